@@ -1,0 +1,28 @@
+"""Tells a robot whether it is touching anything.
+
+Lengths are metres and angles radians. A pose is a 4x4 array, world from body. Importing this
+package needs no ROS.
+"""
+
+from .errors import VertexRayError, VertexRayWarning
+from .geometry.mesh import Mesh
+from .robot.robot import Robot
+from .scene.pair import check_pair, distance
+from .scene.results import Clearance, Contact, Hits, Motion, RayKind, Report
+from .scene.scene import Scene
+
+__all__ = [
+    "Clearance",
+    "Contact",
+    "Hits",
+    "Mesh",
+    "Motion",
+    "RayKind",
+    "Report",
+    "Robot",
+    "Scene",
+    "VertexRayError",
+    "VertexRayWarning",
+    "check_pair",
+    "distance",
+]

@@ -1,0 +1,43 @@
+"""The package's one error and one warning, and help with wording them."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class VertexRayError(Exception):
+    """Input that cannot be checked. The message names the cause and the mend."""
+
+
+class VertexRayWarning(UserWarning):
+    """Input that can be checked but is probably not what was meant."""
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Put `subject` in front of any VertexRayError raised inside."""
+    try:
+        yield
+    except VertexRayError as error:
+        raise VertexRayError(f"{subject}: {error}") from error.__cause__
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    """The names with commas between, cut short after `most`."""
+    items = list(names)
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def suggest(wrong: object, known: Iterable[str]) -> str:
+    """The nearest known name, or else the choices, to end an error message with."""
+    names = list(known)
+    if close := difflib.get_close_matches(str(wrong), names, n=1):
+        return f"did you mean '{close[0]}'?"
+    return f"choose from {listed(names)}" if names else "there are none"
+
+
+def explain(error: BaseException) -> str:
+    """One line for any exception; those that are not ours keep their type."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, VertexRayError) else f"{type(error).__name__}: {text}"

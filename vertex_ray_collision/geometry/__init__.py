@@ -1,0 +1,1 @@
+"""Meshes: making them, loading them, and the ray test in plain NumPy."""

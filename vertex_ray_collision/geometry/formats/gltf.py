@@ -1,0 +1,87 @@
+"""glTF and GLB, through trimesh."""
+
+import io
+import json
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...errors import VertexRayError, about
+from ..poses import apply
+from ..resources import read_bytes, resolve
+from .triangles import Triangles, join
+
+_Z_UP_FROM_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+_UNREAD_EXTENSIONS = ("draco", "meshopt", "gpu_instancing", "quantization")
+_TRIANGLES, _STRIP = 4, 5  # primitive modes: points and lines come before, fans after
+
+
+def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
+    """Every instance in the default scene, with its node transforms."""
+    import trimesh
+
+    files: dict[str, bytes] = {}
+    if data.startswith(b"glTF"):
+        (length,) = struct.unpack_from("<I", data, 12)
+        header, binary = json.loads(data[20 : 20 + length]), data[28 + length :]
+    else:
+        header, binary = json.loads(data), b""
+    _keep_geometry(header)
+    for index, buffer in enumerate(header.get("buffers", [])):
+        uri = buffer.get("uri")
+        if uri is None or not uri.startswith("data:"):
+            with about(f"buffer {index}"):
+                content = read_bytes(resolve(uri, (), folder), limits.MESH_FILE_BYTES) if uri else b""
+            buffer["uri"] = f"{index}.bin"
+            files[buffer["uri"]] = content or binary
+
+    text = io.BytesIO(json.dumps(header).encode())
+    resolver = trimesh.resolvers.ZipResolver(files)
+    scene: Any = trimesh.load(text, "gltf", resolver=resolver, process=False, force="scene")
+    turn = _Z_UP_FROM_Y_UP if y_up else np.eye(4)
+    instances = (scene.graph[node] for node in scene.graph.nodes_geometry)
+    return join(
+        (apply(turn @ transform, np.asarray(mesh.vertices)), np.asarray(mesh.faces))
+        for transform, name in instances
+        if isinstance(mesh := scene.geometry[name], trimesh.Trimesh)
+    )
+
+
+def _keep_geometry(header: dict[str, Any]) -> None:
+    """Drops what does not matter, and refuses what trimesh would drop or misread in silence."""
+    for extension in header.get("extensionsUsed", []) + header.get("extensionsRequired", []):
+        if any(word in extension.lower() for word in _UNREAD_EXTENSIONS):
+            raise VertexRayError(f"{extension} cannot be read; export the mesh without it")
+    for key in ("materials", "textures", "images", "samplers", "cameras", "animations"):
+        header.pop(key, None)
+    accessors = header.get("accessors", [])
+    if any(not 0 <= accessor["count"] <= 3 * limits.TRIANGLES for accessor in accessors):
+        raise VertexRayError(f"an accessor is over the limit of {limits.TRIANGLES:,} triangles")
+    for mesh in header.get("meshes", []):
+        mesh["primitives"] = [p for p in mesh["primitives"] if p.get("mode", 4) >= _TRIANGLES]
+        for primitive in mesh["primitives"]:
+            primitive.pop("material", None)
+            primitive["attributes"] = {"POSITION": primitive["attributes"]["POSITION"]}
+            used = [primitive["attributes"]["POSITION"], primitive.get("indices")]
+            if primitive.get("mode", _TRIANGLES) > _STRIP or any(
+                "sparse" in accessors[i] or "bufferView" not in accessors[i]
+                for i in used
+                if i is not None
+            ):
+                raise VertexRayError("fans and sparse data cannot be read; export plain triangles")
+    nodes = header.get("nodes", [])
+    reached = list(header["scenes"][header.get("scene", 0)].get("nodes", []))
+    for index in reached:
+        reached.extend(nodes[index].get("children", []))
+        if len(reached) > len(nodes):
+            raise VertexRayError("the nodes do not form a tree; export the mesh again")
+    in_scene = set(reached)
+    for index, node in enumerate(nodes):
+        node.pop("camera", None)
+        node["name"] = f"node{index}"  # trimesh takes one named "world" for its own root
+        if index not in in_scene:
+            node.pop("mesh", None)
+            node.pop("children", None)

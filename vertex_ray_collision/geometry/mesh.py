@@ -1,0 +1,197 @@
+"""A triangle mesh, ready to be checked."""
+
+from __future__ import annotations
+
+import os
+import warnings
+import weakref
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import limits, values
+from ..errors import VertexRayError, VertexRayWarning, about
+from ..kernel import _native
+from ..values import Floats, Ints
+from . import formats, primitives, resources
+from .resources import PackagePaths
+
+_MILLIMETRE_SIZE = 20.0  # a loaded mesh this many metres across is probably not in metres
+
+
+class Mesh:
+    """Triangles in a body's own frame, with their bounding volume hierarchy. Immutable.
+
+    Vertices at the same position are merged and unused ones dropped; faces keep their order.
+    `solid=None` makes a closed mesh a solid and any other a surface; True or False forces it.
+    """
+
+    def __init__(self, vertices: ArrayLike, faces: ArrayLike, solid: bool | None = None) -> None:
+        self._solid = None if solid is None else values.flag(solid, "solid")
+        points = values.floats(vertices, "vertices", (-1, 3))
+        corners = _checked_faces(faces, len(points))
+        if np.abs(points).max() > limits.COORDINATE:
+            raise VertexRayError(f"a vertex is over {limits.COORDINATE:g} m away; check the units")
+        self._shape, distinct, renumbered = _native.make_shape(points, corners, self._solid)
+        self._vertices = np.frombuffer(distinct).reshape(-1, 3)
+        self._faces = np.frombuffer(renumbered, np.int32).reshape(-1, 3)
+        self._bounds = np.array([self._vertices.min(axis=0), self._vertices.max(axis=0)])
+        self._bounds.flags.writeable = False
+        if self.size.max() > limits.MESH_SIZE:
+            raise VertexRayError(f"the mesh is over {limits.MESH_SIZE:g} m across; check the units")
+
+    @property
+    def vertices(self) -> Floats:
+        """The distinct vertices, (n, 3)."""
+        return self._vertices
+
+    @property
+    def faces(self) -> Ints:
+        """Three vertex indices per triangle, (m, 3)."""
+        return self._faces
+
+    @property
+    def bounds(self) -> Floats:
+        """The lowest and the highest corner, (2, 3)."""
+        return self._bounds
+
+    @property
+    def size(self) -> Floats:
+        """The extents along x, y and z."""
+        return np.asarray(self._bounds[1] - self._bounds[0])
+
+    @property
+    def is_solid(self) -> bool:
+        """Whether a body wholly inside this one collides with it."""
+        return self._shape.solid
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the mesh and its tree hold."""
+        return self._shape.nbytes + self._vertices.nbytes + self._faces.nbytes
+
+    @staticmethod
+    def load(
+        resource: str | os.PathLike[str],
+        scale: ArrayLike = 1.0,
+        package_paths: PackagePaths = (),
+        *,
+        solid: bool | None = None,
+        y_up: bool = True,
+    ) -> Mesh:
+        """Read an STL, OBJ, COLLADA, PLY, glTF or GLB file, as RViz 2 shows it.
+
+        `resource` is a path, a file:// or a package:// address. `scale` is one number or three.
+        `y_up=False` leaves a glTF file unturned, for those that were saved with z up.
+        """
+        path = resources.resolve(resource, package_paths)
+        mesh = load_file(path, values.triple(scale, "scale"), solid, y_up)
+        if doubt := unit_warning(mesh, str(resource)):
+            warnings.warn(doubt, VertexRayWarning, stacklevel=2)
+        return mesh
+
+    @staticmethod
+    def box(size: ArrayLike) -> Mesh:
+        """A centred box with full extents `size`: one number or three."""
+        sides = [values.positive(side, "size") for side in values.triple(size, "size").tolist()]
+        return Mesh(*primitives.box(np.array(sides)))
+
+    @staticmethod
+    def sphere(radius: float) -> Mesh:
+        """A sphere, never smaller than the true one and under 1% of `radius` larger."""
+        return Mesh(*primitives.capsule(values.positive(radius, "radius")))
+
+    @staticmethod
+    def cylinder(radius: float, length: float) -> Mesh:
+        """A centred cylinder along z, as exact as `sphere`."""
+        size = values.positive(radius, "radius"), values.positive(length, "length")
+        return Mesh(*primitives.cylinder(*size))
+
+    @staticmethod
+    def capsule(radius: float, length: float) -> Mesh:
+        """A centred capsule along z, with `length` between the centres of its round ends."""
+        size = values.positive(radius, "radius"), values.number(length, "length")
+        return Mesh(*primitives.capsule(*size))
+
+    def subdivided(self, max_edge: float) -> Mesh:
+        """The same surface with no edge longer than `max_edge`: more vertices to cast rays from."""
+        from trimesh import remesh
+
+        max_edge = values.positive(max_edge, "max_edge")
+        corners = self._vertices[self._faces]
+        longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
+        rounds = np.ceil(np.log2(np.maximum(longest / max_edge, 1)))
+        if (4.0**rounds).sum() > limits.TRIANGLES:
+            raise VertexRayError(
+                f"max_edge {max_edge:g} gives over {limits.TRIANGLES:,} triangles; raise it"
+            )
+        vertices, faces = remesh.subdivide_to_size(
+            self._vertices, self._faces, max_edge, max_iter=2 * int(rounds.max()) + 4
+        )[:2]
+        return Mesh(vertices, faces, self._solid)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Mesh, (self._vertices, self._faces, self._solid)
+
+    def __repr__(self) -> str:
+        kind = "solid" if self.is_solid else "surface"
+        return f"<Mesh: {len(self._faces)} triangles, {kind}, {format_size(self)}>"
+
+
+def _checked_faces(faces: ArrayLike, vertex_count: int) -> Ints:
+    try:
+        given = np.asarray(faces)
+    except (TypeError, ValueError):
+        given = np.asarray(None)
+    if given.size == 0:
+        raise VertexRayError("a mesh needs at least one triangle; it has none")
+    if given.ndim != 2 or given.shape[1] != 3 or given.dtype.kind not in "iu":
+        raise VertexRayError(
+            f"faces must be integers of the shape (n, 3); got {given.dtype} of {given.shape}"
+        )
+    formats.check_triangle_count(len(given))
+    if given.min() < 0 or given.max() >= vertex_count:
+        wrong = given.min() if given.min() < 0 else given.max()
+        raise VertexRayError(f"a face uses vertex {wrong}, but there are {vertex_count} vertices")
+    return np.ascontiguousarray(given, dtype=np.uint32)
+
+
+def format_size(mesh: Mesh) -> str:
+    """The extents, for people."""
+    return " x ".join(f"{side:.3g}" for side in mesh.size) + " m"
+
+
+def unit_warning(mesh: Mesh, name: str) -> str | None:
+    """What to tell the user if a loaded mesh looks like it is in millimetres."""
+    if mesh.size.max() < _MILLIMETRE_SIZE:
+        return None
+    return f"{name} measures {format_size(mesh)}; if it is in millimetres, set its scale to 0.001"
+
+
+_loaded: weakref.WeakValueDictionary[tuple[Any, ...], Mesh] = weakref.WeakValueDictionary()
+
+
+def load_file(
+    path: Path, scale: Floats, solid: bool | None, y_up: bool, read: formats.Reader = formats.read
+) -> Mesh:
+    """The mesh in a file. While one is in use and the file unchanged, it is not read again."""
+    with about(str(path)):
+        if not (np.abs(scale) > 1e-12).all() or np.abs(scale).max() > limits.COORDINATE:
+            raise VertexRayError(f"scale must be neither zero nor huge; got {scale.tolist()}")
+        solid = None if solid is None else values.flag(solid, "solid")
+        file = (resources.fingerprint(path), values.flag(y_up, "y_up"))
+        key = (file, tuple(scale.tolist()), solid)
+        if (mesh := _loaded.get(key)) is not None:
+            return mesh
+        for (other_file, other_scale, _), other in _loaded.copy().items():
+            if other_file == file:
+                vertices, faces = other.vertices / other_scale, other.faces
+                break
+        else:
+            vertices, faces = read(path, y_up)
+        with np.errstate(all="ignore"):  # Mesh refuses what is not finite
+            vertices *= scale
+        mesh = _loaded[key] = Mesh(vertices, faces, solid)
+        return mesh

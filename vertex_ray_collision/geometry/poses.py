@@ -1,0 +1,99 @@
+"""Rigid transforms as 4x4 arrays."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import limits
+from ..errors import VertexRayError
+from ..values import Floats, floats
+
+IDENTITY = np.eye(4)
+IDENTITY.flags.writeable = False
+
+_ROUNDING = 5e-5  # what a rotation typed with five decimals may be off by
+
+
+def rigid(value: object, name: str = "pose") -> Floats:
+    """A checked copy of a pose, with any rounding taken out of its rotation."""
+    pose = floats(value, name, (4, 4))
+    if np.abs(pose).max() > limits.COORDINATE:
+        raise VertexRayError(f"{name} is over {limits.COORDINATE:g} m from the origin; use metres")
+    if np.abs(pose[3] - IDENTITY[3]).max() > 1e-9:
+        raise VertexRayError(f"{name} must end in the row 0 0 0 1; is it transposed?")
+    rotation = pose[:3, :3]
+    error = np.abs(rotation.T @ rotation - IDENTITY[:3, :3]).max()
+    if error > _ROUNDING or np.linalg.det(rotation) < 0:
+        raise VertexRayError(
+            f"{name} is not rigid: its 3x3 part scales, shears or mirrors; scale the mesh instead"
+        )
+    if error > 1e-14:
+        left, _, right = np.linalg.svd(rotation)
+        pose[:3, :3] = left @ right
+    return pose
+
+
+def from_rpy(xyz: ArrayLike, rpy: Sequence[float] | Floats = (0.0, 0.0, 0.0)) -> Floats:
+    """The pose of a URDF origin: R = Rz(yaw) Ry(pitch) Rx(roll)."""
+    (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle), math.sin(angle)) for angle in rpy)
+    pose = np.eye(4)
+    pose[:3, :3] = [
+        [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+        [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+        [-sp, cp * sr, cp * cr],
+    ]
+    pose[:3, 3] = xyz
+    return pose
+
+
+def _quaternion_products() -> Floats:
+    """Maps the 16 products of a unit quaternion's x, y, z, w to the 9 entries of its rotation."""
+    table = np.zeros((4, 4, 3, 3))
+    for i in range(3):
+        j, k = (i + 1) % 3, (i + 2) % 3
+        table[3, 3, i, i] = table[i, i, i, i] = 1
+        table[j, j, i, i] = table[k, k, i, i] = -1
+        table[i, j, i, j] = table[i, j, j, i] = table[k, 3, j, i] = 2
+        table[k, 3, i, j] = -2
+    return table.reshape(16, 9)
+
+
+_QUATERNION_PRODUCTS = _quaternion_products()
+
+
+def from_quaternions(rows: Floats) -> Floats:
+    """Poses (n, 4, 4) from rows of x, y, z and a non-zero quaternion x, y, z, w."""
+    q = rows[:, 3:]
+    products = (q[:, :, None] * q[:, None, :]).reshape(-1, 16) / (q * q).sum(axis=1, keepdims=True)
+    poses = np.zeros((len(rows), 4, 4))
+    poses[:, :3, :3] = (products @ _QUATERNION_PRODUCTS).reshape(-1, 3, 3)
+    poses[:, :3, 3] = rows[:, :3]
+    poses[:, 3, 3] = 1
+    return poses
+
+
+def to_quaternion(pose: Floats) -> Floats:
+    """The pose's rotation as x, y, z, w."""
+    r = pose[:3, :3]
+    trace = np.trace(r)
+    products = np.empty((4, 4))  # 4 q q^T, of which the largest row is the most precise
+    products[:3, :3] = r + r.T + (1 - trace) * np.eye(3)
+    products[3] = products[:, 3] = r[2, 1] - r[1, 2], r[0, 2] - r[2, 0], r[1, 0] - r[0, 1], 1 + trace
+    row: Floats = products[np.argmax(np.diag(products))]
+    return row / np.linalg.norm(row)
+
+
+def inverse(poses: Floats) -> Floats:
+    """The inverse of one rigid pose, or of each in a stack."""
+    result = poses.copy()
+    result[..., :3, :3] = np.swapaxes(poses[..., :3, :3], -1, -2)
+    result[..., :3, 3:] = -result[..., :3, :3] @ poses[..., :3, 3:]
+    return result
+
+
+def apply(pose: Floats, points: Floats) -> Floats:
+    """Points (..., 3) carried by a transform."""
+    moved: Floats = points @ pose[:3, :3].T + pose[:3, 3]
+    return moved

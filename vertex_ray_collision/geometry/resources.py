@@ -1,0 +1,124 @@
+"""Finds and reads local files. Nothing is ever fetched over a network."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+from urllib.parse import unquote
+
+from .. import limits
+from ..errors import VertexRayError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+PackagePaths: TypeAlias = PathLike | Iterable[PathLike]
+
+_WORKSPACE_DEPTH = 4  # how far below a package path a package.xml is looked for
+
+
+def folders(package_paths: PackagePaths) -> list[Path]:
+    """The package paths as a list; a single one may be given by itself."""
+    try:
+        paths = [package_paths] if isinstance(package_paths, str | os.PathLike) else package_paths
+        return [Path(os.path.abspath(os.path.expanduser(path))) for path in paths if path != ""]
+    except (TypeError, ValueError):
+        raise VertexRayError(f"package_paths must be folders; got {package_paths!r}") from None
+
+
+def resolve(resource: object, package_paths: PackagePaths = (), base: Path | None = None) -> Path:
+    """The file that a path, file:// or package:// address names. Paths are relative to `base`."""
+    text = os.fspath(resource) if isinstance(resource, os.PathLike) else resource
+    if not isinstance(text, str) or not text.strip() or "\0" in text:
+        raise VertexRayError(f"expected a path, file:// or package:// address; got {resource!r}")
+    scheme, _, rest = text.strip().rpartition("://")
+    if scheme == "package":
+        package, _, rest = rest.lstrip("/").partition("/")
+        roots: Iterable[Path] = package_folders(package, package_paths, base)
+        rest = rest.lstrip("/")
+    elif scheme in ("", "file"):
+        rest = os.path.expanduser(re.sub("^localhost/", "/", rest) if scheme else rest)
+        roots = [base or Path.cwd()]
+    else:
+        raise VertexRayError(f"cannot read {text}: use a path, a file:// or a package:// address")
+    tried = []
+    for root in roots:
+        tried.append(root / rest)
+        for path in (root / rest, root / unquote(rest), root / rest.replace("\\", "/")):
+            if os.path.exists(path):
+                return path
+    where = "" if str(tried[0]) == text else f" (looked for {tried[0]})"
+    raise VertexRayError(f"{text} does not exist{where}; check the path and its case")
+
+
+def package_folders(package: str, package_paths: PackagePaths, base: Path | None) -> Iterator[Path]:
+    """Where a package is: by the ament index, in `package_paths`, or around `base`. At least one."""
+    found = False
+    for folder in _package_candidates(package, folders(package_paths), base):
+        if package and os.path.isdir(folder):
+            found = True
+            yield folder
+    if not found:
+        raise VertexRayError(
+            f"package '{package}' was not found; source its workspace, or add the folder that "
+            "holds it to package_paths"
+        )
+
+
+def _package_candidates(package: str, roots: list[Path], base: Path | None) -> Iterator[Path]:
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        if os.path.exists(Path(prefix, "share/ament_index/resource_index/packages", package)):
+            yield Path(prefix, "share", package)
+    for root in roots:
+        if root.name == package:
+            yield root
+        yield from (root / package, root / "share" / package)
+    for root in roots:
+        for folder, children, files in os.walk(root):
+            if "package.xml" in files and _package_name(Path(folder)) == package:
+                yield Path(folder)
+            deep = len(Path(folder).parts) - len(root.parts) >= _WORKSPACE_DEPTH
+            stop = deep or "package.xml" in files or "COLCON_IGNORE" in files
+            children[:] = [] if stop else sorted(c for c in children if not c.startswith("."))
+    for around in (base, *base.parents) if base else ():
+        if package in (around.name, _package_name(around)):
+            yield around
+
+
+def _package_name(folder: Path) -> str | None:
+    try:
+        match = re.search(rb"<name>\s*([\w-]+)\s*</name>", read_bytes(folder / "package.xml"))
+    except VertexRayError:
+        return None
+    return match[1].decode() if match else None
+
+
+class Fingerprint(NamedTuple):
+    """Equal for two paths only while they are the same, unchanged file."""
+
+    device: int
+    inode: int
+    size: int
+    changed: int
+
+
+def fingerprint(path: Path) -> Fingerprint:
+    """Identifies a file's present content without reading it."""
+    try:
+        info = path.stat()
+    except OSError as error:
+        raise VertexRayError(f"cannot read the file: {error.strerror}") from None
+    return Fingerprint(info.st_dev, info.st_ino, info.st_size, info.st_ctime_ns)
+
+
+def read_bytes(path: Path, most: int = limits.DESCRIPTION_BYTES) -> bytes:
+    """The content of a regular file. Pipes and devices, which could block, are never opened."""
+    try:
+        info = path.stat()
+        if not stat.S_ISREG(info.st_mode):
+            raise VertexRayError("not a regular file; give the path of a file")
+        if info.st_size > most:
+            raise VertexRayError(f"the file is over the limit of {most >> 20} MiB; simplify it")
+        return path.read_bytes()
+    except OSError as error:
+        raise VertexRayError(f"cannot read the file: {error.strerror}") from None

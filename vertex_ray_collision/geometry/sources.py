@@ -1,0 +1,63 @@
+"""Geometry as a URDF, a parameter or a marker describes it, before it is loaded."""
+
+import weakref
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from . import formats, primitives
+from .mesh import Mesh, load_file, unit_warning
+
+
+@dataclass(frozen=True)
+class Primitive:
+    """A box (x, y, z), sphere (radius), cylinder or capsule (radius, length), then scaled."""
+
+    kind: str
+    size: tuple[float, ...]
+    scale: tuple[float, ...] = (1.0, 1.0, 1.0)
+    solid: bool | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind} " + " ".join(f"{value:g}" for value in self.size)
+
+
+@dataclass(frozen=True)
+class MeshFile:
+    """A file that has been found; `resource` is how the user wrote it."""
+
+    resource: str
+    path: Path
+    scale: tuple[float, ...] = (1.0, 1.0, 1.0)
+    solid: bool | None = None
+    y_up: bool = True
+
+    def __str__(self) -> str:
+        return self.resource
+
+
+Source = Primitive | MeshFile
+
+_built: weakref.WeakValueDictionary[Primitive, Mesh] = weakref.WeakValueDictionary()
+
+
+def load(source: Source, read: formats.Reader = formats.read) -> Mesh:
+    """The mesh that `source` describes. Equal sources share one."""
+    if isinstance(source, MeshFile):
+        return load_file(source.path, np.array(source.scale), source.solid, source.y_up, read)
+    if (mesh := _built.get(source)) is None:
+        if source.kind == "box":
+            vertices, faces = primitives.box(np.array(source.size))
+        elif source.kind == "cylinder":
+            vertices, faces = primitives.cylinder(*source.size)
+        else:
+            vertices, faces = primitives.capsule(*source.size)
+        mesh = _built[source] = Mesh(vertices * source.scale, faces, source.solid)
+    return mesh
+
+
+def doubts(source: Source, mesh: Mesh) -> list[str]:
+    """Warnings about a loaded source."""
+    doubt = unit_warning(mesh, source.resource) if isinstance(source, MeshFile) else None
+    return [doubt] if doubt else []

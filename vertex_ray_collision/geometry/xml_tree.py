@@ -1,0 +1,112 @@
+"""Reads XML as leniently as urdfdom's parser does, with line numbers and without entities."""
+
+import codecs
+import re
+from xml.etree import ElementTree
+from xml.parsers import expat
+
+from .. import limits
+from ..errors import VertexRayError
+
+
+class Element(ElementTree.Element):
+    """An element that knows its line. Namespace prefixes stay in names, unchecked."""
+
+    line = 0
+
+
+# What TinyXML2 passes over and expat may refuse. Each alternative ends at the end of the text at
+# the latest, which keeps the scan linear.
+_SKIPPED = re.compile(
+    r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<![A-Za-z][^>\[]*(?:\[.*?(?:]|\Z))?\s*>?",
+    re.DOTALL,
+)
+_LOOSE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)")
+_TAG = re.compile(r"""<[\w:][^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)+>""")
+_QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def decode(data: bytes) -> str:
+    """Text from UTF-8 or UTF-16, with or without a byte order mark, or else from Latin-1."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("latin-1")
+
+
+def parse(text: str, root_tag: str) -> Element:
+    """The document's one top-level element of that name."""
+    roots = children(parse_document(text), root_tag)
+    if len(roots) != 1:
+        raise VertexRayError(f"expected one <{root_tag}> element at the top; found {len(roots)}")
+    return roots[0]
+
+
+def parse_document(text: str) -> Element:
+    """An element that holds all top-level ones."""
+    text = _SKIPPED.sub(_blank, _CONTROL.sub(" ", text))
+    text = _LOOSE_AMPERSAND.sub("&amp;", text)
+    try:
+        return _build(text)
+    except expat.ExpatError:
+        text = _TAG.sub(lambda tag: _QUOTED.sub(_mend_value, tag[0]), text)
+    try:
+        return _build(text)
+    except expat.ExpatError as error:
+        cause = expat.ErrorString(error.code)
+        raise VertexRayError(f"line {error.lineno}: not well-formed XML ({cause})") from None
+
+
+def children(parent: Element, tag: str | None = None) -> list[Element]:
+    """The direct children, or those of one name."""
+    return [c for c in parent if isinstance(c, Element) and tag in (None, c.tag)]
+
+
+def child(parent: Element, tag: str) -> Element | None:
+    """The first direct child of that name."""
+    return next(iter(children(parent, tag)), None)
+
+
+def _blank(match: re.Match[str]) -> str:
+    if match[0].startswith("<![CDATA["):
+        return match[0]
+    if not match[0].startswith(("<!--", "<?")) and "<!ENTITY" in match[0]:
+        raise VertexRayError("XML entities are not expanded; write their values out")
+    return "\n" * match[0].count("\n")
+
+
+def _mend_value(match: re.Match[str]) -> str:
+    return match[0].replace("<", "&lt;") + " "
+
+
+def _build(text: str) -> Element:
+    parser = expat.ParserCreate("utf-8")
+    parser.buffer_text = True
+    builder = ElementTree.TreeBuilder(element_factory=Element)
+    depth = -1
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > limits.XML_DEPTH:
+            raise VertexRayError(
+                f"line {parser.CurrentLineNumber}: XML nested over {limits.XML_DEPTH} levels deep"
+            )
+        element = builder.start(tag, attributes)
+        assert isinstance(element, Element)
+        element.line = parser.CurrentLineNumber
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = builder.data
+    parser.Parse(f"<document>{text}</document>".encode(errors="replace"), True)
+    document = builder.close()
+    assert isinstance(document, Element)
+    return document

@@ -1,0 +1,1 @@
+"""The loops that run per triangle or per configuration, in C++. Private to this package."""

@@ -1,0 +1,115 @@
+// Verdicts and distances for a whole scene.
+#pragma once
+
+#include "broad_phase.hpp"
+#include "vertex_rays.hpp"
+
+namespace vrc::VRC_ISA {
+
+inline bool classic_boxes_meet(const Stage& stage, const Candidate& c) {
+  const Box a = World::classic_box(stage.shape(c.a), stage.pose(c.a));
+  return a.gap(World::classic_box(stage.shape(c.b), stage.pose(c.b))) <= kRaySlack;
+}
+
+inline bool collides(const Stage& stage, const Candidate& c) {
+  const Shape &a = stage.shape(c.a), &b = stage.shape(c.b);
+  const Transform b_from_a = stage.b_from_a(c);
+  const RayOptions& options = stage.model.rays;
+  const double reach = stage.reach(c);
+  const bool classic = options.method != Method::kComplete, padded = reach > kTouch;
+  if ((!classic || padded) && contact_within(a, b, b_from_a, reach)) return true;
+  if (!classic || !classic_boxes_meet(stage, c)) return false;
+  const auto stop = [](const Ray&, const Crossing&) { return true; };
+  return cast_vertex_rays(a, b, b_from_a, options, stop) ||
+         (options.both_ways && cast_vertex_rays(b, a, b_from_a.undo(Transform{}), options, stop));
+}
+
+// The deepest overlaps go first, being the likeliest to collide.
+inline bool any_collides(Stage& stage) {
+  std::vector<Candidate>& candidates = stage.candidates();
+  std::sort(candidates.begin(), candidates.end());
+  for (const Candidate& c : candidates)
+    if (collides(stage, c)) return true;
+  return false;
+}
+
+inline void any_contact(const World& world, const double* q, size_t count, uint8_t* colliding) {
+  Stage stage(world);
+  for (size_t i = 0; i < count; ++i) {
+    stage.place(q + i * world.model->chain->variable_count);
+    colliding[i] = any_collides(stage);
+  }
+}
+
+inline std::vector<BodyPair> contacts(const World& world, const double* q) {
+  Stage stage(world, q);
+  std::vector<BodyPair> pairs;
+  for (const Candidate& c : stage.candidates()) {
+    const BodyPair pair = stage.bodies(c);
+    const auto place = std::lower_bound(pairs.begin(), pairs.end(), pair);
+    if ((place == pairs.end() || !(*place == pair)) && collides(stage, c)) pairs.insert(place, pair);
+  }
+  return pairs;
+}
+
+// The nearest few pairs of bodies so far.
+class Ranking {
+ public:
+  Ranking(const Stage& stage, size_t count) : stage_(stage), count_(count) {}
+
+  bool full() const { return list.size() == count_; }
+
+  // The distance that a candidate must beat to change the list.
+  double to_beat(const Candidate& c, double limit) const {
+    for (const Separation& entry : list)
+      if (entry.bodies == stage_.bodies(c)) return entry.distance;
+    return full() ? list.back().distance : limit;
+  }
+
+  void enter(const Candidate& c, const Witness& witness, double distance) {
+    const Transform& pose = stage_.pose(c.b);
+    const Separation entry{stage_.bodies(c), distance, {pose * witness.on_a, pose * witness.on_b}};
+    size_t at = 0;
+    while (at < list.size() && !(list[at].bodies == entry.bodies)) ++at;
+    if (at == list.size()) full() ? void(--at) : list.push_back(entry);
+    for (; at > 0 && list[at - 1].distance > distance; --at) list[at] = list[at - 1];
+    list[at] = entry;
+  }
+
+  std::vector<Separation> list;
+
+ private:
+  const Stage& stage_;
+  const size_t count_;
+};
+
+inline std::vector<Separation> nearest(const World& world, const double* q, double limit,
+                                       size_t count) {
+  constexpr double kFirstRadius = 0.125, kFarthest = 1e11;
+  Stage stage(world, q);
+  Ranking ranking(stage, count);
+  std::vector<Candidate>& candidates = stage.candidates();
+  std::sort(candidates.begin(), candidates.end());
+  for (const Candidate& c : candidates) {
+    if (ranking.to_beat(c, kInfinity) == 0) continue;
+    const auto witness =
+        contact_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), stage.reach(c));
+    if (witness) ranking.enter(c, *witness, 0);
+  }
+  // A growing radius keeps far obstacles out of the list of candidates.
+  limit = min(limit, kFarthest);
+  for (double radius = 0; !ranking.full() && radius < limit;) {
+    radius = min(max(4 * radius, kFirstRadius), limit);
+    stage.candidates([radius](uint32_t) { return radius; });
+    std::sort(candidates.begin(), candidates.end());
+    for (const Candidate& c : candidates) {
+      const double bound = ranking.to_beat(c, radius);
+      if (bound == 0 || c.gap > bound) continue;
+      const auto witness = nearest_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), bound);
+      if (witness) ranking.enter(c, *witness, witness->distance);
+    }
+  }
+  return ranking.list;
+}
+
+}  // namespace vrc::VRC_ISA

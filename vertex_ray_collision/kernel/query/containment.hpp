@@ -1,0 +1,87 @@
+// Whether a point, or a whole connected part, is in a solid's material.
+#pragma once
+
+#include "proximity.hpp"
+#include "raycast.hpp"
+
+namespace vrc::VRC_ISA {
+
+// Directions that line up with nothing that people model.
+constexpr Vec3 kProbes[] = {
+    {0.4713, 0.5839, 0.6610},   {-0.7303, 0.2711, -0.6271}, {0.3119, -0.8731, 0.3747},
+    {-0.2357, -0.4127, 0.8798}, {0.8663, -0.1973, -0.4589}, {-0.5297, 0.8087, 0.2557},
+    {0.1511, 0.6421, -0.7516},  {-0.6133, -0.6907, -0.3831}};
+
+// What one ray to infinity says; nothing if it meets an edge, where crossings cannot be counted.
+inline std::optional<bool> probe(const Shape& shape, const Vec3& point, const Vec3& direction) {
+  static thread_local std::vector<std::pair<uint32_t, int>> scratch;
+  auto& crossings = scratch;
+  crossings.clear();
+  bool unsure = false;
+  RayWalk(shape, {point, unit(direction), kInfinity}, [&](const Crossing& crossing, Ray&) {
+    const FaceRole role = shape.shells.roles[crossing.face];
+    if (!role.counted) return;
+    unsure |= crossing.on_edge || crossing.distance < kRaySlack;
+    crossings.emplace_back(+role.shell, crossing.leaving != role.flipped ? 1 : -1);
+  });
+  if (unsure) return {};
+  std::sort(crossings.begin(), crossings.end());
+  int material = 0;
+  for (size_t i = 0; i < crossings.size();) {
+    const uint32_t index = crossings[i].first;
+    int winding = 0;
+    for (; i < crossings.size() && crossings[i].first == index; ++i) winding += crossings[i].second;
+    const Shell& shell = shape.shells.list[index];
+    if (shell.oriented ? winding != 0 : winding % 2 != 0) material += shell.weight;
+  }
+  return material > 0;
+}
+
+// A mended mesh may have cracks, so two rays must agree. In doubt, the point is inside.
+inline bool contains(const Shape& shape, const Vec3& point) {
+  int votes[2] = {};
+  for (const Vec3& direction : kProbes)
+    if (const auto inside = probe(shape, point, direction))
+      if (++votes[*inside] == (shape.shells.watertight ? 1 : 2)) return *inside;
+  return true;
+}
+
+// Calls visit(point) with a vertex, in `outer`'s frame, of each part of `inner` that is inside
+// `outer`, until a call returns true. Only right for parts that do not touch `outer`'s surface.
+template <class Visit>
+inline bool for_parts_inside(const Shape& inner, const Shape& outer,
+                             const Transform& outer_from_inner, Visit visit) {
+  if (!outer.solid) return false;
+  for (const Part& part : inner.parts) {
+    Vec3 point;
+    size_t in_box = 0;
+    for (; in_box < part.size(); ++in_box) {
+      point = outer_from_inner * inner.vertices[part[in_box]];
+      if (largest(abs(point) - outer.half) > 0) break;
+    }
+    if (in_box == part.size() && contains(outer, point) && visit(point)) return true;
+  }
+  return false;
+}
+
+// The verdict of `complete`: points, in b's frame, that show the two bodies to be within `reach`.
+inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
+                                             const Transform& b_from_a, double reach) {
+  std::optional<Witness> witness = any_within(a, b, b_from_a, reach);
+  const auto found = [&](const Vec3& point) {
+    witness = Witness{0, point, point, 0, 0};
+    return true;
+  };
+  if (!witness && !for_parts_inside(a, b, b_from_a, found))
+    for_parts_inside(b, a, b_from_a.undo(Transform{}),
+                     [&](const Vec3& point) { return found(b_from_a * point); });
+  return witness;
+}
+
+inline bool encloses(const Shape& outer, const Shape& inner) {
+  const Transform outer_from_inner = outer.mesh_from_shape.undo(inner.mesh_from_shape);
+  return !any_within(inner, outer, outer_from_inner, kTouch) &&
+         contains(outer, outer_from_inner * inner.vertices[0]);
+}
+
+}  // namespace vrc::VRC_ISA

@@ -1,0 +1,111 @@
+// The rays that hit, for one pair of bodies. No verdict waits for these.
+#pragma once
+
+#include "contacts.hpp"
+
+namespace vrc::VRC_ISA {
+
+// Gathers the edges, as (low << 32 | high), of the faces of `shape` that may touch `box`.
+inline void edges_near(const Shape& shape, Child child, const Box8& box, float slack,
+                       std::vector<uint64_t>& edges) {
+  if (!child.is_leaf) {
+    const Node& node = shape.tree.nodes[child.index];
+    for (unsigned lanes = child.lanes() & within(box_gap<false>(Box8(node.boxes), box), slack); lanes;)
+      edges_near(shape, node.child[pop_lane(lanes)], box, slack, edges);
+    return;
+  }
+  for (unsigned lanes = child.lanes(); lanes;) {
+    const uint32_t f = shape.tree.leaves[child.index].face[pop_lane(lanes)];
+    for (int i = 0; i < 3 && f < shape.mesh_face_count; ++i) {
+      const uint64_t u = shape.faces[f][i], v = shape.faces[f][(i + 1) % 3];
+      if (u != v) edges.push_back(std::min(u, v) << 32 | std::max(u, v));
+    }
+  }
+}
+
+// Calls on_hit(ray, crossing), in `to`'s frame, for each edge of `from` that meets `to`.
+template <class OnHit>
+inline void cast_edges(const Shape& from, const Shape& to, const Transform& to_from_from,
+                       OnHit on_hit) {
+  const Transform8 move(to_from_from.undo(Transform{}));
+  Box8 box(to.tree.nodes[0].boxes, 0);
+  box.center = move * box.center;
+  for (Vec8& axis : box.axis) axis = move.rotate(axis);
+  const double slack = kFloatSlack * (from.radius + to.radius + sum(abs(to_from_from.origin)));
+  std::vector<uint64_t> edges;
+  edges_near(from, from.tree.nodes[0].child[0], box, float(slack + kTouch), edges);
+  std::sort(edges.begin(), edges.end());
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  for (const uint64_t edge : edges) {
+    const Vec3 start = to_from_from * from.vertices[edge >> 32];
+    const Vec3 way = to_from_from * from.vertices[uint32_t(edge)] - start;
+    if (norm(way) < kRaySlack) continue;
+    const Ray ray{start, unit(way), norm(way)};
+    if (const auto crossing = cast(to, ray)) on_hit(ray, *crossing);
+  }
+}
+
+class HitList {
+ public:
+  explicit HitList(const Stage& stage) : stage_(stage), options_(stage.model.rays) {}
+
+  void add_pair(const Candidate& c) {
+    const bool complete = options_.method == Method::kComplete;
+    const size_t before = list.size();
+    if (complete ? collides(stage_, c) : classic_boxes_meet(stage_, c))
+      add_rays(c.a, c.b, true), add_rays(c.b, c.a, false);
+    if (list.size() == before && (complete || stage_.reach(c) > kTouch)) add_nearest(c);
+  }
+
+  std::vector<Hit> list;
+
+ private:
+  void add(uint32_t target, const Ray& ray, double distance, uint32_t face, bool from_a,
+           RayKind kind) {
+    const Transform& pose = stage_.pose(target);
+    const uint32_t element = target - stage_.model.first_element[stage_.model.elements[target].body];
+    list.push_back({pose * ray.origin, pose * ray.at(distance), distance, face, element, from_a, kind});
+  }
+
+  void add_rays(uint32_t source, uint32_t target, bool from_a) {
+    const Shape &from = stage_.shape(source), &to = stage_.shape(target);
+    const Transform to_from_from = stage_.pose(target).undo(stage_.pose(source));
+    const auto adder = [&](RayKind kind) {
+      return [this, target, from_a, kind](const Ray& ray, const Crossing& crossing) {
+        return add(target, ray, crossing.distance, crossing.face, from_a, kind), false;
+      };
+    };
+    if (from_a || options_.both_ways)
+      cast_vertex_rays(from, to, to_from_from, options_, adder(RayKind::kVertex));
+    if (options_.method != Method::kComplete) return;
+    cast_edges(from, to, to_from_from, adder(RayKind::kEdge));
+    for_parts_inside(from, to, to_from_from, [&](const Vec3& point) {
+      const Ray ray{point, unit(kProbes[0]), kInfinity};
+      const auto crossing = cast(to, ray);
+      return crossing && adder(RayKind::kContainment)(ray, *crossing);
+    });
+  }
+
+  // A pair that collides by its padding alone, or only grazes, shows the gap between the two.
+  void add_nearest(const Candidate& c) {
+    const Shape& b = stage_.shape(c.b);
+    const auto near = nearest_within(stage_.shape(c.a), b, stage_.b_from_a(c), stage_.reach(c));
+    if (!near || near->face_b >= b.mesh_face_count) return;
+    const Vec3 way = near->distance > 0 ? unit(near->on_b - near->on_a) : Vec3{};
+    add(c.b, {near->on_a, way, 0}, near->distance, near->face_b, true, RayKind::kNearest);
+  }
+
+  const Stage& stage_;
+  const RayOptions& options_;
+};
+
+inline std::vector<Hit> hits(const World& world, const double* q, BodyPair pair) {
+  const Stage stage(world, q);
+  const std::vector<uint32_t>& first = stage.model.first_element;
+  HitList found(stage);
+  for (uint32_t a = first[pair.a]; a < first[pair.a + 1]; ++a)
+    for (uint32_t b = first[pair.b]; b < first[pair.b + 1]; ++b) found.add_pair({a, b, 0});
+  return std::move(found.list);
+}
+
+}  // namespace vrc::VRC_ISA

@@ -1,0 +1,158 @@
+// How near two surfaces come: both trees are walked together, in the second shape's frame.
+// Single precision rules pairs out; what is left is decided in double precision.
+#pragma once
+
+#include "gaps.hpp"
+
+namespace vrc::VRC_ISA {
+
+struct Witness {
+  double distance;
+  Vec3 on_a, on_b;  // both in b's frame
+  uint32_t face_a, face_b;
+};
+
+// kNearest: find the nearest pair of triangles within reach. Otherwise: stop at the first.
+template <bool kNearest>
+class Proximity {
+ public:
+  // With `keep` below 1, the nearest may be missed, but no distance is below `keep` times the one
+  // found, or times `reach` if none is.
+  Proximity(const Shape& a, const Shape& b, const Transform& b_from_a, double reach, double keep)
+      : a_(a),
+        b_(b),
+        b_from_a_(b_from_a),
+        move_(b_from_a),
+        slack_(kFloatSlack * (a.radius + b.radius + sum(abs(b_from_a.origin)))),
+        keep_(keep) {
+    set_reach(reach);
+  }
+
+  std::optional<Witness> search() {
+    Boxes top;
+    move(a_.tree.nodes[0].boxes, top);
+    visit(Cursor(a_.tree.nodes[0], top, 0), Cursor(b_.tree.nodes[0], b_.tree.nodes[0].boxes, 0));
+    return found_;
+  }
+
+ private:
+  // One subtree: its box in b's frame and, in a leaf, the triangles not yet ruled out.
+  struct Cursor {
+    const Boxes* boxes;
+    int lane;
+    float size;
+    Child child;
+    unsigned lanes;
+
+    Cursor(const Node& node, const Boxes& in_b, int i)
+        : boxes(&in_b), lane(i), size(node.size.lane[i]), child(node.child[i]), lanes(child.lanes()) {}
+    Box8 box() const { return Box8(*boxes, lane); }
+  };
+
+  void set_reach(double reach) {
+    reach_ = reach;
+    bound_ = float(min(reach * keep_ + slack_, 1e30));
+  }
+
+  void move(const Boxes& from, Boxes& to) const {
+    store(move_ * load(from.center), to.center);
+    for (int i = 0; i < 3; ++i) store(move_.rotate(load(from.axis[i])), to.axis[i]);
+    store(load(from.half), to.half);
+  }
+
+  Triangle8 triangles_of_a(const Cursor& at) const {
+    const Lanes3* corner = a_.tree.leaves[at.child.index].corner;
+    return {move_ * load(corner[0]), move_ * load(corner[1]), move_ * load(corner[2])};
+  }
+
+  Triangle8 triangles_of_b(const Cursor& at) const {
+    const Lanes3* corner = b_.tree.leaves[at.child.index].corner;
+    return {load(corner[0]), load(corner[1]), load(corner[2])};
+  }
+
+  // Keeps a leaf's triangles that are near the other box; false if none is.
+  bool narrow(Cursor& leaf, const Triangle8& triangles, const Cursor& other) const {
+    return leaf.lanes &= within(triangle_box_gap<kNearest>(triangles, other.box()), bound_);
+  }
+
+  // Calls visit(lane) from the least gap up; true as soon as one call is.
+  template <class Visit>
+  bool in_order(Float8 gap, unsigned lanes, Visit visit) const {
+    lanes &= within(gap, bound_);
+    Lanes gaps;
+    gap.store(gaps);
+    while (lanes) {
+      const int lane = pop_least(lanes, gaps);
+      if (kNearest && gaps.lane[lane] > bound_) continue;
+      if (visit(lane)) return true;
+    }
+    return false;
+  }
+
+  // True when the search is over.
+  bool visit(Cursor x, Cursor y) {
+    if (x.child.is_leaf && y.child.is_leaf) return visit_leaves(x, y);
+    if (!x.child.is_leaf && (y.child.is_leaf || x.size > y.size)) {
+      if (y.size > x.size && !narrow(y, triangles_of_b(y), x)) return false;
+      const Node& node = a_.tree.nodes[x.child.index];
+      Boxes moved;
+      move(node.boxes, moved);
+      return in_order(box_gap<kNearest>(Box8(moved), y.box()), x.lanes,
+                      [&](int lane) { return visit(Cursor(node, moved, lane), y); });
+    }
+    if (x.size > y.size && !narrow(x, triangles_of_a(x), y)) return false;
+    const Node& node = b_.tree.nodes[y.child.index];
+    return in_order(box_gap<kNearest>(Box8(node.boxes), x.box()), y.lanes,
+                    [&](int lane) { return visit(x, Cursor(node, node.boxes, lane)); });
+  }
+
+  bool visit_leaves(Cursor x, Cursor y) {
+    const Triangle8 of_b = triangles_of_b(y);
+    if (!narrow(y, of_b, x)) return false;
+    const Triangle8 of_a = triangles_of_a(x);
+    Lanes3 moved[3];
+    for (int i = 0; i < 3; ++i) store(of_a[i], moved[i]);
+    return in_order(triangle_box_gap<kNearest>(of_a, y.box()), x.lanes, [&](int i) {
+      const Triangle8 one{broadcast(moved[0], i), broadcast(moved[1], i), broadcast(moved[2], i)};
+      const unsigned lanes = y.lanes & within(plane_gap(one, of_b), bound_);
+      if (!lanes) return false;
+      const Float8 gap = reach_ > 2 * kTouch ? closest_gap(one, of_b) : edge_gap(one, of_b);
+      return in_order(gap, lanes, [&](int j) {
+        return decide(a_.tree.leaves[x.child.index].face[i], b_.tree.leaves[y.child.index].face[j]);
+      });
+    });
+  }
+
+  bool decide(uint32_t face_a, uint32_t face_b) {
+    if (!a_.shells.roles[face_a].touchable || !b_.shells.roles[face_b].touchable) return false;
+    Triangle moved = a_.triangle(face_a);
+    for (Vec3& corner : moved) corner = b_from_a_ * corner;
+    const Closest<Vec3> closest = triangle_distance(moved, b_.triangle(face_b));
+    const double distance = std::sqrt(closest.squared);
+    if (distance > reach_) return false;
+    found_ = {distance, closest.on_a, closest.on_b, face_a, face_b};
+    set_reach(distance);
+    return !kNearest || distance <= kTouch;
+  }
+
+  const Shape &a_, &b_;
+  const Transform& b_from_a_;
+  const Transform8 move_;
+  const double slack_, keep_;
+  double reach_;
+  float bound_;
+  std::optional<Witness> found_;
+};
+
+inline std::optional<Witness> any_within(const Shape& a, const Shape& b, const Transform& b_from_a,
+                                         double reach) {
+  return Proximity<false>(a, b, b_from_a, reach, 1).search();
+}
+
+inline std::optional<Witness> nearest_within(const Shape& a, const Shape& b,
+                                             const Transform& b_from_a, double reach,
+                                             double keep = 1) {
+  return Proximity<true>(a, b, b_from_a, reach, keep).search();
+}
+
+}  // namespace vrc::VRC_ISA

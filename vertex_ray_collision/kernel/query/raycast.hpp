@@ -1,0 +1,135 @@
+// One ray against one shape, in that shape's frame. geometry/reference.py has the same test.
+#pragma once
+
+#include "gaps.hpp"
+
+namespace vrc::VRC_ISA {
+
+struct Ray {
+  Vec3 origin, direction;  // of unit length
+  double length;
+
+  Vec3 at(double distance) const { return origin + direction * distance; }
+};
+
+struct Crossing {
+  double distance;
+  uint32_t face;
+  bool leaving;  // along the triangle's normal
+  bool on_edge;  // a neighbour may report the same crossing
+};
+
+inline std::optional<Crossing> cross_triangle(const Ray& ray, const Triangle& t, uint32_t face) {
+  const Vec3 edge[3] = {t[1] - t[0], t[2] - t[1], t[0] - t[2]}, normal = cross(edge[0], edge[1]);
+  const double area = norm(normal), approach = dot(normal, ray.direction);
+  const double length[3] = {norm(edge[0]), norm(edge[1]), norm(edge[2])};
+  const bool degenerate = area <= 0.01 * kRaySlack * max(max(length[0], length[1]), length[2]);
+  if (degenerate || std::abs(approach) <= 1e-12 * area) return {};
+  const double distance = dot(normal, t[0] - ray.origin) / approach;
+  if (distance < -kRaySlack || distance > ray.length + kRaySlack) return {};
+  const Vec3 point = ray.at(distance);
+  double depth = kInfinity;
+  for (int i = 0; i < 3; ++i)
+    depth = min(depth, dot(cross(edge[i], point - t[i]), normal) / (area * length[i]));
+  if (depth < -kRaySlack) return {};
+  if (depth < 0)  // the slack must not lengthen a sliver's tip
+    for (int i = 0; i < 3; ++i) {
+      const double along = dot(edge[i], point - t[i]) / length[i];
+      const bool longest = length[i] >= length[(i + 1) % 3] && length[i] >= length[(i + 2) % 3];
+      if (longest && (along < -kRaySlack || along > length[i] + kRaySlack)) return {};
+    }
+  return Crossing{max(distance, 0), face, approach > 0, depth < kRaySlack};
+}
+
+// Where rays enter boxes of half extents `half` about the origin; `lanes` keeps those that do.
+inline Float8 enter_boxes(const Vec8& origin, const Vec8& direction, Float8 length,
+                          const Vec8& half, unsigned& lanes) {
+  Float8 enter = 0.f, leave = length;
+  const auto clip = [&](Float8 start, Float8 speed, Float8 extent) {
+    const Float8 inverse = 1.f / if_less(abs(speed), 1e-20f, 1e-20f, speed);
+    const Float8 one = (extent - start) * inverse, other = (-extent - start) * inverse;
+    enter = max(enter, min(one, other)), leave = min(leave, max(one, other));
+  };
+  clip(origin.x, direction.x, half.x), clip(origin.y, direction.y, half.y);
+  clip(origin.z, direction.z, half.z);
+  lanes &= within(enter, leave);
+  return enter;
+}
+
+// Calls on_crossing(crossing, ray) for each triangle that the ray meets, roughly nearest first.
+// The callback may shorten the ray.
+template <class OnCrossing>
+class RayWalk {
+ public:
+  RayWalk(const Shape& shape, const Ray& ray, OnCrossing on_crossing)
+      : shape_(shape),
+        ray_(ray),
+        on_crossing_(on_crossing),
+        origin_(broadcast(ray.origin)),
+        direction_(broadcast(ray.direction)),
+        slack_(float(kFloatSlack * (shape.radius + sum(abs(ray.origin))) + 2 * kRaySlack)) {
+    visit(shape.tree.nodes[0].child[0]);
+  }
+
+ private:
+  float length() const { return float(min(ray_.length, 1e18)) + slack_; }
+
+  void visit(Child child) {
+    unsigned lanes = child.lanes();
+    if (child.is_leaf) return visit_leaf(shape_.tree.leaves[child.index], lanes);
+    const Node& node = shape_.tree.nodes[child.index];
+    const Box8 box(node.boxes);
+    Lanes entry;
+    enter_boxes(box.along_axes(origin_ - box.center), box.along_axes(direction_), length(),
+                box.half + Vec8{slack_, slack_, slack_}, lanes)
+        .store(entry);
+    while (lanes) {
+      const int lane = pop_least(lanes, entry);
+      if (entry.lane[lane] <= length()) visit(node.child[lane]);
+    }
+  }
+
+  // The ray's line passes inside a triangle when it is on the same side of all three edges.
+  void visit_leaf(const Leaf& leaf, unsigned lanes) {
+    const Triangle8 t{load(leaf.corner[0]) - origin_, load(leaf.corner[1]) - origin_,
+                      load(leaf.corner[2]) - origin_};
+    Float8 least = 3e38f, most = -3e38f;
+    for (int i = 0; i < 3; ++i) {
+      const Vec8 edge = t[(i + 1) % 3] - t[i], size = abs(edge), arm = cross(direction_, t[i]);
+      const Vec8 reach = abs(arm);
+      const Float8 side = dot(arm, edge);
+      const Float8 room = (size.x + size.y + size.z + reach.x + reach.y + reach.z + slack_) * slack_;
+      least = min(least, side + room), most = max(most, side - room);
+    }
+    for (lanes &= within(0.f, least) | within(most, 0.f); lanes;) {
+      const uint32_t face = leaf.face[pop_lane(lanes)];
+      if (const auto crossing = cross_triangle(ray_, shape_.triangle(face), face))
+        on_crossing_(*crossing, ray_);
+    }
+  }
+
+  const Shape& shape_;
+  Ray ray_;
+  OnCrossing on_crossing_;
+  const Vec8 origin_, direction_;
+  const float slack_;
+};
+
+// The nearest crossing past `beyond` of one of the first `face_count` faces.
+inline std::optional<Crossing> first_crossing(const Shape& shape, const Ray& ray, size_t face_count,
+                                              double beyond = -1) {
+  std::optional<Crossing> first;
+  RayWalk(shape, ray, [&](const Crossing& crossing, Ray& walking) {
+    if (crossing.face >= face_count || crossing.distance <= beyond) return;
+    if (!first || crossing.distance < first->distance)
+      first = crossing, walking.length = min(walking.length, crossing.distance);
+  });
+  return first;
+}
+
+// The nearest crossing of the mesh as it was given, without the lids of its holes.
+inline std::optional<Crossing> cast(const Shape& shape, const Ray& ray) {
+  return first_crossing(shape, ray, shape.mesh_face_count);
+}
+
+}  // namespace vrc::VRC_ISA

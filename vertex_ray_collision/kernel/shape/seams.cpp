@@ -1,0 +1,184 @@
+#include "seams.hpp"
+
+#include <cstring>
+#include <unordered_map>
+
+#include "disjoint_sets.hpp"
+
+namespace vrc {
+namespace {
+
+constexpr double kCrackWidth = 2e-5;  // as a share of the mesh's size
+constexpr size_t kMostNeighbours = 256;  // keeps the searches linear on hostile input
+
+EdgeUse use_of(uint32_t from, uint32_t to, uint32_t face) {
+  return {std::min(from, to), std::max(from, to), face, from < to};
+}
+
+void sort_by_edge(std::vector<EdgeUse>& uses, size_t vertex_count) {
+  std::vector<uint32_t> end(vertex_count + 1);
+  for (const EdgeUse& use : uses) ++end[use.low + 1];
+  std::partial_sum(end.begin(), end.end(), end.begin());
+  std::vector<EdgeUse> sorted(uses.size());
+  for (const EdgeUse& use : uses) sorted[end[use.low]++] = use;
+  for (size_t v = 0; v < vertex_count; ++v)
+    std::sort(sorted.begin() + (v ? end[v - 1] : 0), sorted.begin() + end[v],
+              [](const EdgeUse& a, const EdgeUse& b) { return a.high < b.high; });
+  uses = std::move(sorted);
+}
+
+void collect_uses(Seams& seams, const std::vector<Face>& faces, size_t vertex_count) {
+  seams.uses.clear();
+  seams.uses.reserve(3 * faces.size());
+  for (uint32_t f = 0; f < faces.size(); ++f) {
+    const Face& v = faces[f];
+    if (v[0] == v[1] || v[1] == v[2] || v[2] == v[0]) seams.copies[f] = 0;
+    if (seams.copies[f])
+      for (int i = 0; i < 3; ++i) seams.uses.push_back(use_of(v[i], v[(i + 1) % 3], f));
+  }
+  sort_by_edge(seams.uses, vertex_count);
+}
+
+// Renumbers the corners so that `loose` vertices within `width` of each other are one.
+void close_cracks(const std::vector<Vec3>& vertices, const std::vector<bool>& loose, double width,
+                  std::vector<Face>& faces) {
+  std::vector<std::pair<double, uint32_t>> order;
+  for (uint32_t v = 0; v < vertices.size(); ++v)
+    if (loose[v]) order.emplace_back(dot(vertices[v], {0.4713, 0.5839, 0.6610}), v);
+  std::sort(order.begin(), order.end());
+  DisjointSets same(vertices.size());
+  for (size_t i = 0; i < order.size(); ++i)
+    for (size_t j = i + 1; j < std::min(order.size(), i + kMostNeighbours); ++j) {
+      if (order[j].first - order[i].first > width) break;
+      if (norm(vertices[order[i].second] - vertices[order[j].second]) <= width)
+        same.join(order[i].second, order[j].second);
+    }
+  for (Face& face : faces)
+    for (uint32_t& v : face) v = same.root(v);
+}
+
+// Faces on the same three vertices count as the first of them.
+void count_copies(const std::vector<Face>& faces, std::vector<uint32_t>& copies) {
+  std::vector<std::pair<Face, uint32_t>> keyed(faces.size());
+  for (uint32_t f = 0; f < faces.size(); ++f) {
+    keyed[f] = {faces[f], f};
+    std::sort(keyed[f].first.begin(), keyed[f].first.end());
+  }
+  std::sort(keyed.begin(), keyed.end());
+  for (size_t first = 0, i = 1; i < keyed.size(); ++i) {
+    if (keyed[i].first != keyed[first].first)
+      first = i;
+    else
+      ++copies[keyed[first].second], copies[keyed[i].second] = 0;
+  }
+}
+
+// Where two open edges leave a vertex along one line, cuts the longer at the end of the shorter.
+void zip_junctions(Seams& seams, const std::vector<Vec3>& vertices, double width) {
+  std::unordered_map<uint32_t, std::vector<uint32_t>> open_at;
+  std::vector<uint32_t> pending;
+  std::vector<EdgeUse>& uses = seams.uses;
+  seams.for_each_edge([&](const EdgeUse* begin, const EdgeUse* end) {
+    if (end - begin != 1) return;
+    for (uint32_t v : {begin->low, begin->high})
+      open_at[v].push_back(uint32_t(begin - uses.data())), pending.push_back(v);
+  });
+  const size_t before = uses.size(), most = before + 2 * pending.size();
+  const auto far_end = [&](uint32_t use, uint32_t v) { return uses[use].low ^ uses[use].high ^ v; };
+  const auto cut_one = [&](uint32_t v) {
+    const std::vector<uint32_t>& open = open_at[v];
+    if (open.size() * open.size() > kMostNeighbours) return false;
+    for (uint32_t longer : open)
+      for (uint32_t shorter : open) {
+        const uint32_t far = far_end(longer, v), near = far_end(shorter, v);
+        const Vec3 line = vertices[far] - vertices[v], part = vertices[near] - vertices[v];
+        if (far == near || dot(line, part) <= 0 || dot(line, part) >= dot(line, line) ||
+            norm(cross(line, part)) > width * norm(line))
+          continue;
+        const EdgeUse old = uses[longer];
+        const bool leaves_v = old.forward == (old.low == v);
+        const auto rest = uint32_t(uses.size());
+        uses[longer] = leaves_v ? use_of(v, near, old.face) : use_of(near, v, old.face);
+        uses.push_back(leaves_v ? use_of(near, far, old.face) : use_of(far, near, old.face));
+        std::replace(open_at[far].begin(), open_at[far].end(), longer, rest);
+        open_at[near].push_back(rest);
+        for (uint32_t at : {v, near})
+          for (uint32_t closed : {longer, shorter}) {
+            std::vector<uint32_t>& list = open_at[at];
+            list.erase(std::remove(list.begin(), list.end(), closed), list.end());
+          }
+        pending.push_back(near);
+        return true;
+      }
+    return false;
+  };
+  while (!pending.empty() && uses.size() < most) {
+    const uint32_t v = pending.back();
+    pending.pop_back();
+    if (cut_one(v)) pending.push_back(v);
+  }
+  if (uses.size() > before) sort_by_edge(uses, vertices.size());
+}
+
+uint64_t hash(const Vec3& v) {
+  uint64_t mixed = 0;
+  for (double coordinate : {v.x + 0.0, v.y + 0.0, v.z + 0.0}) {  // adding 0 turns -0 into 0
+    uint64_t bits;
+    std::memcpy(&bits, &coordinate, sizeof bits);
+    mixed = (mixed ^ bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15u;
+    mixed ^= mixed >> 29;
+  }
+  return mixed;
+}
+
+}  // namespace
+
+Seams find_seams(const std::vector<Vec3>& vertices, const std::vector<Face>& faces, double size) {
+  Seams seams;
+  seams.copies.assign(faces.size(), 1);
+  collect_uses(seams, faces, vertices.size());
+  std::vector<bool> loose(vertices.size());
+  bool crowded = false;
+  seams.for_each_edge([&](const EdgeUse* begin, const EdgeUse* end) {
+    if (end - begin == 2) return;
+    seams.watertight = false;
+    crowded |= end - begin > 2;
+    if (end - begin == 1) loose[begin->low] = loose[begin->high] = true;
+  });
+  if (seams.watertight) return seams;
+
+  std::vector<Face> mended = faces;
+  close_cracks(vertices, loose, kCrackWidth * size, mended);
+  if (crowded || mended != faces) {
+    seams.copies.assign(faces.size(), 1);
+    count_copies(mended, seams.copies);
+    collect_uses(seams, mended, vertices.size());
+  }
+  zip_junctions(seams, vertices, kCrackWidth * size);
+  return seams;
+}
+
+void weld(std::vector<Vec3>& vertices, std::vector<Face>& faces) {
+  constexpr uint32_t kNone = ~0u;
+  std::vector<uint32_t> renumbered(vertices.size(), kNone);
+  for (const Face& face : faces)
+    for (uint32_t v : face) renumbered[v] = 0;
+  size_t slots = 16;
+  while (slots < 2 * vertices.size()) slots *= 2;
+  std::vector<uint32_t> table(slots, kNone);
+  uint32_t kept = 0;
+  for (size_t v = 0; v < vertices.size(); ++v) {
+    if (renumbered[v] == kNone) continue;
+    const Vec3 p = vertices[v];
+    size_t slot = hash(p) & (slots - 1);
+    while (table[slot] != kNone && largest(abs(vertices[table[slot]] - p)) != 0)
+      slot = (slot + 1) & (slots - 1);
+    if (table[slot] == kNone) vertices[kept] = p, table[slot] = kept++;
+    renumbered[v] = table[slot];
+  }
+  vertices.resize(kept);
+  for (Face& face : faces)
+    for (uint32_t& v : face) v = renumbered[v];
+}
+
+}  // namespace vrc

@@ -1,0 +1,45 @@
+// A mesh made ready for queries. Immutable once built, so any number of threads may read it.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "shells.hpp"
+#include "tree.hpp"
+
+namespace vrc {
+
+// A connected part, by its outermost vertices along each axis.
+using Part = std::array<uint32_t, 6>;
+
+// All coordinates are in the shape's own frame, that of its bounding box. Single precision then
+// suffices for the tree even when the mesh's vertices are map coordinates.
+struct Shape {
+  // The vertices must be distinct and all in use (see weld).
+  Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Solidity solidity);
+
+  std::array<Vec3, 3> triangle(uint32_t f) const {
+    return {vertices[faces[f][0]], vertices[faces[f][1]], vertices[faces[f][2]]};
+  }
+  size_t bytes() const;
+
+  Transform mesh_from_shape;
+  Box mesh_bounds;  // in the mesh's frame
+  Vec3 half;        // of the bounding box
+  double radius;    // about the shape's origin
+  Vec3 mean;
+
+  std::vector<Vec3> vertices;
+  std::vector<Lanes3> vertex_lanes;
+  std::vector<Face> faces;  // the mesh's own, then the lids of its holes
+  uint32_t mesh_face_count;
+  std::vector<Part> parts;
+  Shells shells;
+  bool solid;
+  Tree tree;
+};
+
+// Turns each shell that lies wholly inside a solid one, and is wound the other way, into a cavity.
+void find_cavities(Shape& shape);
+
+}  // namespace vrc

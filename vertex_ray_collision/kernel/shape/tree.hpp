@@ -1,0 +1,56 @@
+// The bounding volume hierarchy of one mesh: eight oriented boxes a node, eight triangles a leaf,
+// in single precision and laid out so that one SIMD register holds one coordinate of all eight.
+#pragma once
+
+#include <vector>
+
+#include "../math.hpp"
+
+namespace vrc {
+
+constexpr int kWidth = 8;
+
+struct alignas(32) Lanes {
+  float lane[kWidth];
+};
+
+struct Lanes3 {
+  Lanes x, y, z;
+
+  void set(int i, const Vec3& v) {
+    x.lane[i] = float(v.x), y.lane[i] = float(v.y), z.lane[i] = float(v.z);
+  }
+};
+
+struct Boxes {
+  Lanes3 center, axis[3], half;
+};
+
+// A node's or a leaf's index, which of the two it is, and how many of its lanes are in use.
+struct Child {
+  uint32_t index : 27, is_leaf : 1, count : 4;
+
+  unsigned lanes() const { return (1u << count) - 1; }
+};
+
+struct Node {
+  Boxes boxes;
+  Lanes size;  // of each box; a traversal opens the larger of two
+  Child child[kWidth];
+};
+
+struct Leaf {
+  Lanes3 corner[3];
+  uint32_t face[kWidth];
+};
+
+// nodes[0] has one lane in use, the box around everything. The depth is bounded when building,
+// so traversals may recurse.
+struct Tree {
+  std::vector<Node> nodes;
+  std::vector<Leaf> leaves;
+};
+
+Tree build_tree(const std::vector<Vec3>& vertices, const std::vector<Face>& faces);
+
+}  // namespace vrc

@@ -1,0 +1,9 @@
+"""Input past these limits is refused. They lie well above real use."""
+
+TRIANGLES = 10_000_000  # in one mesh, with every instance counted
+MESH_FILE_BYTES = 1 << 30
+DESCRIPTION_BYTES = 64 << 20  # a URDF, SRDF or parameter file
+BODIES = 10_000  # in one scene; also links and collision elements in one robot
+XML_DEPTH = 200
+MESH_SIZE = 1e6  # metres
+COORDINATE = 1e9  # metres from the origin

@@ -1,0 +1,1 @@
+"""A robot as URDF and SRDF describe it, and its kinematics."""

@@ -1,0 +1,52 @@
+"""What a URDF says, checked but with no mesh loaded yet."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..geometry.sources import Source
+from ..values import Floats
+
+
+class Collision(NamedTuple):
+    """One <collision> element."""
+
+    source: Source
+    link_from_mesh: Floats
+    line: int
+
+
+class Mimic(NamedTuple):
+    """value = multiplier * the source joint's value + offset"""
+
+    source: str
+    multiplier: float
+    offset: float
+
+
+class Joint(NamedTuple):
+    """One <joint> element. `axis` has unit length; `limits` is None where the URDF gives none."""
+
+    name: str
+    type: str
+    parent: str
+    child: str
+    parent_from_joint: Floats
+    axis: Floats
+    limits: tuple[float, float] | None
+    mimic: Mimic | None
+
+
+@dataclass(frozen=True)
+class Description:
+    """Links and joints are ordered depth first from the root, siblings as in the file."""
+
+    name: str
+    label: str
+    links: dict[str, list[Collision]]
+    joints: list[Joint]
+    warnings: list[str]
+
+    @property
+    def root(self) -> str:
+        """The link that is no joint's child."""
+        return next(iter(self.links))

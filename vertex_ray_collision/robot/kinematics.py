@@ -1,0 +1,166 @@
+"""Joint values to link poses, and back."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import limits, values
+from ..errors import VertexRayError, listed, suggest
+from ..geometry import poses
+from ..kernel import _native
+from ..values import Floats
+from .description import Description, Joint, Mimic
+
+JointValues: TypeAlias = ArrayLike | Mapping[str, float]
+
+_REVOLUTE, _PRISMATIC = 1, 2  # as the kernel numbers them
+_MIMIC_AGREEMENT = 0.01  # how far a measured mimic joint may be from where its source puts it
+_X, _Y, _Z = np.eye(3)
+
+
+class Freedom(NamedTuple):
+    """One degree of freedom: a whole joint, or one of a planar or floating joint's."""
+
+    name: str
+    type: int
+    axis: Floats
+
+
+class Mount(NamedTuple):
+    """Where a link sits: on which moving frame (-1 is the root's), and how."""
+
+    frame: int
+    frame_from_link: Floats
+
+
+def _frame_along(axis: Floats) -> Floats:
+    """A rotation whose z axis is `axis`; the identity for z itself."""
+    x = np.cross(_Y if abs(axis[1]) < 0.9 else _Z, axis)
+    x /= np.linalg.norm(x)
+    pose = np.eye(4)
+    pose[:3, :3] = np.column_stack([x, np.cross(axis, x), axis])
+    return pose
+
+
+def _freedoms(joint: Joint) -> list[Freedom]:
+    if joint.type == "floating":
+        slides, turns = {"x": _X, "y": _Y, "z": _Z}, {"yaw": _Z, "pitch": _Y, "roll": _X}
+    elif joint.type == "planar":
+        x, y = _frame_along(joint.axis)[:3, :2].T
+        slides, turns = {"x": x, "y": y}, {"theta": joint.axis}
+    else:
+        kind = _PRISMATIC if joint.type == "prismatic" else _REVOLUTE
+        return [] if joint.type == "fixed" else [Freedom(joint.name, kind, joint.axis)]
+    return [
+        Freedom(f"{joint.name}/{suffix}", kind, axis)
+        for kind, axes in ((_PRISMATIC, slides), (_REVOLUTE, turns))
+        for suffix, axis in axes.items()
+    ]
+
+
+class Kinematics:
+    """The robot's joints as the kernel's chain of frames, with fixed joints folded away."""
+
+    def __init__(self, description: Description) -> None:
+        self._joints = description.joints
+        self._freedoms = {joint.name: _freedoms(joint) for joint in self._joints}
+        own = [(j, f) for j in self._joints if not j.mimic for f in self._freedoms[j.name]]
+        self.names = [freedom.name for _, freedom in own]
+        self.index = {name: i for i, name in enumerate(self.names)}
+        if len(self.index) < len(self.names):
+            raise VertexRayError("a joint is named like a floating joint's variable; rename it")
+        spans = [joint.limits or (-math.inf, math.inf) for joint, _ in own]
+        self.limits: Floats = np.array(spans).reshape(-1, 2)
+        self.turns = np.array([freedom.type == _REVOLUTE for _, freedom in own], dtype=bool)
+        self._mimics = self._resolve_mimics()
+
+        self.mounts = {description.root: Mount(-1, poses.IDENTITY)}
+        rows: list[tuple[int, int, Floats, int, float, float]] = []
+        for joint in self._joints:
+            frame, offset = self.mounts[joint.parent]
+            offset = offset @ joint.parent_from_joint
+            for name, kind, axis in self._freedoms[joint.name]:
+                source, multiplier, shift = self._mimics.get(name, Mimic(name, 1.0, 0.0))
+                along = _frame_along(axis)
+                rows.append((frame, kind, offset @ along, self.index[source], multiplier, shift))
+                frame, offset = len(rows) - 1, poses.inverse(along)
+            self.mounts[joint.child] = Mount(frame, offset)
+        self.chain = _native.Chain(rows, len(self.names))
+        self.frame_parents = [row[0] for row in rows]
+        self._frames = np.array([mount.frame for mount in self.mounts.values()])
+        self._offsets = np.array([mount.frame_from_link for mount in self.mounts.values()])
+
+    def _resolve_mimics(self) -> dict[str, Mimic]:
+        """Each mimic joint in terms of a joint that moves by itself."""
+        direct = {joint.name: joint.mimic for joint in self._joints if joint.mimic}
+        resolved = {}
+        for name, (source, multiplier, offset) in direct.items():
+            for _ in direct:
+                if source not in direct:
+                    break
+                source, factor, shift = direct[source]
+                multiplier, offset = multiplier * factor, offset + multiplier * shift
+            if source in direct or not max(abs(multiplier), abs(offset)) <= limits.COORDINATE:
+                raise VertexRayError(f"joint '{name}' ends up mimicking itself; remove a <mimic>")
+            if source not in self.index:  # a fixed source: the joint stays at its offset
+                if not self.names:
+                    raise VertexRayError(f"joint '{name}' mimics a fixed joint; make it fixed too")
+                source, multiplier = self.names[0], 0.0
+            resolved[name] = Mimic(source, multiplier, offset)
+        return resolved
+
+    def vector(self, q: JointValues, others: Floats | None = None) -> Floats:
+        """`q` in the order of `names`. What a mapping leaves out comes from `others`, or is 0."""
+        if not isinstance(q, Mapping):
+            return values.floats(q, f"q ({listed(self.names, 3)})", (len(self.names),))
+        row = values.floats([list(q.values())], "the joint values", (1, len(q)))
+        return np.asarray(self.table(list(q), row, others)[0])
+
+    def table(self, names: list[str], rows: Floats, others: Floats | None = None) -> Floats:
+        """Rows of values for the joints `names`, as rows in our own order."""
+        result = np.tile(np.zeros(len(self.names)) if others is None else others, (len(rows), 1))
+        for name, column in zip(names, rows.T, strict=True):
+            if name in self.index:
+                result[:, self.index[name]] = column
+            elif name not in self._mimics:
+                raise VertexRayError(f"unknown joint '{name}'; {suggest(name, self.names)}")
+        for name, column in zip(names, rows.T, strict=True):
+            if mimic := self._mimics.get(name):
+                implied = result[:, self.index[mimic.source]] * mimic.multiplier + mimic.offset
+                if not (np.abs(implied - column) <= _MIMIC_AGREEMENT).all():
+                    raise VertexRayError(
+                        f"joint '{name}' mimics '{mimic.source}' and cannot differ; leave it out"
+                    )
+        return result
+
+    def link_poses(self, q: Floats) -> Floats:
+        """Root from link, (links, 4, 4), in the order of `mounts`."""
+        frames = np.frombuffer(self.chain.poses(q)).reshape(-1, 4, 4)
+        return np.asarray(np.vstack([frames, poses.IDENTITY[None]])[self._frames] @ self._offsets)
+
+    def joint_values(self, link_poses: Mapping[str, Floats]) -> dict[str, float]:
+        """The values of those joints whose two links have poses, in any one frame."""
+        result = {}
+        for joint in self._joints:
+            if joint.mimic or joint.parent not in link_poses or joint.child not in link_poses:
+                continue
+            rest = link_poses[joint.parent] @ joint.parent_from_joint
+            motion = poses.inverse(rest) @ link_poses[joint.child]
+            rotation, freedoms = motion[:3, :3], self._freedoms[joint.name]
+            for name, kind, axis in freedoms:
+                if kind == _PRISMATIC:
+                    result[name] = float(axis @ motion[:3, 3])
+                    continue
+                # Of a floating joint's turns, yaw and pitch are read off where x has gone.
+                along = _frame_along(axis)[:3, :3]
+                x = _X if joint.type == "floating" and axis is not _X else along[:, 0]
+                angle = math.atan2(np.cross(axis, x) @ rotation @ x, x @ rotation @ x)
+                undo = poses.from_rpy((0, 0, 0), (0, 0, -angle))[:3, :3]
+                rotation = along @ undo @ along.T @ rotation
+                middle = sum(joint.limits) / 2 if joint.limits else 0.0
+                turns = round((middle - angle) / math.tau) if abs(middle) < 1e3 else 0
+                result[name] = angle + math.tau * turns
+        return result

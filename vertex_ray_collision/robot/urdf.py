@@ -1,0 +1,160 @@
+"""Reads URDF. Whatever would make urdfdom skip collision geometry is an error here."""
+
+import math
+
+import numpy as np
+
+from .. import limits
+from ..errors import VertexRayError, about, listed, suggest
+from ..geometry import resources
+from ..geometry.resources import PackagePaths
+from ..geometry.sources import MeshFile, Primitive, Source
+from ..geometry.xml_tree import Element, child, children
+from .attributes import fault, numbers, origin, required_child, text
+from .description import Collision, Description, Joint, Mimic
+from .documents import Document
+
+_JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floating")
+_SIZES = {
+    "box": (("size", 3),),
+    "sphere": (("radius", 1),),
+    "cylinder": (("radius", 1), ("length", 1)),
+    "capsule": (("radius", 1), ("length", 1)),
+}
+
+
+def parse(document: Document, package_paths: PackagePaths, use_visuals: bool) -> Description:
+    """The robot in `document`. Mesh files are found but not read."""
+    with about(document.label):
+        return _Parser(document, package_paths, use_visuals).parse()
+
+
+class _Parser:
+    def __init__(self, document: Document, package_paths: PackagePaths, use_visuals: bool) -> None:
+        self._document = document
+        self._package_paths = resources.folders(package_paths)
+        self._use_visuals = use_visuals
+        self._warnings: list[str] = []
+        self._visual_only: list[str] = []
+
+    def parse(self) -> Description:
+        robot = self._document.root()
+        name = text(robot, "name")
+        link_elements, joint_elements = _by_name(robot, "link"), _by_name(robot, "joint")
+        if not link_elements:
+            raise fault(robot, "has no <link>; if it is a xacro file, name it .xacro")
+        if max(len(link_elements), len(robot.findall("link/collision"))) > limits.BODIES:
+            raise fault(robot, f"has over {limits.BODIES:,} links or collision elements")
+        joints = []
+        for joint_name, element in joint_elements.items():
+            with about(f"joint '{joint_name}'"):
+                joints.append(self._joint(element, link_elements, joint_elements))
+        root, joints = _depth_first(list(link_elements), joints)
+        links = {}
+        for link in [root, *(joint.child for joint in joints)]:
+            with about(f"link '{link}'"):
+                links[link] = self._collisions(link, link_elements[link])
+        if self._visual_only:
+            self._warnings.append(
+                f"these links have visuals but no collision geometry, so they are not checked: "
+                f"{', '.join(self._visual_only)}; set use_visuals to check their visuals"
+            )
+        if macros := [e for e in robot.iter() if e.tag.startswith("xacro:")]:
+            self._warnings.append(f"<{macros[0].tag}> is passed over; expand the file with xacro")
+        return Description(name, self._document.label, links, joints, self._warnings)
+
+    def _collisions(self, link: str, element: Element) -> list[Collision]:
+        for other in children(element):
+            if other.tag.lower() in ("collision", "collisions", "colision") and other.tag != "collision":
+                raise fault(other, "would not be checked; name it <collision>")
+        parts = children(element, "collision")
+        if not parts and (visuals := children(element, "visual")):
+            if self._use_visuals:
+                parts = visuals
+            else:
+                self._visual_only.append(link)
+        return [Collision(self._source(link, part), origin(part), part.line) for part in parts]
+
+    def _source(self, link: str, part: Element) -> Source:
+        geometry = required_child(part, "geometry")
+        if not (shapes := children(geometry)):
+            raise fault(geometry, "needs a <box>, <sphere>, <cylinder>, <capsule> or <mesh>")
+        shape = shapes[0]
+        where = f"link '{link}', line {part.line}"
+        if len(part.findall("geometry/*")) > 1:
+            self._warnings.append(f"{where}: only the first shape counts; give each a <collision>")
+        if shape.tag == "mesh":
+            resource = text(shape, "filename")
+            with about(f"line {shape.line}"):
+                path = resources.resolve(resource, self._package_paths, self._document.folder)
+            return MeshFile(resource, path, tuple(numbers(shape, "scale", 3, "1 1 1")))
+        if shape.tag not in _SIZES:
+            raise fault(shape, f"is no known shape; {suggest(shape.tag, [*_SIZES, 'mesh'])}")
+        size = [abs(x) for name, count in _SIZES[shape.tag] for x in numbers(shape, name, count)]
+        if min(size[:1] if shape.tag == "capsule" else size) == 0:
+            self._warnings.append(f"{where}: the {shape.tag} has a size of 0, so it has no volume")
+        return Primitive(shape.tag, tuple(size))
+
+    def _joint(
+        self, element: Element, links: dict[str, Element], joints: dict[str, Element]
+    ) -> Joint:
+        name, kind = text(element, "name"), text(element, "type")
+        if kind not in _JOINT_TYPES:
+            raise fault(element, f"has the unknown type '{kind}'; {suggest(kind, _JOINT_TYPES)}")
+        ends = [text(required_child(element, tag), "link") for tag in ("parent", "child")]
+        for end in ends:
+            if end not in links:
+                raise fault(element, f"names the unknown link '{end}'; {suggest(end, links)}")
+        axis, span, mimic = np.array([1.0, 0, 0]), None, None
+        if kind not in ("fixed", "floating") and (given := child(element, "axis")) is not None:
+            axis = np.array(numbers(given, "xyz", 3, "1 0 0"))
+            if np.linalg.norm(axis) < 1e-12:
+                raise fault(given, "is zero; give the direction of the joint's axis")
+        if kind in ("revolute", "prismatic") and (given := child(element, "limit")) is not None:
+            lower, upper = (numbers(given, key, 1, "0", math.inf)[0] for key in ("lower", "upper"))
+            span = min(lower, upper), max(lower, upper)
+        if kind in _JOINT_TYPES[1:4] and (given := child(element, "mimic")) is not None:
+            source = text(given, "joint")
+            if source in joints:
+                factors = numbers(given, "multiplier", 1, "1") + numbers(given, "offset", 1, "0")
+                mimic = Mimic(source, *factors)
+            else:
+                self._warnings.append(
+                    f"joint '{name}' mimics the unknown joint '{source}', so it moves by itself"
+                )
+        unit_axis = axis / np.linalg.norm(axis)
+        return Joint(name, kind, ends[0], ends[1], origin(element), unit_axis, span, mimic)
+
+
+def _by_name(robot: Element, tag: str) -> dict[str, Element]:
+    elements: dict[str, Element] = {}
+    for element in children(robot, tag):
+        first = elements.setdefault(text(element, "name"), element)
+        if first is not element:
+            raise fault(element, f"repeats the name '{first.get('name')}' of line {first.line}")
+    return elements
+
+
+def _depth_first(links: list[str], joints: list[Joint]) -> tuple[str, list[Joint]]:
+    """The root link, and the joints from it outward."""
+    below: dict[str, list[Joint]] = {link: [] for link in links}
+    above: dict[str, Joint] = {}
+    for joint in joints:
+        below[joint.parent].append(joint)
+        if (other := above.setdefault(joint.child, joint)) is not joint:
+            raise VertexRayError(
+                f"link '{joint.child}' is the child of both '{other.name}' and '{joint.name}'; "
+                "remove one, since a URDF is a tree"
+            )
+    roots = [link for link in links if link not in above]
+    if len(roots) > 1:
+        raise VertexRayError(f"there are several root links ({listed(roots)}); join them by joints")
+    ordered: list[Joint] = []
+    pending = below[roots[0]][::-1] if roots else []
+    while pending:
+        ordered.append(pending.pop())
+        pending += below[ordered[-1].child][::-1]
+    if len(ordered) < len(joints):
+        stray = sorted({joint.name for joint in joints} - {joint.name for joint in ordered})
+        raise VertexRayError(f"the joints {listed(stray)} form a loop; remove one of them")
+    return roots[0], ordered

@@ -1,0 +1,1 @@
+"""Bodies, the pairs among them, and the queries on them."""

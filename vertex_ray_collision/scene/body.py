@@ -1,0 +1,39 @@
+"""One thing that can collide."""
+
+import enum
+from dataclasses import dataclass, field
+
+from ..geometry.poses import IDENTITY
+from ..robot.robot import Element, Robot
+from ..values import Floats
+
+
+class Role(enum.Enum):
+    """Decides what a body is checked against."""
+
+    LINK = "link"
+    CARRIED = "carried"
+    OBSTACLE = "obstacle"
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """Links and carried objects are rigidly joined to their `holder`: a link, or any other name."""
+
+    name: str
+    elements: tuple[Element, ...]
+    role: Role = Role.OBSTACLE
+    holder: str = ""
+    holder_from_body: Floats = field(default_factory=lambda: IDENTITY)
+    padding: float = 0.0
+
+    @property
+    def triangle_count(self) -> int:
+        """Over all elements."""
+        return sum(len(element.mesh.faces) for element in self.elements)
+
+
+def link_bodies(robot: Robot | None) -> dict[str, Body]:
+    """A body for each link that has geometry."""
+    elements = robot.elements if robot else {}
+    return {name: Body(name, parts, Role.LINK, name) for name, parts in elements.items()}
