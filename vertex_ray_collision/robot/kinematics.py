@@ -1,7 +1,7 @@
 """Joint values to link poses, and back."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -89,7 +89,7 @@ class Kinematics:
                 frame, offset = len(rows) - 1, poses.inverse(along)
             self.mounts[joint.child] = Mount(frame, offset)
         self.chain = _native.Chain(rows, len(self.names))
-        self.frame_parents = [row[0] for row in rows]
+        self._drives = [(row[0], row[3]) for row in rows]  # each frame's parent and variable
         self._frames = np.array([mount.frame for mount in self.mounts.values()])
         self._offsets = np.array([mount.frame_from_link for mount in self.mounts.values()])
 
@@ -140,6 +140,16 @@ class Kinematics:
         """Root from link, (links, 4, 4), in the order of `mounts`."""
         frames = np.frombuffer(self.chain.poses(q)).reshape(-1, 4, 4)
         return np.asarray(np.vstack([frames, poses.IDENTITY[None]])[self._frames] @ self._offsets)
+
+    def joints_moving(self, links: Iterable[str]) -> list[str]:
+        """The joints that move any of these links."""
+        variables = set()
+        for link in links:
+            frame = self.mounts[link].frame
+            while frame >= 0:
+                frame, variable = self._drives[frame]
+                variables.add(variable)
+        return [self.names[variable] for variable in sorted(variables)]
 
     def joint_values(self, link_poses: Mapping[str, Floats]) -> dict[str, float]:
         """The values of those joints whose two links have poses, in any one frame."""

@@ -12,11 +12,12 @@ from ..resources import read_bytes
 from . import collada, gltf, obj, ply, stl
 from .triangles import Triangles, check_triangle_count
 
-__all__ = ["Reader", "check_triangle_count", "read"]
+__all__ = ["SUFFIXES", "Reader", "check_triangle_count", "read"]
 
 Reader: TypeAlias = Callable[[Path, bool], Triangles]
 
 _PARSERS = {".stl": stl.parse, ".obj": obj.parse, ".dae": collada.parse, ".ply": ply.parse}
+SUFFIXES = (*_PARSERS, ".gltf", ".glb")
 
 
 def read(path: Path, y_up: bool) -> Triangles:
@@ -27,7 +28,7 @@ def read(path: Path, y_up: bool) -> Triangles:
         raise VertexRayError("the file is empty; export the mesh again")
     if data.startswith(b"version https://git-lfs"):
         raise VertexRayError("the file is a Git LFS pointer, not a mesh; run `git lfs pull`")
-    if suffix not in (*_PARSERS, ".gltf", ".glb"):
+    if suffix not in SUFFIXES:
         raise VertexRayError(f"unknown mesh format '{suffix}'; use STL, OBJ, DAE, PLY, glTF or GLB")
     try:
         with np.errstate(all="ignore"):  # Mesh refuses what is not finite

@@ -1,0 +1,82 @@
+# Everything is installed into .venv; nothing needs root or a ROS install.
+PYTHON ?= python3
+VENV ?= .venv
+ROS ?= kilted
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+KERNEL := $(shell find vertex_ray_collision/kernel -name '*.[ch]pp')
+HAS_WHEELS ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),yes,no)
+
+# A sourced ROS install would mix with the wheels. DDS stays on this machine.
+unexport PYTHONPATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE RMW_IMPLEMENTATION ROS_LOCALHOST_ONLY
+export AMENT_PREFIX_PATH := $(abspath $(VENV))
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+
+.PHONY: demo setup test lint test-jazzy sanitize bench bench-node accuracy soak picture clean
+
+# The demo has a DDS domain of its own, so that its frames never reach a robot's.
+demo: $(VENV)/package.done
+	@ROS_DOMAIN_ID=$${DEMO_DOMAIN:-77} $(BIN)/python -m vertex_ray_collision.demo.main $(ARGS)
+
+setup: $(VENV)/package.done $(VENV)/dev.done
+
+test: lint
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# All tests that need no peer, on the Jazzy wheels with Python 3.10 and NumPy 1.21.
+PYTHON310 ?= python3.10
+test-jazzy:
+	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done
+	.venv-jazzy/bin/python -m pip install --quiet pytest example-robot-data
+	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(ARGS)
+
+sanitize: setup
+	$(BIN)/python tools/sanitize.py $(ARGS)
+
+bench: setup
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-node: setup
+	$(BIN)/python -m benchmarks.node_load $(ARGS)
+
+accuracy: setup
+	$(BIN)/python -m benchmarks.pair_accuracy
+	$(BIN)/python -m benchmarks.motion_accuracy
+	$(BIN)/python -m benchmarks.large_mesh
+
+soak: setup
+	$(BIN)/python -m benchmarks.soak $(ARGS)
+
+picture: setup
+	$(BIN)/python -m tools.rviz_picture $(ARGS)
+
+clean:
+	rm -rf .venv .venv-jazzy build *.egg-info vertex_ray_collision/kernel/*.so
+
+$(VENV)/ros.done: requirements/$(ROS).txt tools/build_tf2_msgs.py
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Python 3.10 or later is needed")'
+	$(PYTHON) -m venv $(VENV)
+	@touch $(VENV)/COLCON_IGNORE
+ifeq ($(HAS_WHEELS),yes)
+	@echo "Installing ROS 2 into $(VENV), once."
+	$(PIP) --no-compile -r requirements/$(ROS).txt
+	$(BIN)/python tools/build_tf2_msgs.py
+else
+	@echo "ROS 2 wheels exist for Linux on x86-64 only. The demo runs through the library here,"
+	@echo "and the ROS tests are skipped."
+endif
+	@touch $@
+
+$(VENV)/package.done: $(VENV)/ros.done setup.py package.xml $(KERNEL)
+	@echo "Building the kernel."
+	VERTEX_RAY_CXXFLAGS=$(if $(CI),-Werror) $(PIP) --editable .
+	@touch $@
+
+$(VENV)/dev.done: $(VENV)/ros.done requirements/dev.txt
+	$(PIP) --no-compile -r requirements/dev.txt
+	@touch $@

@@ -1,0 +1,58 @@
+"""Starts the collision node beside a running robot, and RViz on request."""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+from vertex_ray_collision.ros import params_file
+
+PACKAGE = "vertex_ray_collision"
+CONFIG = Path(get_package_share_directory(PACKAGE), "config")
+ARGUMENTS = {
+    "params_file": (str(CONFIG / "collision.yaml"), "The node's parameters."),
+    "namespace": ("", "The robot's namespace, where its robot_description is."),
+    "use_sim_time": ("", "true to follow /clock. Empty: as the parameter file says."),
+    "rviz": ("false", "Also start RViz."),
+    "rviz_frame": ("", "RViz's fixed frame. Empty: the file's fixed_frame, else world."),
+}
+
+
+def nodes(context: LaunchContext) -> list[Action]:
+    given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+    namespace, file = given["namespace"], Path(given["params_file"]).expanduser()
+    # launch only warns of a missing file, and the node would then run without its obstacles.
+    parameters = params_file.read(file, f"/{namespace.strip('/')}/{PACKAGE}".replace("//", "/"))
+    clock = []
+    if given["use_sim_time"]:
+        clock = [{"use_sim_time": IfCondition(given["use_sim_time"]).evaluate(context)}]
+    frame = given["rviz_frame"] or parameters.get("fixed_frame") or "world"
+    return [
+        Node(
+            package=PACKAGE,
+            executable="collision_node",
+            namespace=namespace or None,
+            parameters=[str(file), *clock],
+            output="screen",
+        ),
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            namespace=namespace or None,
+            arguments=["-d", str(CONFIG / "collision.rviz"), "-f", frame],
+            parameters=clock or [{"use_sim_time": parameters.get("use_sim_time", False)}],
+            condition=IfCondition(given["rviz"]),
+        ),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=meaning)
+        for name, (default, meaning) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

@@ -1,0 +1,55 @@
+"""Starts the collision node, a moving scene and RViz."""
+
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument as Argument
+from launch.actions import OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+from vertex_ray_collision.demo import scenes
+
+PACKAGE = "vertex_ray_collision"
+
+
+def nodes(context: LaunchContext) -> list[Action]:
+    scene, urdf, srdf, duration = (
+        LaunchConfiguration(name).perform(context) for name in ("scene", "urdf", "srdf", "duration")
+    )
+    steered = IfCondition(LaunchConfiguration("keys")).evaluate(context)
+    parameters = scenes.make("cubes" if steered else scene, urdf, srdf).parameters
+    options = ["--no-node", f"--scene={scene}", f"--urdf={urdf}", f"--duration={duration}"]
+    view = Path(get_package_share_directory(PACKAGE), "config", "collision.rviz")
+    return [
+        Node(package=PACKAGE, executable="collision_node", parameters=[parameters], output="screen"),
+        Node(
+            package=PACKAGE,
+            executable="collision_demo",
+            arguments=options + ["--keys"] * steered,
+            output="screen",
+            on_exit=Shutdown(),
+        ),
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            arguments=["-d", str(view)],
+            condition=IfCondition(LaunchConfiguration("rviz")),
+        ),
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    return LaunchDescription(
+        [
+            Argument("scene", default_value="arm", choices=list(scenes.NAMES)),
+            Argument("urdf", default_value="", description="Your own robot, in place of the arm."),
+            Argument("srdf", default_value="", description="Its SRDF."),
+            Argument("keys", default_value="false", description="Steer the cube by arrow keys."),
+            Argument("duration", default_value="inf", description="Seconds until it ends."),
+            Argument("rviz", default_value="true", description="Start RViz."),
+            OpaqueFunction(function=nodes),
+        ]
+    )

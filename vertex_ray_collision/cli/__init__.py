@@ -1,0 +1,1 @@
+"""The command line, `vertex-ray-collision`. It needs no ROS."""

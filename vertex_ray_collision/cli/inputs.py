@@ -1,0 +1,124 @@
+"""The command line's files and options as the node's settings, bodies and frames."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..errors import VertexRayError, listed
+from ..geometry import formats, poses
+from ..robot.robot import Robot
+from ..ros import params_file
+from ..ros import settings as node_settings
+from ..ros.arrangement import Arrangement, link_frames, load_scene
+from ..ros.settings import Settings
+from ..values import Floats, floats
+
+_MESH_OPTIONS = ("pose_a", "pose_b", "scale_a", "scale_b")
+
+
+class Inputs(NamedTuple):
+    """Everything loaded, as the node would have it."""
+
+    settings: Settings
+    arrangement: Arrangement
+    warnings: list[str]
+
+
+def load(options: Namespace) -> Inputs:
+    """Options on the command line override the parameter file."""
+    given = _from_file(Path(options.params), options.node) if options.params else {}
+    files = options.files
+    if files and all(Path(file).suffix.lower() in formats.SUFFIXES for file in files):
+        given |= _mesh_parameters(options)
+    elif len(files) > 1:
+        raise VertexRayError(f"give mesh files ({listed(formats.SUFFIXES)}), or one URDF")
+    elif any(getattr(options, name, None) for name in _MESH_OPTIONS):
+        raise VertexRayError("--pose and --scale are for mesh files; use --joints for a robot")
+    elif files:
+        given["robot_description"] = files[0]
+    overrides = {key: getattr(options, key, None) for key in ("method", "center", "padding")}
+    overrides |= {"robot_description_semantic": options.srdf, "use_visuals": options.use_visuals or None}
+    given |= {key: value for key, value in overrides.items() if value is not None}
+    given["package_paths"] = [*options.package_path, *node_settings.parse(given).package_paths]
+    settings = node_settings.parse(given)
+    if settings.awaits_description:
+        raise VertexRayError("there is nothing to check; give two mesh files, or a URDF")
+    loaded = load_scene(settings)
+    return Inputs(settings, loaded.arrangement, loaded.warnings)
+
+
+def _from_file(path: Path, node: str | None) -> dict[str, Any]:
+    if node is None:
+        found = params_file.sections(path)
+        ours = [
+            name
+            for name, section in found.items()
+            if "*" not in name and (name.endswith(params_file.NODE_NAME) or len(found) == 1 or params_file.has_bodies(section))
+        ]
+        if len(ours) > 1:
+            raise VertexRayError(f"{path} is for several nodes ({listed(ours)}); choose with --node")
+        node = ours[0] if ours else params_file.NODE_NAME
+    return params_file.read(path, "/" + node.lstrip("/"))
+
+
+def _mesh_parameters(options: Namespace) -> dict[str, Any]:
+    if len(options.files) > 2:
+        raise VertexRayError("give at most two mesh files; for more, use --params")
+    names = [Path(file).name for file in options.files]
+    if len(set(names)) < len(names):
+        names = [f"{name}:{side}" for name, side in zip(names, "ab", strict=True)]
+    given: dict[str, Any] = {}
+    for file, name, side, group in zip(options.files, names, "ab", ("links", "obstacles"), strict=False):
+        pose = _six(getattr(options, f"pose_{side}", None) or [0, 0, 0], f"--pose-{side}")
+        body = {"mesh": file, "frame": "world", "xyz": pose[:3], "rpy": pose[3:]}
+        body["scale"] = getattr(options, f"scale_{side}") or 1.0
+        given |= {f"{group}.{name}.{key}": value for key, value in body.items()}
+    return given
+
+
+def _six(words: list[Any], option: str) -> list[float]:
+    if len(words) not in (3, 6):
+        raise VertexRayError(f"{option} takes X Y Z, or X Y Z ROLL PITCH YAW; got {len(words)} values")
+    return floats([*(_number(word, option) for word in words), 0, 0, 0][:6], option, (6,)).tolist()
+
+
+def _number(word: str, option: str) -> float:
+    try:
+        return float(word)
+    except ValueError:
+        raise VertexRayError(f"{option}: '{word}' is not a number such as 0.25") from None
+
+
+def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
+    """Every frame's pose relative to the robot's root, or else to the fixed frame."""
+    robot = inputs.arrangement.layout.robot
+    known: dict[str, Floats] = {} if robot else {inputs.arrangement.fixed_frame: poses.IDENTITY}
+    if robot:
+        link_poses = robot.link_poses(_joint_values(options.joints or [], robot))
+        known = {frame: link_poses[link] for link, frame in link_frames(inputs.settings, robot).items()}
+    elif options.joints:
+        raise VertexRayError("--joints needs a URDF")
+    for name, *words in options.frame:
+        if name in known:
+            raise VertexRayError(f"--frame {name}: that frame already has a pose")
+        pose = _six(words, f"--frame {name}")
+        known[name] = poses.rigid(poses.from_rpy(pose[:3], pose[3:]), f"--frame {name}")
+    for name, anchor in zip(inputs.arrangement.layout.names, inputs.arrangement.anchors, strict=True):
+        if anchor.frame not in known:
+            raise VertexRayError(
+                f"'{name}' is in frame '{anchor.frame}', which only TF knows; say where it is with "
+                f"--frame {anchor.frame} X Y Z"
+            )
+    return known
+
+
+def _joint_values(words: list[str], robot: Robot) -> Any:
+    if all("=" in word for word in words):
+        pairs = (word.rpartition("=") for word in words)
+        return {name: _number(value, "--joints") for name, _, value in pairs}
+    if len(words) != len(robot.joint_names):
+        raise VertexRayError(
+            f"--joints needs {len(robot.joint_names)} values ({listed(robot.joint_names)}), or "
+            f"NAME=VALUE pairs; got {len(words)}"
+        )
+    return [_number(word, "--joints") for word in words]

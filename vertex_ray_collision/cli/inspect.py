@@ -1,0 +1,51 @@
+"""`vertex-ray-collision inspect`"""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+from ..errors import listed
+from . import inputs
+
+
+def run(options: Namespace) -> int:
+    """Prints the bodies, the pairs that are skipped and why, and any warnings."""
+    loaded = inputs.load(options)
+    layout = loaded.arrangement.layout
+    bodies = [
+        {
+            "name": body.name,
+            "role": body.role.value,
+            "frame": anchor.frame,
+            "source": element.source,
+            "size": element.mesh.size.tolist(),
+            "triangles": len(element.mesh.faces),
+            "solid": element.mesh.is_solid,
+        }
+        for body, anchor in zip(layout.bodies, loaded.arrangement.anchors, strict=True)
+        for element in body.elements
+    ]
+    report = {
+        "bodies": bodies,
+        "joints": layout.robot.joint_names if layout.robot else [],
+        "pairs": layout.pairs(),
+        "skipped": [{"names": pair, "reason": ruling.words} for pair, ruling in layout.skipped()],
+        "warnings": loaded.warnings,
+    }
+    print(json.dumps(report, indent=2) if options.json else _text(report))
+    return 0
+
+
+def _text(report: dict[str, Any]) -> str:
+    rows = [["BODY", "ROLE", "SIZE (m)", "TRIANGLES", "KIND", "SOURCE"]]
+    for body in report["bodies"]:
+        size = " x ".join(f"{side:.3g}" for side in body["size"])
+        kind = "solid" if body["solid"] else "surface"
+        rows.append([body["name"], body["role"], size, str(body["triangles"]), kind, body["source"]])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    if joints := report["joints"]:
+        lines += ["", f"Joints, in order: {listed(joints, len(joints))}"]
+    lines += ["", f"Pairs checked: {len(report['pairs'])}. Skipped: {len(report['skipped'])}."]
+    lines += ["  {} {}: {}".format(*pair["names"], pair["reason"]) for pair in report["skipped"]]
+    return "\n".join(lines + [f"warning: {warning}" for warning in report["warnings"]])

@@ -1,0 +1,105 @@
+"""Parses the command line and runs a command."""
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+
+from ..errors import explain
+from ..scene.options import CENTERS, METHODS
+from . import check, inspect, srdf
+
+BAD_INPUT = 2
+_POSE = "X Y Z [ROLL PITCH YAW]"
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """The exit status: 0 for clear or done, 1 for a collision, 2 for bad input."""
+    options = _parser().parse_args(arguments)
+    try:
+        return int(options.run(options))
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:  # Python's own status for an exception, 1, would mean "collision"
+        print(f"vertex-ray-collision: {explain(error)}", file=sys.stderr)
+        return BAD_INPUT
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="vertex-ray-collision", description="Collision checks on meshes and robots, without ROS."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    checking = commands.add_parser(
+        "check",
+        help="check two meshes, or a robot and its obstacles",
+        description="Exits 0 for clear, 1 for collision and 2 for bad input. Metres and radians.",
+    )
+    checking.set_defaults(run=check.run)
+    checking._negative_number_matcher = re.compile(r"-\.?\d")  # -1e-3 is no option
+    _add_scene_arguments(checking)
+    for side, which in (("a", "first"), ("b", "second")):
+        help_text = f"the {which} mesh's {_POSE}"
+        checking.add_argument(f"--pose-{side}", nargs="+", type=float, metavar="N", help=help_text)
+    checking.add_argument(
+        "--joints", nargs="+", metavar="VALUE", help="all joints in order, or NAME=VALUE; else 0"
+    )
+    checking.add_argument(
+        "--frame",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar=("NAME", "N"),
+        help=f"where a frame that is no link is: NAME {_POSE}, relative to the robot's root",
+    )
+    checking.add_argument("--method", choices=METHODS, help="default: complete")
+    checking.add_argument("--center", choices=CENTERS, help="default: mean")
+    checking.add_argument("--padding", type=float, help="pairs this close collide")
+    checking.add_argument("--plot", metavar="PNG", help="draw the bodies, rays and hits")
+
+    inspecting = commands.add_parser("inspect", help="list what would be checked")
+    inspecting.set_defaults(run=inspect.run)
+    _add_scene_arguments(inspecting)
+
+    sampling = commands.add_parser("srdf", help="write an SRDF of the pairs not worth checking")
+    sampling.set_defaults(run=srdf.run)
+    sampling.add_argument("urdf", help="a URDF or xacro file")
+    _add_robot_arguments(sampling)
+    sampling.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    sampling.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    sampling.add_argument("--samples", type=int, default=20000, help="default: %(default)s")
+    sampling.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    sampling.add_argument(
+        "--never", action="store_true", help="also disable pairs that collided in no sample"
+    )
+    return parser
+
+
+def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--package-path",
+        action="append",
+        default=[],
+        metavar="FOLDER",
+        help="a folder that is, or holds, packages; may be repeated",
+    )
+    parser.add_argument(
+        "--use-visuals", action="store_true", help="for links without collision geometry"
+    )
+
+
+def _add_scene_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("files", nargs="*", metavar="FILE", help="mesh files, or a URDF or xacro")
+    parser.add_argument("--params", metavar="YAML", help="the node's parameter file")
+    parser.add_argument("--node", help="the node's full name, if that file has several")
+    parser.add_argument("--srdf", metavar="FILE", help="the robot's SRDF")
+    _add_robot_arguments(parser)
+    for side, which in (("a", "first"), ("b", "second")):
+        help_text = f"one factor or three for the {which} mesh"
+        parser.add_argument(f"--scale-{side}", nargs="+", type=float, metavar="N", help=help_text)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

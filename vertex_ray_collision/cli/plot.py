@@ -1,0 +1,67 @@
+"""The node's markers as a PNG, for `check --plot`."""
+
+import numpy as np
+
+from ..errors import VertexRayError
+from ..geometry import poses
+from ..ros.drawing import RAYS, Drawing
+from ..ros.settings import Settings
+from ..ros.verdict import Verdict
+from ..ros.wire.markers import Kind
+from ..values import Floats
+
+_BACKGROUND = "#303030"  # RViz's, which the markers' colours are chosen for
+_LIGHT = np.array([0.35, -0.5, 0.79])
+
+
+def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floats]) -> None:
+    """Draws the bodies, rays and hits."""
+    try:
+        from matplotlib.figure import Figure
+        from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
+    except ImportError:
+        raise VertexRayError("--plot needs matplotlib; run `pip install matplotlib`") from None
+
+    figure = Figure(figsize=(9, 8), facecolor=_BACKGROUND)
+    axes = figure.add_axes((0, 0, 1, 0.95), projection="3d", computed_zorder=False)
+    triangles, colors, titles = [], [], [verdict.state]
+    for marker in Drawing().markers(verdict, settings):
+        pose = poses.from_quaternions(np.array([marker.pose]))[0]
+        points = poses.apply(frames[marker.frame] @ pose if marker.frame_locked else pose, marker.points)
+        if marker.kind == Kind.TRIANGLE_LIST:
+            triangles.append(points.reshape(-1, 3, 3))
+            colors.append(_shaded(triangles[-1], marker.color))
+        elif marker.kind == Kind.LINE_LIST:
+            width = 0.4 if marker.ns == RAYS else 1.5
+            lines = Line3DCollection(points.reshape(-1, 2, 3), colors=[marker.color], lw=width, zorder=2)
+            axes.add_collection3d(lines)
+        elif marker.kind == Kind.SPHERE_LIST:
+            axes.scatter(*points.T, color=marker.color, s=10, depthshade=False, zorder=3)
+        else:
+            titles.append(marker.text)
+    surface = np.vstack(triangles)
+    axes.add_collection3d(Poly3DCollection(surface, facecolors=np.vstack(colors), lw=0, zorder=1))
+
+    low, high = surface.min(axis=(0, 1)), surface.max(axis=(0, 1))
+    margin = 0.05 * (high - low).max() + 1e-6
+    low, high = low - margin, high + margin
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))
+    axes.set_box_aspect(high - low)
+    axes.set_facecolor(_BACKGROUND)
+    axes.tick_params(colors="0.7")
+    axes.locator_params(nbins=5)
+    axes.grid(False)
+    for name, axis in zip("xyz", (axes.xaxis, axes.yaxis, axes.zaxis), strict=True):
+        axis.set_label_text(f"{name} (m)", color="0.7")
+        axis.set_pane_color((1, 1, 1, 0.04))
+    figure.text(0.02, 0.98, "\n".join(titles).replace("$", r"\$"), color="white", size=13, va="top")
+    try:
+        figure.savefig(path, dpi=110, format="png")
+    except OSError as error:
+        raise VertexRayError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _shaded(triangles: Floats, color: tuple[float, ...]) -> Floats:
+    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
+    light = 0.55 + 0.45 * np.abs(normals @ _LIGHT) / (np.linalg.norm(normals, axis=1) + 1e-30)
+    return np.column_stack([light[:, None] * color[:3], np.full(len(light), color[3])])

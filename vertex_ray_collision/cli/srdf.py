@@ -1,0 +1,62 @@
+"""`vertex-ray-collision srdf`"""
+
+import sys
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from .. import values
+from ..errors import VertexRayError
+from ..robot import srdf
+from ..robot.robot import Blueprint, Robot
+from ..scene.body import link_bodies
+from ..scene.layout import Layout
+from ..scene.options import Options
+from ..scene.pair_rules import Ruling
+from ..scene.scene import Scene
+
+_ALWAYS = 0.95  # of the samples, as in MoveIt's Setup Assistant
+
+
+def run(options: Namespace) -> int:
+    """Writes the SRDF, and a summary to standard error."""
+    samples = int(values.number(options.samples, "--samples", 100, 1e7))
+    seed = int(values.number(options.seed, "--seed"))
+    if options.output and Path(options.output).exists() and not options.force:
+        raise VertexRayError(f"{options.output} exists; pass --force to replace it")
+    robot = Robot(Blueprint.read(options.urdf, None, options.package_path, options.use_visuals))
+    for warning in robot.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+
+    scene, collisions = Scene(robot), Counter[tuple[str, str]]()
+    for q in tqdm(robot.random_configurations(samples, seed), "sampling", unit=" poses", mininterval=0.5):
+        scene.set_joints(q)
+        collisions.update(contact.names for contact in scene.check().contacts)
+    layout = Layout(link_bodies(robot).values(), robot, Options(), ())
+    disabled = dict.fromkeys(layout.pairs(Ruling.RIGIDLY_JOINED) + layout.pairs(Ruling.ADJACENT), "Adjacent")
+    for pair in scene.pairs:
+        if collisions[pair] >= _ALWAYS * samples:
+            disabled[pair] = "Always"
+        elif options.never and collisions[pair] == 0:
+            disabled[pair] = "Never"
+
+    text = srdf.write(robot.name, dict(sorted(disabled.items())))
+    if options.output:
+        Path(options.output).write_text(text, encoding="utf-8")
+    else:
+        print(text, end="")
+    counts = ", ".join(f"{n} {reason.lower()}" for reason, n in Counter(disabled.values()).items())
+    print(f"disabled {len(disabled)} pairs ({counts or 'none'})", file=sys.stderr)
+    scene.set_joints(np.clip(0, *robot.joint_limits.T))
+    for contact in scene.check().contacts:
+        if contact.names not in disabled:
+            share = collisions[contact.names] / samples
+            print(
+                "warning: {} and {} collide at rest".format(*contact.names)
+                + f" but in only {share:.0%} of the samples, so they stay checked",
+                file=sys.stderr,
+            )
+    return 0

@@ -1,0 +1,1 @@
+"""The demos: scenes that need no download, and what moves them."""

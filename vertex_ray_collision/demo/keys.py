@@ -1,0 +1,59 @@
+"""Steering with the arrow keys."""
+
+import os
+import re
+import termios
+import tty
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from ..errors import VertexRayError
+from ..geometry import poses
+from ..values import Floats
+
+HELP = "Arrow keys move the red cube; Page Up and Page Down lift it. Ctrl-C ends."
+_STEP = 0.125
+_MOVES = {
+    b"A": (0, 1, 0),
+    b"B": (0, -1, 0),
+    b"C": (1, 0, 0),
+    b"D": (-1, 0, 0),
+    b"5~": (0, 0, 1),
+    b"6~": (0, 0, -1),
+}
+
+
+class Steering:
+    """The sliding cube's pose, by the keys pressed so far."""
+
+    def __init__(self, terminal: int) -> None:
+        self._terminal = terminal
+        self._position = np.array([2.0, 0.0, 0.0])
+
+    def frames(self, _: float) -> dict[str, Floats]:
+        """Takes the place of the scene's own motion."""
+        try:
+            pressed = os.read(self._terminal, 1024)
+        except BlockingIOError:
+            pressed = b""
+        for key in re.findall(rb"\x1b[\[O]([A-D]|[56]~)", pressed):
+            self._position += _STEP * np.array(_MOVES[key])
+        return {"sliding_cube": poses.from_rpy(self._position)}
+
+
+@contextmanager
+def steering() -> Iterator[Steering]:
+    """Reads the terminal itself, since `ros2 launch` passes on no standard input."""
+    try:
+        terminal = os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        raise VertexRayError("steering needs a terminal; run the demo in one") from None
+    before = termios.tcgetattr(terminal)
+    try:
+        tty.setcbreak(terminal)
+        yield Steering(terminal)
+    finally:
+        termios.tcsetattr(terminal, termios.TCSANOW, before)
+        os.close(terminal)

@@ -1,0 +1,111 @@
+"""The `collision_demo` executable."""
+
+import argparse
+import contextlib
+import importlib.util
+import math
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import yaml
+
+from ..cli.check import verdict_at
+from ..errors import VertexRayError, explain
+from ..geometry.poses import IDENTITY
+from ..ros import main as node_main
+from ..ros import settings
+from ..ros.arrangement import load_scene
+from . import keys, scenes
+from .narrator import Narrator
+from .scenes import DemoScene
+
+_PATIENCE = 60.0  # seconds for the node's first answer
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="collision_demo", description="Runs the node on a moving scene and prints its answers."
+    )
+    parser.add_argument("--scene", choices=scenes.NAMES, default="arm")
+    parser.add_argument("--urdf", default="", help="your own robot, in place of the arm")
+    parser.add_argument("--srdf", default="", help="its SRDF")
+    parser.add_argument("--package-path", action="append", default=[], metavar="FOLDER")
+    parser.add_argument("--keys", action="store_true", help="steer the cube with the arrow keys")
+    parser.add_argument("--duration", type=float, help="seconds, or inf; default: one round")
+    parser.add_argument("--no-node", action="store_true", help="the node is started elsewhere")
+    return parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 when the demo has run, 2 when it could not."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    options = _parser().parse_args(words[: words.index("--ros-args")] if "--ros-args" in words else words)
+    duration = options.duration or (math.inf if options.keys else scenes.PERIOD)
+    try:
+        if options.keys and options.urdf:
+            raise VertexRayError("--keys steers the cube; leave out --urdf")
+        name = "cubes" if options.keys else options.scene
+        scene = scenes.make(name, options.urdf, options.srdf, options.package_path)
+        if importlib.util.find_spec("rclpy") is None and not options.keys:
+            print("ROS 2 is not installed here, so the scene runs through the library alone.")
+            _run_without_ros(scene, min(duration, scenes.PERIOD))
+            return 0
+        with contextlib.ExitStack() as stack:
+            if options.keys:
+                scene = scene._replace(frames=stack.enter_context(keys.steering()).frames)
+                print(keys.HELP, flush=True)
+            _run(scene, duration, not options.no_node)
+    except (VertexRayError, ImportError) as error:
+        cause = node_main.missing_ros(error) if isinstance(error, ImportError) else explain(error)
+        print(f"collision_demo: {cause}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _run(scene: DemoScene, duration: float, start_node: bool) -> None:
+    with node_main.ros_session() as running, contextlib.ExitStack() as stack:
+        from rclpy.executors import SingleThreadedExecutor
+
+        from .driver import Driver
+
+        node = stack.enter_context(_node_process(scene.parameters)) if start_node else None
+        driver, executor = Driver(scene.frames), SingleThreadedExecutor()
+        executor.add_node(driver)
+        deadline = time.monotonic() + _PATIENCE
+        while running() and driver.elapsed < duration:
+            executor.spin_once()
+            if node and node.poll() is not None and running():
+                raise VertexRayError("the node has stopped; see its message above")
+            if driver.elapsed == 0 and time.monotonic() > deadline:
+                raise VertexRayError(f"no answer after {_PATIENCE:g} s: {driver.waiting_for}")
+        driver.destroy_node()
+
+
+@contextlib.contextmanager
+def _node_process(parameters: dict[str, Any]) -> Iterator[subprocess.Popen[bytes]]:
+    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
+        yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file)
+        file.flush()
+        command = [sys.executable, "-m", node_main.__name__, "--ros-args", "--params-file", file.name]
+        with subprocess.Popen([*command, "--log-level", "error"]) as process:
+            try:
+                yield process
+            finally:
+                process.send_signal(signal.SIGINT)
+
+
+def _run_without_ros(scene: DemoScene, duration: float) -> None:
+    arrangement, narrator = load_scene(settings.parse(scene.parameters)).arrangement, Narrator()
+    for seconds in np.arange(0, duration, 1 / 30).tolist():
+        verdict = verdict_at(arrangement, {"world": IDENTITY, **scene.frames(seconds)})
+        narrator.tell(seconds, verdict.state, [" ".join(pair) for pair in verdict.colliding_pairs])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

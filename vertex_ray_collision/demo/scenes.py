@@ -1,0 +1,57 @@
+"""The demo scenes: the node's parameters for each, and where its frames are over time."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..geometry import poses
+from ..robot.robot import Blueprint
+from ..ros import params_file
+from ..values import Floats
+
+DATA = Path(__file__).resolve().parent / "data"
+NAMES = ("arm", "cubes")
+PERIOD = 10.0  # seconds for one round
+
+
+class DemoScene(NamedTuple):
+    """`frames` gives poses in `world` at a time, in seconds."""
+
+    parameters: dict[str, Any]
+    frames: Callable[[float], dict[str, Floats]]
+
+
+def make(name: str, urdf: str = "", srdf: str = "", package_paths: Sequence[str] = ()) -> DemoScene:
+    """A scene by its name; a user's URDF takes the place of the arm."""
+    if name == "cubes" and not urdf:
+        return DemoScene(params_file.read(DATA / "cubes.yaml", "/demo"), _slide)
+    parameters = params_file.read(DATA / "arm.yaml", "/demo")
+    for key, value in parameters.items():
+        if key.endswith(".mesh"):
+            parameters[key] = str(DATA / value)
+    parameters["robot_description"] = urdf or str(DATA / "arm.urdf")
+    if srdf:
+        parameters["robot_description_semantic"] = srdf
+    if package_paths:
+        parameters["package_paths"] = list(package_paths)
+    kinematics = Blueprint.read(parameters["robot_description"], None, package_paths).kinematics
+
+    # The first joint sweeps from side to side; the others rock about a pose that reaches out.
+    lower, upper = np.clip(kinematics.limits, -math.pi, math.pi).T
+    rest, swing = (lower + upper) / 2, (upper - lower) * 0.08
+    rest[1:2] += 2 * swing[1:2] * bool(urdf)
+    swing[:1] = np.minimum((upper - lower)[:1] / 2, 1.5)
+
+    def frames(time: float) -> dict[str, Floats]:
+        phase = math.tau * time / PERIOD * np.minimum(np.arange(1, len(rest) + 1), 2)
+        stack = kinematics.link_poses(rest + swing * np.sin(phase))
+        return {link: pose for link, pose in zip(kinematics.mounts, stack, strict=True) if link != "world"}
+
+    return DemoScene(parameters, frames)
+
+
+def _slide(time: float) -> dict[str, Floats]:
+    return {"sliding_cube": poses.from_rpy((2 * math.cos(math.tau * time / PERIOD), 0, 0))}

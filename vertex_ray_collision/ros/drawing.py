@@ -1,0 +1,206 @@
+"""A verdict as markers, in namespaces that can be switched off one by one."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..geometry import poses
+from ..geometry.mesh import Mesh
+from ..scene.body import Role
+from ..scene.layout import Layout
+from ..values import Floats
+from . import sketch
+from .helpers import HIT_POINT
+from .settings import Settings
+from .verdict import CLEAR, COLLISION, UNKNOWN, Observation, Verdict
+from .wire.markers import Kind, Marker
+
+BODIES, RAYS, HIT_RAYS, HIT_POINTS, NEAREST, LABELS = NAMESPACES = (
+    "bodies",
+    "rays",
+    "hit_rays",
+    "hit_points",
+    "nearest",
+    "labels",
+)
+NEAR = "near"
+COLORS = {
+    CLEAR: (0.25, 0.75, 0.45),
+    NEAR: (1.0, 0.65, 0.1),
+    COLLISION: (1.0, 0.0, 1.0),
+    UNKNOWN: (0.5, 0.5, 0.5),
+}
+CLEAR_OBSTACLE = (0.35, 0.6, 0.95)
+_OPACITY = 0.55  # the rays and hits are inside the bodies
+_MOST_LABELS = 6
+
+
+def _pose_row(pose: Floats) -> tuple[float, ...]:
+    return (*pose[:3, 3].tolist(), *poses.to_quaternion(pose).tolist())
+
+
+def _id(name: str) -> int:
+    """The same for the same name, in every message and every run."""
+    return zlib.crc32(name.encode(errors="replace")) >> 1
+
+
+class Drawing:
+    """Remembers the thinned meshes, and where bodies were last seen."""
+
+    def __init__(self) -> None:
+        self._plan: tuple[Layout, int, int] | None = None
+        self._sketches: dict[tuple[Any, ...], Floats] = {}
+        self._shapes: list[tuple[Floats, Floats]] = []  # triangles and rays, per element
+        self._unit = 0.01  # a hundredth of the robot's size, in metres
+        self._last_poses: dict[str, Floats] = {}
+
+    def markers(self, verdict: Verdict, settings: Settings) -> list[Marker]:
+        """All that should be on the screen. Unchanged shapes keep the same `points` object."""
+        if (seen := verdict.seen) is None:
+            return []
+        self._prepare(seen.snapshot.layout, settings)
+        states = verdict.body_states()
+        nearest = None
+        if verdict.state == CLEAR:
+            nearest = seen.snapshot.clearance(None, settings.clearance_limit)
+            states.update(dict.fromkeys(nearest.names or (), NEAR))
+        drawn = [*self._bodies(seen, states), *self._hits(verdict, settings.marker_rays)]
+        lines = [f"{a} hits {b}" for a, b in verdict.colliding_pairs]
+        if verdict.causes:
+            lines.append(f"unknown: {verdict.causes[0].subject}")
+        if nearest and nearest.names and nearest.points is not None:
+            line = self._lines(NEAREST, verdict.frame, nearest.points, 0.6, (1.0, 1.0, 1.0, 1.0))
+            text = f"{nearest.names[0]} to {nearest.names[1]}: {1e3 * nearest.distance:.0f} mm"
+            drawn += [line, self._label(NEAREST, seen, [text], COLORS[NEAR])._replace(id=1)]
+        if lines:
+            drawn.append(self._label(LABELS, seen, lines, (1.0, 1.0, 1.0)))
+        return _with_distinct_ids(drawn)
+
+    def _prepare(self, layout: Layout, settings: Settings) -> None:
+        plan = layout, settings.marker_triangles, settings.marker_rays
+        if plan == self._plan:
+            return
+        meshes = [element.mesh for body in layout.bodies for element in body.elements]
+        faces = sketch.shares([len(mesh.faces) for mesh in meshes], settings.marker_triangles)
+        rays = sketch.shares([len(mesh.vertices) for mesh in meshes], settings.marker_rays)
+        old, self._sketches = self._sketches, {}
+
+        def thinned(draw: Any, mesh: Mesh, most: int, whole: int, *options: Any) -> Floats:
+            if most == 0:
+                return np.empty((0, 3))
+            if most < whole:  # in steps, so that an obstacle more does not redraw all the others
+                most = int(1.25 ** math.floor(math.log(most, 1.25)))
+            key = draw, mesh, most, *options
+            if key not in self._sketches:
+                self._sketches[key] = old[key] if key in old else draw(mesh, *options, most)
+            return self._sketches[key]
+
+        self._shapes = [
+            (
+                thinned(sketch.triangles, mesh, face_share, len(mesh.faces)),
+                thinned(sketch.rays, mesh, ray_share, len(mesh.vertices), layout.options),
+            )
+            for mesh, face_share, ray_share in zip(meshes, faces, rays, strict=True)
+        ]
+        links = [e.mesh.size for b in layout.bodies if b.role is Role.LINK for e in b.elements]
+        self._unit = max(float(np.linalg.norm(links)), 0.1) / 100
+        self._last_poses = {n: p for n, p in self._last_poses.items() if n in layout.index}
+        self._plan = plan
+
+    def _bodies(self, seen: Observation, states: dict[str, str]) -> Iterator[Marker]:
+        """RViz moves them with their frames; one without a pose stays where it was last seen."""
+        snapshot, shapes = seen.snapshot, iter(self._shapes)
+        for i, body in enumerate(snapshot.layout.bodies):
+            frame, offset, own_color = seen.arrangement.anchors[i]
+            known, state = bool(snapshot.known[i]), states[body.name]
+            if known:
+                self._last_poses[body.name] = snapshot.poses[i]
+            else:
+                frame = seen.arrangement.fixed_frame
+                offset = self._last_poses.get(body.name, offset)
+            color = COLORS[state]
+            if own_color and state in (CLEAR, NEAR):
+                color = own_color
+            elif state == CLEAR and body.role is Role.OBSTACLE:
+                color = CLEAR_OBSTACLE
+            for number, element in enumerate(body.elements):
+                triangles, rays = next(shapes)
+                if body.name not in self._last_poses:
+                    continue
+                placed: dict[str, Any] = {
+                    "id": _id(f"{body.name} {number}"),
+                    "pose": _pose_row(offset @ element.body_from_mesh),
+                    "frame_locked": True,
+                    "text": body.name,
+                }
+                if len(triangles):
+                    shape = Marker(BODIES, 0, frame, Kind.TRIANGLE_LIST, points=triangles)
+                    yield shape._replace(color=(*color, _OPACITY), **placed)
+                if len(rays) and known:
+                    faint = self._lines(RAYS, frame, rays, 0.08, (1.0, 1.0, 1.0, 0.25))
+                    yield faint._replace(**placed)
+
+    def _hits(self, verdict: Verdict, most: int) -> Iterator[Marker]:
+        hits = [contact.hits for contact in verdict.contacts if len(contact.hits)]
+        if not hits:
+            return
+        counts = sketch.shares([len(of_pair) for of_pair in hits], max(most, len(hits)))
+        rays = np.vstack(
+            [
+                np.stack([h.origins, h.points], axis=1)[:: math.ceil(len(h) / count)]
+                for h, count in zip(hits, counts, strict=True)
+            ]
+        )[:most]
+        yield self._lines(HIT_RAYS, verdict.frame, rays.reshape(-1, 3), 0.2, (1.0, 0.9, 0.1, 1.0))
+        dots = Marker(HIT_POINTS, 0, verdict.frame, Kind.SPHERE_LIST, points=rays[:, 1])
+        yield dots._replace(scale=(1.2 * self._unit,) * 3, color=(1.0, 0.1, 0.0, 1.0))
+
+    def _lines(
+        self, ns: str, frame: str, ends: Floats, width: float, color: tuple[float, ...]
+    ) -> Marker:
+        scale = width * self._unit, 0.0, 0.0
+        return Marker(ns, 0, frame, Kind.LINE_LIST, scale=scale, color=color, points=ends)
+
+    def _label(
+        self, ns: str, seen: Observation, lines: list[str], color: tuple[float, ...]
+    ) -> Marker:
+        """Text above the robot, where it hides nothing."""
+        if len(lines) > _MOST_LABELS:
+            lines = [*lines[: _MOST_LABELS - 1], f"and {len(lines) - _MOST_LABELS + 1} more"]
+        names = seen.snapshot.layout.names[: seen.arrangement.held]
+        places = [self._last_poses[n][:3, 3] for n in names if n in self._last_poses] or [[0.0] * 3]
+        x, y, _ = np.mean(places, axis=0).tolist()
+        height = 6 * self._unit
+        z = float(np.max(places, axis=0)[2]) + 45 * self._unit + height * len(lines) / 2
+        label = Marker(ns, 0, seen.arrangement.fixed_frame, Kind.TEXT_VIEW_FACING)
+        return label._replace(
+            pose=(x, y, z, 0.0, 0.0, 0.0, 1.0),
+            scale=(0.4 * height, 0.0, height),  # x is the width of a space
+            color=(*color, 1.0),
+            text="\n".join(lines),
+        )
+
+
+def _with_distinct_ids(markers: list[Marker]) -> list[Marker]:
+    distinct: dict[tuple[str, int], Marker] = {}
+    for marker in markers:
+        while (marker.ns, marker.id) in distinct:
+            marker = marker._replace(id=(marker.id + 1) % (1 << 31))
+        distinct[marker.ns, marker.id] = marker
+    return list(distinct.values())
+
+
+def hit_points(verdict: Verdict) -> NDArray[Any]:
+    """Every hit as a HIT_POINT row. body_a cast the ray and body_b was hit."""
+    rows = [np.empty((0, len(HIT_POINT.names or ())))]
+    for contact in verdict.contacts:
+        assert verdict.seen
+        pair = [verdict.seen.snapshot.layout.index[name] for name in contact.names]
+        hits = contact.hits
+        bodies = np.where(hits.from_a[:, None], pair, pair[::-1])
+        rows.append(np.column_stack([hits.points, hits.distances, bodies]))
+    return np.vstack(rows).astype("<f4").view(HIT_POINT).ravel()

@@ -1,0 +1,95 @@
+"""What is in the scene now. Loading happens on the side, and is a cause of `unknown` meanwhile."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from functools import partial
+
+from ..errors import VertexRayError, explain
+from ..geometry.formats import isolated
+from ..robot.robot import Robot
+from .arrangement import Arrangement, Cause, arrange, load_scene, read_blueprint
+from .obstacles import Obstacles
+from .settings import Settings
+
+_DESCRIPTION = "robot_description"
+
+
+class Inventory:
+    """Loads all that the parameters name before it returns, and raises if any of it is bad."""
+
+    def __init__(self, settings: Settings, loader: Executor, warn: Callable[[str], None]) -> None:
+        self.settings = settings
+        self.obstacles = Obstacles(loader, settings.package_paths, warn)
+        self._loader, self._warn = loader, warn
+        self._topic_text = ""
+        self._loading: Future[Robot] | None = None
+        self._refusal = ""
+        self._configured, self._arrangement, warnings = load_scene(settings)
+        self._robot = self._arrangement.layout.robot
+        self._outdated = False
+        for text in warnings:
+            warn(text)
+
+    def configure(self, settings: Settings) -> None:
+        """Takes new settings; raises, and changes nothing, if a new URDF or SRDF is bad."""
+        old = self.settings
+        if (settings.robot_description, settings.robot_description_semantic) != (
+            old.robot_description,
+            old.robot_description_semantic,
+        ):
+            if not (text := settings.robot_description.strip() and settings.robot_description):
+                if old.robot_description.strip():
+                    raise VertexRayError("robot_description cannot be emptied; give another URDF")
+                text = self._topic_text
+            if text:
+                self._load(partial(Robot, read_blueprint(settings, text), isolated.read))
+        self.settings, self._outdated = settings, True
+
+    def receive_description(self, text: str) -> None:
+        """From the topic. The same text again is read again only if it was refused."""
+        if self.settings.awaits_description and (text != self._topic_text or self._refusal):
+            self._topic_text, settings = text, self.settings
+            self._load(lambda: Robot(read_blueprint(settings, text), isolated.read))
+
+    def current(self, now: int) -> tuple[Arrangement, list[Cause]]:
+        """The bodies to check, and the reasons why they may not be all."""
+        self._take_robot()
+        self.obstacles.refresh(now)
+        if self._outdated or self.obstacles.changed:
+            self._arrangement = arrange(
+                self.settings,
+                self._robot,
+                self._configured,
+                self.obstacles.by_name,
+                None if self._outdated else self._arrangement.layout,
+            )
+            self._outdated = self.obstacles.changed = False
+        causes = list(self._arrangement.causes)
+        if self.obstacles.loss:
+            mend = "send DELETEALL and then all obstacles again"
+            causes.append(Cause("obstacles", f"{self.obstacles.loss}; {mend}"))
+        if self._loading or self._refusal:
+            causes.append(Cause(_DESCRIPTION, self._refusal or "still loading"))
+        elif self._robot is None and self.settings.awaits_description:
+            mend = "start robot_state_publisher, or set robot_description or links.*"
+            causes.append(Cause(_DESCRIPTION, f"the scene is empty: no robot yet; {mend}"))
+        elif self._arrangement.held == 0:
+            mend = "add <collision> elements, or set use_visuals"
+            causes.append(Cause(_DESCRIPTION, f"the scene is empty: no link has geometry; {mend}"))
+        return self._arrangement, causes
+
+    def _load(self, build: Callable[[], Robot]) -> None:
+        if self._loading:
+            self._loading.cancel()
+        self._loading, self._refusal = self._loader.submit(build), ""
+
+    def _take_robot(self) -> None:
+        if self._loading is None or not self._loading.done():
+            return
+        load, self._loading = self._loading, None
+        if error := load.exception():
+            self._refusal = f"refused: {explain(error)}"
+            return
+        self._robot, self._outdated = load.result(), True
+        for text in self._robot.warnings:
+            self._warn(text)

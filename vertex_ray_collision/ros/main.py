@@ -1,0 +1,83 @@
+"""The `collision_node` executable."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+
+from ..errors import VertexRayError, explain
+
+_GRACE_SECONDS = 1.0  # for work on the side, at shutdown
+_SWITCH_SECONDS = 0.0005  # how long such work may hold the interpreter while a tick waits
+
+
+def missing_ros(error: ImportError) -> str:
+    """What to tell someone who has no ROS 2 in this environment."""
+    return (
+        f"this needs ROS 2, and '{error.name}' cannot be imported. Source your ROS 2 install, such "
+        "as /opt/ros/jazzy/setup.bash. The command `vertex-ray-collision` works without ROS."
+    )
+
+
+@contextlib.contextmanager
+def ros_session() -> Iterator[Callable[[], bool]]:
+    """Starts rclpy, and gives a test for whether to go on. Ctrl-C only makes that test false, so
+    that last messages can still be sent."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    import rclpy
+    from rclpy.signals import SignalHandlerOptions
+
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise VertexRayError(
+            f"ROS refused the command line or a parameter file: {explain(error)}. In a list, write "
+            "all numbers alike: [0.0, 0.5], not [0, 0.5]"
+        ) from None
+    try:
+        yield lambda: not stop.is_set()
+    finally:
+        rclpy.try_shutdown()
+
+
+def main() -> int:
+    """0 after Ctrl-C, 2 for bad parameters or a missing ROS."""
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        with ros_session() as running:
+            _spin(running)
+    except (VertexRayError, ImportError) as error:
+        cause = missing_ros(error) if isinstance(error, ImportError) else explain(error)
+        print(f"collision_node: {cause}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _spin(running: Callable[[], bool]) -> None:
+    from rclpy.executors import SingleThreadedExecutor
+
+    from .node import CollisionNode
+
+    node, executor = CollisionNode(sys.argv), SingleThreadedExecutor()
+    executor.add_node(node)
+    try:
+        while running():
+            executor.spin_once()  # the node's timers wake it at least ten times a second
+    finally:
+        node.sign_off()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    for thread in threading.enumerate():
+        if thread is not threading.current_thread():
+            thread.join(max(deadline - time.monotonic(), 0))
+            if thread.is_alive():  # a long load or trajectory cannot be interrupted
+                os._exit(0)
+    node.destroy_node()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

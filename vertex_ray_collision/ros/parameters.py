@@ -1,0 +1,71 @@
+"""Declares the settings as ROS parameters, and passes on the changes that are accepted."""
+
+from array import array
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from ..errors import VertexRayError
+from . import params_file, settings
+from .body_settings import KEYS
+from .settings import PARAMETERS, Settings
+
+
+def _plain(value: Any) -> Any:
+    return list(value) if isinstance(value, array) else value
+
+
+def check_files(node: Node, arguments: list[str]) -> None:
+    """rcl passes over a section for another node's name in silence, obstacles and all."""
+    for flag, path in zip(arguments, arguments[1:], strict=False):
+        if flag == "--params-file":
+            params_file.read(Path(path), node.get_fully_qualified_name())
+
+
+class Parameters:
+    """Raises VertexRayError if a parameter given at start-up is unknown or bad."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        # The only way to see the undeclared ones, which is where misspelt names end up.
+        overrides = node._parameter_overrides
+        self._given = {name: _plain(parameter.value) for name, parameter in overrides.items()}
+        self.initial = settings.parse(self._given)
+        for name, spec in PARAMETERS.items():
+            descriptor = _descriptor(spec.metadata["meaning"], spec.metadata["live"])
+            if span := spec.metadata["span"]:
+                low, high = map(float, span)
+                descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+            value = getattr(self.initial, name)
+            value = (list(value) or [""]) if isinstance(value, tuple) else value
+            node.declare_parameter(name, value, descriptor, ignore_override=True)
+        for name in self._given:
+            if name not in PARAMETERS and not settings.is_ros_own(name):
+                node.declare_parameter(name, None, _descriptor(KEYS[name.rpartition(".")[2]], False))
+
+    def on_change(self, apply: Callable[[Settings], None]) -> None:
+        """`apply` may refuse by raising VertexRayError; the old values then stay."""
+
+        def change(parameters: list[Parameter]) -> SetParametersResult:
+            changed = {p.name: _plain(p.value) for p in parameters if p.name in PARAMETERS}
+            try:
+                for name, value in changed.items():
+                    if value is None:
+                        raise VertexRayError(f"{name} cannot be unset; give it a value")
+                if changed:
+                    apply(settings.parse(self._given | changed))
+            except VertexRayError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            self._given |= changed
+            return SetParametersResult(successful=True)
+
+        self._node.add_on_set_parameters_callback(change)
+
+
+def _descriptor(meaning: str, live: bool) -> ParameterDescriptor:
+    """Dynamically typed, so that 30 is taken for 30.0; `settings.parse` checks the types."""
+    return ParameterDescriptor(description=meaning, read_only=not live, dynamic_typing=True)

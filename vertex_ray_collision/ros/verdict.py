@@ -1,0 +1,71 @@
+"""The outcome of one tick."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..scene.results import Clearance, Contact
+from ..scene.snapshot import Snapshot
+from .arrangement import Arrangement, Cause
+
+CLEAR, COLLISION, UNKNOWN = "clear", "collision", "unknown"
+
+
+@dataclass(frozen=True, eq=False)
+class Observation:
+    """Where the bodies are at `stamp`, and the causes of all that is not known."""
+
+    stamp: int
+    arrangement: Arrangement
+    snapshot: Snapshot
+    causes: list[Cause]
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """`seen` is None when the check itself failed; `causes` then says why."""
+
+    stamp: int
+    causes: list[Cause]
+    seen: Observation | None = None
+    contacts: list[Contact] = field(default_factory=list)
+    swept: dict[tuple[str, str], float] = field(default_factory=dict)  # touched only on the way
+    nearest: list[Clearance] = field(default_factory=list)  # as many as were asked for
+
+    @property
+    def state(self) -> str:
+        """A known collision outranks unknown."""
+        if self.contacts or self.swept:
+            return COLLISION
+        return UNKNOWN if self.causes or self.seen is None else CLEAR
+
+    @property
+    def frame(self) -> str:
+        """The frame of all points."""
+        return self.seen.arrangement.fixed_frame if self.seen else ""
+
+    @property
+    def colliding_pairs(self) -> list[tuple[str, str]]:
+        """Now or on the way here."""
+        return [*(contact.names for contact in self.contacts), *self.swept]
+
+    def clearance(self, limit: float) -> float:
+        """0 unless clear. Needs `nearest`."""
+        return min((near.distance for near in self.nearest), default=limit) * (self.state == CLEAR)
+
+    def body_states(self) -> dict[str, str]:
+        """A body is clear only if it and all that it is checked against have poses and are apart."""
+        if self.seen is None:
+            return {}
+        layout, missing = self.seen.snapshot.layout, ~self.seen.snapshot.known
+        doubt = missing.copy()
+        if any(not cause.bodies for cause in self.causes):
+            doubt[:] = True
+        elif self.causes:
+            rows = len(layout.checked)
+            doubt[:rows] |= layout.checked[:, missing].any(axis=1)
+            doubt |= layout.checked[missing[:rows]].any(axis=0)
+        states = dict.fromkeys(layout.names, CLEAR)
+        states.update((layout.names[i], UNKNOWN) for i in np.flatnonzero(doubt))
+        states.update((name, COLLISION) for pair in self.colliding_pairs for name in pair)
+        return states

@@ -1,0 +1,101 @@
+"""Plain CDR, ROS 2's wire format: each number is aligned to its size, after a 4-byte header."""
+
+import struct
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import VertexRayError
+
+HEADER_SIZE = 4
+SECOND = 1_000_000_000  # times are integer nanoseconds
+
+_SIZES = {"B": 1, "i": 4, "I": 4, "f": 4, "d": 8}
+
+
+class Reader:
+    """Reads either byte order. Raises VertexRayError on anything cut short or malformed."""
+
+    def __init__(self, data: bytes) -> None:
+        if data[:2] not in (b"\0\0", b"\0\1"):
+            raise VertexRayError("the message is not in plain CDR encoding")
+        self.order = "<" if data[1] else ">"
+        self.offset = HEADER_SIZE
+        self._data = data
+
+    def skip(self, code: str, count: int) -> int:
+        """Passes over `count` numbers of a struct type code, and returns where they start."""
+        size = _SIZES[code]
+        start = self.offset + ((HEADER_SIZE - self.offset) % size if count else 0)
+        self.offset = start + size * count
+        if self.offset > len(self._data):
+            raise VertexRayError("the message ends early")
+        return start
+
+    def numbers(self, code: str, count: int) -> tuple[Any, ...]:
+        """A fixed count of numbers."""
+        return struct.unpack_from(f"{self.order}{count}{code}", self._data, self.skip(code, count))
+
+    def length(self) -> int:
+        """The length that starts a sequence or string."""
+        return int(self.numbers("I", 1)[0])
+
+    def sequence(self, code: str, width: int = 1) -> NDArray[Any]:
+        """A sequence whose items are `width` numbers each, flat and without a copy."""
+        count = self.length() * width
+        return np.frombuffer(self._data, self.order + code, count, self.skip(code, count))
+
+    def string(self) -> str:
+        """Bytes that are not UTF-8 are replaced."""
+        start = self.skip("B", self.length())
+        return self._data[start : self.offset].partition(b"\0")[0].decode(errors="replace")
+
+    def time(self) -> int:
+        """A Time or a Duration."""
+        return int(self.numbers("i", 1)[0]) * SECOND + self.length()
+
+
+class Writer:
+    """Writes little-endian."""
+
+    def __init__(self) -> None:
+        self._data = bytearray(b"\0\1\0\0")
+
+    def _align(self, code: str) -> None:
+        self._data += bytes((HEADER_SIZE - len(self._data)) % _SIZES[code])
+
+    def numbers(self, code: str, *values: float) -> None:
+        """Numbers of one struct type code."""
+        self._align(code)
+        self._data += struct.pack(f"<{len(values)}{code}", *values)
+
+    def sequence(self, code: str, rows: NDArray[Any]) -> None:
+        """A sequence with one item per row."""
+        self.numbers("I", len(rows))
+        if len(rows):
+            self._align(code)
+            self._data += rows.astype("<" + code, copy=False).tobytes()
+
+    def strings(self, *texts: str) -> None:
+        """One string after another."""
+        data = self._data
+        for text in texts:
+            encoded = text.encode(errors="replace").replace(b"\0", b" ")
+            data += bytes(-len(data) % 4) + (len(encoded) + 1).to_bytes(4, "little") + encoded
+            data.append(0)
+
+    def time(self, nanoseconds: int) -> None:
+        """A Time or a Duration."""
+        self.numbers("i", *divmod(nanoseconds, SECOND))
+
+    def finish(self) -> bytes:
+        """The message."""
+        return bytes(self._data)
+
+
+def scalar(code: str, value: float) -> bytes:
+    """A message of one number, such as Bool or Float64."""
+    writer = Writer()
+    writer.numbers(code, value)
+    return writer.finish() + bytes(-_SIZES[code] % 4)

@@ -1,0 +1,98 @@
+"""Reads and writes visualization_msgs/MarkerArray, as Humble, Jazzy and Kilted define it."""
+
+import enum
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...values import Floats
+from .cdr import Reader, Writer
+
+
+class Kind(enum.IntEnum):
+    """Marker.type, as far as it is used here."""
+
+    CUBE = 1
+    SPHERE = 2
+    CYLINDER = 3
+    LINE_LIST = 5
+    SPHERE_LIST = 7
+    TEXT_VIEW_FACING = 9
+    MESH_RESOURCE = 10
+    TRIANGLE_LIST = 11
+
+
+class Action(enum.IntEnum):
+    """Marker.action"""
+
+    ADD = 0
+    DELETE = 2
+    DELETEALL = 3
+
+
+class Marker(NamedTuple):
+    """The fields that matter here. The stamp is always zero, which means the latest transform."""
+
+    ns: str
+    id: int
+    frame: str
+    kind: int = Kind.CUBE
+    action: int = Action.ADD
+    pose: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)  # position, then x, y, z, w
+    scale: tuple[float, ...] = (1.0, 1.0, 1.0)
+    color: tuple[float, ...] = (1.0, 1.0, 1.0, 1.0)
+    lifetime: int = 0
+    frame_locked: bool = False
+    points: Floats = np.empty((0, 3))
+    text: str = ""
+    mesh_resource: str = ""
+
+
+def decode(data: bytes) -> list[Marker]:
+    """Raises VertexRayError if the message is damaged."""
+    reader = Reader(data)
+    return [_read(reader) for _ in range(reader.length())]
+
+
+def _read(reader: Reader) -> Marker:
+    reader.time()
+    frame, ns = reader.string(), reader.string()
+    number, kind, action = reader.numbers("i", 3)
+    pose, scale, color = reader.numbers("d", 7), reader.numbers("d", 3), reader.numbers("f", 4)
+    lifetime, locked = reader.time(), bool(reader.numbers("B", 1)[0])
+    points = reader.sequence("d", 3).reshape(-1, 3)
+    reader.skip("f", 4 * reader.length())  # colors
+    reader.string()  # texture_resource
+    reader.time(), reader.string(), reader.string(), reader.skip("B", reader.length())  # texture
+    reader.skip("f", 2 * reader.length())  # uv_coordinates
+    text, resource = reader.string(), reader.string()
+    reader.string(), reader.skip("B", reader.length())  # mesh_file
+    reader.skip("B", 1)  # mesh_use_embedded_materials
+    return Marker(
+        ns, number, frame, kind, action, pose, scale, color, lifetime, locked, points, text, resource
+    )
+
+
+def encode(markers: Sequence[Marker]) -> bytes:
+    """The message, with the fields that `Marker` lacks left empty."""
+    writer = Writer()
+    writer.numbers("I", len(markers))
+    for marker in markers:
+        writer.time(0)
+        writer.strings(marker.frame, marker.ns)
+        writer.numbers("i", marker.id, marker.kind, marker.action)
+        writer.numbers("d", *marker.pose, *marker.scale)
+        writer.numbers("f", *marker.color)
+        writer.time(marker.lifetime)
+        writer.numbers("B", marker.frame_locked)
+        writer.sequence("d", marker.points)
+        writer.numbers("I", 0)  # colors
+        writer.strings("")  # texture_resource
+        writer.time(0)
+        writer.strings("", "")
+        writer.numbers("I", 0, 0)  # the texture's data, uv_coordinates
+        writer.strings(marker.text, marker.mesh_resource, "")
+        writer.numbers("I", 0)  # mesh_file.data
+        writer.numbers("B", 0)
+    return writer.finish()
