@@ -8,6 +8,7 @@ KERNEL := $(shell find vertex_ray_collision/kernel -name '*.[ch]pp')
 HAS_WHEELS ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),yes,no)
 
 # A sourced ROS install would mix with the wheels. DDS stays on this machine.
+unexport PYTHONDONTWRITEBYTECODE
 unexport PYTHONPATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE RMW_IMPLEMENTATION ROS_LOCALHOST_ONLY
 export AMENT_PREFIX_PATH := $(abspath $(VENV))
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST

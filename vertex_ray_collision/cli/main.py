@@ -73,6 +73,9 @@ def _parser() -> argparse.ArgumentParser:
     sampling.add_argument(
         "--never", action="store_true", help="also disable pairs that collided in no sample"
     )
+    sampling.add_argument(
+        "--keep-default", action="store_true", help="keep pairs that collide with all joints at 0"
+    )
     return parser
 
 

@@ -37,10 +37,14 @@ def run(options: Namespace) -> int:
         collisions.update(contact.names for contact in scene.check().contacts)
     layout = Layout(link_bodies(robot).values(), robot, Options(), ())
     disabled = dict.fromkeys(layout.pairs(Ruling.RIGIDLY_JOINED) + layout.pairs(Ruling.ADJACENT), "Adjacent")
+    scene.set_joints(np.zeros(len(robot.joint_names)))
+    at_rest = {contact.names for contact in scene.check().contacts}
     for pair in scene.pairs:
         if collisions[pair] >= _ALWAYS * samples:
             disabled[pair] = "Always"
-        elif options.never and collisions[pair] == 0:
+        elif pair in at_rest and not options.keep_default:
+            disabled[pair] = "Default"
+        elif options.never and collisions[pair] == 0 and pair not in at_rest:
             disabled[pair] = "Never"
 
     text = srdf.write(robot.name, dict(sorted(disabled.items())))
@@ -50,13 +54,12 @@ def run(options: Namespace) -> int:
         print(text, end="")
     counts = ", ".join(f"{n} {reason.lower()}" for reason, n in Counter(disabled.values()).items())
     print(f"disabled {len(disabled)} pairs ({counts or 'none'})", file=sys.stderr)
-    scene.set_joints(np.clip(0, *robot.joint_limits.T))
-    for contact in scene.check().contacts:
-        if contact.names not in disabled:
-            share = collisions[contact.names] / samples
-            print(
-                "warning: {} and {} collide at rest".format(*contact.names)
-                + f" but in only {share:.0%} of the samples, so they stay checked",
-                file=sys.stderr,
-            )
+    if doubtful := [pair for pair, reason in disabled.items() if reason == "Default"]:
+        print(
+            "warning: these pairs are disabled because they collide with all joints at 0. If they "
+            "can really hit each other, remove their lines or pass --keep-default:",
+            *(f"  {a} {b} ({collisions[a, b] / samples:.1%} of the samples)" for a, b in doubtful),
+            sep="\n",
+            file=sys.stderr,
+        )
     return 0

@@ -19,6 +19,7 @@ JointValues: TypeAlias = ArrayLike | Mapping[str, float]
 _REVOLUTE, _PRISMATIC = 1, 2  # as the kernel numbers them
 _MIMIC_AGREEMENT = 0.01  # how far a measured mimic joint may be from where its source puts it
 _X, _Y, _Z = np.eye(3)
+_FLOAT = np.dtype(np.float64)
 
 
 class Freedom(NamedTuple):
@@ -69,6 +70,7 @@ class Kinematics:
         self._freedoms = {joint.name: _freedoms(joint) for joint in self._joints}
         own = [(j, f) for j in self._joints if not j.mimic for f in self._freedoms[j.name]]
         self.names = [freedom.name for _, freedom in own]
+        self._shape = (len(self.names),)
         self.index = {name: i for i, name in enumerate(self.names)}
         if len(self.index) < len(self.names):
             raise VertexRayError("a joint is named like a floating joint's variable; rename it")
@@ -114,10 +116,18 @@ class Kinematics:
 
     def vector(self, q: JointValues, others: Floats | None = None) -> Floats:
         """`q` in the order of `names`. What a mapping leaves out comes from `others`, or is 0."""
-        if not isinstance(q, Mapping):
-            return values.floats(q, f"q ({listed(self.names, 3)})", (len(self.names),))
-        row = values.floats([list(q.values())], "the joint values", (1, len(q)))
-        return np.asarray(self.table(list(q), row, others)[0])
+        if type(q) is np.ndarray and q.dtype is _FLOAT and q.shape == self._shape:
+            vector = q.copy()
+        elif isinstance(q, list | tuple) and len(q) == len(self.names) and {*map(type, q)} == {float}:
+            vector = np.array(q)
+        elif isinstance(q, Mapping):
+            row = values.floats([list(q.values())], "the joint values", (1, len(q)))
+            vector = self.table(list(q), row, others)[0]
+        else:
+            vector = values.floats(q, f"q ({listed(self.names, 3)})", self._shape)
+        if not math.hypot(*vector.tolist()) <= limits.COORDINATE:
+            raise VertexRayError("a joint value is NaN, infinite or huge; give radians and metres")
+        return vector
 
     def table(self, names: list[str], rows: Floats, others: Floats | None = None) -> Floats:
         """Rows of values for the joints `names`, as rows in our own order."""

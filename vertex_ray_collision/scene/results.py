@@ -2,8 +2,7 @@
 
 import enum
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,47 +18,82 @@ class RayKind(enum.IntEnum):
     NEAREST = 3  # the gap of a pair that no ray hits: one within its padding, or only grazing
 
 
-@dataclass(frozen=True, eq=False)
 class Hits:
-    """One row per ray that hit."""
+    """Arrays with one row per ray that hit."""
 
-    origins: Floats  # (n, 3)
-    points: Floats  # (n, 3), on the body that was hit
-    distances: Floats
-    faces: Ints  # of the mesh that was hit
-    elements: Ints  # which of that body's meshes it is
-    from_a: Bools  # cast by the pair's first body
-    kinds: Ints  # RayKind
+    __slots__ = ("_rows",)
 
-    @staticmethod
-    def from_kernel(data: bytes) -> "Hits":
-        """See `World.hits` in the kernel."""
-        rows = np.frombuffer(data).reshape(-1, 11)
-        faces, elements, from_a, kinds = rows[:, 7:].T.astype(np.int64)
-        return Hits(rows[:, :3], rows[:, 3:6], rows[:, 6], faces, elements, from_a == 1, kinds)
+    def __init__(self, from_kernel: bytes) -> None:
+        self._rows = np.frombuffer(from_kernel).reshape(-1, 11)
+
+    @property
+    def origins(self) -> Floats:
+        """Where the rays start, (n, 3)."""
+        return self._rows[:, :3]
+
+    @property
+    def points(self) -> Floats:
+        """Where they meet the other body, (n, 3)."""
+        return self._rows[:, 3:6]
+
+    @property
+    def distances(self) -> Floats:
+        """From origin to point."""
+        return self._rows[:, 6]
+
+    @property
+    def faces(self) -> Ints:
+        """Rows of `faces` in the mesh that was hit."""
+        return self._rows[:, 7].astype(np.int64)
+
+    @property
+    def elements(self) -> Ints:
+        """Which mesh that is, for a link with several collision elements."""
+        return self._rows[:, 8].astype(np.int64)
+
+    @property
+    def from_a(self) -> Bools:
+        """Whether the pair's first body cast the ray."""
+        return self._rows[:, 9].astype(np.bool_)
+
+    @property
+    def kinds(self) -> Ints:
+        """Each a RayKind."""
+        return self._rows[:, 10].astype(np.int64)
 
     def __len__(self) -> int:
-        return len(self.distances)
+        return len(self._rows)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} hits>"
 
 
-@dataclass(frozen=True, eq=False)
 class Contact:
-    """The verdict on one pair. True in an `if` when they collide."""
+    """The verdict on one pair, `names`. True in an `if` when they collide."""
 
-    colliding: bool
-    names: tuple[str, str]
-    _cast: Callable[[], bytes] = field(repr=False)
+    __slots__ = ("_hits", "colliding", "names")
 
-    @cached_property
+    def __init__(self, colliding: bool, names: tuple[str, str], cast: Callable[[], bytes]) -> None:
+        self.colliding = colliding
+        self.names = names
+        self._hits: Hits | Callable[[], bytes] = cast
+
+    @property
     def hits(self) -> Hits:
         """Cast when first read, for the poses that were checked."""
-        return Hits.from_kernel(self._cast() if self.colliding else b"")
+        hits = self._hits
+        if not isinstance(hits, Hits):
+            hits = self._hits = Hits(hits())
+        return hits
+
+    def __repr__(self) -> str:
+        return f"Contact(colliding={self.colliding}, names={self.names})"
 
     def __bool__(self) -> bool:
         return self.colliding
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Report:
     """The pairs that collide. True in an `if` when any does."""
 

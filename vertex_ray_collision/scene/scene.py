@@ -22,8 +22,6 @@ from .pair_rules import Rule, is_glob
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
 
-_FLOAT = np.dtype(np.float64)
-
 
 class Scene:
     """Bodies with poses, and the pairs among them that are checked.
@@ -151,9 +149,7 @@ class Scene:
 
     def is_colliding(self, q: JointValues) -> bool:
         """Whether any pair would collide at `q`: the cheapest single query."""
-        plain = type(q) is np.ndarray and q.dtype is _FLOAT and q.shape == self._q.shape
-        vector = np.ascontiguousarray(q) if plain else self._vector(q)
-        return (self._snapshot or self._prepared()).world.is_colliding(vector)
+        return self._prepared().world.is_colliding(self._vector(q))
 
     def check_configurations(self, qs: ArrayLike, threads: int | None = None) -> Bools:
         """Whether any pair would collide, for each row of joint values. Uses all cores by default."""

@@ -18,7 +18,7 @@ class Stage {
   explicit Stage(const World& of) : world(of), model(*of.model), buffers_(thread_buffers()) {}
   Stage(const World& of, const double* q) : Stage(of) { place(q); }
 
-  void place(const double* q) {
+  [[gnu::flatten]] void place(const double* q) {
     placement_ = q ? &buffers_.placement : &world.placed;
     if (!q) return;
     std::vector<Transform>& frames = buffers_.frames;
@@ -50,7 +50,7 @@ class Stage {
 
   // The checked pairs whose boxes come within their reach plus margin_of(a), in no order.
   template <class Margin>
-  std::vector<Candidate>& candidates(Margin margin_of) {
+  [[gnu::flatten]] std::vector<Candidate>& candidates(Margin margin_of) {
     buffers_.candidates.clear();
     const std::vector<Bounds>& bounds = placement_->bounds;
     for (uint32_t a = 0; a < model.active_count; ++a) {

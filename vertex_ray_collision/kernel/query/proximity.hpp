@@ -90,7 +90,7 @@ class Proximity {
   }
 
   // True when the search is over.
-  bool visit(Cursor x, Cursor y) {
+  [[gnu::flatten, gnu::noinline]] bool visit(Cursor x, Cursor y) {
     if (x.child.is_leaf && y.child.is_leaf) return visit_leaves(x, y);
     if (!x.child.is_leaf && (y.child.is_leaf || x.size > y.size)) {
       if (y.size > x.size && !narrow(y, triangles_of_b(y), x)) return false;
@@ -106,7 +106,7 @@ class Proximity {
                     [&](int lane) { return visit(x, Cursor(node, node.boxes, lane)); });
   }
 
-  bool visit_leaves(Cursor x, Cursor y) {
+  [[gnu::flatten, gnu::noinline]] bool visit_leaves(Cursor x, Cursor y) {
     const Triangle8 of_b = triangles_of_b(y);
     if (!narrow(y, of_b, x)) return false;
     const Triangle8 of_a = triangles_of_a(x);
@@ -114,16 +114,37 @@ class Proximity {
     for (int i = 0; i < 3; ++i) store(of_a[i], moved[i]);
     return in_order(triangle_box_gap<kNearest>(of_a, y.box()), x.lanes, [&](int i) {
       const Triangle8 one{broadcast(moved[0], i), broadcast(moved[1], i), broadcast(moved[2], i)};
-      const unsigned lanes = y.lanes & within(plane_gap(one, of_b), bound_);
+      const uint32_t face = a_.tree.leaves[x.child.index].face[i];
+      unsigned lanes = y.lanes & within(plane_gap(one, of_b), bound_);
+      if (kNearest && found_ && lanes) lanes = may_be_nearer(face, y, lanes);
       if (!lanes) return false;
       const Float8 gap = reach_ > 2 * kTouch ? closest_gap(one, of_b) : edge_gap(one, of_b);
       return in_order(gap, lanes, [&](int j) {
-        return decide(a_.tree.leaves[x.child.index].face[i], b_.tree.leaves[y.child.index].face[j]);
+        if (kNearest && found_ && !may_be_nearer(face, y, 1u << j)) return false;
+        return decide(face, b_.tree.leaves[y.child.index].face[j]);
       });
     });
   }
 
-  bool decide(uint32_t face_a, uint32_t face_b) {
+  // Ties are common (parallel faces; the triangles around the nearest vertex) and too close for
+  // single precision. The direction of the nearest pair so far settles them in double, cheaply.
+  unsigned may_be_nearer(uint32_t face, const Cursor& y, unsigned lanes) const {
+    constexpr double kTie = 1e-10;
+    const Vec3 way = (found_->on_b - found_->on_a) * (1 / reach_);
+    const Vec3 way_in_a = b_from_a_.rotation.undo(way);
+    const Triangle s = a_.triangle(face);
+    const double front = max(max(dot(way_in_a, s[0]), dot(way_in_a, s[1])), dot(way_in_a, s[2])) +
+                         dot(way, b_from_a_.origin);
+    for (unsigned rest = lanes; rest;) {
+      const int j = pop_lane(rest);
+      const Triangle t = b_.triangle(b_.tree.leaves[y.child.index].face[j]);
+      if (min(min(dot(way, t[0]), dot(way, t[1])), dot(way, t[2])) - front >= reach_ * keep_ - kTie)
+        lanes ^= 1u << j;
+    }
+    return lanes;
+  }
+
+  [[gnu::flatten, gnu::noinline]] bool decide(uint32_t face_a, uint32_t face_b) {
     if (!a_.shells.roles[face_a].touchable || !b_.shells.roles[face_b].touchable) return false;
     Triangle moved = a_.triangle(face_a);
     for (Vec3& corner : moved) corner = b_from_a_ * corner;

@@ -74,7 +74,7 @@ class RayWalk {
  private:
   float length() const { return float(min(ray_.length, 1e18)) + slack_; }
 
-  void visit(Child child) {
+  [[gnu::flatten, gnu::noinline]] void visit(Child child) {
     unsigned lanes = child.lanes();
     if (child.is_leaf) return visit_leaf(shape_.tree.leaves[child.index], lanes);
     const Node& node = shape_.tree.nodes[child.index];

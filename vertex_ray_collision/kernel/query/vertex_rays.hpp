@@ -35,7 +35,7 @@ inline double length_in_material(const Shape& shape, Ray ray) {
 // Calls on_hit(ray, crossing), in `to`'s frame, for each vertex ray of `from` that hits `to`, until
 // a call returns true. Eight rays at a time are first held against `to`'s bounding box.
 template <class OnHit>
-inline bool cast_vertex_rays(const Shape& from, const Shape& to, const Transform& to_from_from,
+[[gnu::flatten]] inline bool cast_vertex_rays(const Shape& from, const Shape& to, const Transform& to_from_from,
                              const RayOptions& options, OnHit on_hit) {
   const Vec3 own_center = center_of(from, options), center = to_from_from * own_center;
   const double room = options.tolerance + 2 * kRaySlack +

@@ -7,8 +7,8 @@ namespace vrc {
 namespace {
 
 // A cube that lacks a triangle has a hole of half its silhouette; a bin, of all of it.
-constexpr double kOpeningShareOfSilhouette = 0.6;
-constexpr double kHolesShareOfArea = 0.6;
+constexpr double kOpeningShareOfSilhouette = 0.7;
+constexpr double kHolesShareOfArea = 0.8;
 constexpr size_t kHolesJudged = 8;
 constexpr size_t kTurnsCompared = 16;
 

@@ -1,0 +1,128 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import BOX_STL, CASES, SLIDER, cube, joint, link, urdf
+
+from vertex_ray_collision import Robot, Scene
+from vertex_ray_collision.cli.main import main
+
+PARAMETERS = """
+vertex_ray_collision:
+  ros__parameters:
+    rate: 10
+    obstacles:
+      wall: {box: [0.1, 1.0, 1.0], frame: rail, xyz: [1.0, 0.0, 0.0]}
+      cart: {sphere: 0.1}
+"""
+
+
+@pytest.fixture
+def run(capsys):
+    Path("slider.urdf").write_text(SLIDER)
+    Path("cell.yaml").write_text(PARAMETERS)
+
+    def run(line):
+        status = main([str(BOX_STL) if word == "BOX" else word for word in line.split()])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_two_meshes(run):
+    status, out, _ = run("check BOX BOX --pose-b -3e-1 0 0")
+    assert (status, out.splitlines()[:2]) == (0, ["clear", "clearance: 0.200000 m between binary.stl:a and binary.stl:b"])
+    for options in ("--pose-b 0.2 0 0 0 1.5708 0", "--pose-b 0.3 0 0 --scale-a 6", "--pose-a 0.3 0 0 --padding 0.25"):
+        status, out, _ = run(f"check BOX BOX {options}")
+        assert (status, out.split()[:3]) == (1, ["collision", "binary.stl:a", "binary.stl:b"])
+
+
+def test_a_robot_with_the_nodes_parameter_file(run):
+    line = "check slider.urdf --params cell.yaml --frame cart 0 5 0 --json --joints"
+    status, out, _ = run(f"{line} -0.5")
+    result = json.loads(out)
+    assert (status, result["state"], result["clearance"]["names"]) == (0, "clear", ["cube", "wall"])
+    assert result["clearance"]["distance"] == pytest.approx(1.44)
+    status, out, _ = run(f"{line} to_cube=0.95")
+    assert (status, [c["names"] for c in json.loads(out)["contacts"]]) == (1, [["cube", "wall"]])
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("check", "nothing to check"),
+        ("check BOX", "no pair"),
+        ("check BOX absent.stl", "does not exist"),
+        (f"check BOX {CASES / 'meshes/truncated.stl'}", "ends early"),
+        ("check BOX BOX --pose-a 1 2", "X Y Z"),
+        ("check BOX BOX --pose-a nan 0 0", "NaN"),
+        ("check slider.urdf --params cell.yaml", "--frame cart"),
+        ("check slider.urdf --params cell.yaml --joints 1 2", "needs 1 values"),
+        ("check slider.urdf --params cell.yaml --joints 0,5", "not a number"),
+        ("check slider.urdf --params absent.yaml", "absent.yaml"),
+        ("inspect cell.yaml", "<robot>"),
+        ("srdf slider.urdf -o cell.yaml", "--force"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_bad_input_exits_2_with_one_line(run, line, words):
+    status, out, err = run(line)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert words in err
+
+
+def test_the_plot_shows_colliding_bodies_and_hits(run):
+    image = pytest.importorskip("matplotlib.image")
+    assert run("check BOX BOX --pose-b 0.08 0.05 0.1 0.3 0 0 --plot a.png")[0] == 1
+    r, g, b, _ = image.imread("a.png").reshape(-1, 4).T
+    assert ((r > 0.4) & (b > 0.4) & (g < 0.2)).mean() > 0.02
+    assert ((r > 0.9) & (g > 0.8) & (b < 0.2)).any()
+
+
+def test_inspect(run):
+    visual = f'<link name="c"><visual><geometry>{cube(1)}</geometry></visual></link>'
+    mesh = f'<mesh filename="{BOX_STL}" scale="1000 1000 1000"/>'
+    Path("r.urdf").write_text(urdf(link("a", mesh), link("b", cube(1)), visual, joint("a", "b"), joint("b", "c")))
+    report = json.loads(run("inspect r.urdf --json")[1])
+    body = report["bodies"][0]
+    assert (body["source"], body["triangles"], body["solid"]) == (str(BOX_STL), 12, True)
+    np.testing.assert_allclose(body["size"], [100, 200, 400], rtol=1e-6)
+    assert report["skipped"] == [{"names": ["a", "b"], "reason": "adjacent"}]
+    status, out, _ = run("inspect r.urdf")
+    assert status == 0
+    assert all(words in out for words in ("a b: adjacent", "millimetres", "use_visuals", "100 x 200 x 400"))
+
+
+def test_srdf_disables_adjacent_always_and_on_request_never(run):
+    links = [link("a", cube(1)), link("b", cube(0.1)), link("c", cube(0.1)), link("d", (cube(0.1), "9 0 0"))]
+    Path("r.urdf").write_text(urdf(*links, joint("a", "b"), joint("b", "c"), joint("c", "d")))
+    robot = Robot.load("r.urdf", run("srdf r.urdf --samples 200")[1])
+    assert robot.semantics.disabled == {("a", "b"), ("b", "c"), ("c", "d"), ("a", "c")}
+    assert Scene(Robot.load("r.urdf", run("srdf r.urdf --samples 200 --never")[1])).pairs == []
+
+
+def test_srdf_can_keep_a_pair_that_collides_only_at_rest(run):
+    links = [link("a", (cube(0.1), "1 0 0")), link("b", cube(0.1)), link("c", (cube(0.1), "1 0 0"))]
+    Path("r.urdf").write_text(urdf(*links, joint("a", "b"), joint("b", "c")))
+    assert 'link1="a" link2="c" reason="Default"' in run("srdf r.urdf --samples 200")[1]
+    kept = run("srdf r.urdf --samples 200 --keep-default --never")[1]
+    assert Scene(Robot.load("r.urdf", kept)).pairs == [("a", "c")]
+
+
+def test_the_srdf_for_talos_clears_its_neutral_pose_and_pinocchio_reads_it(run, robots):
+    pin = pytest.importorskip("pinocchio")
+    path = robots.URDFS["Talos"]
+    assert Scene(robots.load("Talos")).check().colliding
+    status, _, err = run(f"srdf {path} --package-path {robots.SHARE} -o talos.srdf")
+    assert (status, "100%" in err, "  arm_left_7_link leg_left_3_link (" in err) == (0, True, True)
+    scene = Scene(robots.load_quietly(path, "talos.srdf"))
+    assert not scene.check().contacts
+    assert len(scene.pairs) > 1000
+
+    model = pin.buildModelFromUrdf(str(path))
+    geometry = pin.buildGeomFromUrdf(model, str(path), pin.COLLISION, package_dirs=[str(robots.SHARE)])
+    geometry.addAllCollisionPairs()
+    pin.removeCollisionPairs(model, geometry, "talos.srdf")
+    state = pin.GeometryData(geometry)
+    assert not pin.computeCollisions(model, model.createData(), geometry, state, pin.neutral(model))

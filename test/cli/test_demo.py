@@ -1,0 +1,67 @@
+import os
+import pty
+import re
+import select
+import subprocess
+import sys
+import time
+
+import pytest
+
+from vertex_ray_collision.demo import scenes
+
+DEMO = [sys.executable, "-m", "vertex_ray_collision.demo.main"]
+WITHOUT_ROS = "import sys; sys.modules['rclpy'] = None; from vertex_ray_collision.{}.main import main; sys.exit(main())"
+
+
+def changes(output):
+    return re.findall(r"(?m)^ *[\d.]+ s  (.*?)\r?$", output)
+
+
+def without_ros(module, *arguments):
+    command = [sys.executable, "-c", WITHOUT_ROS.format(module), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+
+
+def test_the_demo_runs_the_real_node_and_ends_by_itself(rig):
+    demo = rig.run(DEMO)
+    assert demo.popen.wait(90) == 0
+    assert {"clear", "collision: hand shelf", "collision: hand ring"} <= set(changes(demo.log))
+    assert "Traceback" not in demo.log
+
+
+def test_without_ros_the_demo_says_so_and_uses_the_library():
+    demo = without_ros("demo", "--scene", "cubes")
+    assert "ROS 2 is not installed" in demo.stdout
+    assert changes(demo.stdout) == ["clear", "collision: sliding_cube fixed_cube"] * 2 + ["clear"]
+
+
+def test_the_demo_takes_a_users_robot(robots):
+    demo = without_ros("demo", "--urdf", str(robots.URDFS["Panda"]), "--package-path", str(robots.SHARE))
+    assert any("panda_" in line and "shelf" in line for line in changes(demo.stdout))
+
+
+def test_without_ros_the_node_says_what_is_missing():
+    node = without_ros("ros")
+    assert (node.returncode, len(node.stderr.splitlines())) == (2, 1)
+    assert "'rclpy' cannot be imported" in node.stderr
+
+
+@pytest.mark.filterwarnings("ignore:.*forkpty:DeprecationWarning")
+def test_arrow_keys_steer_the_cube(rig):
+    assert scenes.make("cubes").frames(0)["sliding_cube"][0, 3] == 2
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execve(sys.executable, [*DEMO, "--keys"], {**os.environ, **rig.environment})
+    output, deadline = "", time.monotonic() + 60
+    try:
+        for count, keys in enumerate([b"", b"\x1b[D" * 8, b"\x1b[A" * 9], start=1):
+            os.write(terminal, keys)
+            while len(changes(output)) < count and time.monotonic() < deadline:
+                output += os.read(terminal, 1024).decode() if select.select([terminal], [], [], 1)[0] else ""
+    finally:
+        os.write(terminal, b"\x03")
+        status = os.waitpid(pid, 0)[1]
+        os.close(terminal)
+    assert changes(output) == ["clear", "collision: sliding_cube fixed_cube", "clear"]
+    assert status == 0

@@ -1,0 +1,47 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+# `tools` and `benchmarks` come from the checkout. The package comes from there only if its kernel
+# was built in place, which under colcon it is not.
+if not list(ROOT.glob("vertex_ray_collision/kernel/_native*.so")):
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
+sys.path += [str(ROOT), str(ROOT / "test")]
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    """Child processes then import the installed package, and stray files land nowhere."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["avx2", "portable"])
+def instruction_set(request):
+    from vertex_ray_collision.kernel import _native
+
+    if request.param not in _native.instruction_sets():
+        pytest.skip(f"this processor does not run {request.param}")
+    _native.use_instruction_set(request.param)
+    yield request.param
+    _native.use_instruction_set(_native.instruction_sets()[0])
+
+
+@pytest.fixture
+def rig():
+    pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+    from tools.rig import Rig
+
+    with Rig() as started:
+        yield started
+
+
+@pytest.fixture
+def robots():
+    from benchmarks import robots
+
+    if not robots.FOLDER.is_dir():
+        pytest.skip("example-robot-data is not installed")
+    return robots

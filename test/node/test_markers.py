@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from support import HERE, at, probe_scene, ring
+from support.markers import Screen, array, obstacle, points_of
+from visualization_msgs.msg import Marker, MarkerArray
+
+from vertex_ray_collision import Mesh, distance
+from vertex_ray_collision.demo import scenes
+from vertex_ray_collision.ros import sketch
+from vertex_ray_collision.ros.drawing import CLEAR_OBSTACLE, COLORS, NAMESPACES
+from vertex_ray_collision.ros.marker_stream import MarkerStream
+from vertex_ray_collision.ros.wire import markers
+from vertex_ray_collision.scene.options import Options
+
+
+def namespaces(screen):
+    return {ns for ns in NAMESPACES if screen[ns]}
+
+
+def test_the_picture_follows_the_verdict(rig):
+    node = rig.start(probe_scene())
+    screen = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
+    ids = set()
+    for x, probe, wall, extra in [
+        (0, COLORS["clear"], CLEAR_OBSTACLE, set()),
+        (0.85, COLORS["near"], COLORS["near"], {"nearest"}),
+        (0.95, COLORS["collision"], COLORS["collision"], {"hit_rays", "hit_points", "labels"}),
+        (None, COLORS["unknown"], COLORS["unknown"], {"labels"}),
+    ]:
+        rig.frames = {} if x is None else {"probe": ("world", at(x))}
+        rig.until(lambda probe=probe, wall=wall: screen.colors() == {"probe": probe, "wall": wall})
+        assert namespaces(screen) == {"bodies", "rays"} | extra
+        ids |= {marker.id for marker in screen["bodies"]}
+        texts = [m.text for ns in ("nearest", "labels") for m in screen[ns] if m.text]
+        assert texts == {0: [], 0.85: ["probe to wall: 50 mm"], 0.95: ["probe hits wall"], None: ["unknown: probe"]}[x]
+    assert len(ids) == 2
+    assert {marker.header.frame_id for marker in screen["bodies"]} == {"world"}
+
+
+def test_a_late_rviz_gets_everything_and_what_vanishes_is_deleted(rig):
+    rig.frames = {"probe": ("world", HERE)}
+    node = rig.start(probe_scene())
+    early = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
+    obstacles = rig.publisher(MarkerArray, f"{node.name}/obstacles")
+    obstacles.publish(array(obstacle(xyz=(0, 2, 0))))
+    rig.until(lambda: "box/0" in early.colors())
+    rig.wait(0.6)
+    late = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
+    rig.until(lambda: len(late["rays"]) == len(late["bodies"]) == 3)
+    obstacles.publish(array(obstacle(action=Marker.DELETE)))
+    rig.until(lambda: len(late["rays"]) == len(late["bodies"]) == 2)
+
+
+def test_the_demo_cubes_are_red_and_blue_then_both_magenta(rig):
+    node = rig.start(scenes.make("cubes").parameters)
+    screen = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
+    for x, colors in ((1.01, [(1, 0, 0), (0, 0, 1)]), (1.0, [(1, 0, 1)] * 2)):
+        rig.frames = {"sliding_cube": ("world", at(x))}
+        rig.until(lambda colors=colors: [screen.colors().get(n) for n in ("sliding_cube", "fixed_cube")] == colors)
+    assert len(points_of(screen["hit_points"][0])) >= 8
+
+
+def test_unchanged_markers_are_repeated_before_they_expire_and_not_more():
+    stream, drawn = MarkerStream(), [markers.Marker(ns, 0, "world") for ns in ("bodies", "rays")]
+    sent = [(t, m) for t in np.arange(0, 9.9, 0.1) for m in stream.changes(drawn, t, 0.1, False)]
+    for ns, count in (("bodies", 10), ("rays", 2)):
+        times, lifetimes = zip(*[(t, m.lifetime / 1e9) for t, m in sent if m.ns == ns], strict=True)
+        assert len(times) == count
+        assert np.diff(times).max() < min(lifetimes) / 2
+
+
+def test_a_400_000_triangle_mesh_is_thinned_but_keeps_its_shape():
+    fine = ring(1, 0.2, 1000, 200)
+    corners = sketch.triangles(fine, 3000)
+    assert 1000 < len(corners) / 3 <= 3000
+    assert np.abs(np.hypot(np.hypot(*corners[:, :2].T) - 1, corners[:, 2]) - 0.2).max() < 0.01
+    thinned = Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
+    assert distance(thinned, HERE, Mesh.box(0.01), HERE).distance == pytest.approx(0.79, abs=0.02)
+    assert 0 < len(sketch.rays(fine, Options(), 500)) / 2 <= 500
+    assert sketch.shares([10, 1000, 5000], 310) == [10, 150, 150]

@@ -1,0 +1,103 @@
+"""Parameters and parameter files; they need no ROS."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import ROOT, SLIDER
+
+from vertex_ray_collision import VertexRayError
+from vertex_ray_collision.geometry import poses
+from vertex_ray_collision.ros import helpers, params_file, settings
+from vertex_ray_collision.ros.arrangement import load_scene
+
+
+def read(text, node="/vertex_ray_collision"):
+    Path("p.yaml").write_text(text)
+    return params_file.read(Path("p.yaml"), node)
+
+
+def test_the_shipped_file_holds_the_defaults():
+    given = params_file.read(ROOT / "config/collision.yaml", "/any/vertex_ray_collision")
+    assert len(given) > 5
+    assert settings.parse(given) == settings.Settings()
+
+
+def test_values_as_people_type_them():
+    parsed = settings.parse(
+        {"rate": 30, "ignore_pairs": "a,  b*", "package_paths": None, "use_sim_time": True}
+        | {"obstacles.v1.2.box": 1, "obstacles.v1.2.scale": [2], "obstacles.v1.2.frame": "/map"}
+    )
+    assert (parsed.rate, parsed.rules, parsed.package_paths) == (30.0, [("a", "b*", False)], ())
+    (body,) = parsed.bodies
+    assert (body.name, body.frame, body.shape.size, body.scale) == ("v1.2", "map", (1, 1, 1), (2, 2, 2))
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"paddding": 0.1}, "did you mean 'padding'"),
+        ({"obstacle.table.box": [1, 1, 1]}, "did you mean 'obstacles.table.box'"),
+        ({"obstacles.table.bocks": [1, 1, 1]}, "mesh, box"),
+        ({"obstacles.table.fram": "map"}, "did you mean 'frame'"),
+        ({"obstacles.box": [1, 1, 1]}, "give each body a name"),
+        ({"rate": 0}, "from 0.1 to 1000"),
+        ({"rate": "30"}, "must be a number"),
+        ({"tf_timeout": float("nan")}, "must be a number"),
+        ({"self_collision": "no"}, "true or false"),
+        ({"method": "compleet"}, "did you mean 'complete'"),
+        ({"ignore_pairs": ["a", "b"]}, "two names"),
+        ({"obstacles.t.frame": "map"}, "exactly one of"),
+        ({"obstacles.t.box": 1, "obstacles.t.sphere": 1}, "got box, sphere"),
+        ({"obstacles.t.cylinder": [1]}, r"obstacles\.t: cylinder"),
+        ({"obstacles.t.box": 1, "links.t.box": 1}, "same name"),
+        ({"obstacles.t.mesh": "absent.stl"}, r"obstacles\.t: absent\.stl does not exist"),
+        ({"robot_description": SLIDER, "links.cub.padding": 0.1}, "did you mean 'cube'"),
+        ({"robot_description": SLIDER, "obstacles.cube.box": 1}, "same name"),
+        ({"robot_description": SLIDER, "obstacles.t.box": 1, "obstacles.t.carried": True}, "must be a link"),
+    ],
+)
+def test_bad_parameters_name_the_cause(given, words):
+    with pytest.raises(VertexRayError, match=words):
+        load_scene(settings.parse(given))
+
+
+def test_bodies_from_parameters_follow_the_pair_rules():
+    given = {"robot_description": SLIDER, "frame_prefix": "r1/", "links.cube.padding": 0.2}
+    for name, extra in {"held": {"carried": True}, "merely_there": {}}.items():
+        given |= {f"obstacles.{name}.{k}": v for k, v in {"sphere": 1, "frame": "r1/cube", **extra}.items()}
+    arrangement = load_scene(settings.parse(given)).arrangement
+    assert arrangement.layout.pairs() == [("cube", "merely_there"), ("held", "merely_there")]
+    assert (arrangement.fixed_frame, arrangement.anchors[0].frame) == ("r1/rail", "r1/cube")
+    assert arrangement.layout.bodies[0].padding == 0.2
+
+
+def test_a_file_is_read_as_ros_reads_it():
+    text = """
+/**: {ros__parameters: {padding: 1e-3, links: {no: {sphere: 1}}}}
+left: {vertex_ray_collision: {ros__parameters: {rate: 10}}}
+/*/other: {ros__parameters: {rate: 20}}
+"""
+    assert read(text, "/left/vertex_ray_collision") == {"padding": 0.001, "links.no.sphere": 1, "rate": 10}
+    assert "rate" not in read(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("rate: 30", "ros__parameters"),
+        ("/**: {ros__parameters: {a: &x 1, b: *x}}", "aliases"),
+        ("/**: {ros__parameters: {obstacles: {a: {box: 1}, a: {box: 2}}}}", "'a' is given twice"),
+        ("/**: [", "not valid YAML"),
+        ("collision_node: {ros__parameters: {obstacles: {a: {box: 1}}}}", "this node is /vertex_ray"),
+    ],
+)
+def test_a_file_that_would_lose_parameters_is_refused(text, words):
+    with pytest.raises(VertexRayError, match=words):
+        read(text)
+
+
+def test_tf_transformations_and_the_fallback_agree():
+    pytest.importorskip("tf_transformations", reason="tf_transformations is not on PyPI")
+    for xyz, rpy in np.random.default_rng(0).uniform(-4, 4, (50, 2, 3)):
+        np.testing.assert_allclose(helpers.pose_from_rpy(xyz, rpy), poses.from_rpy(xyz, rpy), atol=1e-12)

@@ -1,0 +1,84 @@
+import sys
+
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from geometry_msgs.msg import Twist
+from std_msgs.msg import Bool, String
+from support import CASES, HERE, ROOT, SLIDER, at, probe_scene
+
+from tools.rig import LATCHED
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"obstacles": {"t": {"mesh": "absent.stl"}}}, "obstacles.t: absent.stl does not exist"),
+        ({"links": {"t": {"mesh": str(CASES / "meshes/lfs_pointer.stl")}}}, "git lfs pull"),
+        ({"robot_description": SLIDER.replace("0.02", "x")}, "link 'cube'"),
+        ({"tf_timout": 1}, "did you mean 'tf_timeout'"),
+        ({"rate": -1}, "rate must be a number"),
+        ({"obstacles": {"t": {"box": [1, 0.5, 1]}}}, "[0.0, 0.5]"),
+        ("misnamed: {ros__parameters: {obstacles: {t: {sphere: 1}}}}", "but this node is"),
+    ],
+    ids=lambda value: str(value)[:24],
+)
+def test_bad_input_stops_start_up_with_one_line(rig, parameters, words):
+    process = rig.launch(parameters)
+    assert process.popen.wait(30) == 2
+    ours = [line for line in process.log.splitlines() if not line.startswith("[")]  # rcl's own log
+    assert len(ours) == 1
+    assert words in ours[0]
+
+
+def test_ctrl_c_exits_0_and_leaves_true_as_the_last_word(rig):
+    rig.frames = {"probe": ("world", HERE)}
+    node = rig.start(probe_scene())
+    node.reaches("clear")
+    assert node.process.stop() == 0
+    assert "Traceback" not in node.process.log
+    rig.until(lambda: node.flags[-1].data)
+
+
+def test_pairs_that_collide_at_start_up_are_listed_once(rig):
+    rig.frames = {"probe": ("world", at(0.95))}
+    node = rig.start(probe_scene(ignore_pairs=["probe wal"]))
+    rig.until(lambda: 'ignore_pairs: ["probe wall"]' in node.process.log)
+    rig.wait(1.2)
+    assert node.process.log.count("collide at start-up") == 1
+    assert "no body matches wal " in node.process.log
+
+
+def test_names_that_are_no_topic_names(rig):
+    tokens = {"a-b": "a_b_2", "a_b": "a_b", "3d/cam 1": "body_3d_cam_1"}
+    links = {name: {"sphere": 0.1, "frame": "world", "xyz": [i, 0, 0]} for i, name in enumerate(tokens)}
+    node = rig.start(probe_scene(links=links))
+    flags = [rig.watch(Bool, f"{node.name}/bodies/{t}/in_collision", LATCHED) for t in tokens.values()]
+    rig.until(lambda: all(flags))
+    assert [[flag.data for flag in own] for own in flags] == [[False], [True], [False]]
+
+
+def test_two_robots_in_their_own_namespaces(rig):
+    nodes = {}
+    for name in ("left", "right"):
+        rig.node.create_publisher(String, f"/{name}/robot_description", LATCHED).publish(String(data=SLIDER))
+        rig.frames |= {f"{name}/rail": ("world", HERE), f"{name}/cube": (f"{name}/rail", HERE)}
+        parameters = {"frame_prefix": f"{name}/", "obstacles": probe_scene()["obstacles"]}
+        nodes[name] = rig.start(parameters, namespace=name)
+    rig.frames["right/cube"] = "right/rail", at(1)
+    nodes["right"].reaches("collision", "cube wall")
+    assert nodes["left"].reaches("clear").header.frame_id == "left/rail"
+
+
+def test_the_example_consumer_stops_on_true_and_on_silence(rig):
+    commands = rig.watch(Twist, "/cmd_vel")
+    rig.run([sys.executable, str(ROOT / "examples/stop_on_collision.py")])
+    assert rig.until(lambda: commands)[0].linear.x == 0
+    node = rig.start(probe_scene())
+    for x, moving in ((0, True), (0.95, False), (0, True)):
+        rig.frames = {"probe": ("world", at(x))}
+        rig.until(lambda moving=moving: (commands[-1].linear.x > 0) == moving)
+    node.process.popen.kill()
+    rig.until(lambda: commands[-1].linear.x == 0)
+    assert not node.flags[-1].data

@@ -1,0 +1,147 @@
+"""The TF buffer by itself; it needs no ROS."""
+
+import json
+
+import numpy as np
+import pytest
+from support import CASES, at, mutated, tf_message
+
+from vertex_ray_collision import VertexRayError
+from vertex_ray_collision.geometry.poses import from_quaternions
+from vertex_ray_collision.ros.tf_buffer import Buffer
+from vertex_ray_collision.ros.tf_lookup import Lookup
+
+S = 10**9
+
+
+def send(buffer, parent, child, seconds, x=0.0, static=False, now=None, turn=(0, 0, 0, 1)):
+    stamp = int(seconds * S)
+    now = stamp if now is None else int(now * S)
+    buffer.add(tf_message([(parent, child, stamp, (x, 0, 0, *turn))]), static, now, now + S)
+
+
+def look(buffer, seconds, together, apart=(), fixed="world"):
+    return Lookup(buffer, fixed, int(seconds * S), S // 2).locate(together, apart)
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_poses_agree_with_real_tf2(order):
+    found = refused = 0
+    for case in json.loads((CASES / "tf2_answers.json").read_text()):
+        buffer = Buffer()
+        for item in case["sent"]:
+            message = tf_message([(*item["frames"], item["stamp"], item["values"])], order)
+            buffer.add(message, item["static"], 101 * S, 102 * S)
+        for answer in case["answers"]:
+            ours = Lookup(buffer, answer["fixed"], 101 * S, 100 * S).locate([answer["frame"]])
+            assert bool(ours.gaps) == (answer["values"] is None), answer
+            refused += bool(ours.gaps)
+            if not ours.gaps:
+                np.testing.assert_allclose(ours.poses, from_quaternions(np.array([answer["values"]])), atol=1e-7)
+                assert (ours.stamp or 0) == answer["stamp"]
+                found += 1
+    assert found > 300 and refused > 50
+
+
+def test_links_share_one_time_and_a_slow_obstacle_does_not_hold_them_back():
+    buffer = Buffer()
+    for seconds in (10.0, 10.4):
+        send(buffer, "world", "base", seconds, x=seconds)
+    send(buffer, "base", "arm", 10.3, x=1)
+    send(buffer, "base", "seen", 10.1, x=5)
+    poses, gaps, stamp = look(buffer, 10.4, ["base", "arm"], ["seen"])
+    assert (gaps, stamp) == ({}, int(10.3 * S))
+    np.testing.assert_allclose(poses[:, 0, 3], [10.3, 11.3, 15.1])
+
+
+def test_a_stale_frame_does_not_freeze_the_others_and_static_ones_never_age():
+    buffer = Buffer()
+    send(buffer, "world", "post", 0, x=1, static=True)
+    send(buffer, "world", "post", 0, x=2, static=True)
+    send(buffer, "world", "dead", 10)
+    send(buffer, "world", "alive", 500, x=3)
+    poses, gaps, stamp = look(buffer, 500, ["post", "dead", "alive"])
+    assert (list(gaps), gaps[1].frame, gaps[1].age, stamp) == ([1], "dead", 490, 500 * S)
+    np.testing.assert_allclose(poses[[0, 2], 0, 3], [2, 3])
+
+
+def test_a_repeated_stamp_is_replaced_and_going_static_drops_the_history():
+    buffer = Buffer()
+    buffer.add(tf_message([("world", "a", S, (x, 0, 0, 0, 0, 0, 1)) for x in (1, 2)]), False, S, S)
+    assert look(buffer, 1, ["a"]).poses[0, 0, 3] == 2
+    send(buffer, "world", "a", 0, x=3, static=True)
+    assert look(buffer, 99, ["a"]).poses[0, 0, 3] == 3
+    send(buffer, "world", "a", 100, x=4)
+    assert "stale" in look(buffer, 101, ["a"]).gaps[0].reason
+
+
+def test_a_quaternion_of_any_length_is_a_rotation():
+    buffer = Buffer()
+    send(buffer, "world", "a", 1, turn=(0, 0, 3, 3))
+    np.testing.assert_allclose(look(buffer, 1, ["a"]).poses[0], at(rpy=(0, 0, np.pi / 2)), atol=1e-12)
+
+
+@pytest.mark.parametrize("static", [False, True])
+@pytest.mark.parametrize(
+    ("bad", "words"),
+    [
+        ({"x": np.nan}, "NaN"),
+        ({"x": np.inf}, "infinite"),
+        ({"turn": (0, 0, 0, 0)}, "zero quaternion"),
+        ({"parent": "a"}, "own parent"),
+        ({"parent": ""}, "empty"),
+    ],
+)
+def test_a_bad_transform_is_dropped_reported_and_not_papered_over(bad, words, static):
+    buffer, good = Buffer(), {"parent": "world", "child": "a", "static": static}
+    send(buffer, **good, seconds=1)
+    send(buffer, **good | bad, seconds=1.1)
+    assert words in look(buffer, 1.1, ["a"]).gaps[0].reason
+    assert (buffer.dropped, words in buffer.last_drop) == (1, True)
+    send(buffer, **good, seconds=1.2)
+    assert not look(buffer, 1.2, ["a"]).gaps
+
+
+def test_stamps_from_the_future_neither_stay_fresh_nor_hide_what_follows():
+    buffer = Buffer()
+    send(buffer, "world", "a", 1000, x=9, now=1)
+    assert "future" in look(buffer, 1, ["a"]).gaps[0].reason
+    send(buffer, "world", "a", 1.1, x=1)
+    assert look(buffer, 1.1, ["a"]).poses[0, 0, 3] == 1
+    send(buffer, "world", "a", 2.1, now=1.2)  # as localisers do
+    assert not look(buffer, 1.3, ["a"]).gaps
+    assert "stale" in look(buffer, 1.8, ["a"]).gaps[0].reason
+
+
+def test_a_loop_is_named():
+    buffer = Buffer()
+    send(buffer, "b", "a", 1)
+    send(buffer, "a", "b", 1)
+    assert "loop" in look(buffer, 1, ["a"]).gaps[0].reason
+    assert list(look(buffer, 1, ["world"], fixed="a").gaps) == [0]
+
+
+def test_pruning_bounds_memory_and_keeps_what_bodies_hang_from():
+    buffer = Buffer()
+    send(buffer, "world", "mount", 0)
+    send(buffer, "mount", "body", 0, static=True)
+    for step in range(1000):
+        send(buffer, "world", "steady", step)
+        send(buffer, "world", f"new{step}", step)
+        buffer.prune((step - 10) * S, ["body"])
+    assert len(buffer.frames) == 14
+    assert len(buffer.frames["steady"].stamps) == 11
+    assert look(buffer, 999, ["body"]).gaps[0].age == 999
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_damaged_messages_are_refused_or_give_finite_poses(order):
+    random, buffer, refused = np.random.default_rng(0), Buffer(), 0
+    message = tf_message([(p, c, S, (1, 2, 3, 0, 0, 0, 1)) for p, c in ("wa", "ab", "bc")], order)
+    for data in [message[:end] for end in range(len(message))] + [mutated(message, random) for _ in range(2000)]:
+        try:
+            buffer.add(data, False, S, 2 * S)
+        except VertexRayError:
+            refused += 1
+        assert np.isfinite(look(buffer, 1, ["a", "b"], ["c"], "w").poses).all()
+    assert len(message) < refused < len(message) + 2000

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+pytest.importorskip("rclpy", reason="ROS 2 is not installed")
+
+from builtin_interfaces.msg import Duration
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.serialization import serialize_message
+from support import HERE, at, cube, joint, link, urdf
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from tools.rig import stamp, values_of
+
+# A 2 cm cube that slides along x, on a carriage that slides along y, just above a floor.
+GANTRY = urdf(
+    link("rail"),
+    link("carriage"),
+    link("cube", cube(0.02)),
+    joint("rail", "carriage", "prismatic", axis="0 1 0"),
+    joint("carriage", "cube", "prismatic", axis="1 0 0"),
+)
+OBSTACLES = {
+    "wall": {"box": [0.005, 1.0, 1.0]},
+    "floor": {"box": [8.0, 8.0, 1.0], "frame": "rail", "xyz": [0.0, 0.0, -0.5102]},
+}
+
+
+def request(number, rows, names=("to_cube",)):
+    points = [
+        JointTrajectoryPoint(positions=[float(x) for x in np.atleast_1d(row)], time_from_start=Duration(sec=2 * i))
+        for i, row in enumerate(rows)
+    ]
+    message = JointTrajectory(joint_names=list(names), points=points)
+    message.header.stamp = stamp(number)
+    return serialize_message(message)
+
+
+@pytest.fixture
+def node(rig):
+    rig.frames = {"carriage": ("rail", HERE), "cube": ("carriage", HERE), "wall": ("rail", at(1))}
+    started = rig.start({"robot_description": GANTRY, "obstacles": OBSTACLES})
+    started.answers = rig.watch(DiagnosticArray, f"{started.name}/trajectory_status")
+    started.requests = rig.publisher(JointTrajectory, f"{started.name}/check_trajectory")
+    started.reaches("clear")
+    return started
+
+
+def ask(node, *arguments):
+    number = 1000 + len(node.answers)
+    node.requests.publish(request(number, *arguments))
+    node.rig.until(lambda: node.answers and node.answers[-1].header.stamp.nanosec == number)
+    return node.answers[-1].status[0].message, values_of(node.answers[-1].status[0])
+
+
+def test_the_first_colliding_segment_time_and_pair(rig, node):
+    assert ask(node, [0, 0.5, 0.9])[0] == "clear"
+    state, found = ask(node, [0, 0.5, 1.5, 0])
+    assert (state, found["segment"], found["body_a"], found["body_b"]) == ("collision", "1", "cube", "wall")
+    assert float(found["time"]) == pytest.approx(2 + 2 * 0.4875, abs=1e-3)
+
+    rig.frames["carriage"] = "rail", at(y=0.6)  # the joint that is left out now passes the wall
+    rig.wait(0.2)
+    assert ask(node, [0, 1.5])[0] == "clear"
+    assert ask(node, [[0, 0], [1.5, 0]], ["to_cube", "to_carriage"])[0] == "collision"
+
+
+def test_what_cannot_be_checked_is_unknown_with_the_reason(rig, node):
+    for arguments, words in [
+        (([0], ["to_cub"]), "did you mean 'to_cube'"),
+        (([[0], [0, 1]],), "point 1 has 2 positions"),
+        (([],), "no points"),
+        (([0, np.nan],), "NaN"),
+        (([[0, 0]], ["to_cube"] * 2), "twice"),
+    ]:
+        state, found = ask(node, *arguments)
+        assert state == "unknown"
+        assert words in found["reason"]
+    for frame, words in (("carriage", "leaves out to_carriage"), ("wall", "frame 'wall' is stale")):
+        del rig.frames[frame]
+        node.reaches("unknown", f"'{frame}' is stale")
+        assert words in ask(node, [0, 0.1])[1]["reason"]
+
+
+def test_long_trajectories_leave_the_boolean_ticking_and_too_many_are_refused(rig, node):
+    long = request(7, 0.02 * np.sin(np.arange(10_000)))
+    before = len(node.flags)
+    node.requests.publish(long)
+    assert rig.until(lambda: node.answers)[0].status[0].message == "clear"
+    assert len(node.flags) - before >= 5
+    assert not any(flag.data for flag in node.flags[before:])
+    for _ in range(12):
+        node.requests.publish(long)
+    rig.until(lambda: any("too many" in values_of(a.status[0]).get("reason", "") for a in node.answers))
+    assert node.process.stop() == 0

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from support import SLIDER, at, cube, joint, link, random_pose, urdf
+
+from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
+from vertex_ray_collision.scene.snapshot import MOTION_MARGIN, Snapshot
+
+WALL = Mesh.box((0.005, 1, 1))
+
+
+def slider(padding=0.0):
+    scene = Scene(Robot.load(SLIDER), padding=padding)
+    scene.add("wall", WALL, at(0.5))
+    return scene
+
+
+@pytest.mark.parametrize("padding", [0, 0.05])
+def test_a_cube_cannot_tunnel_through_a_wall(padding, instruction_set):
+    scene = slider(padding)
+    assert not scene.check_configurations([[0], [1]]).any()
+    motion, touch = scene.check_motion([0], [1]), 0.4875 - padding
+    assert (motion.colliding, motion.names) == (True, ("cube", "wall"))
+    assert touch - MOTION_MARGIN - 1e-9 <= motion.fraction <= touch
+    assert not scene.check_motion([0], [touch - 1.1 * MOTION_MARGIN])
+
+
+def test_a_path_gives_its_first_colliding_segment():
+    motion = slider().check_path([[0], [0.2], [-1], [2], [0]])
+    assert (motion.segment, motion.fraction) == (2, pytest.approx(1.4875 / 3, abs=1e-4))
+    assert not slider().check_path([[0], [0.2], [-1]])
+    assert slider().check_path([[0.5]])
+
+
+def test_a_motion_that_starts_inside_a_solid_collides_at_once():
+    scene = slider()
+    scene.add("block", Mesh.box(0.5))
+    assert scene.check_motion([0], [0.1]).fraction == 0
+
+
+def test_sliding_just_clear_of_a_surface_is_proved_clear():
+    scene = Scene(Robot.load(SLIDER))
+    scene.add("floor", Mesh.box((8, 1, 1)), at(z=-0.51 - 1.5 * MOTION_MARGIN))
+    assert not scene.check_motion([-3], [3])
+    with pytest.raises(VertexRayError, match="ran out of time"):
+        scene.check_path([[-3], [3]], timeout=0)
+    with pytest.raises(VertexRayError, match="units"):
+        scene.check_motion([0], [1e8])
+
+
+def test_a_full_turn_back_to_the_same_pose_is_not_skipped():
+    arm = link("arm", (cube(0.02), "1 0 0"))
+    scene = Scene(Robot.load(urdf(link("hub"), arm, joint("hub", "arm", "continuous"))))
+    scene.add("wall", Mesh.box((0.1, 0.001, 0.1)), at(-1))
+    assert scene.check_motion([0], [2 * np.pi]).fraction == pytest.approx(0.5, abs=0.005)
+
+
+def random_scene(random):
+    """A tree with every kind of joint, a mimic, a carried stick and thin obstacles."""
+    parts, numbers = [link("l0", cube(0.1))], lambda scale: " ".join(map(str, random.normal(size=3) * scale))
+    for i in range(1, 7):
+        kind = random.choice(["revolute", "continuous", "prismatic", "fixed"]) if i > 1 else "revolute"
+        mimic = '<mimic joint="to_l1" multiplier="-1.7" offset="0.2"/>' if i == 4 else ""
+        parts.append(link(f"l{i}", ('<box size="0.3 0.01 0.02"/>', numbers(0.1))))
+        parts.append(joint(f"l{random.integers(max(i - 2, 0), i)}", f"l{i}", kind, numbers(0.15), numbers(1), mimic))
+    scene = Scene(Robot.load(urdf(*parts)), padding=random.choice([0, 0.01]))
+    scene.set_base_pose(random_pose(random, 0.1))
+    scene.add("stick", Mesh.box((0.4, 0.002, 0.002)), random_pose(random, 0.1), parent="l6")
+    for i in range(6):
+        scene.add(f"plate{i}", Mesh.box((0.3, 0.3, 0.001)), random_pose(random, 0.6))
+    return scene
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_robots_agree_with_dense_sampling(seed, instruction_set):
+    random = np.random.default_rng(seed)
+    scene, fractions = random_scene(random), np.linspace(0, 1, 3000)
+    for q0, q1 in random.uniform(-1.2, 1.2, (25, 2, len(scene.robot.joint_names))):
+        motion = scene.check_motion(q0, q1)
+        sampled = fractions[scene.check_configurations(q0 + fractions[:, None] * (q1 - q0))]
+        if len(sampled):
+            assert motion.colliding
+            assert motion.fraction <= sampled[0]
+        if motion.colliding:
+            scene.set_joints(q0 + motion.fraction * (q1 - q0))
+            assert scene.clearance().distance <= scene._options.padding + MOTION_MARGIN + 1e-9
+
+
+def test_real_arms_among_plates_and_wires(robots):
+    totals = pytest.importorskip("benchmarks.motion_accuracy").measure(60, seed=1)
+    assert 5 < totals["colliding"] < 55
+    assert totals["proof missed"] == totals["refused beyond the margin"] == 0
+
+
+@pytest.mark.parametrize("turn", [1.0, np.pi - 1e-9, np.pi])
+def test_a_sweep_follows_a_turning_body(turn):
+    scene = Scene()
+    scene.add("bar", Mesh.box((2, 0.01, 0.01)))
+    scene.add("posts", Mesh.box((0.01, 0.01, 1)))
+    scene.include("bar", "posts")
+    layout = scene._prepared().layout
+    for radius, expected in ((0.9, True), (1.1, False)):
+        post = at(radius * np.cos(0.5), radius * np.sin(0.5))
+        before, after = (Snapshot(layout, np.array([at(rpy=(0, 0, yaw)), post])) for yaw in (0, turn))
+        assert not before.contacts() + after.contacts()
+        assert (("bar", "posts") in after.sweep(before)) == expected

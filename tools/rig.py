@@ -1,0 +1,222 @@
+"""Runs the real node as a process and talks to it over DDS, on loopback. Tests, benchmarks and
+the picture tool share it."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rclpy
+import yaml
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TransformStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Bool
+from tf2_msgs.msg import TFMessage
+
+from vertex_ray_collision.geometry.poses import to_quaternion
+
+NODE = [sys.executable, "-m", "vertex_ray_collision.ros.main"]
+LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+Frames = Mapping[str, tuple[str, np.ndarray]]  # by child: the parent, and parent from child
+
+_domains = itertools.count(os.getpid())
+
+
+def stamp(nanoseconds: int) -> Time:
+    return Time(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9)
+
+
+def transforms(frames: Frames, nanoseconds: int) -> TFMessage:
+    message = TFMessage()
+    for child, (parent, pose) in frames.items():
+        item = TransformStamped(child_frame_id=child)
+        item.header.stamp, item.header.frame_id = stamp(nanoseconds), parent
+        for part, keys, values in (
+            (item.transform.translation, "xyz", pose[:3, 3]),
+            (item.transform.rotation, "xyzw", to_quaternion(pose)),
+        ):
+            for key, value in zip(keys, values.tolist(), strict=True):
+                setattr(part, key, value)
+        message.transforms.append(item)
+    return message
+
+
+def values_of(entry: Any) -> dict[str, str]:
+    """A DiagnosticStatus's key-value pairs."""
+    return {item.key: item.value for item in entry.values}
+
+
+class Rig:
+    """A DDS domain of its own. While it waits, it sends `frames`, and /clock if `sim_time` is set."""
+
+    def __init__(self) -> None:
+        self.environment = {"ROS_DOMAIN_ID": str(1 + next(_domains) % 100)}
+        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        if os.environ.get("ROS_DISTRO") == "humble":
+            os.environ["ROS_LOCALHOST_ONLY"] = "1"
+        os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
+        self.frames: dict[str, tuple[str, np.ndarray]] = {}
+        self.sim_time: int | None = None
+        self.sim_step = 20_000_000
+        self._folder = tempfile.TemporaryDirectory()
+        self.folder = Path(self._folder.name)
+        self._processes: list[Process] = []
+        self._context = rclpy.Context()
+        self._context.init(args=[], domain_id=int(self.environment["ROS_DOMAIN_ID"]))
+        self.node = rclpy.create_node("rig", context=self._context)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self.tf = self.node.create_publisher(TFMessage, "/tf", 100)
+        self.tf_static = self.node.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self._clock = self.node.create_publisher(Clock, "/clock", 10)
+        self.node.create_timer(0.02, self.broadcast)
+
+    def __enter__(self) -> "Rig":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for process in self._processes:
+            process.stop()
+        self._executor.shutdown()
+        self.node.destroy_node()
+        self._context.shutdown()
+        self._folder.cleanup()
+
+    def now(self) -> int:
+        return time.time_ns() if self.sim_time is None else self.sim_time
+
+    def broadcast(self) -> None:
+        if self.sim_time is not None:
+            self.sim_time += self.sim_step
+            self._clock.publish(Clock(clock=stamp(self.sim_time)))
+        if self.frames:
+            self.tf.publish(transforms(self.frames, self.now()))
+
+    def run(self, command: Sequence[str]) -> "Process":
+        log = self.folder / f"{len(self._processes)}.log"
+        self._processes.append(Process(command, {**os.environ, **self.environment}, log))
+        return self._processes[-1]
+
+    def launch(
+        self, parameters: Mapping[str, Any] | str, namespace: str = "", program: Sequence[str] = NODE
+    ) -> "Process":
+        """Starts the node with these parameters, or this text as its parameter file."""
+        file = self.folder / f"{len(self._processes)}.yaml"
+        if not isinstance(parameters, str):
+            dumper = type("Plain", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})
+            parameters = yaml.dump({"/**": {"ros__parameters": {"rate": 30, **parameters}}}, Dumper=dumper)
+        file.write_text(parameters)
+        return self.run([*program, "--ros-args", "--params-file", str(file), "-r", f"__ns:=/{namespace}"])
+
+    def start(self, parameters: Mapping[str, Any], **options: Any) -> "Checker":
+        """Starts the node and waits for its first answers."""
+        checker = Checker(self, self.launch(parameters, **options), options.get("namespace", ""))
+        self.until(lambda: checker.flags and checker.statuses)
+        return checker
+
+    def watch(self, kind: Any, topic: str, qos: Any = 100, raw: bool = False) -> list[Any]:
+        """A list that grows with the topic's messages."""
+        received: list[Any] = []
+        self.node.create_subscription(kind, topic, lambda m: received.append(m), qos, raw=raw)
+        return received
+
+    def publisher(self, kind: Any, topic: str, qos: Any = 100) -> Any:
+        """Returns once someone listens."""
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.until(publisher.get_subscription_count)
+        self.wait(0.2)
+        return publisher
+
+    def call(self, kind: Any, service: str, **fields: Any) -> Any:
+        client = self.node.create_client(kind, service)
+        self.until(client.service_is_ready)
+        self.wait(0.1)
+        future = client.call_async(kind.Request(**fields))
+        self.until(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+    def wait(self, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._executor.spin_once(timeout_sec=left)
+
+    def until(self, condition: Callable[[], Any], timeout: float = 30.0) -> Any:
+        end = time.monotonic() + timeout
+        while not (result := condition()):
+            if time.monotonic() > end:
+                raise TimeoutError("\n".join(process.log for process in self._processes))
+            self._executor.spin_once(timeout_sec=0.01)
+        return result
+
+
+class Process:
+    """A child process whose output goes to a file."""
+
+    def __init__(self, command: Sequence[str], environment: Mapping[str, str], log: Path) -> None:
+        self._log = log
+        with log.open("w") as file:
+            self.popen = subprocess.Popen(command, env=environment, stdout=file, stderr=file)
+
+    @property
+    def log(self) -> str:
+        return self._log.read_text()
+
+    def stop(self) -> int:
+        """As Ctrl-C does; returns the exit status."""
+        self.popen.send_signal(signal.SIGINT)
+        try:
+            return self.popen.wait(10)
+        except subprocess.TimeoutExpired:
+            self.popen.kill()
+            return self.popen.wait()
+
+    def usage(self) -> tuple[float, float]:
+        """Processor seconds so far, and resident megabytes."""
+        fields = Path(f"/proc/{self.popen.pid}/stat").read_text().rpartition(")")[2].split()
+        ticks, pages = int(fields[11]) + int(fields[12]), int(fields[21])
+        return ticks / os.sysconf("SC_CLK_TCK"), pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+class Checker:
+    """One collision node, with all its booleans and statuses so far."""
+
+    def __init__(self, rig: Rig, process: Process, namespace: str) -> None:
+        self.rig, self.process = rig, process
+        self.name = f"/{namespace}/vertex_ray_collision".replace("//", "/")
+        self.flags = rig.watch(Bool, f"{self.name}/in_collision")
+        self.statuses = rig.watch(DiagnosticArray, f"{self.name}/status")
+
+    def reaches(self, state: str, words: str = "") -> DiagnosticArray:
+        """Waits for a new status in this state that mentions `words`, and the boolean to match."""
+        seen = len(self.statuses)
+
+        def arrived() -> Any:
+            if len(self.statuses) == seen or self.flags[-1].data == (state == "clear"):
+                return None
+            entries = self.statuses[-1].status
+            text = " ".join(f"{entry.name}: {entry.message}" for entry in entries)
+            return entries[0].message == state and words in text and self.statuses[-1]
+
+        try:
+            return self.rig.until(arrived)
+        except TimeoutError as error:
+            raise TimeoutError(f"never {state} '{words}': {self.statuses[-1]}\n{error}") from None
+
+    def set(self, name: str, value: Any) -> Any:
+        """The SetParametersResult."""
+        message = Parameter(name, value=value).to_parameter_msg()
+        return self.rig.call(SetParameters, f"{self.name}/set_parameters", parameters=[message]).results[0]

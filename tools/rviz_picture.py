@@ -1,0 +1,139 @@
+"""Takes the README's picture: the running demo's markers, drawn by Debian's RViz (ROS 1) under Xvfb.
+
+Needs the Debian packages rviz, xvfb, python3-rospy, python3-rosmaster, python3-visualization-msgs
+and libgl1-mesa-dri. Options that it does not know go to the demo.
+"""
+
+import argparse
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+from PIL import Image, ImageGrab
+from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
+
+from vertex_ray_collision.demo.scenes import PERIOD
+from vertex_ray_collision.geometry import poses
+from vertex_ray_collision.ros.wire import markers
+from vertex_ray_collision.ros.wire.transforms import Decoder
+
+from .rig import Rig
+
+WIDTH, HEIGHT = 1000, 680
+_BORDER = 40  # pixels of window frame cut off each side
+Picture = list[dict[str, Any]]
+
+
+def record(demo_options: list[str]) -> list[Picture]:
+    """What is on the screen after each marker message of one round, in the frame `world`."""
+    pictures, shown, decoder = [], {}, Decoder()
+    with Rig() as rig:
+        frames = rig.watch(TFMessage, "/tf", raw=True)
+
+        def on_markers(message: bytes) -> None:
+            shown.update({(m.ns, m.id): m for m in markers.decode(message)})
+            if not frames:
+                return
+            names, _, values = decoder.decode(frames[-1])
+            world = dict(zip(names.children, poses.from_quaternions(values), strict=True))
+            world["world"] = poses.IDENTITY
+            pictures.append([_placed(m, world[m.frame]) for m in shown.values() if not m.action])
+
+        rig.node.create_subscription(MarkerArray, "/vertex_ray_collision/markers", on_markers, 100, raw=True)
+        command = [sys.executable, "-m", "vertex_ray_collision.demo.main", *demo_options]
+        demo = rig.run([*command, f"--duration={PERIOD}"])
+        rig.until(lambda: demo.popen.poll() is not None, timeout=90)
+        print(demo.log)
+    return [picture for picture in pictures if len(picture) > 1]
+
+
+def _placed(marker: markers.Marker, frame: np.ndarray) -> dict[str, Any]:
+    pose = frame @ poses.from_quaternions(np.array([marker.pose]))[0]
+    row = [*pose[:3, 3], *poses.to_quaternion(pose)]
+    return marker._replace(pose=row, points=marker.points.tolist())._asdict()
+
+
+def _config(distance: float) -> str:
+    """The view of config/collision.rviz, from nearer."""
+    ours = yaml.safe_load((Path(__file__).parents[1] / "config/collision.rviz").read_text())
+    manager = ours["Visualization Manager"]
+    displays = [
+        manager["Displays"][0] | {"Class": "rviz/Grid"},
+        {"Class": "rviz/MarkerArray", "Name": "Markers", "Enabled": True, "Marker Topic": "markers"},
+    ]
+    view = manager["Views"]["Current"] | {"Class": "rviz/Orbit", "Distance": distance}
+    manager |= {"Displays": displays, "Views": {"Current": view}, "Tools": [{"Class": "rviz/MoveCamera"}]}
+    window = {"X": 0, "Y": 0, "Width": WIDTH, "Height": HEIGHT}
+    return yaml.safe_dump({"Panels": [], "Visualization Manager": manager, "Window Geometry": window})
+
+
+@contextlib.contextmanager
+def _running(command: list[str], environment: dict[str, str]) -> Iterator[subprocess.Popen[str]]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(command, env=environment, text=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.terminate() if command[0] == "Xvfb" else process.kill()
+
+
+def draw(pictures: list[Picture], distance: float, folder: Path) -> list[Image.Image]:
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = str(free.getsockname()[1])
+    environment = {
+        "PATH": os.defpath,
+        "HOME": str(folder),
+        "ROS_IP": "127.0.0.1",
+        "ROS_MASTER_URI": f"http://127.0.0.1:{port}",
+        "LIBGL_ALWAYS_SOFTWARE": "1",
+    }
+    (folder / "view.rviz").write_text(_config(distance))
+    with contextlib.ExitStack() as stack:
+
+        def start(*command: str) -> subprocess.Popen[str]:
+            return stack.enter_context(_running(list(command), environment))
+
+        screen = start("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", f"{WIDTH}x{HEIGHT}x24")
+        environment["DISPLAY"] = f":{screen.stdout.readline().strip()}"
+        start("rosmaster", "--core", "-p", port)
+        time.sleep(2)
+        start("rviz", "--splash-screen", "", "-d", str(folder / "view.rviz"))
+        relay = start("/usr/bin/python3", str(Path(__file__).with_name("ros1_relay.py")))
+        time.sleep(8)
+        images = []
+        for picture in pictures:
+            print(json.dumps(picture), file=relay.stdin, flush=True)
+            time.sleep(0.7)
+            area = _BORDER, 2 * _BORDER, WIDTH - _BORDER, HEIGHT - _BORDER
+            images.append(ImageGrab.grab(area, xdisplay=environment["DISPLAY"]))
+    return images
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--output", type=Path, default=Path("docs/images/demo.gif"), help=".gif or .png")
+    parser.add_argument("--distance", type=float, default=2.3, help="of the camera, in metres")
+    options, demo_options = parser.parse_known_args()
+    pictures = record(demo_options)[::2]
+    if options.output.suffix == ".png":  # the moment with the most hits
+        pictures = [max(pictures, key=lambda p: sum(len(m["points"]) for m in p if m["ns"] == "hit_points"))]
+    folder = Path("build/picture").absolute()
+    folder.mkdir(parents=True, exist_ok=True)
+    first, *rest = draw(pictures, options.distance, folder)
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    first.save(options.output, **({"save_all": True, "append_images": rest, "duration": 200, "loop": 0} if rest else {}))
+
+
+if __name__ == "__main__":
+    main()
