@@ -14,7 +14,11 @@ class Embree:
 
     def __init__(self, work: Workload) -> None:
         self._work = work
-        parts = [(link, e.mesh, e.body_from_mesh) for link, own in work.robot.elements.items() for e in own]
+        parts = [
+            (link, e.mesh, e.body_from_mesh)
+            for link, own in work.robot.elements.items()
+            for e in own
+        ]
         parts += [(o.name, o.mesh, o.pose) for o in work.obstacles]
         self._bodies, self._meshes, self._offsets = zip(*parts, strict=True)
         self._shapes = [trimesh.Trimesh(m.vertices, m.faces, process=False) for m in self._meshes]
@@ -24,14 +28,23 @@ class Embree:
         self._bounds = np.array([mesh.bounds for mesh in self._meshes])
         wanted = set(work.scene().pairs)
         self._pairs = np.array(
-            [(i, j) for i, a in enumerate(self._bodies) for j, b in enumerate(self._bodies) if (a, b) in wanted]
+            [
+                (i, j)
+                for i, a in enumerate(self._bodies)
+                for j, b in enumerate(self._bodies)
+                if (a, b) in wanted
+            ]
         )
 
     def hit_points(self, row: int, cull_rays: bool) -> list[np.ndarray]:
         links = self._work.robot.link_poses(self._work.qs[row])
         poses = np.array([links.get(body, np.eye(4)) for body in self._bodies]) @ self._offsets
-        centers = (poses[:, :3, :3] @ self._bounds.mean(axis=1)[..., None])[..., 0] + poses[:, :3, 3]
-        halves = (np.abs(poses[:, :3, :3]) @ np.diff(self._bounds, axis=1).swapaxes(1, 2))[..., 0] / 2
+        centers = (poses[:, :3, :3] @ self._bounds.mean(axis=1)[..., None])[..., 0] + poses[
+            :, :3, 3
+        ]
+        halves = (np.abs(poses[:, :3, :3]) @ np.diff(self._bounds, axis=1).swapaxes(1, 2))[
+            ..., 0
+        ] / 2
         a, b = self._pairs.T
         near = (np.abs(centers[a] - centers[b]) <= halves[a] + halves[b]).all(axis=1)
         inverses = inverse(poses)

@@ -43,7 +43,9 @@ def main() -> None:
             trimesh.Trimesh(mesh.vertices, mesh.faces, process=False).export(path)
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
                 rows.append(fresh.submit(_load_and_check, path).result())
-    print(table(["Triangles", "Load, s", "Three queries, ms", "Peak MB", "Of which the mesh"], rows))
+    print(
+        table(["Triangles", "Load, s", "Three queries, ms", "Peak MB", "Of which the mesh"], rows)
+    )
 
 
 if __name__ == "__main__":

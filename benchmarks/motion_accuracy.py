@@ -22,7 +22,9 @@ _MOTIONS_PER_SCENE = 20
 def _thin_things(random: np.random.Generator) -> list[Obstacle]:
     meshes = [Mesh.box((0.15, 0.15, 0.001))] * 4 + [Mesh.cylinder(0.001, 0.5)] * 4
     angles, radii = random.uniform(0, 2 * np.pi, 8), random.uniform(0.45, 0.8, 8)
-    places = np.column_stack([radii * np.cos(angles), radii * np.sin(angles), random.uniform(0, 1, 8)])
+    places = np.column_stack(
+        [radii * np.cos(angles), radii * np.sin(angles), random.uniform(0, 1, 8)]
+    )
     return [
         Obstacle(f"thin{i}", mesh, from_rpy(place, random.uniform(-3, 3, 3)))
         for i, (mesh, place) in enumerate(zip(meshes, places, strict=True))
@@ -49,7 +51,9 @@ def measure(count: int, seed: int = 0) -> Counter[str]:
     while totals["motions"] < count:
         name = robots.ARMS[totals["motions"] // _MOTIONS_PER_SCENE % len(robots.ARMS)]
         robot = robots.load(name)
-        work = Workload(name, robot, _thin_things(random), always_colliding(Scene(robot)), np.empty(0))
+        work = Workload(
+            name, robot, _thin_things(random), always_colliding(Scene(robot)), np.empty(0)
+        )
         scene = work.scene()
         starts, others = (robot.random_configurations(1000, random.integers(1 << 30)) for _ in "ab")
         ends = starts + (others - starts) / 3
@@ -80,7 +84,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1000)
     totals = measure(parser.parse_args().count)
-    labels = {"proof": "`check_motion`", "coarse": f"every {COARSE} rad", "dense": f"every {DENSE} rad"}
+    labels = {
+        "proof": "`check_motion`",
+        "coarse": f"every {COARSE} rad",
+        "dense": f"every {DENSE} rad",
+    }
     rows = [
         [label, totals[f"{key} missed"], f"{totals[f'{key} µs'] / totals['motions']:,.0f}"]
         for key, label in labels.items()

@@ -32,7 +32,7 @@ def _stamp_bytes(nanoseconds: int) -> bytes:
 
 
 class Talos:
-    """Its parameters among the benchmark's obstacles, and its frames in a clear and a colliding pose."""
+    """Among the speed benchmark's obstacles, with its frames in a clear and a colliding pose."""
 
     def __init__(self) -> None:
         work = workload.make("Talos", 2000)
@@ -65,7 +65,9 @@ class Talos:
         return serialize_message(transforms(frames, _MARK))
 
 
-def stream(rig: Rig, talos: Talos, flags: list[Any], seconds: float, flip: bool = True) -> list[float]:
+def stream(
+    rig: Rig, talos: Talos, flags: list[Any], seconds: float, flip: bool = True
+) -> list[float]:
     """Sends TF, changing pose at random times. Returns the delays until the boolean followed."""
     random, start = np.random.default_rng(0), time.perf_counter()
     state, next_flip, flipped, delays = 0, start + 0.1, None, []
@@ -75,7 +77,9 @@ def stream(rig: Rig, talos: Talos, flags: list[Any], seconds: float, flip: bool 
         rig.tf.publish(talos.messages[state].replace(_stamp_bytes(_MARK), _stamp_bytes(rig.now())))
         rig.wait(max(start + count / TF_RATE - time.perf_counter(), 1e-5))
         if flipped and flags and flags[-1][1] == state and flags[-1][0] > flipped:
-            delays.append(next(t for t, flag in flags[-9:] if flag == state and t > flipped) - flipped)
+            delays.append(
+                next(t for t, flag in flags[-9:] if flag == state and t > flipped) - flipped
+            )
             flipped, next_flip = None, time.perf_counter() + random.uniform(0.02, 0.06)
     return delays
 
@@ -115,7 +119,16 @@ def main() -> None:
             delays = 1e3 * np.percentile(stream(rig, talos, flags, seconds), [50, 99])
             share, memory = (node.usage()[0] - used) / seconds, node.usage()[1]
             rate = (len(flags) - count) / seconds
-            rows.append([label, f"{rate:.1f}", f"{share:.0%}", f"{share / baseline:.2f}", "{:.1f} / {:.1f}".format(*delays), f"{memory:.0f}"])
+            rows.append(
+                [
+                    label,
+                    f"{rate:.1f}",
+                    f"{share:.0%}",
+                    f"{share / baseline:.2f}",
+                    "{:.1f} / {:.1f}".format(*delays),
+                    f"{memory:.0f}",
+                ]
+            )
 
         measure("the boolean")
 
@@ -128,7 +141,12 @@ def main() -> None:
             stream(rig, talos, flags, 0.02, flip=False)
         took, gaps = time.perf_counter() - start, np.diff([t for t, _ in flags[count - 1 :]])
 
-        topics = {"status": DiagnosticArray, "clearance": Float64, "markers": MarkerArray, "hit_points": PointCloud2}
+        topics = {
+            "status": DiagnosticArray,
+            "clearance": Float64,
+            "markers": MarkerArray,
+            "hit_points": PointCloud2,
+        }
         for topic, kind in topics.items():
             rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
         rig.watch(DiagnosticArray, "/diagnostics", raw=True)
@@ -137,12 +155,19 @@ def main() -> None:
             idle.create_subscription(Bool, f"{_NODE}/bodies/{link}/in_collision", print, LATCHED)
         measure("every topic")
 
-    header = ["Subscribed", "Checks a second", "Share of a core", "Of rclpy's deserialising", "Delay, ms: median / 99th", "Resident MB"]
+    header = [
+        "Subscribed",
+        "Checks a second",
+        "Share of a core",
+        "Of rclpy's deserialising",
+        "Delay, ms: median / 99th",
+        "Resident MB",
+    ]
     print(machine(), table(header, rows), sep="\n\n")
     print(f"\nDeserialising the stream in rclpy: {baseline:.0%} of a core.")
     print(
-        f"A 10,000-point trajectory: {answers[0].status[0].message} after {took:.2f} s, with "
-        f"{1 / gaps.mean():.1f} booleans a second meanwhile, at most {1e3 * gaps.max():.0f} ms apart."
+        f"A 10,000-point trajectory: {answers[0].status[0].message} after {took:.2f} s. Meanwhile "
+        f"{1 / gaps.mean():.1f} booleans a second, at most {1e3 * gaps.max():.0f} ms apart."
     )
 
 

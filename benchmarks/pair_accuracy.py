@@ -50,9 +50,11 @@ def coal_distance(a: Mesh, pose_a: np.ndarray, b: Mesh, pose_b: np.ndarray) -> f
 
 
 def _place(a: Mesh, b: Mesh, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """One in five with their centres close; the rest from 0.1 µm to 2 cm off touching, either way."""
+    """One in five starts with the centres close. Any that are apart go to within 2 cm of touch."""
     pose_a, pose_b = from_quaternions(random.normal(size=(2, 7)))
-    offset = random.normal(size=3) * np.linalg.norm(a.size + b.size) * random.choice([0.1, 2, 2, 2, 2])
+    offset = (
+        random.normal(size=3) * np.linalg.norm(a.size + b.size) * random.choice([0.1, 2, 2, 2, 2])
+    )
     pose_b[:3, 3] += apply(pose_a, a.bounds.mean(0)) - apply(pose_b, b.bounds.mean(0)) + offset
     apart = distance(a, pose_a, b, pose_b)
     if apart.distance > 0:
@@ -69,12 +71,25 @@ def measure(count: int, seed: int = 0) -> tuple[Counter[str], float]:
         for name in robots.MESH_ROBOTS
     ]
     for _ in range(count):
-        a, b = (own[random.integers(len(own))] for own in (by_robot[i] for i in random.integers(5, size=2)))
+        a, b = (
+            own[random.integers(len(own))]
+            for own in (by_robot[i] for i in random.integers(5, size=2))
+        )
         pose_a, pose_b = _place(a, b, random)
         theirs = coal_distance(a, pose_a, b, pose_b)
         colliding = check_pair(a, pose_a, b, pose_b).colliding
-        inside = theirs > BAND and (_is_inside(a, pose_a, b, pose_b) or _is_inside(b, pose_b, a, pose_a))
-        kind = "crossing" if theirs == 0 else "in the band" if theirs <= BAND else "contained" if inside else "apart"
+        inside = theirs > BAND and (
+            _is_inside(a, pose_a, b, pose_b) or _is_inside(b, pose_b, a, pose_a)
+        )
+        kind = (
+            "crossing"
+            if theirs == 0
+            else "in the band"
+            if theirs <= BAND
+            else "contained"
+            if inside
+            else "apart"
+        )
         counts[kind] += 1
         counts[f"complete {kind}"] += colliding
         for method in ("inward", "outward"):
@@ -88,8 +103,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=100_000)
     counts, worst = measure(parser.parse_args().count)
-    kinds, methods = ("crossing", "contained", "in the band", "apart"), ("complete", "inward", "outward")
-    rows = [[kind, f"{counts[kind]:,}", *(f"{counts[f'{m} {kind}']:,}" for m in methods)] for kind in kinds]
+    kinds, methods = (
+        ("crossing", "contained", "in the band", "apart"),
+        ("complete", "inward", "outward"),
+    )
+    rows = [
+        [kind, f"{counts[kind]:,}", *(f"{counts[f'{m} {kind}']:,}" for m in methods)]
+        for kind in kinds
+    ]
     print(table(["Pairs", "Count", *(f"Colliding by `{method}`" for method in methods)], rows))
     print(f"\nLargest difference from Coal's distance: {worst:.1e} m")
 

@@ -55,7 +55,9 @@ class Pinocchio:
     def __init__(self, work: Workload) -> None:
         urdf = str(robots.URDFS[work.name])
         self.model = model = pin.buildModelFromUrdf(urdf)
-        self.geometry = pin.buildGeomFromUrdf(model, urdf, pin.COLLISION, package_dirs=[str(robots.SHARE)])
+        self.geometry = pin.buildGeomFromUrdf(
+            model, urdf, pin.COLLISION, package_dirs=[str(robots.SHARE)]
+        )
         self.bodies = [model.frames[o.parentFrame].name for o in self.geometry.geometryObjects]
         exact = {"box": coal.Box, "cylinder": coal.Cylinder}
         for o in work.obstacles:
@@ -77,7 +79,9 @@ class Pinocchio:
         self.data, self.state = model.createData(), self._new_state()
         self.qs = [pinocchio_q(model, work.robot, q) for q in work.qs]
         self._first, self._second = np.array(self.pairs).T
-        low, high = (np.array([getattr(s.aabb_local, end) for s in self.shapes]) for end in ("min_", "max_"))
+        low, high = (
+            np.array([getattr(s.aabb_local, end) for s in self.shapes]) for end in ("min_", "max_")
+        )
         self._centers, self._halves = (low + high) / 2, (high - low) / 2
 
     def _new_state(self) -> Any:
@@ -87,11 +91,17 @@ class Pinocchio:
         """One Python call per configuration. Reading the pairs out is not timed."""
         model, data, geometry, check = self.model, self.data, self.geometry, pin.computeCollisions
         self._managed = self._new_state()
-        manager = pin.BroadPhaseManager_DynamicAABBTreeCollisionManager(model, geometry, self._managed)
+        manager = pin.BroadPhaseManager_DynamicAABBTreeCollisionManager(
+            model, geometry, self._managed
+        )
         callback = pin.CollisionCallBackDefault(geometry, self._managed, early_exit)
         return {
-            "Coal": lambda: [check(model, data, geometry, self.state, q, early_exit) for q in self.qs],
-            "Coal, broad phase": lambda: [check(model, data, manager, callback, q) for q in self.qs],
+            "Coal": lambda: [
+                check(model, data, geometry, self.state, q, early_exit) for q in self.qs
+            ],
+            "Coal, broad phase": lambda: [
+                check(model, data, manager, callback, q) for q in self.qs
+            ],
         }
 
     def batched(self) -> dict[str, Callable[[], Any]]:
@@ -179,7 +189,9 @@ class Fcl:
             for i in self._source.pairs[index]:
                 if i not in moved:
                     moved.add(i)
-                    self._objects[i].setTransform(self._fcl.Transform(poses[i, :3, :3], poses[i, :3, 3]))
+                    self._objects[i].setTransform(
+                        self._fcl.Transform(poses[i, :3, :3], poses[i, :3, 3])
+                    )
             return [self._objects[i] for i in self._source.pairs[index]]
 
         return objects, gaps

@@ -24,11 +24,19 @@ _NODE = "/vertex_ray_collision"
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, default=10)
-    minutes, scene, random = parser.parse_args().minutes, scenes.make("arm"), np.random.default_rng(0)
+    minutes, scene, random = (
+        parser.parse_args().minutes,
+        scenes.make("arm"),
+        np.random.default_rng(0),
+    )
     kinds = itertools.cycle([Kind.CUBE, Kind.SPHERE, Kind.CYLINDER, Kind.MESH_RESOURCE])
     with Rig() as rig:
         node = rig.launch(scene.parameters | {"swept": True})
-        for topic, kind in {"status": DiagnosticArray, "markers": MarkerArray, "hit_points": PointCloud2}.items():
+        for topic, kind in {
+            "status": DiagnosticArray,
+            "markers": MarkerArray,
+            "hit_points": PointCloud2,
+        }.items():
             rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
         obstacles = rig.publisher(MarkerArray, f"{_NODE}/obstacles")
         start, rows = time.monotonic(), []
@@ -37,9 +45,17 @@ def main() -> None:
             rig.frames |= {link: ("world", pose) for link, pose in scene.frames(elapsed).items()}
             rig.frames[f"tag{number}"] = "world", from_rpy(random.uniform(-0.7, 0.7, 3))
             rig.frames.pop(f"tag{number - _ALIVE}", None)
-            added = Marker("seen", number, f"tag{number}", next(kinds), scale=tuple(random.uniform(0.1, 0.3, 3)))
+            added = Marker(
+                "seen",
+                number,
+                f"tag{number}",
+                next(kinds),
+                scale=tuple(random.uniform(0.1, 0.3, 3)),
+            )
             gone = Marker("seen", number - _ALIVE, "", action=Action.DELETE)
-            obstacles.publish(markers.encode([added._replace(mesh_resource=str(scenes.DATA / "ring.stl")), gone]))
+            obstacles.publish(
+                markers.encode([added._replace(mesh_resource=str(scenes.DATA / "ring.stl")), gone])
+            )
             rig.wait(0.1)
             if elapsed >= 60 * (len(rows) + 1):
                 assert node.popen.poll() is None, node.log

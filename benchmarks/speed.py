@@ -36,7 +36,9 @@ def compare_verdicts(work: workload.Workload, coal: Pinocchio) -> dict[str, int]
             if (ours[names].hits.kinds == RayKind.CONTAINMENT).any():
                 counts["contained"] += 1
                 continue
-            own = [k for k, pair in enumerate(coal.pairs) if {coal.bodies[i] for i in pair} == names]
+            own = [
+                k for k, pair in enumerate(coal.pairs) if {coal.bodies[i] for i in pair} == names
+            ]
             gap = min(map(coal.pair_distance, own))
             assert gap < _ROUND_SHAPES, f"{work.name}, row {row}: {names} are {gap} m apart"
             counts["round shapes"] += 1
@@ -46,14 +48,18 @@ def compare_verdicts(work: workload.Workload, coal: Pinocchio) -> dict[str, int]
 def races(work: workload.Workload, coal: Pinocchio) -> Iterator[Race]:
     scene, fcl, qs = work.scene(), Fcl(coal), work.qs
     rows = range(len(qs))
-    singly = coal.one_by_one(early_exit=True) | {"FCL": lambda: [fcl.collides(r, True) for r in rows]}
+    singly = coal.one_by_one(early_exit=True) | {
+        "FCL": lambda: [fcl.collides(r, True) for r in rows]
+    }
     peers, colliding = singly | coal.batched(), scene.check_configurations(qs)
     for name, call in peers.items():
         assert np.mean(np.array(call(), dtype=bool) == colliding) > 0.97, f"{name} disagrees"
     yield "any collision", {OURS: lambda: scene.check_configurations(qs, 1)} | peers, len(qs)
     each = list(qs)
     yield "one per call", {OURS: lambda: [scene.is_colliding(q) for q in each]} | singly, len(qs)
-    peers = coal.one_by_one(early_exit=False) | {"FCL": lambda: [fcl.collides(r, False) for r in rows]}
+    peers = coal.one_by_one(early_exit=False) | {
+        "FCL": lambda: [fcl.collides(r, False) for r in rows]
+    }
     yield "all pairs", {OURS: lambda: at_each(scene, qs, scene.check)} | peers, len(qs)
 
     clear = np.flatnonzero(~colliding)[: len(qs) // 20].tolist()
@@ -67,7 +73,9 @@ def races(work: workload.Workload, coal: Pinocchio) -> Iterator[Race]:
 
     inward, embree, few = work.scene("inward"), Embree(work), rows[: len(qs) // 10]
     rays: dict[str, Callable[[], Any]] = {
-        OURS: lambda: at_each(inward, qs[few], lambda: [c.hits.points for c in inward.check().contacts]),
+        OURS: lambda: at_each(
+            inward, qs[few], lambda: [c.hits.points for c in inward.check().contacts]
+        ),
         "Embree": lambda: [embree.hit_points(row, False) for row in few],
         "Embree, rays culled": lambda: [embree.hit_points(row, True) for row in few],
     }
@@ -95,7 +103,8 @@ def measure(name: str, count: int, rounds: int) -> dict[str, Any]:
         "pairs": len(work.scene().pairs),
         "share_colliding": float(work.scene().check_configurations(work.qs).mean()),
         "verdicts": compare_verdicts(work, coal),
-        "memory_share": sum(m.nbytes for m in meshes) / sum(coal_model(m).memUsage(0) for m in meshes),
+        "memory_share": sum(m.nbytes for m in meshes)
+        / sum(coal_model(m).memUsage(0) for m in meshes),
         "queries": {},
     }
     for query, calls, items in races(work, coal):
@@ -115,18 +124,44 @@ def report(results: dict[str, Any]) -> str:
         own = {name: robot["queries"][query] for name, robot in found.items()}
         for name, entry in own.items():
             times, peer = entry["microseconds"], entry["fastest_peer"]
-            rows.append([query, name, spread(times[OURS]), peer, spread(times[peer]), f"{entry['speedup']:.1f}"])
+            rows.append(
+                [
+                    query,
+                    name,
+                    spread(times[OURS]),
+                    peer,
+                    spread(times[peer]),
+                    f"{entry['speedup']:.1f}",
+                ]
+            )
         if ratios := [own[name]["speedup"] for name in robots.MESH_ROBOTS if name in own]:
             rows.append([query, "mesh robots", "", "", "", f"**{geometric_mean(ratios):.1f}**"])
     scenes = [
-        [name, r["pairs"], f"{r['share_colliding']:.0%}", *r["verdicts"].values(), f"{r['memory_share']:.2f}"]
+        [
+            name,
+            r["pairs"],
+            f"{r['share_colliding']:.0%}",
+            *r["verdicts"].values(),
+            f"{r['memory_share']:.2f}",
+        ]
         for name, r in found.items()
     ]
     return "\n\n".join(
         [
             results["machine"],
             table(["Query", "Robot", "Ours, µs", "Fastest peer", "Its µs", "Times faster"], rows),
-            table(["Robot", "Pairs", "Colliding", "Agreed", "Contained", "Round shapes", "Memory, of Coal's"], scenes),
+            table(
+                [
+                    "Robot",
+                    "Pairs",
+                    "Colliding",
+                    "Agreed",
+                    "Contained",
+                    "Round shapes",
+                    "Memory, of Coal's",
+                ],
+                scenes,
+            ),
             table(["Scaling", "Factor"], [[k, f"{v:.2f}"] for k, v in results["scaling"].items()]),
         ]
     )
@@ -156,7 +191,9 @@ def main() -> None:
     parser.add_argument("--robots", nargs="+", choices=robots.URDFS, default=list(robots.URDFS))
     parser.add_argument("--count", type=int, default=1000, help="configurations")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--output", type=Path, default=Path("build/bench"), help="for JSON and plot")
+    parser.add_argument(
+        "--output", type=Path, default=Path("build/bench"), help="for JSON and plot"
+    )
     options = parser.parse_args()
     results = {
         "machine": machine(),

@@ -14,7 +14,9 @@ from vertex_ray_collision.kernel import _native
 _SHORTEST_ROUND = 0.03  # seconds; a quicker call is repeated
 
 
-def race(calls: Mapping[str, Callable[[], Any]], items: int, rounds: int) -> dict[str, dict[str, float]]:
+def race(
+    calls: Mapping[str, Callable[[], Any]], items: int, rounds: int
+) -> dict[str, dict[str, float]]:
     """Microseconds per item for each call: the median, least and most of the rounds."""
 
     def seconds(call: Callable[[], Any], repeats: int) -> float:

@@ -68,7 +68,11 @@ def obstacles(floor: float, middle: float, spread: float, detail: float = 1) -> 
         box("shelf", (0.3, 0.8, 0.01), at(1.1, 0, 0.3)),
         Obstacle("rod", Mesh.cylinder(*rod), at(-0.3, 0.8, 0, (0.3, 0.2, 0)), ("cylinder", rod)),
         box("crate", (0.3, 0.3, 0.3), at(0.6, -0.9, -0.4, (0, 0, 0.5))),
-        Obstacle("torus", torus(0.2, 0.05, round(100 * fine), round(45 * fine)), at(-1, -0.4, 0.3, (1, 0.4, 0))),
+        Obstacle(
+            "torus",
+            torus(0.2, 0.05, round(100 * fine), round(45 * fine)),
+            at(-1, -0.4, 0.3, (1, 0.4, 0)),
+        ),
         Obstacle("ball", ball(0.15, round(70.7 * fine)), at(0.7, 0.9, 0.5)),
     ]
 
@@ -96,4 +100,6 @@ def always_colliding(scene: Scene, samples: int = 300) -> list[tuple[str, str]]:
 def make(name: str, count: int, detail: float = 1) -> Workload:
     robot, around = robots.load(name), obstacles(*PLACES[name], detail)
     qs = robot.random_configurations(count, seed=0)
-    return Workload(name, robot, around, always_colliding(Workload(name, robot, around, [], qs).scene()), qs)
+    return Workload(
+        name, robot, around, always_colliding(Workload(name, robot, around, [], qs).scene()), qs
+    )

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from launch import Action, LaunchContext, LaunchDescription
 from vertex_ray_collision.ros import params_file
 
 PACKAGE = "vertex_ray_collision"

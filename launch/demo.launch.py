@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument as Argument
 from launch.actions import OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from launch import Action, LaunchContext, LaunchDescription
 from vertex_ray_collision.demo import scenes
 
 PACKAGE = "vertex_ray_collision"
@@ -24,7 +24,9 @@ def nodes(context: LaunchContext) -> list[Action]:
     options = ["--no-node", f"--scene={scene}", f"--urdf={urdf}", f"--duration={duration}"]
     view = Path(get_package_share_directory(PACKAGE), "config", "collision.rviz")
     return [
-        Node(package=PACKAGE, executable="collision_node", parameters=[parameters], output="screen"),
+        Node(
+            package=PACKAGE, executable="collision_node", parameters=[parameters], output="screen"
+        ),
         Node(
             package=PACKAGE,
             executable="collision_demo",

@@ -30,7 +30,14 @@ def random_transforms(rng: random.Random) -> list[dict[str, Any]]:
             values = [rng.uniform(-2, 2) for _ in range(3)] + [part / length for part in turn]
             names = [rng.choice(["", "", "/"]) + f"f{index}" for index in (parent, child)]
             stamp = (START + 1000 - span + time) * MILLISECOND
-            sent.append({"frames": names, "stamp": stamp, "static": static, "values": [round(v, 9) for v in values]})
+            sent.append(
+                {
+                    "frames": names,
+                    "stamp": stamp,
+                    "static": static,
+                    "values": [round(v, 9) for v in values],
+                }
+            )
     rng.shuffle(sent)
     return sent
 
@@ -55,7 +62,14 @@ def answers(sent: list[dict[str, Any]], rng: random.Random) -> list[dict[str, An
             continue
         shift, turn = result.transform.translation, result.transform.rotation
         values = [round(v, 9) for v in (shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w)]
-        found.append({"fixed": fixed, "frame": frame, "values": values, "stamp": result.header.stamp.to_nsec()})
+        found.append(
+            {
+                "fixed": fixed,
+                "frame": frame,
+                "values": values,
+                "stamp": result.header.stamp.to_nsec(),
+            }
+        )
     return found
 
 
@@ -64,7 +78,9 @@ def main() -> None:
     for seed in range(60):
         rng = random.Random(seed)
         sent = random_transforms(rng)
-        lines.append(json.dumps({"sent": sent, "answers": answers(sent, rng)}, separators=(",", ":")))
+        lines.append(
+            json.dumps({"sent": sent, "answers": answers(sent, rng)}, separators=(",", ":"))
+        )
     print("[\n" + ",\n".join(lines) + "\n]")
 
 

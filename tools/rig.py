@@ -60,7 +60,7 @@ def values_of(entry: Any) -> dict[str, str]:
 
 
 class Rig:
-    """A DDS domain of its own. While it waits, it sends `frames`, and /clock if `sim_time` is set."""
+    """A DDS domain of its own. While waiting it sends `frames`, and /clock if given `sim_time`."""
 
     def __init__(self) -> None:
         self.environment = {"ROS_DOMAIN_ID": str(1 + next(_domains) % 100)}
@@ -111,15 +111,22 @@ class Rig:
         return self._processes[-1]
 
     def launch(
-        self, parameters: Mapping[str, Any] | str, namespace: str = "", program: Sequence[str] = NODE
+        self,
+        parameters: Mapping[str, Any] | str,
+        namespace: str = "",
+        program: Sequence[str] = NODE,
     ) -> "Process":
         """Starts the node with these parameters, or this text as its parameter file."""
         file = self.folder / f"{len(self._processes)}.yaml"
         if not isinstance(parameters, str):
             dumper = type("Plain", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})
-            parameters = yaml.dump({"/**": {"ros__parameters": {"rate": 30, **parameters}}}, Dumper=dumper)
+            parameters = yaml.dump(
+                {"/**": {"ros__parameters": {"rate": 30, **parameters}}}, Dumper=dumper
+            )
         file.write_text(parameters)
-        return self.run([*program, "--ros-args", "--params-file", str(file), "-r", f"__ns:=/{namespace}"])
+        return self.run(
+            [*program, "--ros-args", "--params-file", str(file), "-r", f"__ns:=/{namespace}"]
+        )
 
     def start(self, parameters: Mapping[str, Any], **options: Any) -> "Checker":
         """Starts the node and waits for its first answers."""
@@ -219,4 +226,6 @@ class Checker:
     def set(self, name: str, value: Any) -> Any:
         """The SetParametersResult."""
         message = Parameter(name, value=value).to_parameter_msg()
-        return self.rig.call(SetParameters, f"{self.name}/set_parameters", parameters=[message]).results[0]
+        return self.rig.call(
+            SetParameters, f"{self.name}/set_parameters", parameters=[message]
+        ).results[0]

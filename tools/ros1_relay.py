@@ -18,12 +18,13 @@ for line in sys.stdin:
                 header=Header(frame_id="world"),
                 ns=item["ns"],
                 id=item["id"],
-                type=item["kind"],
+                type=item["type"],
                 pose=Pose(Point(*item["pose"][:3]), Quaternion(*item["pose"][3:])),
                 scale=Vector3(*item["scale"]),
                 color=ColorRGBA(*item["color"]),
                 points=[Point(*point) for point in item["points"]],
-                text=item["text"] if item["kind"] == Marker.TEXT_VIEW_FACING else "",
+                text=item["text"],
+                colors=[ColorRGBA(*color) for color in item["colors"]],
             )
         )
     publisher.publish(MarkerArray(markers))

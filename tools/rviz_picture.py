@@ -1,4 +1,4 @@
-"""Takes the README's picture: the running demo's markers, drawn by Debian's RViz (ROS 1) under Xvfb.
+"""Takes the README's picture: the demo's markers, drawn by Debian's RViz (ROS 1) under Xvfb.
 
 Needs the Debian packages rviz, xvfb, python3-rospy, python3-rosmaster, python3-visualization-msgs
 and libgl1-mesa-dri. Options that it does not know go to the demo.
@@ -8,23 +8,24 @@ import argparse
 import contextlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import yaml
 from PIL import Image, ImageGrab
+from rclpy.serialization import deserialize_message
 from tf2_msgs.msg import TFMessage
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker, MarkerArray
 
-from vertex_ray_collision.demo.scenes import PERIOD
 from vertex_ray_collision.geometry import poses
-from vertex_ray_collision.ros.wire import markers
 from vertex_ray_collision.ros.wire.transforms import Decoder
 
 from .rig import Rig
@@ -36,31 +37,41 @@ Picture = list[dict[str, Any]]
 
 def record(demo_options: list[str]) -> list[Picture]:
     """What is on the screen after each marker message of one round, in the frame `world`."""
-    pictures, shown, decoder = [], {}, Decoder()
+    heard: list[tuple[bytes, list[bytes]]] = []
     with Rig() as rig:
         frames = rig.watch(TFMessage, "/tf", raw=True)
-
-        def on_markers(message: bytes) -> None:
-            shown.update({(m.ns, m.id): m for m in markers.decode(message)})
-            if not frames:
-                return
-            names, _, values = decoder.decode(frames[-1])
-            world = dict(zip(names.children, poses.from_quaternions(values), strict=True))
-            world["world"] = poses.IDENTITY
-            pictures.append([_placed(m, world[m.frame]) for m in shown.values() if not m.action])
-
-        rig.node.create_subscription(MarkerArray, "/vertex_ray_collision/markers", on_markers, 100, raw=True)
-        command = [sys.executable, "-m", "vertex_ray_collision.demo.main", *demo_options]
-        demo = rig.run([*command, f"--duration={PERIOD}"])
+        topic = "/vertex_ray_collision/markers"
+        rig.node.create_subscription(
+            MarkerArray, topic, lambda m: heard.append((m, frames[-1:])), 100, raw=True
+        )
+        demo = rig.run([sys.executable, "-m", "vertex_ray_collision.demo.main", *demo_options])
         rig.until(lambda: demo.popen.poll() is not None, timeout=90)
         print(demo.log)
-    return [picture for picture in pictures if len(picture) > 1]
+
+    pictures, shown = [], {}
+    for message, latest in heard:
+        shown |= {(m.ns, m.id): m for m in deserialize_message(message, MarkerArray).markers}
+        for names, _, values in map(Decoder().decode, latest):
+            world = dict(zip(names.children, poses.from_quaternions(values), strict=True))
+            world["world"] = poses.IDENTITY
+            pictures.append(
+                [_placed(m, world[m.header.frame_id]) for m in shown.values() if not m.action]
+            )
+    return [picture for picture in pictures if not any("unknown" in m["text"] for m in picture)]
 
 
-def _placed(marker: markers.Marker, frame: np.ndarray) -> dict[str, Any]:
-    pose = frame @ poses.from_quaternions(np.array([marker.pose]))[0]
-    row = [*pose[:3, 3], *poses.to_quaternion(pose)]
-    return marker._replace(pose=row, points=marker.points.tolist())._asdict()
+def _placed(marker: Marker, frame: np.ndarray) -> dict[str, Any]:
+    xyz, rgba = attrgetter(*"xyz"), attrgetter(*"rgba")
+    row = [*xyz(marker.pose.position), *attrgetter(*"xyzw")(marker.pose.orientation)]
+    pose = frame @ poses.from_quaternions(np.array([row]))[0]
+    return {
+        **{key: getattr(marker, key) for key in ("ns", "id", "type", "text")},
+        "pose": [*pose[:3, 3], *poses.to_quaternion(pose)],
+        "scale": xyz(marker.scale),
+        "color": rgba(marker.color),
+        "points": list(map(xyz, marker.points)),
+        "colors": list(map(rgba, marker.colors)),
+    }
 
 
 def _config(distance: float) -> str:
@@ -69,12 +80,23 @@ def _config(distance: float) -> str:
     manager = ours["Visualization Manager"]
     displays = [
         manager["Displays"][0] | {"Class": "rviz/Grid"},
-        {"Class": "rviz/MarkerArray", "Name": "Markers", "Enabled": True, "Marker Topic": "markers"},
+        {
+            "Class": "rviz/MarkerArray",
+            "Name": "Markers",
+            "Enabled": True,
+            "Marker Topic": "markers",
+        },
     ]
     view = manager["Views"]["Current"] | {"Class": "rviz/Orbit", "Distance": distance}
-    manager |= {"Displays": displays, "Views": {"Current": view}, "Tools": [{"Class": "rviz/MoveCamera"}]}
+    manager |= {
+        "Displays": displays,
+        "Views": {"Current": view},
+        "Tools": [{"Class": "rviz/MoveCamera"}],
+    }
     window = {"X": 0, "Y": 0, "Width": WIDTH, "Height": HEIGHT}
-    return yaml.safe_dump({"Panels": [], "Visualization Manager": manager, "Window Geometry": window})
+    return yaml.safe_dump(
+        {"Panels": [], "Visualization Manager": manager, "Window Geometry": window}
+    )
 
 
 @contextlib.contextmanager
@@ -84,7 +106,8 @@ def _running(command: list[str], environment: dict[str, str]) -> Iterator[subpro
         try:
             yield process
         finally:
-            process.terminate() if command[0] == "Xvfb" else process.kill()
+            # Xvfb must remove its lock; ROS 1 programs are slow to end when asked.
+            process.send_signal(signal.SIGTERM if command[0] == "Xvfb" else signal.SIGKILL)
 
 
 def draw(pictures: list[Picture], distance: float, folder: Path) -> list[Image.Image]:
@@ -104,7 +127,9 @@ def draw(pictures: list[Picture], distance: float, folder: Path) -> list[Image.I
         def start(*command: str) -> subprocess.Popen[str]:
             return stack.enter_context(_running(list(command), environment))
 
-        screen = start("Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", f"{WIDTH}x{HEIGHT}x24")
+        screen = start(
+            "Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", f"{WIDTH}x{HEIGHT}x24"
+        )
         environment["DISPLAY"] = f":{screen.stdout.readline().strip()}"
         start("rosmaster", "--core", "-p", port)
         time.sleep(2)
@@ -122,17 +147,24 @@ def draw(pictures: list[Picture], distance: float, folder: Path) -> list[Image.I
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--output", type=Path, default=Path("docs/images/demo.gif"), help=".gif or .png")
-    parser.add_argument("--distance", type=float, default=2.3, help="of the camera, in metres")
+    parser.add_argument(
+        "--output", type=Path, default=Path("docs/images/demo.gif"), help=".gif or .png"
+    )
+    parser.add_argument("--distance", type=float, default=1.9, help="of the camera, in metres")
     options, demo_options = parser.parse_known_args()
     pictures = record(demo_options)[::2]
     if options.output.suffix == ".png":  # the moment with the most hits
-        pictures = [max(pictures, key=lambda p: sum(len(m["points"]) for m in p if m["ns"] == "hit_points"))]
+        pictures = [
+            max(pictures, key=lambda p: sum(len(m["points"]) for m in p if m["ns"] == "hit_points"))
+        ]
     folder = Path("build/picture").absolute()
     folder.mkdir(parents=True, exist_ok=True)
     first, *rest = draw(pictures, options.distance, folder)
     options.output.parent.mkdir(parents=True, exist_ok=True)
-    first.save(options.output, **({"save_all": True, "append_images": rest, "duration": 200, "loop": 0} if rest else {}))
+    first.save(
+        options.output,
+        **({"save_all": True, "append_images": rest, "duration": 200, "loop": 0} if rest else {}),
+    )
 
 
 if __name__ == "__main__":

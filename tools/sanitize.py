@@ -8,7 +8,9 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FLAGS = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -fno-wrapv"
+FLAGS = (
+    "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -fno-wrapv"
+)
 
 
 def main() -> int:
@@ -16,7 +18,9 @@ def main() -> int:
         copy = Path(folder, "checkout")
         shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "build", "*.so", "*.pyc"))
         build = [sys.executable, "setup.py", "--quiet", "build_ext", "--inplace"]
-        subprocess.run(build, cwd=copy, env={**os.environ, "VERTEX_RAY_CXXFLAGS": FLAGS}, check=True)
+        subprocess.run(
+            build, cwd=copy, env={**os.environ, "VERTEX_RAY_CXXFLAGS": FLAGS}, check=True
+        )
         # Python itself is not instrumented, so the runtimes must be loaded ahead of it.
         runtimes = [
             subprocess.check_output(["g++", f"-print-file-name={name}"], text=True).strip()

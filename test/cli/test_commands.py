@@ -32,8 +32,15 @@ def run(capsys):
 
 def test_two_meshes(run):
     status, out, _ = run("check BOX BOX --pose-b -3e-1 0 0")
-    assert (status, out.splitlines()[:2]) == (0, ["clear", "clearance: 0.200000 m between binary.stl:a and binary.stl:b"])
-    for options in ("--pose-b 0.2 0 0 0 1.5708 0", "--pose-b 0.3 0 0 --scale-a 6", "--pose-a 0.3 0 0 --padding 0.25"):
+    assert (status, out.splitlines()[:2]) == (
+        0,
+        ["clear", "clearance: 0.200000 m between binary.stl:a and binary.stl:b"],
+    )
+    for options in (
+        "--pose-b 0.2 0 0 0 1.5708 0",
+        "--pose-b 0.3 0 0 --scale-a 6",
+        "--pose-a 0.3 0 0 --padding 0.25",
+    ):
         status, out, _ = run(f"check BOX BOX {options}")
         assert (status, out.split()[:3]) == (1, ["collision", "binary.stl:a", "binary.stl:b"])
 
@@ -83,7 +90,9 @@ def test_the_plot_shows_colliding_bodies_and_hits(run):
 def test_inspect(run):
     visual = f'<link name="c"><visual><geometry>{cube(1)}</geometry></visual></link>'
     mesh = f'<mesh filename="{BOX_STL}" scale="1000 1000 1000"/>'
-    Path("r.urdf").write_text(urdf(link("a", mesh), link("b", cube(1)), visual, joint("a", "b"), joint("b", "c")))
+    Path("r.urdf").write_text(
+        urdf(link("a", mesh), link("b", cube(1)), visual, joint("a", "b"), joint("b", "c"))
+    )
     report = json.loads(run("inspect r.urdf --json")[1])
     body = report["bodies"][0]
     assert (body["source"], body["triangles"], body["solid"]) == (str(BOX_STL), 12, True)
@@ -91,11 +100,18 @@ def test_inspect(run):
     assert report["skipped"] == [{"names": ["a", "b"], "reason": "adjacent"}]
     status, out, _ = run("inspect r.urdf")
     assert status == 0
-    assert all(words in out for words in ("a b: adjacent", "millimetres", "use_visuals", "100 x 200 x 400"))
+    assert all(
+        words in out for words in ("a b: adjacent", "millimetres", "use_visuals", "100 x 200 x 400")
+    )
 
 
 def test_srdf_disables_adjacent_always_and_on_request_never(run):
-    links = [link("a", cube(1)), link("b", cube(0.1)), link("c", cube(0.1)), link("d", (cube(0.1), "9 0 0"))]
+    links = [
+        link("a", cube(1)),
+        link("b", cube(0.1)),
+        link("c", cube(0.1)),
+        link("d", (cube(0.1), "9 0 0")),
+    ]
     Path("r.urdf").write_text(urdf(*links, joint("a", "b"), joint("b", "c"), joint("c", "d")))
     robot = Robot.load("r.urdf", run("srdf r.urdf --samples 200")[1])
     assert robot.semantics.disabled == {("a", "b"), ("b", "c"), ("c", "d"), ("a", "c")}
@@ -121,7 +137,9 @@ def test_the_srdf_for_talos_clears_its_neutral_pose_and_pinocchio_reads_it(run, 
     assert len(scene.pairs) > 1000
 
     model = pin.buildModelFromUrdf(str(path))
-    geometry = pin.buildGeomFromUrdf(model, str(path), pin.COLLISION, package_dirs=[str(robots.SHARE)])
+    geometry = pin.buildGeomFromUrdf(
+        model, str(path), pin.COLLISION, package_dirs=[str(robots.SHARE)]
+    )
     geometry.addAllCollisionPairs()
     pin.removeCollisionPairs(model, geometry, "talos.srdf")
     state = pin.GeometryData(geometry)

@@ -11,7 +11,12 @@ import pytest
 from vertex_ray_collision.demo import scenes
 
 DEMO = [sys.executable, "-m", "vertex_ray_collision.demo.main"]
-WITHOUT_ROS = "import sys; sys.modules['rclpy'] = None; from vertex_ray_collision.{}.main import main; sys.exit(main())"
+WITHOUT_ROS = """
+import sys
+sys.modules["rclpy"] = None
+from vertex_ray_collision.{}.main import main
+sys.exit(main())
+"""
 
 
 def changes(output):
@@ -37,7 +42,9 @@ def test_without_ros_the_demo_says_so_and_uses_the_library():
 
 
 def test_the_demo_takes_a_users_robot(robots):
-    demo = without_ros("demo", "--urdf", str(robots.URDFS["Panda"]), "--package-path", str(robots.SHARE))
+    demo = without_ros(
+        "demo", "--urdf", str(robots.URDFS["Panda"]), "--package-path", str(robots.SHARE)
+    )
     assert any("panda_" in line and "shelf" in line for line in changes(demo.stdout))
 
 
@@ -58,7 +65,11 @@ def test_arrow_keys_steer_the_cube(rig):
         for count, keys in enumerate([b"", b"\x1b[D" * 8, b"\x1b[A" * 9], start=1):
             os.write(terminal, keys)
             while len(changes(output)) < count and time.monotonic() < deadline:
-                output += os.read(terminal, 1024).decode() if select.select([terminal], [], [], 1)[0] else ""
+                output += (
+                    os.read(terminal, 1024).decode()
+                    if select.select([terminal], [], [], 1)[0]
+                    else ""
+                )
     finally:
         os.write(terminal, b"\x03")
         status = os.waitpid(pid, 0)[1]

@@ -28,11 +28,18 @@ def by_reference(a, pose_a, b, pose_b, **options):
 def assert_matches_threejs(cast, method):
     assert len(THREEJS["cases"]) == 120
     for number, case in enumerate(THREEJS["cases"]):
-        placed = MESHES[case["a"]], np.array(case["pose_a"]), MESHES[case["b"]], np.array(case["pose_b"])
+        placed = (
+            MESHES[case["a"]],
+            np.array(case["pose_a"]),
+            MESHES[case["b"]],
+            np.array(case["pose_b"]),
+        )
         tolerance = case["inward_tolerance"] if method == "inward" else 0
         from_a, from_b = cast(*placed, method=method, center=case["center"], tolerance=tolerance)
         expected = case[method]
-        assert (len(from_a), len(from_b)) == (expected["hits_from_a"], expected["hits_from_b"]), number
+        assert (len(from_a), len(from_b)) == (expected["hits_from_a"], expected["hits_from_b"]), (
+            number
+        )
         assert from_a.sum() + from_b.sum() == pytest.approx(expected["distance_sum"], abs=1e-6)
 
 
@@ -58,7 +65,9 @@ def test_kernel_matches_reference_with_any_options(seed, instruction_set):
         "sample_rate": random.choice([1, 0.3, 0.1]),
         "tolerance": random.choice([0, 0.05, 0.6]),
     }
-    for ours, expected in zip(by_kernel(*placed, **options), by_reference(*placed, **options), strict=True):
+    for ours, expected in zip(
+        by_kernel(*placed, **options), by_reference(*placed, **options), strict=True
+    ):
         np.testing.assert_allclose(np.sort(ours), np.sort(expected), atol=1e-9)
 
 
@@ -70,7 +79,9 @@ def test_sliding_cubes_collide_exactly_while_at_most_one_apart(method, origin, i
         moved = at(*origin) @ at(x)
         assert check_pair(cube, at(*origin), cube, moved, method).colliding == (abs(x) <= 1), x
         if method != "complete":
-            assert any(map(len, by_reference(cube, HERE, cube, at(x), method=method))) == (abs(x) <= 1)
+            assert any(map(len, by_reference(cube, HERE, cube, at(x), method=method))) == (
+                abs(x) <= 1
+            )
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -82,7 +93,9 @@ def test_no_ray_slips_through_a_vertex_or_an_edge(seed, instruction_set):
     around = Mesh(2 * targets, np.resize(np.arange(len(targets)), (len(targets), 3)))
     hits = check_pair(around, pose, sphere, pose, "inward", "origin", both_ways=False).hits
     assert len(hits) == len(targets)
-    np.testing.assert_allclose(hits.distances, np.linalg.norm(hits.origins - pose[:3, 3], axis=1) / 2)
+    np.testing.assert_allclose(
+        hits.distances, np.linalg.norm(hits.origins - pose[:3, 3], axis=1) / 2
+    )
 
 
 def test_one_way_casts_from_the_first_body_only():
@@ -107,9 +120,13 @@ def test_each_hit_lies_on_the_face_that_it_names(method):
     meshes, poses = [blob(random), blob(random)], [random_pose(random, 0.1) for _ in range(2)]
     hits = check_pair(meshes[0], poses[0], meshes[1], poses[1], method).hits
     assert len(hits) > 50
-    np.testing.assert_allclose(np.linalg.norm(hits.points - hits.origins, axis=1), hits.distances, atol=1e-12)
+    np.testing.assert_allclose(
+        np.linalg.norm(hits.points - hits.origins, axis=1), hits.distances, atol=1e-12
+    )
     for point, face, from_a in zip(hits.points, hits.faces, hits.from_a.astype(int), strict=True):
         corners = apply(poses[from_a], meshes[from_a].vertices[meshes[from_a].faces[face]])
-        weights = np.linalg.lstsq(np.vstack([corners.T, np.ones(3)]), np.r_[point, 1], rcond=None)[0]
+        weights = np.linalg.lstsq(np.vstack([corners.T, np.ones(3)]), np.r_[point, 1], rcond=None)[
+            0
+        ]
         assert weights.min() > -1e-6
         np.testing.assert_allclose(weights @ corners, point, atol=1e-9)

@@ -59,7 +59,12 @@ def test_touching_collides_and_a_tenth_of_a_millimetre_is_clear(offset, origin):
     base = at(*origin)
     assert check_pair(CUBE, base, CUBE, base @ at(*offset))
     if any(offset):
-        apart = CUBE, base, CUBE, base @ at(*(offset + 1e-4 * np.array(offset) / np.linalg.norm(offset)))
+        apart = (
+            CUBE,
+            base,
+            CUBE,
+            base @ at(*(offset + 1e-4 * np.array(offset) / np.linalg.norm(offset))),
+        )
         assert not check_pair(*apart)
         assert distance(*apart).distance == pytest.approx(1e-4, abs=1e-8)
 
@@ -76,7 +81,9 @@ def test_the_precision_band_holds_for_large_turned_bodies_far_away(seed):
 def test_vertices_may_be_map_coordinates():
     building = Mesh(*box(10, UTM))
     assert check_pair(building, HERE, CUBE, at(*UTM) @ at(5.5))
-    assert distance(building, HERE, CUBE, at(*UTM) @ at(5.5001)).distance == pytest.approx(1e-4, abs=1e-8)
+    assert distance(building, HERE, CUBE, at(*UTM) @ at(5.5001)).distance == pytest.approx(
+        1e-4, abs=1e-8
+    )
 
 
 @pytest.mark.parametrize("method", ["complete", "inward", "outward"])
@@ -106,12 +113,19 @@ def test_the_verdict_survives_all_that_keeps_the_geometry(seed):
     twins = [Mesh(a.vertices, flipped[order]), Mesh(*split(a, random.random(len(a.faces)) < 0.5))]
     verdicts = set()
     for spread in np.linspace(0.01, 0.6, 25):
-        pose_a, pose_b, both = random_pose(random, spread), random_pose(random, spread), random_pose(random, 1e4)
+        pose_a, pose_b, both = (
+            random_pose(random, spread),
+            random_pose(random, spread),
+            random_pose(random, 1e4),
+        )
         verdict = check_pair(a, pose_a, b, pose_b).colliding
         verdicts.add(verdict)
         assert check_pair(b, pose_b, a, pose_a).colliding == verdict
         assert check_pair(a, both @ pose_a, b, both @ pose_b).colliding == verdict
-        assert check_pair(a, pose_a, b, pose_b, "complete", "origin", 0.01, 5, False).colliding == verdict
+        assert (
+            check_pair(a, pose_a, b, pose_b, "complete", "origin", 0.01, 5, False).colliding
+            == verdict
+        )
         assert [check_pair(twin, pose_a, b, pose_b).colliding for twin in twins] == [verdict] * 2
         assert (distance(a, pose_a, b, pose_b).distance == 0) == verdict
     assert verdicts == {True, False}
@@ -131,7 +145,10 @@ def test_the_instruction_sets_agree(instruction_set):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_tree_finds_the_nearest_of_all_triangles(seed):
     random = np.random.default_rng(seed)
-    corners = random.normal(size=(60, 1, 3)) + random.normal(size=(60, 3, 3)) * random.random((60, 1, 1)) ** 3
+    corners = (
+        random.normal(size=(60, 1, 3))
+        + random.normal(size=(60, 3, 3)) * random.random((60, 1, 1)) ** 3
+    )
     soup, pose = Mesh(corners.reshape(-1, 3), np.arange(180).reshape(-1, 3)), random_pose(random)
     one_by_one = min(distance(Mesh(c, [[0, 1, 2]]), HERE, SMALL, pose).distance for c in corners)
     nearest = distance(soup, HERE, SMALL, pose)

@@ -26,7 +26,9 @@ def written(name, content):
 
 
 def exported(suffix, **options):
-    return written(f"box.{suffix}", trimesh.creation.box(2 * HALF).export(file_type=suffix, **options))
+    return written(
+        f"box.{suffix}", trimesh.creation.box(2 * HALF).export(file_type=suffix, **options)
+    )
 
 
 def gltf_with(change):
@@ -60,7 +62,9 @@ def test_ply(encoding):
 
 
 def test_ply_with_faces_of_mixed_sizes():
-    header = "ply\nformat ascii 1.0\nelement vertex 5\n" + "".join(f"property float {a}\n" for a in "xyz")
+    header = "ply\nformat ascii 1.0\nelement vertex 5\n" + "".join(
+        f"property float {a}\n" for a in "xyz"
+    )
     header += "element face 5\nproperty list uchar int vertex_indices\nend_header\n"
     body = "0 0 0\n1 0 0\n1 1 0\n0 1 0\n0.5 0.5 1\n4 3 2 1 0\n3 0 1 4\n3 1 2 4\n3 2 3 4\n3 3 0 4\n"
     pyramid = Mesh.load(written("pyramid.ply", header + body))
@@ -104,9 +108,15 @@ def test_gltf_that_would_lose_geometry_is_refused(change, words):
 
 
 def test_collada_needs_no_materials_and_applies_nested_transforms():
-    bound = '<bind_material><technique_common><instance_material symbol="m" target="#absent"/></technique_common></bind_material>'
-    text = DAE.replace('<instance_geometry url="#g"/>', f'<instance_geometry url="#g">{bound}</instance_geometry>')
-    text = text.replace('<node id="n0">', '<node id="top"><rotate>0 0 1 90</rotate><scale>2 1 1</scale><node id="n0">')
+    material = '<instance_material symbol="m" target="#absent"/>'
+    bound = f"<bind_material><technique_common>{material}</technique_common></bind_material>"
+    text = DAE.replace(
+        '<instance_geometry url="#g"/>', f'<instance_geometry url="#g">{bound}</instance_geometry>'
+    )
+    text = text.replace(
+        '<node id="n0">',
+        '<node id="top"><rotate>0 0 1 90</rotate><scale>2 1 1</scale><node id="n0">',
+    )
     mesh = Mesh.load(written("a.dae", text.replace("</visual_scene>", "</node></visual_scene>")))
     np.testing.assert_allclose(mesh.bounds, [[-1.1, -0.1, -0.2], [0.1, 2.1, 0.2]], atol=1e-6)
 
@@ -114,8 +124,8 @@ def test_collada_needs_no_materials_and_applies_nested_transforms():
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('<translate>1 0 0</translate>', '<instance_node url="#n1"/>', "contain themselves"),
-        ('0</translate><instance_geometry url="#g"/></node></vis', '0</translate><instance_geometry url="#x"/></node></vis', "#x|x not"),
+        ("<translate>1 0 0</translate>", '<instance_node url="#n1"/>', "contain themselves"),
+        ('url="#g"', 'url="#absent"', "absent"),
         (">-0.05 ", ">nan ", "finite"),
         (" 1 7 3</p>", "</p>", "fewer triangles"),
         ("<COLLADA", '<!DOCTYPE a [<!ENTITY b "c">]><COLLADA', "entities"),
@@ -135,13 +145,19 @@ def test_obj_relative_indices_count_from_their_own_line():
 @pytest.mark.parametrize("start", range(6))
 def test_a_concave_face_is_not_filled(start):
     corners = np.roll([[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]], start, axis=0)
-    mesh = Mesh.load(written("l.obj", "".join(f"v {x} {y} 0\n" for x, y in corners) + "f 1 2 3 4 5 6"))
+    mesh = Mesh.load(
+        written("l.obj", "".join(f"v {x} {y} 0\n" for x, y in corners) + "f 1 2 3 4 5 6")
+    )
     assert trimesh.Trimesh(mesh.vertices, mesh.faces).area == pytest.approx(3)
 
 
 def test_an_ascii_stl_that_is_cut_short_or_damaged_is_refused():
     text = (MESHES / "ascii_two_solids.stl").read_text()
-    for broken in (text[:-200], text[: text.rindex("endsolid")], text.replace("vertex", "vortex", 1)):
+    for broken in (
+        text[:-200],
+        text[: text.rindex("endsolid")],
+        text.replace("vertex", "vortex", 1),
+    ):
         with pytest.raises(VertexRayError, match="damaged or ends early"):
             Mesh.load(written("a.stl", broken))
 
@@ -203,7 +219,9 @@ def test_only_regular_local_files_within_the_limits_are_opened():
 
 def test_a_child_process_reads_the_same():
     trimesh.creation.icosphere(5).export("ball.obj")
-    for ours, theirs in zip(*(read(Path("ball.obj"), True) for read in (formats.read, isolated.read)), strict=True):
+    for ours, theirs in zip(
+        *(read(Path("ball.obj"), True) for read in (formats.read, isolated.read)), strict=True
+    ):
         np.testing.assert_array_equal(ours, theirs)
     with pytest.raises(VertexRayError, match="line 1: cannot read"):
         isolated.read(written("bad.obj", "v 1 x\n" * 100_000), True)

@@ -15,7 +15,10 @@ VERTICES, FACES = box(1)
     [
         (Mesh.sphere(0.3), lambda p: np.linalg.norm(p, axis=1)),
         (Mesh.cylinder(0.3, 1), lambda p: np.linalg.norm(p[:, :2], axis=1)),
-        (Mesh.capsule(0.3, 1), lambda p: np.linalg.norm(p - np.clip(p * [0, 0, 1], -0.5, 0.5), axis=1)),
+        (
+            Mesh.capsule(0.3, 1),
+            lambda p: np.linalg.norm(p - np.clip(p * [0, 0, 1], -0.5, 0.5), axis=1),
+        ),
     ],
 )
 def test_round_shapes_are_never_smaller_and_at_most_one_percent_larger(mesh, distance_to_core):
@@ -74,7 +77,16 @@ def test_bad_geometry_is_refused(make, words):
 
 @pytest.mark.parametrize(
     "pose",
-    [np.eye(3), HERE * np.nan, np.diag([2, 2, 2, 1]), np.diag([1, -1, 1, 1]), at(1).T, at(1e12), None, "up"],
+    [
+        np.eye(3),
+        HERE * np.nan,
+        np.diag([2, 2, 2, 1]),
+        np.diag([1, -1, 1, 1]),
+        at(1).T,
+        at(1e12),
+        None,
+        "up",
+    ],
 )
 def test_a_pose_that_is_not_rigid_is_refused(pose):
     for query in (check_pair, distance):
@@ -84,7 +96,13 @@ def test_a_pose_that_is_not_rigid_is_refused(pose):
 
 @pytest.mark.parametrize(
     "options",
-    [{"method": "inwards"}, {"center": 0}, {"sample_rate": 0}, {"sample_rate": 2}, {"tolerance": -1}],
+    [
+        {"method": "inwards"},
+        {"center": 0},
+        {"sample_rate": 0},
+        {"sample_rate": 2},
+        {"tolerance": -1},
+    ],
 )
 def test_bad_options_are_refused(options):
     with pytest.raises(VertexRayError, match=next(iter(options))):
@@ -93,7 +111,9 @@ def test_bad_options_are_refused(options):
 
 def test_a_single_precision_pose_is_accepted():
     pose = at(3, rpy=(0.3, 0.5, 0.7))
-    exact, rounded = (distance(Mesh.box(1), HERE, Mesh.box(1), p) for p in (pose, pose.astype("f4")))
+    exact, rounded = (
+        distance(Mesh.box(1), HERE, Mesh.box(1), p) for p in (pose, pose.astype("f4"))
+    )
     assert rounded.distance == pytest.approx(exact.distance, abs=1e-6)
 
 
@@ -103,7 +123,9 @@ def test_rotations_match_trimesh():
     random = np.random.default_rng(0)
     for pose in [random_pose(random) for _ in range(50)] + [np.diag([1.0, -1, -1, 1])]:
         x, y, z, w = poses.to_quaternion(pose)
-        np.testing.assert_allclose(transformations.quaternion_matrix([w, x, y, z])[:3, :3], pose[:3, :3], atol=1e-12)
+        np.testing.assert_allclose(
+            transformations.quaternion_matrix([w, x, y, z])[:3, :3], pose[:3, :3], atol=1e-12
+        )
         rpy = transformations.euler_from_matrix(pose)
         np.testing.assert_allclose(poses.from_rpy(pose[:3, 3], rpy), pose, atol=1e-9)
 
@@ -112,8 +134,12 @@ def test_rotations_match_trimesh():
 def test_tangled_faces_on_a_small_grid_neither_crash_nor_miss_contact(seed):
     random = np.random.default_rng(seed)
     for _ in range(150):
-        vertices = random.integers(3, size=(random.integers(3, 14), 3)) * 10.0 ** random.integers(-7, 5)
+        vertices = random.integers(3, size=(random.integers(3, 14), 3)) * 10.0 ** random.integers(
+            -7, 5
+        )
         mesh = Mesh(vertices, random.integers(len(vertices), size=(random.integers(1, 60), 3)))
-        contact = check_pair(mesh, HERE, Mesh.box(0.1), at(*mesh.vertices[mesh.faces[0]].mean(axis=0)))
+        contact = check_pair(
+            mesh, HERE, Mesh.box(0.1), at(*mesh.vertices[mesh.faces[0]].mean(axis=0))
+        )
         assert contact.colliding
         assert np.isfinite(contact.hits.points).all()

@@ -48,7 +48,7 @@ SOLIDS = {
     "sharing a face, one inside out": [box(1), box(1, (1, 0, 0), inside_out=True)],
     "sharing a face cut otherwise": [box(1), turned(*box(1, (1, 0, 0)))],
     "the same, wound at random": [scrambled(*box(1)), scrambled(*turned(*box(1, (1, 0, 0))), 1)],
-    "sharing one wall": [box(1), (VERTICES + [1, 0, 0], FACES[2:])],
+    "sharing one wall": [box(1), (box(1, (1, 0, 0))[0], FACES[2:])],
     "sharing an edge": [box(1), box(1, (1, 1, 0))],
     "with a fin": [box(1), (np.vstack([VERTICES[-2:], [[3, 3, 0]]]), np.array([[0, 1, 2]]))],
     "voxels": [box(1, place) for place in itertools.product((-1, 0, 1), (-1, 0, 1), (-1, 0))],
@@ -92,7 +92,10 @@ def test_sheets_and_tubes_are_surfaces():
     sphere = Mesh.sphere(1)
     bowl = sphere.faces[sphere.vertices[sphere.faces, 2].max(axis=1) < 0.2]
     both_sides = np.vstack([FACES[:2], FACES[:2, ::-1]])
-    for mesh in (*(Mesh(VERTICES, f) for f in (FACES[:2], FACES[:8], both_sides)), Mesh(sphere.vertices, bowl)):
+    for mesh in (
+        *(Mesh(VERTICES, f) for f in (FACES[:2], FACES[:8], both_sides)),
+        Mesh(sphere.vertices, bowl),
+    ):
         assert not mesh.is_solid
 
 

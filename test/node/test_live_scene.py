@@ -31,7 +31,11 @@ def test_every_kind_of_obstacle_is_added_moved_and_deleted(node):
         {"kind": Marker.SPHERE, "scale": (0.9, 0.2, 0.5)},
         {"kind": Marker.CYLINDER, "scale": (0.9, 0.2, 0.5)},
         {"kind": Marker.MESH_RESOURCE, "scale": (1, 1, 1), "mesh_resource": BOX_STL.as_uri()},
-        {"kind": Marker.TRIANGLE_LIST, "scale": (0.9, 0.2, 0.5), "points": vertices[faces].reshape(-1, 3)},
+        {
+            "kind": Marker.TRIANGLE_LIST,
+            "scale": (0.9, 0.2, 0.5),
+            "points": vertices[faces].reshape(-1, 3),
+        },
     ]
     for number, kind in enumerate(kinds):
         node.send(obstacle(id=number, xyz=(0, 0.25, 0), **kind))
@@ -39,7 +43,9 @@ def test_every_kind_of_obstacle_is_added_moved_and_deleted(node):
         assert float(near["distance"]) == pytest.approx(0.1, abs=1e-6)
         assert [float(near[key].split()[1]) for key in ("point_a", "point_b")] == [0.05, 0.15]
         before = len(node.statuses)
-        node.send(obstacle(action=Marker.DELETEALL, ns=""), obstacle(id=number, xyz=(0, 0.14, 0), **kind))
+        node.send(
+            obstacle(action=Marker.DELETEALL, ns=""), obstacle(id=number, xyz=(0, 0.14, 0), **kind)
+        )
         node.reaches("collision", f"probe box/{number}")
         assert "unknown" not in [status.status[0].message for status in node.statuses[before:]]
         node.send(obstacle(id=number, action=Marker.DELETE))
@@ -90,16 +96,31 @@ def test_parameters_change_live_and_a_refused_change_leaves_the_old_value(rig, n
     rig.frames["probe"] = "world", at(0.8)
     assert node.set("padding", 1).successful
     node.reaches("collision")
-    for name, value in [("padding", -1.0), ("padding", "much"), ("method", "best"), ("frame_prefix", "a"), ("ignore_pairs", ["a"]), ("robot_description", "<robot")]:
+    for name, value in [
+        ("padding", -1.0),
+        ("padding", "much"),
+        ("method", "best"),
+        ("frame_prefix", "a"),
+        ("ignore_pairs", ["a"]),
+        ("robot_description", "<robot"),
+    ]:
         result = node.set(name, value)
         assert (result.successful, bool(result.reason)) == (False, True)
-    values = rig.call(GetParameters, f"{node.name}/get_parameters", names=["padding", "method"]).values
+    values = rig.call(
+        GetParameters, f"{node.name}/get_parameters", names=["padding", "method"]
+    ).values
     assert (values[0].integer_value, values[1].string_value) == (1, "complete")
-    for name, value, state in [("ignore_pairs", ["pro* wall"], "clear"), ("ignore_pairs", [], "collision"), ("padding", 0.0, "clear")]:
+    for name, value, state in [
+        ("ignore_pairs", ["pro* wall"], "clear"),
+        ("ignore_pairs", [], "collision"),
+        ("padding", 0.0, "clear"),
+    ]:
         assert node.set(name, value).successful
         node.reaches(state)
 
-    node.send(obstacle(xyz=(0.8, 0.02, 0), scale=(0.002, 0.002, 0.002)))  # inside, where no ray goes
+    node.send(
+        obstacle(xyz=(0.8, 0.02, 0), scale=(0.002, 0.002, 0.002))
+    )  # inside, where no ray goes
     node.reaches("collision")
     assert node.set("method", "inward").successful
     node.reaches("clear")
@@ -114,7 +135,12 @@ def test_a_new_robot_description_replaces_the_robot_and_a_bad_one_does_not(rig):
     node = rig.start({"obstacles": probe_scene()["obstacles"]})
     descriptions = rig.publisher(String, "/robot_description", LATCHED)
     large = SLIDER.replace("0.02", "1.0")
-    for text, state, words in [(SLIDER, "clear", ""), (large, "collision", ""), ("<robot/>", "collision", "refused"), (SLIDER, "clear", "")]:
+    for text, state, words in [
+        (SLIDER, "clear", ""),
+        (large, "collision", ""),
+        ("<robot/>", "collision", "refused"),
+        (SLIDER, "clear", ""),
+    ]:
         descriptions.publish(String(data=text))
         node.reaches(state, words)
     assert node.set("robot_description", large).successful
@@ -125,12 +151,27 @@ def test_a_new_robot_description_replaces_the_robot_and_a_bad_one_does_not(rig):
 def test_a_cube_that_crosses_a_wall_between_two_ticks(rig, swept):
     rig.frames = {"cube": ("world", at(-0.3))}
     wall = {"box": [0.005, 1.0, 1.0], "frame": "world"}
-    node = rig.start({"links": {"cube": {"box": 0.02}}, "obstacles": {"wall": wall}, "swept": swept, "clearance_limit": 1})
+    node = rig.start(
+        {
+            "links": {"cube": {"box": 0.02}},
+            "obstacles": {"wall": wall},
+            "swept": swept,
+            "clearance_limit": 1,
+        }
+    )
     node.reaches("clear")
     flags, statuses = len(node.flags), len(node.statuses)
     rig.frames = {"cube": ("world", at(0.1))}
-    rig.until(lambda: np.isclose(float(values_of(node.statuses[-1].status[0])["clearance"]), 0.0875))
+    rig.until(
+        lambda: np.isclose(float(values_of(node.statuses[-1].status[0])["clearance"]), 0.0875)
+    )
     node.reaches("clear")
     assert sum(flag.data for flag in node.flags[flags:]) == swept
-    hits = [values_of(s.status[1]) for s in node.statuses[statuses:] if s.status[0].message == "collision"]
-    assert [float(hit["swept_fraction"]) for hit in hits] == [pytest.approx(0.2875 / 0.4, abs=1e-3)] * swept
+    hits = [
+        values_of(s.status[1])
+        for s in node.statuses[statuses:]
+        if s.status[0].message == "collision"
+    ]
+    assert [float(hit["swept_fraction"]) for hit in hits] == [
+        pytest.approx(0.2875 / 0.4, abs=1e-3)
+    ] * swept

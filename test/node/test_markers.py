@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.ros import sketch
-from vertex_ray_collision.ros.drawing import CLEAR_OBSTACLE, COLORS, NAMESPACES
+from vertex_ray_collision.ros.drawing import COLORS, NAMESPACES, OBSTACLE_COLORS
 from vertex_ray_collision.ros.marker_stream import MarkerStream
 from vertex_ray_collision.ros.wire import markers
 from vertex_ray_collision.scene.options import Options
@@ -24,18 +24,28 @@ def test_the_picture_follows_the_verdict(rig):
     node = rig.start(probe_scene())
     screen = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
     ids = set()
-    for x, probe, wall, extra in [
-        (0, COLORS["clear"], CLEAR_OBSTACLE, set()),
-        (0.85, COLORS["near"], COLORS["near"], {"nearest"}),
-        (0.95, COLORS["collision"], COLORS["collision"], {"hit_rays", "hit_points", "labels"}),
-        (None, COLORS["unknown"], COLORS["unknown"], {"labels"}),
+    for x, state, extra in [
+        (0, "clear", set()),
+        (0.85, "near", {"nearest"}),
+        (0.95, "collision", {"hit_rays", "hit_points", "labels"}),
+        (None, "unknown", {"labels"}),
     ]:
         rig.frames = {} if x is None else {"probe": ("world", at(x))}
-        rig.until(lambda probe=probe, wall=wall: screen.colors() == {"probe": probe, "wall": wall})
+        rig.until(
+            lambda s=state: screen.colors() == {"probe": COLORS[s], "wall": OBSTACLE_COLORS[s]}
+        )
         assert namespaces(screen) == {"bodies", "rays"} | extra
         ids |= {marker.id for marker in screen["bodies"]}
         texts = [m.text for ns in ("nearest", "labels") for m in screen[ns] if m.text]
-        assert texts == {0: [], 0.85: ["probe to wall: 50 mm"], 0.95: ["probe hits wall"], None: ["unknown: probe"]}[x]
+        assert (
+            texts
+            == {
+                0: [],
+                0.85: ["probe to wall: 50 mm"],
+                0.95: ["probe hits wall"],
+                None: ["unknown: probe"],
+            }[x]
+        )
     assert len(ids) == 2
     assert {marker.header.frame_id for marker in screen["bodies"]} == {"world"}
 
@@ -59,7 +69,11 @@ def test_the_demo_cubes_are_red_and_blue_then_both_magenta(rig):
     screen = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
     for x, colors in ((1.01, [(1, 0, 0), (0, 0, 1)]), (1.0, [(1, 0, 1)] * 2)):
         rig.frames = {"sliding_cube": ("world", at(x))}
-        rig.until(lambda colors=colors: [screen.colors().get(n) for n in ("sliding_cube", "fixed_cube")] == colors)
+        rig.until(
+            lambda colors=colors: (
+                [screen.colors().get(n) for n in ("sliding_cube", "fixed_cube")] == colors
+            )
+        )
     assert len(points_of(screen["hit_points"][0])) >= 8
 
 

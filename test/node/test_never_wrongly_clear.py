@@ -51,7 +51,11 @@ def test_one_frame_silent(rig, node):
     health = rig.watch(DiagnosticArray, "/diagnostics")
     del rig.frames["base"]
     cause = values_of(turns_unknown(node, "frame 'base' is stale").status[-1])
-    assert (cause["frame"], cause["bodies"], float(cause["age"]) > TIMEOUT) == ("base", "probe", True)
+    assert (cause["frame"], cause["bodies"], float(cause["age"]) > TIMEOUT) == (
+        "base",
+        "probe",
+        True,
+    )
     rig.until(lambda: health and values_of(health[-1].status[0])["stale_frames"] == "base")
     assert float(values_of(health[-1].status[0])["achieved_rate"]) > 0
     rig.wait(2.2)
@@ -170,7 +174,9 @@ def test_big_endian_and_damaged_messages(rig, node):
 
     def message(x, order):
         pose = (x, 0, 0, 0, 0, 0, 1)
-        return tf_message([("world", "probe", rig.now(), pose), ("world", "spare", rig.now(), pose)], order)
+        return tf_message(
+            [("world", "probe", rig.now(), pose), ("world", "spare", rig.now(), pose)], order
+        )
 
     for _ in range(200):
         rig.tf.publish(message(0, "<")[:4] + mutated(message(0, "<")[4:], random).ljust(4))

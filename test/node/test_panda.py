@@ -19,7 +19,11 @@ from vertex_ray_collision.ros.helpers import HIT_POINT
 
 def test_panda_and_an_stl_obstacle(rig, robots):
     coal_distance = pytest.importorskip("benchmarks.pair_accuracy").coal_distance
-    robot, crate, crate_pose = robots.load("Panda"), Mesh.load(BOX_STL), at(0.4, 0, 0.5, (0.3, 0, 0))
+    robot, crate, crate_pose = (
+        robots.load("Panda"),
+        Mesh.load(BOX_STL),
+        at(0.4, 0, 0.5, (0.3, 0, 0)),
+    )
     description = rig.node.create_publisher(String, "/robot_description", LATCHED)
     description.publish(String(data=robots.URDFS["Panda"].read_text()))
     obstacles = {"crate": {"mesh": str(BOX_STL), "rpy": [0.3, 0.0, 0.0]}}
@@ -28,7 +32,9 @@ def test_panda_and_an_stl_obstacle(rig, robots):
         | {"clearance_limit": 2, "marker_triangles": 1000, "marker_rays": 300, "marker_rate": 5}
     )
     names = [*robot.elements, "crate"]
-    flags = {name: rig.watch(Bool, f"{node.name}/bodies/{name}/in_collision", LATCHED) for name in names}
+    flags = {
+        name: rig.watch(Bool, f"{node.name}/bodies/{name}/in_collision", LATCHED) for name in names
+    }
     clouds = rig.watch(PointCloud2, f"{node.name}/hit_points")
     clearances = rig.watch(Float64, f"{node.name}/clearance")
     screen = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
@@ -36,29 +42,50 @@ def test_panda_and_an_stl_obstacle(rig, robots):
     states = []
     for turn, lift in [(1.5, 0), (0, 0), (0.1, 0.6), (0, -1.3), (-0.2, 0.2)]:
         links = robot.link_poses([turn, lift, 0, -1.9, 0, 1.9, 0.8, 0.02])
-        rig.frames = {j.child: (j.parent, inverse(links[j.parent]) @ links[j.child]) for j in robot.description.joints}
+        rig.frames = {
+            j.child: (j.parent, inverse(links[j.parent]) @ links[j.child])
+            for j in robot.description.joints
+        }
         rig.frames["crate"] = robot.root, at(0.4, 0, 0.5)
-        parts = {n: [(e.mesh, links[n] @ e.body_from_mesh) for e in own] for n, own in robot.elements.items()}
-        gaps = {n: min(coal_distance(*part, crate, crate_pose) for part in own) for n, own in parts.items()}
+        parts = {
+            n: [(e.mesh, links[n] @ e.body_from_mesh) for e in own]
+            for n, own in robot.elements.items()
+        }
+        gaps = {
+            n: min(coal_distance(*part, crate, crate_pose) for part in own)
+            for n, own in parts.items()
+        }
         parts["crate"] = [(crate, crate_pose)]
         touching = {name for name, gap in gaps.items() if gap == 0}
         states.append("collision" if touching else "clear")
 
         node.reaches(states[-1])
         moved = rig.now()
-        rig.until(lambda t=moved: clouds and clouds[-1].header.stamp.sec + clouds[-1].header.stamp.nanosec / 1e9 > t / 1e9 + 0.4)
+        rig.until(
+            lambda t=moved: (
+                clouds
+                and clouds[-1].header.stamp.sec + clouds[-1].header.stamp.nanosec / 1e9
+                > t / 1e9 + 0.4
+            )
+        )
         status = node.reaches(states[-1])
         assert status.header.frame_id == clouds[-1].header.frame_id == robot.root
-        assert {values_of(e)["body_a"] for e in status.status[1:] if e.message == "collision"} == touching
+        assert {
+            values_of(e)["body_a"] for e in status.status[1:] if e.message == "collision"
+        } == touching
         rig.until(lambda: all(flags.values()) and clearances and screen["rays"])
-        assert {name for name in names if flags[name][-1].data} == touching | ({"crate"} if touching else set())
+        assert {name for name in names if flags[name][-1].data} == touching | (
+            {"crate"} if touching else set()
+        )
         assert clearances[-1].data == pytest.approx(min(gaps.values()), abs=1e-5)
 
         hits = np.frombuffer(clouds[-1].data, HIT_POINT)
         assert {names[int(i)] for i in (*hits["body_a"], *hits["body_b"])} - {"crate"} == touching
         points = np.column_stack([hits["x"], hits["y"], hits["z"]])
         for point, struck in zip(points, hits["body_b"].astype(int), strict=True):
-            assert min(coal_distance(*part, SPECK, at(*point)) for part in parts[names[struck]]) < 1e-5
+            assert (
+                min(coal_distance(*part, SPECK, at(*point)) for part in parts[names[struck]]) < 1e-5
+            )
         assert len(screen["hit_rays"]) == len(screen["hit_points"]) == bool(touching)
         for marker in screen["hit_points"]:
             assert np.abs(points_of(marker)[:, None] - points).max(axis=2).min(axis=1).max() < 1e-6

@@ -30,7 +30,12 @@ def test_values_as_people_type_them():
     )
     assert (parsed.rate, parsed.rules, parsed.package_paths) == (30.0, [("a", "b*", False)], ())
     (body,) = parsed.bodies
-    assert (body.name, body.frame, body.shape.size, body.scale) == ("v1.2", "map", (1, 1, 1), (2, 2, 2))
+    assert (body.name, body.frame, body.shape.size, body.scale) == (
+        "v1.2",
+        "map",
+        (1, 1, 1),
+        (2, 2, 2),
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +59,10 @@ def test_values_as_people_type_them():
         ({"obstacles.t.mesh": "absent.stl"}, r"obstacles\.t: absent\.stl does not exist"),
         ({"robot_description": SLIDER, "links.cub.padding": 0.1}, "did you mean 'cube'"),
         ({"robot_description": SLIDER, "obstacles.cube.box": 1}, "same name"),
-        ({"robot_description": SLIDER, "obstacles.t.box": 1, "obstacles.t.carried": True}, "must be a link"),
+        (
+            {"robot_description": SLIDER, "obstacles.t.box": 1, "obstacles.t.carried": True},
+            "must be a link",
+        ),
     ],
 )
 def test_bad_parameters_name_the_cause(given, words):
@@ -65,7 +73,10 @@ def test_bad_parameters_name_the_cause(given, words):
 def test_bodies_from_parameters_follow_the_pair_rules():
     given = {"robot_description": SLIDER, "frame_prefix": "r1/", "links.cube.padding": 0.2}
     for name, extra in {"held": {"carried": True}, "merely_there": {}}.items():
-        given |= {f"obstacles.{name}.{k}": v for k, v in {"sphere": 1, "frame": "r1/cube", **extra}.items()}
+        given |= {
+            f"obstacles.{name}.{k}": v
+            for k, v in {"sphere": 1, "frame": "r1/cube", **extra}.items()
+        }
     arrangement = load_scene(settings.parse(given)).arrangement
     assert arrangement.layout.pairs() == [("cube", "merely_there"), ("held", "merely_there")]
     assert (arrangement.fixed_frame, arrangement.anchors[0].frame) == ("r1/rail", "r1/cube")
@@ -78,7 +89,11 @@ def test_a_file_is_read_as_ros_reads_it():
 left: {vertex_ray_collision: {ros__parameters: {rate: 10}}}
 /*/other: {ros__parameters: {rate: 20}}
 """
-    assert read(text, "/left/vertex_ray_collision") == {"padding": 0.001, "links.no.sphere": 1, "rate": 10}
+    assert read(text, "/left/vertex_ray_collision") == {
+        "padding": 0.001,
+        "links.no.sphere": 1,
+        "rate": 10,
+    }
     assert "rate" not in read(text)
 
 
@@ -89,7 +104,10 @@ left: {vertex_ray_collision: {ros__parameters: {rate: 10}}}
         ("/**: {ros__parameters: {a: &x 1, b: *x}}", "aliases"),
         ("/**: {ros__parameters: {obstacles: {a: {box: 1}, a: {box: 2}}}}", "'a' is given twice"),
         ("/**: [", "not valid YAML"),
-        ("collision_node: {ros__parameters: {obstacles: {a: {box: 1}}}}", "this node is /vertex_ray"),
+        (
+            "collision_node: {ros__parameters: {obstacles: {a: {box: 1}}}}",
+            "this node is /vertex_ray",
+        ),
     ],
 )
 def test_a_file_that_would_lose_parameters_is_refused(text, words):
@@ -100,4 +118,6 @@ def test_a_file_that_would_lose_parameters_is_refused(text, words):
 def test_tf_transformations_and_the_fallback_agree():
     pytest.importorskip("tf_transformations", reason="tf_transformations is not on PyPI")
     for xyz, rpy in np.random.default_rng(0).uniform(-4, 4, (50, 2, 3)):
-        np.testing.assert_allclose(helpers.pose_from_rpy(xyz, rpy), poses.from_rpy(xyz, rpy), atol=1e-12)
+        np.testing.assert_allclose(
+            helpers.pose_from_rpy(xyz, rpy), poses.from_rpy(xyz, rpy), atol=1e-12
+        )

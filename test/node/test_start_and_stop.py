@@ -52,9 +52,13 @@ def test_pairs_that_collide_at_start_up_are_listed_once(rig):
 
 def test_names_that_are_no_topic_names(rig):
     tokens = {"a-b": "a_b_2", "a_b": "a_b", "3d/cam 1": "body_3d_cam_1"}
-    links = {name: {"sphere": 0.1, "frame": "world", "xyz": [i, 0, 0]} for i, name in enumerate(tokens)}
+    links = {
+        name: {"sphere": 0.1, "frame": "world", "xyz": [i, 0, 0]} for i, name in enumerate(tokens)
+    }
     node = rig.start(probe_scene(links=links))
-    flags = [rig.watch(Bool, f"{node.name}/bodies/{t}/in_collision", LATCHED) for t in tokens.values()]
+    flags = [
+        rig.watch(Bool, f"{node.name}/bodies/{t}/in_collision", LATCHED) for t in tokens.values()
+    ]
     rig.until(lambda: all(flags))
     assert [[flag.data for flag in own] for own in flags] == [[False], [True], [False]]
 
@@ -62,7 +66,9 @@ def test_names_that_are_no_topic_names(rig):
 def test_two_robots_in_their_own_namespaces(rig):
     nodes = {}
     for name in ("left", "right"):
-        rig.node.create_publisher(String, f"/{name}/robot_description", LATCHED).publish(String(data=SLIDER))
+        rig.node.create_publisher(String, f"/{name}/robot_description", LATCHED).publish(
+            String(data=SLIDER)
+        )
         rig.frames |= {f"{name}/rail": ("world", HERE), f"{name}/cube": (f"{name}/rail", HERE)}
         parameters = {"frame_prefix": f"{name}/", "obstacles": probe_scene()["obstacles"]}
         nodes[name] = rig.start(parameters, namespace=name)

@@ -21,7 +21,7 @@ def send(buffer, parent, child, seconds, x=0.0, static=False, now=None, turn=(0,
 
 
 def look(buffer, seconds, together, apart=(), fixed="world"):
-    return Lookup(buffer, fixed, int(seconds * S), S // 2).locate(together, apart)
+    return Lookup(buffer, fixed, together, apart).locate(int(seconds * S), S // 2)
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -33,11 +33,13 @@ def test_poses_agree_with_real_tf2(order):
             message = tf_message([(*item["frames"], item["stamp"], item["values"])], order)
             buffer.add(message, item["static"], 101 * S, 102 * S)
         for answer in case["answers"]:
-            ours = Lookup(buffer, answer["fixed"], 101 * S, 100 * S).locate([answer["frame"]])
+            ours = Lookup(buffer, answer["fixed"], [answer["frame"]]).locate(101 * S, 100 * S)
             assert bool(ours.gaps) == (answer["values"] is None), answer
             refused += bool(ours.gaps)
             if not ours.gaps:
-                np.testing.assert_allclose(ours.poses, from_quaternions(np.array([answer["values"]])), atol=1e-7)
+                np.testing.assert_allclose(
+                    ours.poses, from_quaternions(np.array([answer["values"]])), atol=1e-7
+                )
                 assert (ours.stamp or 0) == answer["stamp"]
                 found += 1
     assert found > 300 and refused > 50
@@ -78,7 +80,9 @@ def test_a_repeated_stamp_is_replaced_and_going_static_drops_the_history():
 def test_a_quaternion_of_any_length_is_a_rotation():
     buffer = Buffer()
     send(buffer, "world", "a", 1, turn=(0, 0, 3, 3))
-    np.testing.assert_allclose(look(buffer, 1, ["a"]).poses[0], at(rpy=(0, 0, np.pi / 2)), atol=1e-12)
+    np.testing.assert_allclose(
+        look(buffer, 1, ["a"]).poses[0], at(rpy=(0, 0, np.pi / 2)), atol=1e-12
+    )
 
 
 @pytest.mark.parametrize("static", [False, True])
@@ -128,7 +132,7 @@ def test_pruning_bounds_memory_and_keeps_what_bodies_hang_from():
     for step in range(1000):
         send(buffer, "world", "steady", step)
         send(buffer, "world", f"new{step}", step)
-        buffer.prune((step - 10) * S, ["body"])
+        buffer.tidy((step - 10) * S, ["body"])
     assert len(buffer.frames) == 14
     assert len(buffer.frames["steady"].stamps) == 11
     assert look(buffer, 999, ["body"]).gaps[0].age == 999
@@ -138,10 +142,50 @@ def test_pruning_bounds_memory_and_keeps_what_bodies_hang_from():
 def test_damaged_messages_are_refused_or_give_finite_poses(order):
     random, buffer, refused = np.random.default_rng(0), Buffer(), 0
     message = tf_message([(p, c, S, (1, 2, 3, 0, 0, 0, 1)) for p, c in ("wa", "ab", "bc")], order)
-    for data in [message[:end] for end in range(len(message))] + [mutated(message, random) for _ in range(2000)]:
+    for data in [message[:end] for end in range(len(message))] + [
+        mutated(message, random) for _ in range(2000)
+    ]:
         try:
             buffer.add(data, False, S, 2 * S)
         except VertexRayError:
             refused += 1
         assert np.isfinite(look(buffer, 1, ["a", "b"], ["c"], "w").poses).all()
     assert len(message) < refused < len(message) + 2000
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_shared_histories_and_kept_plans_change_no_answer(seed):
+    """Against a buffer that is sent one frame at a time and looked up afresh."""
+    random, fast, plain = np.random.default_rng(seed), Buffer(), Buffer()
+    request = ["a", "b", "c", "d"], ["e", "world"]
+    fixed = ["world", "b"][seed % 2]
+    kept, shared, known = Lookup(fast, fixed, *request), 0, 0
+    streams = [{"a": "world", "b": "a", "c": "a"}, {"d": "c", "e": "world"}]
+    for step in range(1500):
+        now = step * S // 10
+        for stream in streams:
+            if step // 20 % 11 == 10 - streams.index(stream) * 3:
+                continue  # falls silent for a while
+            stamp, odd = now - int(random.integers(S // 8)), random.random() * 2000
+            sent = [
+                [parent, child, stamp, random.normal(size=7)] for child, parent in stream.items()
+            ]
+            if odd < 2:
+                sent[-1][3][0] = np.nan
+            elif odd < 4:
+                sent.pop()
+            elif odd < 6:
+                sent[-1][0] = "b"
+            elif odd < 8:
+                sent[0][2] -= 1
+            fast.add(tf_message(sent), 8 < odd < 10, now, now)
+            for item in sent:
+                plain.add(tf_message([item]), 8 < odd < 10, now, now)
+        if step % 10 == 0:
+            fast.tidy(0, [])
+        ours, theirs = kept.locate(now, S), Lookup(plain, fixed, *request).locate(now, S)
+        assert (ours.gaps.keys(), ours.stamp) == (theirs.gaps.keys(), theirs.stamp)
+        np.testing.assert_allclose(ours.poses, theirs.poses, atol=1e-9)
+        shared += fast.frames["a"] is fast.frames["b"]
+        known += not ours.gaps
+    assert 300 < shared < 1500 and known > 700

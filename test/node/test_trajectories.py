@@ -27,7 +27,9 @@ OBSTACLES = {
 
 def request(number, rows, names=("to_cube",)):
     points = [
-        JointTrajectoryPoint(positions=[float(x) for x in np.atleast_1d(row)], time_from_start=Duration(sec=2 * i))
+        JointTrajectoryPoint(
+            positions=[float(x) for x in np.atleast_1d(row)], time_from_start=Duration(sec=2 * i)
+        )
         for i, row in enumerate(rows)
     ]
     message = JointTrajectory(joint_names=list(names), points=points)
@@ -55,7 +57,12 @@ def ask(node, *arguments):
 def test_the_first_colliding_segment_time_and_pair(rig, node):
     assert ask(node, [0, 0.5, 0.9])[0] == "clear"
     state, found = ask(node, [0, 0.5, 1.5, 0])
-    assert (state, found["segment"], found["body_a"], found["body_b"]) == ("collision", "1", "cube", "wall")
+    assert (state, found["segment"], found["body_a"], found["body_b"]) == (
+        "collision",
+        "1",
+        "cube",
+        "wall",
+    )
     assert float(found["time"]) == pytest.approx(2 + 2 * 0.4875, abs=1e-3)
 
     rig.frames["carriage"] = "rail", at(y=0.6)  # the joint that is left out now passes the wall
@@ -90,5 +97,7 @@ def test_long_trajectories_leave_the_boolean_ticking_and_too_many_are_refused(ri
     assert not any(flag.data for flag in node.flags[before:])
     for _ in range(12):
         node.requests.publish(long)
-    rig.until(lambda: any("too many" in values_of(a.status[0]).get("reason", "") for a in node.answers))
+    rig.until(
+        lambda: any("too many" in values_of(a.status[0]).get("reason", "") for a in node.answers)
+    )
     assert node.process.stop() == 0

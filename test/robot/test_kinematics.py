@@ -12,7 +12,9 @@ EVERY_JOINT = urdf(
     joint("b", "c", "planar", "0 0 1"),
     joint("c", "d", "continuous", "1 0 0", "0 3 4"),
     joint("d", "e", "prismatic", axis="0 -1 0"),
-    joint("e", "f", "prismatic", axis="1 0 0", extra='<mimic joint="to_e" multiplier="2" offset="1"/>'),
+    joint(
+        "e", "f", "prismatic", axis="1 0 0", extra='<mimic joint="to_e" multiplier="2" offset="1"/>'
+    ),
     joint("f", "g", "prismatic", extra='<mimic joint="to_f" multiplier="-1"/>'),
     joint("g", "h", "fixed", "0 0 5"),
 )

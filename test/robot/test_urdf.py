@@ -23,10 +23,14 @@ def saved(content, name="robot.urdf"):
         "\ufeff\n  <?xml version='1.0' encoding='utf-8'?>\n" + ARM,
         ARM.replace("\n", "\r\n").encode("utf-16"),
         ("<!-- Müller -- draft --- <link name='x'/> -->" + ARM).encode("latin-1"),
-        ARM.replace("</robot>", "<gazebo><a:b c:d='x < y & z'e='1'>R&D &nbsp;</a:b></gazebo></robot>"),
+        ARM.replace(
+            "</robot>", "<gazebo><a:b c:d='x < y & z'e='1'>R&D &nbsp;</a:b></gazebo></robot>"
+        ),
         ARM.replace("<robot ", "<!DOCTYPE robot>\n<robot xmlns='http://example.org' "),
         ARM.replace('xyz="1 0 0"', 'xyz=" +1.\t0e0\n-.0 "'),
-        ARM.replace("<collision>", "<inertial><mass value='heavy'/></inertial><visual/><collision>"),
+        ARM.replace(
+            "<collision>", "<inertial><mass value='heavy'/></inertial><visual/><collision>"
+        ),
         ARM + "\n<other/> trailing words\0",
     ],
 )
@@ -38,7 +42,10 @@ def test_urdf_as_people_save_it(content):
 
 def test_a_link_is_one_body_of_all_its_collisions():
     shapes = [cube(0.1), '<sphere radius="0.05"/>', '<cylinder radius="0.05" length="0.1"/>']
-    shapes += ['<capsule radius="0.02" length="0.06"/>', f'<mesh filename="{BOX_STL}" scale="1 .5 -.25"/>']
+    shapes += [
+        '<capsule radius="0.02" length="0.06"/>',
+        f'<mesh filename="{BOX_STL}" scale="1 .5 -.25"/>',
+    ]
     scene = Scene(Robot.load(urdf(link("all", *((s, f"{i} 0 0") for i, s in enumerate(shapes))))))
     scene.add("probe", Mesh.box(0.1))
     assert scene.pairs == [("all", "probe")]
@@ -118,9 +125,17 @@ def test_meshes_are_found_beside_the_urdf_and_loaded_once():
 def test_xacro_is_expanded_with_our_package_paths():
     os.mkdir("parts")
     wrap = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{}</robot>'.format
-    saved(wrap(f'<xacro:macro name="part" params="s">{link("a", cube("${2*s}"))}</xacro:macro>'), "parts/p.xacro")
-    path = saved(wrap('<xacro:include filename="$(find parts)/p.xacro"/><xacro:part s="0.2"/>'), "r.urdf.xacro")
-    np.testing.assert_allclose(Robot.load(path, package_paths=["."]).elements["a"][0].mesh.size, 0.4)
+    saved(
+        wrap(f'<xacro:macro name="part" params="s">{link("a", cube("${2*s}"))}</xacro:macro>'),
+        "parts/p.xacro",
+    )
+    path = saved(
+        wrap('<xacro:include filename="$(find parts)/p.xacro"/><xacro:part s="0.2"/>'),
+        "r.urdf.xacro",
+    )
+    np.testing.assert_allclose(
+        Robot.load(path, package_paths=["."]).elements["a"][0].mesh.size, 0.4
+    )
     saved('<!DOCTYPE r [<!ENTITY a "b">]>' + wrap(""), "parts/p.xacro")
     with pytest.raises(VertexRayError, match="entities"):
         Robot.load(path, package_paths=["."])

@@ -56,12 +56,26 @@ def test_a_full_turn_back_to_the_same_pose_is_not_skipped():
 
 def random_scene(random):
     """A tree with every kind of joint, a mimic, a carried stick and thin obstacles."""
-    parts, numbers = [link("l0", cube(0.1))], lambda scale: " ".join(map(str, random.normal(size=3) * scale))
+    parts, numbers = (
+        [link("l0", cube(0.1))],
+        lambda scale: " ".join(map(str, random.normal(size=3) * scale)),
+    )
     for i in range(1, 7):
-        kind = random.choice(["revolute", "continuous", "prismatic", "fixed"]) if i > 1 else "revolute"
+        kind = (
+            random.choice(["revolute", "continuous", "prismatic", "fixed"]) if i > 1 else "revolute"
+        )
         mimic = '<mimic joint="to_l1" multiplier="-1.7" offset="0.2"/>' if i == 4 else ""
         parts.append(link(f"l{i}", ('<box size="0.3 0.01 0.02"/>', numbers(0.1))))
-        parts.append(joint(f"l{random.integers(max(i - 2, 0), i)}", f"l{i}", kind, numbers(0.15), numbers(1), mimic))
+        parts.append(
+            joint(
+                f"l{random.integers(max(i - 2, 0), i)}",
+                f"l{i}",
+                kind,
+                numbers(0.15),
+                numbers(1),
+                mimic,
+            )
+        )
     scene = Scene(Robot.load(urdf(*parts)), padding=random.choice([0, 0.01]))
     scene.set_base_pose(random_pose(random, 0.1))
     scene.add("stick", Mesh.box((0.4, 0.002, 0.002)), random_pose(random, 0.1), parent="l6")
@@ -100,6 +114,8 @@ def test_a_sweep_follows_a_turning_body(turn):
     layout = scene._prepared().layout
     for radius, expected in ((0.9, True), (1.1, False)):
         post = at(radius * np.cos(0.5), radius * np.sin(0.5))
-        before, after = (Snapshot(layout, np.array([at(rpy=(0, 0, yaw)), post])) for yaw in (0, turn))
+        before, after = (
+            Snapshot(layout, np.array([at(rpy=(0, 0, yaw)), post])) for yaw in (0, turn)
+        )
         assert not before.contacts() + after.contacts()
         assert (("bar", "posts") in after.sweep(before)) == expected

@@ -28,7 +28,9 @@ def test_rigidly_joined_and_adjacent_links_are_not_checked():
 
 
 def test_two_branches_from_an_empty_link_are_checked():
-    text = urdf(link("hub"), link("a", cube(1)), link("b", cube(1)), joint("hub", "a"), joint("hub", "b"))
+    text = urdf(
+        link("hub"), link("a", cube(1)), link("b", cube(1)), joint("hub", "a"), joint("hub", "b")
+    )
     assert Scene(Robot.load(text)).pairs == [("a", "b")]
 
 
@@ -37,7 +39,9 @@ def test_srdf_disables_enables_and_exempts():
     enable = '<enable_collisions link1="left" link2="hand"/>'
     assert pairs_with(disable) == pairs_with(disable, enable) == SELF_PAIRS - {("left", "hand")}
     assert pairs_with(enable, '<disable_default_collisions link="hand"/>') == {("left", "hand")}
-    assert pairs_with('<enable_collisions link1="hand" link2="arm"/>') == SELF_PAIRS | {("arm", "hand")}
+    assert pairs_with('<enable_collisions link1="hand" link2="arm"/>') == SELF_PAIRS | {
+        ("arm", "hand")
+    }
     with pytest.warns(VertexRayWarning, match="elbow"):
         assert pairs_with('<disable_collisions link1="elbow" link2="hand"/>') == SELF_PAIRS
 

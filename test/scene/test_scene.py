@@ -13,7 +13,10 @@ SLAB, PROBE = Mesh.box((2, 0.6, 0.05)), Mesh.box(0.02)
 
 def cluttered(method="complete", count=80, seed=0):
     random, scene = np.random.default_rng(seed), Scene(Robot.load(DATA / "arm.urdf"), method)
-    placed = {f"o{i}": (Mesh.box(random.uniform(0.02, 0.2, 3)), at(z=-0.5) @ random_pose(random, 0.6)) for i in range(count)}
+    placed = {
+        f"o{i}": (Mesh.box(random.uniform(0.02, 0.2, 3)), at(z=-0.5) @ random_pose(random, 0.6))
+        for i in range(count)
+    }
     for name, (mesh, pose) in placed.items():
         scene.add(name, mesh, pose)
     return scene, placed
@@ -31,7 +34,10 @@ def test_padding_is_a_true_distance(method, paddings):
     for start, way in (([0.5, 0, 0.035], [0, 0, 1]), (corner, np.ones(3) / 3**0.5)):
         scene.set_pose("probe", at(*(start + 0.08 * np.array(way))))
         hits = scene.check().contacts[0].hits
-        assert (list(hits.kinds), list(hits.distances)) == ([RayKind.NEAREST], [pytest.approx(0.08)])
+        assert (list(hits.kinds), list(hits.distances)) == (
+            [RayKind.NEAREST],
+            [pytest.approx(0.08)],
+        )
         assert scene.clearance().distance == 0
         scene.set_pose("probe", at(*(start + 0.12 * np.array(way))))
         assert not scene.check().colliding
@@ -53,7 +59,9 @@ def test_a_scene_agrees_with_checking_every_pair_by_itself(method, instruction_s
         ]
         expected = {names for names, pair in pairs if check_pair(*pair, method)}
         assert {contact.names for contact in scene.check().contacts} == expected
-        assert scene.clearance().distance == pytest.approx(min(distance(*p).distance for _, p in pairs))
+        assert scene.clearance().distance == pytest.approx(
+            min(distance(*p).distance for _, p in pairs)
+        )
         verdicts.add(bool(expected))
     assert verdicts == {True, False}
 
@@ -117,7 +125,11 @@ def test_many_obstacles_can_be_checked_against_each_other():
         scene.add(str(i), PROBE, at(*place))
     assert not scene.check().contacts
     scene.include("*", "*")
-    near = [(i, j) for i, j in itertools.combinations(range(60), 2) if np.abs(places[i] - places[j]).max() <= 0.02]
+    near = [
+        (i, j)
+        for i, j in itertools.combinations(range(60), 2)
+        if np.abs(places[i] - places[j]).max() <= 0.02
+    ]
     assert [tuple(map(int, contact.names)) for contact in scene.check().contacts] == near != []
 
 

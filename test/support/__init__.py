@@ -63,7 +63,9 @@ def split(mesh, chosen):
 def link(name, *shapes):
     """Each shape is geometry XML, or that and an xyz."""
     parts = [(shape, "0 0 0") if isinstance(shape, str) else shape for shape in shapes]
-    collisions = (f'<collision><origin xyz="{xyz}"/><geometry>{g}</geometry></collision>' for g, xyz in parts)
+    collisions = (
+        f'<collision><origin xyz="{xyz}"/><geometry>{g}</geometry></collision>' for g, xyz in parts
+    )
     return f'<link name="{name}">{"".join(collisions)}</link>'
 
 
@@ -84,7 +86,9 @@ def cube(side):
 
 
 # A 2 cm cube that slides along x.
-SLIDER = urdf(link("rail"), link("cube", cube(0.02)), joint("rail", "cube", "prismatic", axis="1 0 0"))
+SLIDER = urdf(
+    link("rail"), link("cube", cube(0.02)), joint("rail", "cube", "prismatic", axis="1 0 0")
+)
 
 
 def mutated(data, random):

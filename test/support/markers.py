@@ -5,7 +5,16 @@ from geometry_msgs.msg import Point
 from visualization_msgs.msg import Marker, MarkerArray
 
 
-def obstacle(ns="box", id=0, kind=Marker.CUBE, xyz=(0, 0, 0), scale=(0.1,) * 3, frame="world", points=(), **fields):
+def obstacle(
+    ns="box",
+    id=0,
+    kind=Marker.CUBE,
+    xyz=(0, 0, 0),
+    scale=(0.1,) * 3,
+    frame="world",
+    points=(),
+    **fields,
+):
     marker = Marker(ns=ns, id=id, type=kind, **fields)
     marker.header.frame_id = frame
     marker.pose.position = Point(**dict(zip("xyz", map(float, xyz), strict=True)))
@@ -36,11 +45,16 @@ def check_rviz_rules(message):
         p, q, s = m.pose.position, m.pose.orientation, m.scale
         assert m.header.frame_id and not m.header.frame_id.startswith("/")
         assert (m.header.stamp.sec, m.header.stamp.nanosec) == (0, 0)
-        assert np.isfinite([p.x, p.y, p.z, s.x, s.y, s.z, *color_of(m), *points_of(m).ravel()]).all()
+        assert np.isfinite(
+            [p.x, p.y, p.z, s.x, s.y, s.z, *color_of(m), *points_of(m).ravel()]
+        ).all()
         assert abs(np.linalg.norm([q.x, q.y, q.z, q.w]) - 1) < 1e-9
         assert 0 < m.color.a <= 1
         assert 0 < m.lifetime.sec < 100
-        assert not m.colors
+        assert len(m.colors) == (len(m.points) // 3 if m.type == Marker.TRIANGLE_LIST else 0)
+        assert all(
+            c.a == 1 and 0 <= min(c.r, c.g, c.b) <= max(c.r, c.g, c.b) <= 1 for c in m.colors
+        )
         assert {
             Marker.LINE_LIST: len(m.points) % 2 == 0 and s.x > 0,
             Marker.SPHERE_LIST: min(s.x, s.y, s.z) > 0,

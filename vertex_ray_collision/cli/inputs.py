@@ -37,7 +37,10 @@ def load(options: Namespace) -> Inputs:
     elif files:
         given["robot_description"] = files[0]
     overrides = {key: getattr(options, key, None) for key in ("method", "center", "padding")}
-    overrides |= {"robot_description_semantic": options.srdf, "use_visuals": options.use_visuals or None}
+    overrides |= {
+        "robot_description_semantic": options.srdf,
+        "use_visuals": options.use_visuals or None,
+    }
     given |= {key: value for key, value in overrides.items() if value is not None}
     given["package_paths"] = [*options.package_path, *node_settings.parse(given).package_paths]
     settings = node_settings.parse(given)
@@ -53,10 +56,17 @@ def _from_file(path: Path, node: str | None) -> dict[str, Any]:
         ours = [
             name
             for name, section in found.items()
-            if "*" not in name and (name.endswith(params_file.NODE_NAME) or len(found) == 1 or params_file.has_bodies(section))
+            if "*" not in name
+            and (
+                name.endswith(params_file.NODE_NAME)
+                or len(found) == 1
+                or params_file.has_bodies(section)
+            )
         ]
         if len(ours) > 1:
-            raise VertexRayError(f"{path} is for several nodes ({listed(ours)}); choose with --node")
+            raise VertexRayError(
+                f"{path} is for several nodes ({listed(ours)}); choose with --node"
+            )
         node = ours[0] if ours else params_file.NODE_NAME
     return params_file.read(path, "/" + node.lstrip("/"))
 
@@ -68,7 +78,9 @@ def _mesh_parameters(options: Namespace) -> dict[str, Any]:
     if len(set(names)) < len(names):
         names = [f"{name}:{side}" for name, side in zip(names, "ab", strict=True)]
     given: dict[str, Any] = {}
-    for file, name, side, group in zip(options.files, names, "ab", ("links", "obstacles"), strict=False):
+    for file, name, side, group in zip(
+        options.files, names, "ab", ("links", "obstacles"), strict=False
+    ):
         pose = _six(getattr(options, f"pose_{side}", None) or [0, 0, 0], f"--pose-{side}")
         body = {"mesh": file, "frame": "world", "xyz": pose[:3], "rpy": pose[3:]}
         body["scale"] = getattr(options, f"scale_{side}") or 1.0
@@ -78,8 +90,11 @@ def _mesh_parameters(options: Namespace) -> dict[str, Any]:
 
 def _six(words: list[Any], option: str) -> list[float]:
     if len(words) not in (3, 6):
-        raise VertexRayError(f"{option} takes X Y Z, or X Y Z ROLL PITCH YAW; got {len(words)} values")
-    return floats([*(_number(word, option) for word in words), 0, 0, 0][:6], option, (6,)).tolist()
+        raise VertexRayError(
+            f"{option} takes X Y Z, or X Y Z ROLL PITCH YAW; got {len(words)} values"
+        )
+    numbers = [_number(word, option) for word in words]
+    return list(floats([*numbers, 0, 0, 0][:6], option, (6,)))
 
 
 def _number(word: str, option: str) -> float:
@@ -95,7 +110,9 @@ def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
     known: dict[str, Floats] = {} if robot else {inputs.arrangement.fixed_frame: poses.IDENTITY}
     if robot:
         link_poses = robot.link_poses(_joint_values(options.joints or [], robot))
-        known = {frame: link_poses[link] for link, frame in link_frames(inputs.settings, robot).items()}
+        known = {
+            frame: link_poses[link] for link, frame in link_frames(inputs.settings, robot).items()
+        }
     elif options.joints:
         raise VertexRayError("--joints needs a URDF")
     for name, *words in options.frame:
@@ -103,7 +120,9 @@ def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
             raise VertexRayError(f"--frame {name}: that frame already has a pose")
         pose = _six(words, f"--frame {name}")
         known[name] = poses.rigid(poses.from_rpy(pose[:3], pose[3:]), f"--frame {name}")
-    for name, anchor in zip(inputs.arrangement.layout.names, inputs.arrangement.anchors, strict=True):
+    for name, anchor in zip(
+        inputs.arrangement.layout.names, inputs.arrangement.anchors, strict=True
+    ):
         if anchor.frame not in known:
             raise VertexRayError(
                 f"'{name}' is in frame '{anchor.frame}', which only TF knows; say where it is with "

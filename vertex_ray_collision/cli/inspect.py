@@ -41,7 +41,9 @@ def _text(report: dict[str, Any]) -> str:
     for body in report["bodies"]:
         size = " x ".join(f"{side:.3g}" for side in body["size"])
         kind = "solid" if body["solid"] else "surface"
-        rows.append([body["name"], body["role"], size, str(body["triangles"]), kind, body["source"]])
+        rows.append(
+            [body["name"], body["role"], size, str(body["triangles"]), kind, body["source"]]
+        )
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if joints := report["joints"]:

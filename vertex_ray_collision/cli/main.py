@@ -27,7 +27,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="vertex-ray-collision", description="Collision checks on meshes and robots, without ROS."
+        prog="vertex-ray-collision",
+        description="Collision checks on meshes and robots, without ROS.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 

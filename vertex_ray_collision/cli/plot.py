@@ -11,7 +11,6 @@ from ..ros.wire.markers import Kind
 from ..values import Floats
 
 _BACKGROUND = "#303030"  # RViz's, which the markers' colours are chosen for
-_LIGHT = np.array([0.35, -0.5, 0.79])
 
 
 def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floats]) -> None:
@@ -27,13 +26,19 @@ def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floa
     triangles, colors, titles = [], [], [verdict.state]
     for marker in Drawing().markers(verdict, settings):
         pose = poses.from_quaternions(np.array([marker.pose]))[0]
-        points = poses.apply(frames[marker.frame] @ pose if marker.frame_locked else pose, marker.points)
+        points = poses.apply(
+            frames[marker.frame] @ pose if marker.frame_locked else pose, marker.points
+        )
         if marker.kind == Kind.TRIANGLE_LIST:
             triangles.append(points.reshape(-1, 3, 3))
-            colors.append(_shaded(triangles[-1], marker.color))
+            colors.append(
+                marker.shades[:, None] * (*marker.color[:3], 0) + (0, 0, 0, marker.color[3])
+            )
         elif marker.kind == Kind.LINE_LIST:
             width = 0.4 if marker.ns == RAYS else 1.5
-            lines = Line3DCollection(points.reshape(-1, 2, 3), colors=[marker.color], lw=width, zorder=2)
+            lines = Line3DCollection(
+                points.reshape(-1, 2, 3), colors=[marker.color], lw=width, zorder=2
+            )
             axes.add_collection3d(lines)
         elif marker.kind == Kind.SPHERE_LIST:
             axes.scatter(*points.T, color=marker.color, s=10, depthshade=False, zorder=3)
@@ -59,9 +64,3 @@ def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floa
         figure.savefig(path, dpi=110, format="png")
     except OSError as error:
         raise VertexRayError(f"cannot write {path}: {error.strerror}") from None
-
-
-def _shaded(triangles: Floats, color: tuple[float, ...]) -> Floats:
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    light = 0.55 + 0.45 * np.abs(normals @ _LIGHT) / (np.linalg.norm(normals, axis=1) + 1e-30)
-    return np.column_stack([light[:, None] * color[:3], np.full(len(light), color[3])])

@@ -32,11 +32,15 @@ def run(options: Namespace) -> int:
         print(f"warning: {warning}", file=sys.stderr)
 
     scene, collisions = Scene(robot), Counter[tuple[str, str]]()
-    for q in tqdm(robot.random_configurations(samples, seed), "sampling", unit=" poses", mininterval=0.5):
+    for q in tqdm(
+        robot.random_configurations(samples, seed), "sampling", unit=" poses", mininterval=0.5
+    ):
         scene.set_joints(q)
         collisions.update(contact.names for contact in scene.check().contacts)
     layout = Layout(link_bodies(robot).values(), robot, Options(), ())
-    disabled = dict.fromkeys(layout.pairs(Ruling.RIGIDLY_JOINED) + layout.pairs(Ruling.ADJACENT), "Adjacent")
+    disabled = dict.fromkeys(
+        layout.pairs(Ruling.RIGIDLY_JOINED) + layout.pairs(Ruling.ADJACENT), "Adjacent"
+    )
     scene.set_joints(np.zeros(len(robot.joint_names)))
     at_rest = {contact.names for contact in scene.check().contacts}
     for pair in scene.pairs:

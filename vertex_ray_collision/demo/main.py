@@ -45,7 +45,9 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 when the demo has run, 2 when it could not."""
     words = list(sys.argv[1:] if arguments is None else arguments)
-    options = _parser().parse_args(words[: words.index("--ros-args")] if "--ros-args" in words else words)
+    options = _parser().parse_args(
+        words[: words.index("--ros-args")] if "--ros-args" in words else words
+    )
     duration = options.duration or (math.inf if options.keys else scenes.PERIOD)
     try:
         if options.keys and options.urdf:
@@ -92,7 +94,14 @@ def _node_process(parameters: dict[str, Any]) -> Iterator[subprocess.Popen[bytes
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
         yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file)
         file.flush()
-        command = [sys.executable, "-m", node_main.__name__, "--ros-args", "--params-file", file.name]
+        command = [
+            sys.executable,
+            "-m",
+            node_main.__name__,
+            "--ros-args",
+            "--params-file",
+            file.name,
+        ]
         with subprocess.Popen([*command, "--log-level", "error"]) as process:
             try:
                 yield process

@@ -48,7 +48,11 @@ def make(name: str, urdf: str = "", srdf: str = "", package_paths: Sequence[str]
     def frames(time: float) -> dict[str, Floats]:
         phase = math.tau * time / PERIOD * np.minimum(np.arange(1, len(rest) + 1), 2)
         stack = kinematics.link_poses(rest + swing * np.sin(phase))
-        return {link: pose for link, pose in zip(kinematics.mounts, stack, strict=True) if link != "world"}
+        return {
+            link: pose
+            for link, pose in zip(kinematics.mounts, stack, strict=True)
+            if link != "world"
+        }
 
     return DemoScene(parameters, frames)
 

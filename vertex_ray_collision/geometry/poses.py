@@ -80,7 +80,12 @@ def to_quaternion(pose: Floats) -> Floats:
     trace = np.trace(r)
     products = np.empty((4, 4))  # 4 q q^T, of which the largest row is the most precise
     products[:3, :3] = r + r.T + (1 - trace) * np.eye(3)
-    products[3] = products[:, 3] = r[2, 1] - r[1, 2], r[0, 2] - r[2, 0], r[1, 0] - r[0, 1], 1 + trace
+    products[3] = products[:, 3] = (
+        r[2, 1] - r[1, 2],
+        r[0, 2] - r[2, 0],
+        r[1, 0] - r[0, 1],
+        1 + trace,
+    )
     row: Floats = products[np.argmax(np.diag(products))]
     return row / np.linalg.norm(row)
 

@@ -52,7 +52,7 @@ def resolve(resource: object, package_paths: PackagePaths = (), base: Path | Non
 
 
 def package_folders(package: str, package_paths: PackagePaths, base: Path | None) -> Iterator[Path]:
-    """Where a package is: by the ament index, in `package_paths`, or around `base`. At least one."""
+    """At least one folder of a package: by the ament index, `package_paths`, or around `base`."""
     found = False
     for folder in _package_candidates(package, folders(package_paths), base):
         if package and os.path.isdir(folder):

@@ -22,7 +22,9 @@ class Shape:
     def rays(self, options: _RayOptions, /) -> bytes:
         """Start and end of each vertex ray, n x 2 x 3."""
 
-def make_shape(vertices: _Array, faces: _Array, solid: bool | None, /) -> tuple[Shape, bytes, bytes]:
+def make_shape(
+    vertices: _Array, faces: _Array, solid: bool | None, /
+) -> tuple[Shape, bytes, bytes]:
     """The shape, its distinct vertices and its faces (int32)."""
 
 class Chain:

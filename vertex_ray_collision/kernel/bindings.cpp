@@ -36,7 +36,9 @@ py::tuple make_shape(const py::buffer& vertex_array, const py::buffer& face_arra
       for (uint32_t v : face)
         require(v < vertices.size() && sum(abs(vertices[v])) < 1e12, "a face has a bad vertex");
     weld(vertices, faces);
-    const Solidity solidity = !solid ? Solidity::kDetect : *solid ? Solidity::kSolid : Solidity::kSurface;
+    const Solidity solidity = !solid   ? Solidity::kDetect
+                              : *solid ? Solidity::kSolid
+                                       : Solidity::kSurface;
     auto built = std::make_shared<Shape>(vertices, faces, solidity);
     find_cavities(*built);
     return built;
@@ -68,8 +70,8 @@ RayOptions to_options(const OptionsRow& row) {
 }
 
 // Per element: shape, body, body from mesh, chain frame, frame from mesh, padding.
-using ElementRow =
-    std::tuple<std::shared_ptr<Shape>, uint32_t, py::buffer, std::optional<int>, py::buffer, double>;
+using ElementRow = std::tuple<std::shared_ptr<Shape>, uint32_t, py::buffer, std::optional<int>,
+                              py::buffer, double>;
 
 std::shared_ptr<Model> make_model(const std::vector<ElementRow>& rows, std::shared_ptr<Chain> chain,
                                   const py::buffer& checked_array, const OptionsRow& options,
@@ -231,7 +233,8 @@ PYBIND11_MODULE(_native, module) {
       .def_readonly("solid", &Shape::solid)
       .def_property_readonly("nbytes", &Shape::bytes)
       .def_property_readonly(
-          "lid_count", [](const Shape& shape) { return shape.faces.size() - shape.mesh_face_count; })
+          "lid_count",
+          [](const Shape& shape) { return shape.faces.size() - shape.mesh_face_count; })
       .def("rays", [](const Shape& shape, const OptionsRow& row) {
         return bytes_of(without_gil([&] { return queries().rays(shape, to_options(row)); }));
       });

@@ -54,7 +54,8 @@ inline std::vector<Transform> transforms_of(const py::handle& array, size_t coun
   std::vector<Transform> transforms;
   for (const Matrix& matrix : copy_of<Matrix, double>(array))
     transforms.push_back(to_transform(matrix));
-  if (transforms.size() != count) throw InputError("the kernel was given the wrong number of poses");
+  if (transforms.size() != count)
+    throw InputError("the kernel was given the wrong number of poses");
   return transforms;
 }
 

@@ -118,7 +118,9 @@ class Kinematics:
         """`q` in the order of `names`. What a mapping leaves out comes from `others`, or is 0."""
         if type(q) is np.ndarray and q.dtype is _FLOAT and q.shape == self._shape:
             vector = q.copy()
-        elif isinstance(q, list | tuple) and len(q) == len(self.names) and {*map(type, q)} == {float}:
+        elif (
+            isinstance(q, list | tuple) and len(q) == len(self.names) and {*map(type, q)} == {float}
+        ):
             vector = np.array(q)
         elif isinstance(q, Mapping):
             row = values.floats([list(q.values())], "the joint values", (1, len(q)))

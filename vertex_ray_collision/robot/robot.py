@@ -66,7 +66,10 @@ class Robot:
             for source, pose, line in collisions:
                 with about(f"{self.description.label}: link '{link}': line {line}"):
                     mesh = sources.load(source, read)
-                self.elements[link] = (*self.elements.get(link, ()), Element(mesh, pose, str(source)))
+                self.elements[link] = (
+                    *self.elements.get(link, ()),
+                    Element(mesh, pose, str(source)),
+                )
                 self.warnings += [f"link '{link}': {text}" for text in sources.doubts(source, mesh)]
 
     @staticmethod

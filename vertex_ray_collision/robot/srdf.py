@@ -53,6 +53,8 @@ def write(robot_name: str, disabled: Mapping[tuple[str, str], str]) -> str:
     """An SRDF that disables these pairs, each with its reason."""
     robot = ElementTree.Element("robot", name=robot_name)
     for (first, second), reason in disabled.items():
-        ElementTree.SubElement(robot, "disable_collisions", link1=first, link2=second, reason=reason)
+        ElementTree.SubElement(
+            robot, "disable_collisions", link1=first, link2=second, reason=reason
+        )
     ElementTree.indent(robot)
     return f'<?xml version="1.0"?>\n{ElementTree.tostring(robot).decode()}\n'

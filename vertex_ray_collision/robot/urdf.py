@@ -65,7 +65,10 @@ class _Parser:
 
     def _collisions(self, link: str, element: Element) -> list[Collision]:
         for other in children(element):
-            if other.tag.lower() in ("collision", "collisions", "colision") and other.tag != "collision":
+            if (
+                other.tag.lower() in ("collision", "collisions", "colision")
+                and other.tag != "collision"
+            ):
                 raise fault(other, "would not be checked; name it <collision>")
         parts = children(element, "collision")
         if not parts and (visuals := children(element, "visual")):

@@ -49,7 +49,7 @@ class Arrangement:
 
 
 class Loaded(NamedTuple):
-    """All that the parameters name. `configured` has the geometry of `links.*` and `obstacles.*`."""
+    """All that the parameters name. `configured` is the geometry of `links.*`, `obstacles.*`."""
 
     configured: dict[str, Element]
     arrangement: Arrangement
@@ -135,7 +135,9 @@ class _Roster:
                     self.bodies[name] = replace(self.bodies[name], padding=given.padding)
                     self.anchors[name] = self.anchors[name]._replace(color=given.color)
                 elif not self._awaited:
-                    reason = f"the robot has no such link with geometry; {suggest(name, self.bodies)}"
+                    reason = (
+                        f"the robot has no such link with geometry; {suggest(name, self.bodies)}"
+                    )
                     self.causes.append(Cause(given.label, reason))
                 continue
             prefix = self._settings.frame_prefix if given.is_link else ""

@@ -12,6 +12,7 @@ from ..geometry import poses
 from ..geometry.mesh import Mesh
 from ..scene.body import Role
 from ..scene.layout import Layout
+from ..scene.results import Hits, RayKind
 from ..values import Floats
 from . import sketch
 from .helpers import HIT_POINT
@@ -28,14 +29,20 @@ BODIES, RAYS, HIT_RAYS, HIT_POINTS, NEAREST, LABELS = NAMESPACES = (
     "labels",
 )
 NEAR = "near"
-COLORS = {
-    CLEAR: (0.25, 0.75, 0.45),
-    NEAR: (1.0, 0.65, 0.1),
+COLORS: dict[str, tuple[float, ...]] = {
+    CLEAR: (0.3, 0.9, 0.5),
+    NEAR: (1.0, 0.7, 0.15),
     COLLISION: (1.0, 0.0, 1.0),
-    UNKNOWN: (0.5, 0.5, 0.5),
+    UNKNOWN: (0.6, 0.6, 0.6),
 }
-CLEAR_OBSTACLE = (0.35, 0.6, 0.95)
-_OPACITY = 0.55  # the rays and hits are inside the bodies
+# Obstacles are paler, so that a link stands out from what it is in.
+OBSTACLE_COLORS = COLORS | {
+    CLEAR: (0.5, 0.75, 1.0),
+    NEAR: (1.0, 0.9, 0.6),
+    COLLISION: (1.0, 0.75, 0.95),
+}
+_LONGEST_HIT_RAY = 12  # hundredths of the robot's size, for edges, which can run far from the hit
+_OPACITY = 0.5  # the rays and hits are inside the bodies
 _MOST_LABELS = 6
 
 
@@ -54,7 +61,7 @@ class Drawing:
     def __init__(self) -> None:
         self._plan: tuple[Layout, int, int] | None = None
         self._sketches: dict[tuple[Any, ...], Floats] = {}
-        self._shapes: list[tuple[Floats, Floats]] = []  # triangles and rays, per element
+        self._shapes: list[tuple[Floats, Floats, Floats]] = []  # triangles, shades, rays
         self._unit = 0.01  # a hundredth of the robot's size, in metres
         self._last_poses: dict[str, Floats] = {}
 
@@ -101,7 +108,8 @@ class Drawing:
 
         self._shapes = [
             (
-                thinned(sketch.triangles, mesh, face_share, len(mesh.faces)),
+                corners := thinned(sketch.triangles, mesh, face_share, len(mesh.faces)),
+                sketch.shades(corners),
                 thinned(sketch.rays, mesh, ray_share, len(mesh.vertices), layout.options),
             )
             for mesh, face_share, ray_share in zip(meshes, faces, rays, strict=True)
@@ -122,13 +130,11 @@ class Drawing:
             else:
                 frame = seen.arrangement.fixed_frame
                 offset = self._last_poses.get(body.name, offset)
-            color = COLORS[state]
-            if own_color and state in (CLEAR, NEAR):
-                color = own_color
-            elif state == CLEAR and body.role is Role.OBSTACLE:
-                color = CLEAR_OBSTACLE
+            color = (OBSTACLE_COLORS if body.role is Role.OBSTACLE else COLORS)[state]
+            if own_color:
+                color = own_color if state in (CLEAR, NEAR) else COLORS[state]
             for number, element in enumerate(body.elements):
-                triangles, rays = next(shapes)
+                triangles, shades, rays = next(shapes)
                 if body.name not in self._last_poses:
                     continue
                 placed: dict[str, Any] = {
@@ -139,9 +145,9 @@ class Drawing:
                 }
                 if len(triangles):
                     shape = Marker(BODIES, 0, frame, Kind.TRIANGLE_LIST, points=triangles)
-                    yield shape._replace(color=(*color, _OPACITY), **placed)
+                    yield shape._replace(color=(*color, _OPACITY), shades=shades, **placed)
                 if len(rays) and known:
-                    faint = self._lines(RAYS, frame, rays, 0.08, (1.0, 1.0, 1.0, 0.25))
+                    faint = self._lines(RAYS, frame, rays, 0.2, (1.0, 1.0, 1.0, 0.4))
                     yield faint._replace(**placed)
 
     def _hits(self, verdict: Verdict, most: int) -> Iterator[Marker]:
@@ -150,14 +156,16 @@ class Drawing:
             return
         counts = sketch.shares([len(of_pair) for of_pair in hits], max(most, len(hits)))
         rays = np.vstack(
-            [
-                np.stack([h.origins, h.points], axis=1)[:: math.ceil(len(h) / count)]
-                for h, count in zip(hits, counts, strict=True)
-            ]
+            [self._ends(h)[:: math.ceil(len(h) / n)] for h, n in zip(hits, counts, strict=True)]
         )[:most]
-        yield self._lines(HIT_RAYS, verdict.frame, rays.reshape(-1, 3), 0.2, (1.0, 0.9, 0.1, 1.0))
+        yield self._lines(HIT_RAYS, verdict.frame, rays.reshape(-1, 3), 0.45, (1.0, 0.9, 0.1, 1.0))
         dots = Marker(HIT_POINTS, 0, verdict.frame, Kind.SPHERE_LIST, points=rays[:, 1])
-        yield dots._replace(scale=(1.2 * self._unit,) * 3, color=(1.0, 0.1, 0.0, 1.0))
+        yield dots._replace(scale=(2 * self._unit,) * 3, color=(1.0, 0.1, 0.0, 1.0))
+
+    def _ends(self, hits: Hits) -> Floats:
+        longest = np.where(hits.kinds == RayKind.EDGE, _LONGEST_HIT_RAY * self._unit, np.inf)
+        share = np.minimum(longest / np.maximum(hits.distances, 1e-12), 1)[:, None]
+        return np.stack([hits.points + (hits.origins - hits.points) * share, hits.points], axis=1)
 
     def _lines(
         self, ns: str, frame: str, ends: Floats, width: float, color: tuple[float, ...]
@@ -172,14 +180,16 @@ class Drawing:
         if len(lines) > _MOST_LABELS:
             lines = [*lines[: _MOST_LABELS - 1], f"and {len(lines) - _MOST_LABELS + 1} more"]
         names = seen.snapshot.layout.names[: seen.arrangement.held]
-        places = [self._last_poses[n][:3, 3] for n in names if n in self._last_poses] or [[0.0] * 3]
+        places = [self._last_poses[n][:3, 3] for n in names if n in self._last_poses] or [
+            np.zeros(3)
+        ]
         x, y, _ = np.mean(places, axis=0).tolist()
-        height = 6 * self._unit
-        z = float(np.max(places, axis=0)[2]) + 45 * self._unit + height * len(lines) / 2
+        height = 7 * self._unit
+        z = float(np.max(places, axis=0)[2]) + 30 * self._unit + height * len(lines) / 2
         label = Marker(ns, 0, seen.arrangement.fixed_frame, Kind.TEXT_VIEW_FACING)
         return label._replace(
             pose=(x, y, z, 0.0, 0.0, 0.0, 1.0),
-            scale=(0.4 * height, 0.0, height),  # x is the width of a space
+            scale=(0.25 * height, 0.0, height),  # x is the width of a space
             color=(*color, 1.0),
             text="\n".join(lines),
         )

@@ -77,7 +77,9 @@ class Health:
             lines.append((f"dropped from TF: {buffer.last_drop}", "dropped"))
             self._drops_logged = buffer.dropped
         if self._collided:
-            lines.append((f"collision: {listed(map(' with '.join, self._collided), 5)}", "collision"))
+            lines.append(
+                (f"collision: {listed(map(' with '.join, self._collided), 5)}", "collision")
+            )
             self._collided = {}
         for line, topic in lines:
             if self._logged.setdefault(topic, now) == now:

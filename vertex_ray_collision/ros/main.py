@@ -67,7 +67,7 @@ def _spin(running: Callable[[], bool]) -> None:
     executor.add_node(node)
     try:
         while running():
-            executor.spin_once()  # the node's timers wake it at least ten times a second
+            executor.spin_once(timeout_sec=0.2)
     finally:
         node.sign_off()
     deadline = time.monotonic() + _GRACE_SECONDS

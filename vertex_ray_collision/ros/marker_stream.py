@@ -1,5 +1,7 @@
 """Turns whole drawings into the changes that RViz needs."""
 
+import numpy as np
+
 from .drawing import RAYS
 from .wire.cdr import SECOND
 from .wire.markers import Action, Marker
@@ -38,4 +40,4 @@ class MarkerStream:
 def _same(marker: Marker, other: Marker | None) -> bool:
     if other is None or marker.points is not other.points:
         return False
-    return all(a is b or a == b for a, b in zip(marker, other, strict=True))
+    return all(a == b for a, b in zip(marker, other, strict=True) if not isinstance(a, np.ndarray))

@@ -1,15 +1,15 @@
 """One tick: from the inventory and TF to a verdict."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..errors import VertexRayError, listed
 from ..scene.snapshot import Snapshot
-from .arrangement import Cause
+from ..values import Floats
+from .arrangement import Arrangement, Cause, link_frames
 from .inventory import Inventory
 from .tf_buffer import CACHE_TIME, Buffer
-from .tf_lookup import Gap, Located, Lookup
+from .tf_lookup import Lookup
+from .tf_walk import Gap
 from .verdict import Observation, Verdict
 from .wire.cdr import SECOND
 
@@ -25,6 +25,7 @@ class Monitor:
         self.buffer = Buffer()
         self._time = 0
         self._jumped = False
+        self._lookup: tuple[Arrangement, Lookup] | None = None
         self._previous: Observation | None = None
 
     @property
@@ -39,9 +40,12 @@ class Monitor:
         except VertexRayError as error:
             self.buffer.count_drop(f"a TF message could not be read: {error}")
 
-    def locate(self, fixed: str, now: int, together: Sequence[str], apart: Sequence[str]) -> Located:
-        """See `Lookup.locate`."""
-        return Lookup(self.buffer, fixed, now, self._timeout).locate(together, apart)
+    def link_poses(self, seen: Observation, now: int) -> dict[str, Floats]:
+        """Of all the URDF's links that have one, also those without geometry."""
+        frames = link_frames(self.inventory.settings, seen.snapshot.layout.robot)
+        lookup = Lookup(self.buffer, seen.arrangement.fixed_frame, list(frames.values()))
+        poses, gaps, _ = lookup.locate(now, self._timeout)
+        return {link: poses[i] for i, link in enumerate(frames) if i not in gaps}
 
     def observe(self, now: int, clock_fault: str) -> Observation:
         """The robot at its links' common time, and each obstacle at its own."""
@@ -51,13 +55,15 @@ class Monitor:
             clock_fault = "the clock jumped back, so all moving frames were forgotten"
         if clock_fault:
             causes.insert(0, Cause("clock", clock_fault))
-        frames = [anchor.frame for anchor in arrangement.anchors]
-        held = arrangement.held
-        poses, gaps, stamp = self.locate(arrangement.fixed_frame, now, frames[:held], frames[held:])
-        known = np.ones(len(frames), dtype=bool)
-        known[list(gaps)] = False
+        if self._lookup is None or self._lookup[0] is not arrangement:
+            frames, held = [anchor.frame for anchor in arrangement.anchors], arrangement.held
+            lookup = Lookup(self.buffer, arrangement.fixed_frame, frames[:held], frames[held:])
+            self._lookup = arrangement, lookup
+        poses, gaps, stamp = self._lookup[1].locate(now, self._timeout)
+        known = np.ones(len(poses), dtype=bool)
         stranded: dict[Gap, list[str]] = {}
-        for index, gap in gaps.items():
+        for index, gap in sorted(gaps.items()):
+            known[index] = False
             stranded.setdefault(gap, []).append(arrangement.layout.names[index])
         for (reason, frame, age), names in stranded.items():
             causes.append(Cause(listed(names, 3), reason, frame, age, tuple(names)))
@@ -78,13 +84,13 @@ class Monitor:
         self._previous, self._jumped = seen, False
         return Verdict(seen.stamp, seen.causes, seen, contacts, swept, nearest)
 
-    def prune(self, now: int) -> None:
+    def tidy(self, now: int) -> None:
         """Forgets the frames that have long been silent and that nothing needs."""
         needed = []
         if self._previous:
             arrangement = self._previous.arrangement
             needed = [arrangement.fixed_frame, *(anchor.frame for anchor in arrangement.anchors)]
-        self.buffer.prune(now - max(CACHE_TIME, self._timeout), needed)
+        self.buffer.tidy(now - max(CACHE_TIME, self._timeout), needed)
 
     def _follow_clock(self, now: int) -> None:
         if now < self._time - _CLOCK_JITTER:

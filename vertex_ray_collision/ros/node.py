@@ -11,27 +11,25 @@ from rclpy.node import Node
 
 from ..errors import explain
 from . import parameters, status, topics, trajectories
-from .arrangement import Cause, link_frames
+from .arrangement import Cause
 from .clock import NodeTime
 from .health import Health
 from .inventory import Inventory
 from .monitor import Monitor
 from .params_file import NODE_NAME
-from .settings import Settings
+from .ticker import Ticker
 from .topics import FALSE, TRUE, BodyTopics, Inbox
 from .verdict import CLEAR, Verdict
 from .wire import cdr, diagnostics
 from .wire.diagnostics import Entry
 from .workers import Display, TrajectoryDesk
 
-_TF_READ_SECONDS = 0.1  # between ticks that are further apart, so that TF's queue cannot fill
-
 
 class CollisionNode(Node):
     """Raises VertexRayError if a parameter, or a file that one names, is bad.
 
-    Spin it with a single-threaded executor. `arguments` is the command line, whose parameter files
-    are checked for sections that miss this node.
+    It checks from the moment it is made until `sign_off`; spin it for its services. `arguments` is
+    the command line, whose parameter files are checked for sections that miss this node.
     """
 
     def __init__(self, arguments: Sequence[str] = (), **options: Any) -> None:
@@ -51,66 +49,54 @@ class CollisionNode(Node):
         self._display, self._desk = Display(self), TrajectoryDesk(self)
 
         self._tf, self._tf_static = Inbox(self, "/tf"), Inbox(self, "/tf_static")
-        self._listen("~/obstacles", self._on_obstacles)
-        self._listen("~/check_trajectory", self._on_trajectory)
-        if declared.initial.awaits_description:
-            kind, qos = topics.INPUTS["robot_description"]
-            receive = self._inventory.receive_description
-            self.create_subscription(kind, "robot_description", lambda m: receive(m.data), qos)
+        self._obstacles = Inbox(self, "~/obstacles")
 
-        # Steady time, so that the node still answers while a simulated clock stands.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._ticker = self.create_timer(1 / declared.initial.rate, self._tick, clock=steady)
-        self._reader = self.create_timer(_TF_READ_SECONDS, self._read_transforms, clock=steady)
-        self.create_timer(1.0, self._report, clock=steady)
-        self._pace(declared.initial.rate)
-        declared.on_change(self._configure)
+        # All state belongs to whoever holds the ticker's lock.
+        self._ticker = Ticker(self._tick, self._read_inboxes, lambda: self._inventory.settings.rate)
+        self._listen("~/check_trajectory", self._on_trajectory, raw=True)
+        if declared.initial.awaits_description:
+            self._listen("robot_description", lambda m: self._inventory.receive_description(m.data))
+        declared.on_change(self._locked(self._inventory.configure))
+        self.create_timer(
+            1.0, self._locked(self._report), clock=Clock(clock_type=ClockType.STEADY_TIME)
+        )
+        self._ticker.thread.start()
 
     def sign_off(self) -> None:
-        """Makes true the last word on the booleans, and drops the work that has not begun."""
+        """Stops checking, with true as the last word on the booleans."""
+        self._ticker.stop()
         self._flag.publish(TRUE)
         self._body_topics.raise_all()
         for pool in (self._loader, self._display.thread, self._desk.thread):
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _listen(self, topic: str, callback: Callable[[bytes], None]) -> None:
-        kind, qos = topics.INPUTS[topic]
-        self.create_subscription(kind, topic, callback, qos, raw=True)
+    def _locked(self, callback: Callable[..., None]) -> Callable[..., None]:
+        def call(*arguments: Any) -> None:
+            with self._ticker.lock:
+                callback(*arguments)
+
+        return call
+
+    def _listen(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
+        (kind, qos), locked = topics.INPUTS[topic], self._locked(callback)
+        self.create_subscription(kind, topic, lambda message: locked(message), qos, raw=raw)
 
     def _warn(self, text: str) -> None:
         self.get_logger().warning(text)
 
-    def _configure(self, settings: Settings) -> None:
-        old_rate = self._inventory.settings.rate
-        self._inventory.configure(settings)
-        if settings.rate != old_rate:
-            self._pace(settings.rate)
-
-    def _pace(self, rate: float) -> None:
-        self._ticker.timer_period_ns = int(cdr.SECOND / rate)
-        self._ticker.reset()
-        if 1 / rate > _TF_READ_SECONDS:
-            self._reader.reset()
-        else:
-            self._reader.cancel()
-
-    def _on_obstacles(self, message: bytes) -> None:
-        self._inventory.obstacles.receive(message, self._time.now())
-
     def _on_trajectory(self, message: bytes) -> None:
         def prepare() -> Callable[[], list[Entry]]:
-            self._read_transforms()
+            self._read_inboxes()
             settings, now = self._inventory.settings, self._time.now()
             seen = self._monitor.observe(now, self._time.fault(settings.tf_timeout))
-            frames = link_frames(settings, seen.snapshot.layout.robot)
-            found = self._monitor.locate(seen.arrangement.fixed_frame, now, [*frames.values()], ())
-            poses = {link: found.poses[i] for i, link in enumerate(frames) if i not in found.gaps}
-            return partial(trajectories.answer, message, seen, poses)
+            return partial(trajectories.answer, message, seen, self._monitor.link_poses(seen, now))
 
         self._desk.request(message, prepare)
 
-    def _read_transforms(self) -> None:
+    def _read_inboxes(self) -> None:
         now = self._time.now()
+        for message in self._obstacles:
+            self._inventory.obstacles.receive(message, now)
         for inbox, static in ((self._tf_static, True), (self._tf, False)):
             for message in inbox:
                 self._monitor.receive_transforms(message, static, now)
@@ -120,7 +106,7 @@ class CollisionNode(Node):
         wants_status = self._status.get_subscription_count() > 0
         wants_clearance = self._clearance.get_subscription_count() > 0
         try:
-            self._read_transforms()
+            self._read_inboxes()
             near_count = status.NEAR_PAIRS if wants_status else int(wants_clearance)
             fault = self._time.fault(settings.tf_timeout)
             verdict = self._monitor.check(self._time.now(), fault, near_count)
@@ -142,6 +128,8 @@ class CollisionNode(Node):
         self._health.record(verdict, time.perf_counter() - started, 1 / settings.rate)
 
     def _report(self) -> None:
+        if not self._ticker.thread.is_alive():
+            raise RuntimeError("the checks have stopped; see the error above")
         settings, buffer, now = self._inventory.settings, self._monitor.buffer, self._time.now()
         entry = self._health.diagnostics(self.get_fully_qualified_name(), settings.rate, buffer)
         self._diagnostics.publish(self._encode(now, "", [entry]))
@@ -150,7 +138,7 @@ class CollisionNode(Node):
                 self._warn(text)
             else:
                 self.get_logger().info(text)
-        self._monitor.prune(now)
+        self._monitor.tidy(now)
 
     def _encode(self, stamp: int, frame: str, entries: list[Entry]) -> bytes:
         return diagnostics.encode(stamp, frame, self.get_fully_qualified_name(), entries)

@@ -57,10 +57,11 @@ class Obstacles:
         """Applies a MarkerArray."""
         self.changed = True
         try:
-            received = markers.decode(message)
-        except VertexRayError as error:
-            self.loss = f"a message on ~/obstacles could not be read ({error})"
-            return
+            self._apply(markers.decode(message), now)
+        except Exception as error:  # whatever it was, an obstacle may have been lost with it
+            self.loss = f"a message on ~/obstacles could not be read ({explain(error)})"
+
+    def _apply(self, received: list[Marker], now: int) -> None:
         deadline = time.perf_counter() + _QUICK_SECONDS
         deleted: dict[str, Obstacle] = {}  # DELETEALL and then the same again loads nothing
         for marker in received:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ def _plain(value: Any) -> Any:
 
 def check_files(node: Node, arguments: list[str]) -> None:
     """rcl passes over a section for another node's name in silence, obstacles and all."""
-    for flag, path in zip(arguments, arguments[1:], strict=False):
+    for flag, path in pairwise(arguments):
         if flag == "--params-file":
             params_file.read(Path(path), node.get_fully_qualified_name())
 
@@ -39,13 +40,17 @@ class Parameters:
             descriptor = _descriptor(spec.metadata["meaning"], spec.metadata["live"])
             if span := spec.metadata["span"]:
                 low, high = map(float, span)
-                descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+                descriptor.floating_point_range = [
+                    FloatingPointRange(from_value=low, to_value=high)
+                ]
             value = getattr(self.initial, name)
             value = (list(value) or [""]) if isinstance(value, tuple) else value
             node.declare_parameter(name, value, descriptor, ignore_override=True)
         for name in self._given:
             if name not in PARAMETERS and not settings.is_ros_own(name):
-                node.declare_parameter(name, None, _descriptor(KEYS[name.rpartition(".")[2]], False))
+                node.declare_parameter(
+                    name, None, _descriptor(KEYS[name.rpartition(".")[2]], False)
+                )
 
     def on_change(self, apply: Callable[[Settings], None]) -> None:
         """`apply` may refuse by raising VertexRayError; the old values then stay."""

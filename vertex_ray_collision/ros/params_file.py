@@ -80,9 +80,11 @@ def applies(pattern: str, node: str) -> bool:
 
 
 def read(path: Path, node: str) -> dict[str, Any]:
-    """One node's parameters. Bodies that only other names get are an error: they would be missed."""
+    """One node's parameters. Bodies given only to other names would be missed: an error."""
     found = sections(path)
-    own = {k: v for name, section in found.items() if applies(name, node) for k, v in section.items()}
+    own = {
+        k: v for name, section in found.items() if applies(name, node) for k, v in section.items()
+    }
     strays = [name for name, section in found.items() if has_bodies(section)]
     named = any(applies(name, node) and "*" not in name for name in found)
     if strays and not named and not any(applies(name, node) for name in strays):

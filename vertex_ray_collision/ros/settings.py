@@ -49,7 +49,9 @@ class Settings:
     ignore_pairs: tuple[str, ...] = _parameter(
         (), "Pairs not to check, each two names or globs with a space between."
     )
-    tf_timeout: float = _parameter(0.5, "Seconds after which a moving frame is stale.", (0.001, 3600))
+    tf_timeout: float = _parameter(
+        0.5, "Seconds after which a moving frame is stale.", (0.001, 3600)
+    )
     clearance_limit: float = _parameter(
         0.1, "Distances beyond it, in metres, are reported as this value.", (0, 1000)
     )
@@ -100,7 +102,9 @@ def parse(given: Mapping[str, object]) -> Settings:
         elif not is_ros_own(name):
             head, dot, rest = name.partition(".")
             known = [*PARAMETERS, _ROS_OWN[0]]
-            known += [f"{group}.{rest if dot else '<name>.mesh'}" for group in ("links", "obstacles")]
+            known += [
+                f"{group}.{rest if dot else '<name>.mesh'}" for group in ("links", "obstacles")
+            ]
             with about(f"unknown parameter '{name}'"):
                 if head in ("links", "obstacles"):
                     raise VertexRayError(f"give each body a name, as in {head}.table.box")

@@ -8,6 +8,8 @@ from ..geometry.mesh import Mesh
 from ..scene.options import Options
 from ..values import Floats
 
+_LIGHT = np.array([0.3, -0.55, 0.78])
+
 
 def shares(sizes: list[int], budget: int) -> list[int]:
     """Splits a budget evenly, passing on what the small ones do not need."""
@@ -37,9 +39,18 @@ def triangles(mesh: Mesh, most: int) -> Floats:
     return vertices[faces[:: math.ceil(len(faces) / most)]].reshape(-1, 3)
 
 
+def shades(corners: Floats) -> Floats:
+    """A brightness per triangle, the same from both sides. RViz's own lighting darkens the far
+    sides, which show through in patches on a see-through body."""
+    a, b, c = corners[::3], corners[1::3], corners[2::3]
+    normals = np.cross(b - a, c - a)
+    facing = np.abs(normals @ _LIGHT) / (np.linalg.norm(normals, axis=1) + 1e-30)
+    return np.asarray(0.55 + 0.45 * facing)
+
+
 def rays(mesh: Mesh, options: Options, most: int) -> Floats:
     """Start and end, (2n, 3), of at most `most` of the vertex rays that the method casts."""
     cast = math.ceil(len(mesh.vertices) / options.for_kernel()[2])
     ends = np.frombuffer(mesh._shape.rays(options.for_kernel(math.ceil(cast / most))))
     pairs = ends.reshape(-1, 2, 3)
-    return pairs[(pairs[:, 0] != pairs[:, 1]).any(axis=1)].reshape(-1, 3)
+    return np.asarray(pairs[(pairs[:, 0] != pairs[:, 1]).any(axis=1)]).reshape(-1, 3)

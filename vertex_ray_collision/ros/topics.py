@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -19,9 +20,9 @@ from visualization_msgs.msg import MarkerArray
 from .wire.cdr import scalar
 
 try:
-    from rclpy.event_handler import PublisherEventCallbacks
+    from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 except ImportError:  # Humble
-    from rclpy.qos_event import PublisherEventCallbacks
+    from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
 
 TRUE, FALSE = scalar("B", True), scalar("B", False)
 _CREATION_SECONDS = 0.004  # per tick, for making and destroying the bodies' publishers
@@ -61,8 +62,8 @@ def publisher(node: Node, topic: str, name: str = "") -> Any:
 
 class _NeverRun(MutuallyExclusiveCallbackGroup):
     def can_execute(self, entity: Any) -> bool:
-        """Leaves the subscription to its Inbox, but still reports mismatched QoS."""
-        return not hasattr(entity, "raw") and bool(super().can_execute(entity))
+        """Keeps the subscription out of the executor's wait set."""
+        return False
 
 
 class Inbox:
@@ -75,11 +76,22 @@ class Inbox:
     def __init__(self, node: Node, topic: str) -> None:
         self._kind, qos = INPUTS[topic]
         self._depth = qos.depth
+        self._passed_on: deque[bytes] = deque()  # by an executor that ignores callback groups
+        # With an event handler, Fast DDS would end every wait at once while a message is unread.
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         self._subscription = node.create_subscription(
-            self._kind, topic, lambda _: None, qos, callback_group=_NeverRun(), raw=True
+            self._kind,
+            topic,
+            lambda m: self._passed_on.append(m),
+            qos,
+            callback_group=_NeverRun(),
+            event_callbacks=quiet,
+            raw=True,
         )
 
     def __iter__(self) -> Iterator[bytes]:
+        while self._passed_on:
+            yield self._passed_on.popleft()
         with self._subscription.handle:
             for _ in range(self._depth):
                 taken = self._subscription.handle.take_message(self._kind, True)

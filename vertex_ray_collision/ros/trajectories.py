@@ -37,7 +37,9 @@ def answer(message: bytes, seen: Observation, link_poses: Mapping[str, Floats]) 
     kinematics = robot.kinematics
     present = kinematics.joint_values(link_poses)
     path = kinematics.table(names, positions, kinematics.vector(present))
-    if lost := [name for name in _joints_that_matter(seen, robot) if name not in (*names, *present)]:
+    if lost := [
+        name for name in _joints_that_matter(seen, robot) if name not in (*names, *present)
+    ]:
         raise VertexRayError(
             f"the trajectory leaves out {listed(lost)}, whose present positions are not known "
             "from TF; include them"

@@ -54,18 +54,17 @@ class Verdict:
         return min((near.distance for near in self.nearest), default=limit) * (self.state == CLEAR)
 
     def body_states(self) -> dict[str, str]:
-        """A body is clear only if it and all that it is checked against have poses and are apart."""
+        """A body is clear only if it and all its partners have poses and are apart."""
         if self.seen is None:
             return {}
-        layout, missing = self.seen.snapshot.layout, ~self.seen.snapshot.known
-        doubt = missing.copy()
-        if any(not cause.bodies for cause in self.causes):
-            doubt[:] = True
-        elif self.causes:
-            rows = len(layout.checked)
+        layout = self.seen.snapshot.layout
+        all_in_doubt = any(not cause.bodies for cause in self.causes)
+        states = dict.fromkeys(layout.names, UNKNOWN if all_in_doubt else CLEAR)
+        if self.causes:
+            missing, rows = ~self.seen.snapshot.known, len(layout.checked)
+            doubt = missing.copy()
             doubt[:rows] |= layout.checked[:, missing].any(axis=1)
             doubt |= layout.checked[missing[:rows]].any(axis=0)
-        states = dict.fromkeys(layout.names, CLEAR)
-        states.update((layout.names[i], UNKNOWN) for i in np.flatnonzero(doubt))
+            states.update((layout.names[i], UNKNOWN) for i in np.flatnonzero(doubt))
         states.update((name, COLLISION) for pair in self.colliding_pairs for name in pair)
         return states

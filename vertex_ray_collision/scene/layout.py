@@ -17,7 +17,9 @@ from .pair_rules import Rule, Ruling, rulings
 def check_body_count(count: int) -> None:
     """Refuses a scene past the limit."""
     if count > limits.BODIES:
-        raise VertexRayError(f"a scene holds at most {limits.BODIES:,} bodies; merge or remove some")
+        raise VertexRayError(
+            f"a scene holds at most {limits.BODIES:,} bodies; merge or remove some"
+        )
 
 
 class Layout:

@@ -30,7 +30,17 @@ class Scene:
     Queries may run in several threads at once, but not while another thread changes the scene.
     """
 
-    __slots__ = ("_base", "_bodies", "_layout", "_options", "_poses", "_q", "_robot", "_rules", "_snapshot")  # fmt: skip
+    __slots__ = (
+        "_base",
+        "_bodies",
+        "_layout",
+        "_options",
+        "_poses",
+        "_q",
+        "_robot",
+        "_rules",
+        "_snapshot",
+    )
 
     def __init__(
         self,
@@ -89,7 +99,7 @@ class Scene:
         *,
         padding: float = 0.0,
     ) -> None:
-        """Add an obstacle or, with `parent`, an object carried by that link and posed in its frame."""
+        """Add an obstacle or, with `parent`, an object that this link carries, in its frame."""
         if not isinstance(name, str) or not name:
             raise VertexRayError(f"a body's name must be text; got {name!r}")
         if name in self._bodies or name in self._links():
@@ -152,7 +162,7 @@ class Scene:
         return self._prepared().world.is_colliding(self._vector(q))
 
     def check_configurations(self, qs: ArrayLike, threads: int | None = None) -> Bools:
-        """Whether any pair would collide, for each row of joint values. Uses all cores by default."""
+        """Whether any pair would collide, for each row of joint values. Default: all cores."""
         return self._prepared().check_configurations(self._rows(qs), threads)
 
     def check_motion(

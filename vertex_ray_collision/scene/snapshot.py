@@ -70,7 +70,7 @@ class Snapshot:
         return Motion(True, fraction, (self.layout.names[a], self.layout.names[b]), segment)
 
     def sweep(self, before: "Snapshot") -> dict[tuple[str, str], float]:
-        """The pairs that touch on the way from `before`, with the first fraction at which they do."""
+        """The pairs that touch on the way from `before`, each with its first fraction."""
         names, fractions = self.layout.names, dict[tuple[str, str], float]()
         for a, b, _, fraction in self.world.sweep(before.world, MOTION_MARGIN):
             pair = names[a], names[b]

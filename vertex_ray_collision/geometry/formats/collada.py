@@ -63,7 +63,9 @@ def _keep_geometry(root: ElementTree.Element) -> None:
             instance.get("url") in skins for instance in node.iterfind("instance_controller")
         ):
             raise VertexRayError("skinned or skewed nodes cannot be read; export a static mesh")
-        node[:] = [c for c in node if c.tag in (*_TRANSFORMS, "node", "instance_node", "instance_geometry")]
+        node[:] = [
+            c for c in node if c.tag in (*_TRANSFORMS, "node", "instance_node", "instance_geometry")
+        ]
     for instance in root.iter("instance_geometry"):
         instance[:] = []
     for geometry in root.iter("geometry"):
@@ -102,7 +104,9 @@ def _keep_positions(mesh: ElementTree.Element) -> None:
             stride = 1 + max(int(i.get("offset", "0")) for i in inputs)
             held = sum(len((p.text or "").split()) for p in part.iter("p")) // (3 * stride)
             if part.tag == "triangles" and held < int(part.get("count", "0")):
-                raise VertexRayError("a mesh holds fewer triangles than it promises; export it again")
+                raise VertexRayError(
+                    "a mesh holds fewer triangles than it promises; export it again"
+                )
 
 
 def _check_instances(root: ElementTree.Element) -> None:
@@ -120,4 +124,6 @@ def _check_instances(root: ElementTree.Element) -> None:
             if (inner := named.get(instance.get("url", ""))) is None:
                 raise VertexRayError(f"node {instance.get('url')} is not in the file")
             pending.append((inner, depth + 1))
-    raise VertexRayError(f"nodes contain themselves or number over {_MOST_INSTANCES:,}; flatten them")
+    raise VertexRayError(
+        f"nodes contain themselves or number over {_MOST_INSTANCES:,}; flatten them"
+    )

@@ -34,7 +34,9 @@ def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
         uri = buffer.get("uri")
         if uri is None or not uri.startswith("data:"):
             with about(f"buffer {index}"):
-                content = read_bytes(resolve(uri, (), folder), limits.MESH_FILE_BYTES) if uri else b""
+                content = (
+                    read_bytes(resolve(uri, (), folder), limits.MESH_FILE_BYTES) if uri else b""
+                )
             buffer["uri"] = f"{index}.bin"
             files[buffer["uri"]] = content or binary
 

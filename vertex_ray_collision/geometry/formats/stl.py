@@ -51,5 +51,7 @@ def _parse_text(data: bytes) -> Floats:
     rest = data[end:].lower()
     if b"endsolid" not in rest.replace(b"end solid", b"endsolid") or b"vertex " in rest:
         line = data.count(b"\n", 0, end) + 1
-        raise VertexRayError(f"the file is damaged or ends early after line {line}; export it again")
+        raise VertexRayError(
+            f"the file is damaged or ends early after line {line}; export it again"
+        )
     return np.frombuffer(numbers).reshape(-1, 3)

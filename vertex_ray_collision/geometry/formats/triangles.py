@@ -58,7 +58,8 @@ def triangulate(vertices: Floats, indices: Ints, counts: Ints) -> Ints:
     # A fan is right unless one of its triangles faces against the polygon as a whole.
     a, b, c = (vertices[faces[:, i]] for i in range(3))
     areas = np.cross(b - a, c - a)
-    normals = np.column_stack([np.bincount(polygon, area, len(counts)) for area in areas.T])
+    normals = np.zeros((len(counts), 3))
+    np.add.at(normals, polygon, areas)
     for p in np.unique(polygon[(areas * normals[polygon]).sum(axis=1) < 0]):
         if counts[p] <= _MOST_CORNERS_CLIPPED:
             corners = indices[starts[p] : starts[p] + counts[p]]

@@ -12,7 +12,8 @@ struct Candidate {
   bool operator<(const Candidate& other) const { return gap < other.gap; }
 };
 
-// A world in one configuration. It borrows its thread's buffers, so one exists per thread at a time.
+// A world in one configuration. It borrows its thread's buffers, so one exists per thread at a
+// time.
 class Stage {
  public:
   explicit Stage(const World& of) : world(of), model(*of.model), buffers_(thread_buffers()) {}

@@ -47,7 +47,8 @@ inline std::vector<BodyPair> contacts(const World& world, const double* q) {
   for (const Candidate& c : stage.candidates()) {
     const BodyPair pair = stage.bodies(c);
     const auto place = std::lower_bound(pairs.begin(), pairs.end(), pair);
-    if ((place == pairs.end() || !(*place == pair)) && collides(stage, c)) pairs.insert(place, pair);
+    if ((place == pairs.end() || !(*place == pair)) && collides(stage, c))
+      pairs.insert(place, pair);
   }
   return pairs;
 }
@@ -105,7 +106,8 @@ inline std::vector<Separation> nearest(const World& world, const double* q, doub
     for (const Candidate& c : candidates) {
       const double bound = ranking.to_beat(c, radius);
       if (bound == 0 || c.gap > bound) continue;
-      const auto witness = nearest_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), bound);
+      const auto witness =
+          nearest_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), bound);
       if (witness) ranking.enter(c, *witness, witness->distance);
     }
   }

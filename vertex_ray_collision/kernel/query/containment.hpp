@@ -7,10 +7,10 @@
 namespace vrc::VRC_ISA {
 
 // Directions that line up with nothing that people model.
-constexpr Vec3 kProbes[] = {
-    {0.4713, 0.5839, 0.6610},   {-0.7303, 0.2711, -0.6271}, {0.3119, -0.8731, 0.3747},
-    {-0.2357, -0.4127, 0.8798}, {0.8663, -0.1973, -0.4589}, {-0.5297, 0.8087, 0.2557},
-    {0.1511, 0.6421, -0.7516},  {-0.6133, -0.6907, -0.3831}};
+constexpr Vec3 kProbes[] = {{0.4713, 0.5839, 0.6610},   {-0.7303, 0.2711, -0.6271},
+                            {0.3119, -0.8731, 0.3747},  {-0.2357, -0.4127, 0.8798},
+                            {0.8663, -0.1973, -0.4589}, {-0.5297, 0.8087, 0.2557},
+                            {0.1511, 0.6421, -0.7516},  {-0.6133, -0.6907, -0.3831}};
 
 // What one ray to infinity says; nothing if it meets an edge, where crossings cannot be counted.
 inline std::optional<bool> probe(const Shape& shape, const Vec3& point, const Vec3& direction) {

@@ -58,9 +58,9 @@ inline Float8 triangle_box_gap(const Triangle8& triangle, const Box8& box) {
                     box.along_axes(triangle[1] - box.center),
                     box.along_axes(triangle[2] - box.center)};
   const auto gap = [](Float8 a, Float8 b, Float8 c) { return max(min(a, b, c), -max(a, b, c)); };
-  const Vec8 along_box = Vec8{gap(t[0].x, t[1].x, t[2].x), gap(t[0].y, t[1].y, t[2].y),
-                              gap(t[0].z, t[1].z, t[2].z)} -
-                         box.half;
+  const Vec8 along_box =
+      Vec8{gap(t[0].x, t[1].x, t[2].x), gap(t[0].y, t[1].y, t[2].y), gap(t[0].z, t[1].z, t[2].z)} -
+      box.half;
   const Vec8 n = normal_of(t);
   const Float8 along_normal = gap(dot(n, t[0]), dot(n, t[1]), dot(n, t[2])) - dot(abs(n), box.half);
   return max(combined<kEuclidean>(along_box), along_normal / length_of(n));
@@ -70,7 +70,8 @@ inline Float8 triangle_box_gap(const Triangle8& triangle, const Box8& box) {
 inline Float8 gap_along(const Vec8& axis, const Triangle8& a, const Triangle8& b) {
   const Float8 a0 = dot(axis, a[0]), a1 = dot(axis, a[1]), a2 = dot(axis, a[2]);
   const Float8 b0 = dot(axis, b[0]), b1 = dot(axis, b[1]), b2 = dot(axis, b[2]);
-  return max(min(a0, a1, a2) - max(b0, b1, b2), min(b0, b1, b2) - max(a0, a1, a2)) / length_of(axis);
+  return max(min(a0, a1, a2) - max(b0, b1, b2), min(b0, b1, b2) - max(a0, a1, a2)) /
+         length_of(axis);
 }
 
 inline Float8 plane_gap(const Triangle8& a, const Triangle8& b) {

@@ -10,7 +10,8 @@ inline void edges_near(const Shape& shape, Child child, const Box8& box, float s
                        std::vector<uint64_t>& edges) {
   if (!child.is_leaf) {
     const Node& node = shape.tree.nodes[child.index];
-    for (unsigned lanes = child.lanes() & within(box_gap<false>(Box8(node.boxes), box), slack); lanes;)
+    for (unsigned lanes = child.lanes() & within(box_gap<false>(Box8(node.boxes), box), slack);
+         lanes;)
       edges_near(shape, node.child[pop_lane(lanes)], box, slack, edges);
     return;
   }
@@ -63,8 +64,10 @@ class HitList {
   void add(uint32_t target, const Ray& ray, double distance, uint32_t face, bool from_a,
            RayKind kind) {
     const Transform& pose = stage_.pose(target);
-    const uint32_t element = target - stage_.model.first_element[stage_.model.elements[target].body];
-    list.push_back({pose * ray.origin, pose * ray.at(distance), distance, face, element, from_a, kind});
+    const uint32_t element =
+        target - stage_.model.first_element[stage_.model.elements[target].body];
+    list.push_back(
+        {pose * ray.origin, pose * ray.at(distance), distance, face, element, from_a, kind});
   }
 
   void add_rays(uint32_t source, uint32_t target, bool from_a) {

@@ -155,10 +155,12 @@ inline std::vector<Impact> sweep(const World& before, const World& after, double
   for (uint32_t e = 0; e < model.elements.size(); ++e) {
     const uint32_t body = model.elements[e].body;
     const World& start = before.known[body] && after.known[body] ? before : after;
-    fastest = max(fastest, glides.emplace_back(stage.shape(e), start.placed.poses[e], stage.pose(e)).speed);
+    fastest = max(fastest,
+                  glides.emplace_back(stage.shape(e), start.placed.poses[e], stage.pose(e)).speed);
   }
   std::vector<Impact> impacts;
-  for (const Candidate& c : stage.candidates([&](uint32_t e) { return glides[e].speed + fastest; })) {
+  for (const Candidate& c :
+       stage.candidates([&](uint32_t e) { return glides[e].speed + fastest; })) {
     const Glide &a = glides[c.a], &b = glides[c.b];
     if (c.gap > stage.reach(c) + a.speed + b.speed) continue;
     const Glide relative(stage.shape(c.a), b.start.undo(a.start), stage.b_from_a(c));
@@ -168,7 +170,8 @@ inline std::vector<Impact> sweep(const World& before, const World& after, double
     const auto pose_at = [&](double t) { return links ? relative.at(t) : b.at(t).undo(a.at(t)); };
     // A jump over kilometres is followed more coarsely, to bound the steps.
     const double coarse = max(margin, speed * 1e-5);
-    if (const auto t = advance(stage.shape(c.a), stage.shape(c.b), pose_at, speed, stage.reach(c), coarse, 1))
+    if (const auto t =
+            advance(stage.shape(c.a), stage.shape(c.b), pose_at, speed, stage.reach(c), coarse, 1))
       impacts.push_back({stage.bodies(c), 0, *t});
   }
   return impacts;

@@ -45,7 +45,11 @@ class Proximity {
     unsigned lanes;
 
     Cursor(const Node& node, const Boxes& in_b, int i)
-        : boxes(&in_b), lane(i), size(node.size.lane[i]), child(node.child[i]), lanes(child.lanes()) {}
+        : boxes(&in_b),
+          lane(i),
+          size(node.size.lane[i]),
+          child(node.child[i]),
+          lanes(child.lanes()) {}
     Box8 box() const { return Box8(*boxes, lane); }
   };
 

@@ -98,7 +98,8 @@ class RayWalk {
       const Vec8 edge = t[(i + 1) % 3] - t[i], size = abs(edge), arm = cross(direction_, t[i]);
       const Vec8 reach = abs(arm);
       const Float8 side = dot(arm, edge);
-      const Float8 room = (size.x + size.y + size.z + reach.x + reach.y + reach.z + slack_) * slack_;
+      const Float8 room =
+          (size.x + size.y + size.z + reach.x + reach.y + reach.z + slack_) * slack_;
       least = min(least, side + room), most = max(most, side - room);
     }
     for (lanes &= within(0.f, least) | within(most, 0.f); lanes;) {

@@ -15,7 +15,8 @@ inline std::optional<Ray> vertex_ray(const Vec3& vertex, const Vec3& center,
   const double length = norm(center - vertex);
   if (length < kRaySlack) return {};
   const Vec3 inward = (center - vertex) * (1 / length);
-  if (options.method == Method::kOutward) return Ray{center, inward * -1, length + options.tolerance};
+  if (options.method == Method::kOutward)
+    return Ray{center, inward * -1, length + options.tolerance};
   return Ray{vertex, inward, length + options.tolerance};
 }
 
@@ -35,12 +36,13 @@ inline double length_in_material(const Shape& shape, Ray ray) {
 // Calls on_hit(ray, crossing), in `to`'s frame, for each vertex ray of `from` that hits `to`, until
 // a call returns true. Eight rays at a time are first held against `to`'s bounding box.
 template <class OnHit>
-[[gnu::flatten]] inline bool cast_vertex_rays(const Shape& from, const Shape& to, const Transform& to_from_from,
-                             const RayOptions& options, OnHit on_hit) {
+[[gnu::flatten]] inline bool cast_vertex_rays(const Shape& from, const Shape& to,
+                                              const Transform& to_from_from,
+                                              const RayOptions& options, OnHit on_hit) {
   const Vec3 own_center = center_of(from, options), center = to_from_from * own_center;
-  const double room = options.tolerance + 2 * kRaySlack +
-                      kFloatSlack * (from.radius + to.radius + sum(abs(center)) +
-                                     sum(abs(to_from_from.origin)));
+  const double room =
+      options.tolerance + 2 * kRaySlack +
+      kFloatSlack * (from.radius + to.radius + sum(abs(center)) + sum(abs(to_from_from.origin)));
   const Vec8 half = broadcast(to.half + Vec3{room, room, room}), hub = broadcast(center);
   const Transform8 move(to_from_from);
   for (size_t block = 0; block < from.vertex_lanes.size(); ++block) {

@@ -79,7 +79,8 @@ class ShellFinder {
     const auto count = uint32_t(faces_.size());
     std::vector<double> vote(count);
     for (uint32_t f = 0; f < count; ++f)
-      vote[patches_.root(f)] += norm(vector_area(vertices_, faces_[f])) * (patches_.flipped(f) ? -1 : 1);
+      vote[patches_.root(f)] +=
+          norm(vector_area(vertices_, faces_[f])) * (patches_.flipped(f) ? -1 : 1);
     constexpr uint32_t kUnseen = ~0u, kWall = ~1u;
     std::vector<uint32_t> shell_of(count, kUnseen);
     for (uint32_t f : walls_) shell_of[groups_.root(patches_.root(f))] = kWall;

@@ -101,7 +101,8 @@ class Builder {
       }
     branch.cost[0] = branch.cost[kWidth - 1] + area;
     for (int k = 1; k < kWidth - 1; ++k)
-      if (branch.cost[0] < branch.cost[k]) branch.cost[k] = branch.cost[0], branch.left_lanes[k] = 0;
+      if (branch.cost[0] < branch.cost[k])
+        branch.cost[k] = branch.cost[0], branch.left_lanes[k] = 0;
   }
 
   // Spreads a subtree over at most `lanes` lanes of a node; returns the next free lane.

@@ -51,9 +51,10 @@ struct Model {
   RayOptions rays;
   double padding;
 
-  size_t active_count = 0;             // of elements
-  size_t block_count = 0;              // of eight active elements
-  std::vector<uint8_t> partner_lanes;  // active elements × blocks: later elements checked against it
+  size_t active_count = 0;  // of elements
+  size_t block_count = 0;   // of eight active elements
+  std::vector<uint8_t>
+      partner_lanes;  // active elements × blocks: later elements checked against it
   std::vector<uint32_t> first_element;  // per body, and one past the last
 };
 

@@ -47,6 +47,7 @@ class Marker(NamedTuple):
     points: Floats = np.empty((0, 3))
     text: str = ""
     mesh_resource: str = ""
+    shades: Floats = np.empty(0)  # written as `colors`: how much of `color` each triangle gets
 
 
 def decode(data: bytes) -> list[Marker]:
@@ -70,7 +71,19 @@ def _read(reader: Reader) -> Marker:
     reader.string(), reader.skip("B", reader.length())  # mesh_file
     reader.skip("B", 1)  # mesh_use_embedded_materials
     return Marker(
-        ns, number, frame, kind, action, pose, scale, color, lifetime, locked, points, text, resource
+        ns,
+        number,
+        frame,
+        kind,
+        action,
+        pose,
+        scale,
+        color,
+        lifetime,
+        locked,
+        points,
+        text,
+        resource,
     )
 
 
@@ -87,7 +100,7 @@ def encode(markers: Sequence[Marker]) -> bytes:
         writer.time(marker.lifetime)
         writer.numbers("B", marker.frame_locked)
         writer.sequence("d", marker.points)
-        writer.numbers("I", 0)  # colors
+        writer.sequence("f", marker.shades[:, None] * (*marker.color[:3], 0) + (0, 0, 0, 1))
         writer.strings("")  # texture_resource
         writer.time(0)
         writer.strings("", "")

@@ -4,6 +4,7 @@ A publisher sends the same frames again and again, so the places of the numbers 
 once, and later messages are read with a few array look-ups.
 """
 
+import struct
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,10 @@ class Names:
         self.parents, self.children = parents, children
         self.rows = {child: row for row, child in enumerate(children)}
         self.valid = all(a and b and a != b for a, b in zip(parents, children, strict=True))
+
+    def parent_of(self, child: str) -> str:
+        """In this message."""
+        return self.parents[self.rows[child]]
 
 
 class Transforms(NamedTuple):
@@ -48,22 +53,25 @@ class _Pattern:
             values.append(reader.skip("d", 7))
         self._names = Names(*frames)
         self._order = reader.order
-        self._fixed = np.array(fixed)
-        self._signature = np.frombuffer(data, np.uint8)[self._fixed].tobytes()
+        self._mask = np.zeros(len(data), np.uint8)  # over the bytes that never change
+        self._mask[fixed] = 0xFF
+        self._signature = (np.frombuffer(data, np.uint8) & self._mask).tobytes()
         self._stamps = np.array(stamps, dtype=np.intp)[:, None] // 4 + np.arange(2)
         self._values = np.array(values, dtype=np.intp)[:, None] // 8 + np.arange(7)
 
     def fits(self, data: bytes) -> bool:
         """Whether a message of the same length has the same frames."""
-        return np.frombuffer(data, np.uint8).take(self._fixed).tobytes() == self._signature
+        return (np.frombuffer(data, np.uint8) & self._mask).tobytes() == self._signature
 
     def read(self, data: bytes) -> Transforms:
         """The numbers of a message that fits."""
-        words = np.frombuffer(data, self._order + "i4", len(data) // 4).take(self._stamps)
+        times = np.frombuffer(data, np.uint32, len(data) // 4).take(self._stamps).tobytes()
+        repeats = len(times) // 8 if times == times[:8] * (len(times) // 8) else 1
+        distinct = struct.iter_unpack(self._order + "iI", times[: len(times) // max(repeats, 1)])
+        stamps = [seconds * SECOND + rest for seconds, rest in distinct] * repeats
         count = (len(data) - HEADER_SIZE) // 8
         values = np.frombuffer(data, self._order + "f8", count, HEADER_SIZE).take(self._values)
-        stamps = words[:, 0].astype(np.int64) * SECOND + words[:, 1].astype(np.uint32)
-        return Transforms(self._names, stamps.tolist(), values.astype(np.float64, copy=False))
+        return Transforms(self._names, stamps, values.astype(np.float64, copy=False))
 
 
 class Decoder:

@@ -1,0 +1,62 @@
+"""Finds the way through a TF tree from the fixed frame to others."""
+
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Gap(NamedTuple):
+    """Why a frame has no pose. `age` is in seconds, for a frame that has gone stale."""
+
+    reason: str
+    frame: str
+    age: float | None = None
+
+
+class Walk(Generic[T]):
+    """Folds a value along the paths from the fixed frame to others, sharing their common steps.
+
+    edge(frame) gives the frame's parent, or a Gap, or None for a root. fold(value, frame, upward)
+    extends a value across that frame's edge.
+    """
+
+    def __init__(
+        self,
+        fixed: str,
+        start: T,
+        edge: Callable[[str], str | Gap | None],
+        fold: Callable[[T, str, bool], T],
+    ) -> None:
+        self._fixed, self._edge, self._fold = fixed, edge, fold
+        self._values: dict[str, T | Gap] = {fixed: start}
+        frame = fixed
+        while isinstance(parent := edge(frame), str) and parent not in self._values:
+            self._values[parent] = self._extend(self._values[frame], frame, True)
+            frame = parent
+        self._above_fixed = parent if isinstance(parent, Gap) else None
+
+    def _extend(self, value: T | Gap, frame: str, upward: bool) -> T | Gap:
+        return value if isinstance(value, Gap) else self._fold(value, frame, upward)
+
+    def __call__(self, frame: str) -> T | Gap:
+        values, path = self._values, dict[str, None]()
+        while frame not in values:
+            parent = self._edge(frame)
+            if parent is None:
+                values[frame] = self._above_fixed or Gap(
+                    f"no transform joins frame '{frame}' to '{self._fixed}'; publish one, or "
+                    "check fixed_frame and frame_prefix",
+                    frame,
+                )
+            elif isinstance(parent, Gap):
+                values[frame] = parent
+            elif frame in path:
+                values[frame] = Gap(f"frame '{frame}' is in a TF loop; give it one parent", frame)
+            else:
+                path[frame] = None
+                frame = parent
+        value = values[frame]
+        for frame in reversed(path):
+            value = values[frame] = self._extend(value, frame, False)
+        return value
