@@ -137,7 +137,8 @@ def test_collada_that_would_lose_geometry_is_refused(old, new, words):
 
 
 def test_obj_relative_indices_count_from_their_own_line():
-    text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 -1\nv 0 0 5\nv 1 0 5\nv 0 1 5\nf -3/1 \\\n -2/1/1 -1//1\n"
+    text = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf -3 -2 -1\n"
+    text += "v 0 0 5\nv 1 0 5\nv 0 1 5\nf -3/1 \\\n -2/1/1 -1//1\n"
     mesh = Mesh.load(written("two.obj", text))
     assert mesh.vertices[mesh.faces, 2].tolist() == [[0, 0, 0], [5, 5, 5]]
 

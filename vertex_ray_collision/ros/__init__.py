@@ -1,5 +1,5 @@
 """The ROS 2 node.
 
-Only `node`, `main`, `parameters`, `topics`, `clock` and `helpers` import ROS. The rest is plain
-Python, which the command line shares and tests reach without a ROS install.
+Only `main`, `node`, `parameters`, `topics`, `clock`, `workers` and `helpers` import ROS. The rest
+is plain Python, which the command line shares and tests reach without a ROS install.
 """

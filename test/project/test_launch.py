@@ -1,0 +1,51 @@
+"""The launch files and the manual's `ros2` commands, wherever ROS's own tools are installed."""
+
+import re
+import shlex
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+from support import ROOT, at
+
+pytest.importorskip("launch_ros", reason="launch_ros is not on PyPI; run these with `colcon test`")
+if shutil.which("ros2") is None:
+    pytest.skip("the command `ros2` is not installed", allow_module_level=True)
+
+from tools.rig import Checker
+from vertex_ray_collision.demo.scenes import DATA
+
+
+def documented(page, start):
+    text = (ROOT / page).read_text().replace("\\\n", "")
+    return shlex.split(re.search(rf"(?m)^{start}.*", text)[0])
+
+
+def test_the_demo_with_the_readmes_commands(rig):
+    launch = rig.run([*documented("README.md", "ros2 launch .* demo"), "rviz:=false"])
+    node = Checker(rig, launch, "")
+    echo = rig.run([*documented("README.md", "ros2 topic echo"), "--no-daemon"])
+    rig.until(lambda: "collision: hand shelf" in launch.log and "data: true" in echo.log)
+    change = rig.run([*documented("README.md", "ros2 param set"), "--no-daemon"])
+    rig.until(lambda: "successful" in change.log)
+    rig.run(documented("docs/obstacles.md", "ros2 topic pub"))
+    node.reaches("collision", "base crate/1")
+    launch.popen.send_signal(signal.SIGINT)
+    assert launch.popen.wait(20) == 0
+    assert launch.log.count("finished cleanly") == 2
+
+
+def test_beside_a_robot_in_a_namespace_on_simulated_time(rig):
+    shutil.copy(DATA / "cubes.yaml", "cell.yaml")
+    command = documented("README.md", "ros2 launch .* collision.launch")
+    launch = rig.run([*command, "rviz:=false", "namespace:=left", "use_sim_time:=true"])
+    rig.sim_time, rig.frames = 10**9, {"sliding_cube": ("world", at(0.5))}
+    node = Checker(rig, launch, "left")
+    rig.until(lambda: node.flags)
+    assert node.reaches("collision").header.stamp.sec < 100
+
+    Path("cell.yaml").unlink()
+    missing = rig.run([*command, "rviz:=false"])
+    assert missing.popen.wait(30) != 0
+    assert "cell.yaml" in missing.log

@@ -1,0 +1,63 @@
+import ast
+import subprocess
+import sys
+
+from support import ROOT
+
+PACKAGE = ROOT / "vertex_ray_collision"
+LAYERS = [
+    "errors",
+    "limits",
+    "values",
+    "kernel",
+    "geometry",
+    "robot",
+    "scene",
+    "__init__",
+    "ros",
+    "cli",
+    "demo",
+]
+MAY_IMPORT_ROS = {
+    *(
+        f"ros/{name}.py"
+        for name in ("clock", "helpers", "main", "node", "parameters", "topics", "workers")
+    ),
+    *("demo/driver.py", "demo/main.py"),
+}
+
+
+def imports(path):
+    """Each imported module as a list of names; those of this package start with ""."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name.split(".") for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = ["", *path.relative_to(PACKAGE).parts[: -node.level]] if node.level else []
+            module = node.module.split(".") if node.module else []
+            yield from ([*base, *module, alias.name] for alias in node.names)
+
+
+def test_imports_point_one_way():
+    for path in PACKAGE.rglob("*.py"):
+        own = LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+        for names in imports(path):
+            assert names[0] != PACKAGE.name, f"{path}: use a relative import"
+            assert names[0] or LAYERS.index(names[1]) <= own, f"{path} imports {names}"
+
+
+def test_few_files_import_ros():
+    def is_ros(name):
+        return name.endswith("_msgs") or name in ("rclpy", "rcl_interfaces", "ament_index_python")
+
+    found = {
+        path for path in PACKAGE.rglob("*.py") if any(is_ros(names[0]) for names in imports(path))
+    }
+    assert {path.relative_to(PACKAGE).as_posix() for path in found} == MAY_IMPORT_ROS
+
+
+def test_the_library_and_the_command_line_load_no_ros():
+    code = "import sys, vertex_ray_collision.cli.main; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "vertex_ray_collision.scene.scene" in modules
+    assert not {"rclpy", "std_msgs", "trimesh"} & set(modules)
