@@ -25,7 +25,11 @@ def nodes(context: LaunchContext) -> list[Action]:
     view = Path(get_package_share_directory(PACKAGE), "config", "collision.rviz")
     return [
         Node(
-            package=PACKAGE, executable="collision_node", parameters=[parameters], output="screen"
+            package=PACKAGE,
+            executable="collision_node",
+            parameters=[parameters],
+            output="screen",
+            on_exit=Shutdown(),
         ),
         Node(
             package=PACKAGE,

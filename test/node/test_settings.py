@@ -87,10 +87,12 @@ def test_a_file_is_read_as_ros_reads_it():
     text = """
 /**: {ros__parameters: {padding: 1e-3, links: {no: {sphere: 1}}}}
 left: {vertex_ray_collision: {ros__parameters: {rate: 10}}}
+/**: {ros__parameters: {ignore_pairs: !!python/tuple [a b]}}
 /*/other: {ros__parameters: {rate: 20}}
 """
     assert read(text, "/left/vertex_ray_collision") == {
         "padding": 0.001,
+        "ignore_pairs": ["a b"],
         "links.no.sphere": 1,
         "rate": 10,
     }
@@ -102,7 +104,10 @@ left: {vertex_ray_collision: {ros__parameters: {rate: 10}}}
     [
         ("rate: 30", "ros__parameters"),
         ("/**: {ros__parameters: {a: &x 1, b: *x}}", "aliases"),
-        ("/**: {ros__parameters: {obstacles: {a: {box: 1}, a: {box: 2}}}}", "'a' is given twice"),
+        (
+            "/**: {ros__parameters: {obstacles: {a: {box: 1}, a: {box: 2}}}}",
+            "'obstacles.a.box' is given twice",
+        ),
         ("/**: [", "not valid YAML"),
         (
             "collision_node: {ros__parameters: {obstacles: {a: {box: 1}}}}",

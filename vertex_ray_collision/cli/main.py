@@ -1,6 +1,7 @@
 """Parses the command line and runs a command."""
 
 import argparse
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -20,6 +21,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return int(options.run(options))
     except KeyboardInterrupt:
         return 130
+    except BrokenPipeError:  # as with `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except Exception as error:  # Python's own status for an exception, 1, would mean "collision"
         print(f"vertex-ray-collision: {explain(error)}", file=sys.stderr)
         return BAD_INPUT

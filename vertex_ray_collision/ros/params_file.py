@@ -1,7 +1,7 @@
 """Reads a ROS 2 parameter file without ROS."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,16 +23,9 @@ class _Loader(yaml.SafeLoader):
             raise VertexRayError(f"line {line}: ROS 2 does not read aliases; write the value out")
         return super().compose_node(parent, index)
 
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
-        mapping: dict[str, Any] = {}
-        for key, value in node.value:
-            if key.value in mapping:
-                line = key.start_mark.line + 1
-                raise VertexRayError(f"line {line}: '{key.value}' is given twice; merge the two")
-            mapping[key.value] = self.construct_object(value, deep=True)
-        return mapping
 
-
+# launch tags the lists that it writes; rcl reads past the tag.
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_sequence)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"),
@@ -42,32 +35,38 @@ _Loader.add_implicit_resolver(
 
 def sections(path: Path) -> dict[str, dict[str, Any]]:
     """Parameters by their dotted names, for each node name or pattern in the file."""
+    found: dict[str, dict[str, Any]] = {}
     with about(str(path)):
         try:
-            document = yaml.load(xml_tree.decode(resources.read_bytes(path)), _Loader)
-        except (yaml.YAMLError, RecursionError, TypeError, ValueError) as error:
+            loader = _Loader(xml_tree.decode(resources.read_bytes(path)))
+            leaves = list(_leaves(loader, loader.get_single_node(), ()))
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
             raise VertexRayError(f"not valid YAML: {' '.join(str(error).split())}") from None
-        found: dict[str, dict[str, Any]] = {}
-        for keys, value in _leaves(document, ()):
+        for keys, value in leaves:
             if _SECTION not in keys[1:]:
                 raise VertexRayError(
                     f"put '{'.'.join(keys)}' under the lines `/**:` and `  {_SECTION}:`"
                 )
             split = keys.index(_SECTION, 1)
-            node = "/" + "/".join(key.strip("/") for key in keys[:split])
-            found.setdefault(node, {})[".".join(keys[split + 1 :])] = value
-        return found
+            section = found.setdefault("/" + "/".join(key.strip("/") for key in keys[:split]), {})
+            name = ".".join(keys[split + 1 :])
+            if name in section and has_bodies([name]):  # rcl would keep one of the two bodies
+                raise VertexRayError(f"'{name}' is given twice; give each body its own name")
+            section[name] = value
+    return found
 
 
-def _leaves(value: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _leaves(inner, (*keys, key))
-    elif value is not None or keys[-1:] not in ((), (_SECTION,)):
-        yield keys, value
+def _leaves(loader: Any, node: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if isinstance(node, yaml.MappingNode):
+        for key, inner in node.value:
+            yield from _leaves(loader, inner, (*keys, str(key.value)))
+    elif node is not None:
+        value = loader.construct_object(node, deep=True)
+        if value is not None or keys[-1:] not in ((), (_SECTION,)):
+            yield keys, value
 
 
-def has_bodies(section: dict[str, Any]) -> bool:
+def has_bodies(section: Iterable[str]) -> bool:
     """Whether a section is meant for a node like ours."""
     return any(name.startswith(("links.", "obstacles.")) for name in section)
 
