@@ -2,7 +2,6 @@
 
 import numpy as np
 import trimesh
-from trimesh.ray.ray_pyembree import RayMeshIntersector
 
 from vertex_ray_collision.geometry.poses import apply, inverse
 
@@ -13,6 +12,8 @@ class Embree:
     """On our own triangles and with our kinematics, so that both cast the very same rays."""
 
     def __init__(self, work: Workload) -> None:
+        from trimesh.ray.ray_pyembree import RayMeshIntersector  # x86-64 only
+
         self._work = work
         parts = [
             (link, e.mesh, e.body_from_mesh)

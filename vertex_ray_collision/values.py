@@ -13,13 +13,13 @@ from . import limits
 from .errors import VertexRayError, suggest
 
 Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.integer[Any]]
+Ints: TypeAlias = NDArray["np.integer[Any]"]  # quoted for NumPy 1.21
 Bools: TypeAlias = NDArray[np.bool_]
 
 
 def number(value: object, name: str, low: float = 0.0, high: float = limits.COORDINATE) -> float:
     """`value` as a float from `low` to `high`."""
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
+    if type(value) is float or (isinstance(value, numbers.Real) and not isinstance(value, bool)):
         result = math.inf if isinstance(value, int) and abs(value) > 1e300 else float(value)
         if low <= result <= high:
             return result

@@ -19,18 +19,22 @@ _ROUNDING = 5e-5  # what a rotation typed with five decimals may be off by
 def rigid(value: object, name: str = "pose") -> Floats:
     """A checked copy of a pose, with any rounding taken out of its rotation."""
     pose = floats(value, name, (4, 4))
-    if np.abs(pose).max() > limits.COORDINATE:
+    # In plain floats: NumPy would take ten times as long on so few numbers.
+    (a, b, c, x), (d, e, f, y), (g, h, i, z), last = pose.tolist()
+    if math.hypot(x, y, z) > limits.COORDINATE:
         raise VertexRayError(f"{name} is over {limits.COORDINATE:g} m from the origin; use metres")
-    if np.abs(pose[3] - IDENTITY[3]).max() > 1e-9:
+    if math.dist(last, (0, 0, 0, 1)) > 1e-9:
         raise VertexRayError(f"{name} must end in the row 0 0 0 1; is it transposed?")
-    rotation = pose[:3, :3]
-    error = np.abs(rotation.T @ rotation - IDENTITY[:3, :3]).max()
-    if error > _ROUNDING or np.linalg.det(rotation) < 0:
+    error = math.hypot(  # two orthonormal rows, and their cross product as the third
+        *(math.hypot(a, b, c) - 1, math.hypot(d, e, f) - 1, a * d + b * e + c * f),
+        *(b * f - c * e - g, c * d - a * f - h, a * e - b * d - i),
+    )
+    if not error <= _ROUNDING:
         raise VertexRayError(
             f"{name} is not rigid: its 3x3 part scales, shears or mirrors; scale the mesh instead"
         )
     if error > 1e-14:
-        left, _, right = np.linalg.svd(rotation)
+        left, _, right = np.linalg.svd(pose[:3, :3])
         pose[:3, :3] = left @ right
     return pose
 

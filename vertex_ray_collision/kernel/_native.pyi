@@ -16,9 +16,6 @@ class Shape:
     def solid(self) -> bool: ...
     @property
     def nbytes(self) -> int: ...
-    @property
-    def lid_count(self) -> int:
-        """Triangles added to close holes."""
     def rays(self, options: _RayOptions, /) -> bytes:
         """Start and end of each vertex ray, n x 2 x 3."""
 

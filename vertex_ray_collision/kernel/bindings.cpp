@@ -180,14 +180,7 @@ py::list nearest(const World& world, const py::object& q, double limit, size_t c
 py::bytes hits(const World& world, const py::object& q, uint32_t a, uint32_t b) {
   require(a < b && b < world.model->body_count, "no such pair of bodies");
   const Joints joints(*world.model->chain, q);
-  std::vector<std::array<double, 11>> rows;
-  without_gil([&] {
-    for (const Hit& h : queries().hits(world, joints.data(), {a, b}))
-      rows.push_back({h.origin.x, h.origin.y, h.origin.z, h.point.x, h.point.y, h.point.z,
-                      h.distance, double(h.face), double(h.element), double(h.from_a),
-                      double(int(h.kind))});
-  });
-  return bytes_of(rows);
+  return bytes_of(without_gil([&] { return queries().hits(world, joints.data(), {a, b}); }));
 }
 
 py::tuple to_tuple(const Impact& impact) {
@@ -232,9 +225,6 @@ PYBIND11_MODULE(_native, module) {
   py::class_<Shape, std::shared_ptr<Shape>>(module, "Shape")
       .def_readonly("solid", &Shape::solid)
       .def_property_readonly("nbytes", &Shape::bytes)
-      .def_property_readonly(
-          "lid_count",
-          [](const Shape& shape) { return shape.faces.size() - shape.mesh_face_count; })
       .def("rays", [](const Shape& shape, const OptionsRow& row) {
         return bytes_of(without_gil([&] { return queries().rays(shape, to_options(row)); }));
       });

@@ -8,7 +8,8 @@ import threading
 import time
 from collections.abc import Callable
 
-_LONGEST_PAUSE = 0.1  # seconds; between ticks that are further apart, `idle` is called
+_SHORTEST_PAUSE = 0.0002  # seconds; even when late, since others need the lock too
+_LONGEST_PAUSE = 0.1  # between ticks that are further apart, `idle` is called
 
 
 class Ticker:
@@ -28,11 +29,11 @@ class Ticker:
         self.thread.join()
 
     def _run(self) -> None:
-        last = time.monotonic()
+        last = time.monotonic() - 1 / self._rate()
         while not self._stopping.is_set():
             period = 1 / self._rate()
             left = last + period - time.monotonic()
-            time.sleep(min(max(left, 0), _LONGEST_PAUSE) or period / 10)  # others need the lock too
+            time.sleep(min(max(left, _SHORTEST_PAUSE), _LONGEST_PAUSE))
             with self.lock:
                 if left > _LONGEST_PAUSE:
                     self._idle()

@@ -27,11 +27,6 @@ class Body:
     holder_from_body: Floats = field(default_factory=lambda: IDENTITY)
     padding: float = 0.0
 
-    @property
-    def triangle_count(self) -> int:
-        """Over all elements."""
-        return sum(len(element.mesh.faces) for element in self.elements)
-
 
 def link_bodies(robot: Robot | None) -> dict[str, Body]:
     """A body for each link that has geometry."""

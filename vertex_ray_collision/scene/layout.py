@@ -13,6 +13,8 @@ from .body import Body, Role
 from .options import Options
 from .pair_rules import Rule, Ruling, rulings
 
+NO_JOINTS = _native.Chain([], 0)
+
 
 def check_body_count(count: int) -> None:
     """Refuses a scene past the limit."""
@@ -46,7 +48,7 @@ class Layout:
                     in_frame = mount.frame_from_link @ body.holder_from_body @ in_body
                 frame = mount.frame if mount else None
                 rows.append((element.mesh._shape, index, in_body, frame, in_frame, body.padding))
-        chain = robot.kinematics.chain if robot else _native.Chain([], 0)
+        chain = robot.kinematics.chain if robot else NO_JOINTS
         self.model = _native.Model(rows, chain, self.checked, options.for_kernel(), options.padding)
 
     @cached_property

@@ -1,19 +1,22 @@
 """Queries on two meshes, without a scene."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..errors import VertexRayError
-from ..geometry.mesh import Mesh
+from ..geometry.mesh import Mesh, checked_mesh
 from ..geometry.poses import IDENTITY, rigid
-from ..robot.robot import Element
-from .body import Body, Role
-from .layout import Layout
+from ..kernel import _native
+from .layout import NO_JOINTS
 from .options import Options
 from .results import Clearance, Contact
-from .snapshot import Snapshot
+from .snapshot import clearance
+
+_NAMES = ("a", "b")
+_CHECKED, _KNOWN = np.array([[False, True]]), np.array([True, True])
+_EXACT = Options()
 
 
 def check_pair(
@@ -34,25 +37,27 @@ def check_pair(
     `tolerance` lengthens the rays, and `both_ways=False` casts from `a` only.
     """
     options = Options(method, 0.0, True, center, sample_rate, tolerance, both_ways)
-    contacts = _snapshot(a, pose_a, b, pose_b, options).contacts()
-    return contacts[0] if contacts else Contact(False, ("a", "b"), bytes)
+    world = _world(a, pose_a, b, pose_b, options)
+    if world.contacts(None):
+        return Contact(True, _NAMES, partial(world.hits, None, 0, 1))
+    return Contact(False, _NAMES, bytes)
 
 
 def distance(
     a: Mesh, pose_a: ArrayLike, b: Mesh, pose_b: ArrayLike, limit: float = math.inf
 ) -> Clearance:
     """The distance between two meshes, 0 when they collide, and their nearest points."""
-    return _snapshot(a, pose_a, b, pose_b, Options()).clearance(None, limit)
+    return clearance(_world(a, pose_a, b, pose_b, _EXACT), _NAMES, None, limit)
 
 
-def elements_of(mesh: object) -> tuple[Element, ...]:
-    """A mesh as the one element of a body."""
-    if not isinstance(mesh, Mesh):
-        raise VertexRayError(f"expected a Mesh; got {type(mesh).__name__}. Make one with Mesh.load")
-    return (Element(mesh, IDENTITY),)
-
-
-def _snapshot(a: Mesh, pose_a: ArrayLike, b: Mesh, pose_b: ArrayLike, options: Options) -> Snapshot:
-    bodies = Body("a", elements_of(a), Role.LINK), Body("b", elements_of(b))
+def _world(
+    a: Mesh, pose_a: ArrayLike, b: Mesh, pose_b: ArrayLike, options: Options
+) -> _native.World:
+    """Straight to the kernel: one pair needs no rules, and a Layout would cost more than it."""
+    elements = [
+        (checked_mesh(mesh)._shape, body, IDENTITY, None, IDENTITY, 0.0)
+        for body, mesh in enumerate((a, b))
+    ]
+    model = _native.Model(elements, NO_JOINTS, _CHECKED, options.for_kernel(), 0.0)
     poses = np.array([rigid(pose_a, "pose_a"), rigid(pose_b, "pose_b")])
-    return Snapshot(Layout(bodies, None, options, ()), poses)
+    return _native.World(model, poses, _KNOWN, IDENTITY)

@@ -9,15 +9,14 @@ from numpy.typing import ArrayLike
 
 from .. import limits, values
 from ..errors import VertexRayError, suggest
-from ..geometry.mesh import Mesh
+from ..geometry.mesh import Mesh, checked_mesh
 from ..geometry.poses import IDENTITY, rigid
 from ..robot.kinematics import JointValues
-from ..robot.robot import Robot
+from ..robot.robot import Element, Robot
 from ..values import Bools, Floats
 from .body import Body, Role, link_bodies
 from .layout import Layout, check_body_count
 from .options import Options
-from .pair import elements_of
 from .pair_rules import Rule, is_glob
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
@@ -106,7 +105,7 @@ class Scene:
             raise VertexRayError(f"the scene already has '{name}'; remove it or use another name")
         check_body_count(len(self._bodies) + 1)
         placed = IDENTITY if pose is None else rigid(pose)
-        body = Body(name, elements_of(mesh), padding=_padding(padding))
+        body = Body(name, (Element(checked_mesh(mesh), IDENTITY),), padding=_padding(padding))
         if parent is None:
             self._poses[name] = placed
         else:

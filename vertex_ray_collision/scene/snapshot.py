@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -41,16 +42,11 @@ class Snapshot:
 
     def nearest(self, q: Floats | None, limit: float, count: int) -> list[Clearance]:
         """The `count` nearest pairs within `limit`, nearest first, whatever the method."""
-        names = self.layout.names
-        return [
-            Clearance(distance, (names[a], names[b]), np.frombuffer(points).reshape(2, 3))
-            for a, b, distance, points in self.world.nearest(q, limit, count)
-        ]
+        return [_named(row, self.layout.names) for row in self.world.nearest(q, limit, count)]
 
     def clearance(self, q: Floats | None, limit: float) -> Clearance:
         """The nearest pair within `limit`."""
-        limit = values.number(limit, "limit", 0, math.inf)
-        return next(iter(self.nearest(q, limit, 1)), None) or Clearance(limit)
+        return clearance(self.world, self.layout.names, q, limit)
 
     def check_configurations(self, qs: Floats, threads: int | None) -> Bools:
         """Whether each row collides."""
@@ -76,6 +72,20 @@ class Snapshot:
             pair = names[a], names[b]
             fractions[pair] = min(fraction, fractions.get(pair, 1.0))
         return fractions
+
+
+def clearance(
+    world: _native.World, names: Sequence[str], q: Floats | None, limit: float
+) -> Clearance:
+    """The nearest pair within `limit`, or else the limit itself."""
+    limit = values.number(limit, "limit", 0, math.inf)
+    rows = world.nearest(q, limit, 1)
+    return _named(rows[0], names) if rows else Clearance(limit)
+
+
+def _named(row: tuple[int, int, float, bytes], names: Sequence[str]) -> Clearance:
+    a, b, distance, points = row
+    return Clearance(distance, (names[a], names[b]), np.frombuffer(points).reshape(2, 3))
 
 
 def _usable_cores() -> int:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import VertexRayError
 from .. import formats, resources
+from . import stl
 from .triangles import Triangles
 
 _QUICK_BYTES = 200_000  # parsed in a few milliseconds
@@ -16,7 +17,7 @@ _QUICK_BYTES = 200_000  # parsed in a few milliseconds
 
 def read(path: Path, y_up: bool) -> Triangles:
     """The same as `formats.read`."""
-    if resources.fingerprint(path).size < _QUICK_BYTES:
+    if resources.fingerprint(path).size < _QUICK_BYTES or _is_binary_stl(path):
         return formats.read(path, y_up)
     command = [sys.executable, "-m", __name__, str(path.absolute()), "1" if y_up else ""]
     # In its own session, so that Ctrl-C in the terminal prints no traceback from it.
@@ -26,6 +27,15 @@ def read(path: Path, y_up: bool) -> Triangles:
         raise VertexRayError(lines[-1] if lines else f"its reader ended with {child.returncode}")
     arrays = io.BytesIO(child.stdout)
     return np.load(arrays), np.load(arrays)
+
+
+def _is_binary_stl(path: Path) -> bool:
+    """NumPy reads those without the lock."""
+    try:
+        with path.open("rb") as file:
+            return path.suffix.lower() == ".stl" and not stl.is_text(file.read(200))
+    except OSError:
+        return False
 
 
 if __name__ == "__main__":

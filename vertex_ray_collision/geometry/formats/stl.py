@@ -15,13 +15,17 @@ _VERTEX = rb"\s+vertex\s+(\S+)\s+(\S+)\s+(\S+)"
 _FACET = re.compile(rb"outer\s+loop" + 3 * _VERTEX + rb"\s+endloop", re.IGNORECASE)
 
 
+def is_text(data: bytes) -> bool:
+    """A binary header may also start with "solid", but its triangle count has a zero byte."""
+    start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
+    return start.startswith(b"solid") and b"\0" not in data[80:_HEADER]
+
+
 def parse(data: bytes) -> Triangles:
-    """Binary or ASCII, told apart by content: a binary header may also start with "solid"."""
+    """Binary or ASCII, told apart by content."""
     promised = int.from_bytes(data[80:_HEADER], "little")
     spare = len(data) - _HEADER - promised * _RECORD.itemsize
-    # Any count that a binary file can have puts a zero byte into its header.
-    is_text = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").lower().startswith(b"solid")
-    if is_text and b"\0" not in data[80:_HEADER]:
+    if is_text(data):
         vertices = _parse_text(data)
     elif len(data) < _HEADER or b"\0" not in data[:_HEADER]:
         raise VertexRayError("the file is neither binary nor ASCII STL; export it again")

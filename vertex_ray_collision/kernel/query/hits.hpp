@@ -48,7 +48,9 @@ inline void cast_edges(const Shape& from, const Shape& to, const Transform& to_f
 
 class HitList {
  public:
-  explicit HitList(const Stage& stage) : stage_(stage), options_(stage.model.rays) {}
+  explicit HitList(const Stage& stage) : stage_(stage), options_(stage.model.rays) {
+    list.reserve(256);
+  }
 
   void add_pair(const Candidate& c) {
     const bool complete = options_.method == Method::kComplete;
@@ -66,8 +68,8 @@ class HitList {
     const Transform& pose = stage_.pose(target);
     const uint32_t element =
         target - stage_.model.first_element[stage_.model.elements[target].body];
-    list.push_back(
-        {pose * ray.origin, pose * ray.at(distance), distance, face, element, from_a, kind});
+    list.push_back({pose * ray.origin, pose * ray.at(distance), distance, double(face),
+                    double(element), double(from_a), double(int(kind))});
   }
 
   void add_rays(uint32_t source, uint32_t target, bool from_a) {

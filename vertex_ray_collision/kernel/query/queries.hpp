@@ -25,12 +25,12 @@ struct Separation {
 
 enum class RayKind { kVertex, kEdge, kContainment, kNearest };
 
+// All doubles, so that a list of them is an array for Python as it stands.
 struct Hit {
   Vec3 origin, point;
   double distance;
-  uint32_t face, element;  // of the body that was hit
-  bool from_a;
-  RayKind kind;
+  double face, element;  // of the body that was hit
+  double from_a, kind;
 };
 
 struct Impact {

@@ -19,26 +19,42 @@ struct Crossing {
   bool on_edge;  // a neighbour may report the same crossing
 };
 
+// For a point in the triangle's plane, close to its rim or outside: whether it is within the slack.
+inline bool near_rim(const Vec3& point, const Triangle& t) {
+  for (int i = 0; i < 3; ++i) {
+    const Vec3 edge = t[(i + 1) % 3] - t[i], offset = point - t[i];
+    const Vec3 miss = offset - edge * min(max(dot(edge, offset) / dot(edge, edge), 0), 1);
+    if (dot(miss, miss) <= kRaySlack * kRaySlack) return true;
+  }
+  return false;
+}
+
 inline std::optional<Crossing> cross_triangle(const Ray& ray, const Triangle& t, uint32_t face) {
+  constexpr double kSlack2 = kRaySlack * kRaySlack;
   const Vec3 edge[3] = {t[1] - t[0], t[2] - t[1], t[0] - t[2]}, normal = cross(edge[0], edge[1]);
-  const double area = norm(normal), approach = dot(normal, ray.direction);
-  const double length[3] = {norm(edge[0]), norm(edge[1]), norm(edge[2])};
-  const bool degenerate = area <= 0.01 * kRaySlack * max(max(length[0], length[1]), length[2]);
-  if (degenerate || std::abs(approach) <= 1e-12 * area) return {};
+  const double area2 = dot(normal, normal), approach = dot(normal, ray.direction);
+  const double longest2 =
+      max(max(dot(edge[0], edge[0]), dot(edge[1], edge[1])), dot(edge[2], edge[2]));
+  const bool degenerate = area2 <= 1e-4 * kSlack2 * longest2;
+  if (degenerate || approach * approach <= 1e-24 * area2) return {};
   const double distance = dot(normal, t[0] - ray.origin) / approach;
   if (distance < -kRaySlack || distance > ray.length + kRaySlack) return {};
   const Vec3 point = ray.at(distance);
-  double depth = kInfinity;
-  for (int i = 0; i < 3; ++i)
-    depth = min(depth, dot(cross(edge[i], point - t[i]), normal) / (area * length[i]));
-  if (depth < -kRaySlack) return {};
-  if (depth < 0)  // the slack must not lengthen a sliver's tip
-    for (int i = 0; i < 3; ++i) {
-      const double along = dot(edge[i], point - t[i]) / length[i];
-      const bool longest = length[i] >= length[(i + 1) % 3] && length[i] >= length[(i + 2) % 3];
-      if (longest && (along < -kRaySlack || along > length[i] + kRaySlack)) return {};
-    }
-  return Crossing{max(distance, 0), face, approach > 0, depth < kRaySlack};
+  double depth = kInfinity;  // inside the nearest edge, times its length and the normal's
+  for (int i = 0; i < 3; ++i) depth = min(depth, dot(cross(edge[i], point - t[i]), normal));
+  const bool on_edge = depth * depth <= kSlack2 * area2 * longest2 && near_rim(point, t);
+  if (depth < 0 && !on_edge) return {};
+  return Crossing{max(distance, 0), face, approach > 0, on_edge};
+}
+
+// The lanes in which a segment, from middle - arm to middle + arm, meets a box about the origin:
+// a separating axis test, which needs no division. `half` must leave room for rounding.
+inline unsigned segments_meet_boxes(const Vec8& middle, const Vec8& arm, const Vec8& half) {
+  const Vec8 reach = abs(arm), along = abs(middle) - reach - half;
+  const Vec8 across = abs(cross(middle, arm)) - Vec8{half.y * reach.z + half.z * reach.y,
+                                                     half.z * reach.x + half.x * reach.z,
+                                                     half.x * reach.y + half.y * reach.x};
+  return within(max(max(along.x, along.y, along.z), max(across.x, across.y, across.z)), 0.f);
 }
 
 // Where rays enter boxes of half extents `half` about the origin; `lanes` keeps those that do.
@@ -75,18 +91,27 @@ class RayWalk {
   float length() const { return float(min(ray_.length, 1e18)) + slack_; }
 
   [[gnu::flatten, gnu::noinline]] void visit(Child child) {
-    unsigned lanes = child.lanes();
-    if (child.is_leaf) return visit_leaf(shape_.tree.leaves[child.index], lanes);
-    const Node& node = shape_.tree.nodes[child.index];
-    const Box8 box(node.boxes);
-    Lanes entry;
-    enter_boxes(box.along_axes(origin_ - box.center), box.along_axes(direction_), length(),
-                box.half + Vec8{slack_, slack_, slack_}, lanes)
-        .store(entry);
-    while (lanes) {
-      const int lane = pop_least(lanes, entry);
-      if (entry.lane[lane] <= length()) visit(node.child[lane]);
+    while (!child.is_leaf) {
+      const Node& node = shape_.tree.nodes[child.index];
+      const Box8 box(node.boxes);
+      unsigned lanes = child.lanes();
+      const Float8 entries =
+          enter_boxes(box.along_axes(origin_ - box.center), box.along_axes(direction_), length(),
+                      box.half + Vec8{slack_, slack_, slack_}, lanes);
+      if (!lanes) return;
+      if (lanes & (lanes - 1)) {
+        Lanes entry;
+        entries.store(entry);
+        while (lanes) {
+          const int lane = pop_least(lanes, entry);
+          if (entry.lane[lane] > length()) return;
+          visit(node.child[lane]);
+        }
+        return;
+      }
+      child = node.child[pop_lane(lanes)];
     }
+    visit_leaf(shape_.tree.leaves[child.index], child.lanes());
   }
 
   // The ray's line passes inside a triangle when it is on the same side of all three edges.

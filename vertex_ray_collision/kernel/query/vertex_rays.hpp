@@ -46,9 +46,8 @@ template <class OnHit>
   const Vec8 half = broadcast(to.half + Vec3{room, room, room}), hub = broadcast(center);
   const Transform8 move(to_from_from);
   for (size_t block = 0; block < from.vertex_lanes.size(); ++block) {
-    unsigned lanes = 0xff;
-    enter_boxes(hub, move * load(from.vertex_lanes[block]) - hub, 1.f, half, lanes);
-    while (lanes) {
+    const Vec8 arm = (move * load(from.vertex_lanes[block]) - hub) * 0.5f;
+    for (unsigned lanes = segments_meet_boxes(hub + arm, arm, half); lanes;) {
       const size_t v = block * kWidth + size_t(pop_lane(lanes));
       if (v >= from.vertices.size() || (options.stride > 1 && v % options.stride)) continue;
       const auto ray = vertex_ray(to_from_from * from.vertices[v], center, options);
