@@ -31,6 +31,7 @@ lint: setup
 
 # All tests that need no peer, on the Jazzy wheels with Python 3.10 and NumPy 1.21.
 PYTHON310 ?= python3.10
+test-jazzy: export PYENV_VERSION := 3.10
 test-jazzy:
 	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done
 	.venv-jazzy/bin/python -m pip install --quiet pytest example-robot-data

@@ -88,6 +88,15 @@ def test_an_open_topped_bin_is_a_surface(depth):
         assert distance(bin_, HERE, PROBE, HERE).distance == pytest.approx(min(depth, 1) / 2 - 0.01)
 
 
+@pytest.mark.parametrize("wall_twice", [False, True])
+@pytest.mark.parametrize("cells", [2, 3])
+def test_a_bin_with_dividers_is_a_surface(cells, wall_twice):
+    others = [(box(1, (x, 0, 0))[0], FACES[0 if wall_twice else 2 : -2]) for x in range(1, cells)]
+    crate = joined((VERTICES, FACES[:-2]), *others)
+    assert not crate.is_solid
+    assert distance(crate, HERE, PROBE, at(1, 0, 0.3)).distance == pytest.approx(0.49)
+
+
 def test_sheets_and_tubes_are_surfaces():
     sphere = Mesh.sphere(1)
     bowl = sphere.faces[sphere.vertices[sphere.faces, 2].max(axis=1) < 0.2]

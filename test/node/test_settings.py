@@ -103,6 +103,7 @@ left: {vertex_ray_collision: {ros__parameters: {rate: 10}}}
     ("text", "words"),
     [
         ("rate: 30", "ros__parameters"),
+        ("# nothing", "is empty"),
         ("/**: {ros__parameters: {a: &x 1, b: *x}}", "aliases"),
         (
             "/**: {ros__parameters: {obstacles: {a: {box: 1}, a: {box: 2}}}}",

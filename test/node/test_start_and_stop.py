@@ -1,3 +1,4 @@
+import signal
 import sys
 
 import pytest
@@ -36,9 +37,10 @@ def test_ctrl_c_exits_0_and_leaves_true_as_the_last_word(rig):
     rig.frames = {"probe": ("world", HERE)}
     node = rig.start(probe_scene())
     node.reaches("clear")
-    assert node.process.stop() == 0
+    node.process.popen.send_signal(signal.SIGINT)
+    rig.until(lambda: node.process.popen.poll() is not None)
+    assert (node.process.popen.returncode, node.flags[-1].data) == (0, True)
     assert "Traceback" not in node.process.log
-    rig.until(lambda: node.flags[-1].data)
 
 
 def test_pairs_that_collide_at_start_up_are_listed_once(rig):

@@ -24,6 +24,8 @@ from .wire import cdr, diagnostics
 from .wire.diagnostics import Entry
 from .workers import Display, TrajectoryDesk
 
+_FAREWELL_SECONDS = 0.2  # DDS may drop what a reader has not taken once its writer is gone
+
 
 class CollisionNode(Node):
     """Raises VertexRayError if a parameter, or a file that one names, is bad.
@@ -69,6 +71,7 @@ class CollisionNode(Node):
         self._body_topics.raise_all()
         for pool in (self._loader, self._display.thread, self._desk.thread):
             pool.shutdown(wait=False, cancel_futures=True)
+        time.sleep(_FAREWELL_SECONDS)
 
     def _locked(self, callback: Callable[..., None]) -> Callable[..., None]:
         def call(*arguments: Any) -> None:

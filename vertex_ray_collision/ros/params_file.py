@@ -39,9 +39,12 @@ def sections(path: Path) -> dict[str, dict[str, Any]]:
     with about(str(path)):
         try:
             loader = _Loader(xml_tree.decode(resources.read_bytes(path)))
-            leaves = list(_leaves(loader, loader.get_single_node(), ()))
+            document = loader.get_single_node()
+            leaves = list(_leaves(loader, document, ()))
         except (yaml.YAMLError, RecursionError, ValueError) as error:
             raise VertexRayError(f"not valid YAML: {' '.join(str(error).split())}") from None
+        if document is None:
+            raise VertexRayError("the file is empty; start from config/collision.yaml")
         for keys, value in leaves:
             if _SECTION not in keys[1:]:
                 raise VertexRayError(

@@ -48,7 +48,7 @@ def _parse_text(data: bytes) -> Floats:
     numbers = array("d")
     end = 0
     for facet in _FACET.finditer(data):
-        if re.search(rb"(?im)^\s*vertex\s", data[end : facet.start()]):
+        if re.search(rb"(?im)^[ \t]*vertex\s", data[end : facet.start()]):
             break
         numbers.extend(map(float, facet.groups()))
         end = facet.end()

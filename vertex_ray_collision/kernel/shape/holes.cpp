@@ -9,6 +9,7 @@ namespace {
 // A cube that lacks a triangle has a hole of half its silhouette; a bin, of all of it.
 constexpr double kOpeningShareOfSilhouette = 0.7;
 constexpr double kHolesShareOfArea = 0.8;
+constexpr double kWalledHolesShareOfArea = 0.1;
 constexpr size_t kHolesJudged = 8;
 constexpr size_t kTurnsCompared = 16;
 
@@ -24,7 +25,7 @@ Hole close_loop(const std::vector<Vec3>& vertices, const RimEdge* loop, size_t c
   };
   for (size_t i = 0; i < count; ++i) {
     before[i] = (i + count - 1) % count, after[i] = (i + 1) % count;
-    hole.free |= loop[i].free;
+    hole.free |= loop[i].free, hole.walled |= !loop[i].free;
     offer(i);
   }
   while (hole.lid.size() + 2 < count) {
@@ -88,11 +89,15 @@ std::vector<Hole> find_holes(const std::vector<Vec3>& vertices, const std::vecto
 
 bool stands_open(const std::vector<Vec3>& face_areas, const std::vector<Hole>& holes) {
   std::vector<Vec3> openings;
-  double hole_area = 0, shell_area = 0;
-  for (const Hole& hole : holes)
-    if (hole.free) openings.push_back(hole.area), hole_area += norm(hole.area);
+  double hole_area = 0, walled_area = 0, shell_area = 0;
+  for (const Hole& hole : holes) {
+    if (!hole.free) continue;
+    openings.push_back(hole.area);
+    hole_area += norm(hole.area), walled_area += hole.walled ? norm(hole.area) : 0;
+  }
   for (const Vec3& area : face_areas) shell_area += norm(area);
   if (hole_area > kHolesShareOfArea * shell_area) return true;
+  if (walled_area > kWalledHolesShareOfArea * shell_area) return true;
 
   std::sort(openings.begin(), openings.end(),
             [](const Vec3& a, const Vec3& b) { return dot(a, a) > dot(b, b); });

@@ -16,6 +16,7 @@ struct Hole {
   std::vector<Face> lid;  // wound to continue the shell
   Vec3 area;              // the lid's vector area
   bool free = false;      // some of its rim is
+  bool walled = false;    // some of it is not
 };
 
 inline Vec3 vector_area(const std::vector<Vec3>& vertices, const Face& f) {
@@ -28,7 +29,8 @@ std::vector<Hole> find_holes(const std::vector<Vec3>& vertices, const std::vecto
                              bool directed);
 
 // Whether the shell is a sheet or a bin, and not a solid that lacks some triangles: one hole
-// covers most of its silhouette, or all of them a large part of its area.
+// covers most of its silhouette, or all of them a large part of its area, or a large one has inner
+// walls on its rim, as in a bin with dividers.
 bool stands_open(const std::vector<Vec3>& face_areas, const std::vector<Hole>& holes);
 
 }  // namespace vrc
