@@ -136,6 +136,8 @@ def report(results: dict[str, Any]) -> str:
             )
         if ratios := [own[name]["speedup"] for name in robots.MESH_ROBOTS if name in own]:
             rows.append([query, "mesh robots", "", "", "", f"**{geometric_mean(ratios):.1f}**"])
+    rays = {name: robot["queries"]["inward rays"]["microseconds"] for name, robot in found.items()}
+    unculled = [f"{t['Embree']['median'] / t[OURS]['median']:.1f}" for t in rays.values()]
     scenes = [
         [
             name,
@@ -161,6 +163,9 @@ def report(results: dict[str, Any]) -> str:
                     "Memory, of Coal's",
                 ],
                 scenes,
+            ),
+            table(
+                ["Inward rays", *rays], [["Times faster than Embree, rays not culled", *unculled]]
             ),
             table(["Scaling", "Factor"], [[k, f"{v:.2f}"] for k, v in results["scaling"].items()]),
         ]
@@ -189,7 +194,7 @@ def plot(results: dict[str, Any], path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--robots", nargs="+", choices=robots.URDFS, default=list(robots.URDFS))
-    parser.add_argument("--count", type=int, default=1000, help="configurations")
+    parser.add_argument("--count", type=int, default=500, help="configurations")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--output", type=Path, default=Path("build/bench"), help="for JSON and plot"

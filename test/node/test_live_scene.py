@@ -6,6 +6,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from builtin_interfaces.msg import Duration
 from rcl_interfaces.srv import GetParameters
+from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 from support import BOX_STL, HERE, SLIDER, at, box, probe_scene
 from support.markers import array, obstacle
@@ -175,3 +176,15 @@ def test_a_cube_that_crosses_a_wall_between_two_ticks(rig, swept):
     assert [float(hit["swept_fraction"]) for hit in hits] == [
         pytest.approx(0.2875 / 0.4, abs=1e-3)
     ] * swept
+
+
+def test_a_flood_of_obstacles_is_unknown_until_it_is_worked_off(rig):
+    rig.frames = {"probe": ("world", HERE)}
+    node = rig.start(probe_scene())
+    obstacles = rig.publisher(MarkerArray, f"{node.name}/obstacles")
+    far = serialize_message(array(*(obstacle(id=i, xyz=(0, 3, i)) for i in range(100))))
+    for _ in range(200):
+        obstacles.publish(far)
+    obstacles.publish(array(obstacle("last")))
+    node.reaches("collision", "probe last/0")
+    assert any("still waiting" in status.status[-1].message for status in node.statuses)

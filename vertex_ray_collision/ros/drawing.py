@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from ..geometry import poses
 from ..geometry.mesh import Mesh
-from ..scene.body import Role
+from ..scene.body import Body, Role
 from ..scene.layout import Layout
 from ..scene.results import Hits, RayKind
 from ..values import Floats
 from . import sketch
+from .arrangement import Anchor
 from .helpers import HIT_POINT
 from .settings import Settings
 from .verdict import CLEAR, COLLISION, UNKNOWN, Observation, Verdict
@@ -61,7 +62,8 @@ class Drawing:
     def __init__(self) -> None:
         self._plan: tuple[Layout, int, int] | None = None
         self._sketches: dict[tuple[Any, ...], Floats] = {}
-        self._shapes: list[tuple[Floats, Floats, Floats]] = []  # triangles, shades, rays
+        self._shapes: list[list[tuple[Floats, Floats, Floats]]] = []  # triangles, shades, rays
+        self._drawn: dict[tuple[Any, ...], list[Marker]] = {}
         self._unit = 0.01  # a hundredth of the robot's size, in metres
         self._last_poses: dict[str, Floats] = {}
 
@@ -106,49 +108,55 @@ class Drawing:
                 self._sketches[key] = old[key] if key in old else draw(mesh, *options, most)
             return self._sketches[key]
 
-        self._shapes = [
+        shapes = (
             (
                 corners := thinned(sketch.triangles, mesh, face_share, len(mesh.faces)),
                 sketch.shades(corners),
                 thinned(sketch.rays, mesh, ray_share, len(mesh.vertices), layout.options),
             )
             for mesh, face_share, ray_share in zip(meshes, faces, rays, strict=True)
-        ]
+        )
+        self._shapes = [[next(shapes) for _ in body.elements] for body in layout.bodies]
         links = [e.mesh.size for b in layout.bodies if b.role is Role.LINK for e in b.elements]
         self._unit = max(float(np.linalg.norm(links)), 0.1) / 100
         self._last_poses = {n: p for n, p in self._last_poses.items() if n in layout.index}
-        self._plan = plan
+        self._plan, self._drawn = plan, {}
 
     def _bodies(self, seen: Observation, states: dict[str, str]) -> Iterator[Marker]:
         """RViz moves them with their frames; one without a pose stays where it was last seen."""
-        snapshot, shapes = seen.snapshot, iter(self._shapes)
+        snapshot, old, self._drawn = seen.snapshot, self._drawn, {}
         for i, body in enumerate(snapshot.layout.bodies):
-            frame, offset, own_color = seen.arrangement.anchors[i]
-            known, state = bool(snapshot.known[i]), states[body.name]
+            anchor, known = seen.arrangement.anchors[i], bool(snapshot.known[i])
             if known:
                 self._last_poses[body.name] = snapshot.poses[i]
+            elif body.name in self._last_poses:
+                anchor = Anchor(seen.arrangement.fixed_frame, self._last_poses[body.name])
             else:
-                frame = seen.arrangement.fixed_frame
-                offset = self._last_poses.get(body.name, offset)
-            color = (OBSTACLE_COLORS if body.role is Role.OBSTACLE else COLORS)[state]
-            if own_color:
-                color = own_color if state in (CLEAR, NEAR) else COLORS[state]
-            for number, element in enumerate(body.elements):
-                triangles, shades, rays = next(shapes)
-                if body.name not in self._last_poses:
-                    continue
-                placed: dict[str, Any] = {
-                    "id": _id(f"{body.name} {number}"),
-                    "pose": _pose_row(offset @ element.body_from_mesh),
-                    "frame_locked": True,
-                    "text": body.name,
-                }
-                if len(triangles):
-                    shape = Marker(BODIES, 0, frame, Kind.TRIANGLE_LIST, points=triangles)
-                    yield shape._replace(color=(*color, _OPACITY), shades=shades, **placed)
-                if len(rays) and known:
-                    faint = self._lines(RAYS, frame, rays, 0.2, (1.0, 1.0, 1.0, 0.4))
-                    yield faint._replace(**placed)
+                continue
+            key = i, states[body.name], known, anchor.frame, anchor.frame_from_body.tobytes()
+            self._drawn[key] = old.get(key) or list(self._body(i, body, anchor, key[1], known))
+            yield from self._drawn[key]
+
+    def _body(
+        self, index: int, body: Body, anchor: Anchor, state: str, known: bool
+    ) -> Iterator[Marker]:
+        color = (OBSTACLE_COLORS if body.role is Role.OBSTACLE else COLORS)[state]
+        if anchor.color:
+            color = anchor.color if state in (CLEAR, NEAR) else COLORS[state]
+        for number, element in enumerate(body.elements):
+            triangles, shades, rays = self._shapes[index][number]
+            placed: dict[str, Any] = {
+                "id": _id(f"{body.name} {number}"),
+                "pose": _pose_row(anchor.frame_from_body @ element.body_from_mesh),
+                "frame_locked": True,
+                "text": body.name,
+            }
+            if len(triangles):
+                shape = Marker(BODIES, 0, anchor.frame, Kind.TRIANGLE_LIST, points=triangles)
+                yield shape._replace(color=(*color, _OPACITY), shades=shades, **placed)
+            if len(rays) and known:
+                faint = self._lines(RAYS, anchor.frame, rays, 0.2, (1.0, 1.0, 1.0, 0.4))
+                yield faint._replace(**placed)
 
     def _hits(self, verdict: Verdict, most: int) -> Iterator[Marker]:
         hits = [contact.hits for contact in verdict.contacts if len(contact.hits)]

@@ -68,6 +68,8 @@ class Inventory:
         if self.obstacles.loss:
             mend = "send DELETEALL and then all obstacles again"
             causes.append(Cause("obstacles", f"{self.obstacles.loss}; {mend}"))
+        if self.obstacles.waiting:
+            causes.append(Cause("obstacles", "messages are still waiting; send them less often"))
         if self._loading or self._refusal:
             causes.append(Cause(_DESCRIPTION, self._refusal or "still loading"))
         elif self._robot is None and self.settings.awaits_description:

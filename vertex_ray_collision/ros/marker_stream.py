@@ -40,4 +40,6 @@ class MarkerStream:
 def _same(marker: Marker, other: Marker | None) -> bool:
     if other is None or marker.points is not other.points:
         return False
-    return all(a == b for a, b in zip(marker, other, strict=True) if not isinstance(a, np.ndarray))
+    return marker is other or all(
+        a == b for a, b in zip(marker, other, strict=True) if not isinstance(a, np.ndarray)
+    )

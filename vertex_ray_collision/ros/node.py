@@ -97,9 +97,8 @@ class CollisionNode(Node):
         self._desk.request(message, prepare)
 
     def _read_inboxes(self) -> None:
+        self._inventory.obstacles.receive(self._obstacles, self._time.now())
         now = self._time.now()
-        for message in self._obstacles:
-            self._inventory.obstacles.receive(message, now)
         for inbox, static in ((self._tf_static, True), (self._tf, False)):
             for message in inbox:
                 self._monitor.receive_transforms(message, static, now)

@@ -1,8 +1,10 @@
 """The obstacles that arrive as markers while the node runs."""
 
 import hashlib
+import math
 import time
-from collections.abc import Callable, Hashable
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,7 +24,9 @@ from .wire import markers
 from .wire.markers import Action, Kind, Marker
 
 CARRIED = "carried"  # the namespace of objects that a link holds
-_QUICK_SECONDS = 0.003  # per message, for small shapes built at once; the rest load on the side
+_MOST_WAITING = 1000  # messages
+_BUSY_SECONDS = 0.02  # per tick, after which no further message is begun
+_QUICK_SECONDS = 0.003  # per tick, for small shapes built at once; the rest load on the side
 _QUICK_POINTS = 3000
 _TYPES = "CUBE, SPHERE, CYLINDER, MESH_RESOURCE or TRIANGLE_LIST"
 
@@ -51,25 +55,34 @@ class Obstacles:
         self.by_name: dict[str, Obstacle] = {}
         self.loss = ""  # why some obstacle may be missing from `by_name`
         self.changed = False
+        self.waiting: deque[bytes] = deque()
         self._loader, self._package_paths, self._warn = loader, package_paths, warn
 
-    def receive(self, message: bytes, now: int) -> None:
-        """Applies a MarkerArray."""
-        self.changed = True
-        try:
-            self._apply(markers.decode(message), now)
-        except Exception as error:  # whatever it was, an obstacle may have been lost with it
-            self.loss = f"a message on ~/obstacles could not be read ({explain(error)})"
+    def receive(self, messages: Iterable[bytes], now: int) -> None:
+        """Applies MarkerArrays for a short while, and leaves the rest `waiting` for later calls."""
+        for message in messages:
+            if len(self.waiting) < _MOST_WAITING:
+                self.waiting.append(message)
+            else:
+                self.loss = "messages on ~/obstacles came too fast, and some were dropped"
+        start = time.perf_counter()
+        while self.waiting and time.perf_counter() < start + _BUSY_SECONDS:
+            self.changed = True
+            try:
+                self._apply(markers.decode(self.waiting.popleft()), now, start + _QUICK_SECONDS)
+            except Exception as error:  # whatever it was, an obstacle may have been lost with it
+                self.loss = f"a message on ~/obstacles could not be read ({explain(error)})"
 
-    def _apply(self, received: list[Marker], now: int) -> None:
-        deadline = time.perf_counter() + _QUICK_SECONDS
+    def _apply(self, received: list[Marker], now: int, deadline: float) -> None:
+        with np.errstate(all="ignore"):  # a bad pose is refused below
+            placed = poses.from_quaternions(np.array([m.pose for m in received]).reshape(-1, 7))
         deleted: dict[str, Obstacle] = {}  # DELETEALL and then the same again loads nothing
-        for marker in received:
+        for marker, pose in zip(received, placed, strict=True):
             name = f"{marker.ns}/{marker.id}"
             if marker.action == Action.DELETEALL:
                 for other in [n for n, o in self.by_name.items() if marker.ns in ("", o.ns)]:
                     deleted[other] = self.by_name.pop(other)
-                self.loss = self.loss if marker.ns else ""
+                self.loss = self.loss if marker.ns or self.waiting else ""
             elif marker.action == Action.DELETE:
                 if name in self.by_name:
                     deleted[name] = self.by_name.pop(name)
@@ -78,7 +91,7 @@ class Obstacles:
                 self.by_name[name] = obstacle
                 obstacle.lifetime, obstacle.since, obstacle.refusal = marker.lifetime, now, ""
                 try:
-                    self._update(obstacle, marker, time.perf_counter() < deadline)
+                    self._update(obstacle, marker, pose, time.perf_counter() < deadline)
                 except VertexRayError as error:
                     obstacle.refusal = str(error)
                     _cancel(obstacle)
@@ -101,18 +114,18 @@ class Obstacles:
                 else:
                     obstacle.element, obstacle.geometry = load.result(), geometry
 
-    def _update(self, obstacle: Obstacle, marker: Marker, has_time: bool) -> None:
+    def _update(self, obstacle: Obstacle, marker: Marker, pose: Floats, has_time: bool) -> None:
         if marker.action != Action.ADD:
             raise VertexRayError(f"unknown action {marker.action}; use ADD, DELETE or DELETEALL")
         if not marker.frame.removeprefix("/"):
             raise VertexRayError("its header.frame_id is empty; name the frame that it is in")
-        if not all(abs(x) <= limits.COORDINATE for x in (*marker.pose, *marker.scale)):
+        if not math.hypot(*marker.pose, *marker.scale) <= limits.COORDINATE:
             raise VertexRayError("its pose or scale holds NaN or an infinite or huge number")
         if max(map(abs, marker.pose[3:])) < 1e-6:
             raise VertexRayError("its orientation is zero; set w to 1")
         geometry, build = self._geometry(marker)
         obstacle.frame = marker.frame.removeprefix("/")
-        obstacle.frame_from_body = poses.from_quaternions(np.array([marker.pose]))[0]
+        obstacle.frame_from_body = pose
         if obstacle.loading and obstacle.loading[0] == geometry:
             return
         _cancel(obstacle)

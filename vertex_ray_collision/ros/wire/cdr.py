@@ -14,6 +14,10 @@ SECOND = 1_000_000_000  # times are integer nanoseconds
 _SIZES = {"B": 1, "i": 4, "I": 4, "f": 4, "d": 8}
 
 
+def _cut_short() -> VertexRayError:
+    return VertexRayError("the message ends early")
+
+
 class Reader:
     """Reads either byte order. Raises VertexRayError on anything cut short or malformed."""
 
@@ -23,6 +27,7 @@ class Reader:
         self.order = "<" if data[1] else ">"
         self.offset = HEADER_SIZE
         self._data = data
+        self._length = struct.Struct(self.order + "I").unpack_from
 
     def skip(self, code: str, count: int) -> int:
         """Passes over `count` numbers of a struct type code, and returns where they start."""
@@ -30,7 +35,7 @@ class Reader:
         start = self.offset + ((HEADER_SIZE - self.offset) % size if count else 0)
         self.offset = start + size * count
         if self.offset > len(self._data):
-            raise VertexRayError("the message ends early")
+            raise _cut_short()
         return start
 
     def numbers(self, code: str, count: int) -> tuple[Any, ...]:
@@ -39,7 +44,12 @@ class Reader:
 
     def length(self) -> int:
         """The length that starts a sequence or string."""
-        return int(self.numbers("I", 1)[0])
+        start = self.offset + -self.offset % 4
+        self.offset = start + 4
+        if self.offset > len(self._data):
+            raise _cut_short()
+        length: int = self._length(self._data, start)[0]
+        return length
 
     def sequence(self, code: str, width: int = 1) -> NDArray[Any]:
         """A sequence whose items are `width` numbers each, flat and without a copy."""
