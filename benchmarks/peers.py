@@ -13,8 +13,6 @@ from vertex_ray_collision import Mesh, Robot
 from . import robots
 from .workload import Workload
 
-Pair = tuple[str, str]
-
 
 def coal_model(mesh: Mesh) -> Any:
     model = coal.BVHModelOBBRSS()

@@ -140,6 +140,7 @@ def test_a_new_robot_description_replaces_the_robot_and_a_bad_one_does_not(rig):
         (SLIDER, "clear", ""),
         (large, "collision", ""),
         ("<robot/>", "collision", "refused"),
+        ("robot.urdf", "collision", "holds no XML"),
         (SLIDER, "clear", ""),
     ]:
         descriptions.publish(String(data=text))

@@ -17,7 +17,7 @@ from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.ros import params_file, settings
 from vertex_ray_collision.ros.arrangement import load_scene
 from vertex_ray_collision.ros.body_settings import KEYS
-from vertex_ray_collision.ros.drawing import NAMESPACES
+from vertex_ray_collision.ros.display.drawing import NAMESPACES
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import VertexRayError
 from ..geometry import poses
-from ..ros.drawing import RAYS, Drawing
+from ..ros.display.drawing import RAYS, Drawing
 from ..ros.settings import Settings
 from ..ros.verdict import Verdict
 from ..ros.wire.markers import Kind

@@ -18,6 +18,7 @@ import yaml
 from ..cli.check import verdict_at
 from ..errors import VertexRayError, explain
 from ..geometry.poses import IDENTITY
+from ..geometry.resources import IMPORT_ROOT
 from ..ros import main as node_main
 from ..ros import settings
 from ..ros.arrangement import load_scene
@@ -102,7 +103,7 @@ def _node_process(parameters: dict[str, Any]) -> Iterator[subprocess.Popen[bytes
             "--params-file",
             file.name,
         ]
-        with subprocess.Popen([*command, "--log-level", "error"]) as process:
+        with subprocess.Popen([*command, "--log-level", "error"], cwd=IMPORT_ROOT) as process:
             try:
                 yield process
             finally:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..geometry import poses
+from ..geometry.resources import folders, resolve
 from ..robot.robot import Blueprint
 from ..ros import params_file
 from ..values import Floats
@@ -32,11 +33,11 @@ def make(name: str, urdf: str = "", srdf: str = "", package_paths: Sequence[str]
     for key, value in parameters.items():
         if key.endswith(".mesh"):
             parameters[key] = str(DATA / value)
-    parameters["robot_description"] = urdf or str(DATA / "arm.urdf")
+    parameters["robot_description"] = str(resolve(urdf or DATA / "arm.urdf", package_paths))
     if srdf:
-        parameters["robot_description_semantic"] = srdf
+        parameters["robot_description_semantic"] = str(resolve(srdf, package_paths))
     if package_paths:
-        parameters["package_paths"] = list(package_paths)
+        parameters["package_paths"] = [str(folder) for folder in folders(package_paths)]
     kinematics = Blueprint.read(parameters["robot_description"], None, package_paths).kinematics
 
     # The first joint sweeps from side to side; the others rock about a pose that reaches out.

@@ -14,6 +14,9 @@ from ..errors import VertexRayError
 PathLike: TypeAlias = str | os.PathLike[str]
 PackagePaths: TypeAlias = PathLike | Iterable[PathLike]
 
+# Where a child process must start for `python -m` to find this very copy of the package.
+IMPORT_ROOT = Path(__file__).absolute().parents[2]
+
 _WORKSPACE_DEPTH = 4  # how far below a package path a package.xml is looked for
 
 

@@ -7,7 +7,7 @@ from ..errors import listed
 from ..robot.robot import Robot
 from ..scene.pair_rules import matches
 from .settings import Settings
-from .tf_buffer import Buffer
+from .tf.buffer import Buffer
 from .verdict import UNKNOWN, Verdict
 from .wire.diagnostics import Entry, Level
 

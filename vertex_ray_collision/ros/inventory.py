@@ -6,7 +6,7 @@ from functools import partial
 
 from ..errors import VertexRayError, explain
 from ..geometry.formats import isolated
-from ..robot.robot import Robot
+from ..robot.robot import Blueprint, Robot
 from .arrangement import Arrangement, Cause, arrange, load_scene, read_blueprint
 from .obstacles import Obstacles
 from .settings import Settings
@@ -30,26 +30,35 @@ class Inventory:
         for text in warnings:
             warn(text)
 
-    def configure(self, settings: Settings) -> None:
-        """Takes new settings; raises, and changes nothing, if a new URDF or SRDF is bad."""
-        old = self.settings
+    def prepare(self, settings: Settings) -> Callable[[], None]:
+        """The change to new settings, as a quick call. Raises if a new URDF or SRDF is bad.
+
+        This part changes nothing, so ticks may go on while it parses.
+        """
+        old, blueprint = self.settings, None
         if (settings.robot_description, settings.robot_description_semantic) != (
             old.robot_description,
             old.robot_description_semantic,
         ):
-            if not (text := settings.robot_description.strip() and settings.robot_description):
-                if old.robot_description.strip():
-                    raise VertexRayError("robot_description cannot be emptied; give another URDF")
-                text = self._topic_text
-            if text:
-                self._load(partial(Robot, read_blueprint(settings, text), isolated.read))
-        self.settings, self._outdated = settings, True
+            if settings.robot_description.strip():
+                blueprint = read_blueprint(settings, settings.robot_description)
+            elif old.robot_description.strip():
+                raise VertexRayError("robot_description cannot be emptied; give another URDF")
+            elif self._topic_text:
+                blueprint = _from_topic(settings, self._topic_text)
+
+        def change() -> None:
+            if blueprint:
+                self._load(partial(Robot, blueprint, isolated.read))
+            self.settings, self._outdated = settings, True
+
+        return change
 
     def receive_description(self, text: str) -> None:
         """From the topic. The same text again is read again only if it was refused."""
         if self.settings.awaits_description and (text != self._topic_text or self._refusal):
             self._topic_text, settings = text, self.settings
-            self._load(lambda: Robot(read_blueprint(settings, text), isolated.read))
+            self._load(lambda: Robot(_from_topic(settings, text), isolated.read))
 
     def current(self, now: int) -> tuple[Arrangement, list[Cause]]:
         """The bodies to check, and the reasons why they may not be all."""
@@ -95,3 +104,10 @@ class Inventory:
         self._robot, self._outdated = load.result(), True
         for text in self._robot.warnings:
             self._warn(text)
+
+
+def _from_topic(settings: Settings, text: str) -> Blueprint:
+    """Unlike the parameter, the topic never names a file."""
+    if "<" not in text:
+        raise VertexRayError("the message holds no XML; publish the URDF's text")
+    return read_blueprint(settings, text)

@@ -7,9 +7,9 @@ from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .arrangement import Arrangement, Cause, link_frames
 from .inventory import Inventory
-from .tf_buffer import CACHE_TIME, Buffer
-from .tf_lookup import Lookup
-from .tf_walk import Gap
+from .tf.buffer import CACHE_TIME, Buffer
+from .tf.lookup import Lookup
+from .tf.walk import Gap
 from .verdict import Observation, Verdict
 from .wire.cdr import SECOND
 

@@ -1,4 +1,4 @@
-"""The collision node: wires the topics and timers to the monitor."""
+"""The collision node: wires the topics and the ticker to the monitor."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -58,7 +58,7 @@ class CollisionNode(Node):
         self._listen("~/check_trajectory", self._on_trajectory, raw=True)
         if declared.initial.awaits_description:
             self._listen("robot_description", lambda m: self._inventory.receive_description(m.data))
-        declared.on_change(self._locked(self._inventory.configure))
+        declared.on_change(lambda settings: self._locked(self._inventory.prepare(settings))())
         self.create_timer(
             1.0, self._locked(self._report), clock=Clock(clock_type=ClockType.STEADY_TIME)
         )

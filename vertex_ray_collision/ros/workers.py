@@ -9,9 +9,10 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 
 from ..errors import explain
-from . import drawing, topics, trajectories
+from . import topics, trajectories
+from .display import drawing
+from .display.stream import MarkerStream
 from .helpers import hit_cloud
-from .marker_stream import MarkerStream
 from .settings import Settings
 from .verdict import Verdict
 from .wire import diagnostics, markers, trajectory

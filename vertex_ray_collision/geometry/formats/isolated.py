@@ -21,7 +21,9 @@ def read(path: Path, y_up: bool) -> Triangles:
         return formats.read(path, y_up)
     command = [sys.executable, "-m", __name__, str(path.absolute()), "1" if y_up else ""]
     # In its own session, so that Ctrl-C in the terminal prints no traceback from it.
-    child = subprocess.run(command, capture_output=True, check=False, start_new_session=True)
+    child = subprocess.run(
+        command, capture_output=True, check=False, start_new_session=True, cwd=resources.IMPORT_ROOT
+    )
     if child.returncode:
         lines = child.stderr.decode(errors="replace").strip().splitlines()
         raise VertexRayError(lines[-1] if lines else f"its reader ended with {child.returncode}")

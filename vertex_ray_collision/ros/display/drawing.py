@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import poses
-from ..geometry.mesh import Mesh
-from ..scene.body import Body, Role
-from ..scene.layout import Layout
-from ..scene.results import Hits, RayKind
-from ..values import Floats
+from ...geometry import poses
+from ...geometry.mesh import Mesh
+from ...scene.body import Body, Role
+from ...scene.layout import Layout
+from ...scene.results import Hits, RayKind
+from ...values import Floats
+from ..arrangement import Anchor
+from ..helpers import HIT_POINT
+from ..settings import Settings
+from ..verdict import CLEAR, COLLISION, UNKNOWN, Observation, Verdict
+from ..wire.markers import Kind, Marker
 from . import sketch
-from .arrangement import Anchor
-from .helpers import HIT_POINT
-from .settings import Settings
-from .verdict import CLEAR, COLLISION, UNKNOWN, Observation, Verdict
-from .wire.markers import Kind, Marker
 
 BODIES, RAYS, HIT_RAYS, HIT_POINTS, NEAREST, LABELS = NAMESPACES = (
     "bodies",

@@ -6,11 +6,11 @@ The tree seldom changes, so the walks through it are kept and a tick only gather
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from ..values import Floats
-from .tf_buffer import Buffer, History
-from .tf_plan import Plan
-from .tf_walk import Gap, Walk
-from .wire.cdr import SECOND
+from ...values import Floats
+from ..wire.cdr import SECOND
+from .buffer import Buffer, History
+from .plan import Plan
+from .walk import Gap, Walk
 
 _TIMELESS = 1 << 63  # later than any stamp: the time of a path with only static transforms
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..geometry import poses
-from ..values import Floats
-from .tf_buffer import Bracket, Buffer, History
-from .tf_walk import Gap, Walk
+from ...geometry import poses
+from ...values import Floats
+from .buffer import Bracket, Buffer, History
+from .walk import Gap, Walk
 
 _STILL = np.array([[0.0, 0, 0, 0, 0, 0, 1]])
 

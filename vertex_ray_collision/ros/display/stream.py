@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from ..wire.cdr import SECOND
+from ..wire.markers import Action, Marker
 from .drawing import RAYS
-from .wire.cdr import SECOND
-from .wire.markers import Action, Marker
 
 # Seconds between repeats of an unchanged marker. Repeats let a dead node's colours expire, and
 # mend an RViz that was reset. The rays carry no verdict, so they can wait longer.

@@ -11,10 +11,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .. import limits
-from ..values import Floats
-from .wire.cdr import SECOND
-from .wire.transforms import Decoder, Names
+from ... import limits
+from ...values import Floats
+from ..wire.cdr import SECOND
+from ..wire.transforms import Decoder, Names
 
 CACHE_TIME = 10 * SECOND
 _MOST_SAMPLES = 20_000  # per frame, for a clock that runs slowly

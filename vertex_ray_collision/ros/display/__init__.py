@@ -1,0 +1,1 @@
+"""What is drawn of a verdict, in RViz and in plots."""
