@@ -1,9 +1,11 @@
 """Runs the real node as a process and talks to it over DDS, on loopback. Tests, benchmarks and
 the picture tool share it."""
 
+import contextlib
 import itertools
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -35,6 +37,15 @@ Frames = Mapping[str, tuple[str, np.ndarray]]  # by child: the parent, and paren
 _domains = itertools.count(os.getpid())
 
 
+def _claim_domain(claim: socket.socket) -> int:
+    """A domain that no other rig on this machine has; it is ours while `claim` is open."""
+    for number in itertools.islice(_domains, 100):
+        with contextlib.suppress(OSError):
+            claim.bind(f"\0vertex_ray_collision/{1 + number % 100}")
+            return 1 + number % 100
+    raise RuntimeError("all DDS domains are in use")
+
+
 def stamp(nanoseconds: int) -> Time:
     return Time(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9)
 
@@ -63,7 +74,8 @@ class Rig:
     """A DDS domain of its own. While waiting it sends `frames`, and /clock if given `sim_time`."""
 
     def __init__(self) -> None:
-        self.environment = {"ROS_DOMAIN_ID": str(1 + next(_domains) % 100)}
+        self._claim = socket.socket(socket.AF_UNIX)
+        self.environment = {"ROS_DOMAIN_ID": str(_claim_domain(self._claim))}
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
         if os.environ.get("ROS_DISTRO") == "humble":
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
@@ -94,6 +106,7 @@ class Rig:
         self.node.destroy_node()
         self._context.shutdown()
         self._folder.cleanup()
+        self._claim.close()
 
     def now(self) -> int:
         return time.time_ns() if self.sim_time is None else self.sim_time

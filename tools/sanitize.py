@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FLAGS = "-O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS -fno-wrapv"
+FLAGS = "-O1 -g1 -fno-wrapv -D_GLIBCXX_ASSERTIONS"
+FLAGS += " -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 
 def main() -> int:
