@@ -22,7 +22,7 @@ def test_a_wheel_from_the_source_package_checks_a_robot_without_ros():
     shutil.copytree(
         ROOT, "source", ignore=shutil.ignore_patterns(".*", "build", "*.so", "*.egg-info")
     )
-    built = run(sys.executable, "-m", "build", "--no-isolation", "--outdir", "dist", "source")
+    built = run(sys.executable, "-m", "build", "--outdir", "dist", "source")
     assert built.returncode == 0, built.stdout + built.stderr
     (wheel,) = Path("dist").glob("*.whl")
     names = {Path(name).name for name in zipfile.ZipFile(wheel).namelist()}
