@@ -2,7 +2,9 @@
 
 import argparse
 import itertools
+import re
 import time
+from pathlib import Path
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -19,6 +21,11 @@ from .timing import table
 
 _ALIVE = 10  # obstacles at a time
 _NODE = "/vertex_ray_collision"
+
+
+def _own_megabytes(pid: int) -> float:
+    """Resident memory without the pages of files, which the kernel drops and would hide a leak."""
+    return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
 def main() -> None:
@@ -59,10 +66,11 @@ def main() -> None:
             rig.wait(0.1)
             if elapsed >= 60 * (len(rows) + 1):
                 assert node.popen.poll() is None, node.log
-                rows.append([len(rows) + 1, number, f"{node.usage()[1]:.1f}"])
+                assert "could not" not in node.log, node.log
+                rows.append([len(rows) + 1, number, f"{_own_megabytes(node.popen.pid):.1f}"])
                 if len(rows) == minutes:
                     break
-    print(table(["Minute", "Obstacles and frames so far", "Resident MB"], rows))
+    print(table(["Minute", "Obstacles and frames so far", "Anonymous MB"], rows))
 
 
 if __name__ == "__main__":
