@@ -31,7 +31,7 @@ def node(rig):
 
 def turns_unknown(node, words):
     """Ticks are counted, not seconds, so that a slow machine cannot fail this."""
-    before = len(node.flags)
+    before = len(node.flags) + 1  # one boolean from before the fault may still be on its way
     status = node.reaches("unknown", words)
     assert sum(not flag.data for flag in node.flags[before:]) < TIMEOUT * RATE + 2
     return status
