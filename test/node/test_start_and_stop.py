@@ -10,6 +10,7 @@ from std_msgs.msg import Bool, String
 from support import CASES, HERE, ROOT, SLIDER, at, probe_scene
 
 from tools.rig import LATCHED
+from vertex_ray_collision.ros import topics
 
 
 @pytest.mark.parametrize(
@@ -90,3 +91,12 @@ def test_the_example_consumer_stops_on_true_and_on_silence(rig):
     node.process.popen.kill()
     rig.until(lambda: commands[-1].linear.x == 0)
     assert not node.flags[-1].data
+
+
+def test_ever_new_names_stop_getting_topics_but_known_ones_keep_them(rig, monkeypatch):
+    monkeypatch.setattr(topics, "MOST_BODY_NAMES", 2)
+    bodies = topics.BodyTopics(rig.node)
+    for names in ("a", "b", "c", "ac", "ac", "ac"):
+        bodies.update(dict.fromkeys(names, False))
+    published = [publisher.topic_name for publisher in rig.node.publishers]
+    assert [name for name in published if "/bodies/" in name] == ["/rig/bodies/a/in_collision"]

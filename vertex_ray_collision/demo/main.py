@@ -79,6 +79,8 @@ def _run(scene: DemoScene, duration: float, start_node: bool) -> None:
 
         node = stack.enter_context(_node_process(scene.parameters)) if start_node else None
         driver, executor = Driver(scene.frames), SingleThreadedExecutor()
+        stack.callback(driver.destroy_node)
+        stack.callback(executor.shutdown)
         executor.add_node(driver)
         deadline = time.monotonic() + _PATIENCE
         while running() and driver.elapsed < duration:
@@ -87,7 +89,6 @@ def _run(scene: DemoScene, duration: float, start_node: bool) -> None:
                 raise VertexRayError("the node has stopped; see its message above")
             if driver.elapsed == 0 and time.monotonic() > deadline:
                 raise VertexRayError(f"no answer after {_PATIENCE:g} s: {driver.waiting_for}")
-        driver.destroy_node()
 
 
 @contextlib.contextmanager

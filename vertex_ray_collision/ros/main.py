@@ -70,6 +70,7 @@ def _spin(running: Callable[[], bool]) -> None:
             executor.spin_once(timeout_sec=0.2)
     finally:
         node.sign_off()
+        executor.shutdown()  # left to the collector, it may complain after ROS has gone
     deadline = time.monotonic() + _GRACE_SECONDS
     for thread in threading.enumerate():
         if thread is not threading.current_thread():

@@ -26,6 +26,7 @@ except ImportError:  # Humble
 
 TRUE, FALSE = scalar("B", True), scalar("B", False)
 _CREATION_SECONDS = 0.004  # per tick, for making and destroying the bodies' publishers
+MOST_BODY_NAMES = 20_000  # ever; the middleware keeps some memory for each topic name it has seen
 
 
 def _queue(depth: int, latched: bool = False) -> QoSProfile:
@@ -113,9 +114,12 @@ class BodyTopics:
         self._node = node
         self._publishers: dict[str, tuple[str, Any]] = {}  # token and publisher, by body
         self._sent: dict[str, bool] = {}
+        self._ever: set[str] = set()
 
     def update(self, flags: Mapping[str, bool]) -> None:
         """Making a publisher is slow, so many new bodies get theirs over several ticks."""
+        if len(self._ever) >= MOST_BODY_NAMES:
+            flags = {name: flag for name, flag in flags.items() if name in self._ever}
         if flags == self._sent:
             return
         for name, sent in self._sent.items():
@@ -140,6 +144,13 @@ class BodyTopics:
         self.update(dict.fromkeys(self._sent, True))
 
     def _create(self, name: str) -> None:
+        self._ever.add(name)
+        if len(self._ever) == MOST_BODY_NAMES:
+            self._node.get_logger().warning(
+                f"after {MOST_BODY_NAMES:,} body names, new ones get no topic of their own. They "
+                "are still checked; reuse marker ids to keep the topics",
+                once=True,
+            )
         taken = {token for token, _ in self._publishers.values()}
         token, number = topic_token(name), 1
         while token in taken:
