@@ -61,10 +61,10 @@ class Obstacles:
     def receive(self, messages: Iterable[bytes], now: int) -> None:
         """Applies MarkerArrays for a short while, and leaves the rest `waiting` for later calls."""
         for message in messages:
-            if len(self.waiting) < _MOST_WAITING:
-                self.waiting.append(message)
-            else:
+            if len(self.waiting) == _MOST_WAITING:
+                self.waiting.popleft()  # the oldest, so that any DELETEALL to come makes up for it
                 self.loss = "messages on ~/obstacles came too fast, and some were dropped"
+            self.waiting.append(message)
         start = time.perf_counter()
         while self.waiting and time.perf_counter() < start + _BUSY_SECONDS:
             self.changed = True
@@ -82,7 +82,7 @@ class Obstacles:
             if marker.action == Action.DELETEALL:
                 for other in [n for n, o in self.by_name.items() if marker.ns in ("", o.ns)]:
                     deleted[other] = self.by_name.pop(other)
-                self.loss = self.loss if marker.ns or self.waiting else ""
+                self.loss = self.loss if marker.ns else ""
             elif marker.action == Action.DELETE:
                 if name in self.by_name:
                     deleted[name] = self.by_name.pop(name)
