@@ -16,7 +16,7 @@ import numpy as np
 import yaml
 
 from ..cli.check import verdict_at
-from ..errors import VertexRayError, explain
+from ..errors import VertexRayError
 from ..geometry.poses import IDENTITY
 from ..geometry.resources import IMPORT_ROOT
 from ..ros import main as node_main
@@ -65,9 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
                 print(keys.HELP, flush=True)
             _run(scene, duration, not options.no_node)
     except (VertexRayError, ImportError) as error:
-        cause = node_main.missing_ros(error) if isinstance(error, ImportError) else explain(error)
-        print(f"collision_demo: {cause}", file=sys.stderr)
-        return 2
+        return node_main.give_up("collision_demo", error)
     return 0
 
 

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import limits
 from ..errors import VertexRayError, about, suggest
 from ..geometry import sources
 from ..geometry.poses import IDENTITY
 from ..robot.robot import Blueprint, Element, Robot
 from ..scene.body import Body, Role, link_bodies
-from ..scene.layout import Layout
+from ..scene.layout import Layout, check_body_count
 from ..values import Floats
 from .obstacles import CARRIED, Obstacle
 from .settings import Settings
@@ -169,8 +168,7 @@ class _Roster:
 
     def _joined(self, body: Body, anchor: Anchor) -> Body:
         """A link given by parameters replaces the geometry of the URDF's link of that name."""
-        if len(self.bodies) >= limits.BODIES:
-            raise VertexRayError(f"a scene holds at most {limits.BODIES:,} bodies; delete some")
+        check_body_count(len(self.bodies) + 1)
         if body.role is Role.LINK:
             self._holders.setdefault(anchor.frame, f"frame {anchor.frame}")
         elif body.name in self.bodies or body.name in self._frames:

@@ -14,12 +14,17 @@ _GRACE_SECONDS = 1.0  # for work on the side, at shutdown
 _SWITCH_SECONDS = 0.0005  # how long such work may hold the interpreter while a tick waits
 
 
-def missing_ros(error: ImportError) -> str:
-    """What to tell someone who has no ROS 2 in this environment."""
-    return (
-        f"this needs ROS 2, and '{error.name}' cannot be imported. Source your ROS 2 install, such "
-        "as /opt/ros/jazzy/setup.bash. The command `vertex-ray-collision` works without ROS."
-    )
+def give_up(program: str, error: VertexRayError | ImportError) -> int:
+    """Says in one line why a program cannot run, and returns its exit status."""
+    cause = explain(error)
+    if isinstance(error, ImportError):
+        cause = (
+            f"this needs ROS 2, and '{error.name}' cannot be imported. Source your ROS 2 install, "
+            "such as /opt/ros/jazzy/setup.bash. The command `vertex-ray-collision` works without "
+            "ROS."
+        )
+    print(f"{program}: {cause}", file=sys.stderr)
+    return 2
 
 
 @contextlib.contextmanager
@@ -52,9 +57,7 @@ def main() -> int:
         with ros_session() as running:
             _spin(running)
     except (VertexRayError, ImportError) as error:
-        cause = missing_ros(error) if isinstance(error, ImportError) else explain(error)
-        print(f"collision_node: {cause}", file=sys.stderr)
-        return 2
+        return give_up("collision_node", error)
     return 0
 
 

@@ -38,7 +38,6 @@ class Ticker:
                 if left > _LONGEST_PAUSE:
                     self._idle()
                 else:
-                    last = max(
-                        last + period, time.monotonic() - period
-                    )  # late ticks do not pile up
+                    # Late ticks do not pile up.
+                    last = max(last + period, time.monotonic() - period)
                     self._tick()
