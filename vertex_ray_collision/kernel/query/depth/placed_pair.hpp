@@ -1,0 +1,119 @@
+// Two bodies, each of one or more shapes, of which the second may be shifted.
+#pragma once
+
+#include "../containment.hpp"
+#include "pieces.hpp"
+
+namespace vrc::VRC_ISA {
+
+// The closest points of two bodies.
+struct Gap {
+  double distance;
+  Vec3 on_a, on_b;
+};
+
+// The frame's origin should be near the bodies, for precision.
+struct PlacedPair {
+  std::vector<Placed> first, second;
+
+  Piece piece(const FacePair& faces) const {
+    return {first[faces.shapes / second.size()], second[faces.shapes % second.size()], faces};
+  }
+
+  // Two faces that meet, if any do.
+  std::optional<FacePair> crossing(const Vec3& shift) const {
+    std::optional<FacePair> faces;
+    for_near_shapes(shift, kContact, [&](const ShapePair& pair) {
+      if (const auto witness = any_within(*pair.a.shape, *pair.b.shape, pair.b_from_a, kContact))
+        faces = FacePair{pair.index, witness->face_a, witness->face_b};
+      return faces.has_value();
+    });
+    return faces;
+  }
+
+  // For bodies whose surfaces do not meet: nothing if they are apart. If one is inside the other,
+  // a further shift along the unit vector `way` throughout which they overlap.
+  std::optional<double> buried(const Vec3& shift, const Vec3& way) const {
+    std::optional<double> length;
+    const auto inside = [&](const Placed& inner, const Placed& outer,
+                            const Transform& outer_from_inner, const Vec3& inner_way) {
+      return for_parts_inside(*inner.shape, *outer.shape, outer_from_inner, [&](const Vec3& point) {
+        const Ray ray{point, outer.pose.rotation.undo(inner_way), kInfinity};
+        const auto wall = first_crossing(*outer.shape, ray, outer.shape->faces.size());
+        length = wall ? wall->distance : 0;
+        return true;
+      });
+    };
+    for_near_shapes(shift, 0, [&](const ShapePair& pair) {
+      return inside(pair.a, pair.b, pair.b_from_a, way * -1) ||
+             inside(pair.b, pair.a, pair.b_from_a.undo(Transform{}), way);
+    });
+    return length;
+  }
+
+  bool is_buried(const Vec3& shift) const { return buried(shift, unit(kProbes[0])).has_value(); }
+
+  // The closest points of the surfaces, if they are within `reach`.
+  std::optional<Gap> gap(const Vec3& shift, double reach) const {
+    std::optional<Gap> best;
+    for_near_shapes(shift, reach, [&](const ShapePair& pair) {
+      const auto near = nearest_within(*pair.a.shape, *pair.b.shape, pair.b_from_a, reach);
+      if (!near) return false;
+      best =
+          Gap{near->distance, pair.b.pose * near->on_a + shift, pair.b.pose * near->on_b + shift};
+      reach = near->distance;
+      return reach == 0;
+    });
+    return best;
+  }
+
+  // Of the shifts at which the bodies' convex hulls meet, the farthest along a unit vector.
+  Vec3 farthest_shift(const Vec3& direction) const {
+    return farthest(first, direction) - farthest(second, direction * -1);
+  }
+
+  // A lower bound on the gap between the bodies' extents along a unit vector.
+  double gap_along(const Vec3& direction) const {
+    return -dot(direction, farthest_shift(direction)) -
+           kFloatSlack * (largest_radius(first) + largest_radius(second));
+  }
+
+ private:
+  struct ShapePair {
+    uint32_t index;
+    const Placed &a, &b;
+    Transform b_from_a;
+  };
+
+  // Calls visit(pair), until it returns true, for all shapes but those plainly beyond `reach`.
+  template <class Visit>
+  void for_near_shapes(const Vec3& shift, double reach, Visit visit) const {
+    uint32_t index = 0;
+    for (const Placed& a : first) {
+      const Transform pose_a{a.pose.rotation, a.pose.origin - shift};
+      for (const Placed& b : second) {
+        const Vec3 outside = abs(b.pose.undo(pose_a.origin)) - b.shape->half;
+        const bool near = largest(outside) <= a.shape->radius + reach + kTouch;
+        if (near && visit(ShapePair{index, a, b, b.pose.undo(pose_a)})) return;
+        ++index;
+      }
+    }
+  }
+
+  static Vec3 farthest(const std::vector<Placed>& body, const Vec3& direction) {
+    Vec3 best = body[0].farthest(direction);
+    for (size_t i = 1; i < body.size(); ++i) {
+      const Vec3 point = body[i].farthest(direction);
+      if (dot(direction, point - best) > 0) best = point;
+    }
+    return best;
+  }
+
+  static double largest_radius(const std::vector<Placed>& body) {
+    double radius = 0;
+    for (const Placed& part : body) radius = max(radius, part.shape->radius);
+    return radius;
+  }
+};
+
+}  // namespace vrc::VRC_ISA
