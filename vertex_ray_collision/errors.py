@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class VertexRayError(Exception):
-    """Input that cannot be checked. The message names the cause and the mend."""
+    """Input that cannot be checked. The message names the cause and the fix."""
 
 
 class VertexRayWarning(UserWarning):
@@ -20,6 +20,18 @@ def about(subject: str) -> Iterator[None]:
         yield
     except VertexRayError as error:
         raise VertexRayError(f"{subject}: {error}") from error.__cause__
+
+
+@contextmanager
+def required_module(package: str, purpose: str) -> Iterator[None]:
+    """Blame the installation for whatever the imports inside raise."""
+    try:
+        yield
+    except Exception as error:  # a package built for another NumPy raises more than ImportError
+        raise VertexRayError(
+            f"{purpose} needs {package}, which is not installed or fails to import "
+            f"({explain(error)}); install a version that suits this Python and NumPy"
+        ) from error
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:

@@ -5,5 +5,6 @@ MESH_FILE_BYTES = 1 << 30
 DESCRIPTION_BYTES = 64 << 20  # a URDF, SRDF or parameter file
 BODIES = 10_000  # in one scene; also links and collision elements in one robot
 XML_DEPTH = 200
+XML_TAGS = 1_000_000  # in a URDF or SRDF; a COLLADA file may have five times as many
 MESH_SIZE = 1e6  # metres
 COORDINATE = 1e9  # metres from the origin

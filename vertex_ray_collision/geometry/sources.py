@@ -1,5 +1,6 @@
 """Geometry as a URDF, a parameter or a marker describes it, before it is loaded."""
 
+import os
 import weakref
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,17 @@ import numpy as np
 
 from . import formats, primitives
 from .mesh import Mesh, load_file, unit_warning
+
+_ROS_1_AFTER_K = ("lunar", "melodic", "noetic", "one")
+
+
+def rviz_turns_gltf() -> bool:
+    """Returns whether the RViz of `ROS_DISTRO` turns glTF meshes from Y-up to Z-up.
+
+    It does from Lyrical on, and in Rolling. Without ROS the answer is False, as in MoveIt.
+    """
+    distro = os.environ.get("ROS_DISTRO", "").strip().lower()
+    return distro >= "l" and distro not in _ROS_1_AFTER_K  # releases are named alphabetically
 
 
 @dataclass(frozen=True)
@@ -43,7 +55,7 @@ _built: weakref.WeakValueDictionary[Primitive, Mesh] = weakref.WeakValueDictiona
 
 
 def load(source: Source, read: formats.Reader = formats.read) -> Mesh:
-    """The mesh that `source` describes. Equal sources share one."""
+    """Returns the mesh that `source` describes. Equal sources share one."""
     if isinstance(source, MeshFile):
         return load_file(source.path, np.array(source.scale), source.solid, source.y_up, read)
     if (mesh := _built.get(source)) is None:
@@ -58,6 +70,6 @@ def load(source: Source, read: formats.Reader = formats.read) -> Mesh:
 
 
 def doubts(source: Source, mesh: Mesh) -> list[str]:
-    """Warnings about a loaded source."""
+    """Returns warnings about a loaded source, such as a size that suggests millimetres."""
     doubt = unit_warning(mesh, source.resource) if isinstance(source, MeshFile) else None
     return [doubt] if doubt else []

@@ -25,10 +25,11 @@ _LOOSE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F
 _TAG = re.compile(r"""<[\w:][^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)+>""")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_CONTROL_TO_SPACE = {code: " " for code in range(32) if _CONTROL.match(chr(code))}
 
 
 def decode(data: bytes) -> str:
-    """Text from UTF-8 or UTF-16, with or without a byte order mark, or else from Latin-1."""
+    """Decodes UTF-8 or UTF-16, with or without a byte order mark, or else Latin-1."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
     try:
@@ -37,22 +38,30 @@ def decode(data: bytes) -> str:
         return data.decode("latin-1")
 
 
-def parse(text: str, root_tag: str) -> Element:
-    """The document's one top-level element of that name."""
-    roots = children(parse_document(text), root_tag)
+def parse(text: str, root_tag: str, most_tags: int = limits.XML_TAGS) -> Element:
+    """Returns the document's one top-level element of that name."""
+    roots = children(parse_document(text, most_tags), root_tag)
     if len(roots) != 1:
         raise VertexRayError(f"expected one <{root_tag}> element at the top; found {len(roots)}")
     return roots[0]
 
 
-def parse_document(text: str) -> Element:
-    """An element that holds all top-level ones."""
-    text = _SKIPPED.sub(_blank, _CONTROL.sub(" ", text))
+def parse_document(text: str, most_tags: int = limits.XML_TAGS) -> Element:
+    """Returns an element that holds all top-level ones."""
+    # Counted before parsing, since a parsed element takes a hundred times the room of its text.
+    if text.count("<") > most_tags or text.count("=") + text.count("&") > 2 * most_tags:
+        raise VertexRayError(
+            f"the XML is over the limit of {most_tags:,} tags or {2 * most_tags:,} attributes; "
+            "simplify it"
+        )
+    if _CONTROL.search(text):
+        text = text.translate(_CONTROL_TO_SPACE)
+    text = _SKIPPED.sub(_blank, text)
     text = _LOOSE_AMPERSAND.sub("&amp;", text)
     try:
         return _build(text)
     except expat.ExpatError:
-        text = _TAG.sub(lambda tag: _QUOTED.sub(_mend_value, tag[0]), text)
+        text = _TAG.sub(lambda tag: _QUOTED.sub(_escape_value, tag[0]), text)
     try:
         return _build(text)
     except expat.ExpatError as error:
@@ -61,12 +70,12 @@ def parse_document(text: str) -> Element:
 
 
 def children(parent: Element, tag: str | None = None) -> list[Element]:
-    """The direct children, or those of one name."""
+    """Returns the direct children, or those of one name."""
     return [c for c in parent if isinstance(c, Element) and tag in (None, c.tag)]
 
 
 def child(parent: Element, tag: str) -> Element | None:
-    """The first direct child of that name."""
+    """Returns the first direct child of that name."""
     return next(iter(children(parent, tag)), None)
 
 
@@ -78,7 +87,7 @@ def _blank(match: re.Match[str]) -> str:
     return "\n" * match[0].count("\n")
 
 
-def _mend_value(match: re.Match[str]) -> str:
+def _escape_value(match: re.Match[str]) -> str:
     return match[0].replace("<", "&lt;") + " "
 
 

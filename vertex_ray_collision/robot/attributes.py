@@ -14,19 +14,19 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?
 
 
 def fault(element: Element, problem: str) -> VertexRayError:
-    """An error about one element."""
+    """Makes an error that gives the element's tag and line."""
     return VertexRayError(f"line {element.line}: <{element.tag}> {problem}")
 
 
 def required_child(element: Element, tag: str) -> Element:
-    """The first child of that name."""
+    """Returns the first child of that name, which must exist."""
     if (found := child(element, tag)) is None:
         raise fault(element, f"needs a <{tag}>")
     return found
 
 
 def text(element: Element, name: str) -> str:
-    """An attribute that must be there."""
+    """Returns an attribute, which must not be missing or blank."""
     if not (value := element.get(name, "")).strip():
         raise fault(element, f"needs the attribute '{name}'")
     return value
@@ -35,20 +35,20 @@ def text(element: Element, name: str) -> str:
 def numbers(
     element: Element, name: str, count: int, default: str = "", most: float = limits.COORDINATE
 ) -> list[float]:
-    """An attribute of `count` numbers, required unless it has a default."""
+    """Returns the `count` numbers in an attribute, which is required unless it has a default."""
     given = element.get(name, "").strip() or default or text(element, name)
     words = given.split()
     if len(words) != count or not all(
         _NUMBER.fullmatch(word) and abs(float(word)) <= most for word in words
     ):
         wanted = "a number" if count == 1 else f"{count} numbers with spaces between"
-        mend = "; expand the file with xacro" if "$" in given else ""
-        raise fault(element, f'{name}="{given[:60]}" must be {wanted}, such as 0.25{mend}')
+        hint = "; expand the file with xacro" if "$" in given else ""
+        raise fault(element, f'{name}="{given[:60]}" must be {wanted}, such as 0.25{hint}')
     return [float(word) for word in words]
 
 
 def origin(parent: Element) -> Floats:
-    """The pose in the first <origin> child; all zero where there is none."""
+    """Returns the (4, 4) pose in the first <origin> child. URDF defines it as zero if absent."""
     if (element := child(parent, "origin")) is None:
         return poses.IDENTITY
     xyz = numbers(element, "xyz", 3, "0 0 0")

@@ -1,5 +1,6 @@
 """What a URDF says, checked but with no mesh loaded yet."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ class Collision(NamedTuple):
 
 
 class Mimic(NamedTuple):
-    """value = multiplier * the source joint's value + offset"""
+    """A mimic joint's value is `multiplier` times that of the joint `source`, plus `offset`."""
 
     source: str
     multiplier: float
@@ -24,7 +25,10 @@ class Mimic(NamedTuple):
 
 
 class Joint(NamedTuple):
-    """One <joint> element. `axis` has unit length; `limits` is None where the URDF gives none."""
+    """One <joint> element.
+
+    `axis` has unit length. Where the URDF gives no limit, `limits` is None and `velocity` infinite.
+    """
 
     name: str
     type: str
@@ -34,11 +38,12 @@ class Joint(NamedTuple):
     axis: Floats
     limits: tuple[float, float] | None
     mimic: Mimic | None
+    velocity: float = math.inf
 
 
 @dataclass(frozen=True)
 class Description:
-    """Links and joints are ordered depth first from the root, siblings as in the file."""
+    """A parsed URDF. Links and joints go depth first from the root, siblings as in the file."""
 
     name: str
     label: str

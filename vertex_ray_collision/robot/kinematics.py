@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -66,6 +66,7 @@ class Kinematics:
     """The robot's joints as the kernel's chain of frames, with fixed joints folded away."""
 
     def __init__(self, description: Description) -> None:
+        self._description = description
         self._joints = description.joints
         self._freedoms = {joint.name: _freedoms(joint) for joint in self._joints}
         own = [(j, f) for j in self._joints if not j.mimic for f in self._freedoms[j.name]]
@@ -78,6 +79,7 @@ class Kinematics:
         self.limits: Floats = np.array(spans).reshape(-1, 2)
         self.turns = np.array([freedom.type == _REVOLUTE for _, freedom in own], dtype=bool)
         self._mimics = self._resolve_mimics()
+        self.velocity_limits = self._velocity_limits()
 
         self.mounts = {description.root: Mount(-1, poses.IDENTITY)}
         rows: list[tuple[int, int, Floats, int, float, float]] = []
@@ -95,27 +97,57 @@ class Kinematics:
         self._frames = np.array([mount.frame for mount in self.mounts.values()])
         self._offsets = np.array([mount.frame_from_link for mount in self.mounts.values()])
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kinematics, (self._description,)
+
     def _resolve_mimics(self) -> dict[str, Mimic]:
-        """Each mimic joint in terms of a joint that moves by itself."""
+        """Expresses each mimic joint in terms of a joint that moves by itself."""
         direct = {joint.name: joint.mimic for joint in self._joints if joint.mimic}
-        resolved = {}
-        for name, (source, multiplier, offset) in direct.items():
-            for _ in direct:
-                if source not in direct:
-                    break
-                source, factor, shift = direct[source]
-                multiplier, offset = multiplier * factor, offset + multiplier * shift
-            if source in direct or not max(abs(multiplier), abs(offset)) <= limits.COORDINATE:
-                raise VertexRayError(f"joint '{name}' ends up mimicking itself; remove a <mimic>")
-            if source not in self.index:  # a fixed source: the joint stays at its offset
-                if not self.names:
-                    raise VertexRayError(f"joint '{name}' mimics a fixed joint; make it fixed too")
-                source, multiplier = self.names[0], 0.0
-            resolved[name] = Mimic(source, multiplier, offset)
+        resolved: dict[str, Mimic] = {}
+        for start in direct:
+            unresolved: dict[str, Mimic] = {}
+            name = start
+            while name in direct and name not in resolved:
+                if name in unresolved:
+                    raise VertexRayError(
+                        f"joint '{name}' ends up mimicking itself; remove a <mimic>"
+                    )
+                unresolved[name] = direct[name]
+                name = direct[name].source
+            for name, mimic in reversed(unresolved.items()):
+                resolved[name] = self._compose(name, mimic, resolved.get(mimic.source))
         return resolved
 
+    def _compose(self, name: str, mimic: Mimic, inner: Mimic | None) -> Mimic:
+        """Substitutes `inner`, which resolves the source of `mimic` if that is a mimic too."""
+        if inner is not None:
+            offset = mimic.offset + mimic.multiplier * inner.offset
+            mimic = Mimic(inner.source, mimic.multiplier * inner.multiplier, offset)
+        if not max(abs(mimic.multiplier), abs(mimic.offset)) <= limits.COORDINATE:
+            raise VertexRayError(f"joint '{name}' mimics by a huge factor; check the multipliers")
+        if mimic.source in self.index:
+            return mimic
+        if not self.names:
+            raise VertexRayError(f"joint '{name}' mimics a fixed joint; make it fixed too")
+        return Mimic(self.names[0], 0.0, mimic.offset)  # a fixed source: it stays at its offset
+
+    def _velocity_limits(self) -> Floats:
+        """Each variable may go no faster than its own joint, and every mimic of it, allows."""
+        fastest = np.full(len(self.names), math.inf)
+        for joint in self._joints:
+            source, multiplier, _ = self._mimics.get(joint.name, Mimic(joint.name, 1.0, 0.0))
+            if source in self.index and multiplier:
+                variable = self.index[source]
+                fastest[variable] = min(fastest[variable], joint.velocity / abs(multiplier))
+        return fastest
+
+    def variables_of(self, joints: Iterable[str]) -> list[str]:
+        """Returns the variables of these joints. Fixed and mimic joints have none."""
+        freedoms = (freedom for joint in joints for freedom in self._freedoms[joint])
+        return [freedom.name for freedom in freedoms if freedom.name in self.index]
+
     def vector(self, q: JointValues, others: Floats | None = None) -> Floats:
-        """`q` in the order of `names`. What a mapping leaves out comes from `others`, or is 0."""
+        """Returns `q` ordered like `names`. What a mapping omits comes from `others`, or is 0."""
         if type(q) is np.ndarray and q.dtype is _FLOAT and q.shape == self._shape:
             vector = q.copy()
         elif (
@@ -132,7 +164,7 @@ class Kinematics:
         return vector
 
     def table(self, names: list[str], rows: Floats, others: Floats | None = None) -> Floats:
-        """Rows of values for the joints `names`, as rows in our own order."""
+        """Reorders rows of values for the joints `names` into the order of `self.names`."""
         result = np.tile(np.zeros(len(self.names)) if others is None else others, (len(rows), 1))
         for name, column in zip(names, rows.T, strict=True):
             if name in self.index:
@@ -149,22 +181,23 @@ class Kinematics:
         return result
 
     def link_poses(self, q: Floats) -> Floats:
-        """Root from link, (links, 4, 4), in the order of `mounts`."""
+        """Returns root from link, (links, 4, 4), in the order of `mounts`."""
         frames = np.frombuffer(self.chain.poses(q)).reshape(-1, 4, 4)
         return np.asarray(np.vstack([frames, poses.IDENTITY[None]])[self._frames] @ self._offsets)
 
     def joints_moving(self, links: Iterable[str]) -> list[str]:
-        """The joints that move any of these links."""
-        variables = set()
+        """Returns the joints that move any of these links."""
+        variables, visited = set(), {-1}
         for link in links:
             frame = self.mounts[link].frame
-            while frame >= 0:
+            while frame not in visited:
+                visited.add(frame)
                 frame, variable = self._drives[frame]
                 variables.add(variable)
         return [self.names[variable] for variable in sorted(variables)]
 
     def joint_values(self, link_poses: Mapping[str, Floats]) -> dict[str, float]:
-        """The values of those joints whose two links have poses, in any one frame."""
+        """Returns the values of those joints whose two links have poses, in any one frame."""
         result = {}
         for joint in self._joints:
             if joint.mimic or joint.parent not in link_poses or joint.child not in link_poses:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import values
-from ..errors import VertexRayWarning, about
+from ..errors import VertexRayError, VertexRayWarning, about
 from ..geometry import formats, resources, sources
 from ..geometry.mesh import Mesh
 from ..geometry.resources import PackagePaths, PathLike
@@ -18,7 +18,9 @@ from . import documents
 from . import srdf as srdf_format
 from . import urdf as urdf_format
 from .description import Description
+from .documents import Document
 from .kinematics import JointValues, Kinematics
+from .xacro_expansion import Arguments, XacroArgs
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Element:
 
 
 class Blueprint(NamedTuple):
-    """A robot that has been parsed and whose mesh files exist: all that is quick to check."""
+    """A parsed robot whose mesh files have been found, but not yet read."""
 
     description: Description
     semantics: srdf_format.Semantics
@@ -39,38 +41,48 @@ class Blueprint(NamedTuple):
 
     @staticmethod
     def read(
-        urdf: PathLike,
-        srdf: PathLike | None = None,
+        urdf: PathLike | Document,
+        srdf: PathLike | Document | None = None,
         package_paths: PackagePaths = (),
         use_visuals: bool = False,
+        *,
+        xacro_args: XacroArgs | None = None,
+        y_up: bool | None = None,
     ) -> Blueprint:
-        """See `Robot.load`."""
+        """Takes the arguments of `Robot.load`. A `Document` is never run through xacro."""
         folders = resources.folders(package_paths)
         use_visuals = values.flag(use_visuals, "use_visuals")
-        description = urdf_format.parse(documents.read(urdf, "URDF", folders), folders, use_visuals)
-        semantics = srdf_format.Semantics()
-        if srdf is not None:
-            semantics = srdf_format.parse(documents.read(srdf, "SRDF", folders), description.links)
+        y_up = sources.rviz_turns_gltf() if y_up is None else values.flag(y_up, "y_up")
+        arguments = Arguments(xacro_args)
+        urdf = documents.read(urdf, "URDF", folders, arguments)
+        srdf = None if srdf is None else documents.read(srdf, "SRDF", folders, arguments)
+        unused = arguments.check_unused()
+        description = urdf_format.parse(urdf, folders, use_visuals, y_up)
+        description.warnings.extend(unused)
+        semantics = srdf_format.parse(srdf, description) if srdf else srdf_format.Semantics()
         with about(description.label):
             return Blueprint(description, semantics, Kinematics(description))
 
 
 class Robot:
-    """Made by `Robot.load`. It does not change, so scenes and threads may share it."""
+    """A robot's collision geometry, joints and SRDF. Make one with `Robot.load`.
+
+    It does not change, so scenes and threads may share it.
+    """
 
     def __init__(self, blueprint: Blueprint, read: formats.Reader = formats.read) -> None:
         self.description, self.semantics, self.kinematics = blueprint
         self.warnings = [*self.description.warnings, *self.semantics.warnings]
         self.elements: dict[str, tuple[Element, ...]] = {}
         for link, collisions in self.description.links.items():
+            elements = []
             for source, pose, line in collisions:
                 with about(f"{self.description.label}: link '{link}': line {line}"):
                     mesh = sources.load(source, read)
-                self.elements[link] = (
-                    *self.elements.get(link, ()),
-                    Element(mesh, pose, str(source)),
-                )
+                elements.append(Element(mesh, pose, str(source)))
                 self.warnings += [f"link '{link}': {text}" for text in sources.doubts(source, mesh)]
+            if elements:
+                self.elements[link] = tuple(elements)
 
     @staticmethod
     def load(
@@ -79,55 +91,116 @@ class Robot:
         package_paths: PackagePaths = (),
         *,
         use_visuals: bool = False,
+        xacro_args: XacroArgs | None = None,
+        y_up: bool | None = None,
     ) -> Robot:
-        """Read a robot. `urdf` and `srdf` are paths, addresses or XML text; .xacro is expanded.
+        """Reads a robot and its meshes.
 
-        `package_paths` are folders that are, or hold, the packages that package:// names.
-        `use_visuals` checks the visuals of links that have no collision geometry.
+        Args:
+            urdf: A path, a file:// or package:// address, or XML text. A .xacro file is expanded.
+            srdf: The robot's SRDF, in any of the same forms.
+            package_paths: Folders that are, or hold, the packages that package:// and $(find) name.
+            use_visuals: Whether to check the visuals of links that have no collision geometry.
+            xacro_args: xacro arguments for both files, such as `{"ur_type": "ur5e"}`.
+            y_up: Whether glTF meshes are turned from Y-up to Z-up. None follows the RViz of
+                `ROS_DISTRO`, which means unturned up to Kilted, and without ROS.
+
+        Raises:
+            VertexRayError: A file is missing or malformed, or geometry would be lost.
         """
-        robot = Robot(Blueprint.read(urdf, srdf, package_paths, use_visuals))
+        blueprint = Blueprint.read(
+            urdf, srdf, package_paths, use_visuals, xacro_args=xacro_args, y_up=y_up
+        )
+        robot = Robot(blueprint)
         for text in robot.warnings:
             warnings.warn(text, VertexRayWarning, stacklevel=2)
         return robot
 
     @property
     def name(self) -> str:
-        """As in the URDF."""
+        """The robot's name in the URDF."""
         return self.description.name
 
     @property
     def root(self) -> str:
-        """The link that the others hang from."""
+        """The name of the link that is no joint's child."""
         return self.description.root
 
     @property
     def link_names(self) -> list[str]:
-        """All links, with geometry or without."""
+        """The names of all links, with geometry or without, depth first from the root."""
         return list(self.description.links)
 
     @property
     def joint_names(self) -> list[str]:
-        """The movable joints that mimic no other: the order of every `q`."""
+        """The names of the movable joints that mimic no other. Every `q` is in this order."""
         return list(self.kinematics.names)
 
     @property
     def joint_limits(self) -> Floats:
-        """Lower and upper, (joints, 2); infinite where a joint has none."""
+        """The lower and upper limits in radians or metres, (joints, 2); infinite where none."""
         return self.kinematics.limits.copy()
 
+    @property
+    def velocity_limits(self) -> Floats:
+        """The highest speeds in rad/s or m/s, (joints,); infinite where the URDF gives none or 0.
+
+        A joint's limit is lowered where a joint that mimics it would exceed its own.
+        """
+        return self.kinematics.velocity_limits.copy()
+
+    @property
+    def groups(self) -> dict[str, list[str]]:
+        """The SRDF's groups, each as its joints in the order of `joint_names`."""
+        groups = self.semantics.groups.items()
+        return {name: self.kinematics.variables_of(group.joints) for name, group in groups}
+
+    @property
+    def group_links(self) -> dict[str, list[str]]:
+        """The links that each of the SRDF's groups moves, which MoveIt checks for that group."""
+        return {name: list(group.links) for name, group in self.semantics.groups.items()}
+
+    @property
+    def named_poses(self) -> dict[str, dict[str, float]]:
+        """The SRDF's poses, each a mapping from joint names to values that serves as a `q`.
+
+        Poses that several groups call by one name are listed as "group/name". The plain name then
+        stands for all of them together, unless they disagree about a joint.
+        """
+        return {name: dict(pose) for name, pose in self.semantics.named_poses.items()}
+
     def link_poses(self, q: JointValues) -> dict[str, Floats]:
-        """Each link's pose in the root's frame. Joints that a mapping leaves out are at 0."""
+        """Returns each link's (4, 4) pose in the root's frame.
+
+        Args:
+            q: Joint values in radians or metres: (joints,) in the order of `joint_names`, or a
+                mapping from names. Joints that a mapping leaves out are at 0.
+        """
         stack = self.kinematics.link_poses(self.kinematics.vector(q))
         return dict(zip(self.kinematics.mounts, stack, strict=True))
 
     def random_configurations(self, count: int, seed: int | None = None) -> Floats:
-        """Uniform within the limits; a joint without any gets half a turn, or 1 m, each way."""
+        """Returns joint values drawn uniformly within the limits, (count, joints).
+
+        A joint without limits gets half a turn, or 1 m, each way.
+
+        Args:
+            count: The number of configurations.
+            seed: An integer from 0 up for repeatable results, or None for fresh ones.
+        """
         lower, upper = self.kinematics.limits.T
         reach = np.where(self.kinematics.turns, np.pi, 1.0)
-        free = upper - lower > 1e6
+        free = ~(upper <= lower + 1e6) | ~np.isfinite(lower)
         lower, upper = np.where(free, -reach, lower), np.where(free, reach, upper)
         shape = int(values.number(count, "count")), len(reach)
-        return np.random.default_rng(seed).uniform(lower, upper, shape)
+        try:
+            random = np.random.default_rng(seed)
+        except (TypeError, ValueError):
+            raise VertexRayError(f"seed must be an integer from 0 up; got {seed!r}") from None
+        try:
+            return random.uniform(lower, upper, shape)
+        except MemoryError:
+            raise VertexRayError(f"{shape[0]:,} configurations do not fit in memory") from None
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}: {len(self.elements)} bodies, {len(self.joint_names)} joints>"

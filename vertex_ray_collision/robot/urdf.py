@@ -23,17 +23,22 @@ _SIZES = {
 }
 
 
-def parse(document: Document, package_paths: PackagePaths, use_visuals: bool) -> Description:
-    """The robot in `document`. Mesh files are found but not read."""
+def parse(
+    document: Document, package_paths: PackagePaths, use_visuals: bool, y_up: bool
+) -> Description:
+    """Returns the robot in `document`. Mesh files are found but not read."""
     with about(document.label):
-        return _Parser(document, package_paths, use_visuals).parse()
+        return _Parser(document, package_paths, use_visuals, y_up).parse()
 
 
 class _Parser:
-    def __init__(self, document: Document, package_paths: PackagePaths, use_visuals: bool) -> None:
+    def __init__(
+        self, document: Document, package_paths: PackagePaths, use_visuals: bool, y_up: bool
+    ) -> None:
         self._document = document
         self._package_paths = resources.folders(package_paths)
         self._use_visuals = use_visuals
+        self._y_up = y_up
         self._warnings: list[str] = []
         self._visual_only: list[str] = []
 
@@ -60,7 +65,7 @@ class _Parser:
                 f"{', '.join(self._visual_only)}; set use_visuals to check their visuals"
             )
         if macros := [e for e in robot.iter() if e.tag.startswith("xacro:")]:
-            self._warnings.append(f"<{macros[0].tag}> is passed over; expand the file with xacro")
+            self._warnings.append(f"<{macros[0].tag}> is ignored; expand the file with xacro")
         return Description(name, self._document.label, links, joints, self._warnings)
 
     def _collisions(self, link: str, element: Element) -> list[Collision]:
@@ -90,7 +95,8 @@ class _Parser:
             resource = text(shape, "filename")
             with about(f"line {shape.line}"):
                 path = resources.resolve(resource, self._package_paths, self._document.folder)
-            return MeshFile(resource, path, tuple(numbers(shape, "scale", 3, "1 1 1")))
+            scale = tuple(numbers(shape, "scale", 3, "1 1 1"))
+            return MeshFile(resource, path, scale, y_up=self._y_up)
         if shape.tag not in _SIZES:
             raise fault(shape, f"is no known shape; {suggest(shape.tag, [*_SIZES, 'mesh'])}")
         size = [abs(x) for name, count in _SIZES[shape.tag] for x in numbers(shape, name, count)]
@@ -126,7 +132,20 @@ class _Parser:
                     f"joint '{name}' mimics the unknown joint '{source}', so it moves by itself"
                 )
         unit_axis = axis / np.linalg.norm(axis)
-        return Joint(name, kind, ends[0], ends[1], origin(element), unit_axis, span, mimic)
+        velocity = self._velocity(name, element) if kind in _JOINT_TYPES[1:4] else math.inf
+        parent, moved = ends
+        return Joint(name, kind, parent, moved, origin(element), unit_axis, span, mimic, velocity)
+
+    def _velocity(self, name: str, joint: Element) -> float:
+        """CAD exporters write 0 for "not set", and MoveIt reads it as no limit too."""
+        limit = child(joint, "limit")
+        if limit is None or limit.get("velocity", "").strip().lower() in ("inf", "infinity"):
+            return math.inf
+        try:
+            return abs(numbers(limit, "velocity", 1, "0", math.inf)[0]) or math.inf
+        except VertexRayError as error:
+            self._warnings.append(f"joint '{name}' gets no velocity limit: {error}")
+            return math.inf
 
 
 def _by_name(robot: Element, tag: str) -> dict[str, Element]:

@@ -25,7 +25,7 @@ def parse(data: bytes) -> Triangles:
     """As in RViz 2: the unit and all node transforms apply, and `up_axis` does not."""
     import collada
 
-    root = xml_tree.parse(xml_tree.decode(data), "COLLADA")
+    root = xml_tree.parse(xml_tree.decode(data), "COLLADA", 5 * limits.XML_TAGS)
     unit = root.find("asset/unit")
     metres = float(unit.get("meter", "1").replace(",", ".")) if unit is not None else 1.0
     if not metres > 0:
