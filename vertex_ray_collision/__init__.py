@@ -5,6 +5,7 @@ package needs no ROS.
 """
 
 from .errors import VertexRayError, VertexRayWarning
+from .geometry.cloud import Cloud
 from .geometry.mesh import Mesh
 from .robot.robot import Robot
 from .scene.pair import check_pair, distance
@@ -13,6 +14,7 @@ from .scene.scene import Scene
 
 __all__ = [
     "Clearance",
+    "Cloud",
     "Contact",
     "Hits",
     "Mesh",

@@ -1,6 +1,7 @@
 """Input past these limits is refused. They lie well above real use."""
 
 TRIANGLES = 10_000_000  # in one mesh, with every instance counted
+POINTS = 5_000_000  # in one cloud or one frame of a sensor
 MESH_FILE_BYTES = 1 << 30
 DESCRIPTION_BYTES = 64 << 20  # a URDF, SRDF or parameter file
 BODIES = 10_000  # in one scene; also links and collision elements in one robot

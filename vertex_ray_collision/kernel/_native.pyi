@@ -24,6 +24,9 @@ def make_shape(
 ) -> tuple[Shape, bytes, bytes]:
     """The shape, its distinct vertices and its faces (int32)."""
 
+def make_cloud(points: _Array, radius: float, /) -> tuple[Shape, bytes, bytes]:
+    """The shape, its finite points, and the lowest and the highest corner around its balls."""
+
 class Chain:
     def __init__(
         self, joints: Sequence[tuple[int, int, _Array, int, float, float]], variables: int, /

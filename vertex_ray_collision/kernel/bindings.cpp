@@ -1,6 +1,7 @@
 // The private module `_native`; _native.pyi describes it. The headers in bind/ are parts of this
 // one file, because each further file that includes pybind11 would add much to the build's time.
 #include "bind/chains.hpp"
+#include "bind/clouds.hpp"
 #include "bind/queries.hpp"
 #include "bind/shapes.hpp"
 #include "bind/worlds.hpp"
@@ -36,6 +37,7 @@ PYBIND11_MODULE(_native, module) {
   pybind11::register_exception_translator(translate_error);
   bind_instruction_sets(module);
   bind_shapes(module);
+  bind_clouds(module);
   bind_chains(module);
   WorldClass world = bind_worlds(module);
   bind_queries(world);

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..geometry.mesh import Mesh, checked_mesh
+from ..geometry.cloud import Geometry, checked_geometry
 from ..geometry.poses import IDENTITY, rigid
 from ..kernel import _native
 from .layout import NO_JOINTS
@@ -20,9 +20,9 @@ _EXACT = Options()
 
 
 def check_pair(
-    a: Mesh,
+    a: Geometry,
     pose_a: ArrayLike,
-    b: Mesh,
+    b: Geometry,
     pose_b: ArrayLike,
     method: str = "complete",
     center: str = "mean",
@@ -44,18 +44,18 @@ def check_pair(
 
 
 def distance(
-    a: Mesh, pose_a: ArrayLike, b: Mesh, pose_b: ArrayLike, limit: float = math.inf
+    a: Geometry, pose_a: ArrayLike, b: Geometry, pose_b: ArrayLike, limit: float = math.inf
 ) -> Clearance:
     """The distance between two meshes, 0 when they collide, and their nearest points."""
     return clearance(_world(a, pose_a, b, pose_b, _EXACT), _NAMES, None, limit)
 
 
 def _world(
-    a: Mesh, pose_a: ArrayLike, b: Mesh, pose_b: ArrayLike, options: Options
+    a: Geometry, pose_a: ArrayLike, b: Geometry, pose_b: ArrayLike, options: Options
 ) -> _native.World:
     """Straight to the kernel: one pair needs no rules, and a Layout would cost more than it."""
     elements = [
-        (checked_mesh(mesh)._shape, body, IDENTITY, None, IDENTITY, 0.0)
+        (checked_geometry(mesh)._shape, body, IDENTITY, None, IDENTITY, 0.0)
         for body, mesh in enumerate((a, b))
     ]
     model = _native.Model(elements, NO_JOINTS, _CHECKED, options.for_kernel(), 0.0)

@@ -16,6 +16,7 @@ class RayKind(enum.IntEnum):
     EDGE = 1
     CONTAINMENT = 2
     NEAREST = 3  # the gap of a pair that no ray hits: one within its padding, or only grazing
+    POINT = 4  # to a point of a cloud that touches, from the nearest place on the other body
 
 
 class Hits:
@@ -43,7 +44,7 @@ class Hits:
 
     @property
     def faces(self) -> Ints:
-        """Rows of `faces` in the mesh that was hit."""
+        """Rows of `faces` in the mesh that was hit, or of `points` in the cloud."""
         return self._rows[:, 7].astype(np.int64)
 
     @property

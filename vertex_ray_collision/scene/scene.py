@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from .. import limits, values
 from ..errors import VertexRayError, suggest
-from ..geometry.mesh import Mesh, checked_mesh
+from ..geometry.cloud import Geometry, checked_geometry
 from ..geometry.poses import IDENTITY, rigid
 from ..robot.kinematics import JointValues
 from ..robot.robot import Element, Robot
@@ -92,7 +92,7 @@ class Scene:
     def add(
         self,
         name: str,
-        mesh: Mesh,
+        mesh: Geometry,
         pose: ArrayLike | None = None,
         parent: str | None = None,
         *,
@@ -105,7 +105,8 @@ class Scene:
             raise VertexRayError(f"the scene already has '{name}'; remove it or use another name")
         check_body_count(len(self._bodies) + 1)
         placed = IDENTITY if pose is None else rigid(pose)
-        body = Body(name, (Element(checked_mesh(mesh), IDENTITY),), padding=_padding(padding))
+        element = Element(checked_geometry(mesh), IDENTITY)  # type: ignore[arg-type]
+        body = Body(name, (element,), padding=_padding(padding))
         if parent is None:
             self._poses[name] = placed
         else:

@@ -73,6 +73,18 @@ inline Closest<Vec> closest_points(const std::array<Vec, 3>& a, const std::array
   return best;
 }
 
+template <class Vec>
+inline Vec closest_on_triangle(const Vec& point, const std::array<Vec, 3>& t) {
+  const Facet<Vec> facet(t);
+  Closest<Vec> best;
+  for (int i = 0; i < 3; ++i) {
+    const auto along = dot(facet.edge[i], point - t[i]) * facet.inverse_length[i];
+    best.offer(point, t[i] + facet.edge[i] * min(max(along, 0.f), 1.f));
+  }
+  best.offer(point, facet.project(point), facet.penalty(point));
+  return best.on_b;
+}
+
 using Triangle = std::array<Vec3, 3>;
 
 // Where an edge of `a` passes through the inside of `b`, if one does.

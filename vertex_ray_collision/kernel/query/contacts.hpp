@@ -16,6 +16,8 @@ inline bool collides(const Stage& stage, const Candidate& c) {
   const Transform b_from_a = stage.b_from_a(c);
   const RayOptions& options = stage.model.rays;
   const double reach = stage.reach(c);
+  // No ray can hit a point, so every method measures clouds.
+  if (a.cloud || b.cloud) return bool(contact_within(a, b, b_from_a, reach));
   const bool classic = options.method != Method::kComplete, padded = reach > kTouch;
   if ((!classic || padded) && contact_within(a, b, b_from_a, reach)) return true;
   if (!classic || !classic_boxes_meet(stage, c)) return false;

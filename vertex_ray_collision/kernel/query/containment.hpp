@@ -1,6 +1,7 @@
 // Whether a point, or a whole connected part, is in a solid's material.
 #pragma once
 
+#include "point_walk.hpp"
 #include "proximity.hpp"
 #include "raycast.hpp"
 
@@ -46,12 +47,26 @@ inline bool contains(const Shape& shape, const Vec3& point) {
   return true;
 }
 
+// Each point of a cloud is a part of its own. One test settles all those in a ball that the surface
+// does not enter.
+template <class Visit>
+inline bool for_points_inside(const Shape& cloud, const Shape& outer,
+                              const Transform& outer_from_cloud, Visit visit) {
+  const auto is_inside = [&](const Vec3& p) { return in_bounds(outer, p) && contains(outer, p); };
+  const auto open = [&](const Vec3& center, double radius) {
+    return match_point<false>(MeshTarget(outer), center, radius) || is_inside(center);
+  };
+  const auto test = [&](uint32_t, const Vec3& point) { return is_inside(point) && visit(point); };
+  return PointWalk(cloud, outer, outer_from_cloud, 0, open, test).run();
+}
+
 // Calls visit(point) with a vertex, in `outer`'s frame, of each part of `inner` that is inside
 // `outer`, until a call returns true. Only right for parts that do not touch `outer`'s surface.
 template <class Visit>
 inline bool for_parts_inside(const Shape& inner, const Shape& outer,
                              const Transform& outer_from_inner, Visit visit) {
   if (!outer.solid) return false;
+  if (inner.cloud) return for_points_inside(inner, outer, outer_from_inner, visit);
   for (const Part& part : inner.parts) {
     Vec3 point;
     size_t in_box = 0;

@@ -17,6 +17,9 @@ struct Box8 {
       : center(broadcast(b.center, i)),
         axis{broadcast(b.axis[0], i), broadcast(b.axis[1], i), broadcast(b.axis[2], i)},
         half(broadcast(b.half, i)) {}
+  // Boxes along the axes of `frame`.
+  Box8(const Vec8& centers, const Transform8& frame, const Vec8& halves)
+      : center(centers), axis{frame.x, frame.y, frame.z}, half(halves) {}
 
   Vec8 along_axes(const Vec8& v) const {
     return {dot(axis[0], v), dot(axis[1], v), dot(axis[2], v)};

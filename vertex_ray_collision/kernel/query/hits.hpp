@@ -2,6 +2,7 @@
 #pragma once
 
 #include "contacts.hpp"
+#include "point_contacts.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -53,6 +54,7 @@ class HitList {
   }
 
   void add_pair(const Candidate& c) {
+    if (stage_.shape(c.a).cloud || stage_.shape(c.b).cloud) return add_points(c);
     const bool complete = options_.method == Method::kComplete;
     const size_t before = list.size();
     if (complete ? collides(stage_, c) : classic_boxes_meet(stage_, c))
@@ -89,6 +91,22 @@ class HitList {
       const auto crossing = cast(to, ray);
       return crossing && adder(RayKind::kContainment)(ray, *crossing);
     });
+  }
+
+  // One ray to each point that touches, from the nearest place on the other body.
+  void add_points(const Candidate& c) {
+    const bool from_a = bool(stage_.shape(c.b).cloud);
+    const uint32_t source = from_a ? c.a : c.b, target = from_a ? c.b : c.a;
+    const Transform source_from_cloud = stage_.pose(source).undo(stage_.pose(target));
+    const auto add_contact = [&](const PointContact& contact) {
+      const Vec3 start = source_from_cloud.undo(contact.nearest);
+      const Vec3 way = source_from_cloud.undo(contact.center) - start;
+      const double length = norm(way);
+      add(target, {start, length > 0 ? unit(way) : way, 0}, length, contact.index, from_a,
+          RayKind::kPoint);
+    };
+    for_touching_points(stage_.shape(target), stage_.shape(source), source_from_cloud,
+                        stage_.reach(c), add_contact);
   }
 
   // A pair that collides by its padding alone, or only grazes, shows the gap between the two.

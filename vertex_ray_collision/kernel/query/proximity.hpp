@@ -2,14 +2,14 @@
 // Single precision rules pairs out; what is left is decided in double precision.
 #pragma once
 
-#include "gaps.hpp"
+#include "point_proximity.hpp"
 
 namespace vrc::VRC_ISA {
 
 struct Witness {
   double distance;
-  Vec3 on_a, on_b;  // both in b's frame
-  uint32_t face_a, face_b;
+  Vec3 on_a, on_b;          // both in b's frame
+  uint32_t face_a, face_b;  // in a cloud, the rows of the points
 };
 
 // kNearest: find the nearest pair of triangles within reach. Otherwise: stop at the first.
@@ -169,15 +169,44 @@ class Proximity {
   std::optional<Witness> found_;
 };
 
+// The surfaces of a cloud's balls and of a mesh or a second cloud. Where they overlap, the distance
+// is 0 and both points are one that the two share.
+template <bool kNearest, class Target>
+inline std::optional<Witness> search_cloud(const Shape& cloud, const Target& target,
+                                           const Transform& target_from_cloud, double reach,
+                                           double keep) {
+  const auto match =
+      CloudProximity<kNearest, Target>(cloud, target, target_from_cloud, reach, keep).search();
+  if (!match) return {};
+  const Vec3 way = match->distance > 0 ? unit(match->point - match->nearest) : Vec3{};
+  const double on_target = min(target.radius(), match->distance);
+  const double on_ball = max(match->distance - cloud.cloud->radius, on_target);
+  return Witness{on_ball - on_target, match->nearest + way * on_ball,
+                 match->nearest + way * on_target, match->index, match->item};
+}
+
+template <bool kNearest>
+inline std::optional<Witness> search_shapes(const Shape& a, const Shape& b,
+                                            const Transform& b_from_a, double reach, double keep) {
+  if (!a.cloud && !b.cloud) return Proximity<kNearest>(a, b, b_from_a, reach, keep).search();
+  if (!b.cloud) return search_cloud<kNearest>(a, MeshTarget(b), b_from_a, reach, keep);
+  if (a.cloud) return search_cloud<kNearest>(a, CloudTarget(b), b_from_a, reach, keep);
+  const auto in_a =
+      search_cloud<kNearest>(b, MeshTarget(a), b_from_a.undo(Transform{}), reach, keep);
+  if (!in_a) return {};
+  return Witness{in_a->distance, b_from_a * in_a->on_b, b_from_a * in_a->on_a, in_a->face_b,
+                 in_a->face_a};
+}
+
 inline std::optional<Witness> any_within(const Shape& a, const Shape& b, const Transform& b_from_a,
                                          double reach) {
-  return Proximity<false>(a, b, b_from_a, reach, 1).search();
+  return search_shapes<false>(a, b, b_from_a, reach, 1);
 }
 
 inline std::optional<Witness> nearest_within(const Shape& a, const Shape& b,
                                              const Transform& b_from_a, double reach,
                                              double keep = 1) {
-  return Proximity<true>(a, b, b_from_a, reach, keep).search();
+  return search_shapes<true>(a, b, b_from_a, reach, keep);
 }
 
 }  // namespace vrc::VRC_ISA

@@ -23,7 +23,7 @@ struct Separation {
   Vec3 points[2];
 };
 
-enum class RayKind { kVertex, kEdge, kContainment, kNearest };
+enum class RayKind { kVertex, kEdge, kContainment, kNearest, kPoint };
 
 // All doubles, so that a list of them is an array for Python as it stands.
 struct Hit {

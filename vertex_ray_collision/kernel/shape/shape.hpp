@@ -1,9 +1,11 @@
-// A mesh made ready for queries. Immutable once built, so any number of threads may read it.
+// A mesh or a cloud made ready for queries. Immutable once built, so any number of threads may read it.
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "../points/point_tree.hpp"
 #include "shells.hpp"
 #include "tree.hpp"
 
@@ -17,6 +19,8 @@ using Part = std::array<uint32_t, 6>;
 struct Shape {
   // The vertices must be distinct and all in use (see weld).
   Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Solidity solidity);
+  // A cloud of balls around finite points. It has no vertices, faces, parts or triangle tree.
+  Shape(std::vector<Vec3> points, double ball_radius);
 
   std::array<Vec3, 3> triangle(uint32_t f) const {
     return {vertices[faces[f][0]], vertices[faces[f][1]], vertices[faces[f][2]]};
@@ -37,6 +41,7 @@ struct Shape {
   Shells shells;
   bool solid;
   Tree tree;
+  std::optional<PointTree> cloud;
 };
 
 // Turns each shell that lies wholly inside a solid one, and is wound the other way, into a cavity.

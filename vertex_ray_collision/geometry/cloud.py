@@ -1,0 +1,133 @@
+"""A point cloud, ready to be checked."""
+
+from __future__ import annotations
+
+import reprlib
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import limits, values
+from ..errors import VertexRayError
+from ..kernel import _native
+from ..values import Floats
+from .mesh import Mesh
+
+Points: TypeAlias = NDArray["np.floating[Any]"]  # single or double precision
+
+
+class Cloud:
+    """Balls of one radius around points in a body's own frame. It goes wherever a Mesh goes.
+
+    A cloud is immutable. An empty one is legal and touches nothing.
+
+    Args:
+        points: The centres in metres, (n, 3) or (height, width, 3). Rows with NaN or infinity are
+            dropped; the others keep their order.
+        radius: The radius of each ball in metres.
+    """
+
+    def __init__(self, points: ArrayLike, radius: float = 0.0) -> None:
+        radius = values.number(radius, "radius", 0, limits.MESH_SIZE)
+        given = np.ascontiguousarray(checked_points(points), dtype=np.float64)
+        self._adopt(_native.make_cloud(given, radius), radius)
+        if self.size.max() > limits.MESH_SIZE:
+            raise VertexRayError(
+                f"the cloud is over {limits.MESH_SIZE:g} m across; check the units"
+            )
+
+    @classmethod
+    def _from_kernel(cls, built: tuple[_native.Shape, bytes, bytes], radius: float) -> Cloud:
+        cloud = cls.__new__(cls)
+        cloud._adopt(built, radius)
+        return cloud
+
+    def _adopt(self, built: tuple[_native.Shape, bytes, bytes], radius: float) -> None:
+        self._shape, points, bounds = built
+        self._points = np.frombuffer(points).reshape(-1, 3)
+        self._bounds = np.frombuffer(bounds).reshape(2, 3)
+        self._radius = radius
+
+    @property
+    def points(self) -> Floats:
+        """The centres, (n, 3)."""
+        return self._points
+
+    @property
+    def radius(self) -> float:
+        """The radius of each ball."""
+        return self._radius
+
+    @property
+    def bounds(self) -> Floats:
+        """The lowest and the highest corner around the balls, (2, 3)."""
+        return self._bounds
+
+    @property
+    def size(self) -> Floats:
+        """The extents along x, y and z."""
+        low, high = self.bounds
+        return np.asarray(high - low)
+
+    @property
+    def is_solid(self) -> bool:
+        """False: the points enclose nothing, though each ball is filled."""
+        return False
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that the cloud and its tree hold."""
+        return self._shape.nbytes + self._points.nbytes
+
+    def __len__(self) -> int:
+        return len(self._points)
+
+    def __bool__(self) -> bool:
+        """True even when empty, so that `if geometry` never skips a cloud."""
+        return True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Cloud, (self._points, self._radius)
+
+    def __repr__(self) -> str:
+        return f"<Cloud: {len(self)} points, radius {self._radius:g} m>"
+
+
+Geometry: TypeAlias = Mesh | Cloud
+
+
+def checked_geometry(geometry: object) -> Geometry:
+    """Return `geometry` if it is a Mesh or a Cloud."""
+    if not isinstance(geometry, Mesh | Cloud):
+        raise VertexRayError(
+            f"expected a Mesh or a Cloud; got {type(geometry).__name__}. "
+            "Make one with Mesh.load or Cloud(points)"
+        )
+    return geometry
+
+
+def checked_points(points: ArrayLike) -> Points:
+    """Return `points` as floats, (n, 3) or (height, width, 3), without a copy where possible."""
+    try:
+        given = np.asarray(points)
+    except (TypeError, ValueError):
+        given = np.asarray(None)
+    if given.dtype.kind not in "fiu":
+        raise VertexRayError(f"points must hold only numbers; got {reprlib.repr(points)}")
+    if given.shape == (0,):
+        given = given.reshape(0, 3)
+    if given.ndim not in (2, 3) or given.shape[-1] != 3:
+        raise VertexRayError(
+            f"points must have the shape (n, 3) or (height, width, 3); got {given.shape}"
+        )
+    check_point_count(given.size // 3)
+    return np.ascontiguousarray(given, np.float32 if given.dtype == np.float32 else np.float64)
+
+
+def check_point_count(count: int) -> None:
+    """Raise if `count` is past the limit for one cloud or frame."""
+    if count > limits.POINTS:
+        raise VertexRayError(
+            f"{count:,} points are over the limit of {limits.POINTS:,}; thin or crop them"
+        )

@@ -1,0 +1,35 @@
+// The bounding volume hierarchy of a cloud: eight axis-aligned boxes a node, eight points a leaf,
+// in single precision. It is quick to build, since every frame of a sensor needs a new one.
+#pragma once
+
+#include <vector>
+
+#include "../shape/tree.hpp"
+
+namespace vrc {
+
+struct PointNode {
+  Lanes3 center, half;  // of the boxes around the points, without the balls' radius
+  Child child[kWidth];
+};
+
+// Lanes that are not in use repeat the last point.
+struct PointLeaf {
+  Lanes3 point;
+  uint32_t index[kWidth];
+};
+
+// Balls of one radius. nodes[0] has one lane in use, the box around everything, unless there are no
+// points. The depth is bounded when building, so traversals may recurse.
+struct PointTree {
+  PointTree(std::vector<Vec3> centers, double ball_radius);
+
+  size_t bytes() const;
+
+  std::vector<Vec3> points;  // in the shape's frame, in the order given
+  double radius;
+  std::vector<PointNode> nodes;
+  std::vector<PointLeaf> leaves;
+};
+
+}  // namespace vrc

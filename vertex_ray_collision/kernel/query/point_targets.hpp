@@ -1,0 +1,89 @@
+// What a point is measured against: the triangles of a mesh, or the centres of a cloud. The two
+// answer the same questions, in their own shape's frame, so that each search is written once.
+#pragma once
+
+#include "gaps.hpp"
+
+namespace vrc::VRC_ISA {
+
+inline Float8 point_box_gap(const Vec8& point, const Box8& box) {
+  return combined<true>(abs(box.along_axes(point - box.center)) - box.half);
+}
+
+inline Box8 boxes_of(const PointNode& node) {
+  return Box8(load(node.center), Transform8(Transform{}), load(node.half));
+}
+
+class MeshTarget {
+ public:
+  explicit MeshTarget(const Shape& mesh) : shape(mesh) {}
+
+  double radius() const { return 0; }
+  bool empty() const { return false; }
+  Child child(uint32_t node, int lane) const { return shape.tree.nodes[node].child[lane]; }
+  float size(uint32_t node, int lane) const { return shape.tree.nodes[node].size.lane[lane]; }
+  Box8 boxes(uint32_t node) const { return Box8(shape.tree.nodes[node].boxes); }
+  Box8 box(uint32_t node, int lane) const { return Box8(shape.tree.nodes[node].boxes, lane); }
+  uint32_t item(uint32_t leaf, int lane) const { return shape.tree.leaves[leaf].face[lane]; }
+
+  // Lower bounds on the distances from a leaf's items to a box, and to a point.
+  Float8 gaps(uint32_t leaf, const Box8& box) const {
+    return triangle_box_gap<true>(triangles(leaf), box);
+  }
+  Float8 gaps(uint32_t leaf, const Vec8& point) const {
+    const Triangle8 corners = triangles(leaf);
+    const Triangle8 t{corners[0] - point, corners[1] - point, corners[2] - point};
+    const Vec8 axis = closest_on_triangle(Vec8{0.f, 0.f, 0.f}, t);
+    // All corners are projected, so the bound holds however badly the axis was rounded.
+    return min(dot(axis, t[0]), dot(axis, t[1]), dot(axis, t[2])) / length_of(axis);
+  }
+
+  std::optional<Vec3> closest(uint32_t face, const Vec3& point) const {
+    if (!shape.shells.roles[face].touchable) return {};
+    return closest_on_triangle(point, shape.triangle(face));
+  }
+
+  const Shape& shape;
+
+ private:
+  Triangle8 triangles(uint32_t leaf) const {
+    const Lanes3* corner = shape.tree.leaves[leaf].corner;
+    return {load(corner[0]), load(corner[1]), load(corner[2])};
+  }
+};
+
+class CloudTarget {
+ public:
+  explicit CloudTarget(const Shape& cloud) : shape(cloud), tree_(*cloud.cloud) {}
+
+  double radius() const { return tree_.radius; }
+  bool empty() const { return tree_.points.empty(); }
+  Child child(uint32_t node, int lane) const { return tree_.nodes[node].child[lane]; }
+  float size(uint32_t node, int lane) const {
+    const Lanes3& half = tree_.nodes[node].half;
+    return half.x.lane[lane] + half.y.lane[lane] + half.z.lane[lane];
+  }
+  Box8 boxes(uint32_t node) const { return boxes_of(tree_.nodes[node]); }
+  Box8 box(uint32_t node, int lane) const {
+    const PointNode& of = tree_.nodes[node];
+    return Box8(broadcast(of.center, lane), Transform8(Transform{}), broadcast(of.half, lane));
+  }
+  uint32_t item(uint32_t leaf, int lane) const { return tree_.leaves[leaf].index[lane]; }
+
+  Float8 gaps(uint32_t leaf, const Box8& box) const {
+    return point_box_gap(load(tree_.leaves[leaf].point), box);
+  }
+  Float8 gaps(uint32_t leaf, const Vec8& point) const {
+    const Vec8 offset = load(tree_.leaves[leaf].point) - point;
+    return sqrt(dot(offset, offset));
+  }
+
+  std::optional<Vec3> closest(uint32_t index, const Vec3&) const { return tree_.points[index]; }
+
+  const Shape& shape;
+
+ private:
+  const PointTree& tree_;
+};
+
+}  // namespace vrc::VRC_ISA
