@@ -18,10 +18,11 @@ PackagePaths: TypeAlias = PathLike | Iterable[PathLike]
 IMPORT_ROOT = Path(__file__).absolute().parents[2]
 
 _WORKSPACE_DEPTH = 4  # how far below a package path a package.xml is looked for
+_LEADING_FIND = re.compile(r"^(?:file://)?\$\(find\s+([\w-]+)\s*\)")  # as xacro may leave it
 
 
 def folders(package_paths: PackagePaths) -> list[Path]:
-    """The package paths as a list; a single one may be given by itself."""
+    """Returns the package paths as a list; a single one may be given by itself."""
     try:
         paths = [package_paths] if isinstance(package_paths, str | os.PathLike) else package_paths
         return [Path(os.path.abspath(os.path.expanduser(path))) for path in paths if path != ""]
@@ -30,15 +31,20 @@ def folders(package_paths: PackagePaths) -> list[Path]:
 
 
 def resolve(resource: object, package_paths: PackagePaths = (), base: Path | None = None) -> Path:
-    """The file that a path, file:// or package:// address names. Paths are relative to `base`."""
+    """Returns the file that a path, file:// or package:// address names.
+
+    A relative path starts from `base`, or else from the working directory.
+    """
     text = os.fspath(resource) if isinstance(resource, os.PathLike) else resource
     if not isinstance(text, str) or not text.strip() or "\0" in text:
         raise VertexRayError(f"expected a path, file:// or package:// address; got {resource!r}")
-    scheme, _, rest = text.strip().rpartition("://")
+    scheme, _, rest = _LEADING_FIND.sub(r"package://\1", text.strip()).rpartition("://")
     if scheme == "package":
-        package, _, rest = rest.lstrip("/").partition("/")
+        package, _, rest = rest.replace("\\", "/").lstrip("/").partition("/")
         roots: Iterable[Path] = package_folders(package, package_paths, base)
         rest = rest.lstrip("/")
+        if base and not rest:  # CAD exporters write package://part.stl for a file beside the URDF
+            roots, rest = [base], package
     elif scheme in ("", "file"):
         rest = os.path.expanduser(re.sub("^localhost/", "/", rest) if scheme else rest)
         roots = [base or Path.cwd()]
@@ -55,7 +61,10 @@ def resolve(resource: object, package_paths: PackagePaths = (), base: Path | Non
 
 
 def package_folders(package: str, package_paths: PackagePaths, base: Path | None) -> Iterator[Path]:
-    """At least one folder of a package: by the ament index, `package_paths`, or around `base`."""
+    """Yields a package's folders: by the ament index, in `package_paths`, then around `base`.
+
+    It raises if there is none.
+    """
     found = False
     for folder in _package_candidates(package, folders(package_paths), base):
         if package and os.path.isdir(folder):
@@ -86,6 +95,11 @@ def _package_candidates(package: str, roots: list[Path], base: Path | None) -> I
     for around in (base, *base.parents) if base else ():
         if package in (around.name, _package_name(around)):
             yield around
+    if base:  # CAD exporters name a plain folder, beside the URDF or beside its folder
+        yield from (base / package, base.parent / package)
+        for around in (base, *base.parents):
+            if _package_name(around):  # packages of one repository stand side by side
+                yield around.parent / package
 
 
 def _package_name(folder: Path) -> str | None:
@@ -97,7 +111,7 @@ def _package_name(folder: Path) -> str | None:
 
 
 class Fingerprint(NamedTuple):
-    """Equal for two paths only while they are the same, unchanged file."""
+    """Two fingerprints are equal only if they are of the same, unchanged file."""
 
     device: int
     inode: int
@@ -115,7 +129,7 @@ def fingerprint(path: Path) -> Fingerprint:
 
 
 def read_bytes(path: Path, most: int = limits.DESCRIPTION_BYTES) -> bytes:
-    """The content of a regular file. Pipes and devices, which could block, are never opened."""
+    """Reads a regular file. Pipes and devices, which could block, are never opened."""
     try:
         info = path.stat()
         if not stat.S_ISREG(info.st_mode):
