@@ -24,7 +24,7 @@ from .timing import machine, table
 
 TF_RATE, CHECK_RATE = 500, 100
 _MARK = 0x12345678 * 10**9 + 0x1ABCDEF0  # a stamp that is easy to find and replace in a message
-_NODE = "/vertex_ray_collision"
+_NODE = "vertex_ray_collision"
 
 
 def _stamp_bytes(nanoseconds: int) -> bytes:
@@ -149,8 +149,9 @@ def main() -> None:
         }
         for topic, kind in topics.items():
             rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
-        rig.watch(DiagnosticArray, "/diagnostics", raw=True)
-        idle = rclpy.create_node("idle", context=rig.node.context)  # never spun, to spare the rig
+        rig.watch(DiagnosticArray, "diagnostics", raw=True)
+        # This node is never spun, which spares the rig.
+        idle = rclpy.create_node("idle", context=rig.node.context, cli_args=rig.ros_arguments())
         for link in talos.robot.elements:
             idle.create_subscription(Bool, f"{_NODE}/bodies/{link}/in_collision", print, LATCHED)
         measure("every topic")

@@ -20,7 +20,7 @@ from vertex_ray_collision.ros.wire.markers import Action, Kind, Marker
 from .timing import table
 
 _ALIVE = 10  # obstacles at a time
-_NODE = "/vertex_ray_collision"
+_NODE = "vertex_ray_collision"
 
 
 def _own_megabytes(pid: int) -> float:

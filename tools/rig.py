@@ -1,5 +1,8 @@
-"""Runs the real node as a process and talks to it over DDS, on loopback. Tests, benchmarks and
-the picture tool share it."""
+"""Runs the real node as a process and talks to it over DDS. Tests and benchmarks share it.
+
+The rig is harmless on a robot's own computer: its traffic stays on loopback, and every topic, TF
+and the clock included, is under a namespace that nothing else uses.
+"""
 
 import contextlib
 import itertools
@@ -10,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -34,6 +38,7 @@ NODE = [sys.executable, "-m", "vertex_ray_collision.ros.main"]
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 Frames = Mapping[str, tuple[str, np.ndarray]]  # by child: the parent, and parent from child
 
+_GLOBAL_TOPICS = ("tf", "tf_static", "clock", "diagnostics", "rosout", "parameter_events")
 _domains = itertools.count(os.getpid())
 
 
@@ -71,9 +76,13 @@ def values_of(entry: Any) -> dict[str, str]:
 
 
 class Rig:
-    """A DDS domain of its own. While waiting it sends `frames`, and /clock if given `sim_time`."""
+    """A namespace and a DDS domain of its own. Relative topic names are inside the namespace.
+
+    While it waits it sends `frames` on TF, and the clock if `sim_time` is set.
+    """
 
     def __init__(self) -> None:
+        self.namespace = f"/vertex_ray_test_{uuid.uuid4().hex[:12]}"
         self._claim = socket.socket(socket.AF_UNIX)
         self.environment = {"ROS_DOMAIN_ID": str(_claim_domain(self._claim))}
         os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -88,12 +97,12 @@ class Rig:
         self._processes: list[Process] = []
         self._context = rclpy.Context()
         self._context.init(args=[], domain_id=int(self.environment["ROS_DOMAIN_ID"]))
-        self.node = rclpy.create_node("rig", context=self._context)
+        self.node = rclpy.create_node("rig", context=self._context, cli_args=self.ros_arguments())
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self.tf = self.node.create_publisher(TFMessage, "/tf", 100)
-        self.tf_static = self.node.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self._clock = self.node.create_publisher(Clock, "/clock", 10)
+        self.tf = self.node.create_publisher(TFMessage, "tf", 100)
+        self.tf_static = self.node.create_publisher(TFMessage, "tf_static", LATCHED)
+        self._clock = self.node.create_publisher(Clock, "clock", 10)
         self.node.create_timer(0.02, self.broadcast)
 
     def __enter__(self) -> "Rig":
@@ -107,6 +116,12 @@ class Rig:
         self._context.shutdown()
         self._folder.cleanup()
         self._claim.close()
+
+    def ros_arguments(self, namespace: str = "") -> list[str]:
+        """Return the arguments that put a node, and its global topics, into the rig's namespace."""
+        rules = [f"__ns:={self.namespace}/{namespace}".rstrip("/")]
+        rules += [f"/{topic}:={self.namespace}/{topic}" for topic in _GLOBAL_TOPICS]
+        return ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
 
     def now(self) -> int:
         return time.time_ns() if self.sim_time is None else self.sim_time
@@ -137,11 +152,9 @@ class Rig:
                 {"/**": {"ros__parameters": {"rate": 30, **parameters}}}, Dumper=dumper
             )
         file.write_text(parameters)
-        return self.run(
-            [*program, "--ros-args", "--params-file", str(file), "-r", f"__ns:=/{namespace}"]
-        )
+        return self.run([*program, *self.ros_arguments(namespace), "--params-file", str(file)])
 
-    def start(self, parameters: Mapping[str, Any], **options: Any) -> "Checker":
+    def start(self, parameters: Mapping[str, Any] | str, **options: Any) -> "Checker":
         """Starts the node and waits for its first answers."""
         checker = Checker(self, self.launch(parameters, **options), options.get("namespace", ""))
         self.until(lambda: checker.flags and checker.statuses)
@@ -214,9 +227,9 @@ class Process:
 class Checker:
     """One collision node, with all its booleans and statuses so far."""
 
-    def __init__(self, rig: Rig, process: Process, namespace: str) -> None:
+    def __init__(self, rig: Rig, process: Process | None, namespace: str = "") -> None:
         self.rig, self.process = rig, process
-        self.name = f"/{namespace}/vertex_ray_collision".replace("//", "/")
+        self.name = f"{rig.namespace}/{namespace}/vertex_ray_collision".replace("//", "/")
         self.flags = rig.watch(Bool, f"{self.name}/in_collision")
         self.statuses = rig.watch(DiagnosticArray, f"{self.name}/status")
 

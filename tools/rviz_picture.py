@@ -39,12 +39,20 @@ def record(demo_options: list[str]) -> list[Picture]:
     """What is on the screen after each marker message of one round, in the frame `world`."""
     heard: list[tuple[bytes, list[bytes]]] = []
     with Rig() as rig:
-        frames = rig.watch(TFMessage, "/tf", raw=True)
-        topic = "/vertex_ray_collision/markers"
+        frames = rig.watch(TFMessage, "tf", raw=True)
+        topic = "vertex_ray_collision/markers"
         rig.node.create_subscription(
             MarkerArray, topic, lambda m: heard.append((m, frames[-1:])), 100, raw=True
         )
-        demo = rig.run([sys.executable, "-m", "vertex_ray_collision.demo.main", *demo_options])
+        demo = rig.run(
+            [
+                sys.executable,
+                "-m",
+                "vertex_ray_collision.demo.main",
+                *demo_options,
+                *rig.ros_arguments(),
+            ]
+        )
         rig.until(lambda: demo.popen.poll() is not None, timeout=90)
         print(demo.log)
 

@@ -29,7 +29,7 @@ def without_ros(module, *arguments):
 
 
 def test_the_demo_runs_the_real_node_and_ends_by_itself(rig):
-    demo = rig.run(DEMO)
+    demo = rig.run([*DEMO, *rig.ros_arguments()])
     assert demo.popen.wait(90) == 0
     assert {"clear", "collision: hand shelf", "collision: hand ring"} <= set(changes(demo.log))
     assert "Traceback" not in demo.log
@@ -59,7 +59,11 @@ def test_arrow_keys_steer_the_cube(rig):
     assert scenes.make("cubes").frames(0)["sliding_cube"][0, 3] == 2
     pid, terminal = pty.fork()
     if pid == 0:
-        os.execve(sys.executable, [*DEMO, "--keys"], {**os.environ, **rig.environment})
+        os.execve(
+            sys.executable,
+            [*DEMO, "--keys", *rig.ros_arguments()],
+            {**os.environ, **rig.environment},
+        )
     output, deadline = "", time.monotonic() + 60
     try:
         for count, keys in enumerate([b"", b"\x1b[D" * 8, b"\x1b[A" * 9], start=1):

@@ -134,7 +134,7 @@ def test_parameters_change_live_and_a_refused_change_leaves_the_old_value(rig, n
 def test_a_new_robot_description_replaces_the_robot_and_a_bad_one_does_not(rig):
     rig.frames = {"cube": ("rail", at(0.5)), "rail": ("world", HERE)}
     node = rig.start({"obstacles": probe_scene()["obstacles"]})
-    descriptions = rig.publisher(String, "/robot_description", LATCHED)
+    descriptions = rig.publisher(String, "robot_description", LATCHED)
     large = SLIDER.replace("0.02", "1.0")
     for text, state, words in [
         (SLIDER, "clear", ""),

@@ -48,7 +48,7 @@ def test_no_tf_yet(rig):
 
 
 def test_one_frame_silent(rig, node):
-    health = rig.watch(DiagnosticArray, "/diagnostics")
+    health = rig.watch(DiagnosticArray, "diagnostics")
     del rig.frames["base"]
     cause = values_of(turns_unknown(node, "frame 'base' is stale").status[-1])
     assert (cause["frame"], cause["bodies"], float(cause["age"]) > TIMEOUT) == (

@@ -33,7 +33,7 @@ def test_panda_and_an_stl_obstacle(rig, robots):
         Mesh.load(BOX_STL),
         at(0.4, 0, 0.5, (0.3, 0, 0)),
     )
-    description = rig.node.create_publisher(String, "/robot_description", LATCHED)
+    description = rig.node.create_publisher(String, "robot_description", LATCHED)
     description.publish(String(data=robots.URDFS["Panda"].read_text()))
     obstacles = {"crate": {"mesh": str(BOX_STL), "rpy": [0.3, 0.0, 0.0]}}
     node = rig.start(

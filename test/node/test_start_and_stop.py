@@ -69,7 +69,7 @@ def test_names_that_are_no_topic_names(rig):
 def test_two_robots_in_their_own_namespaces(rig):
     nodes = {}
     for name in ("left", "right"):
-        rig.node.create_publisher(String, f"/{name}/robot_description", LATCHED).publish(
+        rig.node.create_publisher(String, f"{name}/robot_description", LATCHED).publish(
             String(data=SLIDER)
         )
         rig.frames |= {f"{name}/rail": ("world", HERE), f"{name}/cube": (f"{name}/rail", HERE)}
@@ -81,8 +81,8 @@ def test_two_robots_in_their_own_namespaces(rig):
 
 
 def test_the_example_consumer_stops_on_true_and_on_silence(rig):
-    commands = rig.watch(Twist, "/cmd_vel")
-    rig.run([sys.executable, str(ROOT / "examples/stop_on_collision.py")])
+    commands = rig.watch(Twist, "cmd_vel")
+    rig.run([sys.executable, str(ROOT / "examples/stop_on_collision.py"), *rig.ros_arguments()])
     assert rig.until(lambda: commands)[0].linear.x == 0
     node = rig.start(probe_scene())
     for x, moving in ((0, True), (0.95, False), (0, True)):
@@ -99,4 +99,6 @@ def test_ever_new_names_stop_getting_topics_but_known_ones_keep_them(rig, monkey
     for names in ("a", "b", "c", "ac", "ac", "ac"):
         bodies.update(dict.fromkeys(names, False))
     published = [publisher.topic_name for publisher in rig.node.publishers]
-    assert [name for name in published if "/bodies/" in name] == ["/rig/bodies/a/in_collision"]
+    assert [name for name in published if "/bodies/" in name] == [
+        f"{rig.namespace}/rig/bodies/a/in_collision"
+    ]

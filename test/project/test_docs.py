@@ -18,6 +18,7 @@ from vertex_ray_collision.ros import params_file, settings
 from vertex_ray_collision.ros.arrangement import load_scene
 from vertex_ray_collision.ros.body_settings import KEYS
 from vertex_ray_collision.ros.display.drawing import NAMESPACES
+from vertex_ray_collision.ros.params_file import NODE_NAME
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -90,7 +91,7 @@ def test_the_topics_are_those_of_the_running_node(rig):
 
     from vertex_ray_collision.ros import topics
 
-    name = rig.start({"obstacles": {"it": {"sphere": 1}}, "use_sim_time": True}).name
+    rig.start({"obstacles": {"it": {"sphere": 1}}, "use_sim_time": True})
     rows = table("node.md", "Topic")
     assert [row[0] for row in rows if row[1] == "out"] == list(topics.OUTPUTS)
     assert {row[0] for row in rows if row[1] == "in"} == set(topics.INPUTS)
@@ -98,9 +99,10 @@ def test_the_topics_are_those_of_the_running_node(rig):
         ask = getattr(
             rig.node, f"get_{'publishers' if direction == 'out' else 'subscriptions'}_info_by_topic"
         )
-        full = "/" + topic.replace("~", name).replace("<name>", "it").lstrip("/")
+        relative = topic.replace("~", NODE_NAME).replace("<name>", "it").lstrip("/")
+        full = f"{rig.namespace}/{relative}"
         end = rig.until(
-            lambda ask=ask, full=full: [e for e in ask(full) if e.node_name == name[1:]]
+            lambda ask=ask, full=full: [e for e in ask(full) if e.node_name == NODE_NAME]
         )[0]
         assert end.topic_type == kind.replace("/", "/msg/")
         assert (end.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL) == (

@@ -46,9 +46,8 @@ def _parser() -> argparse.ArgumentParser:
 def main(arguments: Sequence[str] | None = None) -> int:
     """0 when the demo has run, 2 when it could not."""
     words = list(sys.argv[1:] if arguments is None else arguments)
-    options = _parser().parse_args(
-        words[: words.index("--ros-args")] if "--ros-args" in words else words
-    )
+    split = words.index("--ros-args") if "--ros-args" in words else len(words)
+    options, ros_arguments = _parser().parse_args(words[:split]), words[split:]
     duration = options.duration or (math.inf if options.keys else scenes.PERIOD)
     try:
         if options.keys and options.urdf:
@@ -63,19 +62,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
             if options.keys:
                 scene = scene._replace(frames=stack.enter_context(keys.steering()).frames)
                 print(keys.HELP, flush=True)
-            _run(scene, duration, not options.no_node)
+            _run(scene, duration, not options.no_node, ros_arguments)
     except (VertexRayError, ImportError) as error:
         return node_main.give_up("collision_demo", error)
     return 0
 
 
-def _run(scene: DemoScene, duration: float, start_node: bool) -> None:
+def _run(scene: DemoScene, duration: float, start_node: bool, ros_arguments: list[str]) -> None:
     with node_main.ros_session() as running, contextlib.ExitStack() as stack:
         from rclpy.executors import SingleThreadedExecutor
 
         from .driver import Driver
 
-        node = stack.enter_context(_node_process(scene.parameters)) if start_node else None
+        node = None
+        if start_node:
+            node = stack.enter_context(_node_process(scene.parameters, ros_arguments))
         driver, executor = Driver(scene.frames), SingleThreadedExecutor()
         stack.callback(driver.destroy_node)
         stack.callback(executor.shutdown)
@@ -90,19 +91,15 @@ def _run(scene: DemoScene, duration: float, start_node: bool) -> None:
 
 
 @contextlib.contextmanager
-def _node_process(parameters: dict[str, Any]) -> Iterator[subprocess.Popen[bytes]]:
+def _node_process(
+    parameters: dict[str, Any], ros_arguments: list[str]
+) -> Iterator[subprocess.Popen[bytes]]:
     with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
         yaml.safe_dump({"/**": {"ros__parameters": parameters}}, file)
         file.flush()
-        command = [
-            sys.executable,
-            "-m",
-            node_main.__name__,
-            "--ros-args",
-            "--params-file",
-            file.name,
-        ]
-        with subprocess.Popen([*command, "--log-level", "error"], cwd=IMPORT_ROOT) as process:
+        command = [sys.executable, "-m", node_main.__name__, *ros_arguments]
+        command += ["--ros-args", "--params-file", file.name, "--log-level", "error"]
+        with subprocess.Popen(command, cwd=IMPORT_ROOT) as process:
             try:
                 yield process
             finally:
