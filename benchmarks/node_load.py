@@ -17,7 +17,7 @@ from visualization_msgs.msg import MarkerArray
 
 from tools.rig import LATCHED, Rig, transforms
 from vertex_ray_collision.geometry.poses import IDENTITY, inverse
-from vertex_ray_collision.ros.wire.cdr import HEADER_SIZE
+from vertex_ray_collision.wire.cdr import HEADER_SIZE
 
 from . import robots, workload
 from .timing import machine, table

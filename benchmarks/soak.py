@@ -14,8 +14,8 @@ from visualization_msgs.msg import MarkerArray
 from tools.rig import Rig
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.geometry.poses import from_rpy
-from vertex_ray_collision.ros.wire import markers
-from vertex_ray_collision.ros.wire.markers import Action, Kind, Marker
+from vertex_ray_collision.wire import markers
+from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
 from .timing import table
 

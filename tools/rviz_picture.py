@@ -26,7 +26,7 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from vertex_ray_collision.geometry import poses
-from vertex_ray_collision.ros.wire.transforms import Decoder
+from vertex_ray_collision.wire.transforms import Decoder
 
 from .rig import Rig
 

@@ -9,11 +9,11 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.demo import scenes
-from vertex_ray_collision.ros.display import sketch
-from vertex_ray_collision.ros.display.drawing import COLORS, NAMESPACES, OBSTACLE_COLORS
-from vertex_ray_collision.ros.display.stream import MarkerStream
-from vertex_ray_collision.ros.wire import markers
+from vertex_ray_collision.display import sketch
+from vertex_ray_collision.display.drawing import COLORS, NAMESPACES, OBSTACLE_COLORS
+from vertex_ray_collision.display.stream import MarkerStream
 from vertex_ray_collision.scene.options import Options
+from vertex_ray_collision.wire import markers
 
 
 def namespaces(screen):

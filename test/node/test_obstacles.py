@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from vertex_ray_collision.ros.obstacles import Obstacles
-from vertex_ray_collision.ros.wire.markers import Action, Marker, encode
+from vertex_ray_collision.monitor.obstacles import Obstacles
+from vertex_ray_collision.wire.markers import Action, Marker, encode
 
 
 @pytest.mark.parametrize("starts_afresh", [True, False])

@@ -13,8 +13,8 @@ from visualization_msgs.msg import MarkerArray
 
 from tools.rig import LATCHED, values_of
 from vertex_ray_collision import Mesh, distance
+from vertex_ray_collision.display.drawing import HIT_POINT
 from vertex_ray_collision.geometry.poses import inverse
-from vertex_ray_collision.ros.helpers import HIT_POINT
 
 try:
     from benchmarks.pair_accuracy import coal_distance as true_distance

@@ -8,8 +8,9 @@ from support import ROOT, SLIDER
 
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry import poses
-from vertex_ray_collision.ros import helpers, params_file, settings
-from vertex_ray_collision.ros.arrangement import load_scene
+from vertex_ray_collision.monitor.arrangement import load_scene
+from vertex_ray_collision.settings import bodies, params_file
+from vertex_ray_collision.settings import parameters as settings
 
 
 def read(text, node="/vertex_ray_collision"):
@@ -125,5 +126,5 @@ def test_tf_transformations_and_the_fallback_agree():
     pytest.importorskip("tf_transformations", reason="tf_transformations is not on PyPI")
     for xyz, rpy in np.random.default_rng(0).uniform(-4, 4, (50, 2, 3)):
         np.testing.assert_allclose(
-            helpers.pose_from_rpy(xyz, rpy), poses.from_rpy(xyz, rpy), atol=1e-12
+            bodies.pose_from_rpy(xyz, rpy), poses.from_rpy(xyz, rpy), atol=1e-12
         )

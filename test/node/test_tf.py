@@ -8,8 +8,8 @@ from support import CASES, at, mutated, tf_message
 
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry.poses import from_quaternions
-from vertex_ray_collision.ros.tf.buffer import Buffer
-from vertex_ray_collision.ros.tf.lookup import Lookup
+from vertex_ray_collision.tf.buffer import Buffer
+from vertex_ray_collision.tf.lookup import Lookup
 
 S = 10**9
 

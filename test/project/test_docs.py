@@ -14,11 +14,12 @@ from support import ROOT
 
 from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.demo.scenes import DATA
-from vertex_ray_collision.ros import params_file, settings
-from vertex_ray_collision.ros.arrangement import load_scene
-from vertex_ray_collision.ros.body_settings import KEYS
-from vertex_ray_collision.ros.display.drawing import NAMESPACES
+from vertex_ray_collision.display.drawing import NAMESPACES
+from vertex_ray_collision.monitor.arrangement import load_scene
+from vertex_ray_collision.ros import params_file
 from vertex_ray_collision.ros.params_file import NODE_NAME
+from vertex_ray_collision.settings import parameters as settings
+from vertex_ray_collision.settings.bodies import KEYS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

@@ -14,14 +14,19 @@ LAYERS = [
     "robot",
     "scene",
     "__init__",
-    "ros",
+    "wire",
+    "tf",
+    "settings",
+    "monitor",
+    "display",
     "cli",
+    "ros",
     "demo",
 ]
 MAY_IMPORT_ROS = {
     *(
         f"ros/{name}.py"
-        for name in ("clock", "helpers", "main", "node", "parameters", "topics", "workers")
+        for name in ("clock", "clouds", "main", "node", "parameters", "topics", "workers")
     ),
     *("demo/driver.py", "demo/main.py"),
 }

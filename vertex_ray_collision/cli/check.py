@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import VertexRayError
-from ..ros.arrangement import Arrangement
-from ..ros.verdict import Observation, Verdict
+from ..monitor.arrangement import Arrangement
+from ..monitor.verdict import Observation, Verdict
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from . import inputs

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from ..errors import VertexRayError, listed
 from ..geometry import formats, poses
+from ..monitor.arrangement import Arrangement, link_frames, load_scene
 from ..robot.robot import Robot
-from ..ros import params_file
-from ..ros import settings as node_settings
-from ..ros.arrangement import Arrangement, link_frames, load_scene
-from ..ros.settings import Settings
+from ..settings import parameters as node_settings
+from ..settings import params_file
+from ..settings.parameters import Settings
 from ..values import Floats, floats
 
 _MESH_OPTIONS = ("pose_a", "pose_b", "scale_a", "scale_b")

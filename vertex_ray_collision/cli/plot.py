@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from ..display.drawing import RAYS, Drawing
 from ..errors import VertexRayError
 from ..geometry import poses
-from ..ros.display.drawing import RAYS, Drawing
-from ..ros.settings import Settings
-from ..ros.verdict import Verdict
-from ..ros.wire.markers import Kind
+from ..monitor.verdict import Verdict
+from ..settings.parameters import Settings
 from ..values import Floats
+from ..wire.markers import Kind
 
 _BACKGROUND = "#303030"  # RViz's, which the markers' colours are chosen for
 

@@ -9,8 +9,8 @@ from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
 from ..geometry.poses import to_quaternion
-from ..ros.params_file import NODE_NAME
-from ..ros.verdict import COLLISION, UNKNOWN
+from ..monitor.verdict import COLLISION, UNKNOWN
+from ..settings.params_file import NODE_NAME
 from ..values import Floats
 from .narrator import Narrator
 

@@ -19,9 +19,9 @@ from ..cli.check import verdict_at
 from ..errors import VertexRayError
 from ..geometry.poses import IDENTITY
 from ..geometry.resources import IMPORT_ROOT
+from ..monitor.arrangement import load_scene
 from ..ros import main as node_main
-from ..ros import settings
-from ..ros.arrangement import load_scene
+from ..settings import parameters as settings
 from . import keys, scenes
 from .narrator import Narrator
 from .scenes import DemoScene

@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry import poses
 from ..geometry.resources import folders, resolve
 from ..robot.robot import Blueprint
-from ..ros import params_file
+from ..settings import params_file
 from ..values import Floats
 
 DATA = Path(__file__).resolve().parent / "data"

@@ -1,5 +1,1 @@
-"""The ROS 2 node.
-
-Only `main`, `node`, `parameters`, `topics`, `clock`, `workers` and `helpers` import ROS. The rest
-is plain Python, which the command line shares and tests reach without a ROS install.
-"""
+"""The ROS 2 node: a thin layer that carries messages to and from the monitor."""

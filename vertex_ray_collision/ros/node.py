@@ -10,18 +10,19 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from ..errors import explain
-from . import parameters, status, topics, trajectories
-from .arrangement import Cause
+from ..monitor import status, trajectories
+from ..monitor.arrangement import Cause
+from ..monitor.health import Health
+from ..monitor.inventory import Inventory
+from ..monitor.monitor import Monitor
+from ..monitor.verdict import CLEAR, Verdict
+from ..wire import cdr, diagnostics
+from ..wire.diagnostics import Entry
+from . import parameters, topics
 from .clock import NodeTime
-from .health import Health
-from .inventory import Inventory
-from .monitor import Monitor
 from .params_file import NODE_NAME
 from .ticker import Ticker
 from .topics import FALSE, TRUE, BodyTopics, Inbox
-from .verdict import CLEAR, Verdict
-from .wire import cdr, diagnostics
-from .wire.diagnostics import Entry
 from .workers import Display, TrajectoryDesk
 
 _FAREWELL_SECONDS = 0.2  # DDS may drop what a reader has not taken once its writer is gone

@@ -11,9 +11,10 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from ..errors import VertexRayError
-from . import params_file, settings
-from .body_settings import KEYS
-from .settings import PARAMETERS, Settings
+from ..settings import parameters as settings
+from ..settings import params_file
+from ..settings.bodies import KEYS
+from ..settings.parameters import PARAMETERS, Settings
 
 
 def _plain(value: Any) -> Any:

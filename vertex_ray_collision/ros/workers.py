@@ -8,15 +8,16 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
+from ..display import drawing
+from ..display.stream import MarkerStream
 from ..errors import explain
-from . import topics, trajectories
-from .display import drawing
-from .display.stream import MarkerStream
-from .helpers import hit_cloud
-from .settings import Settings
-from .verdict import Verdict
-from .wire import diagnostics, markers, trajectory
-from .wire.diagnostics import Entry
+from ..monitor import trajectories
+from ..monitor.verdict import Verdict
+from ..settings.parameters import Settings
+from ..wire import diagnostics, markers, trajectory
+from ..wire.diagnostics import Entry
+from . import topics
+from .clouds import hit_cloud
 
 _WELCOME_SECONDS = 0.5  # a new subscriber may miss what is sent while it is still connecting
 

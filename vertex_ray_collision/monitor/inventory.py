@@ -7,9 +7,9 @@ from functools import partial
 from ..errors import VertexRayError, explain
 from ..geometry.formats import isolated
 from ..robot.robot import Blueprint, Robot
+from ..settings.parameters import Settings
 from .arrangement import Arrangement, Cause, arrange, load_scene, read_blueprint
 from .obstacles import Obstacles
-from .settings import Settings
 
 _DESCRIPTION = "robot_description"
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...geometry import poses
-from ...values import Floats
+from ..geometry import poses
+from ..values import Floats
 from .buffer import Bracket, Buffer, History
 from .walk import Gap, Walk
 

@@ -1,29 +1,12 @@
-"""tf_transformations and sensor_msgs_py where they import, as on every rosdep install, and the
-same results from NumPy where they do not: PyPI has neither."""
+"""Builds PointCloud2 messages with sensor_msgs_py where it imports, as on every rosdep install,
+and gives the same result without it: PyPI does not have it."""
 
 from array import array
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import poses
-from ..values import Floats
-
-HIT_POINT = np.dtype(
-    [(name, "<f4") for name in ("x", "y", "z", "distance", "body_a", "body_b")]
-)  # one type throughout, as Humble's read_points_numpy requires
-
-
-def pose_from_rpy(xyz: Floats, rpy: Floats) -> Floats:
-    """R = Rz(yaw) Ry(pitch) Rx(roll), as in URDF."""
-    try:
-        from tf_transformations import euler_matrix
-    except (ImportError, AttributeError):  # an old transforms3d fails to import on a new NumPy
-        return poses.from_rpy(xyz, rpy)
-    pose = np.array(euler_matrix(*rpy, axes="sxyz"), dtype=np.float64)
-    pose[:3, 3] = xyz
-    return pose
+from ..display.drawing import HIT_POINT
 
 
 def hit_cloud(header: Any, points: NDArray[Any]) -> Any:

@@ -10,10 +10,10 @@ from ..robot.robot import Robot
 from ..scene.body import Role
 from ..scene.snapshot import MOTION_MARGIN, Snapshot
 from ..values import Floats
+from ..wire import trajectory
+from ..wire.diagnostics import Entry
 from .status import LEVELS
 from .verdict import CLEAR, COLLISION, UNKNOWN, Observation
-from .wire import trajectory
-from .wire.diagnostics import Entry
 
 MOST_WAITING = 8  # requests, with the one being answered
 _TIMEOUT = 30.0  # seconds for one request

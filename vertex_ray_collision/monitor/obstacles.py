@@ -20,8 +20,8 @@ from ..geometry.poses import IDENTITY
 from ..geometry.sources import MeshFile, Primitive
 from ..robot.robot import Element
 from ..values import Floats
-from .wire import markers
-from .wire.markers import Action, Kind, Marker
+from ..wire import markers
+from ..wire.markers import Action, Kind, Marker
 
 CARRIED = "carried"  # the namespace of objects that a link holds
 _MOST_WAITING = 1000  # messages

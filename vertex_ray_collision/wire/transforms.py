@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...values import Floats
+from ..values import Floats
 from .cdr import HEADER_SIZE, SECOND, Reader
 
 _MOST_LENGTHS = 256  # message sizes remembered

@@ -4,14 +4,14 @@ import numpy as np
 
 from ..errors import VertexRayError, listed
 from ..scene.snapshot import Snapshot
+from ..tf.buffer import CACHE_TIME, Buffer
+from ..tf.lookup import Lookup
+from ..tf.walk import Gap
 from ..values import Floats
+from ..wire.cdr import SECOND
 from .arrangement import Arrangement, Cause, link_frames
 from .inventory import Inventory
-from .tf.buffer import CACHE_TIME, Buffer
-from .tf.lookup import Lookup
-from .tf.walk import Gap
 from .verdict import Observation, Verdict
-from .wire.cdr import SECOND
 
 _LEAD = SECOND  # localisers date their transforms ahead by up to about this much
 _CLOCK_JITTER = SECOND // 100

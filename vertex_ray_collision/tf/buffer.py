@@ -11,8 +11,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ... import limits
-from ...values import Floats
+from .. import limits
+from ..values import Floats
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder, Names
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...errors import VertexRayError
+from ..errors import VertexRayError
 
 HEADER_SIZE = 4
 SECOND = 1_000_000_000  # times are integer nanoseconds

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from ..errors import listed
 from ..robot.robot import Robot
 from ..scene.pair_rules import matches
-from .settings import Settings
-from .tf.buffer import Buffer
+from ..settings.parameters import Settings
+from ..tf.buffer import Buffer
+from ..wire.diagnostics import Entry, Level
 from .verdict import UNKNOWN, Verdict
-from .wire.diagnostics import Entry, Level
 
 _REPEAT_SECONDS = 10.0  # between log lines about the same thing
 _MOST_CAUSES_LOGGED = 3

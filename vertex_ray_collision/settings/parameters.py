@@ -8,7 +8,7 @@ from .. import values
 from ..errors import VertexRayError, about, suggest
 from ..scene.options import Options
 from ..scene.pair_rules import Rule
-from .body_settings import BodySettings, parse_bodies, split_key
+from .bodies import BodySettings, parse_bodies, split_key
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 

@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...geometry import poses
-from ...geometry.mesh import Mesh
-from ...scene.body import Body, Role
-from ...scene.layout import Layout
-from ...scene.results import Hits, RayKind
-from ...values import Floats
-from ..arrangement import Anchor
-from ..helpers import HIT_POINT
-from ..settings import Settings
-from ..verdict import CLEAR, COLLISION, UNKNOWN, Observation, Verdict
+from ..geometry import poses
+from ..geometry.mesh import Mesh
+from ..monitor.arrangement import Anchor
+from ..monitor.verdict import CLEAR, COLLISION, UNKNOWN, Observation, Verdict
+from ..scene.body import Body, Role
+from ..scene.layout import Layout
+from ..scene.results import Hits, RayKind
+from ..settings.parameters import Settings
+from ..values import Floats
 from ..wire.markers import Kind, Marker
 from . import sketch
 
@@ -42,6 +41,8 @@ OBSTACLE_COLORS = COLORS | {
     NEAR: (1.0, 0.9, 0.6),
     COLLISION: (1.0, 0.75, 0.95),
 }
+# One type throughout, as Humble's read_points_numpy requires.
+HIT_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "distance", "body_a", "body_b")])
 _LONGEST_HIT_RAY = 12  # hundredths of the robot's size, for edges, which can run far from the hit
 _OPACITY = 0.5  # the rays and hits are inside the bodies
 _MOST_LABELS = 6

@@ -12,9 +12,9 @@ from ..geometry.poses import IDENTITY
 from ..robot.robot import Blueprint, Element, Robot
 from ..scene.body import Body, Role, link_bodies
 from ..scene.layout import Layout, check_body_count
+from ..settings.parameters import Settings
 from ..values import Floats
 from .obstacles import CARRIED, Obstacle
-from .settings import Settings
 
 
 class Cause(NamedTuple):

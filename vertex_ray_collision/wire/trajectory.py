@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...errors import VertexRayError
-from ...values import Floats
+from ..errors import VertexRayError
+from ..values import Floats
 from .cdr import SECOND, Reader
 
 

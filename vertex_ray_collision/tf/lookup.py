@@ -6,7 +6,7 @@ The tree seldom changes, so the walks through it are kept and a tick only gather
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from ...values import Floats
+from ..values import Floats
 from ..wire.cdr import SECOND
 from .buffer import Buffer, History
 from .plan import Plan

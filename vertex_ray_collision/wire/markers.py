@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...values import Floats
+from ..values import Floats
 from .cdr import Reader, Writer
 
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from ...geometry.mesh import Mesh
-from ...scene.options import Options
-from ...values import Floats
+from ..geometry.mesh import Mesh
+from ..scene.options import Options
+from ..values import Floats
 
 _LIGHT = np.array([0.3, -0.55, 0.78])
 

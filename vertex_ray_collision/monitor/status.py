@@ -1,9 +1,9 @@
 """A verdict as the entries of ~/status."""
 
 from ..scene.results import Clearance
+from ..wire.diagnostics import Entry, Level
 from .arrangement import Cause
 from .verdict import CLEAR, COLLISION, UNKNOWN, Verdict
-from .wire.diagnostics import Entry, Level
 
 NEAR_PAIRS = 5  # listed at most
 LEVELS = {CLEAR: Level.OK, COLLISION: Level.ERROR, UNKNOWN: Level.STALE}

@@ -11,7 +11,6 @@ from ..errors import VertexRayError, about, listed, suggest
 from ..geometry import poses, resources
 from ..geometry.sources import MeshFile, Primitive, Source
 from ..values import Floats
-from .helpers import pose_from_rpy
 
 KEYS = {
     "mesh": "A mesh file: a path, a file:// or a package:// address.",
@@ -121,6 +120,17 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
         values.number(keys.get("padding", 0.0), "padding", 0, limits.MESH_SIZE),
         tuple(values.number(part, "color", 0, 1) for part in color) if color else None,
     )
+
+
+def pose_from_rpy(xyz: Floats, rpy: Floats) -> Floats:
+    """Return the pose of a URDF origin, through tf_transformations where that imports."""
+    try:
+        from tf_transformations import euler_matrix
+    except (ImportError, AttributeError):  # an old transforms3d fails to import on a new NumPy
+        return poses.from_rpy(xyz, rpy)
+    pose = np.array(euler_matrix(*rpy, axes="sxyz"), dtype=np.float64)
+    pose[:3, 3] = xyz
+    return pose
 
 
 def _size(kind: str, value: Any) -> tuple[float, ...]:

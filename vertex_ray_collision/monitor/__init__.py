@@ -1,0 +1,1 @@
+"""The live scene without ROS: messages go in, and verdicts come out."""

@@ -1,0 +1,1 @@
+"""The node's parameters and their files, without ROS."""

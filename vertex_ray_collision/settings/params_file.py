@@ -1,0 +1,97 @@
+"""Reads a ROS 2 parameter file without ROS."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..errors import VertexRayError, about, listed
+from ..geometry import resources, xml_tree
+
+NODE_NAME = "vertex_ray_collision"
+_SECTION = "ros__parameters"
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads as rcl does: 1e-3 is a number, keys are text, and aliases are refused."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            line = self.peek_event().start_mark.line + 1
+            raise VertexRayError(f"line {line}: ROS 2 does not read aliases; write the value out")
+        return super().compose_node(parent, index)
+
+
+# launch tags the lists that it writes; rcl reads past the tag.
+_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_sequence)
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float",
+    re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"),
+    list("-+.0123456789"),
+)
+
+
+def sections(path: Path) -> dict[str, dict[str, Any]]:
+    """Parameters by their dotted names, for each node name or pattern in the file."""
+    found: dict[str, dict[str, Any]] = {}
+    with about(str(path)):
+        try:
+            loader = _Loader(xml_tree.decode(resources.read_bytes(path)))
+            document = loader.get_single_node()
+            leaves = list(_leaves(loader, document, ()))
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
+            raise VertexRayError(f"not valid YAML: {' '.join(str(error).split())}") from None
+        if document is None:
+            raise VertexRayError("the file is empty; start from config/collision.yaml")
+        for keys, value in leaves:
+            if _SECTION not in keys[1:]:
+                raise VertexRayError(
+                    f"put '{'.'.join(keys)}' under the lines `/**:` and `  {_SECTION}:`"
+                )
+            split = keys.index(_SECTION, 1)
+            section = found.setdefault("/" + "/".join(key.strip("/") for key in keys[:split]), {})
+            name = ".".join(keys[split + 1 :])
+            if name in section and has_bodies([name]):  # rcl would keep one of the two bodies
+                raise VertexRayError(f"'{name}' is given twice; give each body its own name")
+            section[name] = value
+    return found
+
+
+def _leaves(loader: Any, node: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    if isinstance(node, yaml.MappingNode):
+        for key, inner in node.value:
+            yield from _leaves(loader, inner, (*keys, str(key.value)))
+    elif node is not None:
+        value = loader.construct_object(node, deep=True)
+        if value is not None or keys[-1:] not in ((), (_SECTION,)):
+            yield keys, value
+
+
+def has_bodies(section: Iterable[str]) -> bool:
+    """Whether a section is meant for a node like ours."""
+    return any(name.startswith(("links.", "obstacles.")) for name in section)
+
+
+def applies(pattern: str, node: str) -> bool:
+    """Whether a section's name, with * and ** as wildcards, stands for the node's full name."""
+    tokens = {"**": r"(/\w+)*", "*": r"/\w+"}
+    parts = (tokens.get(part, "/" + re.escape(part)) for part in pattern.split("/") if part)
+    return re.fullmatch("".join(parts), node) is not None
+
+
+def read(path: Path, node: str) -> dict[str, Any]:
+    """One node's parameters. Bodies given only to other names would be missed: an error."""
+    found = sections(path)
+    own = {
+        k: v for name, section in found.items() if applies(name, node) for k, v in section.items()
+    }
+    strays = [name for name, section in found.items() if has_bodies(section)]
+    named = any(applies(name, node) and "*" not in name for name in found)
+    if strays and not named and not any(applies(name, node) for name in strays):
+        raise VertexRayError(
+            f"{path} has bodies for {listed(strays)}, but this node is {node}; "
+            "name the section after the node, or `/**`"
+        )
+    return own
