@@ -72,7 +72,6 @@ setup(
     install_requires=[
         "numpy>=1.21",
         "trimesh>=4.0",
-        "pycollada>=0.6",
         "PyYAML>=5.4",
         "tqdm>=4.57",
         "xacro>=1.13",

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import limits, values
-from ..errors import VertexRayError, VertexRayWarning, about
+from ..errors import VertexRayError, VertexRayWarning, about, required_module
 from ..kernel import _native
 from ..values import Floats, Ints
 from . import formats, primitives, resources
@@ -25,7 +25,11 @@ class Mesh:
     """Triangles in a body's own frame, with their bounding volume hierarchy. Immutable.
 
     Vertices at the same position are merged and unused ones dropped; faces keep their order.
-    `solid=None` makes a closed mesh a solid and any other a surface; True or False forces it.
+
+    Args:
+        vertices: Positions in metres, (n, 3).
+        faces: Three vertex indices per triangle, (m, 3).
+        solid: None makes a closed mesh a solid and any other a surface. True or False forces it.
     """
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike, solid: bool | None = None) -> None:
@@ -59,7 +63,7 @@ class Mesh:
 
     @property
     def size(self) -> Floats:
-        """The extents along x, y and z."""
+        """The extents along x, y and z in metres, (3,)."""
         return np.asarray(self._bounds[1] - self._bounds[0])
 
     @property
@@ -69,7 +73,7 @@ class Mesh:
 
     @property
     def nbytes(self) -> int:
-        """The memory that the mesh and its tree hold."""
+        """The bytes of memory that the mesh and its tree hold."""
         return self._shape.nbytes + self._vertices.nbytes + self._faces.nbytes
 
     @staticmethod
@@ -81,10 +85,17 @@ class Mesh:
         solid: bool | None = None,
         y_up: bool = True,
     ) -> Mesh:
-        """Read an STL, OBJ, COLLADA, PLY, glTF or GLB file, as RViz 2 shows it.
+        """Reads an STL, OBJ, COLLADA, PLY, glTF or GLB file.
 
-        `resource` is a path, a file:// or a package:// address. `scale` is one number or three.
-        `y_up=False` leaves a glTF file unturned, for those that were saved with z up.
+        Args:
+            resource: A path, or a file:// or package:// address.
+            scale: One factor, or one each for x, y and z. Use 0.001 for millimetres.
+            package_paths: Folders that are, or hold, the packages that package:// names.
+            solid: As for `Mesh`.
+            y_up: Whether a glTF file is turned from Y-up, as its format defines it, to Z-up.
+
+        Raises:
+            VertexRayError: The file is missing or damaged, or geometry would be lost.
         """
         path = resources.resolve(resource, package_paths)
         mesh = load_file(path, values.triple(scale, "scale"), solid, y_up)
@@ -94,30 +105,34 @@ class Mesh:
 
     @staticmethod
     def box(size: ArrayLike) -> Mesh:
-        """A centred box with full extents `size`: one number or three."""
+        """Makes a centred box. `size` is its full extents in metres: one number or three."""
         sides = [values.positive(side, "size") for side in values.triple(size, "size").tolist()]
         return Mesh(*primitives.box(np.array(sides)))
 
     @staticmethod
     def sphere(radius: float) -> Mesh:
-        """A sphere, never smaller than the true one and under 1% of `radius` larger."""
+        """Makes a sphere of `radius` metres. It is never too small, and under 1% too large."""
         return Mesh(*primitives.capsule(values.positive(radius, "radius")))
 
     @staticmethod
     def cylinder(radius: float, length: float) -> Mesh:
-        """A centred cylinder along z, as exact as `sphere`."""
+        """Makes a centred cylinder along z, as exact as `sphere`. Both sizes are in metres."""
         size = values.positive(radius, "radius"), values.positive(length, "length")
         return Mesh(*primitives.cylinder(*size))
 
     @staticmethod
     def capsule(radius: float, length: float) -> Mesh:
-        """A centred capsule along z, with `length` between the centres of its round ends."""
+        """Makes a centred capsule along z, with `length` metres between its ends' centres."""
         size = values.positive(radius, "radius"), values.number(length, "length")
         return Mesh(*primitives.capsule(*size))
 
     def subdivided(self, max_edge: float) -> Mesh:
-        """The same surface with no edge longer than `max_edge`: more vertices to cast rays from."""
-        from trimesh import remesh
+        """Returns the same surface with no edge longer than `max_edge` metres.
+
+        The `inward` and `outward` methods then have more vertices to cast rays from.
+        """
+        with required_module("trimesh", "subdividing a mesh"):
+            from trimesh import remesh
 
         max_edge = values.positive(max_edge, "max_edge")
         corners = self._vertices[self._faces]
@@ -141,7 +156,7 @@ class Mesh:
 
 
 def checked_mesh(mesh: object) -> Mesh:
-    """`mesh`, if it is one."""
+    """Returns `mesh`, or raises if it is no Mesh."""
     if not isinstance(mesh, Mesh):
         raise VertexRayError(f"expected a Mesh; got {type(mesh).__name__}. Make one with Mesh.load")
     return mesh
@@ -166,12 +181,12 @@ def _checked_faces(faces: ArrayLike, vertex_count: int) -> Ints:
 
 
 def format_size(mesh: Mesh) -> str:
-    """The extents, for people."""
+    """Returns the extents as text for messages."""
     return " x ".join(f"{side:.3g}" for side in mesh.size) + " m"
 
 
 def unit_warning(mesh: Mesh, name: str) -> str | None:
-    """What to tell the user if a loaded mesh looks like it is in millimetres."""
+    """Returns a warning if a loaded mesh looks like it is in millimetres."""
     if mesh.size.max() < _MILLIMETRE_SIZE:
         return None
     return f"{name} measures {format_size(mesh)}; if it is in millimetres, set its scale to 0.001"
@@ -183,12 +198,12 @@ _loaded: weakref.WeakValueDictionary[tuple[Any, ...], Mesh] = weakref.WeakValueD
 def load_file(
     path: Path, scale: Floats, solid: bool | None, y_up: bool, read: formats.Reader = formats.read
 ) -> Mesh:
-    """The mesh in a file. While one is in use and the file unchanged, it is not read again."""
+    """Returns the mesh in a file. A file is not read again while it is in use and unchanged."""
     with about(str(path)):
         if not (np.abs(scale) > 1e-12).all() or np.abs(scale).max() > limits.COORDINATE:
             raise VertexRayError(f"scale must be neither zero nor huge; got {scale.tolist()}")
         solid = None if solid is None else values.flag(solid, "solid")
-        file = (resources.fingerprint(path), values.flag(y_up, "y_up"))
+        file = (formats.fingerprint(path), values.flag(y_up, "y_up"))
         key = (file, tuple(scale.tolist()), solid)
         if (mesh := _loaded.get(key)) is not None:
             return mesh

@@ -1,129 +1,128 @@
-"""COLLADA, through pycollada, the reader under trimesh. It is called directly because trimesh
-drops the file's unit and passes over broken geometry."""
+"""COLLADA scenes. They are read here because pycollada, which trimesh uses, ignores the layout
+that an accessor gives, and fails on faults in materials that do not matter."""
 
-import io
-import re
-from collections.abc import Iterator
-from typing import Any
-from xml.etree import ElementTree
+import math
+from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from ... import limits
-from ...errors import VertexRayError
-from .. import xml_tree
-from ..poses import apply
-from .triangles import Triangles, join, triangulate
+from ...errors import VertexRayError, about
+from ...values import Floats
+from .. import poses, xml_tree
+from . import collada_mesh
+from .text_numbers import parse_float, parse_floats
+from .triangles import Triangles, join
 
-_LIBRARIES = ("library_geometries", "library_nodes", "library_visual_scenes", "scene")
-_TRANSFORMS = ("matrix", "translate", "rotate", "scale", "lookat")
-_SURFACES = ("triangles", "polylist", "polygons", "tristrips", "trifans")
+_NUMBERS_IN_TRANSFORM = {"matrix": 16, "translate": 3, "rotate": 4, "scale": 3, "lookat": 9}
 _MOST_INSTANCES = 100_000
 
 
 def parse(data: bytes) -> Triangles:
-    """As in RViz 2: the unit and all node transforms apply, and `up_axis` does not."""
-    import collada
-
-    root = xml_tree.parse(xml_tree.decode(data), "COLLADA", 5 * limits.XML_TAGS)
+    """Reads as RViz 2 does: the unit and all node transforms apply, and `up_axis` does not."""
+    # An exporter that overwrites a longer file may leave the old one's tail.
+    text, end_tag, _ = xml_tree.decode(data).partition("</COLLADA>")
+    root = xml_tree.parse(text + end_tag, "COLLADA", 5 * limits.XML_TAGS)
     unit = root.find("asset/unit")
-    metres = float(unit.get("meter", "1").replace(",", ".")) if unit is not None else 1.0
+    metres = 1.0 if unit is None else parse_float(unit.get("meter", "1"))
     if not metres > 0:
         raise VertexRayError(f"the unit must be above 0 metres; got {metres}")
-    _keep_geometry(root)
-    _check_instances(root)
-    document = collada.Collada(io.BytesIO(ElementTree.tostring(root)))
-    if not document.scenes:
-        raise VertexRayError("the file has no visual scene; export it again")
-    vertices, faces = join(_instances(document.scene or document.scenes[0]))
+    vertices, faces = join(_instances(root))
     return vertices * metres, faces
 
 
-def _instances(scene: Any) -> Iterator[Triangles]:
-    for geometry in scene.objects("geometry"):
-        for primitive in geometry.original.primitives:
-            if len(primitive) == 0:
-                continue
-            vertices = primitive.vertex.astype(np.float64)
-            indices = primitive.vertex_index.ravel()
-            counts = getattr(primitive, "vcounts", np.full(len(indices) // 3, 3))
-            if counts.sum() != len(indices) or counts.min() < 0:
-                raise VertexRayError("a polygon list does not match its counts; export it again")
-            faces = triangulate(vertices, indices, counts)
-            yield apply(geometry.matrix.astype(np.float64), vertices), faces
+def _by_id(elements: Iterable[Element]) -> dict[str, Element]:
+    """Of several elements with one id, the first counts, as in assimp."""
+    return {element.get("id", ""): element for element in reversed(list(elements))}
 
 
-def _keep_geometry(root: ElementTree.Element) -> None:
-    """Removes materials, normals and the like, so that faults in them cannot matter."""
-    skins = {f"#{c.get('id')}": c for c in root.iterfind("library_controllers/controller")}
-    root[:] = [library for library in root if library.tag in _LIBRARIES]
-    root.attrib = {"xmlns": "http://www.collada.org/2005/11/COLLADASchema", "version": "1.4.1"}
-    for node in [*root.iter("node"), *root.iter("visual_scene")]:
-        if node.find("skew") is not None or any(
-            instance.get("url") in skins for instance in node.iterfind("instance_controller")
-        ):
+def _target(instance: Element, library: dict[str, Element]) -> Element:
+    url = instance.get("url", "")
+    for name in (url, unquote(url)):
+        if name.startswith("#") and name[1:] in library:
+            return library[name[1:]]
+    kind = instance.tag.removeprefix("instance_")
+    raise VertexRayError(f"{kind} {url} is not in the file; export it again as one file")
+
+
+def _instances(root: Element) -> Iterator[Triangles]:
+    """Yields each geometry that the scene shows, in the scene's frame."""
+    geometries = _by_id(root.iterfind("library_geometries/geometry"))
+    arrays = _by_id(root.iter("float_array"))
+    meshes: dict[Element, Triangles] = {}
+    for node, scene_from_node in _nodes(root):
+        if node.find("instance_controller") is not None or node.find("skew") is not None:
             raise VertexRayError("skinned or skewed nodes cannot be read; export a static mesh")
-        node[:] = [
-            c for c in node if c.tag in (*_TRANSFORMS, "node", "instance_node", "instance_geometry")
-        ]
-    for instance in root.iter("instance_geometry"):
-        instance[:] = []
-    for geometry in root.iter("geometry"):
-        geometry[:] = geometry.findall("mesh")
-    for mesh in root.iter("mesh"):
-        _keep_positions(mesh)
+        for instance in node.iterfind("instance_geometry"):
+            geometry = _target(instance, geometries)
+            if geometry not in meshes:
+                with about(f"geometry '{geometry.get('id')}'"):
+                    meshes[geometry] = collada_mesh.read(geometry, arrays)
+            vertices, faces = meshes[geometry]
+            yield poses.apply(scene_from_node, vertices), faces
 
 
-def _keep_positions(mesh: ElementTree.Element) -> None:
-    positions = mesh.find("vertices/input[@semantic='POSITION']")
-    if positions is None:
-        raise VertexRayError("a mesh has no positions; export it again")
-    address = positions.get("source", "")
-    mesh[:] = [
-        part
-        for part in mesh
-        if part.tag == "vertices"
-        or (part.tag == "source" and f"#{part.get('id')}" == address)
-        or (part.tag in _SURFACES and any((p.text or "").strip() for p in part.iter("p")))
-    ]
-    for part in mesh:
-        if part.tag == "vertices":
-            part[:] = [positions]
-        elif part.tag == "source":
-            numbers = part.find("float_array")
-            words = (numbers.text or "").split() if numbers is not None else []
-            if re.search(r"[^-+.\deE]", "".join(words)):  # pycollada would read NaN as 0
-                raise VertexRayError("a position is not a finite number; export the mesh again")
-        else:
-            if part.find("ph") is not None:
-                raise VertexRayError("polygons with holes cannot be read; export triangles")
-            inputs = part.findall("input")
-            for other in inputs:
-                if other.get("semantic") != "VERTEX":  # keeps its place in the index list
-                    other.attrib.update(semantic="COLOR", source=address)
-            stride = 1 + max(int(i.get("offset", "0")) for i in inputs)
-            held = sum(len((p.text or "").split()) for p in part.iter("p")) // (3 * stride)
-            if part.tag == "triangles" and held < int(part.get("count", "0")):
-                raise VertexRayError(
-                    "a mesh holds fewer triangles than it promises; export it again"
-                )
+def _visual_scene(root: Element) -> Element:
+    scenes = root.findall("library_visual_scenes/visual_scene")
+    if not scenes:
+        raise VertexRayError("the file has no visual scene; export it again")
+    chosen = root.find("scene/instance_visual_scene")
+    return scenes[0] if chosen is None or len(scenes) == 1 else _target(chosen, _by_id(scenes))
 
 
-def _check_instances(root: ElementTree.Element) -> None:
-    """Refuses nodes that contain themselves, or multiply past all reason."""
-    named = {f"#{node.get('id')}": node for node in root.iter("node")}
-    pending = [(node, 0) for node in root.iter("visual_scene")]
+def _nodes(root: Element) -> Iterator[tuple[Element, Floats]]:
+    """Yields every instance of every node with its transform, depth first."""
+    nodes = list(root.iter("node"))
+    library = {node.get("name", ""): node for node in reversed(nodes)} | _by_id(nodes)
+    pending = [(_visual_scene(root), poses.IDENTITY, 0)]
     for _ in range(_MOST_INSTANCES):
         if not pending:
             return
-        node, depth = pending.pop()
+        node, transform, depth = pending.pop()
         if depth > limits.XML_DEPTH:
             break
-        pending += [(inner, depth + 1) for inner in node.iterfind("node")]
-        for instance in node.iterfind("instance_node"):
-            if (inner := named.get(instance.get("url", ""))) is None:
-                raise VertexRayError(f"node {instance.get('url')} is not in the file")
-            pending.append((inner, depth + 1))
+        inner = []
+        for child in node:
+            if child.tag in _NUMBERS_IN_TRANSFORM:
+                transform = transform @ _transform(child)
+            elif child.tag == "node":
+                inner.append(child)
+            elif child.tag == "instance_node":
+                inner.append(_target(child, library))
+        yield node, transform
+        pending += [(child, transform, depth + 1) for child in reversed(inner)]
     raise VertexRayError(
         f"nodes contain themselves or number over {_MOST_INSTANCES:,}; flatten them"
     )
+
+
+def _transform(element: Element) -> Floats:
+    numbers = parse_floats(element.text or "")
+    if len(numbers) != (wanted := _NUMBERS_IN_TRANSFORM[element.tag]):
+        raise VertexRayError(f"a <{element.tag}> needs {wanted} numbers; export the file again")
+    transform = np.eye(4)
+    if element.tag == "matrix":
+        transform[:3] = numbers[:12].reshape(3, 4)
+    elif element.tag == "translate":
+        transform[:3, 3] = numbers
+    elif element.tag == "scale":
+        transform[:3, :3] = np.diag(numbers)
+    elif element.tag == "lookat":
+        eye, target, up = numbers.reshape(3, 3)
+        axes = np.column_stack([np.cross(target - eye, up), up, eye - target])
+        transform[:3, :3] = axes / np.linalg.norm(axes, axis=0)
+        transform[:3, 3] = eye
+    elif numbers[3] != 0:
+        transform = _rotation(numbers[:3], math.radians(numbers[3]))
+    return transform
+
+
+def _rotation(axis: Floats, angle: float) -> Floats:
+    length = np.linalg.norm(axis)
+    # assimp does not normalise the axis, so RViz would show such a node distorted.
+    if abs(length - 1) > 0.01 and abs(angle) > 1e-4:
+        raise VertexRayError("the axis of a <rotate> is not of unit length; export the file again")
+    vector = axis / (length or 1) * math.sin(angle / 2)
+    return np.asarray(poses.from_quaternions(np.r_[0, 0, 0, vector, math.cos(angle / 2)][None])[0])

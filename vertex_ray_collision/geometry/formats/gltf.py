@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ... import limits
-from ...errors import VertexRayError, about
+from ...errors import VertexRayError, about, required_module
 from ..poses import apply
 from ..resources import read_bytes, resolve
 from .triangles import Triangles, join
@@ -20,25 +20,20 @@ _TRIANGLES, _STRIP = 4, 5  # primitive modes: points and lines come before, fans
 
 
 def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
-    """Every instance in the default scene, with its node transforms."""
-    import trimesh
+    """Reads every instance in the default scene, with its node transforms."""
+    with required_module("trimesh", "reading glTF"):
+        import trimesh
 
-    files: dict[str, bytes] = {}
-    if data.startswith(b"glTF"):
-        (length,) = struct.unpack_from("<I", data, 12)
-        header, binary = json.loads(data[20 : 20 + length]), data[28 + length :]
-    else:
-        header, binary = json.loads(data), b""
+    header, binary = _split(data)
     _keep_geometry(header)
+    files: dict[str, bytes] = {}
     for index, buffer in enumerate(header.get("buffers", [])):
         uri = buffer.get("uri")
         if uri is None or not uri.startswith("data:"):
-            with about(f"buffer {index}"):
-                content = (
-                    read_bytes(resolve(uri, (), folder), limits.MESH_FILE_BYTES) if uri else b""
-                )
             buffer["uri"] = f"{index}.bin"
-            files[buffer["uri"]] = content or binary
+            with about(f"buffer {index}"):
+                path = resolve(uri, (), folder) if uri else None
+                files[buffer["uri"]] = read_bytes(path, limits.MESH_FILE_BYTES) if path else binary
 
     text = io.BytesIO(json.dumps(header).encode())
     resolver = trimesh.resolvers.ZipResolver(files)
@@ -50,6 +45,26 @@ def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
         for transform, name in instances
         if isinstance(mesh := scene.geometry[name], trimesh.Trimesh)
     )
+
+
+def buffer_addresses(data: bytes) -> list[str]:
+    """Returns the addresses of the other files that hold this one's geometry."""
+    uris = (buffer.get("uri") for buffer in _split(data)[0].get("buffers", []))
+    return [uri for uri in uris if uri and not uri.startswith("data:")]
+
+
+def _split(data: bytes) -> tuple[dict[str, Any], bytes]:
+    """The JSON, and a GLB's binary chunk."""
+    if not data.startswith(b"glTF"):
+        header = json.loads(data)
+        version, binary = str(header.get("asset", {}).get("version", 2)), b""
+    else:
+        version, _, length = struct.unpack_from("<III", data, 4)
+        header = json.loads(data[20 : 20 + length].rstrip(b"\0")) if version == 2 else {}
+        binary = data[28 + length :]
+    if not str(version).startswith("2"):
+        raise VertexRayError(f"glTF version {version} cannot be read; export glTF 2.0")
+    return header, binary
 
 
 def _keep_geometry(header: dict[str, Any]) -> None:

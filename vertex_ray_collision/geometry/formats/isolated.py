@@ -16,8 +16,8 @@ _QUICK_BYTES = 200_000  # parsed in a few milliseconds
 
 
 def read(path: Path, y_up: bool) -> Triangles:
-    """The same as `formats.read`."""
-    if resources.fingerprint(path).size < _QUICK_BYTES or _is_binary_stl(path):
+    """Returns what `formats.read` does, without holding up this process's other threads."""
+    if formats.fingerprint(path).size < _QUICK_BYTES or _is_binary_stl(path):
         return formats.read(path, y_up)
     command = [sys.executable, "-m", __name__, str(path.absolute()), "1" if y_up else ""]
     # In its own session, so that Ctrl-C in the terminal prints no traceback from it.

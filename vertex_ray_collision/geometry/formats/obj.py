@@ -1,5 +1,5 @@
-"""Wavefront OBJ. Read here because trimesh misplaces relative indices when a file has several
-objects, and fills concave faces."""
+"""Wavefront OBJ. It is read here because trimesh misplaces relative indices when a file has
+several objects, and fills concave faces."""
 
 import io
 import re
@@ -11,18 +11,22 @@ from ...errors import VertexRayError
 from ..xml_tree import decode
 from .triangles import Triangles, triangulate
 
+_CONTINUED = re.compile(r"(?m)^[ \t]*[vf][ \t](?:.*\\[ \t]*\n)+")
+
 
 def parse(data: bytes) -> Triangles:
-    """Only positions and faces matter; materials, normals and groups are passed over."""
+    """Reads positions and faces. Materials, normals, groups, points and lines are ignored."""
     coordinates, indices, counts = array("d"), array("q"), array("q")
-    text = re.sub(r"(?m)^([ \t]*[vf][ \t].*)\\\r?\n((?:.*\\\r?\n)*)", _join_lines, decode(data))
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        keyword, *words = line.partition("#")[0].split() or [""]
+    text = _CONTINUED.sub(_join_lines, re.sub("\r\n?", "\n", decode(data)))
+    text = text.rstrip("\0\x1a").replace("\ufeff", "")
+    for number, line in enumerate(io.StringIO(text), start=1):
+        keyword, *words = line.partition("#")[0].replace(",", ".").split() or [""]
         try:
             if keyword == "v":
                 x, y, z = map(float, words[:3])
-                coordinates.extend((x, y, z))
-            elif keyword == "f":
+                w = float(words[3]) if len(words) == 4 else 1.0  # more numbers are a colour
+                coordinates.extend((x / w, y / w, z / w))
+            elif keyword in ("f", "fo"):
                 if len(words) < 3:
                     raise ValueError
                 for word in words:
@@ -31,7 +35,9 @@ def parse(data: bytes) -> Triangles:
                 counts.append(len(words))
             elif keyword == "surf":
                 raise VertexRayError(f"line {number}: a free-form surface; export it as polygons")
-        except (ValueError, OverflowError):
+            elif keyword == "call":
+                raise VertexRayError(f"line {number}: it calls another file; export it as one")
+        except (ValueError, ArithmeticError):
             raise VertexRayError(
                 f"line {number}: cannot read '{line.strip()[:60]}'; export the mesh again"
             ) from None
@@ -40,4 +46,4 @@ def parse(data: bytes) -> Triangles:
 
 
 def _join_lines(match: re.Match[str]) -> str:
-    return re.sub(r"\\\r?\n", " ", match[0])
+    return re.sub(r"\\[ \t]*\n", " ", match[0])

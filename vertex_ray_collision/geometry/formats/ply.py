@@ -1,39 +1,45 @@
-"""PLY, through trimesh."""
-
-import io
-import re
+"""PLY meshes. They are read here because trimesh misreads binary faces of mixed sizes."""
 
 import numpy as np
 
 from ...errors import VertexRayError
-from .triangles import Triangles, triangulate
+from ...values import Floats, Ints
+from . import ply_elements
+from .ply_elements import Columns, Lists
+from .text_numbers import as_indices
+from .triangles import Triangles, check_indices, strip_triangles, triangulate
 
 
 def parse(data: bytes) -> Triangles:
-    """The header's counts are held against what was read, since trimesh accepts a short file."""
-    from trimesh.exchange.ply import load_ply
+    """Reads the faces and triangle strips. Other elements and properties are ignored."""
+    elements = ply_elements.read(data)
+    vertices = positions(elements)
+    faces: list[Ints] = [np.empty((0, 3), np.int64)]
+    if elements.get("face"):
+        indices, counts = _corners(elements["face"])
+        if (counts < 3).any():
+            raise VertexRayError("a face has fewer than three corners; export the mesh again")
+        faces.append(triangulate(vertices, indices, counts))
+    if elements.get("tristrips"):
+        indices, counts = _corners(elements["tristrips"])
+        indices = np.insert(indices, np.cumsum(counts), -1)  # -1 ends a strip
+        lengths = np.diff(np.flatnonzero(indices == -1), prepend=-1) - 1
+        faces.append(strip_triangles(indices[indices != -1], lengths))
+        check_indices(faces[-1], len(vertices))
+    return vertices, np.vstack(faces)
 
-    header, found, _ = data.partition(b"end_header")
-    promised = {name: int(n) for name, n in re.findall(rb"element\s+(\S+)\s+(\d+)", header)}
-    short = VertexRayError("the file holds less than its header promises; export it again")
-    if not found or sum(promised.values()) > len(data):
-        raise short
-    if not promised.get(b"face"):
-        return np.empty((0, 3)), np.empty((0, 3), int)
-    loaded = load_ply(io.BytesIO(data), fix_texture=False, skip_materials=True)
-    vertices = np.array(loaded["vertices"], dtype=np.float64)
-    table = loaded["metadata"]["_ply_raw"]["face"]["data"]
-    names = table.dtype.names if isinstance(table, np.ndarray) else table
-    polygons = table["vertex_indices" if "vertex_indices" in (names or ()) else "vertex_index"]
-    if polygons.dtype.names:  # binary: a count, then the list
-        lengths, polygons = polygons["f0"], polygons["f1"]
-        if (lengths != polygons.shape[1]).any():
-            raise VertexRayError("binary faces of mixed sizes cannot be read; export triangles")
-    if polygons.dtype == object:
-        indices, counts = np.concatenate(polygons), np.array([len(p) for p in polygons])
-    else:
-        polygons = np.atleast_2d(polygons)
-        indices, counts = polygons.ravel(), np.full(len(polygons), polygons.shape[1])
-    if len(vertices) != promised[b"vertex"] or len(counts) != promised[b"face"] or counts.min() < 3:
-        raise short
-    return vertices, triangulate(vertices, indices.astype(np.int64), counts)
+
+def positions(elements: dict[str, Columns]) -> Floats:
+    """Returns the x, y and z of the file's vertices, (n, 3)."""
+    columns = [elements.get("vertex", {}).get(axis) for axis in "xyz"]
+    arrays = [column for column in columns if isinstance(column, np.ndarray)]
+    if len(arrays) < 3:
+        raise VertexRayError("the file has no vertices with x, y and z; export it again")
+    return np.column_stack(arrays).astype(np.float64)
+
+
+def _corners(element: Columns) -> tuple[Ints, Ints]:
+    lists = element.get("vertex_indices", element.get("vertex_index"))
+    if not isinstance(lists, Lists):
+        raise VertexRayError("the faces have no list of vertex_indices; export the mesh again")
+    return as_indices(lists.values), lists.counts

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import limits
 from ...errors import VertexRayError
@@ -11,11 +12,12 @@ from ...values import Floats, Ints
 
 Triangles: TypeAlias = tuple[Floats, Ints]  # vertices (n, 3), faces (m, 3)
 
-_MOST_CORNERS_CLIPPED = 500  # a larger polygon stays a fan, which covers at least all of it
+_MOST_CLIPPING_WORK = 300_000_000  # corners tested for one polygon: some seconds
+_ROUNDING = 1e-12  # of a polygon's area
 
 
 def check_triangle_count(count: int) -> None:
-    """Refuses a mesh past the limit."""
+    """Raises if a mesh would have too many triangles."""
     if count > limits.TRIANGLES:
         raise VertexRayError(
             f"{count:,} triangles are over the limit of {limits.TRIANGLES:,}; simplify the mesh"
@@ -23,13 +25,13 @@ def check_triangle_count(count: int) -> None:
 
 
 def check_indices(indices: Ints, vertex_count: int) -> None:
-    """Refuses indices that name no vertex."""
+    """Raises if an index names no vertex."""
     if indices.size and (indices.min() < 0 or indices.max() >= vertex_count):
         raise VertexRayError(f"a face uses a vertex beyond the {vertex_count} in the file")
 
 
 def join(pieces: Iterable[Triangles]) -> Triangles:
-    """Several meshes as one."""
+    """Returns several meshes as one."""
     all_vertices, all_faces = [np.empty((0, 3))], [np.empty((0, 3), np.int64)]
     vertex_count = face_count = 0
     for vertices, faces in pieces:
@@ -43,48 +45,80 @@ def join(pieces: Iterable[Triangles]) -> Triangles:
     return np.vstack(all_vertices), np.vstack(all_faces)
 
 
+def _triangle_starts(counts: Ints) -> tuple[Ints, Ints]:
+    """For each triangle of consecutive polygons: the polygon's first corner, and its own rank."""
+    sizes = np.maximum(counts - 2, 0)
+    check_triangle_count(int(sizes.sum()))
+    starts = np.repeat(np.cumsum(counts) - counts, sizes)
+    return starts, np.arange(len(starts)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def fan_triangles(indices: Ints, counts: Ints) -> Ints:
+    """Returns the triangles of consecutive fans of `counts` corners each."""
+    starts, ranks = _triangle_starts(counts)
+    return np.asarray(indices[np.column_stack([starts, starts + ranks + 1, starts + ranks + 2])])
+
+
+def strip_triangles(indices: Ints, counts: Ints) -> Ints:
+    """Returns the triangles of consecutive strips of `counts` corners each, all wound alike."""
+    starts, ranks = _triangle_starts(counts)
+    first, odd = starts + ranks, ranks % 2
+    return np.asarray(indices[np.column_stack([first + odd, first + 1 - odd, first + 2])])
+
+
 def triangulate(vertices: Floats, indices: Ints, counts: Ints) -> Ints:
-    """Triangles for consecutive polygons of `counts` corners each, concave ones included."""
+    """Returns triangles for consecutive polygons of `counts` corners each, concave ones too."""
     check_indices(indices, len(vertices))
     if (counts == 3).all():
         return indices.reshape(-1, 3)
+    faces = fan_triangles(indices, counts)
     starts, fan_sizes = np.cumsum(counts) - counts, np.maximum(counts - 2, 0)
-    check_triangle_count(int(fan_sizes.sum()))
     polygon = np.repeat(np.arange(len(counts)), fan_sizes)
     first_face = np.cumsum(fan_sizes) - fan_sizes
-    second = starts[polygon] + np.arange(len(polygon)) - first_face[polygon] + 1
-    faces: Ints = indices[np.column_stack([starts[polygon], second, second + 1])]
 
     # A fan is right unless one of its triangles faces against the polygon as a whole.
     a, b, c = (vertices[faces[:, i]] for i in range(3))
     areas = np.cross(b - a, c - a)
     normals = np.zeros((len(counts), 3))
     np.add.at(normals, polygon, areas)
-    for p in np.unique(polygon[(areas * normals[polygon]).sum(axis=1) < 0]):
-        if counts[p] <= _MOST_CORNERS_CLIPPED:
-            corners = indices[starts[p] : starts[p] + counts[p]]
-            ears = _clip_ears(vertices[corners], normals[p])
-            faces[first_face[p] : first_face[p] + fan_sizes[p]] = corners[ears]
+    facing = (areas * normals[polygon]).sum(axis=1)
+    for p in np.unique(polygon[facing < -_ROUNDING * (normals**2).sum(axis=1)[polygon]]):
+        corners = indices[starts[p] : starts[p] + counts[p]]
+        ears = _clip_ears(vertices[corners], normals[p])
+        faces[first_face[p] : first_face[p] + fan_sizes[p]] = corners[ears]
     return faces
 
 
 def _clip_ears(points: Floats, normal: Floats) -> Ints:
+    """Triangulates one concave polygon, with its corners as complex numbers in its plane."""
     axis = int(np.abs(normal).argmax())
     flat = points[:, (axis + 1) % 3] + 1j * np.sign(normal[axis]) * points[:, (axis + 2) % 3]
-    left, ears = list(range(len(points))), []
-    at = tries = 0
+    left = np.arange(len(points))
+    ears = []
+    at = misses = work = 0
     while len(left) > 2:
-        ear = [left[(at + step) % len(left)] for step in range(3)]
-        a, b, c = flat[ear]
-        others = flat[left]
-        inside = (others != a) & (others != b) & (others != c)
-        for start, end in ((a, b), (b, c), (c, a)):
-            inside &= (np.conj(end - start) * (others - start)).imag >= 0
-        convex = (np.conj(b - a) * (c - a)).imag >= 0
-        if (convex and not inside.any()) or tries > len(left):  # a twisted polygon has no ear
-            ears.append(ear)
-            left.remove(ear[1])
-            tries *= tries > len(left)
+        work += len(left) + 1000  # a step's fixed cost, in corners
+        if work > _MOST_CLIPPING_WORK:
+            raise VertexRayError(
+                f"a concave face of {len(points):,} corners is too intricate; export triangles"
+            )
+        positions = (at + np.arange(3)) % len(left)
+        twisted = misses > len(left)  # such a polygon has no ear left, so any corner will do
+        if twisted or _is_ear(flat[left[positions]], flat[left]):
+            ears.append(left[positions])
+            left = np.delete(left, positions[1])
+            misses = misses if twisted else 0
         else:
-            at, tries = at + 1, tries + 1
+            at += 1
+            misses += 1
     return np.array(ears)
+
+
+def _is_ear(triangle: NDArray[np.complex128], corners: NDArray[np.complex128]) -> bool:
+    a, b, c = triangle
+    if (np.conj(b - a) * (c - a)).imag < 0:
+        return False
+    inside = (corners != a) & (corners != b) & (corners != c)
+    for start, end in ((a, b), (b, c), (c, a)):
+        inside &= (np.conj(end - start) * (corners - start)).imag >= 0
+    return not inside.any()
