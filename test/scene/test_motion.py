@@ -3,7 +3,7 @@ import pytest
 from support import SLIDER, at, cube, joint, link, random_pose, urdf
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
-from vertex_ray_collision.scene.snapshot import MOTION_MARGIN, Snapshot
+from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
 
 WALL = Mesh.box((0.005, 1, 1))
 
@@ -96,7 +96,10 @@ def test_random_robots_agree_with_dense_sampling(seed, instruction_set):
             assert motion.fraction <= sampled[0]
         if motion.colliding:
             scene.set_joints(q0 + motion.fraction * (q1 - q0))
-            assert scene.clearance().distance <= scene._options.padding + MOTION_MARGIN + 1e-9
+            assert (
+                scene.clearance().distance
+                <= scene.snapshot().options.padding + MOTION_MARGIN + 1e-9
+            )
 
 
 def test_real_arms_among_plates_and_wires(robots):
@@ -111,11 +114,12 @@ def test_a_sweep_follows_a_turning_body(turn):
     scene.add("bar", Mesh.box((2, 0.01, 0.01)))
     scene.add("posts", Mesh.box((0.01, 0.01, 1)))
     scene.include("bar", "posts")
-    layout = scene._prepared().layout
     for radius, expected in ((0.9, True), (1.1, False)):
         post = at(radius * np.cos(0.5), radius * np.sin(0.5))
-        before, after = (
-            Snapshot(layout, np.array([at(rpy=(0, 0, yaw)), post])) for yaw in (0, turn)
-        )
+        scene.set_pose("posts", post)
+        scene.set_pose("bar", at())
+        before = scene.snapshot()
+        scene.set_pose("bar", at(rpy=(0, 0, turn)))
+        after = scene.snapshot()
         assert not before.contacts() + after.contacts()
         assert (("bar", "posts") in after.sweep(before)) == expected

@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import VertexRayError
 from ..monitor.arrangement import Arrangement
 from ..monitor.verdict import Observation, Verdict
-from ..scene.snapshot import Snapshot
+from ..scene.layout import Snapshot
 from ..values import Floats
 from . import inputs
 

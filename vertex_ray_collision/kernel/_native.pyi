@@ -1,13 +1,15 @@
 """The C++ kernel. Arrays go in C-contiguous and come back as bytes, of float64 unless noted."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 from numpy.typing import NDArray
 
 _Array: TypeAlias = NDArray[Any]
 # method (inward, outward, complete), centre at the origin, stride, tolerance, both ways
 _RayOptions: TypeAlias = tuple[int, bool, int, float, bool]
+# per rule that a body's name matches, in order: its index, and the sides as bits
+_Matches: TypeAlias = list[tuple[int, int]]
 # first body, second body, segment, fraction
 _Impact: TypeAlias = tuple[int, int, int, float]
 
@@ -34,22 +36,55 @@ class Chain:
         """Per joint: parent, type (fixed, revolute, prismatic), rest, variable, factor, offset."""
     def poses(self, q: _Array, /) -> bytes: ...
 
-class Model:
-    def __init__(
+class WorldBuilder:
+    """Bodies live in numbered slots. `serial` orders them, and is kept by a replacement."""
+
+    @overload
+    def __init__(self, start: World, /) -> None: ...
+    @overload
+    def __init__(self, chain: Chain, options: _RayOptions, /) -> None: ...
+    def set_options(self, rays: _RayOptions, padding: float, self_padding: float, /) -> None: ...
+    def set_rules(
+        self, rules: Sequence[tuple[int, float]], matches: dict[int, _Matches], /
+    ) -> None:
+        """Per rule: effect (ignore, include, pad) and padding. The matches are by slot."""
+    def set_robot_rulings(self, table: _Array, /) -> None:
+        """What holds for the robot's own pairs before any rule, as a square of uint8."""
+    def set_base(self, pose: _Array, /) -> None: ...
+    def put(
         self,
-        elements: Sequence[tuple[Shape, int, _Array, int | None, _Array, float]],
-        chain: Chain,
-        checked: _Array,
-        options: _RayOptions,
+        slot: int,
+        serial: int,
+        is_obstacle: bool,
+        elements: Sequence[tuple[Shape, _Array]],
+        mount: tuple[int, _Array] | None,
         padding: float,
+        matches: _Matches,
+        pose: _Array | None,
         /,
     ) -> None:
-        """Per element: shape, body, body from mesh, chain frame, frame from mesh, padding."""
+        """An element comes with body from mesh; a mount is a chain frame and frame from body."""
+    def remove(self, slot: int, /) -> None: ...
+    def place(self, slots: _Array, poses: _Array, /) -> bool:
+        """Whether anything changed. Slots are int64."""
+    def unplace(self, slots: _Array, /) -> bool: ...
+    def pose(self, slot: int, /) -> bytes | None: ...
+    def build(self) -> World: ...
 
 class World:
-    """Where `q` is None, the bodies are at the poses given here."""
+    """Bodies are named by slot. Where `q` is None, they are at the poses that they were given."""
 
-    def __init__(self, model: Model, poses: _Array, known: _Array, base: _Array, /) -> None: ...
+    @staticmethod
+    def of_pair(
+        a: Shape, pose_a: _Array, b: Shape, pose_b: _Array, options: _RayOptions, /
+    ) -> World: ...
+    def pose(self, slot: int, /) -> bytes | None: ...
+    def unplaced(self) -> list[int]: ...
+    def pairs(self, ruling: int, /) -> bytes:
+        """Rows of two slots (uint32), in order."""
+    def pair_count(self) -> int: ...
+    def partners(self, slots: _Array, /) -> bytes:
+        """One bool per slot: whether it is checked against any of these."""
     def is_colliding(self, q: _Array, /) -> bool: ...
     def check_batch(self, qs: _Array, count: int, threads: int, /) -> bytes:
         """One bool per configuration."""

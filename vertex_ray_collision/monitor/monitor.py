@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import VertexRayError, listed
-from ..scene.snapshot import Snapshot
+from ..scene.layout import Snapshot
 from ..tf.buffer import CACHE_TIME, Buffer
 from ..tf.lookup import Lookup
 from ..tf.walk import Gap

@@ -8,7 +8,8 @@ from .. import values
 from ..errors import VertexRayError, listed
 from ..robot.robot import Robot
 from ..scene.body import Role
-from ..scene.snapshot import MOTION_MARGIN, Snapshot
+from ..scene.layout import Snapshot
+from ..scene.snapshot import MOTION_MARGIN
 from ..values import Floats
 from ..wire import trajectory
 from ..wire.diagnostics import Entry

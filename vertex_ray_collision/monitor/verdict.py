@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..scene.layout import Snapshot
 from ..scene.results import Clearance, Contact
-from ..scene.snapshot import Snapshot
 from .arrangement import Arrangement, Cause
 
 CLEAR, COLLISION, UNKNOWN = "clear", "collision", "unknown"

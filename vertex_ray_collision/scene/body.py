@@ -18,7 +18,12 @@ class Role(enum.Enum):
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """Links and carried objects are rigidly joined to their `holder`: a link, or any other name."""
+    """A named set of meshes that moves as one.
+
+    Links and carried objects are rigidly joined to their `holder`. If that is a link of the URDF,
+    joint values can pose the body; with any other name it is always where it was placed. A body
+    is not checked against its `touch_links`.
+    """
 
     name: str
     elements: tuple[Element, ...]
@@ -26,6 +31,7 @@ class Body:
     holder: str = ""
     holder_from_body: Floats = field(default_factory=lambda: IDENTITY)
     padding: float = 0.0
+    touch_links: frozenset[str] = frozenset()
 
 
 def link_bodies(robot: Robot | None) -> dict[str, Body]:

@@ -1,68 +1,63 @@
-"""A set of bodies and the pairs among them, prepared for the kernel. Immutable."""
+"""The node's bodies as numbered rows, over a SceneBuilder."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
 
 from .. import limits
 from ..errors import VertexRayError
-from ..kernel import _native
+from ..geometry.poses import IDENTITY
 from ..robot.robot import Robot
-from .body import Body, Role
+from ..values import Bools, Floats
+from .body import Body
+from .builder import SceneBuilder
 from .options import Options
-from .pair_rules import Rule, Ruling, rulings
-
-NO_JOINTS = _native.Chain([], 0)
+from .pair_rules import Rule
+from .snapshot import Snapshot as BuiltSnapshot
 
 
 def check_body_count(count: int) -> None:
     """Refuses a scene past the limit."""
     if count > limits.BODIES:
-        raise VertexRayError(
-            f"a scene holds at most {limits.BODIES:,} bodies; merge or remove some"
-        )
+        raise VertexRayError(f"a scene holds at most {limits.BODIES:,} bodies; remove some")
 
 
 class Layout:
-    """Everything about a scene but its poses. The robot's bodies come first, then the obstacles."""
+    """Everything about a scene but its poses."""
 
     def __init__(
         self, bodies: Iterable[Body], robot: Robot | None, options: Options, rules: Iterable[Rule]
     ) -> None:
-        self.bodies = sorted(bodies, key=lambda body: body.role is Role.OBSTACLE)
-        check_body_count(len(self.bodies))
+        builder = SceneBuilder(robot, options, rules)
+        for body in bodies:
+            builder.put(body)
+        self.built = builder.snapshot()
+        self.bodies, self.robot, self.options = self.built.bodies, robot, options
         self.names = [body.name for body in self.bodies]
-        self.robot = robot
-        self.options = options
-        self._rulings = rulings(self.bodies, robot, options.self_collision, rules)
-        self.checked = self._rulings == Ruling.CHECKED  # [i, j] for i < j; later rows hold none
-
-        mounts = robot.kinematics.mounts if robot else {}
-        rows = []
-        for index, body in enumerate(self.bodies):
-            mount = None if body.role is Role.OBSTACLE else mounts.get(body.holder)
-            for element in body.elements:
-                in_body = in_frame = np.ascontiguousarray(element.body_from_mesh)
-                if mount:
-                    in_frame = mount.frame_from_link @ body.holder_from_body @ in_body
-                frame = mount.frame if mount else None
-                rows.append((element.mesh._shape, index, in_body, frame, in_frame, body.padding))
-        chain = robot.kinematics.chain if robot else NO_JOINTS
-        self.model = _native.Model(rows, chain, self.checked, options.for_kernel(), options.padding)
+        self.index = {name: i for i, name in enumerate(self.names)}
+        self.slots = np.array([builder.slot(name) for name in self.names], np.int64)
+        self.pairs, self.skipped = self.built.pairs, self.built.skipped
 
     @cached_property
-    def index(self) -> dict[str, int]:
-        """Each body's place in `bodies`."""
-        return {name: i for i, name in enumerate(self.names)}
+    def checked(self) -> Bools:
+        """Whether bodies i < j are checked, at [i, j]."""
+        cells = np.array([[self.index[a], self.index[b]] for a, b in self.pairs()], np.int64)
+        rows, columns = cells.reshape(-1, 2).T
+        table = np.zeros((rows.max(initial=-1) + 1, len(self.names)), bool)
+        table[rows, columns] = True
+        return table
 
-    def pairs(self, ruling: Ruling = Ruling.CHECKED) -> list[tuple[str, str]]:
-        """The pairs that are checked, or that are skipped for one reason."""
-        cells = np.argwhere(self._rulings == ruling).tolist()
-        return [(self.names[a], self.names[b]) for a, b in cells]
 
-    def skipped(self) -> Iterator[tuple[tuple[str, str], Ruling]]:
-        """The pairs that are not checked, and why, except those of two obstacles."""
-        for ruling in Ruling:
-            if ruling not in (Ruling.NO_PAIR, Ruling.CHECKED, Ruling.BOTH_OBSTACLES):
-                yield from ((pair, ruling) for pair in self.pairs(ruling))
+class Snapshot(BuiltSnapshot):
+    """A layout with a pose for each row."""
+
+    def __init__(
+        self, layout: Layout, poses: Floats, known: Bools | None = None, base: Floats = IDENTITY
+    ) -> None:
+        self.layout, self.poses = layout, poses
+        self.known = np.ones(len(poses), dtype=bool) if known is None else known
+        builder = layout.built.edit()
+        builder.place(layout.slots[self.known], poses[self.known])
+        builder.set_base(base)
+        vars(self).update(vars(builder.snapshot()))

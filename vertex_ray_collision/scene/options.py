@@ -20,15 +20,22 @@ class Options:
     sample_rate: float = 1.0
     tolerance: float = 0.0
     both_ways: bool = True
+    self_padding: float | None = None
 
     def __post_init__(self) -> None:
         values.choice(self.method, "method", METHODS)
         values.choice(self.center, "center", CENTERS)
         values.number(self.padding, "padding", 0, limits.MESH_SIZE)
+        values.number(self.robot_padding, "self_padding", 0, limits.MESH_SIZE)
         values.number(self.tolerance, "tolerance", 0, limits.MESH_SIZE)
         values.number(self.sample_rate, "sample_rate", 1e-9, 1)
         values.flag(self.self_collision, "self_collision")
         values.flag(self.both_ways, "both_ways")
+
+    @property
+    def robot_padding(self) -> float:
+        """The padding between the robot's own bodies."""
+        return self.padding if self.self_padding is None else self.self_padding
 
     def for_kernel(self, thinned: int = 1) -> tuple[int, bool, int, float, bool]:
         """The ray options; `thinned` keeps only every so many of the rays."""

@@ -3,19 +3,16 @@
 import math
 from functools import partial
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry.cloud import Geometry, checked_geometry
-from ..geometry.poses import IDENTITY, rigid
+from ..geometry.poses import rigid
 from ..kernel import _native
-from .layout import NO_JOINTS
 from .options import Options
 from .results import Clearance, Contact
 from .snapshot import clearance
 
 _NAMES = ("a", "b")
-_CHECKED, _KNOWN = np.array([[False, True]]), np.array([True, True])
 _EXACT = Options()
 
 
@@ -47,17 +44,13 @@ def distance(
     a: Geometry, pose_a: ArrayLike, b: Geometry, pose_b: ArrayLike, limit: float = math.inf
 ) -> Clearance:
     """The distance between two meshes, 0 when they collide, and their nearest points."""
-    return clearance(_world(a, pose_a, b, pose_b, _EXACT), _NAMES, None, limit)
+    return clearance(_world(a, pose_a, b, pose_b, _EXACT), _NAMES.__getitem__, None, limit)
 
 
 def _world(
     a: Geometry, pose_a: ArrayLike, b: Geometry, pose_b: ArrayLike, options: Options
 ) -> _native.World:
-    """Straight to the kernel: one pair needs no rules, and a Layout would cost more than it."""
-    elements = [
-        (checked_geometry(mesh)._shape, body, IDENTITY, None, IDENTITY, 0.0)
-        for body, mesh in enumerate((a, b))
-    ]
-    model = _native.Model(elements, NO_JOINTS, _CHECKED, options.for_kernel(), 0.0)
-    poses = np.array([rigid(pose_a, "pose_a"), rigid(pose_b, "pose_b")])
-    return _native.World(model, poses, _KNOWN, IDENTITY)
+    """Goes straight to the kernel, since one pair needs no names or rules."""
+    shape_a, shape_b = checked_geometry(a)._shape, checked_geometry(b)._shape
+    poses = rigid(pose_a, "pose_a"), rigid(pose_b, "pose_b")
+    return _native.World.of_pair(shape_a, poses[0], shape_b, poses[1], options.for_kernel())

@@ -1,21 +1,22 @@
-"""Which pairs of bodies are checked, and why the others are not."""
+"""The user's rules for pairs of bodies, and the reasons for which a pair may be skipped."""
 
 import enum
 import fnmatch
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+from .body_table import BodyTable
 
-from ..robot.robot import Robot
-from .body import Body, Role
+# For each rule that a name matches, in order: its index, and its sides as bits (1 and 2).
+Matches: TypeAlias = list[tuple[int, int]]
+
+_IGNORE, _INCLUDE, _PAD = range(3)  # as the kernel numbers them
 
 
 class Ruling(enum.IntEnum):
-    """What holds for a pair."""
+    """What holds for a pair. The kernel knows the numbers 1, 6 and 7."""
 
-    NO_PAIR = 0  # the table's diagonal and what lies below it
     CHECKED = 1
     RIGIDLY_JOINED = 2
     ADJACENT = 3
@@ -23,10 +24,11 @@ class Ruling(enum.IntEnum):
     SELF_COLLISION_OFF = 5
     IGNORED = 6
     BOTH_OBSTACLES = 7
+    TOUCH_LINK = 8
 
     @property
     def words(self) -> str:
-        """For people."""
+        """The ruling as it is shown to people."""
         return self.name.lower().replace("_", " ").replace("srdf", "SRDF")
 
 
@@ -38,78 +40,65 @@ class Rule(NamedTuple):
     checked: bool
 
 
+class PadRule(NamedTuple):
+    """Two names or glob patterns, and the whole padding of the pairs between them, in metres."""
+
+    first: str
+    second: str
+    padding: float
+
+
+PairRule: TypeAlias = Rule | PadRule
+
+
 def is_glob(pattern: str) -> bool:
-    """Whether the pattern can match more than one name."""
+    """Returns whether the pattern can match more than one name."""
     return any(mark in pattern for mark in "*?[")
 
 
-def matches(pattern: str, index: dict[str, int]) -> list[int]:
-    """The indices of the names that a name or pattern stands for."""
-    if pattern in index:
-        return [index[pattern]]
-    return [index[name] for name in fnmatch.filter(index, pattern)] if is_glob(pattern) else []
+def matches(pattern: str, names: Collection[str]) -> list[str]:
+    """Returns the names that a pattern stands for. A pattern that is a name stands for only it."""
+    if pattern in names:
+        return [pattern]
+    return fnmatch.filter(names, pattern) if is_glob(pattern) else []
 
 
-def rulings(
-    bodies: Sequence[Body], robot: Robot | None, self_collision: bool, rules: Iterable[Rule]
-) -> NDArray[np.uint8]:
-    """The Ruling for bodies i < j at [i, j]. Obstacles must come last, and later rules win.
+class RuleBook:
+    """Rules, indexed so that one name is matched without a look at other bodies. Immutable."""
 
-    The table stops after the last row that can hold a checked pair, so many obstacles stay cheap.
-    """
-    index = {body.name: i for i, body in enumerate(bodies)}
-    held = sum(body.role is not Role.OBSTACLE for body in bodies)
-    matched = [(matches(a, index), matches(b, index), checked) for a, b, checked in rules]
-    asked = [min(max(a), max(b)) + 1 for a, b, checked in matched if checked and a and b]
-    table = np.full((max([held, *asked]), len(bodies)), Ruling.CHECKED, np.uint8)
-    table[held:] = Ruling.BOTH_OBSTACLES
-    table[:held, :held] = _robot_rulings(bodies[:held], robot, self_collision)
-    for a, b, checked in matched:
-        for rows, columns in ((a, b), (b, a)):
-            cells = np.ix_([row for row in rows if row < len(table)], columns)
-            table[cells] = Ruling.CHECKED if checked else Ruling.IGNORED
-    return np.triu(table, 1)
+    def __init__(self, rules: tuple[PairRule, ...], bodies: BodyTable) -> None:
+        self.rules = rules
+        self._uses: dict[str, Matches] = {}
+        for index, rule in enumerate(rules):
+            self._uses.setdefault(rule.first, []).append((index, 1))
+            self._uses.setdefault(rule.second, []).append((index, 2))
+        self._globs = [text for text in self._uses if is_glob(text) and text not in bodies]
 
+    def depends_on(self, name: str) -> bool:
+        """Returns whether a pattern changes its meaning as a body of this name comes or goes."""
+        return name in self._uses and is_glob(name)
 
-def _robot_rulings(
-    bodies: Sequence[Body], robot: Robot | None, self_collision: bool
-) -> NDArray[np.uint8]:
-    table = np.full((len(bodies), len(bodies)), Ruling.CHECKED, np.uint8)
-    if not self_collision:
-        table[:] = Ruling.SELF_COLLISION_OFF
-        return table
+    def matches(self, name: str) -> Matches:
+        """Returns the rules that a body's name matches."""
+        if not self.rules:
+            return []
+        globs = [glob for glob in self._globs if fnmatch.fnmatchcase(name, glob)]
+        sides = defaultdict[int, int](int)
+        for pattern in (name, *globs):
+            for index, side in self._uses.get(pattern, ()):
+                sides[index] |= side
+        return sorted(sides.items())
 
-    # A rigid group is named after its topmost link; a holder outside the URDF is its own.
-    group_of: dict[str, str] = {}
-    group_above: dict[str, str] = {}
-    for joint in robot.description.joints if robot else ():
-        parent = group_of.get(joint.parent, joint.parent)
-        if joint.type == "fixed":
-            group_of[joint.child] = parent
-        else:
-            group_above[joint.child] = parent
-    members: dict[str, list[int]] = {}
-    for i, body in enumerate(bodies):
-        members.setdefault(group_of.get(body.holder, body.holder), []).append(i)
-    for group, own in members.items():
-        table[np.ix_(own, own)] = Ruling.RIGIDLY_JOINED
-        while group in group_above:  # up to the first group that has geometry of its own
-            group = group_above[group]
-            above = members.get(group, [])
-            table[np.ix_(own, above)] = table[np.ix_(above, own)] = Ruling.ADJACENT
-            if any(bodies[i].role is Role.LINK for i in above):
-                break
+    def all_matches(self, bodies: BodyTable) -> dict[int, Matches]:
+        """Returns the matches, by slot, of each body that has any."""
+        names = {name for pattern in self._uses for name in matches(pattern, bodies)}
+        return {bodies.entry(name).slot: self.matches(name) for name in names}
 
-    if robot:
-        links = {body.name: i for i, body in enumerate(bodies) if body.role is Role.LINK}
-        exempt = [links[name] for name in robot.semantics.exempt if name in links]
-        for cells in (np.ix_(exempt, [*links.values()]), np.ix_([*links.values()], exempt)):
-            table[cells] = Ruling.DISABLED_IN_SRDF
-        for pairs, ruling in (
-            (robot.semantics.enabled, Ruling.CHECKED),
-            (robot.semantics.disabled, Ruling.DISABLED_IN_SRDF),
-        ):
-            for a, b in pairs:
-                if a in links and b in links:
-                    table[links[a], links[b]] = table[links[b], links[a]] = ruling
-    return table
+    def for_kernel(self) -> list[tuple[int, float]]:
+        """Returns each rule's effect and padding."""
+        return [
+            (_PAD, rule.padding)
+            if isinstance(rule, PadRule)
+            else (_INCLUDE if rule.checked else _IGNORE, 0.0)
+            for rule in self.rules
+        ]

@@ -3,6 +3,8 @@
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -65,6 +67,9 @@ class Hits:
     def __len__(self) -> int:
         return len(self._rows)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hits, (self._rows.tobytes(),)
+
     def __repr__(self) -> str:
         return f"<{len(self)} hits>"
 
@@ -87,6 +92,10 @@ class Contact:
             hits = self._hits = Hits(hits())
         return hits
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The rays are cast now, since a copy cannot take the scene along."""
+        return Contact, (self.colliding, self.names, partial(bytes, self.hits._rows.tobytes()))
+
     def __repr__(self) -> str:
         return f"Contact(colliding={self.colliding}, names={self.names})"
 
@@ -99,6 +108,9 @@ class Report:
     """The pairs that collide. True in an `if` when any does."""
 
     contacts: list[Contact]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Report, (self.contacts,)
 
     @property
     def colliding(self) -> bool:

@@ -1,45 +1,42 @@
 """A robot among obstacles: the library's main interface."""
 
+from __future__ import annotations
+
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import limits, values
-from ..errors import VertexRayError, suggest
-from ..geometry.cloud import Geometry, checked_geometry
-from ..geometry.poses import IDENTITY, rigid
+from ..errors import VertexRayError, listed
 from ..robot.kinematics import JointValues
-from ..robot.robot import Element, Robot
-from ..values import Bools, Floats
-from .body import Body, Role, link_bodies
-from .layout import Layout, check_body_count
+from ..robot.robot import Robot
+from ..values import Bools
+from .body import Role
+from .builder import SceneBuilder
 from .options import Options
-from .pair_rules import Rule, is_glob
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
+from .state import SceneState
 
 
-class Scene:
+class Scene(SceneState):
     """Bodies with poses, and the pairs among them that are checked.
 
-    `padding` makes a pair collide at that distance. The other options are those of `check_pair`.
-    Queries may run in several threads at once, but not while another thread changes the scene.
+    Any threads may change and query a scene at once. A query sees every change that had returned
+    when it began. Joint values `q` are radians and metres, in the order of `robot.joint_names` or
+    as a mapping by name; joints that a mapping leaves out are where `set_joints` put them.
+
+    Args:
+        robot: The robot, if there is one.
+        method: "complete", or one of the classic tests "inward" and "outward".
+        padding: A pair collides at this distance, in metres.
+        self_collision: Whether links and carried objects are checked against each other.
+        self_padding: Takes the place of `padding` for those pairs. None follows `padding`.
+        center, sample_rate, tolerance, both_ways: The options of the rays; see `check_pair`.
     """
 
-    __slots__ = (
-        "_base",
-        "_bodies",
-        "_layout",
-        "_options",
-        "_poses",
-        "_q",
-        "_robot",
-        "_rules",
-        "_snapshot",
-    )
+    __slots__ = ()
 
     def __init__(
         self,
@@ -48,6 +45,7 @@ class Scene:
         padding: float = 0.0,
         self_collision: bool = True,
         *,
+        self_padding: float | None = None,
         center: str = "mean",
         sample_rate: float = 1.0,
         tolerance: float = 0.0,
@@ -55,181 +53,110 @@ class Scene:
     ) -> None:
         if robot is not None and not isinstance(robot, Robot):
             raise VertexRayError(f"expected a Robot; got {robot!r}. Make one with Robot.load")
-        self._robot = robot
-        self._options = Options(
-            method, padding, self_collision, center, sample_rate, tolerance, both_ways
+        options = Options(
+            method, padding, self_collision, center, sample_rate, tolerance, both_ways, self_padding
         )
-        self._bodies = link_bodies(robot)
-        self._poses: dict[str, Floats] = {}  # of the obstacles
-        self._rules: list[Rule] = []
-        self._base: Floats = IDENTITY
-        self._q: Floats = np.zeros(len(robot.joint_names) if robot else 0)
-        self._layout: Layout | None = None
-        self._snapshot: Snapshot | None = None
+        self._start(SceneBuilder(robot, options), np.zeros(len(robot.joint_names) if robot else 0))
 
-    @property
-    def robot(self) -> Robot | None:
-        """The robot that the scene was made with."""
-        return self._robot
+    @classmethod
+    def from_snapshot(cls, snapshot: Snapshot, q: JointValues | None = None) -> Scene:
+        """Returns an independent scene that holds what a snapshot holds, with the robot at `q`.
 
-    @property
-    def names(self) -> list[str]:
-        """All bodies: links with geometry, carried objects and obstacles."""
-        return list(self._bodies)
+        Raises VertexRayError if a body that joint values do not move has no pose.
+        """
+        robot = snapshot.robot
+        links = robot.kinematics.mounts if robot else {}
+        unplaced = (snapshot.body(snapshot.table.name(slot)) for slot in snapshot.world.unplaced())
+        if lost := [b.name for b in unplaced if b.role is Role.OBSTACLE or b.holder not in links]:
+            raise VertexRayError(f"the scene is incomplete: no pose is known for {listed(lost, 3)}")
+        joints = robot.kinematics.vector(() if q is None else q) if robot else np.zeros(0)
+        scene = cls.__new__(cls)
+        scene._start(snapshot.edit(), joints)
+        return scene
 
-    @property
-    def pairs(self) -> list[tuple[str, str]]:
-        """The pairs that are checked."""
-        return self._prepared().layout.pairs()
+    def copy(self) -> Scene:
+        """Returns an independent scene in the same state. It is quick, since meshes are shared."""
+        scene = type(self).__new__(type(self))
+        with self._lock:
+            scene._start(self._builder.snapshot().edit(), self._q)
+        return scene
 
-    def configure(self, **options: Any) -> None:
-        """Change any of the options that the scene was made with."""
-        for name in options:
-            values.choice(name, "option", vars(self._options))
-        self._options = replace(self._options, **options)
-        self._rearrange()
+    def __copy__(self) -> Scene:
+        scene = self.copy()
+        if hasattr(self, "__dict__"):  # a subclass's own attributes
+            vars(scene).update(vars(self))
+        return scene
 
-    def add(
-        self,
-        name: str,
-        mesh: Geometry,
-        pose: ArrayLike | None = None,
-        parent: str | None = None,
-        *,
-        padding: float = 0.0,
-    ) -> None:
-        """Add an obstacle or, with `parent`, an object that this link carries, in its frame."""
-        if not isinstance(name, str) or not name:
-            raise VertexRayError(f"a body's name must be text; got {name!r}")
-        if name in self._bodies or name in self._links():
-            raise VertexRayError(f"the scene already has '{name}'; remove it or use another name")
-        check_body_count(len(self._bodies) + 1)
-        placed = IDENTITY if pose is None else rigid(pose)
-        element = Element(checked_geometry(mesh), IDENTITY)  # type: ignore[arg-type]
-        body = Body(name, (element,), padding=_padding(padding))
-        if parent is None:
-            self._poses[name] = placed
-        else:
-            holder = values.choice(parent, "link", self._links())
-            body = replace(body, role=Role.CARRIED, holder=holder, holder_from_body=placed)
-        self._put(body)
+    def __getstate__(self) -> tuple[Any, ...]:
+        with self._lock:
+            builder = self._builder
+            bodies = [(body, builder.pose(name)) for name, body in builder.bodies.items()]
+            setup = builder.robot, builder.options, builder.rules
+            return setup, bodies, builder.base, self._q, getattr(self, "__dict__", None)
 
-    def remove(self, name: str) -> None:
-        """Remove an obstacle or a carried object. Rules that name it stay."""
-        del self._bodies[self._added(name).name]
-        self._poses.pop(name, None)
-        self._rearrange()
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        setup, bodies, base, q, attributes = state
+        builder = SceneBuilder(*setup)
+        for link in builder.bodies:
+            builder.remove(link)
+        for body, pose in bodies:
+            builder.put(body, pose)
+        builder.set_base(base)
+        self._start(builder, q)
+        if attributes:
+            vars(self).update(attributes)
 
-    def set_pose(self, name: str, pose: ArrayLike) -> None:
-        """Move an obstacle in the world, or a carried object in its link's frame."""
-        body = self._added(name)
-        if body.role is Role.CARRIED:
-            self._put(replace(body, holder_from_body=rigid(pose)))
-        else:
-            self._poses[name], self._snapshot = rigid(pose), None
-
-    def set_padding(self, name: str, padding: float) -> None:
-        """Pad one body. A pair collides within the sum of both bodies' and the scene's padding."""
-        body = self._bodies[values.choice(name, "body", self._bodies)]
-        self._put(replace(body, padding=_padding(padding)))
-
-    def set_base_pose(self, pose: ArrayLike) -> None:
-        """Place the robot's root link in the world."""
-        self._base, self._snapshot = rigid(pose), None
-
-    def set_joints(self, q: JointValues) -> None:
-        """Move the robot. Joints that a mapping leaves out stay; all start at 0."""
-        self._q = self._vector(q)
-
-    def ignore(self, a: str, b: str) -> None:
-        """Stop checking the pairs between two names or glob patterns. Later rules win."""
-        self._add_rule(Rule(a, b, False))
-
-    def include(self, a: str, b: str) -> None:
-        """Check the pairs between two names or glob patterns, even those of two obstacles."""
-        self._add_rule(Rule(a, b, True))
-
-    def check(self) -> Report:
-        """All pairs that collide now."""
-        return Report(self._prepared().contacts(self._q))
+    def check(self, q: JointValues | None = None) -> Report:
+        """Returns all pairs that collide now, or that would at `q`. The robot does not move."""
+        joints = self._q if q is None else self._vector(q)
+        return Report(self._current().contacts(joints))
 
     def clearance(self, limit: float = math.inf) -> Clearance:
-        """The nearest pair now, by true distance whatever the method. A `limit` makes it faster."""
-        return self._prepared().clearance(self._q, limit)
+        """Returns the nearest pair now, by true distance whatever the method.
+
+        Args:
+            limit: Pairs that are farther apart, in metres, are left out, which is faster.
+        """
+        return self._current().clearance(self._q, limit)
 
     def is_colliding(self, q: JointValues) -> bool:
-        """Whether any pair would collide at `q`: the cheapest single query."""
-        return self._prepared().world.is_colliding(self._vector(q))
+        """Returns whether any pair would collide at `q`. This is the cheapest single query."""
+        return self._current().world.is_colliding(self._vector(q))
 
     def check_configurations(self, qs: ArrayLike, threads: int | None = None) -> Bools:
-        """Whether any pair would collide, for each row of joint values. Default: all cores."""
-        return self._prepared().check_configurations(self._rows(qs), threads)
+        """Returns whether any pair would collide, (n,), for each of many configurations.
+
+        Args:
+            qs: Joint values, (n, joints).
+            threads: How many threads share the work. The default is one for each core.
+        """
+        return self._current().check_configurations(self._rows(qs), threads)
 
     def check_motion(
         self, q0: JointValues, q1: JointValues, margin: float = MOTION_MARGIN
     ) -> Motion:
-        """Prove a straight line in joint space clear, or find where a pair first touches.
+        """Proves a straight line in joint space clear, or finds where a pair first touches.
 
-        A moving pair that comes within `margin` may count as touching. True distances are used,
-        whatever the method.
+        True distances are used, whatever the method.
+
+        Args:
+            q0: The joint values at the start.
+            q1: Those at the end.
+            margin: A moving pair that comes this close, in metres, may count as touching.
         """
         path = np.array([self._vector(q0), self._vector(q1)])
-        return self._prepared().check_path(path, margin, math.inf)
+        return self._current().check_path(path, margin, math.inf)
 
     def check_path(
         self, qs: ArrayLike, margin: float = MOTION_MARGIN, timeout: float = math.inf
     ) -> Motion:
-        """`check_motion` from each row to the next. Raises once `timeout` seconds have passed."""
+        """Does what `check_motion` does, from each configuration to the next.
+
+        Args:
+            qs: Joint values, (n, joints).
+            margin: As for `check_motion`.
+            timeout: After this many seconds, VertexRayError is raised.
+        """
         if len(path := self._rows(qs)) == 0:
             raise VertexRayError("a path needs at least one configuration")
-        return self._prepared().check_path(path, margin, timeout)
-
-    def _links(self) -> dict[str, Any]:
-        return self._robot.description.links if self._robot else {}
-
-    def _added(self, name: str) -> Body:
-        if isinstance(name, str) and name in self._links():
-            raise VertexRayError(f"'{name}' is a link; move it with set_joints, or ignore it")
-        return self._bodies[values.choice(name, "body", self._bodies)]
-
-    def _put(self, body: Body) -> None:
-        self._bodies[body.name] = body
-        self._rearrange()
-
-    def _add_rule(self, rule: Rule) -> None:
-        known = {**self._bodies, **self._links()}
-        for name in rule[:2]:
-            if not isinstance(name, str) or not (name in known or is_glob(name)):
-                raise VertexRayError(f"unknown body {name!r}; {suggest(name, known)}")
-        self._rules = [*(other for other in self._rules if other[:2] != rule[:2]), rule]
-        self._rearrange()
-
-    def _rearrange(self) -> None:
-        self._layout = self._snapshot = None
-
-    def _prepared(self) -> Snapshot:
-        if self._snapshot is None:
-            layout = self._layout or Layout(
-                self._bodies.values(), self._robot, self._options, self._rules
-            )
-            # The robot's own rows are never read: every query here passes joint values.
-            poses = np.array([self._poses.get(name, IDENTITY) for name in layout.names])
-            self._layout, self._snapshot = layout, Snapshot(layout, poses, base=self._base)
-        return self._snapshot
-
-    def _vector(self, q: JointValues) -> Floats:
-        if self._robot is None:
-            raise VertexRayError("the scene has no robot; make it with Scene(robot)")
-        return self._robot.kinematics.vector(q, self._q)
-
-    def _rows(self, qs: ArrayLike) -> Floats:
-        """Configurations as rows; a single one becomes one row."""
-        if self._robot is None or (isinstance(qs, np.ndarray) and qs.ndim == 1 and len(qs)):
-            return self._vector(qs)[None]
-        if isinstance(qs, list | tuple) and (not qs or isinstance(qs[0], float | int | np.number)):
-            return self._vector(qs)[None] if qs else np.empty((0, len(self._q)))
-        return values.floats(qs, "qs", (-1, len(self._q)))
-
-
-def _padding(value: float) -> float:
-    return values.number(value, "padding", 0, limits.MESH_SIZE)
+        return self._current().check_path(path, margin, timeout)

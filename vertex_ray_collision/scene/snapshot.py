@@ -1,55 +1,126 @@
-"""A layout with a pose for each body, and the queries on it. Immutable, so threads may share it."""
+"""A scene at one moment, and the queries on it. Immutable, so threads may share it."""
+
+from __future__ import annotations
 
 import math
 import os
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import values
-from ..geometry.poses import IDENTITY
 from ..kernel import _native
+from ..robot.robot import Robot
 from ..values import Bools, Floats
-from .layout import Layout
+from .body import Body, Role
+from .body_table import BodyTable
+from .options import Options
+from .pair_rules import PairRule, RuleBook, Ruling
 from .results import Clearance, Contact, Motion
+from .self_pairs import SelfPairs
+
+if TYPE_CHECKING:
+    from .builder import SceneBuilder
 
 MOTION_MARGIN = 1e-4  # metres: a motion that comes this close counts as touching
 
 
+@dataclass(eq=False, repr=False)
 class Snapshot:
-    """Where a query takes joint values `q`, None means the links' poses as given here.
+    """What a SceneBuilder held at one moment.
 
-    Bodies that are not `known` take part in no pair; whoever passes any must not call the rest
-    of the scene clear.
+    Where a query takes joint values `q`, None means that each body is where it was placed. A body
+    without a pose takes part in no pair, so whoever leaves any must not call the rest clear.
     """
 
-    def __init__(
-        self, layout: Layout, poses: Floats, known: Bools | None = None, base: Floats = IDENTITY
-    ) -> None:
-        self.layout = layout
-        self.poses = poses
-        self.known = np.ones(len(poses), dtype=bool) if known is None else known
-        self.world = _native.World(layout.model, poses, self.known, np.ascontiguousarray(base))
+    world: _native.World
+    table: BodyTable
+    robot: Robot | None
+    options: Options
+    base: Floats
+    revision: object  # the same for as long as only poses change
+    rule_book: RuleBook
+    self_pairs: SelfPairs
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.table
+
+    def body(self, name: str) -> Body:
+        """Returns the body of this name."""
+        return self.table[name]
+
+    def pose(self, name: str) -> Floats | None:
+        """Returns where a body was placed, world from body, if anywhere."""
+        return to_pose(self.world.pose(self.table.entry(name).slot))
+
+    def names(self, a: int, b: int) -> tuple[str, str]:
+        """Returns the names of a pair that the kernel gave as slots."""
+        return self.table.name(a), self.table.name(b)
+
+    @property
+    def rules(self) -> tuple[PairRule, ...]:
+        """The rules for pairs; later ones win."""
+        return self.rule_book.rules
+
+    @cached_property
+    def bodies(self) -> list[Body]:
+        """The robot's bodies and then the obstacles, each in the order in which they were added."""
+        added = (entry.body for entry in self.table.entries)
+        return self.robot_bodies + [body for body in added if body.role is Role.OBSTACLE]
+
+    @property
+    def robot_bodies(self) -> list[Body]:
+        """The links and carried objects, in order."""
+        return self.table.robot_bodies
+
+    @cached_property
+    def pair_count(self) -> int:
+        """The number of pairs that are checked."""
+        return self.world.pair_count()
+
+    def pairs(self, ruling: Ruling = Ruling.CHECKED) -> list[tuple[str, str]]:
+        """Returns the checked pairs, or those with a robot's body that one ruling skips."""
+        slots = np.frombuffer(self.world.pairs(int(ruling)), np.uint32).reshape(-1, 2)
+        return [self.names(a, b) for a, b in slots.tolist()]
+
+    def skipped(self) -> Iterator[tuple[tuple[str, str], Ruling]]:
+        """Yields each pair that is not checked, and why, except those of two obstacles."""
+        for ruling in Ruling:
+            if ruling not in (Ruling.CHECKED, Ruling.BOTH_OBSTACLES):
+                yield from ((pair, ruling) for pair in self.pairs(ruling))
+
+    def partners(self, names: Iterable[str]) -> set[str]:
+        """Returns the names of the bodies that are checked against any of these."""
+        slots = np.array([self.table.entry(name).slot for name in names], np.int64)
+        found = np.flatnonzero(np.frombuffer(self.world.partners(slots), np.uint8))
+        return set(map(self.table.name, found.tolist()))
+
+    def edit(self) -> SceneBuilder:
+        """Returns a new, independent builder that starts from this snapshot."""
+        from .builder import SceneBuilder  # which makes snapshots, and so imports this module
+
+        return SceneBuilder.starting_from(self)
 
     def contacts(self, q: Floats | None = None) -> list[Contact]:
-        """The pairs that collide."""
-        names, hits = self.layout.names, self.world.hits
+        """Returns the pairs that collide."""
         return [
-            Contact(True, (names[a], names[b]), partial(hits, q, a, b))
+            Contact(True, self.names(a, b), partial(self.world.hits, q, a, b))
             for a, b in self.world.contacts(q)
         ]
 
     def nearest(self, q: Floats | None, limit: float, count: int) -> list[Clearance]:
-        """The `count` nearest pairs within `limit`, nearest first, whatever the method."""
-        return [_named(row, self.layout.names) for row in self.world.nearest(q, limit, count)]
+        """Returns the `count` nearest pairs within `limit`, nearest first, whatever the method."""
+        return [_named(row, self.table.name) for row in self.world.nearest(q, limit, count)]
 
     def clearance(self, q: Floats | None, limit: float) -> Clearance:
-        """The nearest pair within `limit`."""
-        return clearance(self.world, self.layout.names, q, limit)
+        """Returns the nearest pair within `limit`."""
+        return clearance(self.world, self.table.name, q, limit)
 
     def check_configurations(self, qs: Floats, threads: int | None) -> Bools:
-        """Whether each row collides."""
+        """Returns whether each row of joint values collides."""
         if threads is None:
             threads = _usable_cores() if len(qs) > 1 else 1
         else:
@@ -57,35 +128,43 @@ class Snapshot:
         return np.frombuffer(bytearray(self.world.check_batch(qs, len(qs), threads)), np.bool_)
 
     def check_path(self, path: Floats, margin: float, timeout: float) -> Motion:
-        """Straight lines in joint space from each row to the next."""
+        """Checks the straight lines in joint space from each row to the next."""
         margin = values.number(margin, "margin", 1e-5, 1)
         timeout = values.number(timeout, "timeout", 0, math.inf)
         if (impact := self.world.first_impact(path, len(path), margin, timeout)) is None:
             return Motion(False)
         a, b, segment, fraction = impact
-        return Motion(True, fraction, (self.layout.names[a], self.layout.names[b]), segment)
+        return Motion(True, fraction, self.names(a, b), segment)
 
-    def sweep(self, before: "Snapshot") -> dict[tuple[str, str], float]:
-        """The pairs that touch on the way from `before`, each with its first fraction."""
-        names, fractions = self.layout.names, dict[tuple[str, str], float]()
+    def sweep(self, before: Snapshot) -> dict[tuple[str, str], float]:
+        """Returns the pairs that touch on the way from `before`, each with its first fraction.
+
+        Both snapshots come from one builder. A body that has no pose in `before` stands still.
+        """
+        fractions: dict[tuple[str, str], float] = {}
         for a, b, _, fraction in self.world.sweep(before.world, MOTION_MARGIN):
-            pair = names[a], names[b]
+            pair = self.names(a, b)
             fractions[pair] = min(fraction, fractions.get(pair, 1.0))
         return fractions
 
 
+def to_pose(from_kernel: bytes | None) -> Floats | None:
+    """Returns the read-only 4x4 array that these bytes hold, if any."""
+    return None if from_kernel is None else np.frombuffer(from_kernel).reshape(4, 4)
+
+
 def clearance(
-    world: _native.World, names: Sequence[str], q: Floats | None, limit: float
+    world: _native.World, name_of: Callable[[int], str], q: Floats | None, limit: float
 ) -> Clearance:
-    """The nearest pair within `limit`, or else the limit itself."""
+    """Returns the nearest pair within `limit`, or else the limit itself."""
     limit = values.number(limit, "limit", 0, math.inf)
     rows = world.nearest(q, limit, 1)
-    return _named(rows[0], names) if rows else Clearance(limit)
+    return _named(rows[0], name_of) if rows else Clearance(limit)
 
 
-def _named(row: tuple[int, int, float, bytes], names: Sequence[str]) -> Clearance:
+def _named(row: tuple[int, int, float, bytes], name_of: Callable[[int], str]) -> Clearance:
     a, b, distance, points = row
-    return Clearance(distance, (names[a], names[b]), np.frombuffer(points).reshape(2, 3))
+    return Clearance(distance, (name_of(a), name_of(b)), np.frombuffer(points).reshape(2, 3))
 
 
 def _usable_cores() -> int:

@@ -63,7 +63,8 @@ class Settings:
     @property
     def options(self) -> Options:
         """The part that the library takes."""
-        return Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
+        names = [option.name for option in fields(Options) if option.name != "self_padding"]
+        return Options(**{name: getattr(self, name) for name in names})
 
     @property
     def rules(self) -> list[Rule]:

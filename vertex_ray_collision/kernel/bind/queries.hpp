@@ -55,7 +55,7 @@ py::list nearest(const World& world, const py::object& q, double limit, size_t c
 }
 
 py::bytes hits(const World& world, const py::object& q, uint32_t a, uint32_t b) {
-  require(a < b && b < world.model->body_count, "no such pair of bodies");
+  require(a != b && world.holds(a) && world.holds(b), "no such pair of bodies");
   const Joints joints(*world.model->chain, q);
   return bytes_of(without_gil([&] { return queries().hits(world, joints.data(), {a, b}); }));
 }
@@ -76,7 +76,7 @@ py::object first_impact(const World& world, const py::buffer& path, size_t count
 }
 
 py::list sweep(const World& after, const World& before, double margin) {
-  require(after.model == before.model && margin >= 10 * kTouch, "bad sweep options");
+  require(margin >= 10 * kTouch, "bad sweep options");
   py::list rows;
   for (const Impact& impact : without_gil([&] { return queries().sweep(before, after, margin); }))
     rows.append(to_tuple(impact));

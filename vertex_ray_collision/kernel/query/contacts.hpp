@@ -52,6 +52,8 @@ inline std::vector<BodyPair> contacts(const World& world, const double* q) {
     if ((place == pairs.end() || !(*place == pair)) && collides(stage, c))
       pairs.insert(place, pair);
   }
+  std::sort(pairs.begin(), pairs.end(),
+            [&](const BodyPair& a, const BodyPair& b) { return world.precedes(a, b); });
   return pairs;
 }
 
@@ -70,7 +72,7 @@ class Ranking {
   }
 
   void enter(const Candidate& c, const Witness& witness, double distance) {
-    const Transform& pose = stage_.pose(c.b);
+    const Transform pose = stage_.pose(c.b);
     const Separation entry{stage_.bodies(c), distance, {pose * witness.on_a, pose * witness.on_b}};
     size_t at = 0;
     while (at < list.size() && !(list[at].bodies == entry.bodies)) ++at;

@@ -67,9 +67,8 @@ class HitList {
  private:
   void add(uint32_t target, const Ray& ray, double distance, uint32_t face, bool from_a,
            RayKind kind) {
-    const Transform& pose = stage_.pose(target);
-    const uint32_t element =
-        target - stage_.model.first_element[stage_.model.elements[target].body];
+    const Transform pose = stage_.pose(target);
+    const uint32_t element = stage_.element(target).index;
     list.push_back({pose * ray.origin, pose * ray.at(distance), distance, double(face),
                     double(element), double(from_a), double(int(kind))});
   }
@@ -124,10 +123,9 @@ class HitList {
 
 inline std::vector<Hit> hits(const World& world, const double* q, BodyPair pair) {
   const Stage stage(world, q);
-  const std::vector<uint32_t>& first = stage.model.first_element;
   HitList found(stage);
-  for (uint32_t a = first[pair.a]; a < first[pair.a + 1]; ++a)
-    for (uint32_t b = first[pair.b]; b < first[pair.b + 1]; ++b) found.add_pair({a, b, 0});
+  for (const uint32_t a : world.elements_of(pair.a))
+    for (const uint32_t b : world.elements_of(pair.b)) found.add_pair({a, b, 0});
   return std::move(found.list);
 }
 

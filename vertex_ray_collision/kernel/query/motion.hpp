@@ -51,15 +51,15 @@ class JointMotion {
     if (farthest > kLongestTravel)
       throw InputError("a link may move over 10 km in one motion; check the joint values' units");
     std::vector<Candidate>& candidates =
-        stage_.candidates([&](uint32_t e) { return travel_[e] + farthest + margin; });
+        stage_.candidates([&](uint32_t e) { return travel_of(e) + farthest + margin; });
     std::sort(candidates.begin(), candidates.end());
 
     std::optional<Impact> first;
     for (const Candidate& c : candidates) {
       const double end = first ? first->fraction : 1, reach = stage_.reach(c);
-      const double closing = travel_[c.a] + (c.b < travel_.size() ? travel_[c.b] : 0);
+      const double closing = travel_of(c.a) + travel_of(c.b);
       if (c.gap > reach + closing * end) continue;
-      const Element &a = model_.elements[c.a], &b = model_.elements[c.b];
+      const Element &a = stage_.element(c.a), &b = stage_.element(c.b);
       const int shared = a.on_robot && b.on_robot ? chain_.common_ancestor(a.frame, b.frame) : -1;
       const double speed = shared < 0 ? closing : travel(c.a, shared) + travel(c.b, shared);
       if (speed == 0 || c.gap > reach + speed * end) continue;
@@ -80,15 +80,17 @@ class JointMotion {
   }
 
  private:
+  double travel_of(uint32_t e) const { return is_obstacle(e) ? 0 : travel_[e]; }
+
   double travel(uint32_t e, int ancestor) const {
-    const Element& element = model_.elements[e];
+    const Element& element = stage_.element(e);
     if (!element.on_robot) return 0;
     return chain_.travel(element.frame_from_shape.origin, element.shape->radius, element.frame,
                          ancestor, from_, to_);
   }
 
   Transform pose(uint32_t e, int ancestor) const {
-    const Element& element = model_.elements[e];
+    const Element& element = stage_.element(e);
     if (!element.on_robot) return stage_.world.base.undo(stage_.pose(e));
     return chain_.pose_in(ancestor, element.frame, q_.data()) * element.frame_from_shape;
   }
@@ -145,26 +147,32 @@ struct Glide {
   }
 };
 
+// An element's glide between two worlds. It stands still unless its body has a pose in both.
+inline Glide glide_of(const Element& element, const World& before, const World& after) {
+  const uint32_t slot = element.body;
+  const bool in_both = before.holds(slot) && before.body(slot).serial == after.body(slot).serial &&
+                       before.slots[slot].placed && after.slots[slot].placed;
+  return {*element.shape, (in_both ? before : after).pose_of(element), after.pose_of(element)};
+}
+
 // Two links glide relative to each other, so that the robot's motion as a whole does not matter.
 inline std::vector<Impact> sweep(const World& before, const World& after, double margin) {
   constexpr double kStill = 1e-9;
   Stage stage(after, nullptr);
-  const Model& model = stage.model;
-  std::vector<Glide> glides;
+  const auto glide = [&](uint32_t e) { return glide_of(stage.element(e), before, after); };
   double fastest = 0;
-  for (uint32_t e = 0; e < model.elements.size(); ++e) {
-    const uint32_t body = model.elements[e].body;
-    const World& start = before.known[body] && after.known[body] ? before : after;
-    fastest = max(fastest,
-                  glides.emplace_back(stage.shape(e), start.placed.poses[e], stage.pose(e)).speed);
-  }
+  after.slots.each_not_shared_with(before.slots, [&](size_t slot) {
+    if (!after.slots[slot].placed) return;
+    for (const Element& element : after.body(uint32_t(slot)).elements)
+      fastest = max(fastest, glide_of(element, before, after).speed);
+  });
   std::vector<Impact> impacts;
   for (const Candidate& c :
-       stage.candidates([&](uint32_t e) { return glides[e].speed + fastest; })) {
-    const Glide &a = glides[c.a], &b = glides[c.b];
+       stage.candidates([&](uint32_t e) { return glide(e).speed + fastest; })) {
+    const Glide a = glide(c.a), b = glide(c.b);
     if (c.gap > stage.reach(c) + a.speed + b.speed) continue;
     const Glide relative(stage.shape(c.a), b.start.undo(a.start), stage.b_from_a(c));
-    const bool links = model.elements[c.a].on_robot && model.elements[c.b].on_robot;
+    const bool links = stage.element(c.a).on_robot && stage.element(c.b).on_robot;
     const double speed = links ? relative.speed : a.speed + b.speed;
     if (speed < kStill) continue;
     const auto pose_at = [&](double t) { return links ? relative.at(t) : b.at(t).undo(a.at(t)); };

@@ -10,13 +10,6 @@
 
 namespace vrc {
 
-struct BodyPair {
-  uint32_t a, b;
-
-  bool operator==(const BodyPair& other) const { return a == other.a && b == other.b; }
-  bool operator<(const BodyPair& other) const { return a != other.a ? a < other.a : b < other.b; }
-};
-
 struct Separation {
   BodyPair bodies;
   double distance;  // 0 when they collide
@@ -54,7 +47,7 @@ struct Queries {
   // The first place on a polyline in joint space where a moving pair is within `margin`.
   std::optional<Impact> (*first_impact)(const World&, const double* path, size_t count,
                                         double margin, Deadline);
-  // The pairs that come within `margin` on the way between two worlds of the same model.
+  // The pairs that come within `margin` on the way between two worlds of one builder.
   std::vector<Impact> (*sweep)(const World& before, const World& after, double margin);
   // The vertex rays of a shape in the mesh's frame: start, end, start, end.
   std::vector<Vec3> (*rays)(const Shape&, const RayOptions&);

@@ -1,0 +1,151 @@
+"""The bodies of a scene by name and by slot, in a table whose versions share their storage."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+
+from .. import limits
+from ..errors import VertexRayError
+from .body import Body, Role
+
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+_SHARDS = 128  # about the square root of the most bodies
+
+
+class _SharedDict(Generic[Key, Value]):
+    """An immutable dict in shards, so that a changed version copies only one of them."""
+
+    __slots__ = ("_shards",)
+
+    def __init__(self, shards: list[dict[Key, Value]] | None = None) -> None:
+        self._shards = shards or [{}] * _SHARDS
+
+    def get(self, key: Key) -> Value | None:
+        return self._shards[hash(key) % _SHARDS].get(key)
+
+    def __getitem__(self, key: Key) -> Value:
+        return self._shards[hash(key) % _SHARDS][key]
+
+    def values(self) -> Iterator[Value]:
+        return (value for shard in self._shards for value in shard.values())
+
+    def changed(self, key: Key, value: Value | None) -> _SharedDict[Key, Value]:
+        """Returns a version in which `key` has this value, or is absent if that is None."""
+        shards, index = self._shards.copy(), hash(key) % _SHARDS
+        shard = shards[index] = shards[index].copy()
+        if value is None:
+            del shard[key]
+        else:
+            shard[key] = value
+        return _SharedDict(shards)
+
+
+class Entry(NamedTuple):
+    """A body and its two numbers. Slots are used again after a removal, and serials never."""
+
+    serial: int
+    slot: int
+    body: Body
+
+
+class _FreeSlots(NamedTuple):
+    """A linked list."""
+
+    first: int
+    rest: _FreeSlots | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BodyTable(Mapping[str, Body]):
+    """Maps names to bodies, in the order in which they were added. It never changes."""
+
+    _by_name: _SharedDict[str, Entry] = field(default_factory=_SharedDict)
+    _by_slot: _SharedDict[int, str] = field(default_factory=_SharedDict)
+    _robot: tuple[Entry, ...] = ()
+    _count: int = 0
+    _next_serial: int = 0
+    _free: _FreeSlots | None = None
+
+    # Comparing contents, as a Mapping does, would take as long as the table is large.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+    def __getitem__(self, name: str) -> Body:
+        return self._by_name[name].body
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._by_name.get(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return (entry.body.name for entry in self.entries)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def entry(self, name: str) -> Entry:
+        """Returns the entry of this name, or raises KeyError."""
+        return self._by_name[name]
+
+    def name(self, slot: int) -> str:
+        """Returns the name of the body in this slot."""
+        return self._by_slot[slot]
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """All entries, in order."""
+        return sorted(self._by_name.values(), key=lambda entry: entry.serial)
+
+    @property
+    def robot_bodies(self) -> list[Body]:
+        """The links and carried objects, in order."""
+        return [entry.body for entry in self._robot]
+
+    def with_body(self, body: Body) -> BodyTable:
+        """Returns a table that holds this body. A replacement keeps the old body's numbers."""
+        old = self._by_name.get(body.name)
+        self._check_room(body, old)
+        by_slot, count, serial, free = self._by_slot, self._count, self._next_serial, self._free
+        if old:
+            entry = Entry(old.serial, old.slot, body)
+        else:
+            slot, free = free or (count, None)
+            entry = Entry(serial, slot, body)
+            by_slot, count, serial = by_slot.changed(slot, body.name), count + 1, serial + 1
+        robot = self._robot_without(old)
+        if body.role is not Role.OBSTACLE:
+            robot = tuple(sorted((*robot, entry), key=lambda entry: entry.serial))
+        by_name = self._by_name.changed(body.name, entry)
+        return BodyTable(by_name, by_slot, robot, count, serial, free)
+
+    def without(self, name: str) -> BodyTable:
+        """Returns a table that lacks the body of this name."""
+        old = self._by_name[name]
+        return BodyTable(
+            self._by_name.changed(name, None),
+            self._by_slot.changed(old.slot, None),
+            self._robot_without(old),
+            self._count - 1,
+            self._next_serial,
+            _FreeSlots(old.slot, self._free),
+        )
+
+    def _robot_without(self, old: Entry | None) -> tuple[Entry, ...]:
+        if old is None or old.body.role is Role.OBSTACLE:
+            return self._robot
+        return tuple(entry for entry in self._robot if entry is not old)
+
+    def _check_room(self, body: Body, old: Entry | None) -> None:
+        is_obstacle = body.role is Role.OBSTACLE
+        if old and (old.body.role is Role.OBSTACLE) == is_obstacle:
+            return
+        alike = self._count - len(self._robot) if is_obstacle else len(self._robot)
+        if alike >= limits.BODIES:
+            kind = "obstacles" if is_obstacle else "links and carried objects"
+            raise VertexRayError(
+                f"a scene holds at most {limits.BODIES:,} {kind}; merge or remove some"
+            )
