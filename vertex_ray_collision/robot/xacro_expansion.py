@@ -100,6 +100,7 @@ def expand(source: Path | str, arguments: Arguments, package_paths: PackagePaths
             return their_parse(given, filename)
         if filename == top_name:
             return their_parse(_checked(source), filename)
+        os.stat(filename)  # a missing include is reported like a missing YAML file
         with about(str(filename)):
             return their_parse(_checked(Path(filename)), filename)
 
