@@ -17,7 +17,7 @@ _ROUNDING = 5e-5  # what a rotation typed with five decimals may be off by
 
 
 def rigid(value: object, name: str = "pose") -> Floats:
-    """A checked copy of a pose, with any rounding taken out of its rotation."""
+    """Returns a checked copy of a pose, with any rounding taken out of its rotation."""
     pose = floats(value, name, (4, 4))
     # In plain floats: NumPy would take ten times as long on so few numbers.
     (a, b, c, x), (d, e, f, y), (g, h, i, z), last = pose.tolist()
@@ -40,7 +40,7 @@ def rigid(value: object, name: str = "pose") -> Floats:
 
 
 def from_rpy(xyz: ArrayLike, rpy: Sequence[float] | Floats = (0.0, 0.0, 0.0)) -> Floats:
-    """The pose of a URDF origin: R = Rz(yaw) Ry(pitch) Rx(roll)."""
+    """Returns the pose of a URDF origin, from metres and radians: R = Rz(yaw) Ry(pitch) Rx(roll)."""
     (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle), math.sin(angle)) for angle in rpy)
     pose = np.eye(4)
     pose[:3, :3] = [
@@ -68,7 +68,7 @@ _QUATERNION_PRODUCTS = _quaternion_products()
 
 
 def from_quaternions(rows: Floats) -> Floats:
-    """Poses (n, 4, 4) from rows of x, y, z and a non-zero quaternion x, y, z, w."""
+    """Returns poses (n, 4, 4) from rows of x, y, z and a non-zero quaternion x, y, z, w."""
     q = rows[:, 3:]
     products = (q[:, :, None] * q[:, None, :]).reshape(-1, 16) / (q * q).sum(axis=1, keepdims=True)
     poses = np.zeros((len(rows), 4, 4))
@@ -79,7 +79,7 @@ def from_quaternions(rows: Floats) -> Floats:
 
 
 def to_quaternion(pose: Floats) -> Floats:
-    """The pose's rotation as x, y, z, w."""
+    """Returns the pose's rotation as a unit quaternion x, y, z, w."""
     r = pose[:3, :3]
     trace = np.trace(r)
     products = np.empty((4, 4))  # 4 q q^T, of which the largest row is the most precise
@@ -95,7 +95,7 @@ def to_quaternion(pose: Floats) -> Floats:
 
 
 def inverse(poses: Floats) -> Floats:
-    """The inverse of one rigid pose, or of each in a stack."""
+    """Returns the inverse of one rigid pose, or of each in a stack."""
     result = poses.copy()
     result[..., :3, :3] = np.swapaxes(poses[..., :3, :3], -1, -2)
     result[..., :3, 3:] = -result[..., :3, :3] @ poses[..., :3, 3:]
@@ -103,6 +103,6 @@ def inverse(poses: Floats) -> Floats:
 
 
 def apply(pose: Floats, points: Floats) -> Floats:
-    """Points (..., 3) carried by a transform."""
+    """Returns points (..., 3) moved by a (4, 4) transform."""
     moved: Floats = points @ pose[:3, :3].T + pose[:3, 3]
     return moved

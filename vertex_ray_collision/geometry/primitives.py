@@ -18,17 +18,17 @@ _SPHERE_SIDES = 32  # 1 / cos(pi / 32)^2 = 1.0097
 
 
 def box(size: Floats) -> tuple[Floats, Ints]:
-    """Centred, with full extents `size`."""
+    """Returns the vertices and faces of a centred box with full extents `size`."""
     return _BOX_CORNERS * size, _halves(_BOX_SIDES)
 
 
 def cylinder(radius: float, length: float) -> tuple[Floats, Ints]:
-    """Centred, along z."""
+    """Returns the vertices and faces of a centred cylinder along z."""
     return _revolve(np.array([[radius, -length / 2], [radius, length / 2]]), _CYLINDER_SIDES)
 
 
 def capsule(radius: float, length: float = 0.0) -> tuple[Floats, Ints]:
-    """Centred, along z, with `length` between the centres of its ends. Length 0 is a sphere."""
+    """Returns a centred capsule along z, with `length` between its ends' centres; 0 is a sphere."""
     profile = radius * _polygon(_SPHERE_SIDES)[: _SPHERE_SIDES // 4] + [0, length / 2]
     return _revolve(np.vstack([profile[::-1] * [1, -1], profile]), _SPHERE_SIDES)
 

@@ -15,7 +15,7 @@ class Element(ElementTree.Element):
     line = 0
 
 
-# What TinyXML2 passes over and expat may refuse. Each alternative ends at the end of the text at
+# What TinyXML2 skips and expat may refuse. Each alternative ends at the end of the text at
 # the latest, which keeps the scan linear.
 _SKIPPED = re.compile(
     r"<!\[CDATA\[.*?(?:]]>|\Z)|<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|<![A-Za-z][^>\[]*(?:\[.*?(?:]|\Z))?\s*>?",
@@ -40,6 +40,8 @@ def decode(data: bytes) -> str:
 
 def parse(text: str, root_tag: str, most_tags: int = limits.XML_TAGS) -> Element:
     """Returns the document's one top-level element of that name."""
+    if not text.strip():
+        raise VertexRayError("the file is empty")
     roots = children(parse_document(text, most_tags), root_tag)
     if len(roots) != 1:
         raise VertexRayError(f"expected one <{root_tag}> element at the top; found {len(roots)}")

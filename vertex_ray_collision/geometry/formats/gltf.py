@@ -68,7 +68,7 @@ def _split(data: bytes) -> tuple[dict[str, Any], bytes]:
 
 
 def _keep_geometry(header: dict[str, Any]) -> None:
-    """Drops what does not matter, and refuses what trimesh would drop or misread in silence."""
+    """Drops what does not matter, and raises for what trimesh would drop or misread in silence."""
     for extension in header.get("extensionsUsed", []) + header.get("extensionsRequired", []):
         if any(word in extension.lower() for word in _UNREAD_EXTENSIONS):
             raise VertexRayError(f"{extension} cannot be read; export the mesh without it")
