@@ -40,7 +40,7 @@ def rigid(value: object, name: str = "pose") -> Floats:
 
 
 def from_rpy(xyz: ArrayLike, rpy: Sequence[float] | Floats = (0.0, 0.0, 0.0)) -> Floats:
-    """Returns the pose of a URDF origin, from metres and radians: R = Rz(yaw) Ry(pitch) Rx(roll)."""
+    """Returns the pose of a URDF origin in metres and radians: R = Rz(yaw) Ry(pitch) Rx(roll)."""
     (cr, sr), (cp, sp), (cy, sy) = ((math.cos(angle), math.sin(angle)) for angle in rpy)
     pose = np.eye(4)
     pose[:3, :3] = [
