@@ -35,21 +35,26 @@ def _one_vertex_per_part(mesh: Mesh) -> np.ndarray:
     return mesh.vertices[np.unique(parts, return_index=True)[1]]
 
 
-def _is_inside(a: Mesh, pose_a: np.ndarray, b: Mesh, pose_b: np.ndarray) -> bool:
+def is_inside(a: Mesh, pose_a: np.ndarray, b: Mesh, pose_b: np.ndarray) -> bool:
     points = apply(inverse(pose_b) @ pose_a, _one_vertex_per_part(a))
     boxed = points[((points >= b.bounds[0]) & (points <= b.bounds[1])).all(axis=1)]
     return any(abs(winding_number(b, point)) > 0.5 for point in boxed)
 
 
+def surfaces_cross(a: Mesh, pose_a: np.ndarray, b: Mesh, pose_b: np.ndarray) -> bool:
+    placed = _coal_model(a), coal_pose(pose_a), _coal_model(b), coal_pose(pose_b)
+    return bool(coal.collide(*placed, coal.CollisionRequest(), coal.CollisionResult()))
+
+
 def coal_distance(a: Mesh, pose_a: np.ndarray, b: Mesh, pose_b: np.ndarray) -> float:
     """Between the two surfaces; 0 if they cross."""
-    placed = _coal_model(a), coal_pose(pose_a), _coal_model(b), coal_pose(pose_b)
-    if coal.collide(*placed, coal.CollisionRequest(), coal.CollisionResult()):
+    if surfaces_cross(a, pose_a, b, pose_b):
         return 0.0
+    placed = _coal_model(a), coal_pose(pose_a), _coal_model(b), coal_pose(pose_b)
     return max(coal.distance(*placed, coal.DistanceRequest(), coal.DistanceResult()), 1e-300)
 
 
-def _place(a: Mesh, b: Mesh, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def place(a: Mesh, b: Mesh, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """One in five starts with the centres close. Any that are apart go to within 2 cm of touch."""
     pose_a, pose_b = from_quaternions(random.normal(size=(2, 7)))
     offset = (
@@ -63,23 +68,27 @@ def _place(a: Mesh, b: Mesh, random: np.random.Generator) -> tuple[np.ndarray, n
     return pose_a, pose_b
 
 
+@cache
+def _link_meshes(robot: str) -> list[Mesh]:
+    return [e.mesh for own in robots.load(robot).elements.values() for e in own if "/" in e.source]
+
+
+def random_links(random: np.random.Generator) -> list[Mesh]:
+    """Two link meshes, each from a random robot."""
+    owners = [_link_meshes(robots.MESH_ROBOTS[i]) for i in random.integers(5, size=2)]
+    return [own[random.integers(len(own))] for own in owners]
+
+
 def measure(count: int, seed: int = 0) -> tuple[Counter[str], float]:
     """Counts by outcome, and the largest difference in distance."""
     random, counts, worst = np.random.default_rng(seed), Counter[str](), 0.0
-    by_robot = [
-        [e.mesh for own in robots.load(name).elements.values() for e in own if "/" in e.source]
-        for name in robots.MESH_ROBOTS
-    ]
     for _ in range(count):
-        a, b = (
-            own[random.integers(len(own))]
-            for own in (by_robot[i] for i in random.integers(5, size=2))
-        )
-        pose_a, pose_b = _place(a, b, random)
+        a, b = random_links(random)
+        pose_a, pose_b = place(a, b, random)
         theirs = coal_distance(a, pose_a, b, pose_b)
         colliding = check_pair(a, pose_a, b, pose_b).colliding
         inside = theirs > BAND and (
-            _is_inside(a, pose_a, b, pose_b) or _is_inside(b, pose_b, a, pose_a)
+            is_inside(a, pose_a, b, pose_b) or is_inside(b, pose_b, a, pose_a)
         )
         kind = (
             "crossing"

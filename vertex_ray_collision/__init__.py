@@ -8,6 +8,7 @@ from .errors import VertexRayError, VertexRayWarning
 from .geometry.cloud import Cloud
 from .geometry.mesh import Mesh
 from .robot.robot import Robot
+from .scene.distances import Distances
 from .scene.pair import check_pair, distance
 from .scene.results import Clearance, Contact, Hits, Motion, RayKind, Report
 from .scene.scene import Scene
@@ -16,6 +17,7 @@ __all__ = [
     "Clearance",
     "Cloud",
     "Contact",
+    "Distances",
     "Hits",
     "Mesh",
     "Motion",

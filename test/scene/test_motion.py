@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from support import SLIDER, at, cube, joint, link, random_pose, urdf
+from support import SLIDER, at, cube, joint, link, urdf
+from support.cells import random_scene
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
 from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
@@ -52,36 +53,6 @@ def test_a_full_turn_back_to_the_same_pose_is_not_skipped():
     scene = Scene(Robot.load(urdf(link("hub"), arm, joint("hub", "arm", "continuous"))))
     scene.add("wall", Mesh.box((0.1, 0.001, 0.1)), at(-1))
     assert scene.check_motion([0], [2 * np.pi]).fraction == pytest.approx(0.5, abs=0.005)
-
-
-def random_scene(random):
-    """A tree with every kind of joint, a mimic, a carried stick and thin obstacles."""
-    parts, numbers = (
-        [link("l0", cube(0.1))],
-        lambda scale: " ".join(map(str, random.normal(size=3) * scale)),
-    )
-    for i in range(1, 7):
-        kind = (
-            random.choice(["revolute", "continuous", "prismatic", "fixed"]) if i > 1 else "revolute"
-        )
-        mimic = '<mimic joint="to_l1" multiplier="-1.7" offset="0.2"/>' if i == 4 else ""
-        parts.append(link(f"l{i}", ('<box size="0.3 0.01 0.02"/>', numbers(0.1))))
-        parts.append(
-            joint(
-                f"l{random.integers(max(i - 2, 0), i)}",
-                f"l{i}",
-                kind,
-                numbers(0.15),
-                numbers(1),
-                mimic,
-            )
-        )
-    scene = Scene(Robot.load(urdf(*parts)), padding=random.choice([0, 0.01]))
-    scene.set_base_pose(random_pose(random, 0.1))
-    scene.add("stick", Mesh.box((0.4, 0.002, 0.002)), random_pose(random, 0.1), parent="l6")
-    for i in range(6):
-        scene.add(f"plate{i}", Mesh.box((0.3, 0.3, 0.001)), random_pose(random, 0.6))
-    return scene
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -95,8 +95,26 @@ class World:
     def hits(self, q: _Array | None, a: int, b: int, /) -> bytes:
         """Rows of origin (3), point (3), distance, face, element, from_a, kind."""
     def first_impact(
-        self, path: _Array, count: int, margin: float, timeout: float, /
+        self, path: _Array, count: int, margin: float, timeout: float, escape: bool, /
     ) -> _Impact | None: ...
+    def check_motions(
+        self, ends: _Array, count: int, margin: float, escape: bool, threads: int, /
+    ) -> bytes:
+        """One bool per motion. `ends` is (count, 2, joints)."""
+    def distances(
+        self,
+        q: _Array | None,
+        limit: float,
+        count: int,
+        self_pairs: bool,
+        obstacle_pairs: bool,
+        depths: bool,
+        beyond_padding: bool,
+        timeout: float,
+        /,
+    ) -> tuple[list[tuple[int, int]], bytes, bytes]:
+        """The pairs; rows of distance, points (6), normal (3), padding and two flags; gradients."""
+    def clearances(self, qs: _Array, count: int, limit: float, threads: int, /) -> bytes: ...
     def sweep(self, before: World, margin: float, /) -> list[_Impact]: ...
 
 def instruction_sets() -> list[str]:

@@ -2,6 +2,8 @@
 // one file, because each further file that includes pybind11 would add much to the build's time.
 #include "bind/chains.hpp"
 #include "bind/clouds.hpp"
+#include "bind/distances.hpp"
+#include "bind/motions.hpp"
 #include "bind/queries.hpp"
 #include "bind/shapes.hpp"
 #include "bind/worlds.hpp"
@@ -41,4 +43,6 @@ PYBIND11_MODULE(_native, module) {
   bind_chains(module);
   WorldClass world = bind_worlds(module);
   bind_queries(world);
+  bind_distances(world);
+  bind_motions(world);
 }

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from ..errors import VertexRayError, listed
 from ..robot.kinematics import JointValues
 from ..robot.robot import Robot
-from ..values import Bools
+from ..values import Bools, Floats
 from .body import Role
 from .builder import SceneBuilder
+from .distances import Distances
 from .options import Options
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
@@ -119,6 +120,33 @@ class Scene(SceneState):
         """
         return self._current().clearance(self._q, limit)
 
+    def distances(
+        self, q: JointValues | None = None, limit: float = 0.1, *, timeout: float = math.inf
+    ) -> Distances:
+        """Returns the signed distance, points, normal and gradient of every near pair.
+
+        True distances are used, whatever the method.
+
+        Args:
+            q: The joint values. The default is where the robot is now.
+            limit: Pairs that are farther apart, in metres, are left out.
+            timeout: After this many seconds, VertexRayError is raised.
+        """
+        joints = self._q if q is None else self._vector(q)
+        return self._current().distances(joints, limit, timeout=timeout)
+
+    def clearances(
+        self, qs: ArrayLike, limit: float = math.inf, threads: int | None = None
+    ) -> Floats:
+        """Returns the smallest signed distance, (n,), for each of many configurations.
+
+        Args:
+            qs: Joint values, (n, joints).
+            limit: No result is larger, in metres. A small one is faster.
+            threads: How many threads share the work. The default is one for each core.
+        """
+        return self._current().clearances(self._rows(qs), limit, threads)
+
     def is_colliding(self, q: JointValues) -> bool:
         """Returns whether any pair would collide at `q`. This is the cheapest single query."""
         return self._current().world.is_colliding(self._vector(q))
@@ -133,7 +161,12 @@ class Scene(SceneState):
         return self._current().check_configurations(self._rows(qs), threads)
 
     def check_motion(
-        self, q0: JointValues, q1: JointValues, margin: float = MOTION_MARGIN
+        self,
+        q0: JointValues,
+        q1: JointValues,
+        margin: float = MOTION_MARGIN,
+        *,
+        escape: bool = False,
     ) -> Motion:
         """Proves a straight line in joint space clear, or finds where a pair first touches.
 
@@ -143,12 +176,42 @@ class Scene(SceneState):
             q0: The joint values at the start.
             q1: Those at the end.
             margin: A moving pair that comes this close, in metres, may count as touching.
+            escape: Whether a pair that collides at `q0` fails the motion only if it gets closer
+                or deeper, by over `margin`, before it is free.
         """
         path = np.array([self._vector(q0), self._vector(q1)])
-        return self._current().check_path(path, margin, math.inf)
+        return self._current().check_path(path, margin, math.inf, escape)
+
+    def check_motions(
+        self,
+        starts: ArrayLike,
+        ends: ArrayLike,
+        threads: int | None = None,
+        *,
+        margin: float = MOTION_MARGIN,
+        escape: bool = False,
+    ) -> Bools:
+        """Returns whether `check_motion` finds a collision, (n,), for each of many motions.
+
+        Args:
+            starts: The joint values at their starts, (n, joints).
+            ends: Those at their ends, (n, joints).
+            threads: How many threads share the work. The default is one for each core.
+            margin, escape: As for `check_motion`.
+        """
+        first, last = self._rows(starts), self._rows(ends)
+        if len(first) != len(last):
+            raise VertexRayError(f"give as many ends as starts; got {len(last)} and {len(first)}")
+        both = np.ascontiguousarray(np.stack([first, last], axis=1))
+        return self._current().check_motions(both, margin, escape, threads)
 
     def check_path(
-        self, qs: ArrayLike, margin: float = MOTION_MARGIN, timeout: float = math.inf
+        self,
+        qs: ArrayLike,
+        margin: float = MOTION_MARGIN,
+        timeout: float = math.inf,
+        *,
+        escape: bool = False,
     ) -> Motion:
         """Does what `check_motion` does, from each configuration to the next.
 
@@ -156,7 +219,8 @@ class Scene(SceneState):
             qs: Joint values, (n, joints).
             margin: As for `check_motion`.
             timeout: After this many seconds, VertexRayError is raised.
+            escape: As for `check_motion`, for the pairs that collide at the first configuration.
         """
         if len(path := self._rows(qs)) == 0:
             raise VertexRayError("a path needs at least one configuration")
-        return self._current().check_path(path, margin, timeout)
+        return self._current().check_path(path, margin, timeout, escape)

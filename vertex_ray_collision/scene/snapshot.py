@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,6 +18,7 @@ from ..robot.robot import Robot
 from ..values import Bools, Floats
 from .body import Body, Role
 from .body_table import BodyTable
+from .distances import Distances, unpack
 from .options import Options
 from .pair_rules import PairRule, RuleBook, Ruling
 from .results import Clearance, Contact, Motion
@@ -119,19 +121,71 @@ class Snapshot:
         """Returns the nearest pair within `limit`."""
         return clearance(self.world, self.table.name, q, limit)
 
+    def distances(
+        self,
+        q: Floats | None,
+        limit: float,
+        *,
+        count: int | None = None,
+        self_pairs: bool = True,
+        obstacle_pairs: bool = True,
+        depths: bool = True,
+        beyond_padding: bool = False,
+        timeout: float = math.inf,
+    ) -> Distances:
+        """Returns the signed distances of the checked pairs within a limit, whatever the method.
+
+        Args:
+            q: Joint values. Without them, the gradients have no columns.
+            limit: The largest distance, in metres.
+            count: Keeps only this many of the nearest pairs, which is faster.
+            self_pairs: Whether to measure pairs of links and carried objects.
+            obstacle_pairs: Whether to measure pairs with an obstacle.
+            depths: If false, pairs that overlap are at 0, with a zero normal and gradient.
+            beyond_padding: Whether a pair's padding, if positive, is added to its limit.
+            timeout: After this many seconds, VertexRayError is raised.
+        """
+        slots, rows, gradients = self.world.distances(
+            q,
+            values.number(limit, "limit", 0, math.inf),
+            sys.maxsize if count is None else count,
+            self_pairs,
+            obstacle_pairs,
+            depths,
+            beyond_padding,
+            values.number(timeout, "timeout", 0, math.inf),
+        )
+        name = self.table.name
+        names = [(name(a), name(b)) for a, b in slots]
+        return unpack(names, rows, gradients, 0 if q is None else len(q))
+
+    def clearances(self, qs: Floats, limit: float, threads: int | None) -> Floats:
+        """Returns the smallest signed distance for each row of joint values, at most `limit`."""
+        limit = values.number(limit, "limit", 0, math.inf)
+        least = self.world.clearances(qs, len(qs), limit, _thread_count(threads, len(qs)))
+        return np.frombuffer(bytearray(least))
+
     def check_configurations(self, qs: Floats, threads: int | None) -> Bools:
         """Returns whether each row of joint values collides."""
-        if threads is None:
-            threads = _usable_cores() if len(qs) > 1 else 1
-        else:
-            threads = int(values.number(threads, "threads", 1, 4096))
-        return np.frombuffer(bytearray(self.world.check_batch(qs, len(qs), threads)), np.bool_)
+        colliding = self.world.check_batch(qs, len(qs), _thread_count(threads, len(qs)))
+        return np.frombuffer(bytearray(colliding), np.bool_)
 
-    def check_path(self, path: Floats, margin: float, timeout: float) -> Motion:
+    def check_motions(
+        self, ends: Floats, margin: float, escape: bool, threads: int | None
+    ) -> Bools:
+        """Returns whether each straight motion collides. `ends` is (n, 2, joints)."""
+        margin, escape = _margin(margin), values.flag(escape, "escape")
+        threads = _thread_count(threads, len(ends))
+        colliding = self.world.check_motions(ends, len(ends), margin, escape, threads)
+        return np.frombuffer(bytearray(colliding), np.bool_)
+
+    def check_path(
+        self, path: Floats, margin: float, timeout: float, escape: bool = False
+    ) -> Motion:
         """Checks the straight lines in joint space from each row to the next."""
-        margin = values.number(margin, "margin", 1e-5, 1)
+        margin, escape = _margin(margin), values.flag(escape, "escape")
         timeout = values.number(timeout, "timeout", 0, math.inf)
-        if (impact := self.world.first_impact(path, len(path), margin, timeout)) is None:
+        if (impact := self.world.first_impact(path, len(path), margin, timeout, escape)) is None:
             return Motion(False)
         a, b, segment, fraction = impact
         return Motion(True, fraction, self.names(a, b), segment)
@@ -167,5 +221,13 @@ def _named(row: tuple[int, int, float, bytes], name_of: Callable[[int], str]) ->
     return Clearance(distance, (name_of(a), name_of(b)), np.frombuffer(points).reshape(2, 3))
 
 
-def _usable_cores() -> int:
+def _margin(value: float) -> float:
+    return values.number(value, "margin", 1e-5, 1)
+
+
+def _thread_count(threads: int | None, rows: int) -> int:
+    if threads is not None:
+        return int(values.number(threads, "threads", 1, 4096))
+    if rows <= 1:
+        return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

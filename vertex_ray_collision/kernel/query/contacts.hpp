@@ -1,7 +1,7 @@
 // Verdicts and distances for a whole scene.
 #pragma once
 
-#include "broad_phase.hpp"
+#include "bodies.hpp"
 #include "vertex_rays.hpp"
 
 namespace vrc::VRC_ISA {
@@ -11,7 +11,13 @@ inline bool classic_boxes_meet(const Stage& stage, const Candidate& c) {
   return a.gap(World::classic_box(stage.shape(c.b), stage.pose(c.b))) <= kRaySlack;
 }
 
-inline bool collides(const Stage& stage, const Candidate& c) {
+// Whether two elements are within their padding, whatever the method. A negative one counts as 0.
+inline std::optional<Witness> true_contact(const Stage& stage, const Candidate& c) {
+  return contact_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), stage.reach(c));
+}
+
+// The same by the scene's method. The pair collides unless AllowedContacts allows it.
+inline bool in_contact(const Stage& stage, const Candidate& c) {
   const Shape &a = stage.shape(c.a), &b = stage.shape(c.b);
   const Transform b_from_a = stage.b_from_a(c);
   const RayOptions& options = stage.model.rays;
@@ -30,8 +36,9 @@ inline bool collides(const Stage& stage, const Candidate& c) {
 inline bool any_collides(Stage& stage) {
   std::vector<Candidate>& candidates = stage.candidates();
   std::sort(candidates.begin(), candidates.end());
+  AllowedContacts allowed(stage);
   for (const Candidate& c : candidates)
-    if (collides(stage, c)) return true;
+    if (in_contact(stage, c) && !allowed.allows(c)) return true;
   return false;
 }
 
@@ -46,11 +53,12 @@ inline void any_contact(const World& world, const double* q, size_t count, uint8
 inline std::vector<BodyPair> contacts(const World& world, const double* q) {
   Stage stage(world, q);
   std::vector<BodyPair> pairs;
+  AllowedContacts allowed(stage);
   for (const Candidate& c : stage.candidates()) {
     const BodyPair pair = stage.bodies(c);
     const auto place = std::lower_bound(pairs.begin(), pairs.end(), pair);
-    if ((place == pairs.end() || !(*place == pair)) && collides(stage, c))
-      pairs.insert(place, pair);
+    if (place != pairs.end() && *place == pair) continue;
+    if (in_contact(stage, c) && !allowed.allows(c)) pairs.insert(place, pair);
   }
   std::sort(pairs.begin(), pairs.end(),
             [&](const BodyPair& a, const BodyPair& b) { return world.precedes(a, b); });
@@ -76,7 +84,8 @@ class Ranking {
     const Separation entry{stage_.bodies(c), distance, {pose * witness.on_a, pose * witness.on_b}};
     size_t at = 0;
     while (at < list.size() && !(list[at].bodies == entry.bodies)) ++at;
-    if (at == list.size()) full() ? void(--at) : list.push_back(entry);
+    if (at == list.size() && full()) --at;
+    if (at == list.size()) list.push_back(entry);
     for (; at > 0 && list[at - 1].distance > distance; --at) list[at] = list[at - 1];
     list[at] = entry;
   }
@@ -95,11 +104,14 @@ inline std::vector<Separation> nearest(const World& world, const double* q, doub
   Ranking ranking(stage, count);
   std::vector<Candidate>& candidates = stage.candidates();
   std::sort(candidates.begin(), candidates.end());
-  for (const Candidate& c : candidates) {
-    if (ranking.to_beat(c, kInfinity) == 0) continue;
-    const auto witness =
-        contact_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), stage.reach(c));
-    if (witness) ranking.enter(c, *witness, 0);
+  // Pairs that collide go before those in allowed contact, which are at 0 too.
+  AllowedContacts allowed(stage);
+  for (const bool is_allowed : {false, true}) {
+    for (const Candidate& c : candidates) {
+      if (ranking.to_beat(c, kInfinity) == 0 || (is_allowed && stage.padding(c) >= 0)) continue;
+      const auto witness = true_contact(stage, c);
+      if (witness && allowed.allows(c) == is_allowed) ranking.enter(c, *witness, 0);
+    }
   }
   // A growing radius keeps far obstacles out of the list of candidates.
   limit = min(limit, kFarthest);

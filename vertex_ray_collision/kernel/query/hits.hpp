@@ -57,7 +57,7 @@ class HitList {
     if (stage_.shape(c.a).cloud || stage_.shape(c.b).cloud) return add_points(c);
     const bool complete = options_.method == Method::kComplete;
     const size_t before = list.size();
-    if (complete ? collides(stage_, c) : classic_boxes_meet(stage_, c))
+    if (complete ? in_contact(stage_, c) : classic_boxes_meet(stage_, c))
       add_rays(c.a, c.b, true), add_rays(c.b, c.a, false);
     if (list.size() == before && (complete || stage_.reach(c) > kTouch)) add_nearest(c);
   }
@@ -123,6 +123,8 @@ class HitList {
 
 inline std::vector<Hit> hits(const World& world, const double* q, BodyPair pair) {
   const Stage stage(world, q);
+  const Candidate any{world.elements_of(pair.a).at(0), world.elements_of(pair.b).at(0), 0};
+  if (AllowedContacts(stage).allows(any)) return {};
   HitList found(stage);
   for (const uint32_t a : world.elements_of(pair.a))
     for (const uint32_t b : world.elements_of(pair.b)) found.add_pair({a, b, 0});

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "contacts.hpp"
+#include "depth/floor.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -32,54 +33,121 @@ inline std::optional<double> advance(const Shape& a, const Shape& b, PoseAt pose
   return {};
 }
 
-// One straight line in joint space, from where the stage stands.
+// The signed distance at and below which a motion counts a pair as colliding.
+inline double signed_reach(const Stage& stage, const Candidate& c) {
+  return stage.padding(c) + kTouch;
+}
+
+// Straight lines in joint space, each from where the stage stands.
 class JointMotion {
  public:
-  explicit JointMotion(Stage& stage)
+  JointMotion(Stage& stage, double margin, Watchdog& watchdog)
       : stage_(stage),
-        model_(stage.model),
-        chain_(*model_.chain),
+        chain_(*stage.model.chain),
+        margin_(margin),
+        watchdog_(watchdog),
         q_(chain_.variable_count),
-        travel_(model_.active_count) {}
-
-  std::optional<Impact> check(const double* from, const double* to, double margin,
-                              Deadline deadline) {
-    from_ = from, to_ = to;
-    double farthest = 0;
-    for (uint32_t e = 0; e < model_.active_count; ++e)
-      farthest = max(farthest, travel_[e] = travel(e, -1));
-    if (farthest > kLongestTravel)
-      throw InputError("a link may move over 10 km in one motion; check the joint values' units");
-    std::vector<Candidate>& candidates =
-        stage_.candidates([&](uint32_t e) { return travel_of(e) + farthest + margin; });
-    std::sort(candidates.begin(), candidates.end());
-
-    std::optional<Impact> first;
-    for (const Candidate& c : candidates) {
-      const double end = first ? first->fraction : 1, reach = stage_.reach(c);
-      const double closing = travel_of(c.a) + travel_of(c.b);
-      if (c.gap > reach + closing * end) continue;
-      const Element &a = stage_.element(c.a), &b = stage_.element(c.b);
-      const int shared = a.on_robot && b.on_robot ? chain_.common_ancestor(a.frame, b.frame) : -1;
-      const double speed = shared < 0 ? closing : travel(c.a, shared) + travel(c.b, shared);
-      if (speed == 0 || c.gap > reach + speed * end) continue;
-      const auto pose_at = [&](double t) {
-        if (t == 0) return stage_.b_from_a(c);
-        if (std::chrono::steady_clock::now() > deadline) throw_timeout();
-        for (size_t i = 0; i < q_.size(); ++i) q_[i] = from[i] + (to[i] - from[i]) * t;
-        return pose(c.b, shared).undo(pose(c.a, shared));
-      };
-      const auto t = advance(*a.shape, *b.shape, pose_at, speed, reach, margin, end);
-      if (t && (!first || *t < end)) first = Impact{stage_.bodies(c), 0, *t};
-    }
-    return first;
+        travel_(stage.model.active_count) {
+    pair_.watchdog = &watchdog;
   }
 
-  [[noreturn]] static void throw_timeout() {
-    throw InputError("the motion check ran out of time; check a shorter path or allow more");
+  // Lets the pairs that collide now, or all but collide, escape on the lines that follow.
+  void allow_escape() {
+    std::vector<Candidate>& candidates = stage_.candidates([&](uint32_t) { return margin_; });
+    keep_one_per_body_pair(stage_, candidates);
+    for (const Candidate& c : candidates) {
+      const double reach = signed_reach(stage_, c);
+      place_bodies(stage_, c, pair_);
+      const auto gap = signed_gap(pair_, max(reach + margin_, 0));
+      if (!gap || gap->distance > reach + margin_) continue;
+      escaping_.push_back({c, Allowance::escaping(gap->distance, reach, margin_)});
+    }
+  }
+
+  std::optional<Impact> check(const double* from, const double* to) {
+    from_ = from;
+    to_ = to;
+    first_.reset();
+    double farthest = 0;
+    for (uint32_t e = 0; e < travel_.size(); ++e) {
+      travel_[e] = travel(e, -1);
+      farthest = max(farthest, travel_[e]);
+    }
+    if (farthest > kLongestTravel)
+      throw InputError("a link may move over 10 km in one motion; check the joint values' units");
+
+    std::vector<BodyPair> followed;  // as whole bodies
+    for (Escape& escape : escaping_) {
+      follow_bodies(escape.pair, escape.allowance);
+      followed.push_back(stage_.bodies(escape.pair));
+    }
+    std::vector<Candidate>& candidates =
+        stage_.candidates([&](uint32_t e) { return travel_of(e) + farthest + margin_; });
+    std::sort(candidates.begin(), candidates.end());
+    for (const Candidate& c : candidates) {
+      if (c.gap > stage_.reach(c) + (travel_of(c.a) + travel_of(c.b)) * end()) continue;
+      if (std::find(followed.begin(), followed.end(), stage_.bodies(c)) != followed.end()) continue;
+      if (stage_.padding(c) >= 0) {
+        follow_elements(c);
+        continue;
+      }
+      Allowance allowance = Allowance::usual(signed_reach(stage_, c), margin_);
+      follow_bodies(c, allowance);
+      followed.push_back(stage_.bodies(c));
+    }
+    return first_;
   }
 
  private:
+  struct Escape {
+    Candidate pair;
+    Allowance allowance;
+  };
+
+  // The fraction up to which pairs still matter.
+  double end() const { return first_ ? first_->fraction : 1; }
+
+  void report(const Candidate& c, std::optional<double> t) {
+    if (t && (!first_ || *t < end())) first_ = Impact{stage_.bodies(c), 0, *t};
+  }
+
+  void follow_elements(const Candidate& c) {
+    const int shared = shared_frame(c);
+    const double reach = stage_.reach(c);
+    const double speed =
+        shared < 0 ? travel_of(c.a) + travel_of(c.b) : travel(c.a, shared) + travel(c.b, shared);
+    if (speed == 0 || c.gap > reach + speed * end()) return;
+    const auto pose_at = [&](double t) {
+      if (t == 0) return stage_.b_from_a(c);
+      go_to(t);
+      return pose(c.b, shared).undo(pose(c.a, shared));
+    };
+    report(c, advance(stage_.shape(c.a), stage_.shape(c.b), pose_at, speed, reach, margin_, end()));
+  }
+
+  void follow_bodies(const Candidate& c, Allowance& allowance) {
+    const int shared = shared_frame(c);
+    const Rates a = rates(c.a, shared), b = rates(c.b, shared);
+    if (a.speed + b.speed == 0) return;
+    const auto place = [&](double t) {
+      go_to(t);
+      place_bodies(stage_, c, pair_, [&](uint32_t e) { return pose(e, shared); });
+    };
+    FloorProof proof(pair_, place, a + b, signed_reach(stage_, c), margin_);
+    report(c, proof.run(allowance, end()));
+  }
+
+  void go_to(double t) {
+    watchdog_.check();
+    for (size_t i = 0; i < q_.size(); ++i) q_[i] = from_[i] + (to_[i] - from_[i]) * t;
+  }
+
+  // The frame in which a pair is followed: the joints above it move both bodies alike.
+  int shared_frame(const Candidate& c) const {
+    const Element &a = stage_.element(c.a), &b = stage_.element(c.b);
+    return a.on_robot && b.on_robot ? chain_.common_ancestor(a.frame, b.frame) : -1;
+  }
+
   double travel_of(uint32_t e) const { return is_obstacle(e) ? 0 : travel_[e]; }
 
   double travel(uint32_t e, int ancestor) const {
@@ -89,6 +157,21 @@ class JointMotion {
                          ancestor, from_, to_);
   }
 
+  // Of the body that the element `member` belongs to. Each joint's share of a point's velocity
+  // changes only by turning, and by the point's own motion about a turning joint.
+  Rates rates(uint32_t member, int ancestor) const {
+    const Element& element = stage_.element(member);
+    if (!element.on_robot) return {0, 0};
+    double speed = 0, turn = 0;
+    for_elements_with(stage_, member, [&](uint32_t e) { speed = max(speed, travel(e, ancestor)); });
+    for (int frame = element.frame; frame != ancestor; frame = chain_.joints[frame].parent) {
+      const Joint& joint = chain_.joints[frame];
+      if (joint.type == JointType::kRevolute)
+        turn += std::abs(joint.value(to_) - joint.value(from_));
+    }
+    return {speed, 2 * turn * speed};
+  }
+
   Transform pose(uint32_t e, int ancestor) const {
     const Element& element = stage_.element(e);
     if (!element.on_robot) return stage_.world.base.undo(stage_.pose(e));
@@ -96,93 +179,36 @@ class JointMotion {
   }
 
   Stage& stage_;
-  const Model& model_;
   const Chain& chain_;
+  const double margin_;
+  Watchdog& watchdog_;
   const double *from_ = nullptr, *to_ = nullptr;
   std::vector<double> q_, travel_;
+  std::vector<Escape> escaping_;
+  PlacedPair pair_;
+  std::optional<Impact> first_;
 };
 
 inline std::optional<Impact> first_impact(const World& world, const double* path, size_t count,
-                                          double margin, Deadline deadline) {
+                                          const MotionOptions& options, Watchdog& watchdog) {
   Stage stage(world, path);
-  for (const Candidate& c : stage.candidates())
-    if (contact_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), stage.reach(c)))
-      return Impact{stage.bodies(c), 0, 0};
+  JointMotion motion(stage, options.margin, watchdog);
+  if (options.escape) {
+    motion.allow_escape();
+  } else {
+    AllowedContacts allowed(stage);
+    for (const Candidate& c : stage.candidates())
+      if (true_contact(stage, c) && !allowed.allows(c)) return Impact{stage.bodies(c), 0, 0};
+  }
   const size_t width = stage.model.chain->variable_count;
-  JointMotion motion(stage);
-  for (size_t segment = 0; segment + 1 < count; ++segment, path += width) {
-    if (std::chrono::steady_clock::now() > deadline) JointMotion::throw_timeout();
-    if (segment) stage.place(path);
-    if (auto impact = motion.check(path, path + width, margin, deadline))
-      return impact->segment = segment, impact;
+  for (size_t segment = 0; segment + 1 < count; ++segment) {
+    const double* from = path + segment * width;
+    watchdog.check();
+    if (segment) stage.place(from);
+    if (const auto impact = motion.check(from, from + width))
+      return Impact{impact->bodies, segment, impact->fraction};
   }
   return {};
-}
-
-// A shape whose origin moves in a straight line while it turns, the short way, about one axis.
-struct Glide {
-  Transform start;
-  Vec3 shift, axis{0, 0, 1};
-  double angle, speed;
-
-  Glide(const Shape& shape, const Transform& from, const Transform& to)
-      : start(from), shift(to.origin - from.origin) {
-    const Rotation r = from.undo(to).rotation;
-    const Vec3 sine = Vec3{r.y.z - r.z.y, r.z.x - r.x.z, r.x.y - r.y.x} * 0.5;
-    const double cosine = (r.x.x + r.y.y + r.z.z - 1) / 2;
-    angle = std::atan2(norm(sine), cosine);
-    if (norm(sine) > 1e-7 || (cosine > 0 && angle > 0)) {
-      axis = unit(sine);
-    } else if (cosine < 0) {  // half a turn: every column of r + I lies along the axis
-      axis = r.x + Vec3{1, 0, 0};
-      for (const Vec3& column : {r.y + Vec3{0, 1, 0}, r.z + Vec3{0, 0, 1}})
-        if (norm(column) > norm(axis)) axis = column;
-      axis = unit(axis);
-    }
-    speed = norm(shift) + angle * shape.radius;
-  }
-
-  Transform at(double t) const {
-    return {start.rotation * Rotation::about(axis, angle * t), start.origin + shift * t};
-  }
-};
-
-// An element's glide between two worlds. It stands still unless its body has a pose in both.
-inline Glide glide_of(const Element& element, const World& before, const World& after) {
-  const uint32_t slot = element.body;
-  const bool in_both = before.holds(slot) && before.body(slot).serial == after.body(slot).serial &&
-                       before.slots[slot].placed && after.slots[slot].placed;
-  return {*element.shape, (in_both ? before : after).pose_of(element), after.pose_of(element)};
-}
-
-// Two links glide relative to each other, so that the robot's motion as a whole does not matter.
-inline std::vector<Impact> sweep(const World& before, const World& after, double margin) {
-  constexpr double kStill = 1e-9;
-  Stage stage(after, nullptr);
-  const auto glide = [&](uint32_t e) { return glide_of(stage.element(e), before, after); };
-  double fastest = 0;
-  after.slots.each_not_shared_with(before.slots, [&](size_t slot) {
-    if (!after.slots[slot].placed) return;
-    for (const Element& element : after.body(uint32_t(slot)).elements)
-      fastest = max(fastest, glide_of(element, before, after).speed);
-  });
-  std::vector<Impact> impacts;
-  for (const Candidate& c :
-       stage.candidates([&](uint32_t e) { return glide(e).speed + fastest; })) {
-    const Glide a = glide(c.a), b = glide(c.b);
-    if (c.gap > stage.reach(c) + a.speed + b.speed) continue;
-    const Glide relative(stage.shape(c.a), b.start.undo(a.start), stage.b_from_a(c));
-    const bool links = stage.element(c.a).on_robot && stage.element(c.b).on_robot;
-    const double speed = links ? relative.speed : a.speed + b.speed;
-    if (speed < kStill) continue;
-    const auto pose_at = [&](double t) { return links ? relative.at(t) : b.at(t).undo(a.at(t)); };
-    // A jump over kilometres is followed more coarsely, to bound the steps.
-    const double coarse = max(margin, speed * 1e-5);
-    if (const auto t =
-            advance(stage.shape(c.a), stage.shape(c.b), pose_at, speed, stage.reach(c), coarse, 1))
-      impacts.push_back({stage.bodies(c), 0, *t});
-  }
-  return impacts;
 }
 
 }  // namespace vrc::VRC_ISA

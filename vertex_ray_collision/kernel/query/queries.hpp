@@ -2,10 +2,10 @@
 // folder, and one set is chosen at run time.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <vector>
 
+#include "../watchdog.hpp"
 #include "../world/world.hpp"
 
 namespace vrc {
@@ -32,7 +32,35 @@ struct Impact {
   double fraction;
 };
 
-using Deadline = std::chrono::steady_clock::time_point;
+struct MotionOptions {
+  double margin;
+  bool escape;  // pairs that collide at the start fail only by getting closer
+};
+
+struct DistanceOptions {
+  double limit;
+  size_t count;  // of the nearest pairs to keep
+  bool self_pairs = true, obstacle_pairs = true;
+  bool depths = true;           // if not, pairs that overlap are at 0 and have no normal
+  bool beyond_padding = false;  // the limit counts from each pair's padding, if that is positive
+};
+
+// All doubles, like Hit.
+struct DistanceRow {
+  double distance;
+  Vec3 points[2], normal;
+  double padding, is_self, has_own_padding;
+};
+
+struct PairDistance {
+  BodyPair bodies;
+  DistanceRow row;
+};
+
+struct Distances {
+  std::vector<PairDistance> pairs;
+  std::vector<double> gradients;  // pairs × variables; empty without joint values
+};
 
 // Where a query takes joint values `q`, null means the poses that the world was given.
 struct Queries {
@@ -43,10 +71,15 @@ struct Queries {
   std::vector<BodyPair> (*contacts)(const World&, const double* q);
   // The `count` nearest pairs within `limit`, nearest first.
   std::vector<Separation> (*nearest)(const World&, const double* q, double limit, size_t count);
+  // Signed distances, nearest first.
+  Distances (*distances)(const World&, const double* q, const DistanceOptions&, Watchdog&);
+  // The least signed distance, or else `limit`, for each of `count` configurations.
+  void (*clearances)(const World&, const double* q, size_t count, double limit, Watchdog&,
+                     double* least);
   std::vector<Hit> (*hits)(const World&, const double* q, BodyPair);
   // The first place on a polyline in joint space where a moving pair is within `margin`.
   std::optional<Impact> (*first_impact)(const World&, const double* path, size_t count,
-                                        double margin, Deadline);
+                                        const MotionOptions&, Watchdog&);
   // The pairs that come within `margin` on the way between two worlds of one builder.
   std::vector<Impact> (*sweep)(const World& before, const World& after, double margin);
   // The vertex rays of a shape in the mesh's frame: start, end, start, end.

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "contacts.hpp"
+#include "distances.hpp"
 #include "hits.hpp"
-#include "motion.hpp"
+#include "sweep.hpp"
 
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name, any_contact, contacts, nearest, hits, first_impact, sweep, rays, encloses};
+  return {name, any_contact,  contacts, nearest, distances, clearances,
+          hits, first_impact, sweep,    rays,    encloses};
 }
 
 }  // namespace vrc::VRC_ISA

@@ -12,14 +12,17 @@ class DepthSearch {
   // With `enough`, the search ends at the first shift that is no longer. With `hopeless`, it ends
   // once all are known to be longer, and returns a lower bound in place of a shift that parts.
   explicit DepthSearch(const PlacedPair& pair, double enough = 0, double hopeless = kInfinity)
-      : pair_(pair), enough_(enough), hopeless_(hopeless) {}
+      : pair_(pair), enough_(enough), hopeless_(pair.has_balls() ? kInfinity : hopeless) {}
 
   Basis run() {
-    if (const auto least = branch_and_bound()) return *least;
-    std::vector<March> marches = {{{}, HullSearch(pair_).way_out()}};
-    marches[0].run(pair_, kInfinity);
-    Basis best = descend(pair_, marches[0]);
-    marches = seeds();
+    if (const auto least = branch_and_bound()) {
+      if (!pair_.has_balls()) return *least;
+      return descend(pair_, least->shift, {least->sides, least->sides + least->count});
+    }
+    March from_hulls{{}, HullSearch(pair_).way_out()};
+    from_hulls.run(pair_, kInfinity);
+    Basis best = descend(pair_, from_hulls);
+    std::vector<March> marches = seeds();
     std::vector<Vec3> known = {unit(best.shift)};
     // The shortest march goes next. One that ends somewhat above the best may still descend below.
     constexpr double kPromising = 1.3, kStride = 1.3, kSameWay = 0.95;
@@ -55,7 +58,8 @@ class DepthSearch {
   static bool is_shorter(const March& a, const March& b) { return a.length < b.length; }
 
   // A shift must leave each piece by one of its facets. Trying the shortest first finds the least
-  // of all, and for most shallow contacts it does so within a few pieces.
+  // of all, and for most shallow contacts it does so within a few pieces. Balls have no
+  // facets, so among them the result is only a good start.
   std::optional<Basis> branch_and_bound() {
     constexpr size_t kMostPieces = 40;
     std::vector<Basis> bases(1);
@@ -133,7 +137,7 @@ inline SignedGap parted_by(const PlacedPair& pair, const Basis& basis) {
   Vec3 points[3];
   double heaviest = -1;
   for (int i = 0; i < basis.count; ++i) {
-    points[i] = pair.piece(basis.sides[i].faces).closest(basis.shift).on_a;
+    points[i] = pair.piece(basis.sides[i].faces).point_on_a(basis.shift);
     if (basis.weights[i] <= heaviest) continue;
     heaviest = basis.weights[i];
     result.on_a = points[i];
@@ -147,12 +151,11 @@ inline SignedGap parted_by(const PlacedPair& pair, const Basis& basis) {
   return result;
 }
 
-// The signed distance, if it is at most `reach`, which must not be negative.
+// The signed distance, if it is at most `reach`. One above that may be left out, or come out too
+// low while still above it.
 inline std::optional<SignedGap> signed_gap(const PlacedPair& pair, double reach) {
   const auto gap = pair.gap({}, max(reach, kTouch));
-  // The search for the closest points ends at any within kTouch, though others may cross.
-  const bool crossing = gap && gap->distance <= kTouch && pair.crossing({});
-  if (crossing || pair.is_buried({})) return parted_by(pair, DepthSearch(pair).run());
+  if (pair.overlaps({}, gap)) return parted_by(pair, DepthSearch(pair, max(-reach, 0)).run());
   if (!gap) return {};
   return apart_by(*gap);
 }

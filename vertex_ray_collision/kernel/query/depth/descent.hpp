@@ -32,7 +32,7 @@ struct March {
         last = side;
       });
     } else if (const auto buried = pair.buried(here, way)) {
-      stride = max(*buried, kTouch);
+      stride = max(buried->length, kTouch);
       last.reset();
     } else {
       return true;
@@ -51,15 +51,23 @@ struct March {
   }
 };
 
-// `parting.shift` parts the bodies. The rest of it, if any, are the contacts that hold it there.
-inline Basis descend(const PlacedPair& pair, const March& parting) {
+// `shift` parts the bodies, at the `contacts` that are known. The result's half-spaces, if any, are
+// the contacts that hold its shift where it is.
+inline Basis descend(const PlacedPair& pair, Vec3 shift, std::vector<HalfSpace> contacts) {
   constexpr int kMostRounds = 100;
-  Vec3 shift = parting.shift();
-  std::vector<HalfSpace> contacts;
-  if (parting.last) contacts.push_back(*parting.last);
-  const auto has_left = [&](const HalfSpace& side) {
-    return pair.piece(side.faces).closest(shift).squared > kTouch * kTouch;
+  // A facet binds only while it touches. A tangent plane rolls along with the shift.
+  const auto update_contacts = [&] {
+    size_t kept = 0;
+    for (const HalfSpace& side : contacts) {
+      const Piece piece = pair.piece(side.faces);
+      if (const auto tangent = piece.tangent(shift))
+        contacts[kept++] = *tangent;
+      else if (piece.touches(shift))
+        contacts[kept++] = side;
+    }
+    contacts.resize(kept);
   };
+  update_contacts();
   Basis basis;
   for (int round = 0; round < kMostRounds; ++round) {
     const auto goal = shortest_shift(contacts);
@@ -70,14 +78,22 @@ inline Basis descend(const PlacedPair& pair, const March& parting) {
     March back{basis.shift, unit(shift - basis.shift)};
     if (back.run(pair, distance)) {
       shift = back.shift();
-      contacts.erase(std::remove_if(contacts.begin(), contacts.end(), has_left), contacts.end());
+      update_contacts();
     } else if (!back.last) {
       break;
     }
-    if (back.last) contacts.push_back(*back.last);
+    if (back.last)
+      contacts.push_back(pair.piece(back.last->faces).tangent(shift).value_or(*back.last));
   }
   basis.shift = shift;
   return basis;
+}
+
+// From the end of a march that has parted the bodies.
+inline Basis descend(const PlacedPair& pair, const March& march) {
+  std::vector<HalfSpace> contacts;
+  if (march.last) contacts.push_back(*march.last);
+  return descend(pair, march.shift(), std::move(contacts));
 }
 
 }  // namespace vrc::VRC_ISA

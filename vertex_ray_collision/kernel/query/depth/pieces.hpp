@@ -1,34 +1,73 @@
 // All that the depth search knows about what shapes are made of.
 #pragma once
 
-#include "../closest_points.hpp"
+#include "../point_targets.hpp"
 #include "half_spaces.hpp"
 
 namespace vrc::VRC_ISA {
 
-// A shape with its pose in a frame that both bodies of a pair share.
+// A shape with its pose in a frame that both bodies of a pair share. A face of a cloud is one ball:
+// a triangle whose corners coincide, grown by the radius.
 struct Placed {
   const Shape* shape;
   Transform pose;
 
+  double radius() const { return shape->cloud ? shape->cloud->radius : 0; }
+
+  Triangle face(uint32_t index) const {
+    if (shape->cloud) {
+      const Vec3 center = pose * shape->cloud->points[index];
+      return {center, center, center};
+    }
+    const Triangle corners = shape->triangle(index);
+    return {pose * corners[0], pose * corners[1], pose * corners[2]};
+  }
+
   // The point that lies farthest along a unit vector, to within kFloatSlack of the shape's radius.
   Vec3 farthest(const Vec3& direction) const {
-    const Vec3 along = pose.rotation.undo(direction);
-    const Vec8 along8 = broadcast(along);
-    const std::vector<Vec3>& vertices = shape->vertices;
-    size_t best = 0;
-    double most = dot(along, vertices[0]);
-    for (size_t block = 0; block < shape->vertex_lanes.size(); ++block) {
-      const Float8 heights = dot(along8, load(shape->vertex_lanes[block]));
-      for (unsigned lanes = within(float(most), heights); lanes;) {
-        const size_t v = block * kWidth + pop_lane(lanes);
-        if (v >= vertices.size() || dot(along, vertices[v]) <= most) continue;
-        best = v;
-        most = dot(along, vertices[v]);
+    Support support{*shape, pose.rotation.undo(direction)};
+    if (!shape->cloud)
+      support.visit(MeshTarget(*shape), shape->tree.nodes[0].child[0]);
+    else if (!shape->cloud->points.empty())
+      support.visit(CloudTarget(*shape), shape->cloud->nodes[0].child[0]);
+    return pose * support.best + direction * radius();
+  }
+
+ private:
+  struct Support {
+    const Shape& shape;
+    Vec3 direction, best{};
+    double height = -1e30;
+
+    void offer(const Vec3& point) {
+      if (dot(direction, point) <= height) return;
+      best = point;
+      height = dot(direction, point);
+    }
+
+    template <class Target>
+    void visit(const Target& target, Child at) {
+      if (at.is_leaf) {
+        for (unsigned lanes = at.lanes(); lanes;) {
+          const uint32_t item = target.item(at.index, pop_lane(lanes));
+          if (shape.cloud)
+            offer(shape.cloud->points[item]);
+          else
+            for (const uint32_t vertex : shape.faces[item]) offer(shape.vertices[vertex]);
+        }
+        return;
+      }
+      const Box8 boxes = target.boxes(at.index);
+      const Vec8 along = broadcast(direction);
+      Lanes below;  // the height of each box's top, negated
+      (-dot(along, boxes.center) - dot(abs(boxes.along_axes(along)), boxes.half)).store(below);
+      for (unsigned lanes = at.lanes(); lanes;) {
+        const int lane = pop_least(lanes, below);
+        if (-below.lane[lane] < height + kFloatSlack / 4 * shape.radius) return;
+        visit(target, target.child(at.index, lane));
       }
     }
-    return pose * vertices[best];
-  }
+  };
 };
 
 // The search counts faces as touching within kContact, and leaves kSkin between those it parts.
@@ -39,22 +78,24 @@ constexpr double kContact = 2e-8, kSkin = 4e-8;
 class Piece {
  public:
   Piece(const Placed& a, const Placed& b, FacePair faces)
-      : a_(a.shape->triangle(faces.face_a)), b_(b.shape->triangle(faces.face_b)), faces_(faces) {
-    for (Vec3& corner : a_) corner = a.pose * corner;
-    for (Vec3& corner : b_) corner = b.pose * corner;
-  }
+      : a_(a.face(faces.face_a)),
+        b_(b.face(faces.face_b)),
+        radius_a_(a.radius()),
+        radius_b_(b.radius()),
+        has_ball_(a.shape->cloud || b.shape->cloud),
+        faces_(faces) {}
 
   // The shifts that keep the faces apart along any unit vector.
   HalfSpace beyond(const Vec3& normal) const {
     const double front = max(max(dot(normal, a_[0]), dot(normal, a_[1])), dot(normal, a_[2]));
     const double back = min(min(dot(normal, b_[0]), dot(normal, b_[1])), dot(normal, b_[2]));
-    return {normal, front - back + kSkin, faces_};
+    return {normal, front - back + radius_a_ + radius_b_ + kSkin, faces_};
   }
 
   // Calls visit(half_space) for each way out of the piece from a shift inside it. Those of two
-  // triangles are the piece's facets, wherever the shift is.
+  // triangles are the piece's facets, wherever the shift is. A ball's are tangent planes.
   template <class Visit>
-  void for_ways_out(const Vec3& /*shift*/, Visit visit) const {
+  void for_ways_out(const Vec3& shift, Visit visit) const {
     const auto along = [&](const Vec3& axis) {
       if (dot(axis, axis) > 1e-40) visit(beyond(unit(axis)));
     };
@@ -67,6 +108,10 @@ class Piece {
     const Vec3 normal_a = cross(edge_a[0], edge_a[1]), normal_b = cross(edge_b[0], edge_b[1]);
     both_ways(normal_a);
     both_ways(normal_b);
+    if (has_ball_) {
+      const auto radial = tangent(shift);
+      visit(radial ? *radial : beyond(unit(Vec3{1, 2, 3})));
+    }
     const Vec3 tilt = cross(normal_a, normal_b);
     if (dot(tilt, tilt) <= 1e-18 * dot(normal_a, normal_a) * dot(normal_b, normal_b)) {
       for (int i = 0; i < 3; ++i) {
@@ -86,13 +131,33 @@ class Piece {
     }
   }
 
-  // The faces' closest points with the second body shifted.
-  Closest<Vec3> closest(const Vec3& shift) const {
-    return triangle_distance(a_, {b_[0] + shift, b_[1] + shift, b_[2] + shift});
+  // For a piece that is rounded, the half-space that touches it nearest to a shift.
+  std::optional<HalfSpace> tangent(const Vec3& shift) const {
+    if (radius_a_ + radius_b_ == 0) return {};
+    const Closest<Vec3> cores = closest_cores(shift);
+    if (cores.squared < 1e-24) return {};
+    return beyond(unit(cores.on_b - cores.on_a));
+  }
+
+  // With the second body shifted so that the faces are apart: whether they all but touch, and
+  // where.
+  bool touches(const Vec3& shift) const {
+    return std::sqrt(closest_cores(shift).squared) <= radius_a_ + radius_b_ + kTouch;
+  }
+  Vec3 point_on_a(const Vec3& shift) const {
+    const Closest<Vec3> cores = closest_cores(shift);
+    if (radius_a_ == 0 || cores.squared == 0) return cores.on_a;
+    return cores.on_a + unit(cores.on_b - cores.on_a) * radius_a_;
   }
 
  private:
+  Closest<Vec3> closest_cores(const Vec3& shift) const {
+    return triangle_distance(a_, {b_[0] + shift, b_[1] + shift, b_[2] + shift});
+  }
+
   Triangle a_, b_;
+  double radius_a_, radius_b_;
+  bool has_ball_;
   FacePair faces_;
 };
 

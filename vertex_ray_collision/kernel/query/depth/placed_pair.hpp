@@ -1,6 +1,7 @@
 // Two bodies, each of one or more shapes, of which the second may be shifted.
 #pragma once
 
+#include "../../watchdog.hpp"
 #include "../containment.hpp"
 #include "pieces.hpp"
 
@@ -12,9 +13,19 @@ struct Gap {
   Vec3 on_a, on_b;
 };
 
+// One body inside the other.
+struct Burial {
+  Vec3 point;     // in both, if the second is not shifted
+  double length;  // of a further shift, along the way given, throughout which they overlap
+};
+
 // The frame's origin should be near the bodies, for precision.
 struct PlacedPair {
   std::vector<Placed> first, second;
+  Watchdog* watchdog = nullptr;
+
+  // A cloud is always a body of its own.
+  bool has_balls() const { return first[0].shape->cloud || second[0].shape->cloud; }
 
   Piece piece(const FacePair& faces) const {
     return {first[faces.shapes / second.size()], second[faces.shapes % second.size()], faces};
@@ -22,6 +33,7 @@ struct PlacedPair {
 
   // Two faces that meet, if any do.
   std::optional<FacePair> crossing(const Vec3& shift) const {
+    if (watchdog) watchdog->check();
     std::optional<FacePair> faces;
     for_near_shapes(shift, kContact, [&](const ShapePair& pair) {
       if (const auto witness = any_within(*pair.a.shape, *pair.b.shape, pair.b_from_a, kContact))
@@ -31,16 +43,15 @@ struct PlacedPair {
     return faces;
   }
 
-  // For bodies whose surfaces do not meet: nothing if they are apart. If one is inside the other,
-  // a further shift along the unit vector `way` throughout which they overlap.
-  std::optional<double> buried(const Vec3& shift, const Vec3& way) const {
-    std::optional<double> length;
+  // For bodies whose surfaces do not meet: nothing unless one is inside the other.
+  std::optional<Burial> buried(const Vec3& shift, const Vec3& way) const {
+    std::optional<Burial> burial;
     const auto inside = [&](const Placed& inner, const Placed& outer,
                             const Transform& outer_from_inner, const Vec3& inner_way) {
       return for_parts_inside(*inner.shape, *outer.shape, outer_from_inner, [&](const Vec3& point) {
         const Ray ray{point, outer.pose.rotation.undo(inner_way), kInfinity};
         const auto wall = first_crossing(*outer.shape, ray, outer.shape->faces.size());
-        length = wall ? wall->distance : 0;
+        burial = Burial{outer.pose * point, wall ? wall->distance : 0};
         return true;
       });
     };
@@ -48,10 +59,16 @@ struct PlacedPair {
       return inside(pair.a, pair.b, pair.b_from_a, way * -1) ||
              inside(pair.b, pair.a, pair.b_from_a.undo(Transform{}), way);
     });
-    return length;
+    return burial;
   }
 
   bool is_buried(const Vec3& shift) const { return buried(shift, unit(kProbes[0])).has_value(); }
+
+  // Given what `gap` found. That search ends at any faces within kTouch, though others may cross.
+  bool overlaps(const Vec3& shift, const std::optional<Gap>& gap) const {
+    const bool touching = gap && gap->distance <= kTouch;
+    return (touching && (gap->distance <= kContact || crossing(shift))) || is_buried(shift);
+  }
 
   // The closest points of the surfaces, if they are within `reach`.
   std::optional<Gap> gap(const Vec3& shift, double reach) const {
@@ -75,7 +92,7 @@ struct PlacedPair {
   // A lower bound on the gap between the bodies' extents along a unit vector.
   double gap_along(const Vec3& direction) const {
     return -dot(direction, farthest_shift(direction)) -
-           kFloatSlack * (largest_radius(first) + largest_radius(second));
+           2 * kFloatSlack * (largest_radius(first) + largest_radius(second));
   }
 
  private:

@@ -1,0 +1,69 @@
+"""Small cells for tests of motions, depth and allowed contact."""
+
+from vertex_ray_collision import Mesh, Robot, Scene
+
+from . import at, box, cube, joined, joint, link, random_pose, urdf
+
+# Its joints are the position of the link `tool`, and then its tilt about y.
+GANTRY = urdf(
+    *(link(name) for name in ("base", "x", "y", "z", "tool")),
+    joint("base", "x", "prismatic", axis="1 0 0"),
+    joint("x", "y", "prismatic", axis="0 1 0"),
+    joint("y", "z", "prismatic", axis="0 0 1"),
+    joint("z", "tool", axis="0 1 0"),
+)
+PART = Mesh.box(0.04)
+
+
+def gantry(obstacle, pose=None, part=PART, **options):
+    """A gantry that carries `part`, and an `obstacle`."""
+    scene = Scene(Robot.load(GANTRY), **options)
+    scene.add("part", part, parent="tool")
+    scene.add("obstacle", obstacle, pose)
+    return scene
+
+
+def over_table(thickness=0.05, **options):
+    """The part rests on the table at z = 0."""
+    return gantry(Mesh.box((1, 1, thickness)), at(z=-0.02 - thickness / 2), **options)
+
+
+def thin_bin(wall=0.002):
+    """PART touches its floor at z = 0, and its walls at x or y = ±0.08."""
+    side, out, height = 0.2 + 2 * wall, 0.1 + wall / 2, 0.15
+    middle = height / 2 - 0.02
+    return joined(
+        box((side, side, wall), (0, 0, -0.02 - wall / 2)),
+        *(box((wall, side, height), (x, 0, middle)) for x in (-out, out)),
+        *(box((side, wall, height), (0, y, middle)) for y in (-out, out)),
+    )
+
+
+def random_scene(random):
+    """A tree with every kind of joint, a mimic, a carried stick and thin obstacles."""
+    parts, numbers = (
+        [link("l0", cube(0.1))],
+        lambda scale: " ".join(map(str, random.normal(size=3) * scale)),
+    )
+    for i in range(1, 7):
+        kind = (
+            random.choice(["revolute", "continuous", "prismatic", "fixed"]) if i > 1 else "revolute"
+        )
+        mimic = '<mimic joint="to_l1" multiplier="-1.7" offset="0.2"/>' if i == 4 else ""
+        parts.append(link(f"l{i}", ('<box size="0.3 0.01 0.02"/>', numbers(0.1))))
+        parts.append(
+            joint(
+                f"l{random.integers(max(i - 2, 0), i)}",
+                f"l{i}",
+                kind,
+                numbers(0.15),
+                numbers(1),
+                mimic,
+            )
+        )
+    scene = Scene(Robot.load(urdf(*parts)), padding=random.choice([0, 0.01]))
+    scene.set_base_pose(random_pose(random, 0.1))
+    scene.add("stick", Mesh.box((0.4, 0.002, 0.002)), random_pose(random, 0.1), parent="l6")
+    for i in range(6):
+        scene.add(f"plate{i}", Mesh.box((0.3, 0.3, 0.001)), random_pose(random, 0.6))
+    return scene

@@ -1,0 +1,53 @@
+// Motion checks for Python.
+#pragma once
+
+#include "batches.hpp"
+
+namespace vrc::bind {
+
+py::tuple to_tuple(const Impact& impact) {
+  return py::make_tuple(impact.bodies.a, impact.bodies.b, impact.segment, impact.fraction);
+}
+
+py::object first_impact(const World& world, const py::buffer& path, size_t count, double margin,
+                        double timeout, bool escape) {
+  require(count > 0 && margin >= 10 * kTouch && timeout >= 0, "bad motion options");
+  const Joints joints(*world.model->chain, path, count);
+  Watchdog watchdog(poll_signals, timeout,
+                    "the motion check ran out of time; check a shorter path or allow more");
+  const auto impact = without_gil([&] {
+    return queries().first_impact(world, joints.data(), count, {margin, escape}, watchdog);
+  });
+  return impact ? py::object(to_tuple(*impact)) : py::none();
+}
+
+// `ends` holds each motion's start and then its end.
+py::bytes check_motions(const World& world, const py::buffer& ends, size_t count, double margin,
+                        bool escape, size_t threads) {
+  require(margin >= 10 * kTouch, "bad motion options");
+  const Joints joints(*world.model->chain, ends, 2 * count);
+  const size_t width = 2 * world.model->chain->variable_count;
+  std::vector<uint8_t> colliding(count, 1);
+  const auto work = [&](size_t row, size_t, Watchdog& watchdog) {
+    const double* path = joints.data() + row * width;
+    colliding[row] = queries().first_impact(world, path, 2, {margin, escape}, watchdog).has_value();
+  };
+  without_gil([&] { for_chunks(count, 1, threads, Watchdog(poll_signals), work); });
+  return bytes_of(colliding);
+}
+
+py::list sweep(const World& after, const World& before, double margin) {
+  require(margin >= 10 * kTouch, "bad sweep options");
+  py::list rows;
+  for (const Impact& impact : without_gil([&] { return queries().sweep(before, after, margin); }))
+    rows.append(to_tuple(impact));
+  return rows;
+}
+
+void bind_motions(WorldClass& world) {
+  world.def("first_impact", bind::first_impact)
+      .def("check_motions", check_motions)
+      .def("sweep", bind::sweep);
+}
+
+}  // namespace vrc::bind

@@ -1,0 +1,134 @@
+// Signed distances of all near pairs, with their gradients.
+#pragma once
+
+#include "bodies.hpp"
+
+namespace vrc::VRC_ISA {
+
+class DistanceSearch {
+ public:
+  DistanceSearch(Stage& stage, const DistanceOptions& options, Watchdog& watchdog)
+      : stage_(stage), options_(options) {
+    pair_.watchdog = &watchdog;
+  }
+
+  struct Row {
+    Candidate pair;
+    SignedGap gap;  // in the world
+  };
+
+  // For the stage as it stands, nearest first.
+  const std::vector<Row>& run() {
+    constexpr double kFirstRadius = 0.125, kFarthest = 1e11;
+    const double limit = min(options_.limit, kFarthest);
+    // When few pairs are wanted, a growing radius keeps far obstacles out of the candidates.
+    const bool few = options_.count <= 1000 && !options_.beyond_padding;
+    for (double radius = few ? min(kFirstRadius, limit) : limit;; radius = min(4 * radius, limit)) {
+      search(radius);
+      if (rows_.size() == options_.count || radius == limit) return rows_;
+    }
+  }
+
+ private:
+  void search(double radius) {
+    rows_.clear();
+    std::vector<Candidate>& candidates = stage_.candidates([radius](uint32_t) { return radius; });
+    const auto is_unwanted = [&](const Candidate& c) {
+      return is_obstacle(c.b) ? !options_.obstacle_pairs : !options_.self_pairs;
+    };
+    candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_unwanted),
+                     candidates.end());
+    keep_one_per_body_pair(stage_, candidates);
+    for (const Candidate& c : candidates) {
+      double bound = radius + (options_.beyond_padding ? max(stage_.padding(c), 0) : 0);
+      if (rows_.size() == options_.count) bound = min(bound, rows_.back().gap.distance);
+      if (c.gap > max(bound, 0) + kTouch) continue;
+      pair_.watchdog->check();
+      const Vec3 origin = place_bodies(stage_, c, pair_);
+      std::optional<SignedGap> gap = measure(bound);
+      if (!gap || gap->distance > bound) continue;
+      gap->on_a = gap->on_a + origin;
+      gap->on_b = gap->on_b + origin;
+      const auto is_nearer = [](double distance, const Row& row) {
+        return distance < row.gap.distance;
+      };
+      rows_.insert(std::upper_bound(rows_.begin(), rows_.end(), gap->distance, is_nearer),
+                   {c, *gap});
+      if (rows_.size() > options_.count) rows_.pop_back();
+    }
+  }
+
+  std::optional<SignedGap> measure(double bound) const {
+    if (options_.depths) return signed_gap(pair_, bound);
+    const auto gap = pair_.gap({}, max(bound, kTouch));
+    if (!pair_.overlaps({}, gap)) return gap ? std::optional(apart_by(*gap)) : std::nullopt;
+    const bool crossing = gap && gap->distance <= kTouch;
+    const Vec3 shared = crossing ? gap->on_a : pair_.buried({}, unit(kProbes[0]))->point;
+    return SignedGap{0, {}, shared, shared, {}};
+  }
+
+  Stage& stage_;
+  const DistanceOptions& options_;
+  PlacedPair pair_;
+  std::vector<Row> rows_;
+};
+
+// Adds how the distance changes with each variable that moves one body of a pair. `sign` is 1 for
+// the second body and -1 for the first; `frames` are the chain's in the world.
+inline void add_gradient(const Chain& chain, const std::vector<Transform>& frames, int frame,
+                         int ancestor, const SignedGap& gap, double sign, double* gradient) {
+  for (; frame != ancestor; frame = chain.joints[frame].parent) {
+    const Joint& joint = chain.joints[frame];
+    if (joint.type == JointType::kFixed) continue;
+    const Vec3 torque = cross(gap.on_a - frames[frame].origin, gap.normal) + gap.moment;
+    const Vec3& pull = joint.type == JointType::kPrismatic ? gap.normal : torque;
+    gradient[joint.variable] += sign * joint.multiplier * dot(frames[frame].rotation.z, pull);
+  }
+}
+
+inline Distances distances(const World& world, const double* q, const DistanceOptions& options,
+                           Watchdog& watchdog) {
+  Stage stage(world, q);
+  DistanceSearch search(stage, options, watchdog);
+  const auto& rows = search.run();
+  Distances found;
+  found.pairs.reserve(rows.size());
+  for (const auto& [c, gap] : rows)
+    found.pairs.push_back({stage.bodies(c),
+                           {gap.distance,
+                            {gap.on_a, gap.on_b},
+                            gap.normal,
+                            stage.padding(c),
+                            double(!is_obstacle(c.b)),
+                            double(stage.has_own_padding(c))}});
+  if (!q) return found;
+
+  const Chain& chain = *stage.model.chain;
+  std::vector<Transform> frames(chain.joints.size());
+  chain.poses(world.base, q, frames.data());
+  found.gradients.resize(rows.size() * chain.variable_count);
+  double* gradient = found.gradients.data();
+  for (const auto& [c, gap] : rows) {
+    const Element &a = stage.element(c.a), &b = stage.element(c.b);
+    const int frame_a = a.on_robot ? a.frame : -1, frame_b = b.on_robot ? b.frame : -1;
+    const int shared = chain.common_ancestor(frame_a, frame_b);
+    add_gradient(chain, frames, frame_a, shared, gap, -1, gradient);
+    add_gradient(chain, frames, frame_b, shared, gap, 1, gradient);
+    gradient += chain.variable_count;
+  }
+  return found;
+}
+
+inline void clearances(const World& world, const double* q, size_t count, double limit,
+                       Watchdog& watchdog, double* least) {
+  Stage stage(world);
+  const DistanceOptions options{limit, 1};
+  DistanceSearch search(stage, options, watchdog);
+  for (size_t i = 0; i < count; ++i) {
+    stage.place(q + i * stage.model.chain->variable_count);
+    const auto& rows = search.run();
+    least[i] = rows.empty() ? limit : rows[0].gap.distance;
+  }
+}
+
+}  // namespace vrc::VRC_ISA
