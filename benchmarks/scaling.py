@@ -1,5 +1,7 @@
-"""How the cost grows with threads, triangles and obstacles."""
+"""How the cost grows with threads, triangles and obstacles. As a program, it times the edits."""
 
+import itertools
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -13,7 +15,7 @@ from .timing import race
 _DENSITY = 4.0  # obstacles per cubic metre
 
 
-def _ratio(over: partial[np.ndarray], under: partial[np.ndarray], rounds: int) -> float:
+def _ratio(over: Callable[[], object], under: Callable[[], object], rounds: int) -> float:
     times = race({"over": over, "under": under}, 1, rounds)
     return times["over"]["median"] / times["under"]["median"]
 
@@ -46,4 +48,51 @@ def measure(rounds: int) -> dict[str, float]:
     ):
         over, under = (partial(s.check_configurations, work.qs[:10_000], 1) for s in scenes)
         results[label] = _ratio(over, under, rounds)
-    return results
+    return results | measure_edits(rounds)
+
+
+def _edits(count: int) -> dict[str, Callable[[], object]]:
+    """Each kind of edit with the query that follows it, on the Panda among `count` boxes.
+
+    The five boxes that are near the robot are the same at every size, so that the query's own
+    work is too.
+    """
+    random = np.random.default_rng(0)
+    scene, box, ball = Scene(robots.load("Panda")), Mesh.box(0.1), Mesh.sphere(0.05)
+    scene.ignore("panda_*finger", "box*")
+    for i in range(count - 1):
+        place = random.uniform(-1, 1, 3) if i < 5 else random.uniform((2, -7, -7), (16, 7, 7))
+        scene.add(f"box{i}", box, from_rpy(place))
+    poses = itertools.cycle([from_rpy(random.uniform((2, -7, -7), (16, 7, 7))) for _ in range(99)])
+    q = scene.joints
+
+    def move() -> None:
+        scene.set_pose("box7", next(poses))
+        scene.is_colliding(q)
+
+    def replace() -> None:
+        scene.replace("box7", ball)
+        scene.is_colliding(q)
+
+    def add_and_remove() -> None:
+        scene.add("box", box, next(poses))
+        scene.is_colliding(q)
+        scene.remove("box")
+        scene.is_colliding(q)
+
+    return {"moving": move, "replacing": replace, "adding and removing": add_and_remove}
+
+
+def measure_edits(rounds: int) -> dict[str, float]:
+    few, many = _edits(10), _edits(10_000)
+    return {
+        f"cost of {edit} one of 10,000 obstacles against one of 10": _ratio(
+            many[edit], few[edit], rounds
+        )
+        for edit in few
+    }
+
+
+if __name__ == "__main__":
+    for label, ratio in measure_edits(7).items():
+        print(f"{label}: {ratio:.2f}")
