@@ -1,7 +1,7 @@
 // Puts the robot in a configuration and finds the pairs of elements whose world boxes are near.
 #pragma once
 
-#include "simd.hpp"
+#include "box_probe.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -32,15 +32,11 @@ class Stage {
     placement.bounds.resize(model.block_count);
     for (size_t e = 0; e < model.active_count; ++e) {
       const Element& element = model.active[e];
-      Bounds& bounds = placement.bounds[e / kWidth];
-      if (element.on_robot) {
-        const Transform pose = frames[element.frame + 1] * element.frame_from_shape;
-        placement.poses[e] = pose;
-        bounds.set(e % kWidth, world.box_of(element, pose));
-      } else {
-        placement.poses[e] = given.poses[e];
-        bounds.set(e % kWidth, given.bounds[e / kWidth][e % kWidth]);
-      }
+      const Transform pose =
+          element.on_robot ? frames[element.frame + 1] * element.frame_from_shape : given.poses[e];
+      const bool has_pose = element.on_robot || world.slots[element.body].placed;
+      placement.poses[e] = pose;
+      placement.bounds[e / kWidth].set(e % kWidth, has_pose ? world.box_of(element, pose) : Box{});
     }
   }
 
@@ -50,7 +46,9 @@ class Stage {
   Transform pose(uint32_t e) const {
     return is_obstacle(e) ? world.pose_of(element(e)) : placement_->poses[e];
   }
-  Transform b_from_a(const Candidate& c) const { return pose(c.b).undo(pose(c.a)); }
+  [[gnu::flatten]] Transform b_from_a(const Candidate& c) const {
+    return pose(c.b).undo(pose(c.a));
+  }
   BodyPair bodies(const Candidate& c) const { return {element(c.a).body, element(c.b).body}; }
 
   // The pair's padding; a negative one is an allowed depth.
@@ -60,14 +58,24 @@ class Stage {
     return world.pad_rule(element(c.a), element(c.b));
   }
   // The distance at and below which the pair is in contact.
-  double reach(const Candidate& c) const { return max(padding(c), 0.0) + kTouch; }
+  [[gnu::flatten]] double reach(const Candidate& c) const { return max(padding(c), 0.0) + kTouch; }
 
   // The checked pairs whose boxes come within their reach plus margin_of(e), in no order. `e` is
   // the pair's first element, or either if both are obstacles.
   template <class Margin>
   [[gnu::flatten]] std::vector<Candidate>& candidates(Margin margin_of) {
     buffers_.candidates.clear();
-    for (uint32_t a = 0; a < model.active_count; ++a) add_pairs_of_active(a, margin_of(a));
+    for (uint32_t first = 0; first < model.active_count; first += kWidth) {
+      const int count = int(std::min<size_t>(kWidth, model.active_count - first));
+      Lanes margins{};
+      for (int lane = 0; lane < count; ++lane) {
+        const uint32_t a = first + uint32_t(lane);
+        const double margin = margin_of(a), by_rule = model.rule_paddings[a];
+        add_self_pairs(a, box_margin(max(model.self_padding, by_rule) + margin));
+        margins.lane[lane] = box_margin(max(model.padding, by_rule) + margin);
+      }
+      add_obstacle_pairs(first, count, margins);
+    }
     for (const uint32_t rule : model.rules->includes) add_included(rule, margin_of);
     return buffers_.candidates;
   }
@@ -86,41 +94,6 @@ class Stage {
     std::vector<Candidate> candidates;
   };
 
-  // One box, tested against eight at a time.
-  struct Probe {
-    Vec8 low, high;
-
-    template <class Visit>
-    void each(const Bounds& bounds, unsigned lanes, float margin, Visit visit) const {
-      const Vec8 above = load(bounds.low) - high, below = low - load(bounds.high);
-      const Float8 gap = max(max(above.x, above.y, above.z), max(below.x, below.y, below.z));
-      Lanes gaps;
-      gap.store(gaps);
-      for (lanes &= within(gap, margin); lanes;) {
-        const int lane = pop_lane(lanes);
-        visit(lane, gaps.lane[lane]);
-      }
-    }
-
-    // Calls visit(id, gap) for each box of the tree within the margin.
-    template <class Visit>
-    void each(const BoxTree& tree, float margin, Visit visit) const {
-      const BoxNode* stack[kWidth * BoxTree::kMostLevels];
-      size_t size = 0;
-      if (tree.root()) stack[size++] = tree.root();
-      while (size) {
-        const BoxNode& node = *stack[--size];
-        each(node.bounds, node.lanes, margin, [&](int lane, float gap) {
-          if (node.child[lane]) {
-            stack[size++] = node.child[lane].get();
-          } else {
-            visit(node.id[lane], gap);
-          }
-        });
-      }
-    }
-  };
-
   static Buffers& thread_buffers() {
     static thread_local Buffers buffers;
     return buffers;
@@ -131,27 +104,38 @@ class Stage {
     return float(min((distance + kTouch) * (1 + kFloatSlack), 1e30));
   }
 
-  void add_pairs_of_active(uint32_t a, double margin) {
+  void add_self_pairs(uint32_t a, float margin) {
     const std::vector<Bounds>& bounds = placement_->bounds;
-    const Probe probe{broadcast(bounds[a / kWidth].low, a % kWidth),
-                      broadcast(bounds[a / kWidth].high, a % kWidth)};
-    const float to_robot = box_margin(max(model.self_padding, model.rule_paddings[a]) + margin);
+    const BoxProbe probe(bounds[a / kWidth], a % kWidth);
     const uint8_t* partners = &model.partner_lanes[a * model.block_count];
     for (uint32_t block = a / kWidth; block < model.block_count; ++block)
       if (partners[block])
-        probe.each(bounds[block], partners[block], to_robot, [&](int lane, float gap) {
+        probe.each(bounds[block], partners[block], margin, [&](int lane, float gap) {
           buffers_.candidates.push_back({a, block * kWidth + uint32_t(lane), gap});
         });
+  }
 
-    const Rules& rules = *model.rules;
-    const auto is_checked = [&](uint32_t b) {
-      const Body &first = world.body(model.active[a].body), &second = world.body(obstacle_slot(b));
-      return rules.ruling(first, second, Ruling::kChecked) == Ruling::kChecked;
-    };
-    const float to_obstacle = box_margin(max(model.padding, model.rule_paddings[a]) + margin);
-    probe.each(world.tree, to_obstacle, [&](uint32_t b, float gap) {
-      if (rules.list.empty() || is_checked(b)) buffers_.candidates.push_back({a, b, gap});
+  // A block of active elements goes down the tree together, inside one box around them all.
+  void add_obstacle_pairs(uint32_t first, int count, const Lanes& margins) {
+    if (!world.tree.root()) return;
+    const Bounds& block = placement_->bounds[first / kWidth];
+    const unsigned in_use = (1u << count) - 1;
+    const float widest = *std::max_element(margins.lane, margins.lane + count);
+    BoxProbe(block.around(count)).descend(world.tree, widest, [&](const BoxNode& node, int lane) {
+      const BoxProbe probe(node.bounds, lane);
+      if (node.child[lane]) return (within(probe.gaps(block), margins) & in_use) != 0;
+      probe.each(block, in_use, margins, [&](int own_lane, float gap) {
+        const Candidate c{first + uint32_t(own_lane), node.id[lane], gap};
+        if (!is_ignored(c)) buffers_.candidates.push_back(c);
+      });
+      return false;
     });
+  }
+
+  bool is_ignored(const Candidate& c) const {
+    if (model.rules->list.empty()) return false;
+    const Body &a = world.body(model.active[c.a].body), &b = world.body(obstacle_slot(c.b));
+    return model.rules->ruling(a, b, Ruling::kChecked) != Ruling::kChecked;
   }
 
   // The pairs of two obstacles that one rule includes, looked for from its side with fewer.
@@ -166,12 +150,16 @@ class Stage {
       for (const Element& element : from.elements) {
         const uint32_t own = obstacle_id(element);
         const Box box = world.box_of(element, world.pose_of(element));
-        const Probe probe{broadcast(box.low), broadcast(box.high)};
-        probe.each(world.tree, box_margin(padding + margin_of(own)), [&](uint32_t id, float gap) {
+        const float margin = box_margin(padding + margin_of(own));
+        BoxProbe(box).descend(world.tree, margin, [&](const BoxNode& node, int lane) {
+          if (node.child[lane]) return true;
+          const uint32_t id = node.id[lane];
           const Body& to = world.body(obstacle_slot(id));
-          if (!world.includes(rule, side, from, to)) return;
-          const bool in_order = from.precedes(to);
-          buffers_.candidates.push_back({in_order ? own : id, in_order ? id : own, gap});
+          if (!world.includes(rule, side, from, to)) return false;
+          const auto gap = float(box.gap(node.bounds[lane]));
+          buffers_.candidates.push_back(from.precedes(to) ? Candidate{own, id, gap}
+                                                          : Candidate{id, own, gap});
+          return false;
         });
       }
     }

@@ -46,15 +46,9 @@ void set_lane(BoxNode& node, int lane, const Entry& entry) {
   node.lanes |= 1u << lane;
 }
 
-float least(const Lanes& lanes) { return *std::min_element(lanes.lane, lanes.lane + kWidth); }
-float most(const Lanes& lanes) { return *std::max_element(lanes.lane, lanes.lane + kWidth); }
-
 // A child with a single box is replaced by that box.
 void set_lane(BoxNode& node, int lane, NodePointer child) {
-  const Lanes3 &low = child->bounds.low, &high = child->bounds.high;
-  const Box box{{least(low.x), least(low.y), least(low.z)},
-                {most(high.x), most(high.y), most(high.z)}};
-  set_lane(node, lane, Entry{box, child->id[0]});
+  set_lane(node, lane, Entry{child->bounds.around(), child->id[0]});
   if (child->size > 1) node.child[lane] = std::move(child);
 }
 

@@ -26,6 +26,23 @@ struct Bounds {
     return {{low.x.lane[lane], low.y.lane[lane], low.z.lane[lane]},
             {high.x.lane[lane], high.y.lane[lane], high.z.lane[lane]}};
   }
+  // The box around the first `count` lanes.
+  Box around(int count = kWidth) const {
+    return {{least(low.x, count), least(low.y, count), least(low.z, count)},
+            {most(high.x, count), most(high.y, count), most(high.z, count)}};
+  }
+
+ private:
+  static float least(const Lanes& lanes, int count) {
+    float result = lanes.lane[0];
+    for (int i = 1; i < count; ++i) result = lanes.lane[i] < result ? lanes.lane[i] : result;
+    return result;
+  }
+  static float most(const Lanes& lanes, int count) {
+    float result = lanes.lane[0];
+    for (int i = 1; i < count; ++i) result = lanes.lane[i] > result ? lanes.lane[i] : result;
+    return result;
+  }
 };
 
 // A box's centre on a grid, along each axis. The lowest bits hold its id, so no two are equal.
