@@ -12,9 +12,6 @@ from .. import values
 from ..errors import VertexRayError
 from ..robot import srdf
 from ..robot.robot import Blueprint, Robot
-from ..scene.body import link_bodies
-from ..scene.layout import Layout
-from ..scene.options import Options
 from ..scene.pair_rules import Ruling
 from ..scene.scene import Scene
 
@@ -32,15 +29,19 @@ def run(options: Namespace) -> int:
         print(f"warning: {warning}", file=sys.stderr)
 
     scene, collisions = Scene(robot), Counter[tuple[str, str]]()
+    by_default = scene.snapshot()
+    adjacent = by_default.pairs(Ruling.RIGIDLY_JOINED) + by_default.pairs(Ruling.ADJACENT)
+    disabled = dict.fromkeys(adjacent, "Adjacent")
+    # A scene skips these unasked, but other programs do not, so they are sampled like the rest.
+    touching = by_default.pairs(Ruling.TOUCHING_AT_REST)
+    touching += by_default.pairs(Ruling.ALWAYS_WITHIN_PADDING)
+    for a, b in touching:
+        scene.include(a, b)
     for q in tqdm(
         robot.random_configurations(samples, seed), "sampling", unit=" poses", mininterval=0.5
     ):
         scene.set_joints(q)
         collisions.update(contact.names for contact in scene.check().contacts)
-    layout = Layout(link_bodies(robot).values(), robot, Options(), ())
-    disabled = dict.fromkeys(
-        layout.pairs(Ruling.RIGIDLY_JOINED) + layout.pairs(Ruling.ADJACENT), "Adjacent"
-    )
     scene.set_joints(np.zeros(len(robot.joint_names)))
     at_rest = {contact.names for contact in scene.check().contacts}
     for pair in scene.pairs:
@@ -51,7 +52,8 @@ def run(options: Namespace) -> int:
         elif options.never and collisions[pair] == 0 and pair not in at_rest:
             disabled[pair] = "Never"
 
-    text = srdf.write(robot.name, dict(sorted(disabled.items())))
+    enabled = [pair for pair in touching if pair not in disabled and options.keep_default]
+    text = srdf.write(robot.name, dict(sorted(disabled.items())), enabled)
     if options.output:
         Path(options.output).write_text(text, encoding="utf-8")
     else:
@@ -61,7 +63,8 @@ def run(options: Namespace) -> int:
     if doubtful := [pair for pair, reason in disabled.items() if reason == "Default"]:
         print(
             "warning: these pairs are disabled because they collide with all joints at 0. If they "
-            "can really hit each other, remove their lines or pass --keep-default:",
+            "can really hit each other, pass --keep-default, or change their lines to "
+            "<enable_collisions>:",
             *(f"  {a} {b} ({collisions[a, b] / samples:.1%} of the samples)" for a, b in doubtful),
             sep="\n",
             file=sys.stderr,

@@ -89,12 +89,18 @@ def _read_pairs(robot: Element, links: Collection[str], semantics: Semantics) ->
     return unknown
 
 
-def write(robot_name: str, disabled: Mapping[tuple[str, str], str]) -> str:
-    """Returns an SRDF that disables these pairs, each with its reason."""
+def write(
+    robot_name: str,
+    disabled: Mapping[tuple[str, str], str],
+    enabled: Collection[tuple[str, str]] = (),
+) -> str:
+    """Returns an SRDF that disables some pairs, each with its reason, and enables others."""
     robot = ElementTree.Element("robot", name=robot_name)
     for (first, second), reason in disabled.items():
         ElementTree.SubElement(
             robot, "disable_collisions", link1=first, link2=second, reason=reason
         )
+    for first, second in enabled:
+        ElementTree.SubElement(robot, "enable_collisions", link1=first, link2=second)
     ElementTree.indent(robot)
     return f'<?xml version="1.0"?>\n{ElementTree.tostring(robot).decode()}\n'

@@ -3,7 +3,10 @@
 import enum
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..geometry.poses import IDENTITY
+from ..kernel import _native
 from ..robot.robot import Element, Robot
 from ..values import Floats
 
@@ -38,3 +41,22 @@ def link_bodies(robot: Robot | None) -> dict[str, Body]:
     """A body for each link that has geometry."""
     elements = robot.elements if robot else {}
     return {name: Body(name, parts, Role.LINK, name) for name, parts in elements.items()}
+
+
+def put_body(
+    kernel: _native.WorldBuilder,
+    slot: int,
+    serial: int,
+    body: Body,
+    robot: Robot | None,
+    matches: list[tuple[int, int]],
+    pose: Floats | None,
+) -> None:
+    """Hands a body to the kernel, with the frame of the robot's chain that moves it, if any."""
+    is_obstacle = body.role is Role.OBSTACLE
+    mount = robot.kinematics.mounts.get(body.holder) if robot and not is_obstacle else None
+    on_chain = (mount.frame, mount.frame_from_link @ body.holder_from_body) if mount else None
+    elements = [(e.mesh._shape, np.ascontiguousarray(e.body_from_mesh)) for e in body.elements]
+    if pose is not None:
+        pose = np.ascontiguousarray(pose, np.float64)
+    kernel.put(slot, serial, is_obstacle, elements, on_chain, body.padding, matches, pose)

@@ -12,7 +12,7 @@ from ..geometry.poses import IDENTITY
 from ..kernel import _native
 from ..robot.robot import Robot
 from ..values import Floats
-from .body import Body, Role, link_bodies
+from .body import Body, Role, link_bodies, put_body
 from .body_table import BodyTable
 from .options import Options
 from .pair_rules import PairRule, RuleBook
@@ -97,16 +97,8 @@ class SceneBuilder:
         """
         old, table = self._table.get(body.name), self._table.with_body(body)
         serial, slot, _ = table.entry(body.name)
-        self._kernel.put(
-            slot,
-            serial,
-            body.role is Role.OBSTACLE,
-            [(part.mesh._shape, _contiguous(part.body_from_mesh)) for part in body.elements],
-            self._mount(body),
-            body.padding,
-            self._book.matches(body.name) if self._book else [],
-            None if pose is None else _contiguous(pose),
-        )
+        matches = self._book.matches(body.name) if self._book else []
+        put_body(self._kernel, slot, serial, body, self.robot, matches, pose)
         self._bodies_changed(table, body, old)
 
     def remove(self, name: str) -> None:
@@ -116,7 +108,8 @@ class SceneBuilder:
 
     def place(self, slots: ArrayLike, poses: ArrayLike) -> None:
         """Gives the bodies in `slots`, (n,), the rigid `poses`, (n, 4, 4), world from body."""
-        if self._kernel.place(np.ascontiguousarray(slots, np.int64), _contiguous(poses)):
+        slots = np.ascontiguousarray(slots, np.int64)
+        if self._kernel.place(slots, np.ascontiguousarray(poses, np.float64)):
             self._snapshot = None
 
     def unplace(self, slots: ArrayLike) -> None:
@@ -149,8 +142,9 @@ class SceneBuilder:
             self._kernel.set_rules(book.for_kernel(), book.all_matches(self._table))
             self._book = book
         if self._robot_changed or self._self_pairs is None:
-            bodies = self._table.robot_bodies
-            self._self_pairs = SelfPairs.of(bodies, self.robot, self._options, self._self_pairs)
+            self._self_pairs = SelfPairs.of(
+                self._table, self.robot, self._options, self._book, self._self_pairs
+            )
             self._kernel.set_robot_rulings(self._self_pairs.rulings)
             self._robot_changed = False
         self._snapshot = Snapshot(
@@ -165,13 +159,6 @@ class SceneBuilder:
         )
         return self._snapshot
 
-    def _mount(self, body: Body) -> tuple[int, Floats] | None:
-        """Returns the frame of the chain that moves a body, and the body's pose in that frame."""
-        if self.robot is None or body.role is Role.OBSTACLE:
-            return None
-        mount = self.robot.kinematics.mounts.get(body.holder)
-        return (mount.frame, mount.frame_from_link @ body.holder_from_body) if mount else None
-
     def _bodies_changed(self, table: BodyTable, body: Body, replaced: Body | None) -> None:
         self._table = table
         if body.role is not Role.OBSTACLE or (replaced and replaced.role is not Role.OBSTACLE):
@@ -179,7 +166,3 @@ class SceneBuilder:
         if replaced is None and self._book and self._book.depends_on(body.name):
             self._book = None
         self._revision, self._snapshot = object(), None
-
-
-def _contiguous(poses: ArrayLike) -> Floats:
-    return np.ascontiguousarray(poses, np.float64)

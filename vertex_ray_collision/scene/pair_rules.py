@@ -25,6 +25,8 @@ class Ruling(enum.IntEnum):
     IGNORED = 6
     BOTH_OBSTACLES = 7
     TOUCH_LINK = 8
+    TOUCHING_AT_REST = 9
+    ALWAYS_WITHIN_PADDING = 10
 
     @property
     def words(self) -> str:

@@ -3,77 +3,100 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..robot.robot import Robot
+from ..robot.srdf import Semantics
 from .body import Body, Role
+from .body_table import BodyTable
+from .neighbours import RigidGroups
 from .options import Options
-from .pair_rules import Ruling
+from .pair_rules import PadRule, RuleBook, Ruling
+from .touching import Pair, touching_pairs
+
+Table: TypeAlias = NDArray[np.uint8]
 
 
 class SelfPairs(NamedTuple):
-    """The Ruling for each two of the robot's bodies, and all that it depends on."""
+    """The Ruling for each two of the robot's bodies, and what it was worked out from."""
 
-    rulings: NDArray[np.uint8]
-    inputs: object
+    rulings: Table
+    inputs: object = None
+    measured: dict[int, Body] | None = None  # the bodies whose shapes and poses mattered
 
     @staticmethod
     def of(
-        bodies: Sequence[Body], robot: Robot | None, options: Options, previous: SelfPairs | None
+        table: BodyTable,
+        robot: Robot | None,
+        options: Options,
+        book: RuleBook,
+        previous: SelfPairs | None,
     ) -> SelfPairs:
-        """Returns the rulings for these bodies; `previous`, for the same robot, if it holds."""
-        inputs = options, [(b.name, b.role, b.holder, b.touch_links) for b in bodies]
-        if previous and previous.inputs == inputs:
+        """Returns the rulings for a table's robot bodies; `previous` if that still holds."""
+        bodies = table.robot_bodies
+        if not options.self_collision:
+            return SelfPairs(np.full((len(bodies),) * 2, Ruling.SELF_COLLISION_OFF, np.uint8))
+        pads = tuple(rule for rule in book.rules if isinstance(rule, PadRule))
+        inputs = options.robot_padding, pads, [_essence(body) for body in bodies]
+        if previous and previous.inputs == inputs and previous._same_shapes(bodies):
             return previous
-        return SelfPairs(_rulings(bodies, robot, options.self_collision), inputs)
+
+        rulings, doubtful = _by_structure(bodies, robot)
+        measured = {i: bodies[i] for i in sorted({i for pair in doubtful for i in pair})}
+        if robot and doubtful:
+            found = touching_pairs(measured, doubtful, robot, options, RuleBook(pads, table))
+            for (a, b), ruling in found.items():
+                rulings[a, b] = ruling
+        if robot:
+            _apply_srdf(rulings, bodies, robot.semantics)
+        _apply_touch_links(rulings, bodies)
+        return SelfPairs(rulings, inputs, measured)
+
+    def _same_shapes(self, bodies: Sequence[Body]) -> bool:
+        return all(bodies[index] is body for index, body in (self.measured or {}).items())
 
 
-def _rulings(
-    bodies: Sequence[Body], robot: Robot | None, self_collision: bool
-) -> NDArray[np.uint8]:
-    table = np.full((len(bodies), len(bodies)), Ruling.CHECKED, np.uint8)
-    if not self_collision:
-        table[:] = Ruling.SELF_COLLISION_OFF
-        return table
+def _essence(body: Body) -> object:
+    """Leaves out a carried object's shape and pose, which may change at every tick."""
+    return body if body.role is Role.LINK else (body.name, body.holder, body.touch_links)
 
-    # A rigid group is named after its topmost link; a holder outside the URDF is its own.
-    group_of: dict[str, str] = {}
-    group_above: dict[str, str] = {}
-    for joint in robot.description.joints if robot else ():
-        parent = group_of.get(joint.parent, joint.parent)
-        if joint.type == "fixed":
-            group_of[joint.child] = parent
+
+def _by_structure(bodies: Sequence[Body], robot: Robot | None) -> tuple[Table, set[Pair]]:
+    """Returns the rulings, at [i, j] for i < j, and the pairs across a joint that stay checked."""
+    groups, numbers = RigidGroups(bodies, robot), dict[str, int]()
+    group_of = [numbers.setdefault(groups.group(body.holder), len(numbers)) for body in bodies]
+    rulings = np.full((len(bodies),) * 2, Ruling.CHECKED, np.uint8)
+    rulings[np.equal.outer(group_of, group_of)] = Ruling.RIGIDLY_JOINED
+    doubtful = set()
+    for above, below, adjacent in groups.joint_pairs():
+        pair = min(above, below), max(above, below)
+        if adjacent:
+            rulings[pair] = Ruling.ADJACENT
         else:
-            group_above[joint.child] = parent
-    members: dict[str, list[int]] = {}
-    for i, body in enumerate(bodies):
-        members.setdefault(group_of.get(body.holder, body.holder), []).append(i)
-    for group, own in members.items():
-        table[np.ix_(own, own)] = Ruling.RIGIDLY_JOINED
-        while group in group_above:  # up to the first group that has geometry of its own
-            group = group_above[group]
-            above = members.get(group, [])
-            table[np.ix_(own, above)] = table[np.ix_(above, own)] = Ruling.ADJACENT
-            if any(bodies[i].role is Role.LINK for i in above):
-                break
+            doubtful.add(pair)
+    return rulings, doubtful
 
-    if robot:
-        links = {body.name: i for i, body in enumerate(bodies) if body.role is Role.LINK}
-        exempt = [links[name] for name in robot.semantics.exempt if name in links]
-        for cells in (np.ix_(exempt, [*links.values()]), np.ix_([*links.values()], exempt)):
-            table[cells] = Ruling.DISABLED_IN_SRDF
-        for pairs, ruling in (
-            (robot.semantics.enabled, Ruling.CHECKED),
-            (robot.semantics.disabled, Ruling.DISABLED_IN_SRDF),
-        ):
-            for a, b in pairs:
-                if a in links and b in links:
-                    table[links[a], links[b]] = table[links[b], links[a]] = ruling
+
+def _apply_srdf(rulings: Table, bodies: Sequence[Body], semantics: Semantics) -> None:
+    links = {body.name: i for i, body in enumerate(bodies) if body.role is Role.LINK}
+    every_link = list(links.values())
+    for name in semantics.exempt & links.keys():
+        rulings[links[name], every_link] = Ruling.DISABLED_IN_SRDF
+        rulings[every_link, links[name]] = Ruling.DISABLED_IN_SRDF
+    for pairs, ruling in (
+        (semantics.enabled, Ruling.CHECKED.value),
+        (semantics.disabled, Ruling.DISABLED_IN_SRDF.value),
+    ):
+        for a, b in pairs:
+            if a in links and b in links:
+                rulings[links[a], links[b]] = rulings[links[b], links[a]] = ruling
+
+
+def _apply_touch_links(rulings: Table, bodies: Sequence[Body]) -> None:
     index = {body.name: i for i, body in enumerate(bodies)}
     for i, body in enumerate(bodies):
-        touched = [index[name] for name in body.touch_links if name in index]
-        table[i, touched] = table[touched, i] = Ruling.TOUCH_LINK
-    return table
+        for name in body.touch_links & index.keys():
+            rulings[i, index[name]] = rulings[index[name], i] = Ruling.TOUCH_LINK
