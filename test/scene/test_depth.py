@@ -110,6 +110,20 @@ def test_the_depth_parts_random_bodies_and_no_shift_near_it_is_shorter(kind, ins
     assert overlapping >= 8
 
 
+def test_a_triangle_without_area_counts_as_its_edge():
+    needle = Mesh([[0, 0, 0], [1, 0, 0], [0.5, 0, 0]], [[0, 1, 2]])
+    distance, normal = way_out(two(ring(0.5, 0.25), needle, at(z=-0.2)))
+    assert (distance, normal[2]) == pytest.approx((-0.05, -1), abs=0.01)
+
+
+def test_a_ball_on_the_diagonal_of_a_vast_floor():
+    random, floor = np.random.default_rng(0), Mesh.box((1000, 1000, 1))
+    for _ in range(50):
+        place, pose = random_pose(random, 100), at(random.normal() * 1e-6, 0, 0.6)
+        scene = two(floor, Cloud([[0, 0, 0]], 0.25), place @ pose, place)
+        assert way_out(scene)[0] == pytest.approx(-0.15, abs=1e-6)
+
+
 def test_a_ball_in_a_face_and_deep_inside():
     for x in (0.52, 0.5, 0.3):
         distance, normal = way_out(two(CUBE, Cloud([[x, 0.1, 0], [3, 0, 0]], 0.05), at()))

@@ -148,11 +148,24 @@ class Proximity {
     return lanes;
   }
 
+  // Faces that lie flat on each other are many, and too close for single precision. All corners
+  // are projected, so the bound holds however badly the normal was rounded.
+  bool is_off_plane(const Triangle& s, const Triangle& t) const {
+    const Vec3 normal = cross(t[1] - t[0], t[2] - t[0]);
+    const auto height = [&](const Vec3& p) { return dot(normal, p - t[0]); };
+    const double own = max(std::abs(height(t[1])), std::abs(height(t[2])));
+    const double h[3] = {height(s[0]), height(s[1]), height(s[2])};
+    const double gap = max(min(min(h[0], h[1]), h[2]), -max(max(h[0], h[1]), h[2])) - own;
+    return gap > 0 && gap * gap > reach_ * reach_ * dot(normal, normal);
+  }
+
   [[gnu::flatten, gnu::noinline]] bool decide(uint32_t face_a, uint32_t face_b) {
     if (!a_.shells.roles[face_a].touchable || !b_.shells.roles[face_b].touchable) return false;
     Triangle moved = a_.triangle(face_a);
     for (Vec3& corner : moved) corner = b_from_a_ * corner;
-    const Closest<Vec3> closest = triangle_distance(moved, b_.triangle(face_b));
+    const Triangle other = b_.triangle(face_b);
+    if (is_off_plane(moved, other) || is_off_plane(other, moved)) return false;
+    const Closest<Vec3> closest = triangle_distance(moved, other);
     const double distance = std::sqrt(closest.squared);
     if (distance > reach_) return false;
     found_ = {distance, closest.on_a, closest.on_b, face_a, face_b};

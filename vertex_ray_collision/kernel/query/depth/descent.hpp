@@ -52,8 +52,10 @@ struct March {
 };
 
 // `shift` parts the bodies, at the `contacts` that are known. The result's half-spaces, if any, are
-// the contacts that hold its shift where it is.
-inline Basis descend(const PlacedPair& pair, Vec3 shift, std::vector<HalfSpace> contacts) {
+// the contacts that hold its shift where it is. With `least_gain`, the descent ends early once a
+// round promises less than that share of the length.
+inline Basis descend(const PlacedPair& pair, Vec3 shift, std::vector<HalfSpace> contacts,
+                     double least_gain = 0) {
   constexpr int kMostRounds = 100;
   // A facet binds only while it touches. A tangent plane rolls along with the shift.
   const auto update_contacts = [&] {
@@ -75,6 +77,7 @@ inline Basis descend(const PlacedPair& pair, Vec3 shift, std::vector<HalfSpace> 
     basis = *goal;
     const double distance = norm(shift - basis.shift);
     if (distance < kViolationSlack) break;
+    if (least_gain > 0 && norm(basis.shift) > (1 - least_gain) * norm(shift)) break;
     March back{basis.shift, unit(shift - basis.shift)};
     if (back.run(pair, distance)) {
       shift = back.shift();
@@ -90,10 +93,15 @@ inline Basis descend(const PlacedPair& pair, Vec3 shift, std::vector<HalfSpace> 
 }
 
 // From the end of a march that has parted the bodies.
-inline Basis descend(const PlacedPair& pair, const March& march) {
+inline Basis descend(const PlacedPair& pair, const March& march, double least_gain = 0) {
   std::vector<HalfSpace> contacts;
   if (march.last) contacts.push_back(*march.last);
-  return descend(pair, march.shift(), std::move(contacts));
+  return descend(pair, march.shift(), std::move(contacts), least_gain);
+}
+
+// From a shift that parts the bodies, but may not be a minimum yet.
+inline Basis descend(const PlacedPair& pair, const Basis& from) {
+  return descend(pair, from.shift, {from.sides, from.sides + from.count});
 }
 
 }  // namespace vrc::VRC_ISA

@@ -13,7 +13,7 @@ class HullSearch {
   // A unit vector. For convex bodies it is that of the least shift.
   Vec3 way_out() {
     constexpr int kMostCorners = 400;
-    constexpr double kRelativeError = 1e-3;
+    constexpr double kRelativeError = 3e-3;
     if (!start()) return best_way_;
     while (corners_.size() < kMostCorners && !facets_.empty()) {
       const HullFacet nearest = *std::min_element(facets_.begin(), facets_.end());

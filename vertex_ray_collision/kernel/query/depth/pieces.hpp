@@ -103,30 +103,35 @@ class Piece {
       along(axis);
       along(axis * -1);
     };
-    const Vec3 edge_a[3] = {a_[1] - a_[0], a_[2] - a_[1], a_[0] - a_[2]};
-    const Vec3 edge_b[3] = {b_[1] - b_[0], b_[2] - b_[1], b_[0] - b_[2]};
-    const Vec3 normal_a = cross(edge_a[0], edge_a[1]), normal_b = cross(edge_b[0], edge_b[1]);
-    both_ways(normal_a);
-    both_ways(normal_b);
+    const Outline a(a_), b(b_);
+    both_ways(a.normal);
+    both_ways(b.normal);
     if (has_ball_) {
       const auto radial = tangent(shift);
       visit(radial ? *radial : beyond(unit(Vec3{1, 2, 3})));
     }
-    const Vec3 tilt = cross(normal_a, normal_b);
-    if (dot(tilt, tilt) <= 1e-18 * dot(normal_a, normal_a) * dot(normal_b, normal_b)) {
+    const Vec3 tilt = cross(a.normal, b.normal);
+    const bool parallel =
+        dot(tilt, tilt) <= 1e-18 * dot(a.normal, a.normal) * dot(b.normal, b.normal);
+    const bool degenerate = a.is_degenerate || b.is_degenerate;
+    if (parallel || degenerate) {
+      // The piece may be flat, and then has a rim.
+      const Vec3& up = a.is_degenerate && dot(b.normal, b.normal) > 0 ? b.normal : a.normal;
       for (int i = 0; i < 3; ++i) {
-        along(cross(edge_a[i], normal_a));
-        along(cross(normal_b, edge_b[i]));
+        both_ways(cross(a.edge[i], up));
+        both_ways(cross(b.edge[i], up));
       }
-      return;
     }
     for (int i = 0; i < 3; ++i) {
       for (int j = 0; j < 3; ++j) {
         // Two edges make a facet if their triangles' third corners lie on opposite sides of it.
-        const Vec3 axis = cross(edge_a[i], edge_b[j]);
-        const double side_a = dot(axis, edge_a[(i + 1) % 3]);
-        const double side_b = dot(axis, edge_b[(j + 1) % 3]);
-        if (side_a * side_b < 0) along(side_a < 0 ? axis : axis * -1);
+        const Vec3 axis = cross(a.edge[i], b.edge[j]);
+        const double side_a = dot(axis, a.edge[(i + 1) % 3]);
+        const double side_b = dot(axis, b.edge[(j + 1) % 3]);
+        if (degenerate)
+          both_ways(axis);
+        else if (!parallel && side_a * side_b < 0)
+          along(side_a < 0 ? axis : axis * -1);
       }
     }
   }
@@ -136,7 +141,12 @@ class Piece {
     if (radius_a_ + radius_b_ == 0) return {};
     const Closest<Vec3> cores = closest_cores(shift);
     if (cores.squared < 1e-24) return {};
-    return beyond(unit(cores.on_b - cores.on_a));
+    const HalfSpace radial = beyond(unit(cores.on_b - cores.on_a));
+    // Over a large triangle, the slightest rounding of that direction costs much room.
+    const Vec3 up = cross(a_[1] - a_[0], a_[2] - a_[0]) + cross(b_[1] - b_[0], b_[2] - b_[0]);
+    if (dot(up, radial.normal) == 0) return radial;
+    const HalfSpace flat = beyond(unit(dot(up, radial.normal) > 0 ? up : up * -1));
+    return flat.violation(shift) <= radial.violation(shift) ? flat : radial;
   }
 
   // With the second body shifted so that the faces are apart: whether they all but touch, and
@@ -151,6 +161,19 @@ class Piece {
   }
 
  private:
+  struct Outline {
+    Vec3 edge[3], normal;  // of a triangle without area, any vector across it
+    bool is_degenerate;
+
+    explicit Outline(const Triangle& t)
+        : edge{t[1] - t[0], t[2] - t[1], t[0] - t[2]}, normal(cross(edge[0], edge[1])) {
+      const Vec3& longer = dot(edge[0], edge[0]) > dot(edge[1], edge[1]) ? edge[0] : edge[1];
+      const double squared = dot(longer, longer);
+      is_degenerate = dot(normal, normal) <= 1e-20 * squared * squared;
+      if (is_degenerate && squared > 0) normal = perpendicular(unit(longer));
+    }
+  };
+
   Closest<Vec3> closest_cores(const Vec3& shift) const {
     return triangle_distance(a_, {b_[0] + shift, b_[1] + shift, b_[2] + shift});
   }

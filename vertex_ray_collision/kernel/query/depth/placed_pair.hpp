@@ -13,6 +13,23 @@ struct Gap {
   Vec3 on_a, on_b;
 };
 
+// How far a point in a solid can go along a unit vector and stay inside.
+inline double to_surface(const Placed& solid, const Vec3& point, const Vec3& way) {
+  const Ray ray{solid.pose.undo(point), solid.pose.rotation.undo(way), kInfinity};
+  const auto wall = first_crossing(*solid.shape, ray, solid.shape->faces.size());
+  return wall ? wall->distance : 0;
+}
+
+// The shape of a body, if any, that a point is inside.
+inline const Placed* solid_at(const std::vector<Placed>& body, const Vec3& point) {
+  for (const Placed& part : body) {
+    const Vec3 own = part.pose.undo(point);
+    if (part.shape->solid && in_bounds(*part.shape, own) && contains(*part.shape, own))
+      return &part;
+  }
+  return nullptr;
+}
+
 // One body inside the other.
 struct Burial {
   Vec3 point;     // in both, if the second is not shifted
@@ -49,9 +66,7 @@ struct PlacedPair {
     const auto inside = [&](const Placed& inner, const Placed& outer,
                             const Transform& outer_from_inner, const Vec3& inner_way) {
       return for_parts_inside(*inner.shape, *outer.shape, outer_from_inner, [&](const Vec3& point) {
-        const Ray ray{point, outer.pose.rotation.undo(inner_way), kInfinity};
-        const auto wall = first_crossing(*outer.shape, ray, outer.shape->faces.size());
-        burial = Burial{outer.pose * point, wall ? wall->distance : 0};
+        burial = Burial{outer.pose * point, to_surface(outer, outer.pose * point, inner_way)};
         return true;
       });
     };
@@ -67,7 +82,7 @@ struct PlacedPair {
   // Given what `gap` found. That search ends at any faces within kTouch, though others may cross.
   bool overlaps(const Vec3& shift, const std::optional<Gap>& gap) const {
     const bool touching = gap && gap->distance <= kTouch;
-    return (touching && (gap->distance <= kContact || crossing(shift))) || is_buried(shift);
+    return (touching && (gap->distance <= kContact / 2 || crossing(shift))) || is_buried(shift);
   }
 
   // The closest points of the surfaces, if they are within `reach`.
