@@ -12,6 +12,7 @@ from .scene.distances import Distances
 from .scene.pair import check_pair, distance
 from .scene.results import Clearance, Contact, Hits, Motion, RayKind, Report
 from .scene.scene import Scene
+from .sensing.sensor import Sensor
 
 __all__ = [
     "Clearance",
@@ -25,6 +26,7 @@ __all__ = [
     "Report",
     "Robot",
     "Scene",
+    "Sensor",
     "VertexRayError",
     "VertexRayWarning",
     "check_pair",

@@ -2,6 +2,7 @@
 
 TRIANGLES = 10_000_000  # in one mesh, with every instance counted
 POINTS = 5_000_000  # in one cloud or one frame of a sensor
+REMEMBERED_POINTS = 250_000  # per sensor, beside its latest frame; the farthest are dropped
 MESH_FILE_BYTES = 1 << 30
 DESCRIPTION_BYTES = 64 << 20  # a URDF, SRDF or parameter file
 BODIES = 10_000  # obstacles in one scene; also links, and collision elements, in one robot

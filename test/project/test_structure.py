@@ -13,6 +13,7 @@ LAYERS = [
     "geometry",
     "robot",
     "scene",
+    "sensing",
     "__init__",
     "wire",
     "tf",

@@ -31,28 +31,32 @@ class Cloud:
     def __init__(self, points: ArrayLike, radius: float = 0.0) -> None:
         radius = values.number(radius, "radius", 0, limits.MESH_SIZE)
         given = np.ascontiguousarray(checked_points(points), dtype=np.float64)
-        self._adopt(_native.make_cloud(given, radius), radius)
+        shape, finite = _native.make_cloud(given, radius)
+        self._adopt(shape, radius, finite)
         if self.size.max() > limits.MESH_SIZE:
             raise VertexRayError(
                 f"the cloud is over {limits.MESH_SIZE:g} m across; check the units"
             )
 
     @classmethod
-    def _from_kernel(cls, built: tuple[_native.Shape, bytes, bytes], radius: float) -> Cloud:
+    def _from_kernel(cls, shape: _native.Shape, radius: float) -> Cloud:
         cloud = cls.__new__(cls)
-        cloud._adopt(built, radius)
+        cloud._adopt(shape, radius, None)
         return cloud
 
-    def _adopt(self, built: tuple[_native.Shape, bytes, bytes], radius: float) -> None:
-        self._shape, points, bounds = built
-        self._points = np.frombuffer(points).reshape(-1, 3)
-        self._bounds = np.frombuffer(bounds).reshape(2, 3)
+    def _adopt(self, shape: _native.Shape, radius: float, points: bytes | None) -> None:
+        self._shape = shape
         self._radius = radius
+        self._points = points  # A sensor's are seldom read, so they are copied out on demand.
+        self._count, bounds = _native.cloud_size(shape)
+        self._bounds = np.frombuffer(bounds).reshape(2, 3)
 
     @property
     def points(self) -> Floats:
         """The centres, (n, 3)."""
-        return self._points
+        if self._points is None:
+            self._points = _native.cloud_points(self._shape)
+        return np.frombuffer(self._points).reshape(-1, 3)
 
     @property
     def radius(self) -> float:
@@ -78,17 +82,17 @@ class Cloud:
     @property
     def nbytes(self) -> int:
         """The memory that the cloud and its tree hold."""
-        return self._shape.nbytes + self._points.nbytes
+        return self._shape.nbytes + len(self._points or b"")
 
     def __len__(self) -> int:
-        return len(self._points)
+        return self._count
 
     def __bool__(self) -> bool:
         """True even when empty, so that `if geometry` never skips a cloud."""
         return True
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Cloud, (self._points, self._radius)
+        return Cloud, (self.points, self._radius)
 
     def __repr__(self) -> str:
         return f"<Cloud: {len(self)} points, radius {self._radius:g} m>"

@@ -26,8 +26,14 @@ def make_shape(
 ) -> tuple[Shape, bytes, bytes]:
     """The shape, its distinct vertices and its faces (int32)."""
 
-def make_cloud(points: _Array, radius: float, /) -> tuple[Shape, bytes, bytes]:
-    """The shape, its finite points, and the lowest and the highest corner around its balls."""
+def make_cloud(points: _Array, radius: float, /) -> tuple[Shape, bytes]:
+    """The shape and its finite points."""
+
+def cloud_points(cloud: Shape, /) -> bytes:
+    """The centres, up to rounding."""
+
+def cloud_size(cloud: Shape, /) -> tuple[int, bytes]:
+    """The number of balls, and the lowest and the highest corner around them."""
 
 class Chain:
     def __init__(
@@ -117,6 +123,36 @@ class World:
     def clearances(self, qs: _Array, count: int, limit: float, threads: int, /) -> bytes: ...
     def sweep(self, before: World, margin: float, /) -> list[_Impact]: ...
 
+HALF_DIAGONAL: float  # from a voxel's centre to its corners, in voxels
+
+class SensorOptions:
+    def __init__(
+        self,
+        voxel: float,
+        self_filter: float,
+        memory: float,
+        min_points: int,
+        min_range: float,
+        max_range: float,
+        most_remembered: int,
+        /,
+    ) -> None: ...
+
+class VoxelMemory:
+    @property
+    def horizon(self) -> float: ...
+    @property
+    def cloud(self) -> Shape: ...
+
+def take_frame(
+    world: World,
+    points: _Array,
+    pose: _Array,
+    elapsed: float,
+    options: SensorOptions,
+    before: VoxelMemory,
+    /,
+) -> VoxelMemory: ...
 def instruction_sets() -> list[str]:
     """Those that this processor runs, fastest first."""
 

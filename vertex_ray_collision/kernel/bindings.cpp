@@ -5,6 +5,7 @@
 #include "bind/distances.hpp"
 #include "bind/motions.hpp"
 #include "bind/queries.hpp"
+#include "bind/sensors.hpp"
 #include "bind/shapes.hpp"
 #include "bind/worlds.hpp"
 
@@ -45,4 +46,5 @@ PYBIND11_MODULE(_native, module) {
   bind_queries(world);
   bind_distances(world);
   bind_motions(world);
+  bind_sensors(module);
 }

@@ -5,12 +5,7 @@
 
 namespace vrc::bind {
 
-// The shape, the points that it was built from, and their bounds.
-py::tuple cloud_tuple(const std::shared_ptr<Shape>& shape, const std::vector<Vec3>& points) {
-  const std::vector<Vec3> bounds{shape->mesh_bounds.low, shape->mesh_bounds.high};
-  return py::make_tuple(shape, bytes_of(points), bytes_of(bounds));
-}
-
+// Returns the shape, and the finite points that it was built from.
 py::tuple make_cloud(const py::buffer& point_array, double radius) {
   auto points = copy_of<Vec3, double>(point_array);
   const auto shape = without_gil([&] {
@@ -23,9 +18,24 @@ py::tuple make_cloud(const py::buffer& point_array, double radius) {
       require(largest(abs(point)) <= 1e9, "a point is over 1e+09 m away; check the units");
     return std::make_shared<Shape>(points, radius);
   });
-  return cloud_tuple(shape, points);
+  return py::make_tuple(shape, bytes_of(points));
 }
 
-void bind_clouds(py::module_& module) { module.def("make_cloud", make_cloud); }
+py::bytes cloud_points(const Shape& shape) {
+  require(bool(shape.cloud), "the shape is no cloud");
+  std::vector<Vec3> points = shape.cloud->points;
+  for (Vec3& point : points) point = point + shape.mesh_from_shape.origin;
+  return bytes_of(points);
+}
+
+void bind_clouds(py::module_& module) {
+  module.def("make_cloud", make_cloud);
+  module.def("cloud_points", cloud_points);
+  module.def("cloud_size", [](const Shape& shape) {
+    require(bool(shape.cloud), "the shape is no cloud");
+    const std::vector<Vec3> bounds{shape.mesh_bounds.low, shape.mesh_bounds.high};
+    return py::make_tuple(shape.cloud->points.size(), bytes_of(bounds));
+  });
+}
 
 }  // namespace vrc::bind

@@ -54,14 +54,85 @@ void sort_by_code(Range range) {
   }
 }
 
+// Lanes past `count` repeat the last point. index_at(lane) is a point's row.
+template <class IndexAt>
+Child add_leaf(PointTree& tree, uint32_t count, IndexAt index_at, FloatBox& bounds) {
+  PointLeaf leaf;
+  for (uint32_t lane = 0; lane < kWidth; ++lane) {
+    leaf.index[lane] = index_at(std::min(lane, count - 1));
+    const Float4 point = to_float4(tree.points[leaf.index[lane]]);
+    leaf.point.x.lane[lane] = point[0];
+    leaf.point.y.lane[lane] = point[1];
+    leaf.point.z.lane[lane] = point[2];
+    bounds.add(point, point);
+  }
+  tree.leaves.push_back(leaf);
+  return {uint32_t(tree.leaves.size() - 1), true, count};
+}
+
+// What is sorted: either single points, of which eight make a leaf,
+class SinglePoints {
+ public:
+  static constexpr ptrdiff_t kPerLeaf = kWidth;
+
+  explicit SinglePoints(PointTree& tree) : tree_(tree) { tree.leaves.reserve(size() / 6 + 1); }
+
+  size_t size() const { return tree_.points.size(); }
+  Vec3 position(uint32_t index) const { return tree_.points[index]; }
+  Child leaf(Range range, FloatBox& bounds) {
+    const auto index_at = [&](uint32_t lane) { return range.begin[lane].index; };
+    return add_leaf(tree_, uint32_t(range.size()), index_at, bounds);
+  }
+
+ private:
+  PointTree& tree_;
+};
+
+// or leaves that were cut from clusters of points.
+class ReadyLeaves {
+ public:
+  static constexpr ptrdiff_t kPerLeaf = 1;
+
+  ReadyLeaves(PointTree& tree, const std::vector<uint32_t>& cluster_ends) {
+    size_t count = 0;
+    uint32_t first = 0;
+    for (const uint32_t end : cluster_ends) count += (end - std::exchange(first, end) + 7) / kWidth;
+    tree.leaves.reserve(count);
+    boxes_.reserve(count);
+    children_.reserve(count);
+    first = 0;
+    for (const uint32_t end : cluster_ends)
+      while (first < end) {
+        const uint32_t size = std::min<uint32_t>(end - first, kWidth);
+        const auto index_at = [first](uint32_t lane) { return first + lane; };
+        FloatBox box;
+        children_.push_back(add_leaf(tree, size, index_at, box));
+        boxes_.push_back(box);
+        first += size;
+      }
+  }
+
+  size_t size() const { return boxes_.size(); }
+  Vec3 position(uint32_t index) const { return to_vec3(boxes_[index].low); }
+  Child leaf(Range range, FloatBox& bounds) const {
+    bounds = boxes_[range.begin->index];
+    return children_[range.begin->index];
+  }
+
+ private:
+  std::vector<FloatBox> boxes_;
+  std::vector<Child> children_;
+};
+
+template <class Items>
 class Builder {
  public:
-  explicit Builder(PointTree& tree) : tree_(tree), entries_(tree.points.size()) {}
+  Builder(PointTree& tree, Items items)
+      : tree_(tree), items_(std::move(items)), entries_(items_.size()) {}
 
   void build() {
     for (uint32_t i = 0; i < entries_.size(); ++i) entries_[i] = {0, i};
-    tree_.leaves.reserve(entries_.size() / 6 + 1);
-    tree_.nodes.reserve(entries_.size() / 24 + 1);
+    tree_.nodes.reserve(entries_.size() / Items::kPerLeaf / 3 + 2);
     tree_.nodes.emplace_back();
     fill_lane(0, 0, {entries_.data(), entries_.data() + entries_.size()});
   }
@@ -71,21 +142,21 @@ class Builder {
   void encode(Range range) const {
     Box bounds;
     for (const Entry* entry = range.begin; entry != range.end; ++entry)
-      bounds.add(tree_.points[entry->index]);
+      bounds.add(items_.position(entry->index));
     const double extent = 2 * largest(bounds.half());
     if (extent < kSmallestExtent) return;
     const double scale = (kCells - 0.5) / extent;
     for (Entry* entry = range.begin; entry != range.end; ++entry) {
-      const Vec3 cell = (tree_.points[entry->index] - bounds.low) * scale;
+      const Vec3 cell = (items_.position(entry->index) - bounds.low) * scale;
       entry->code = kSpread[int(cell.x)] | kSpread[int(cell.y)] << 1 | kSpread[int(cell.z)] << 2;
     }
     sort_by_code(range);
   }
 
   Entry* split(Range range) const {
-    // Halving a short range fills its leaves better than a cut along the grid would.
-    const ptrdiff_t leaves = (range.size() + kWidth - 1) / kWidth;
-    Entry* const middle = range.begin + leaves / 2 * kWidth;
+    // Halving a short range fills its node better than a cut along the grid would.
+    const ptrdiff_t leaves = (range.size() + Items::kPerLeaf - 1) / Items::kPerLeaf;
+    Entry* const middle = range.begin + leaves / 2 * Items::kPerLeaf;
     if (range.begin->code == range.end[-1].code) encode(range);
     const uint32_t differing = range.begin->code ^ range.end[-1].code;
     if (!differing || leaves <= kWidth) return middle;
@@ -95,40 +166,41 @@ class Builder {
   }
 
   // Splits the longest part until there are eight, or all fit in leaves.
-  Child add_node(Range range, FloatBox& bounds) {
-    Range parts[kWidth] = {range};
+  uint32_t divide(Range range, Range* parts) const {
+    if (Items::kPerLeaf == 1 && range.size() <= kWidth) {
+      for (ptrdiff_t i = 0; i < range.size(); ++i)
+        parts[i] = {range.begin + i, range.begin + i + 1};
+      return uint32_t(range.size());
+    }
+    parts[0] = range;
     uint32_t count = 1;
     for (; count < kWidth; ++count) {
       Range& longest = *std::max_element(parts, parts + count,
                                          [](Range a, Range b) { return a.size() < b.size(); });
-      if (longest.size() <= kWidth) break;
+      // A part that fills one node is better left whole.
+      if (longest.size() <=
+          (range.size() > kWidth * Items::kPerLeaf ? kWidth : 1) * Items::kPerLeaf)
+        break;
       Entry* const middle = split(longest);
       parts[count] = {middle, longest.end};
       longest.end = middle;
     }
+    return count;
+  }
+
+  Child add_node(Range range, FloatBox& bounds) {
+    Range parts[kWidth];
+    const uint32_t count = divide(range, parts);
     const auto node = uint32_t(tree_.nodes.size());
     tree_.nodes.emplace_back();
     for (uint32_t lane = 0; lane < count; ++lane) bounds.add(fill_lane(node, lane, parts[lane]));
     return {node, false, count};
   }
 
-  Child add_leaf(Range range, FloatBox& bounds) {
-    PointLeaf& leaf = tree_.leaves.emplace_back();
-    for (ptrdiff_t lane = 0; lane < kWidth; ++lane) {
-      const uint32_t index = range.begin[std::min(lane, range.size() - 1)].index;
-      const Float4 point = to_float4(tree_.points[index]);
-      leaf.point.x.lane[lane] = point[0];
-      leaf.point.y.lane[lane] = point[1];
-      leaf.point.z.lane[lane] = point[2];
-      leaf.index[lane] = index;
-      bounds.add(point, point);
-    }
-    return {uint32_t(tree_.leaves.size() - 1), true, uint32_t(range.size())};
-  }
-
   FloatBox fill_lane(uint32_t parent, uint32_t lane, Range range) {
     FloatBox bounds;
-    const Child child = range.size() > kWidth ? add_node(range, bounds) : add_leaf(range, bounds);
+    const Child child =
+        range.size() > Items::kPerLeaf ? add_node(range, bounds) : items_.leaf(range, bounds);
     PointNode& node = tree_.nodes[parent];
     node.child[lane] = child;
     node.center.set(int(lane), to_vec3((bounds.low + bounds.high) * 0.5f));
@@ -137,14 +209,20 @@ class Builder {
   }
 
   PointTree& tree_;
+  Items items_;
   std::vector<Entry> entries_;
 };
 
 }  // namespace
 
-PointTree::PointTree(std::vector<Vec3> centers, double ball_radius)
+PointTree::PointTree(std::vector<Vec3> centers, double ball_radius,
+                     const std::vector<uint32_t>& cluster_ends)
     : points(std::move(centers)), radius(ball_radius) {
-  if (!points.empty()) Builder(*this).build();
+  if (points.empty()) return;
+  if (cluster_ends.empty())
+    Builder(*this, SinglePoints(*this)).build();
+  else
+    Builder(*this, ReadyLeaves(*this, cluster_ends)).build();
 }
 
 size_t PointTree::bytes() const {
@@ -152,7 +230,9 @@ size_t PointTree::bytes() const {
          leaves.capacity() * sizeof(PointLeaf);
 }
 
-Shape::Shape(std::vector<Vec3> points, double ball_radius) : mesh_face_count(0), solid(false) {
+Shape::Shape(std::vector<Vec3> points, double ball_radius,
+             const std::vector<uint32_t>& cluster_ends)
+    : mesh_face_count(0), solid(false) {
   Box bounds;
   for (const Vec3& point : points) bounds.add(point);
   if (points.empty()) bounds.add({});
@@ -166,7 +246,7 @@ Shape::Shape(std::vector<Vec3> points, double ball_radius) : mesh_face_count(0),
   half = max(bounds.high - center, center - bounds.low) + Vec3{1, 1, 1} * ball_radius;
   mesh_bounds = {center - half, center + half};
   radius = std::sqrt(farthest_squared) + ball_radius;
-  cloud.emplace(std::move(points), ball_radius);
+  cloud.emplace(std::move(points), ball_radius, cluster_ends);
 }
 
 }  // namespace vrc

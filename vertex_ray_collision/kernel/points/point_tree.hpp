@@ -22,7 +22,10 @@ struct PointLeaf {
 // Balls of one radius. nodes[0] has one lane in use, the box around everything, unless there are no
 // points. The depth is bounded when building, so traversals may recurse.
 struct PointTree {
-  PointTree(std::vector<Vec3> centers, double ball_radius);
+  // If the points come in runs that lie close together, `cluster_ends` may say where each run ends.
+  // Then only the runs need sorting.
+  PointTree(std::vector<Vec3> centers, double ball_radius,
+            const std::vector<uint32_t>& cluster_ends);
 
   size_t bytes() const;
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "../sensing/frame.hpp"
 #include "../watchdog.hpp"
 #include "../world/world.hpp"
 
@@ -86,6 +87,9 @@ struct Queries {
   std::vector<Vec3> (*rays)(const Shape&, const RayOptions&);
   // For two shapes from one mesh frame: whether `inner` is inside `outer` without touching it.
   bool (*encloses)(const Shape& outer, const Shape& inner);
+  // A sensor's memory after one more frame, taken while the world stood as it was placed.
+  VoxelMemory (*take_frame)(const World&, const Frame&, const SensorOptions&,
+                            const VoxelMemory& before);
 };
 
 extern const Queries kPortableQueries;

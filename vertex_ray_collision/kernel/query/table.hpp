@@ -1,6 +1,7 @@
 // Gathers the queries of one instruction set, VRC_ISA.
 #pragma once
 
+#include "../sensing/update.hpp"
 #include "contacts.hpp"
 #include "distances.hpp"
 #include "hits.hpp"
@@ -10,7 +11,7 @@ namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
   return {name, any_contact,  contacts, nearest, distances, clearances,
-          hits, first_impact, sweep,    rays,    encloses};
+          hits, first_impact, sweep,    rays,    encloses,  take_frame};
 }
 
 }  // namespace vrc::VRC_ISA

@@ -1,4 +1,5 @@
-// A mesh or a cloud made ready for queries. Immutable once built, so any number of threads may read it.
+// A mesh or a cloud made ready for queries. Immutable once built, so any number of threads may read
+// it.
 #pragma once
 
 #include <memory>
@@ -20,7 +21,8 @@ struct Shape {
   // The vertices must be distinct and all in use (see weld).
   Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Solidity solidity);
   // A cloud of balls around finite points. It has no vertices, faces, parts or triangle tree.
-  Shape(std::vector<Vec3> points, double ball_radius);
+  Shape(std::vector<Vec3> points, double ball_radius,
+        const std::vector<uint32_t>& cluster_ends = {});
 
   std::array<Vec3, 3> triangle(uint32_t f) const {
     return {vertices[faces[f][0]], vertices[faces[f][1]], vertices[faces[f][2]]};

@@ -1,0 +1,143 @@
+// The nearest return in each direction from a sensor, on a cube map. It needs no model of the
+// sensor, so it serves cameras, lidars and scanners alike.
+#pragma once
+
+#include "returns.hpp"
+
+namespace vrc::VRC_ISA {
+
+constexpr int kCubeSide = 512;  // cells along a face's edge, each at most 0.22 degrees wide
+
+// A direction: the face of the cube, and the place on it in cells.
+template <class Scalar>
+struct Direction {
+  Scalar face, u, v;
+};
+
+template <class Vec, class Scalar = typename Vec::Scalar>
+inline Direction<Scalar> direction_of(const Vec& p) {
+  const Vec size = abs(p);
+  const auto by_axis = [&](Scalar x, Scalar y, Scalar z) {
+    return if_less(size.z, max(size.x, size.y), if_less(size.x, size.y, y, x), z);
+  };
+  const Scalar ahead = by_axis(p.x, p.y, p.z);
+  const Scalar scale = (kCubeSide / 2 - 0.001f) / max(max(ahead, -ahead), Scalar(1e-30f));
+  return {by_axis(0.f, 2.f, 4.f) + if_less(ahead, Scalar(0.f), Scalar(1.f), Scalar(0.f)),
+          by_axis(p.y, p.z, p.x) * scale + kCubeSide / 2.f,
+          by_axis(p.z, p.x, p.y) * scale + kCubeSide / 2.f};
+}
+
+// A batch of points, by direction and range.
+class Directions {
+ public:
+  [[gnu::flatten]] explicit Directions(const PointBatch& batch) {
+    for (size_t block = 0; block < PointBatch::kBlocks; ++block) {
+      const auto put = [block](Float8 values, float* to) {
+        Lanes lanes;
+        values.store(lanes);
+        std::memcpy(to + block * kWidth, &lanes, sizeof(lanes));
+      };
+      const Vec8 points = batch.block(block);
+      const Direction<Float8> direction = direction_of(points);
+      put(direction.face, faces_);
+      put(direction.u, us_);
+      put(direction.v, vs_);
+      put(sqrt(dot(points, points)), ranges_);
+    }
+  }
+
+  float range(size_t i) const { return ranges_[i]; }
+  Direction<float> operator[](size_t i) const { return {faces_[i], us_[i], vs_[i]}; }
+
+ private:
+  static constexpr size_t kSize = PointBatch::kSize;
+
+  float faces_[kSize], us_[kSize], vs_[kSize], ranges_[kSize];
+};
+
+class DepthMap {
+ public:
+  struct Return {
+    float range;
+    Label label;
+  };
+
+  void clear() {
+    for (std::vector<uint32_t>& face : faces_) face.clear();
+  }
+
+  void add(const Directions& directions, const Label* labels, size_t count) {
+    for (size_t i = 0; i < count; ++i) {
+      if (labels[i] == Label::kNoReturn) continue;
+      const Direction<float> direction = directions[i];
+      std::vector<uint32_t>& face = faces_[int(direction.face)];
+      if (face.empty()) face.assign(kCubeSide * kCubeSide, kEmpty);
+      uint32_t& cell = face[int(direction.v) * kCubeSide + int(direction.u)];
+      cell = std::min(cell, packed({directions.range(i), labels[i]}));
+    }
+  }
+
+  // The nearest return in the four cells around a direction. If they have none, as between the rays
+  // of a sparse sensor, the nearest in the directions of a ball of this radius and range.
+  std::optional<Return> nearest_around(Direction<float> direction, float radius,
+                                       float range) const {
+    constexpr float kMostCells = 6;
+    uint32_t least = least_of_four(direction);
+    if (least == kEmpty && radius * kCubeSide > range)
+      least = least_within(direction, std::min(radius * kCubeSide / 2 / range, kMostCells));
+    if (least == kEmpty) return {};
+    return unpacked(least);
+  }
+
+ private:
+  static constexpr uint32_t kEmpty = ~0u, kLabelBits = 3;
+
+  // Positive floats sort as their bits do. The label takes the place of the last two.
+  static uint32_t packed(Return found) {
+    uint32_t bits;
+    std::memcpy(&bits, &found.range, sizeof(bits));
+    return (bits & ~kLabelBits) | uint32_t(found.label);
+  }
+  static Return unpacked(uint32_t bits) {
+    Return found{0, Label(bits & kLabelBits)};
+    std::memcpy(&found.range, &bits, sizeof(bits));
+    return found;
+  }
+
+  uint32_t least_of_four(Direction<float> direction) const {
+    const int right = int(direction.u + 0.5f), bottom = int(direction.v + 0.5f);
+    if (right % kCubeSide == 0 || bottom % kCubeSide == 0) return least_within(direction, 0.5f);
+    if (faces_[int(direction.face)].empty()) return kEmpty;
+    const uint32_t* cell = &faces_[int(direction.face)][bottom * kCubeSide + right];
+    return std::min({cell[0], cell[-1], cell[-kCubeSide], cell[-kCubeSide - 1]});
+  }
+
+  [[gnu::noinline]] uint32_t least_within(Direction<float> direction, float cells) const {
+    const auto round_down = [](float value) { return int(value + kCubeSide) - kCubeSide; };
+    const int left = round_down(direction.u - cells), right = round_down(direction.u + cells);
+    const int top = round_down(direction.v - cells), bottom = round_down(direction.v + cells);
+    const bool on_face = std::min(left, top) >= 0 && std::max(right, bottom) < kCubeSide;
+    const int face = int(direction.face);
+    uint32_t least = kEmpty;
+    if (on_face && faces_[face].empty()) return least;
+    for (int v = top; v <= bottom; ++v)
+      for (int u = left; u <= right; ++u)
+        least = std::min(least, on_face ? faces_[face][v * kCubeSide + u] : over_edge(face, u, v));
+    return least;
+  }
+
+  // The cell in the direction of a place that may lie past its face's edge.
+  uint32_t over_edge(int face, int u, int v) const {
+    double way[3];
+    way[face / 2] = face % 2 ? -kCubeSide / 2 : kCubeSide / 2;
+    way[(face / 2 + 1) % 3] = u + 0.5 - kCubeSide / 2;
+    way[(face / 2 + 2) % 3] = v + 0.5 - kCubeSide / 2;
+    const Direction<double> direction = direction_of(Vec3{way[0], way[1], way[2]});
+    const std::vector<uint32_t>& cells = faces_[int(direction.face)];
+    return cells.empty() ? kEmpty : cells[int(direction.v) * kCubeSide + int(direction.u)];
+  }
+
+  std::vector<uint32_t> faces_[6];  // a face without returns is empty
+};
+
+}  // namespace vrc::VRC_ISA

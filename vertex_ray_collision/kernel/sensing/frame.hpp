@@ -1,0 +1,80 @@
+// What goes into a sensor's update and what comes out. The other headers in this folder do the
+// work, and are compiled once per instruction set, like the queries.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "../shape/shape.hpp"
+
+namespace vrc {
+
+// The distance from a voxel's centre to its corners, in voxels, rounded up.
+constexpr double kHalfDiagonal = 0.86603;
+
+struct SensorOptions {
+  double voxel, self_filter;
+  double memory;  // seconds
+  uint16_t min_points;
+  double min_range, max_range;
+  size_t most_remembered;
+};
+
+// Points in the sensor's frame, in single or in double precision.
+struct Frame {
+  const float* floats;
+  const double* doubles;
+  size_t count;
+  size_t width;  // of a row, if the points form an image; else 0
+  Transform world_from_sensor;
+  double elapsed;  // seconds since the frame before
+
+  Vec3 point(size_t i) const {
+    if (floats) return {floats[3 * i], floats[3 * i + 1], floats[3 * i + 2]};
+    return {doubles[3 * i], doubles[3 * i + 1], doubles[3 * i + 2]};
+  }
+};
+
+// The part of the world's voxel grid around a sensor. Places in it are whole numbers of steps, 256
+// to a voxel, and four voxels along each axis make a brick.
+struct Grid {
+  static constexpr int kVoxelBits = 8, kBrickBits = kVoxelBits + 2, kBits = 29;
+  static constexpr int32_t kSize = 1 << kBits;
+
+  Grid() = default;
+  Grid(const Vec3& sensor, double voxel) : step(voxel / (1 << kVoxelBits)) {
+    const auto start = [&](double metres) {
+      return std::floor(metres / step / (1 << kBrickBits)) * (1 << kBrickBits) - kSize / 2;
+    };
+    corner = {start(sensor.x), start(sensor.y), start(sensor.z)};
+  }
+
+  // From a frame to places. Unlike other transforms it scales.
+  Transform places_from(const Transform& pose) const {
+    const Rotation& axes = pose.rotation;
+    const double scale = 1 / step;
+    return {{axes.x * scale, axes.y * scale, axes.z * scale}, pose.origin * scale - corner};
+  }
+
+  double step = 1;  // metres
+  Vec3 corner;      // in steps from the world's origin
+};
+
+// A voxel in which something was seen, by the place of one of the points.
+struct Voxel {
+  uint32_t x, y, z : 31;
+  uint32_t held : 1;  // whether its clock stood still in the last frame
+  float age;          // seconds on that clock
+};
+
+struct VoxelMemory {
+  Grid grid;
+  std::vector<Voxel> voxels;
+  std::shared_ptr<Shape> cloud;  // a ball around each voxel
+  // Remembered voxels beyond this distance from the robot were dropped for lack of room.
+  double horizon = kInfinity;
+};
+
+}  // namespace vrc

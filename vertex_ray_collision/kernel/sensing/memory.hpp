@@ -1,0 +1,158 @@
+// Decides which of the voxels seen earlier are still taken to be there.
+#pragma once
+
+#include "depth_map.hpp"
+
+namespace vrc::VRC_ISA {
+
+// Farther than this (metres) from the robot, a hidden voxel's clock runs. Otherwise a robot that
+// drives on would keep all that its own back hides.
+constexpr double kHoldingDistance = 5;
+// A checked return also stands in for a point behind it by up to this share of the point's distance
+// from the robot. Otherwise noise would pile up behind every far surface.
+constexpr double kStandInShare = 0.05;
+
+class Recall {
+ public:
+  Recall(const Frame& frame, const Grid& grid, const DepthMap& depths, BodyFilter& robot,
+         const SensorOptions& options)
+      : grid_(grid),
+        depths_(depths),
+        robot_(robot),
+        options_(options),
+        elapsed_(float(frame.elapsed)),
+        robot_bounds_(robot.bodies().empty() ? Box{{}, {}} : robot.bounds()) {
+    const Transform places_from_sensor = grid.places_from(frame.world_from_sensor);
+    const Rotation back = frame.world_from_sensor.undo(Transform{}).rotation;
+    metres_from_steps_ = {back.x * grid.step, back.y * grid.step, back.z * grid.step};
+    sensor_place_ = places_from_sensor.origin - Vec3{0.5, 0.5, 0.5};
+    // The sensor's own housing would hide everything.
+    for (const KnownBody& body : robot.bodies())
+      if (!body.place_near({}, kHousing)) hiding_.push_back(&body);
+  }
+
+  // The voxels of `before` that the frame neither shows nor disproves, and whose time is not up.
+  std::vector<Voxel> remembered(const VoxelMemory& before, VoxelSet& seen) {
+    std::vector<Voxel> voxels = in_grid(before);
+    keep_if(voxels, [&](const Voxel& voxel) { return !seen.contains(VoxelKey(voxel)); });
+    std::vector<uint8_t> held(voxels.size());
+    drop_seen_past(voxels, held);
+    hold_hidden(voxels, held);
+    for (size_t i = 0; i < voxels.size(); ++i) {
+      voxels[i].age += held[i] || voxels[i].held ? 0 : elapsed_;
+      voxels[i].held = held[i];
+    }
+    keep_if(voxels, [&](const Voxel& voxel) { return voxel.age < options_.memory; });
+    return voxels;
+  }
+
+  // Drops the farthest voxels if there are too many. Returns from where on.
+  double drop_excess(std::vector<Voxel>& voxels) const {
+    if (voxels.size() <= options_.most_remembered) return kInfinity;
+    const auto distance = [&](const Voxel& voxel) { return from_robot(point_of(voxel)); };
+    std::vector<double> distances(voxels.size());
+    std::transform(voxels.begin(), voxels.end(), distances.begin(), distance);
+    const auto horizon = distances.begin() + ptrdiff_t(options_.most_remembered);
+    std::nth_element(distances.begin(), horizon, distances.end());
+    keep_if(voxels, [&](const Voxel& voxel) { return distance(voxel) < *horizon; });
+    return *horizon;
+  }
+
+ private:
+  static constexpr double kHousing = 1e-3;
+
+  template <class Test>
+  [[gnu::flatten]] static void keep_if(std::vector<Voxel>& voxels, Test test) {
+    size_t count = 0;
+    for (const Voxel voxel : voxels) {
+      voxels[count] = voxel;
+      count += test(voxel);
+    }
+    voxels.resize(count);
+  }
+
+  // The grid follows the sensor. What it leaves behind is a million voxels away.
+  std::vector<Voxel> in_grid(const VoxelMemory& before) const {
+    const Vec3 shift = before.grid.corner - grid_.corner;
+    if (largest(abs(shift)) == 0) return before.voxels;
+    std::vector<Voxel> voxels;
+    voxels.reserve(before.voxels.size());
+    for (Voxel voxel : before.voxels) {
+      const Vec3 place = Vec3{double(voxel.x), double(voxel.y), double(voxel.z)} + shift;
+      if (largest(place) >= Grid::kSize || largest(place * -1) > 0) continue;
+      voxels.push_back(
+          {uint32_t(place.x), uint32_t(place.y), uint32_t(place.z), voxel.held, voxel.age});
+    }
+    return voxels;
+  }
+
+  // In the sensor's frame.
+  Vec3 point_of(const Voxel& voxel) const {
+    const Vec3 place{double(int32_t(voxel.x)), double(int32_t(voxel.y)), double(int32_t(voxel.z))};
+    return metres_from_steps_ * (place - sensor_place_);
+  }
+
+  PointBatch batch_at(const std::vector<Voxel>& voxels, size_t first) const {
+    return {std::min(PointBatch::kSize, voxels.size() - first),
+            [&](size_t i) { return point_of(voxels[first + i]); }};
+  }
+
+  double from_robot(const Vec3& point) const { return max(robot_bounds_.gap({point, point}), 0); }
+
+  // Also marks the voxels that are near the robot, or behind its returns.
+  [[gnu::flatten]] void drop_seen_past(std::vector<Voxel>& voxels, std::vector<uint8_t>& held) {
+    const auto radius = float(kHalfDiagonal * options_.voxel);
+    size_t count = 0;
+    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
+      const PointBatch batch = batch_at(voxels, first);
+      const uint64_t near_robot = robot_.matches(batch, batch.bounds(), batch.all());
+      const Directions directions(batch);
+      for (size_t i = 0; i < batch.size; ++i) {
+        const float range = directions.range(i);
+        const bool is_near = near_robot >> i & 1;
+        const double distance = from_robot(batch[i]);
+        const auto nearest = depths_.nearest_around(directions[i], radius, range);
+        const bool hidden = nearest && nearest->label == Label::kRobot && nearest->range <= range;
+        voxels[count] = voxels[first + i];
+        held[count] = is_near || (hidden && distance <= kHoldingDistance);
+        count += !nearest || nearest->range <= range + margin(nearest->label, is_near, distance);
+      }
+    }
+    voxels.resize(count);
+  }
+
+  // How much farther than a point a return must be to disprove it. The return may be that very
+  // point, displaced by noise. If it is checked, it stands in for the point. If not, it must be
+  // clearly farther, and most of all where the self filter may have swallowed the point.
+  double margin(Label label, bool near_robot, double distance) const {
+    const double noise = max(options_.self_filter, options_.voxel);
+    if (near_robot) return label == Label::kRobot ? 2 * noise : noise / 2;
+    return label == Label::kKept ? -kStandInShare * distance : noise / 2;
+  }
+
+  // The robot also hides where it gives no return, being too near or too dark.
+  [[gnu::flatten]] void hold_hidden(const std::vector<Voxel>& voxels,
+                                    std::vector<uint8_t>& held) const {
+    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
+      const PointBatch batch = batch_at(voxels, first);
+      for (const KnownBody* body : hiding_)
+        for (uint64_t points = batch.behind(*body) & batch.all(); points;) {
+          const size_t i = pop_point(points);
+          if (held[first + i] || from_robot(batch[i]) > kHoldingDistance) continue;
+          held[first + i] = body->hides(batch[i]);
+        }
+    }
+  }
+
+  const Grid& grid_;
+  const DepthMap& depths_;
+  BodyFilter& robot_;
+  const SensorOptions& options_;
+  const float elapsed_;
+  const Box robot_bounds_;
+  Rotation metres_from_steps_;
+  Vec3 sensor_place_;
+  std::vector<const KnownBody*> hiding_;
+};
+
+}  // namespace vrc::VRC_ISA

@@ -1,0 +1,124 @@
+// Decides what each of a frame's points is, and leaves out those that are no obstacle.
+#pragma once
+
+#include "point_batch.hpp"
+#include "voxel_set.hpp"
+
+namespace vrc::VRC_ISA {
+
+// The first four fit in two bits.
+enum class Label : uint8_t { kRobot, kModelled, kIgnored, kKept, kNoReturn };
+
+template <class Number>
+inline PointBatch batch_at(const Number* xyz, size_t first, size_t count) {
+  return {std::min(PointBatch::kSize, count - first),
+          [&](size_t i) { return xyz + 3 * (first + i); }};
+}
+
+// The places in the grid of up to 64 points. These are worked out in double precision, so that each
+// point lies in the voxel that it is given.
+struct Places {
+  template <class Number>
+  [[gnu::flatten]] Places(const Number* xyz, size_t count, Transform places_from_sensor) {
+    // Defined for any number, also NaN.
+    const auto whole = [](double place) {
+      return int32_t(min(max(place, 0.0), Grid::kSize - 1.0));
+    };
+    for (size_t i = 0; i < count; ++i) {
+      const Vec3 place = places_from_sensor * Vec3{xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
+      x[i] = whole(place.x);
+      y[i] = whole(place.y);
+      z[i] = whole(place.z);
+    }
+    for (size_t i = 0; i < count; ++i) {
+      const VoxelKey key(x[i], y[i], z[i]);
+      brick[i] = key.brick;
+      bit[i] = key.bit;
+    }
+  }
+
+  VoxelKey key(size_t i) const {
+    VoxelKey key;
+    key.brick = brick[i];
+    key.bit = bit[i];
+    return key;
+  }
+
+  uint32_t x[PointBatch::kSize], y[PointBatch::kSize], z[PointBatch::kSize];
+  uint64_t brick[PointBatch::kSize];
+  uint32_t bit[PointBatch::kSize];
+};
+
+// Labels each point by its range, and by the known bodies that it is near. A return outside the
+// sensor's range is no obstacle, but still shows how far its ray was free.
+template <class Number>
+inline void label_returns(const Number* xyz, size_t count, const SensorOptions& options,
+                          BodyFilter& robot, BodyFilter& obstacles, std::vector<Label>& labels) {
+  constexpr float kLeastRange = 1e-15f, kMostRange = 1e18f;  // their squares are finite floats
+  const float min_range = std::max(float(options.min_range), kLeastRange);
+  const auto max_range = float(min(options.max_range, kMostRange));
+  const auto grid_range = float(1e6 * options.voxel);
+  bool any_valid = false;
+  labels.resize(count + PointBatch::kSize);
+  for (size_t first = 0; first < count; first += PointBatch::kSize) {
+    const PointBatch batch = batch_at(xyz, first, count);
+    uint64_t returned = 0, valid = 0, kept = 0, on_grid = 0;
+    for (size_t block = 0; block < PointBatch::kBlocks; ++block) {
+      const Vec8 point = batch.block(block);
+      const Float8 squared = dot(point, point);
+      const Float8 range = if_less(squared, kMostRange * kMostRange, sqrt(squared), 0.f);
+      returned |= uint64_t(within(kLeastRange, range)) << block * kWidth;
+      valid |= uint64_t(within(min_range, range)) << block * kWidth;
+      kept |= uint64_t(within(range, max_range)) << block * kWidth;
+      on_grid |= uint64_t(within(range, grid_range)) << block * kWidth;
+    }
+    kept &= valid;
+    any_valid |= valid != 0;
+    if (kept & ~on_grid)
+      throw InputError(
+          "a point is over a million voxels from the sensor; give points in metres and in the "
+          "sensor's frame, or set its range");
+
+    const auto mark = [&](uint64_t points, Label label) {
+      while (points) labels[first + pop_point(points)] = label;
+    };
+    const Box bounds = batch.bounds();
+    // A return of the robot is marked as such even where it is too near to be an obstacle.
+    const uint64_t of_robot = robot.matches(batch, bounds, returned & on_grid);
+    std::fill_n(&labels[first], PointBatch::kSize, Label::kKept);
+    mark(~returned, Label::kNoReturn);
+    mark(returned & ~kept, Label::kIgnored);
+    mark(of_robot, Label::kRobot);
+    mark(obstacles.matches(batch, bounds, kept & ~of_robot), Label::kModelled);
+  }
+  labels.resize(count);
+  if (!any_valid)
+    throw InputError("the frame has no valid return; check that the sensor is on and not covered");
+}
+
+// Ignores the points of voxels that have fewer than `min_points`.
+template <class Number>
+inline void ignore_sparse(const Number* xyz, const Transform& places_from_sensor,
+                          uint16_t min_points, std::vector<Label>& labels) {
+  VoxelSet bricks;
+  bricks.clear();
+  std::vector<uint16_t> counts;
+  std::vector<uint32_t> voxel_of(labels.size());
+  for (size_t first = 0; first < labels.size(); first += PointBatch::kSize) {
+    const size_t size = std::min(PointBatch::kSize, labels.size() - first);
+    const Places places(xyz + 3 * first, size, places_from_sensor);
+    bricks.reserve(size);
+    counts.resize(64 * (bricks.brick_count() + size));
+    for (size_t i = 0; i < size; ++i) {
+      if (labels[first + i] != Label::kKept) continue;
+      const uint32_t voxel = 64 * bricks.insert_brick(places.brick[i]) + places.bit[i];
+      counts[voxel] = uint16_t(counts[voxel] + (counts[voxel] < min_points));
+      voxel_of[first + i] = voxel;
+    }
+  }
+  for (size_t i = 0; i < labels.size(); ++i)
+    if (labels[i] == Label::kKept)
+      labels[i] = counts[voxel_of[i]] < min_points ? Label::kIgnored : Label::kKept;
+}
+
+}  // namespace vrc::VRC_ISA

@@ -1,0 +1,90 @@
+// From a frame and the voxels known so far to the voxels known now.
+#pragma once
+
+#include "flying_pixels.hpp"
+#include "memory.hpp"
+
+namespace vrc::VRC_ISA {
+
+// Reused from frame to frame, since fresh memory costs more than filling it.
+struct SensorBuffers {
+  std::vector<Label> labels;
+  DepthMap depths;
+  VoxelSet voxels;
+};
+
+// The meshes of the robot, or of the obstacles, that have a pose.
+inline std::vector<KnownBody> known_bodies(const World& world, const Transform& world_from_sensor,
+                                           bool on_robot) {
+  std::vector<KnownBody> bodies;
+  for (uint32_t slot = 0; slot < world.slots.size(); ++slot) {
+    if (!world.holds(slot) || !world.slots[slot].placed) continue;
+    if (world.body(slot).is_obstacle == on_robot) continue;
+    for (const Element& element : world.body(slot).elements)
+      if (!element.shape->cloud)
+        bodies.emplace_back(*element.shape, world_from_sensor.undo(world.pose_of(element)));
+  }
+  return bodies;
+}
+
+// Enters each return in the depth map, and each one that is kept in its voxel.
+template <class Number>
+[[gnu::flatten]] inline void enter_returns(const Number* xyz, const Transform& places_from_sensor,
+                                           SensorBuffers& buffers, std::vector<Voxel>& voxels) {
+  const std::vector<Label>& labels = buffers.labels;
+  buffers.depths.clear();
+  buffers.voxels.clear();
+  for (size_t first = 0; first < labels.size(); first += PointBatch::kSize) {
+    const PointBatch batch = batch_at(xyz, first, labels.size());
+    buffers.depths.add(Directions(batch), &labels[first], batch.size);
+
+    const Places places(xyz + 3 * first, batch.size, places_from_sensor);
+    buffers.voxels.reserve(batch.size);
+    Voxel fresh[PointBatch::kSize];
+    size_t count = 0;
+    for (size_t i = 0; i < batch.size; ++i) {
+      if (labels[first + i] != Label::kKept) continue;
+      fresh[count] = {places.x[i], places.y[i], places.z[i], false, 0};
+      count += buffers.voxels.insert(places.key(i));
+    }
+    voxels.insert(voxels.end(), fresh, fresh + count);
+  }
+}
+
+template <class Number>
+inline VoxelMemory take_points(const Number* xyz, const World& world, const Frame& frame,
+                               const SensorOptions& options, const VoxelMemory& before,
+                               SensorBuffers& buffers) {
+  const Transform& pose = frame.world_from_sensor;
+  VoxelMemory after{Grid(pose.origin, options.voxel), {}, {}};
+  const Transform places_from_sensor = after.grid.places_from(pose);
+  BodyFilter robot(known_bodies(world, pose, true), options.self_filter);
+  BodyFilter obstacles(known_bodies(world, pose, false), options.self_filter);
+
+  label_returns(xyz, frame.count, options, robot, obstacles, buffers.labels);
+  if (frame.width) FlyingPixelFilter(frame, options.self_filter, buffers.labels).run();
+  if (options.min_points > 1)
+    ignore_sparse(xyz, places_from_sensor, options.min_points, buffers.labels);
+  after.voxels.reserve(before.voxels.size() * 9 / 8);
+  enter_returns(xyz, places_from_sensor, buffers, after.voxels);
+
+  Recall recall(frame, after.grid, buffers.depths, robot, options);
+  std::vector<Voxel> remembered = recall.remembered(before, buffers.voxels);
+  after.horizon = recall.drop_excess(remembered);
+  for (const Voxel& voxel : remembered) {
+    buffers.voxels.reserve(1);
+    buffers.voxels.insert(VoxelKey(voxel));
+  }
+  after.voxels.insert(after.voxels.end(), remembered.begin(), remembered.end());
+  after.cloud = buffers.voxels.to_cloud(after.grid, after.voxels.size());
+  return after;
+}
+
+inline VoxelMemory take_frame(const World& world, const Frame& frame, const SensorOptions& options,
+                              const VoxelMemory& before) {
+  static thread_local SensorBuffers buffers;
+  if (frame.floats) return take_points(frame.floats, world, frame, options, before, buffers);
+  return take_points(frame.doubles, world, frame, options, before, buffers);
+}
+
+}  // namespace vrc::VRC_ISA

@@ -1,0 +1,94 @@
+"""How a sensor's frames are filtered, thinned and remembered."""
+
+from __future__ import annotations
+
+import math
+import reprlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import limits, values
+from ..errors import VertexRayError
+from ..kernel import _native
+
+
+@dataclass(frozen=True)
+class SensorOptions:
+    """The options of a Sensor, which describes them. Make them with `checked`."""
+
+    voxel: float
+    self_filter: float
+    padding: float
+    memory: float
+    min_points: int
+    range: tuple[float, float]
+
+    @staticmethod
+    def checked(
+        voxel: float = 0.01,
+        self_filter: float = 0.02,
+        padding: float | None = None,
+        memory: float = 5.0,
+        min_points: int = 1,
+        range: float | Sequence[float] = math.inf,
+    ) -> SensorOptions:
+        """Check the options and fill in the default padding."""
+        voxel = values.number(voxel, "voxel", 1e-3, 10)
+        self_filter = values.number(self_filter, "self_filter", 0, 10)
+        if padding is None:
+            padding = self_filter + voxel
+        count = values.number(min_points, "min_points", 1, 10_000)
+        if not count.is_integer():
+            raise VertexRayError(f"min_points must be a whole number; got {count:g}")
+        return SensorOptions(
+            voxel,
+            self_filter,
+            values.number(padding, "padding", 0, limits.MESH_SIZE),
+            values.number(memory, "memory", 0, math.inf),
+            int(count),
+            _checked_range(range),
+        )
+
+    @property
+    def radius(self) -> float:
+        """The radius of the ball that covers one voxel."""
+        return _native.HALF_DIAGONAL * self.voxel
+
+    def padding_warning(self) -> str | None:
+        """Say what can be missed if the padding does not reach past the self filter."""
+        needed = self.self_filter + self.voxel
+        if self.padding >= needed - 1e-9:
+            return None
+        return (
+            f"padding {self.padding:g} is below self_filter + voxel ({needed:g}). Points within "
+            f"{self.self_filter:g} m of the robot are left out, so something that comes that near "
+            "can be missed until it touches; raise the padding or lower self_filter"
+        )
+
+    def for_kernel(self) -> _native.SensorOptions:
+        """Return the options that the kernel needs."""
+        return _native.SensorOptions(
+            self.voxel,
+            self.self_filter,
+            self.memory,
+            self.min_points,
+            *self.range,
+            limits.REMEMBERED_POINTS,
+        )
+
+
+def _checked_range(given: object) -> tuple[float, float]:
+    given = given.tolist() if isinstance(given, np.ndarray) else given
+    ends = list(given) if isinstance(given, list | tuple) else [given]
+    if len(ends) == 1:
+        ends.insert(0, 0.0)
+    if len(ends) == 2:
+        nearest, farthest = (values.number(end, "range", 0, math.inf) for end in ends)
+        if nearest < farthest:
+            return nearest, farthest
+    raise VertexRayError(
+        "range must be the farthest distance in metres, or the nearest and the farthest; "
+        f"got {reprlib.repr(given)}"
+    )

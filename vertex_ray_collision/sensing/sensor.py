@@ -1,0 +1,129 @@
+"""A depth camera, lidar or scanner that keeps one obstacle of a scene up to date."""
+
+import math
+import warnings
+from collections.abc import Sequence
+
+from numpy.typing import ArrayLike
+
+from .. import values
+from ..errors import VertexRayError, VertexRayWarning, about
+from ..geometry.cloud import Cloud, checked_points
+from ..geometry.poses import rigid
+from ..scene.scene import Scene
+from .memory import Memory
+from .options import SensorOptions
+
+
+class Sensor:
+    """Adds an obstacle to a scene and fills it with what a sensor sees and the scene lacks.
+
+    A point is forgotten only when a later frame sees past it, or `memory` seconds after it was last
+    seen. That clock stands still while the robot hides the point or is within `self_filter` of it.
+    The obstacle is empty until the first frame.
+
+    Args:
+        scene: The scene to add the obstacle to.
+        name: The obstacle's name.
+        voxel: The edge in metres of the cells that points are thinned to. Each occupied cell is
+            checked as a ball that covers it.
+        self_filter: Points in a link, a carried object or an obstacle's mesh, or within this many
+            metres of one, are taken for that body and left out.
+        padding: The obstacle's padding in metres. The default, `self_filter + voxel`, reports what
+            approaches the robot before the filter swallows it. A smaller one gets a warning.
+        memory: How many seconds a point is kept after it was last seen.
+        min_points: How many points of one frame a cell needs to count as occupied.
+        range: The farthest distance from the sensor in metres at which points are obstacles, or
+            the nearest and the farthest.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        name: str,
+        voxel: float = 0.01,
+        self_filter: float = 0.02,
+        padding: float | None = None,
+        memory: float = 5.0,
+        min_points: int = 1,
+        *,
+        range: float | Sequence[float] = math.inf,
+    ) -> None:
+        if not isinstance(scene, Scene):
+            raise VertexRayError(f"expected a Scene; got {type(scene).__name__}")
+        self._options = SensorOptions.checked(
+            voxel, self_filter, padding, memory, min_points, range
+        )
+        self._scene = scene
+        self._name = name
+        self._memory = Memory()
+        self._time: float | None = None
+        self._warn(self._options.padding_warning())
+        scene.add(name, self._memory.cloud, padding=self._options.padding)
+
+    @property
+    def name(self) -> str:
+        """The obstacle's name."""
+        return self._name
+
+    @property
+    def padding(self) -> float:
+        """The padding that the obstacle was given, in metres."""
+        return self._options.padding
+
+    @property
+    def cloud(self) -> Cloud:
+        """What is checked, in the world frame."""
+        return self._memory.cloud
+
+    @property
+    def time(self) -> float | None:
+        """The time of the last frame that was taken in, or None before the first."""
+        return self._time
+
+    def update(self, points: ArrayLike, pose: ArrayLike, time: float) -> None:
+        """Take in one frame. The scene must stand as it did when the frame was taken.
+
+        A frame without any valid return is an error, since a blind sensor proves nothing. After an
+        error the obstacle is as it was.
+
+        Args:
+            points: The returns in the sensor's frame, in metres: (n, 3), or (height, width, 3) for
+                an image, whose flying pixels along known bodies are then left out. A row of zeros,
+                or with NaN or infinity, is a ray without a return.
+            pose: World from sensor when the frame was taken, (4, 4).
+            time: When the frame was taken, in seconds on any clock that does not run backwards.
+        """
+        with about(f"sensor '{self._name}'"):
+            time = values.number(time, "time", -1e15, 1e15)
+            elapsed = 0.0 if self._time is None else time - self._time
+            if elapsed < 0:
+                raise VertexRayError(
+                    f"the frame is {-elapsed:g} s older than the last one; give frames in order, "
+                    "or call clear() when the clock starts anew"
+                )
+            memory = self._memory.after_frame(
+                checked_points(points),
+                rigid(pose),
+                elapsed,
+                self._scene.snapshot(),
+                self._options,
+            )
+            self._show(memory, time)
+        self._warn(memory.overflow_warning())
+
+    def clear(self) -> None:
+        """Forget all points, also those that the robot hides, and the time of the last frame."""
+        self._show(Memory(), None)
+
+    def __repr__(self) -> str:
+        return f"<Sensor '{self._name}': {len(self.cloud)} points>"
+
+    def _show(self, memory: Memory, time: float | None) -> None:
+        self._scene.replace(self._name, memory.cloud)
+        self._memory = memory
+        self._time = time
+
+    def _warn(self, text: str | None) -> None:
+        if text:
+            warnings.warn(f"sensor '{self._name}': {text}", VertexRayWarning, stacklevel=3)
