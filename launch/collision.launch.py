@@ -9,13 +9,14 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
-from vertex_ray_collision.ros import params_file
+from vertex_ray_collision.settings import params_file
 
 PACKAGE = "vertex_ray_collision"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
 ARGUMENTS = {
     "params_file": (str(CONFIG / "collision.yaml"), "The node's parameters."),
     "namespace": ("", "The robot's namespace, where its robot_description is."),
+    "namespaced_tf": ("false", "true if TF is on <namespace>/tf and tf_static, as with Nav2."),
     "use_sim_time": ("", "true to follow /clock. Empty: as the parameter file says."),
     "rviz": ("false", "Also start RViz."),
     "rviz_frame": ("", "RViz's fixed frame. Empty: the file's fixed_frame, else world."),
@@ -26,7 +27,12 @@ def nodes(context: LaunchContext) -> list[Action]:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     namespace, file = given["namespace"], Path(given["params_file"]).expanduser()
     # launch only warns of a missing file, and the node would then run without its obstacles.
-    parameters = params_file.read(file, f"/{namespace.strip('/')}/{PACKAGE}".replace("//", "/"))
+    name = f"/{namespace.strip('/')}/{PACKAGE}".replace("//", "/")
+    params_file.check_meant_for([file], name)
+    parameters = params_file.read(file, name)
+    remappings = []
+    if IfCondition(given["namespaced_tf"]).evaluate(context):
+        remappings = [("/tf", "tf"), ("/tf_static", "tf_static")]
     clock = []
     if given["use_sim_time"]:
         clock = [{"use_sim_time": IfCondition(given["use_sim_time"]).evaluate(context)}]
@@ -36,6 +42,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             package=PACKAGE,
             executable="collision_node",
             namespace=namespace or None,
+            remappings=remappings,
             parameters=[str(file), *clock],
             output="screen",
         ),
@@ -43,6 +50,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             package="rviz2",
             executable="rviz2",
             namespace=namespace or None,
+            remappings=remappings,
             arguments=["-d", str(CONFIG / "collision.rviz"), "-f", frame],
             parameters=clock or [{"use_sim_time": parameters.get("use_sim_time", False)}],
             condition=IfCondition(given["rviz"]),

@@ -71,3 +71,11 @@ def triple(value: object, name: str) -> Floats:
     elif isinstance(value, list | tuple | np.ndarray) and np.shape(np.array(value, object)) == (1,):
         value = [value[0]] * 3
     return floats(value, name, (3,))
+
+
+def texts(value: object, name: str) -> tuple[str, ...]:
+    """Returns `value` as strings, less the blank ones. One string, or None, stands for a list."""
+    items = [value] if isinstance(value, str) else [] if value is None else value
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise VertexRayError(f"{name} must be a list of strings; got {value!r}")
+    return tuple(item for item in items if item.strip())

@@ -8,7 +8,7 @@ from support import ROOT, SLIDER
 
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry import poses
-from vertex_ray_collision.monitor.arrangement import load_scene
+from vertex_ray_collision.monitor.configured import load_scene
 from vertex_ray_collision.settings import bodies, params_file
 from vertex_ray_collision.settings import parameters as settings
 
@@ -78,10 +78,11 @@ def test_bodies_from_parameters_follow_the_pair_rules():
             f"obstacles.{name}.{k}": v
             for k, v in {"sphere": 1, "frame": "r1/cube", **extra}.items()
         }
-    arrangement = load_scene(settings.parse(given)).arrangement
-    assert arrangement.layout.pairs() == [("cube", "merely_there"), ("held", "merely_there")]
-    assert (arrangement.fixed_frame, arrangement.anchors[0].frame) == ("r1/rail", "r1/cube")
-    assert arrangement.layout.bodies[0].padding == 0.2
+    scene = load_scene(settings.parse(given))
+    snapshot = scene.builder.snapshot()
+    assert snapshot.pairs() == [("cube", "merely_there"), ("held", "merely_there")]
+    assert (scene.fixed_frame, snapshot.bodies[0].frame) == ("r1/rail", "r1/cube")
+    assert snapshot.bodies[0].padding == 0.2
 
 
 def test_a_file_is_read_as_ros_reads_it():

@@ -9,8 +9,8 @@ from geometry_msgs.msg import Twist
 from std_msgs.msg import Bool, String
 from support import CASES, HERE, ROOT, SLIDER, at, probe_scene
 
-from tools.rig import LATCHED
-from vertex_ray_collision.ros import topics
+from tools.rig import LATCHED, transforms
+from vertex_ray_collision.ros.outputs import bodies as body_topics
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_ctrl_c_exits_0_and_leaves_true_as_the_last_word(rig):
 
 
 def test_pairs_that_collide_at_start_up_are_listed_once(rig):
-    rig.frames = {"probe": ("world", at(0.95))}
+    rig.tf_static.publish(transforms({"probe": ("world", at(0.95))}, 0))
     node = rig.start(probe_scene(ignore_pairs=["probe wal"]))
     rig.until(lambda: 'ignore_pairs: ["probe wall"]' in node.process.log)
     rig.wait(1.2)
@@ -94,8 +94,8 @@ def test_the_example_consumer_stops_on_true_and_on_silence(rig):
 
 
 def test_ever_new_names_stop_getting_topics_but_known_ones_keep_them(rig, monkeypatch):
-    monkeypatch.setattr(topics, "MOST_BODY_NAMES", 2)
-    bodies = topics.BodyTopics(rig.node)
+    monkeypatch.setattr(body_topics, "MOST_BODY_NAMES", 2)
+    bodies = body_topics.BodyTopics(rig.node, print)
     for names in ("a", "b", "c", "ac", "ac", "ac"):
         bodies.update(dict.fromkeys(names, False))
     published = [publisher.topic_name for publisher in rig.node.publishers]

@@ -77,9 +77,9 @@ def test_a_repeated_stamp_is_replaced_and_going_static_drops_the_history():
     assert "stale" in look(buffer, 101, ["a"]).gaps[0].reason
 
 
-def test_a_quaternion_of_any_length_is_a_rotation():
+def test_a_rounded_quaternion_is_a_rotation():
     buffer = Buffer()
-    send(buffer, "world", "a", 1, turn=(0, 0, 3, 3))
+    send(buffer, "world", "a", 1, turn=(0, 0, 0.71, 0.71))
     np.testing.assert_allclose(
         look(buffer, 1, ["a"]).poses[0], at(rpy=(0, 0, np.pi / 2)), atol=1e-12
     )
@@ -92,6 +92,7 @@ def test_a_quaternion_of_any_length_is_a_rotation():
         ({"x": np.nan}, "NaN"),
         ({"x": np.inf}, "infinite"),
         ({"turn": (0, 0, 0, 0)}, "zero quaternion"),
+        ({"turn": (0, 0, 1.57, 1)}, "normalise"),
         ({"parent": "a"}, "own parent"),
         ({"parent": ""}, "empty"),
     ],
@@ -153,6 +154,11 @@ def test_damaged_messages_are_refused_or_give_finite_poses(order):
     assert len(message) < refused < len(message) + 2000
 
 
+def random_transform(random):
+    quaternion = random.normal(size=4)
+    return np.r_[random.normal(size=3), quaternion / np.linalg.norm(quaternion)]
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_shared_histories_and_kept_plans_change_no_answer(seed):
     """Against a buffer that is sent one frame at a time and looked up afresh."""
@@ -168,7 +174,7 @@ def test_shared_histories_and_kept_plans_change_no_answer(seed):
                 continue  # falls silent for a while
             stamp, odd = now - int(random.integers(S // 8)), random.random() * 2000
             sent = [
-                [parent, child, stamp, random.normal(size=7)] for child, parent in stream.items()
+                [parent, child, stamp, random_transform(random)] for child, parent in stream.items()
             ]
             if odd < 2:
                 sent[-1][3][0] = np.nan

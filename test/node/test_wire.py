@@ -17,7 +17,7 @@ from visualization_msgs.msg import MarkerArray, UVCoordinate
 
 from tools.rig import transforms, values_of
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.ros import clouds as our_clouds
+from vertex_ray_collision.ros.outputs import clouds as our_clouds
 from vertex_ray_collision.wire import cdr, diagnostics, markers, trajectory
 from vertex_ray_collision.wire.transforms import Decoder
 

@@ -15,7 +15,7 @@ from support import ROOT
 from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.display.drawing import NAMESPACES
-from vertex_ray_collision.monitor.arrangement import load_scene
+from vertex_ray_collision.monitor.configured import load_scene
 from vertex_ray_collision.ros import params_file
 from vertex_ray_collision.ros.params_file import NODE_NAME
 from vertex_ray_collision.settings import parameters as settings
@@ -48,7 +48,7 @@ def test_the_examples_run(page, capsys):
         elif kind == "yaml":
             Path("cell.yaml").write_text(code)
             given = params_file.read(Path("cell.yaml"), "/vertex_ray_collision")
-            assert load_scene(settings.parse(given)).configured
+            assert load_scene(settings.parse(given)).builder.bodies
         else:
             for command, expected in re.findall(r"vertex-ray-collision (.*)\n([^$]*)", code):
                 if "--plot" in command:

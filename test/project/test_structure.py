@@ -1,4 +1,5 @@
 import ast
+import re
 import subprocess
 import sys
 
@@ -24,13 +25,6 @@ LAYERS = [
     "ros",
     "demo",
 ]
-MAY_IMPORT_ROS = {
-    *(
-        f"ros/{name}.py"
-        for name in ("clock", "clouds", "main", "node", "parameters", "topics", "workers")
-    ),
-    *("demo/driver.py", "demo/main.py"),
-}
 
 
 def imports(path):
@@ -52,14 +46,25 @@ def test_imports_point_one_way():
             assert names[0] or LAYERS.index(names[1]) <= own, f"{path} imports {names}"
 
 
-def test_few_files_import_ros():
+def test_only_the_node_and_the_demo_import_ros():
     def is_ros(name):
         return name.endswith("_msgs") or name in ("rclpy", "rcl_interfaces", "ament_index_python")
 
     found = {
         path for path in PACKAGE.rglob("*.py") if any(is_ros(names[0]) for names in imports(path))
     }
-    assert {path.relative_to(PACKAGE).as_posix() for path in found} == MAY_IMPORT_ROS
+    assert {path.relative_to(PACKAGE).parts[0] for path in found} == {"ros", "demo"}
+
+
+def test_the_node_starts_threads_in_one_file():
+    starts = re.compile(r"\bThread\(|ThreadPoolExecutor\(")
+    files = [path for folder in ("ros", "monitor") for path in (PACKAGE / folder).rglob("*.py")]
+    assert [path.name for path in files if starts.search(path.read_text())] == ["threads.py"]
+
+
+def test_the_monitor_reads_no_clock_of_its_own():
+    for path in [*(PACKAGE / "monitor").rglob("*.py"), *(PACKAGE / "tf").rglob("*.py")]:
+        assert not {"time", "datetime", "random"} & {names[0] for names in imports(path)}, path
 
 
 def test_the_library_and_the_command_line_load_no_ros():

@@ -7,13 +7,9 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..errors import VertexRayError
-from ..monitor.arrangement import Arrangement
-from ..monitor.verdict import Observation, Verdict
-from ..scene.layout import Snapshot
-from ..values import Floats
+from ..monitor.configured import check_at
+from ..monitor.verdict import Verdict
 from . import inputs
 
 
@@ -22,10 +18,10 @@ def run(options: Namespace) -> int:
     loaded = inputs.load(options)
     for warning in loaded.warnings:
         print(f"warning: {warning}", file=sys.stderr)
-    if not loaded.arrangement.layout.checked.any():
+    if not loaded.scene.builder.snapshot().pair_count:
         raise VertexRayError("no pair would be checked; add a mesh or obstacles, or run `inspect`")
     frames = inputs.frame_poses(options, loaded)
-    verdict = verdict_at(loaded.arrangement, frames)
+    verdict = check_at(loaded.scene, frames)
     if options.plot:
         from .plot import plot
 
@@ -35,22 +31,14 @@ def run(options: Namespace) -> int:
     return int(summary["colliding"])
 
 
-def verdict_at(arrangement: Arrangement, frames: dict[str, Floats]) -> Verdict:
-    """What the node would find with its frames at these poses."""
-    poses = np.array([frames[anchor.frame] for anchor in arrangement.anchors]) @ arrangement.offsets
-    snapshot = Snapshot(arrangement.layout, poses)
-    seen = Observation(0, arrangement, snapshot, [])
-    return Verdict(0, [], seen, snapshot.contacts(), nearest=snapshot.nearest(None, math.inf, 1))
-
-
 def _summary(verdict: Verdict) -> dict[str, Any]:
-    assert verdict.seen
-    nearest = verdict.nearest[0]
+    assert verdict.snapshot
+    nearest = verdict.snapshot.clearance(None, math.inf)
     assert nearest.points is not None
     return {
         "state": verdict.state,
         "colliding": bool(verdict.contacts),
-        "pairs_checked": int(verdict.seen.snapshot.layout.checked.sum()),
+        "pairs_checked": verdict.snapshot.pair_count,
         "contacts": [{"names": c.names, "hits": len(c.hits)} for c in verdict.contacts],
         "clearance": {
             "distance": 0.0 if verdict.contacts else nearest.distance,

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from ..errors import VertexRayError, listed
 from ..geometry import formats, poses
-from ..monitor.arrangement import Arrangement, link_frames, load_scene
+from ..monitor.configured import load_scene
+from ..monitor.framed_scene import FramedScene
 from ..robot.robot import Robot
 from ..settings import parameters as node_settings
 from ..settings import params_file
@@ -20,7 +21,7 @@ class Inputs(NamedTuple):
     """Everything loaded, as the node would have it."""
 
     settings: Settings
-    arrangement: Arrangement
+    scene: FramedScene
     warnings: list[str]
 
 
@@ -43,11 +44,12 @@ def load(options: Namespace) -> Inputs:
     }
     given |= {key: value for key, value in overrides.items() if value is not None}
     given["package_paths"] = [*options.package_path, *node_settings.parse(given).package_paths]
-    settings = node_settings.parse(given)
-    if settings.awaits_description:
+    waits_for_topic = node_settings.parse(given).use_robot_description == "true"
+    settings = node_settings.parse(given | {"use_robot_description": False})
+    if not settings.robot_description.strip() and (waits_for_topic or not settings.has_links):
         raise VertexRayError("there is nothing to check; give two mesh files, or a URDF")
-    loaded = load_scene(settings)
-    return Inputs(settings, loaded.arrangement, loaded.warnings)
+    warnings: list[str] = []
+    return Inputs(settings, load_scene(settings, warnings.append), warnings)
 
 
 def _from_file(path: Path, node: str | None) -> dict[str, Any]:
@@ -106,13 +108,11 @@ def _number(word: str, option: str) -> float:
 
 def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
     """Every frame's pose relative to the robot's root, or else to the fixed frame."""
-    robot = inputs.arrangement.layout.robot
-    known: dict[str, Floats] = {} if robot else {inputs.arrangement.fixed_frame: poses.IDENTITY}
+    scene, robot = inputs.scene, inputs.scene.robot
+    known: dict[str, Floats] = {} if robot else {scene.fixed_frame: poses.IDENTITY}
     if robot:
         link_poses = robot.link_poses(_joint_values(options.joints or [], robot))
-        known = {
-            frame: link_poses[link] for link, frame in link_frames(inputs.settings, robot).items()
-        }
+        known = {frame: link_poses[link] for link, frame in scene.link_frames.items()}
     elif options.joints:
         raise VertexRayError("--joints needs a URDF")
     for name, *words in options.frame:
@@ -120,13 +120,11 @@ def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
             raise VertexRayError(f"--frame {name}: that frame already has a pose")
         pose = _six(words, f"--frame {name}")
         known[name] = poses.rigid(poses.from_rpy(pose[:3], pose[3:]), f"--frame {name}")
-    for name, anchor in zip(
-        inputs.arrangement.layout.names, inputs.arrangement.anchors, strict=True
-    ):
-        if anchor.frame not in known:
+    for frame in scene.frames:
+        if frame.name not in known:
             raise VertexRayError(
-                f"'{name}' is in frame '{anchor.frame}', which only TF knows; say where it is with "
-                f"--frame {anchor.frame} X Y Z"
+                f"'{next(scene.names_on(frame))}' is in frame '{frame.name}', which only TF knows; "
+                f"say where it is with --frame {frame.name} X Y Z"
             )
     return known
 

@@ -5,31 +5,32 @@ from argparse import Namespace
 from typing import Any
 
 from ..errors import listed
+from ..monitor.framed_scene import framed
 from . import inputs
 
 
 def run(options: Namespace) -> int:
     """Prints the bodies, the pairs that are skipped and why, and any warnings."""
     loaded = inputs.load(options)
-    layout = loaded.arrangement.layout
+    snapshot = loaded.scene.builder.snapshot()
     bodies = [
         {
             "name": body.name,
             "role": body.role.value,
-            "frame": anchor.frame,
+            "frame": framed(body).frame,
             "source": element.source,
             "size": element.mesh.size.tolist(),
             "triangles": len(element.mesh.faces),
             "solid": element.mesh.is_solid,
         }
-        for body, anchor in zip(layout.bodies, loaded.arrangement.anchors, strict=True)
+        for body in snapshot.bodies
         for element in body.elements
     ]
     report = {
         "bodies": bodies,
-        "joints": layout.robot.joint_names if layout.robot else [],
-        "pairs": layout.pairs(),
-        "skipped": [{"names": pair, "reason": ruling.words} for pair, ruling in layout.skipped()],
+        "joints": snapshot.robot.joint_names if snapshot.robot else [],
+        "pairs": snapshot.pairs(),
+        "skipped": [{"names": pair, "reason": ruling.words} for pair, ruling in snapshot.skipped()],
         "warnings": loaded.warnings,
     }
     print(json.dumps(report, indent=2) if options.json else _text(report))

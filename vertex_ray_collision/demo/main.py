@@ -15,11 +15,10 @@ from typing import Any
 import numpy as np
 import yaml
 
-from ..cli.check import verdict_at
 from ..errors import VertexRayError
 from ..geometry.poses import IDENTITY
 from ..geometry.resources import IMPORT_ROOT
-from ..monitor.arrangement import load_scene
+from ..monitor.configured import check_at, load_scene
 from ..ros import main as node_main
 from ..settings import parameters as settings
 from . import keys, scenes
@@ -107,9 +106,9 @@ def _node_process(
 
 
 def _run_without_ros(scene: DemoScene, duration: float) -> None:
-    arrangement, narrator = load_scene(settings.parse(scene.parameters)).arrangement, Narrator()
+    loaded, narrator = load_scene(settings.parse(scene.parameters)), Narrator()
     for seconds in np.arange(0, duration, 1 / 30).tolist():
-        verdict = verdict_at(arrangement, {"world": IDENTITY, **scene.frames(seconds)})
+        verdict = check_at(loaded, {"world": IDENTITY, **scene.frames(seconds)})
         narrator.tell(seconds, verdict.state, [" ".join(pair) for pair in verdict.colliding_pairs])
 
 

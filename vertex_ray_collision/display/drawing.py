@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 
 from ..geometry import poses
 from ..geometry.mesh import Mesh
-from ..monitor.arrangement import Anchor
-from ..monitor.verdict import CLEAR, COLLISION, UNKNOWN, Observation, Verdict
-from ..scene.body import Body, Role
-from ..scene.layout import Layout
+from ..monitor.framed_scene import FramedBody, framed
+from ..monitor.verdict import CLEAR, COLLISION, UNKNOWN, Verdict
+from ..scene.body import Role
 from ..scene.results import Hits, RayKind
+from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
@@ -61,7 +62,7 @@ class Drawing:
     """Remembers the thinned meshes, and where bodies were last seen."""
 
     def __init__(self) -> None:
-        self._plan: tuple[Layout, int, int] | None = None
+        self._prepared_for: object = None
         self._sketches: dict[tuple[Any, ...], Floats] = {}
         self._shapes: list[list[tuple[Floats, Floats, Floats]]] = []  # triangles, shades, rays
         self._drawn: dict[tuple[Any, ...], list[Marker]] = {}
@@ -70,31 +71,36 @@ class Drawing:
 
     def markers(self, verdict: Verdict, settings: Settings) -> list[Marker]:
         """All that should be on the screen. Unchanged shapes keep the same `points` object."""
-        if (seen := verdict.seen) is None:
+        if (snapshot := verdict.snapshot) is None:
             return []
-        self._prepare(seen.snapshot.layout, settings)
-        states = verdict.body_states()
+        self._prepare(snapshot, settings)
+        usual, states = verdict.body_states()
+        states = dict.fromkeys(snapshot.table, usual) | states
         nearest = None
         if verdict.state == CLEAR:
-            nearest = seen.snapshot.clearance(None, settings.clearance_limit)
+            nearest = snapshot.clearance(None, settings.clearance_limit)
             states.update(dict.fromkeys(nearest.names or (), NEAR))
-        drawn = [*self._bodies(seen, states), *self._hits(verdict, settings.marker_rays)]
+        drawn = [
+            *self._bodies(snapshot, verdict.frame, states),
+            *self._hits(verdict, settings.marker_rays),
+        ]
         lines = [f"{a} hits {b}" for a, b in verdict.colliding_pairs]
         if verdict.causes:
             lines.append(f"unknown: {verdict.causes[0].subject}")
         if nearest and nearest.names and nearest.points is not None:
             line = self._lines(NEAREST, verdict.frame, nearest.points, 0.6, (1.0, 1.0, 1.0, 1.0))
             text = f"{nearest.names[0]} to {nearest.names[1]}: {1e3 * nearest.distance:.0f} mm"
-            drawn += [line, self._label(NEAREST, seen, [text], COLORS[NEAR])._replace(id=1)]
+            drawn += [line, self._label(NEAREST, verdict, [text], COLORS[NEAR])._replace(id=1)]
         if lines:
-            drawn.append(self._label(LABELS, seen, lines, (1.0, 1.0, 1.0)))
+            drawn.append(self._label(LABELS, verdict, lines, (1.0, 1.0, 1.0)))
         return _with_distinct_ids(drawn)
 
-    def _prepare(self, layout: Layout, settings: Settings) -> None:
-        plan = layout, settings.marker_triangles, settings.marker_rays
-        if plan == self._plan:
+    def _prepare(self, snapshot: Snapshot, settings: Settings) -> None:
+        parts = [(body.name, body.role, body.elements) for body in snapshot.bodies]
+        wanted = parts, snapshot.options, settings.marker_triangles, settings.marker_rays
+        if wanted == self._prepared_for:
             return
-        meshes = [element.mesh for body in layout.bodies for element in body.elements]
+        meshes = [element.mesh for body in snapshot.bodies for element in body.elements]
         faces = sketch.shares([len(mesh.faces) for mesh in meshes], settings.marker_triangles)
         rays = sketch.shares([len(mesh.vertices) for mesh in meshes], settings.marker_rays)
         old, self._sketches = self._sketches, {}
@@ -113,50 +119,49 @@ class Drawing:
             (
                 corners := thinned(sketch.triangles, mesh, face_share, len(mesh.faces)),
                 sketch.shades(corners),
-                thinned(sketch.rays, mesh, ray_share, len(mesh.vertices), layout.options),
+                thinned(sketch.rays, mesh, ray_share, len(mesh.vertices), snapshot.options),
             )
             for mesh, face_share, ray_share in zip(meshes, faces, rays, strict=True)
         )
-        self._shapes = [[next(shapes) for _ in body.elements] for body in layout.bodies]
-        links = [e.mesh.size for b in layout.bodies if b.role is Role.LINK for e in b.elements]
+        self._shapes = [[next(shapes) for _ in body.elements] for body in snapshot.bodies]
+        links = [e.mesh.size for b in snapshot.bodies if b.role is Role.LINK for e in b.elements]
         self._unit = max(float(np.linalg.norm(links)), 0.1) / 100
-        self._last_poses = {n: p for n, p in self._last_poses.items() if n in layout.index}
-        self._plan, self._drawn = plan, {}
+        self._last_poses = {n: p for n, p in self._last_poses.items() if n in snapshot}
+        self._prepared_for, self._drawn = wanted, {}
 
-    def _bodies(self, seen: Observation, states: dict[str, str]) -> Iterator[Marker]:
+    def _bodies(self, snapshot: Snapshot, frame: str, states: dict[str, str]) -> Iterator[Marker]:
         """RViz moves them with their frames; one without a pose stays where it was last seen."""
-        snapshot, old, self._drawn = seen.snapshot, self._drawn, {}
-        for i, body in enumerate(snapshot.layout.bodies):
-            anchor, known = seen.arrangement.anchors[i], bool(snapshot.known[i])
-            if known:
-                self._last_poses[body.name] = snapshot.poses[i]
+        old, self._drawn = self._drawn, {}
+        for i, body in enumerate(map(framed, snapshot.bodies)):
+            pose = snapshot.pose(body.name)
+            if pose is not None:
+                self._last_poses[body.name] = pose
             elif body.name in self._last_poses:
-                anchor = Anchor(seen.arrangement.fixed_frame, self._last_poses[body.name])
+                body = replace(body, frame=frame, frame_from_body=self._last_poses[body.name])
             else:
                 continue
-            key = i, states[body.name], known, anchor.frame, anchor.frame_from_body.tobytes()
-            self._drawn[key] = old.get(key) or list(self._body(i, body, anchor, key[1], known))
+            state, known = states[body.name], pose is not None
+            key = i, state, known, body.frame, body.frame_from_body.tobytes()
+            self._drawn[key] = old.get(key) or list(self._body(i, body, state, known))
             yield from self._drawn[key]
 
-    def _body(
-        self, index: int, body: Body, anchor: Anchor, state: str, known: bool
-    ) -> Iterator[Marker]:
+    def _body(self, index: int, body: FramedBody, state: str, known: bool) -> Iterator[Marker]:
         color = (OBSTACLE_COLORS if body.role is Role.OBSTACLE else COLORS)[state]
-        if anchor.color:
-            color = anchor.color if state in (CLEAR, NEAR) else COLORS[state]
+        if body.color:
+            color = body.color if state in (CLEAR, NEAR) else COLORS[state]
         for number, element in enumerate(body.elements):
             triangles, shades, rays = self._shapes[index][number]
             placed: dict[str, Any] = {
                 "id": _id(f"{body.name} {number}"),
-                "pose": _pose_row(anchor.frame_from_body @ element.body_from_mesh),
+                "pose": _pose_row(body.frame_from_body @ element.body_from_mesh),
                 "frame_locked": True,
                 "text": body.name,
             }
             if len(triangles):
-                shape = Marker(BODIES, 0, anchor.frame, Kind.TRIANGLE_LIST, points=triangles)
+                shape = Marker(BODIES, 0, body.frame, Kind.TRIANGLE_LIST, points=triangles)
                 yield shape._replace(color=(*color, _OPACITY), shades=shades, **placed)
             if len(rays) and known:
-                faint = self._lines(RAYS, anchor.frame, rays, 0.2, (1.0, 1.0, 1.0, 0.4))
+                faint = self._lines(RAYS, body.frame, rays, 0.2, (1.0, 1.0, 1.0, 0.4))
                 yield faint._replace(**placed)
 
     def _hits(self, verdict: Verdict, most: int) -> Iterator[Marker]:
@@ -183,19 +188,19 @@ class Drawing:
         return Marker(ns, 0, frame, Kind.LINE_LIST, scale=scale, color=color, points=ends)
 
     def _label(
-        self, ns: str, seen: Observation, lines: list[str], color: tuple[float, ...]
+        self, ns: str, verdict: Verdict, lines: list[str], color: tuple[float, ...]
     ) -> Marker:
         """Text above the robot, where it hides nothing."""
         if len(lines) > _MOST_LABELS:
             lines = [*lines[: _MOST_LABELS - 1], f"and {len(lines) - _MOST_LABELS + 1} more"]
-        names = seen.snapshot.layout.names[: seen.arrangement.held]
+        names = [body.name for body in verdict.snapshot.robot_bodies] if verdict.snapshot else []
         places = [self._last_poses[n][:3, 3] for n in names if n in self._last_poses] or [
             np.zeros(3)
         ]
         x, y, _ = np.mean(places, axis=0).tolist()
         height = 7 * self._unit
         z = float(np.max(places, axis=0)[2]) + 30 * self._unit + height * len(lines) / 2
-        label = Marker(ns, 0, seen.arrangement.fixed_frame, Kind.TEXT_VIEW_FACING)
+        label = Marker(ns, 0, verdict.frame, Kind.TEXT_VIEW_FACING)
         return label._replace(
             pose=(x, y, z, 0.0, 0.0, 0.0, 1.0),
             scale=(0.25 * height, 0.0, height),  # x is the width of a space
@@ -216,9 +221,10 @@ def _with_distinct_ids(markers: list[Marker]) -> list[Marker]:
 def hit_points(verdict: Verdict) -> NDArray[Any]:
     """Every hit as a HIT_POINT row. body_a cast the ray and body_b was hit."""
     rows = [np.empty((0, len(HIT_POINT.names or ())))]
+    listed_bodies = verdict.snapshot.bodies if verdict.snapshot and verdict.contacts else []
+    numbers = {body.name: number for number, body in enumerate(listed_bodies)}
     for contact in verdict.contacts:
-        assert verdict.seen
-        pair = [verdict.seen.snapshot.layout.index[name] for name in contact.names]
+        pair = [numbers[name] for name in contact.names]
         hits = contact.hits
         bodies = np.where(hits.from_a[:, None], pair, pair[::-1])
         rows.append(np.column_stack([hits.points, hits.distances, bodies]))

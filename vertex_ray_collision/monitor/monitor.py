@@ -1,112 +1,179 @@
-"""One tick: from the inventory and TF to a verdict."""
+"""The monitor: it passes inputs to the sources, poses the scene by TF and gives verdicts."""
 
-import numpy as np
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import TypeAlias
 
-from ..errors import VertexRayError, listed
-from ..scene.layout import Snapshot
-from ..tf.buffer import CACHE_TIME, Buffer
-from ..tf.lookup import Lookup
-from ..tf.walk import Gap
-from ..values import Floats
+from ..errors import explain
+from ..scene.snapshot import Snapshot
+from ..settings.parameters import Settings
 from ..wire.cdr import SECOND
-from .arrangement import Arrangement, Cause, link_frames
-from .inventory import Inventory
-from .verdict import Observation, Verdict
+from .configured import load_scene
+from .discovery import Discovery
+from .inputs import Input, Message, Publishers
+from .locator import Locator
+from .present import Present
+from .source import Context, Source
+from .sources.clock import ClockSource
+from .sources.description import DescriptionSource
+from .sources.markers import MarkerSource
+from .sources.transforms import TransformSource
+from .verdict import CLEAR, Cause, Verdict
 
-_LEAD = SECOND  # localisers date their transforms ahead by up to about this much
-_CLOCK_JITTER = SECOND // 100
+# Gives the wall time and a steady time, in nanoseconds.
+ReadClocks: TypeAlias = Callable[[], tuple[int, int]]
+
+# Beside the clock. They are updated in this order, so each may rely on those before it.
+SOURCES: tuple[Callable[[Context], Source], ...] = (
+    TransformSource,
+    DescriptionSource,
+    MarkerSource,
+)
 
 
 class Monitor:
-    """All times are the node's own, in nanoseconds."""
+    """Watches one robot among its obstacles. It is for one thread at a time.
 
-    def __init__(self, inventory: Inventory) -> None:
-        self.inventory = inventory
-        self.buffer = Buffer()
-        self._time = 0
-        self._jumped = False
-        self._lookup: tuple[Arrangement, Lookup] | None = None
-        self._previous: Observation | None = None
+    Args:
+        settings: All that they name is loaded at once; if any of it is bad, this raises.
+        read_clocks: The monitor's only source of real time.
+        loader: Runs slow work, such as reading a mesh, beside the ticks.
+        warn: Takes a line for the log.
+        live: Whether a middleware, which needs time to find the publishers, gives the inputs.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        read_clocks: ReadClocks,
+        loader: Executor,
+        warn: Callable[[str], None],
+        live: bool = True,
+    ) -> None:
+        self.context = Context(settings, load_scene(settings, warn), loader, warn)
+        self.context.scene.builder.snapshot()  # the first one works out the robot's pairs
+        self._read_clocks, self._live = read_clocks, live
+        self._clock = ClockSource(self.context)
+        self._sources = [self._clock, *(make(self.context) for make in SOURCES)]
+        self._by_topic = {topic: source for source in self._sources for topic in source.topics}
+        self._locator = Locator(self.context)
+        self._discovery: Discovery | None = None
+        self._failures: dict[Source, Cause] = {}  # they stay, since work may be half done
+        self._previous: tuple[object, Snapshot] | None = None  # with the builder that it is from
+        self._tidied = 0
 
     @property
-    def _timeout(self) -> int:
-        return int(self.inventory.settings.tf_timeout * SECOND)
+    def topics(self) -> list[str]:
+        """The topics to deliver, in this order."""
+        return list(self._by_topic)
 
-    def receive_transforms(self, message: bytes, static: bool, now: int) -> None:
-        """A damaged message is counted and dropped; its frames go stale if that goes on."""
-        self._follow_clock(now)
+    def receive(self, inputs: Iterable[Input]) -> None:
+        """Take all that has arrived, and bring the scene up to date.
+
+        Call this before each `check`, and at least ten times a second, even with no inputs.
+        """
+        time = self.context.time
+        self._clock.advance(*self._read_clocks())
+        if self._live and self._discovery is None:
+            self._discovery = Discovery(time)
+        for item in inputs:
+            try:
+                self._deliver(item)
+            except Exception as error:
+                self._failures[self._by_topic[item.topic]] = failure(error)
+        due = time.steady - self._tidied >= SECOND
+        self._tidied = time.steady if due else self._tidied
+        for source in self._sources:
+            try:
+                source.update()
+                if due:
+                    source.tidy()
+            except Exception as error:
+                self._failures[source] = failure(error)
+        if self._discovery:
+            self._discovery.update()
+
+    def check(self) -> Verdict:
+        """Check every pair whose poses are known. This never raises."""
         try:
-            self.buffer.add(message, static, now, now + self._timeout + _LEAD)
-        except VertexRayError as error:
-            self.buffer.count_drop(f"a TF message could not be read: {error}")
+            verdict = self._check()
+        except Exception as error:  # whatever went wrong, the answer is not "clear"
+            return Verdict(self.context.time.now, [failure(error)])
+        if verdict.state == CLEAR and self._read_clocks()[1] > verdict.expires:
+            reason = "it took so long that its poses went stale; simplify the meshes"
+            return replace(verdict, causes=[Cause("check", reason)])
+        return verdict
 
-    def link_poses(self, seen: Observation, now: int) -> dict[str, Floats]:
-        """Of all the URDF's links that have one, also those without geometry."""
-        frames = link_frames(self.inventory.settings, seen.snapshot.layout.robot)
-        lookup = Lookup(self.buffer, seen.arrangement.fixed_frame, list(frames.values()))
-        poses, gaps, _ = lookup.locate(now, self._timeout)
-        return {link: poses[i] for i, link in enumerate(frames) if i not in gaps}
+    def present(self) -> Present:
+        """Return the scene and the robot's state as they stand, for what-if questions."""
+        placed = self._locator.place()
+        return Present.of(self.context, placed.newest, self._causes(placed.causes))
 
-    def observe(self, now: int, clock_fault: str) -> Observation:
-        """The robot at its links' common time, and each obstacle at its own."""
-        self._follow_clock(now)
-        arrangement, causes = self.inventory.current(now)
-        if self._jumped:
-            clock_fault = "the clock jumped back, so all moving frames were forgotten"
-        if clock_fault:
-            causes.insert(0, Cause("clock", clock_fault))
-        if self._lookup is None or self._lookup[0] is not arrangement:
-            frames, held = [anchor.frame for anchor in arrangement.anchors], arrangement.held
-            lookup = Lookup(self.buffer, arrangement.fixed_frame, frames[:held], frames[held:])
-            self._lookup = arrangement, lookup
-        poses, gaps, stamp = self._lookup[1].locate(now, self._timeout)
-        known = np.ones(len(poses), dtype=bool)
-        stranded: dict[Gap, list[str]] = {}
-        for index, gap in sorted(gaps.items()):
-            known[index] = False
-            stranded.setdefault(gap, []).append(arrangement.layout.names[index])
-        for (reason, frame, age), names in stranded.items():
-            causes.append(Cause(listed(names, 3), reason, frame, age, tuple(names)))
-        snapshot = Snapshot(arrangement.layout, poses @ arrangement.offsets, known)
-        return Observation(now if stamp is None else stamp, arrangement, snapshot, causes)
+    def prepare(self, settings: Settings) -> Callable[[], None]:
+        """Return the quick step that changes to new settings; raise VertexRayError if they are bad.
 
-    def check(self, now: int, clock_fault: str, near_count: int) -> Verdict:
-        """Checks every pair whose poses are known, and measures the `near_count` nearest others."""
-        seen, settings = self.observe(now, clock_fault), self.inventory.settings
-        contacts = seen.snapshot.contacts()
-        swept = self._sweep(seen) if settings.swept else {}
-        for contact in contacts:
-            swept.pop(contact.names, None)
-        nearest = []
-        if near_count:
-            count = near_count + len(contacts)
-            nearest = seen.snapshot.nearest(None, settings.clearance_limit, count)
-        self._previous, self._jumped = seen, False
-        return Verdict(seen.stamp, seen.causes, seen, contacts, swept, nearest)
+        This part changes nothing, so another thread may run it while the ticks go on.
+        """
+        steps = [source.prepare(settings) for source in self._sources]
 
-    def tidy(self, now: int) -> None:
-        """Forgets the frames that have long been silent and that nothing needs."""
-        needed = []
-        if self._previous:
-            arrangement = self._previous.arrangement
-            needed = [arrangement.fixed_frame, *(anchor.frame for anchor in arrangement.anchors)]
-        self.buffer.tidy(now - max(CACHE_TIME, self._timeout), needed)
+        def change() -> None:
+            self.context.settings = settings
+            self.context.scene.configure(settings)
+            for step in steps:
+                step()
 
-    def _follow_clock(self, now: int) -> None:
-        if now < self._time - _CLOCK_JITTER:
-            self.buffer.forget_moving()
-            self._jumped, self._previous = True, None
-        self._time = now
+        return change
 
-    def _sweep(self, seen: Observation) -> dict[tuple[str, str], float]:
-        previous, after = self._previous, seen.snapshot
-        if previous is None or previous.arrangement.fixed_frame != seen.arrangement.fixed_frame:
-            return {}
-        before = previous.snapshot
-        if before.layout is not after.layout:  # bodies came or went; the others still moved
-            poses, known = after.poses.copy(), np.zeros_like(after.known)
-            for index, name in enumerate(after.layout.names):
-                if (old := before.layout.index.get(name)) is not None:
-                    poses[index], known[index] = before.poses[old], before.known[old]
-            before = Snapshot(after.layout, poses, known)
-        return after.sweep(before)
+    def _deliver(self, item: Input) -> None:
+        source = self._by_topic[item.topic]
+        if isinstance(item, Message):
+            try:
+                source.receive(item)
+            except Exception as error:
+                reason = f"a message on {item.topic} could not be read ({explain(error)})"
+                source.lose(item.topic, item.publisher, reason)
+        elif isinstance(item, Publishers):
+            self.context.publishers[item.topic] = item.publishers
+            source.publishers_changed(item.topic)
+            if self._discovery:
+                self._discovery.publishers_changed()
+        else:
+            source.lose(item.topic, "", item.reason)
+
+    def _causes(self, of_poses: list[Cause]) -> list[Cause]:
+        causes = list(self._failures.values())
+        for source in self._sources:
+            causes += source.causes()
+        causes += self.context.scene.causes() + of_poses
+        if self._discovery and all(cause.bodies for cause in causes):
+            causes = self._discovery.causes(final=not causes) + causes
+        return causes
+
+    def _check(self) -> Verdict:
+        context, scene = self.context, self.context.scene
+        placed = self._locator.place()
+        causes, contacts = self._causes(placed.causes), self._locator.contacts(placed)
+        swept = {}
+        if context.settings.swept and self._previous and not self._clock.jumped:
+            builder, before = self._previous
+            if builder is scene.builder:
+                swept = placed.common.sweep(before)
+            for contact in contacts:
+                swept.pop(contact.names, None)
+        self._previous, self._clock.jumped = (scene.builder, placed.common), False
+        return Verdict(
+            placed.stamp,
+            causes,
+            placed.newest,
+            scene.fixed_frame,
+            contacts,
+            swept,
+            context.time.steady + placed.fresh_for,
+            scene.names_version,
+        )
+
+
+def failure(error: Exception) -> Cause:
+    """Return the cause for an exception that should not have happened."""
+    return Cause("check", f"the check failed ({explain(error)}); please report this")

@@ -1,19 +1,40 @@
 """A verdict as the entries of ~/status."""
 
+from typing import NamedTuple
+
 from ..scene.results import Clearance
 from ..wire.diagnostics import Entry, Level
-from .arrangement import Cause
-from .verdict import CLEAR, COLLISION, UNKNOWN, Verdict
+from .verdict import CLEAR, COLLISION, UNKNOWN, Cause, Verdict
 
 NEAR_PAIRS = 5  # listed at most
 LEVELS = {CLEAR: Level.OK, COLLISION: Level.ERROR, UNKNOWN: Level.STALE}
 
 
-def entries(verdict: Verdict, clearance_limit: float) -> list[Entry]:
-    """The summary, then colliding pairs, near pairs and the causes of `unknown`."""
-    measured = {near.names: near for near in verdict.nearest if near.names}
+class Measured(NamedTuple):
+    """The nearest pairs of a verdict within `limit`, nearest first."""
+
+    nearest: list[Clearance]
+    limit: float
+
+
+def measure(verdict: Verdict, limit: float, count: int) -> Measured:
+    """Measure the colliding pairs, and the `count` nearest others. This may take long."""
+    count += len(verdict.contacts)
+    return Measured(verdict.snapshot.nearest(None, limit, count) if verdict.snapshot else [], limit)
+
+
+def clearance(verdict: Verdict, found: Measured | None) -> float:
+    """Return the smallest distance, which is 0 unless the verdict is clear and was measured."""
+    if verdict.state != CLEAR or found is None:
+        return 0.0
+    return min((near.distance for near in found.nearest), default=found.limit)
+
+
+def entries(verdict: Verdict, found: Measured | None) -> list[Entry]:
+    """Return the summary, then colliding pairs, near pairs and the causes of `unknown`."""
+    measured = {near.names: near for near in found.nearest if near.names} if found else {}
     summary = {
-        "clearance": f"{verdict.clearance(clearance_limit):.6f}",
+        "clearance": f"{clearance(verdict, found):.6f}",
         "colliding_pairs": len(verdict.contacts) + len(verdict.swept),
         "unknown_causes": len(verdict.causes),
     }

@@ -1,70 +1,82 @@
 """The outcome of one tick."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import numpy as np
-
-from ..scene.layout import Snapshot
-from ..scene.results import Clearance, Contact
-from .arrangement import Arrangement, Cause
+from ..scene.results import Contact
+from ..scene.snapshot import Snapshot
 
 CLEAR, COLLISION, UNKNOWN = "clear", "collision", "unknown"
 
 
-@dataclass(frozen=True, eq=False)
-class Observation:
-    """Where the bodies are at `stamp`, and the causes of all that is not known."""
+class Cause(NamedTuple):
+    """One reason for `unknown`.
 
-    stamp: int
-    arrangement: Arrangement
-    snapshot: Snapshot
-    causes: list[Cause]
+    Attributes:
+        subject: What it concerns, such as a topic or an obstacle.
+        reason: What is wrong, and the fix.
+        frame: The TF frame at fault, if there is one.
+        age: The seconds since that frame was last heard of, if it is stale.
+        bodies: The bodies that have no pose because of it. Without any, all bodies are in doubt.
+    """
+
+    subject: str
+    reason: str
+    frame: str = ""
+    age: float | None = None
+    bodies: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.reason}"
 
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """`seen` is None when the check itself failed; `causes` then says why."""
+    """What a tick found. It never changes, so other threads may measure and draw it.
+
+    Attributes:
+        stamp: The time of the links' poses, in nanoseconds.
+        snapshot: The scene that was checked, or None if the check itself failed.
+        frame: The fixed frame, which all poses and points are in.
+        swept: The pairs that touched only on the way here, each with its fraction of that way.
+        expires: The steady time at which the oldest pose goes stale, in nanoseconds.
+        names_version: Changes whenever a body comes or goes.
+    """
 
     stamp: int
     causes: list[Cause]
-    seen: Observation | None = None
+    snapshot: Snapshot | None = None
+    frame: str = ""
     contacts: list[Contact] = field(default_factory=list)
-    swept: dict[tuple[str, str], float] = field(default_factory=dict)  # touched only on the way
-    nearest: list[Clearance] = field(default_factory=list)  # as many as were asked for
+    swept: dict[tuple[str, str], float] = field(default_factory=dict)
+    expires: int = 0
+    names_version: int = -1
 
     @property
     def state(self) -> str:
-        """A known collision outranks unknown."""
+        """Clear, collision or unknown. A known collision outranks unknown."""
         if self.contacts or self.swept:
             return COLLISION
-        return UNKNOWN if self.causes or self.seen is None else CLEAR
-
-    @property
-    def frame(self) -> str:
-        """The frame of all points."""
-        return self.seen.arrangement.fixed_frame if self.seen else ""
+        return UNKNOWN if self.causes or self.snapshot is None else CLEAR
 
     @property
     def colliding_pairs(self) -> list[tuple[str, str]]:
-        """Now or on the way here."""
+        """The pairs that touch now, or did on the way here."""
         return [*(contact.names for contact in self.contacts), *self.swept]
 
-    def clearance(self, limit: float) -> float:
-        """0 unless clear. Needs `nearest`."""
-        return min((near.distance for near in self.nearest), default=limit) * (self.state == CLEAR)
+    @property
+    def all_in_doubt(self) -> bool:
+        """Whether no body at all is known to be clear."""
+        return self.snapshot is None or any(not cause.bodies for cause in self.causes)
 
-    def body_states(self) -> dict[str, str]:
-        """A body is clear only if it and all its partners have poses and are apart."""
-        if self.seen is None:
-            return {}
-        layout = self.seen.snapshot.layout
-        all_in_doubt = any(not cause.bodies for cause in self.causes)
-        states = dict.fromkeys(layout.names, UNKNOWN if all_in_doubt else CLEAR)
-        if self.causes:
-            missing, rows = ~self.seen.snapshot.known, len(layout.checked)
-            doubt = missing.copy()
-            doubt[:rows] |= layout.checked[:, missing].any(axis=1)
-            doubt |= layout.checked[missing[:rows]].any(axis=0)
-            states.update((layout.names[i], UNKNOWN) for i in np.flatnonzero(doubt))
+    def body_states(self) -> tuple[str, dict[str, str]]:
+        """Return the state of most bodies, and by name that of each other one.
+
+        A body is clear only if it and all its partners have poses and are apart.
+        """
+        states: dict[str, str] = {}
+        if self.snapshot and self.causes and not self.all_in_doubt:
+            unplaced = [name for cause in self.causes for name in cause.bodies]
+            states = dict.fromkeys([*unplaced, *self.snapshot.partners(unplaced)], UNKNOWN)
         states.update((name, COLLISION) for pair in self.colliding_pairs for name in pair)
-        return states
+        return UNKNOWN if self.all_in_doubt else CLEAR, states

@@ -5,10 +5,10 @@ import os
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 
 from ..errors import VertexRayError, explain
+from .threads import wait_for_others
 
 _GRACE_SECONDS = 1.0  # for work on the side, at shutdown
 _SWITCH_SECONDS = 0.0005  # how long such work may hold the interpreter while a tick waits
@@ -74,12 +74,8 @@ def _spin(running: Callable[[], bool]) -> None:
     finally:
         node.sign_off()
         executor.shutdown()  # left to the collector, it may complain after ROS has gone
-    deadline = time.monotonic() + _GRACE_SECONDS
-    for thread in threading.enumerate():
-        if thread is not threading.current_thread():
-            thread.join(max(deadline - time.monotonic(), 0))
-            if thread.is_alive():  # a long load or trajectory cannot be interrupted
-                os._exit(0)
+    if not wait_for_others(_GRACE_SECONDS):  # a long load or trajectory cannot be interrupted
+        os._exit(0)
     node.destroy_node()
 
 

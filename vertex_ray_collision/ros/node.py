@@ -1,147 +1,117 @@
-"""The collision node: wires the topics and the ticker to the monitor."""
+"""The collision node: it wires the topics and the threads to the monitor."""
 
+import contextlib
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
 
-from ..errors import explain
-from ..monitor import status, trajectories
-from ..monitor.arrangement import Cause
-from ..monitor.health import Health
-from ..monitor.inventory import Inventory
 from ..monitor.monitor import Monitor
-from ..monitor.verdict import CLEAR, Verdict
-from ..wire import cdr, diagnostics
-from ..wire.diagnostics import Entry
-from . import parameters, topics
-from .clock import NodeTime
-from .params_file import NODE_NAME
-from .ticker import Ticker
-from .topics import FALSE, TRUE, BodyTopics, Inbox
-from .workers import Display, TrajectoryDesk
+from ..monitor.present import Present
+from ..scene.scene import Scene
+from ..settings.parameters import Settings
+from ..settings.params_file import NODE_NAME
+from . import clocks, parameters
+from .outputs.health import HealthReports
+from .outputs.log import Log
+from .outputs.verdicts import VerdictTopics
+from .subscriptions import Subscriptions
+from .threads import Threads
+from .trajectories import TrajectoryServer
 
 _FAREWELL_SECONDS = 0.2  # DDS may drop what a reader has not taken once its writer is gone
 
 
 class CollisionNode(Node):
-    """Raises VertexRayError if a parameter, or a file that one names, is bad.
+    """Checks from the moment it is made until `sign_off`. Spin it for its services and requests.
 
-    It checks from the moment it is made until `sign_off`; spin it for its services. `arguments` is
-    the command line, whose parameter files are checked for sections that miss this node.
+    Args:
+        arguments: The command line. Its parameter files are checked for sections that miss this
+            node, which rcl would pass over in silence.
+        **options: Passed on to rclpy's Node.
+
+    Raises:
+        VertexRayError: A parameter, or a file that one names, is bad.
     """
 
     def __init__(self, arguments: Sequence[str] = (), **options: Any) -> None:
         super().__init__(NODE_NAME, **options)
         parameters.check_files(self, list(arguments))
         declared = parameters.Parameters(self)
-        self._loader = ThreadPoolExecutor(2, "loader")
-        self._inventory = Inventory(declared.initial, self._loader, self._warn)
-        self._monitor, self._time = Monitor(self._inventory), NodeTime(self)
-        self._health = Health()
-
-        self._flag = topics.publisher(self, "~/in_collision")
-        self._status = topics.publisher(self, "~/status")
-        self._clearance = topics.publisher(self, "~/clearance")
-        self._diagnostics = topics.publisher(self, "/diagnostics")
-        self._body_topics = BodyTopics(self)
-        self._display, self._desk = Display(self), TrajectoryDesk(self)
-
-        self._tf, self._tf_static = Inbox(self, "/tf"), Inbox(self, "/tf_static")
-        self._obstacles = Inbox(self, "~/obstacles")
-
-        # All state belongs to whoever holds the ticker's lock.
-        self._ticker = Ticker(self._tick, self._read_inboxes, lambda: self._inventory.settings.rate)
-        self._listen("~/check_trajectory", self._on_trajectory, raw=True)
-        if declared.initial.awaits_description:
-            self._listen("robot_description", lambda m: self._inventory.receive_description(m.data))
-        declared.on_change(lambda settings: self._locked(self._inventory.prepare(settings))())
-        self.create_timer(
-            1.0, self._locked(self._report), clock=Clock(clock_type=ClockType.STEADY_TIME)
+        self._threads = threads = Threads()
+        log = Log(self, threads)
+        self._monitor = Monitor(declared.initial, clocks.read_clocks, threads.loader, log.warn)
+        context = self._monitor.context
+        self._verdict_topics = VerdictTopics(self, threads, log)
+        self._health = HealthReports(self, context, log)
+        self._inputs = Subscriptions(
+            self, self._monitor.topics, lambda: context.settings.use_sim_time
         )
-        self._ticker.thread.start()
+        TrajectoryServer(self, threads.requests, self._present)
+        declared.warn_of_unused_overrides(log.warn)
+        declared.on_change(self._configure)
+        threads.start_ticker(self._tick, self._poll, lambda: context.settings.rate)
+
+    def scene(self) -> Scene:
+        """Return a Scene of the caller's own, with the robot and the obstacles as they stand.
+
+        Any thread may call this. Later changes on either side do not reach the other.
+
+        Raises:
+            VertexRayError: The answer is unknown, or the robot has no URDF.
+        """
+        return self._present().scene()
 
     def sign_off(self) -> None:
-        """Stops checking, with true as the last word on the booleans."""
-        self._ticker.stop()
-        self._flag.publish(TRUE)
-        self._body_topics.raise_all()
-        for pool in (self._loader, self._display.thread, self._desk.thread):
-            pool.shutdown(wait=False, cancel_futures=True)
+        """Stop checking, with true as the last word on the booleans."""
+        self._threads.stop()
+        self._verdict_topics.close()
         time.sleep(_FAREWELL_SECONDS)
 
-    def _locked(self, callback: Callable[..., None]) -> Callable[..., None]:
-        def call(*arguments: Any) -> None:
-            with self._ticker.lock:
-                callback(*arguments)
+    def destroy_node(self) -> Any:
+        """Stop the threads, if `sign_off` has not, and free the node."""
+        if hasattr(self, "_threads"):
+            self._threads.stop()
+        return super().destroy_node()
 
-        return call
+    def create_subscription(
+        self, msg_type: Any, topic: str, callback: Any, *rest: Any, **options: Any
+    ) -> Any:
+        """Subscribe as rclpy does, but keep a negative /clock from it, which would end its spin."""
+        if msg_type is not Clock or options.get("raw"):
+            return super().create_subscription(msg_type, topic, callback, *rest, **options)
 
-    def _listen(self, topic: str, callback: Callable[[Any], None], raw: bool = False) -> None:
-        (kind, qos), locked = topics.INPUTS[topic], self._locked(callback)
-        self.create_subscription(kind, topic, lambda message: locked(message), qos, raw=raw)
+        def if_valid(message: Clock) -> None:
+            with contextlib.suppress(ValueError, OverflowError):
+                callback(message)
 
-    def _warn(self, text: str) -> None:
-        self.get_logger().warning(text)
+        return super().create_subscription(msg_type, topic, if_valid, *rest, **options)
 
-    def _on_trajectory(self, message: bytes) -> None:
-        def prepare() -> Callable[[], list[Entry]]:
-            self._read_inboxes()
-            settings, now = self._inventory.settings, self._time.now()
-            seen = self._monitor.observe(now, self._time.fault(settings.tf_timeout))
-            return partial(trajectories.answer, message, seen, self._monitor.link_poses(seen, now))
+    def _configure(self, settings: Settings) -> None:
+        change = self._monitor.prepare(settings)
+        with self._threads.lock:
+            change()
 
-        self._desk.request(message, prepare)
+    def _present(self) -> Present:
+        with self._threads.lock:
+            self._monitor.receive(self._inputs.take())
+            return self._monitor.present()
 
-    def _read_inboxes(self) -> None:
-        self._inventory.obstacles.receive(self._obstacles, self._time.now())
-        now = self._time.now()
-        for inbox, static in ((self._tf_static, True), (self._tf, False)):
-            for message in inbox:
-                self._monitor.receive_transforms(message, static, now)
+    def _poll(self) -> None:
+        try:
+            self._monitor.receive(self._inputs.take())
+        except Exception as error:
+            self._verdict_topics.fail(error)
 
     def _tick(self) -> None:
-        started, settings = time.perf_counter(), self._inventory.settings
-        wants_status = self._status.get_subscription_count() > 0
-        wants_clearance = self._clearance.get_subscription_count() > 0
+        started = time.perf_counter()
+        self._poll()
+        verdict = self._verdict_topics.publish(
+            self._monitor.check(), self._monitor.context.settings
+        )
         try:
-            self._read_inboxes()
-            near_count = status.NEAR_PAIRS if wants_status else int(wants_clearance)
-            fault = self._time.fault(settings.tf_timeout)
-            verdict = self._monitor.check(self._time.now(), fault, near_count)
-        except Exception as error:  # whatever went wrong, the answer is not "clear"
-            reason = f"the check failed ({explain(error)}); please report this"
-            verdict = Verdict(self._time.now(), [Cause("check", reason)])
-
-        self._flag.publish(FALSE if verdict.state == CLEAR else TRUE)
-        if wants_clearance:
-            self._clearance.publish(cdr.scalar("d", verdict.clearance(settings.clearance_limit)))
-        if wants_status:
-            entries = status.entries(verdict, settings.clearance_limit)
-            self._status.publish(self._encode(verdict.stamp, verdict.frame, entries))
-        if verdict.seen:
-            self._body_topics.update({n: s != CLEAR for n, s in verdict.body_states().items()})
-        else:
-            self._body_topics.raise_all()
-        self._display.offer(verdict, settings)
-        self._health.record(verdict, time.perf_counter() - started, 1 / settings.rate)
-
-    def _report(self) -> None:
-        if not self._ticker.thread.is_alive():
-            raise RuntimeError("the checks have stopped; see the error above")
-        settings, buffer, now = self._inventory.settings, self._monitor.buffer, self._time.now()
-        entry = self._health.diagnostics(self.get_fully_qualified_name(), settings.rate, buffer)
-        self._diagnostics.publish(self._encode(now, "", [entry]))
-        for is_warning, text in self._health.news(settings, buffer):
-            if is_warning:
-                self._warn(text)
-            else:
-                self.get_logger().info(text)
-        self._monitor.tidy(now)
-
-    def _encode(self, stamp: int, frame: str, entries: list[Entry]) -> bytes:
-        return diagnostics.encode(stamp, frame, self.get_fully_qualified_name(), entries)
+            self._health.record(verdict, time.perf_counter() - started)
+        except Exception as error:
+            self._verdict_topics.fail(error)

@@ -15,6 +15,9 @@ from ..settings import parameters as settings
 from ..settings import params_file
 from ..settings.bodies import KEYS
 from ..settings.parameters import PARAMETERS, Settings
+from . import topics
+
+_CHANGEABLE = {*PARAMETERS, "use_sim_time"}
 
 
 def _plain(value: Any) -> Any:
@@ -22,10 +25,12 @@ def _plain(value: Any) -> Any:
 
 
 def check_files(node: Node, arguments: list[str]) -> None:
-    """rcl passes over a section for another node's name in silence, obstacles and all."""
-    for flag, path in pairwise(arguments):
-        if flag == "--params-file":
-            params_file.read(Path(path), node.get_fully_qualified_name())
+    """Refuse the parameter files on a command line if they are not meant for this node.
+
+    rcl passes over a section for another node's name in silence, obstacles and all.
+    """
+    paths = [Path(path) for flag, path in pairwise(arguments) if flag == "--params-file"]
+    params_file.check_meant_for(paths, node.get_fully_qualified_name())
 
 
 class Parameters:
@@ -48,19 +53,31 @@ class Parameters:
             value = (list(value) or [""]) if isinstance(value, tuple) else value
             node.declare_parameter(name, value, descriptor, ignore_override=True)
         for name in self._given:
-            if name not in PARAMETERS and not settings.is_ros_own(name):
-                node.declare_parameter(
-                    name, None, _descriptor(KEYS[name.rpartition(".")[2]], False)
-                )
+            if name.startswith("qos_overrides."):
+                node.declare_parameter(name, None, _descriptor("A QoS policy.", False))
+            elif name not in PARAMETERS and not settings.is_ros_own(name):
+                meaning = KEYS[name.rpartition(".")[2]]
+                node.declare_parameter(name, None, _descriptor(meaning, False))
+
+    def warn_of_unused_overrides(self, warn: Callable[[str], None]) -> None:
+        """Name the QoS overrides for topics that the node lacks. A shared file may have some."""
+        node = self._node
+        own = {end.topic_name for end in (*node.publishers, *node.subscriptions)}
+        own |= {node.resolve_topic_name(name, only_expand=True) for name in topics.INPUTS}
+        for name in self._given:
+            group, _, rest = name.partition(".")
+            topic = rest.partition(".")[0]
+            if group == "qos_overrides" and topic not in own and "/bodies/" not in topic:
+                warn(f"{name} has no effect, since this node has no topic {topic}")
 
     def on_change(self, apply: Callable[[Settings], None]) -> None:
         """`apply` may refuse by raising VertexRayError; the old values then stay."""
 
         def change(parameters: list[Parameter]) -> SetParametersResult:
-            changed = {p.name: _plain(p.value) for p in parameters if p.name in PARAMETERS}
+            changed = {p.name: _plain(p.value) for p in parameters if p.name in _CHANGEABLE}
             try:
                 for name, value in changed.items():
-                    if value is None:
+                    if value is None and getattr(Settings, name) is not None:
                         raise VertexRayError(f"{name} cannot be unset; give it a value")
                 if changed:
                     apply(settings.parse(self._given | changed))

@@ -25,7 +25,9 @@ KEYS = {
     "solid": "Force it to be a solid, or a surface. Default: a solid if closed.",
     "y_up": "False leaves a glTF file unturned.",
     "carried": "For an obstacle: it is held by the link that is its frame.",
+    "touch_links": "For a carried obstacle: further links that it is not checked against.",
     "padding": "Metres added to the padding of its pairs.",
+    "max_speed": "For an obstacle, in m/s: on a stale frame it stays checked, and grows.",
     "color": "[r, g, b] from 0 to 1, shown while it is clear.",
 }
 _SHAPES = {"box": 3, "sphere": 1, "cylinder": 2, "capsule": 2}
@@ -47,6 +49,8 @@ class BodySettings:
     carried: bool
     padding: float
     color: tuple[float, ...] | None
+    max_speed: float | None
+    touch_links: tuple[str, ...]
 
     @property
     def label(self) -> str:
@@ -105,6 +109,10 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
     carried = values.flag(keys.get("carried", False), "carried")
     if carried and is_link:
         raise VertexRayError("only an obstacle can be carried; remove `carried`")
+    if "max_speed" in keys and (carried or is_link):
+        raise VertexRayError("only an obstacle that is not carried has a max_speed; remove it")
+    if "touch_links" in keys and not carried:
+        raise VertexRayError("only a carried obstacle has touch_links; set `carried`")
     xyz, rpy = (values.floats(keys.get(key, (0, 0, 0)), key, (3,)) for key in ("xyz", "rpy"))
     color = values.floats(keys["color"], "color", (3,)).tolist() if "color" in keys else None
     return BodySettings(
@@ -119,6 +127,8 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
         carried,
         values.number(keys.get("padding", 0.0), "padding", 0, limits.MESH_SIZE),
         tuple(values.number(part, "color", 0, 1) for part in color) if color else None,
+        values.number(keys["max_speed"], "max_speed", 0, 1000) if "max_speed" in keys else None,
+        values.texts(keys.get("touch_links"), "touch_links"),
     )
 
 

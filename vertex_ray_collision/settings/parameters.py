@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import Any
 
 from .. import values
 from ..errors import VertexRayError, about, suggest
 from ..scene.options import Options
-from ..scene.pair_rules import Rule
+from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob
 from .bodies import BodySettings, parse_bodies, split_key
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -33,10 +34,18 @@ class Settings:
     tolerance: float = _parameter(Options.tolerance, "Metres added to each ray.", (0, 100))
     both_ways: bool = _parameter(Options.both_ways, "Cast rays from both bodies of a pair.")
     padding: float = _parameter(Options.padding, "Pairs this close, in metres, collide.", (0, 100))
+    self_padding: float | None = _parameter(
+        None, "The padding between two links. Not set: as `padding`.", (0, 100)
+    )
     self_collision: bool = _parameter(Options.self_collision, "Check links against links.")
     swept: bool = _parameter(False, "Also check each body's way since the last tick.")
     robot_description: str = _parameter(
-        "", "URDF text or file. Empty, and no links given: the latched topic of that name."
+        "", "URDF text or file. Empty: the latched topic of that name."
+    )
+    use_robot_description: str = _parameter(
+        "auto",
+        "Whether links add to a robot on that topic. true waits for it; false ignores it.",
+        live=False,
     )
     robot_description_semantic: str = _parameter("", "SRDF text or file.")
     use_visuals: bool = _parameter(
@@ -49,6 +58,9 @@ class Settings:
     ignore_pairs: tuple[str, ...] = _parameter(
         (), "Pairs not to check, each two names or globs with a space between."
     )
+    pair_padding: tuple[str, ...] = _parameter(
+        (), "Two names or globs and their whole padding. Below 0, it allows contact that deep."
+    )
     tf_timeout: float = _parameter(
         0.5, "Seconds after which a moving frame is stale.", (0.001, 3600)
     )
@@ -59,29 +71,47 @@ class Settings:
     marker_triangles: int = _parameter(20000, "Triangles drawn, at most.", (100, 1e6))
     marker_rays: int = _parameter(1500, "Rays drawn, at most; likewise hits.", (1, 1e6))
     bodies: tuple[BodySettings, ...] = ()
+    use_sim_time: bool = False
 
-    @property
+    @cached_property
     def options(self) -> Options:
         """The part that the library takes."""
-        names = [option.name for option in fields(Options) if option.name != "self_padding"]
-        return Options(**{name: getattr(self, name) for name in names})
+        return Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
+
+    @cached_property
+    def rules(self) -> list[PairRule]:
+        """The rules that `ignore_pairs` and `pair_padding` give."""
+        return [*map(_ignore_rule, self.ignore_pairs), *map(_pad_rule, self.pair_padding)]
+
+    @cached_property
+    def guarded_names(self) -> list[str]:
+        """The names that `pair_padding` keeps further off, and that can be no marker's.
+
+        A misspelt one would leave its pair with less padding than was meant.
+        """
+        wider = (rule for rule in self.rules if isinstance(rule, PadRule) and rule.padding > 0)
+        return [
+            name for rule in wider for name in rule[:2] if not is_glob(name) and "/" not in name
+        ]
 
     @property
-    def rules(self) -> list[Rule]:
-        """`ignore_pairs`, parsed."""
-        pairs = [entry.replace(",", " ").split() for entry in self.ignore_pairs]
-        for entry, names in zip(self.ignore_pairs, pairs, strict=True):
-            if len(names) != 2:
-                raise VertexRayError(
-                    f"ignore_pairs: '{entry}' must be two names or globs, such as 'base_link table'"
-                )
-        return [Rule(first, second, False) for first, second in pairs]
+    def robot_options(self) -> tuple[object, ...]:
+        """The live parameters that, when they change, make the robot load again."""
+        return self.robot_description, self.robot_description_semantic
 
     @property
-    def awaits_description(self) -> bool:
-        """Whether the robot comes from the `robot_description` topic."""
-        has_links = any(body.is_link and body.shape for body in self.bodies)
-        return not self.robot_description.strip() and not has_links
+    def reads_description_topic(self) -> bool:
+        """Whether a robot may come from the `robot_description` topic."""
+        return not self.robot_description.strip() and self.use_robot_description != "false"
+
+    @property
+    def has_links(self) -> bool:
+        """Whether `links.*` give the robot some geometry."""
+        return any(body.is_link and body.shape for body in self.bodies)
+
+    def frame_of(self, link: str) -> str:
+        """Return the TF frame of a link."""
+        return (self.frame_prefix + link).removeprefix("/")
 
 
 PARAMETERS = {spec.name: spec for spec in fields(Settings) if spec.metadata}
@@ -98,6 +128,8 @@ def parse(given: Mapping[str, object]) -> Settings:
     for name, value in given.items():
         if name in PARAMETERS:
             plain[name] = _convert(name, value)
+        elif name == "use_sim_time":
+            plain[name] = values.flag(value, name)
         elif split_key(name):
             of_bodies[name] = value
         elif not is_ros_own(name):
@@ -115,8 +147,34 @@ def parse(given: Mapping[str, object]) -> Settings:
     return settings
 
 
+def _ignore_rule(entry: str) -> Rule:
+    words = entry.replace(",", " ").split()
+    if len(words) != 2:
+        raise VertexRayError(
+            f"ignore_pairs: '{entry}' must be two names or globs, such as 'base_link table'"
+        )
+    return Rule(words[0], words[1], False)
+
+
+def _pad_rule(entry: str) -> PadRule:
+    try:
+        first, second, metres = entry.split()
+        padding = float(metres)
+    except ValueError:
+        raise VertexRayError(
+            f"pair_padding: '{entry}' must be two names or globs and a number of metres, such as "
+            "'finger* part -0.002'"
+        ) from None
+    return PadRule(first, second, values.number(padding, f"pair_padding: '{entry}'", -100, 100))
+
+
 def _convert(name: str, value: object) -> Any:
     spec = PARAMETERS[name]
+    if name == "use_robot_description":
+        word = str(value).lower() if isinstance(value, bool | str) else value
+        return values.choice(word, name, ("auto", "true", "false"))
+    if spec.default is None:
+        return None if value is None else values.number(value, name, *spec.metadata["span"])
     if isinstance(spec.default, bool):
         return values.flag(value, name)
     if isinstance(spec.default, int | float):
@@ -125,7 +183,4 @@ def _convert(name: str, value: object) -> Any:
         if not isinstance(value, str):
             raise VertexRayError(f"{name} must be text; got {value!r}")
         return value
-    items = [value] if isinstance(value, str) else [] if value is None else value
-    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
-        raise VertexRayError(f"{name} must be a list of strings; got {value!r}")
-    return tuple(item for item in items if item.strip())
+    return values.texts(value, name)

@@ -1,7 +1,7 @@
 """Reads a ROS 2 parameter file without ROS."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import yaml
 
 from ..errors import VertexRayError, about, listed
 from ..geometry import resources, xml_tree
+from .parameters import is_ros_own
 
 NODE_NAME = "vertex_ray_collision"
 _SECTION = "ros__parameters"
@@ -95,3 +96,16 @@ def read(path: Path, node: str) -> dict[str, Any]:
             "name the section after the node, or `/**`"
         )
     return own
+
+
+def check_meant_for(paths: Sequence[Path], node: str) -> None:
+    """Raise VertexRayError if the files are bad, or have parameters only for other nodes."""
+    own = [name for path in paths for name in read(path, node) if not is_ros_own(name)]
+    for path in [] if own else paths:
+        names = list(sections(path))
+        named = any(applies(name, node) and "*" not in name for name in names)
+        if (others := [name for name in names if not applies(name, node)]) and not named:
+            raise VertexRayError(
+                f"{path} is for {listed(others, 5)}, and has no parameters for this node, {node}. "
+                "If a parent launch file has a params_file of its own, pass this node's explicitly"
+            )

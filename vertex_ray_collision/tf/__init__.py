@@ -1,1 +1,1 @@
-"""Our own TF buffer, with tf2's rules, fed with raw messages."""
+"""A transform buffer with tf2's rules, fed with serialised messages."""

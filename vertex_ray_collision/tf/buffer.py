@@ -1,100 +1,157 @@
-"""The recent transforms, stored by tf2's rules.
+"""The recent transforms of all frames, stored by tf2's rules.
 
-Beyond tf2: a frame whose latest transform was dropped is faulty until a good one arrives, and
-stamps far in the future are dropped, since one would hide all that follow it.
+Beyond tf2, a frame whose latest transform was dropped is faulty until a good one arrives. Stamps
+far in the future are dropped, and so are those that may be from before the clock jumped back.
 """
 
 from bisect import bisect_left
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeAlias
 
-import numpy as np
-
-from .. import limits
-from ..values import Floats
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder, Names
+from .history import CACHE_TIME, STAMP_TOLERANCE, History, Sample
+from .validation import faults_of
 
-CACHE_TIME = 10 * SECOND
 _MOST_SAMPLES = 20_000  # per frame, for a clock that runs slowly
-_MOST_FRAMES = 10_000  # past it, the static frames that nothing uses go too, oldest first
+_MOST_MOVING_FRAMES = 10_000  # past these, the frames that nothing uses go, oldest first
+_MOST_STATIC_FRAMES = 100_000
+_LONGEST_IN_FLIGHT = 2 * SECOND  # how old a message from before a jump of the clock may be
 
-
-@dataclass(eq=False, slots=True)
-class Sample:
-    """One message's numbers, shared by all the frames in it."""
-
-    names: Names
-    values: Floats
-
-
-Bracket: TypeAlias = tuple[Sample, Sample, float]
-
-
-@dataclass(eq=False, slots=True)
-class History:
-    """A child frame's transforms, oldest first. `heard` is when the newest arrived.
-
-    Frames that always arrive together, as a robot's do, come to share one History. Storing their
-    message, and looking them up, then costs as little as for a single frame.
-    """
-
-    static: bool
-    heard: int
-    stamps: list[int] = field(default_factory=list)
-    samples: list[Sample] = field(default_factory=list)
-    fault: str = ""
-    shared: bool = False
-    shared_by: Names | None = None  # while all frames of that message, and no others, have it
-
-    def around(self, time: int) -> Bracket | None:
-        """The samples on either side of `time`, and how far it is between them."""
-        stamps = self.stamps
-        if stamps and (self.static or time == stamps[-1]):
-            return self.samples[-1], self.samples[-1], 0.0
-        after = bisect_left(stamps, time)
-        before = after if stamps[after : after + 1] == [time] else after - 1
-        if after == len(stamps) or before < 0 or stamps[before] < stamps[-1] - CACHE_TIME:
-            return None
-        ratio = (time - stamps[before]) / max(stamps[after] - stamps[before], 1)
-        return self.samples[before], self.samples[after], ratio
+# Is shown each valid transform before it is stored: its frames, their history, its stamp, itself
+# and whether it is static.
+Inspector: TypeAlias = Callable[[Sequence[str], History, int, Sample, bool], None]
 
 
 class Buffer:
-    """Histories by child frame. `version` changes whenever the newest tree may have."""
+    """Holds a history per child frame. All times are the node's, in nanoseconds.
 
-    def __init__(self) -> None:
+    Attributes:
+        disputed: The frames whose transforms contradict each other, each with the reason.
+        version: Changes whenever the shape of the tree, or a frame's validity, may have.
+    """
+
+    def __init__(self, inspect: Inspector | None = None) -> None:
         self.frames: dict[str, History] = {}
+        self.disputed: dict[str, str] = {}
         self.version = 0
         self.dropped = 0
         self.last_drop = ""
         self._decoder = Decoder()
+        self._inspect = inspect
+        self._time_before_jump = 0
+        self._leads_before_jump: dict[str, int] = {}
 
-    def add(self, message: bytes, static: bool, now: int, latest: int) -> None:
-        """Stores a TFMessage, except what is stamped after `latest`. Raises if it is damaged."""
+    def add(self, message: bytes, static: bool, now: int, latest: int, publisher: str = "") -> None:
+        """Store a TFMessage, except what is stamped after `latest`.
+
+        Raises:
+            VertexRayError: The message is damaged.
+        """
         names, stamps, values = self._decoder.decode(message)
-        sample, faults = Sample(names, values), _faults(names, values)
-        history = self.frames.get(names.children[0]) if stamps else None
-        as_usual = history and history.shared_by is names and not (static or faults)
-        if history and as_usual and stamps[0] <= latest and stamps.count(stamps[0]) == len(stamps):
-            self._store(names.children[0], history, stamps[0], sample, now)
+        if not stamps:
             return
+        sample, faults = Sample(names, values, publisher), faults_of(names, values)
+        shared = self.frames.get(names.children[0])
+        if shared and shared.shared_by is names and not (static or faults):
+            stamp = stamps[0]
+            doubtful = self._stamp_fault(names.children[0], stamp, now, latest)
+            if not doubtful and stamps.count(stamp) == len(stamps):
+                self._store(names.children, shared, stamp, sample, False, now)
+                return
         for row, (child, stamp) in enumerate(zip(names.children, stamps, strict=True)):
-            fault = faults[row] if faults else ""
-            if stamp > latest and not (static or fault):
-                fault = "is stamped in the future; check the clocks and use_sim_time"
             history = self._own_history(child, static, now)
+            fault = faults[row] if faults else ""
+            if not fault and not static:
+                fault = self._stamp_fault(child, stamp, now, latest)
             if fault:
                 self.count_drop(f"a transform of frame '{child}' {fault}")
                 history.fault = fault
                 self.version += 1
                 continue
-            if static or history.static:
-                history = self.frames[child] = History(static, now)
             if len(names.rows) < len(stamps):  # the message names some frame twice
-                sample = Sample(Names([names.parents[row]], [child]), values[row : row + 1])
-            self._store(child, history, stamp, sample, now)
+                alone = Names([names.parents[row]], [child])
+                sample = Sample(alone, values[row : row + 1], publisher)
+            self._store((child,), history, stamp, sample, static, now)
+
+    def parent_of(self, frame: str) -> str | None:
+        """Return the parent in the frame's newest transform, or None if it has none."""
+        history = self.frames.get(frame)
+        return history.samples[-1].names.parent_of(frame) if history and history.samples else None
+
+    def ancestry(self, frame: str) -> Iterator[str]:
+        """Yield the frame, its parent and so on up to the root, or once around a loop."""
+        seen: set[str] = set()
+        above: str | None = frame
+        while above is not None and above not in seen:
+            seen.add(above)
+            yield above
+            above = self.parent_of(above)
+
+    def set_static(self, child: str, sample: Sample, now: int) -> None:
+        """Make `sample` the frame's only transform, valid at all times."""
+        self.frames[child] = History(True, now, [0], [sample])
+        self.version += 1
+
+    def set_disputed(self, child: str, reason: str) -> None:
+        """Take a frame's pose away for a reason or, with an empty one, give it back."""
+        if reason != self.disputed.get(child, ""):
+            self.version += 1
+            self.disputed[child] = reason
+            if not reason:
+                del self.disputed[child]
+
+    def count_drop(self, cause: str) -> None:
+        """Note something that could not be stored."""
+        self.dropped += 1
+        self.last_drop = cause
+
+    def forget_moving(self, time_before_jump: int) -> None:
+        """Drop all moving frames, because the clock has jumped back from the given time."""
+        self._time_before_jump = time_before_jump
+        moving = {name: history for name, history in self.frames.items() if not history.static}
+        if moving:
+            self._leads_before_jump = {name: history.lead for name, history in moving.items()}
+        for name in moving:
+            del self.frames[name]
+        self.version += 1
+
+    def tidy(self, silent_since: int, needed: Collection[str]) -> None:
+        """Drop old samples and long-silent frames that nothing needs, and share histories."""
+        kept: set[str] = set()
+        for frame in needed:
+            for above in self.ancestry(frame):
+                if above in kept:
+                    break
+                kept.add(above)
+        static_count = sum(history.static for history in self.frames.values())
+        excess = {
+            True: static_count - _MOST_STATIC_FRAMES,
+            False: len(self.frames) - static_count - _MOST_MOVING_FRAMES,
+        }
+        for name, history in list(self.frames.items()):
+            idle = not history.static and history.arrival < silent_since
+            if name not in kept and (idle or excess[history.static] > 0):
+                excess[history.static] -= 1
+                self.frames.pop(name).shared_by = None
+                self.disputed.pop(name, None)
+                self.version += 1
+            elif stamps := history.stamps:
+                old = max(bisect_left(stamps, stamps[-1] - CACHE_TIME), len(stamps) - _MOST_SAMPLES)
+                del stamps[:old], history.samples[:old]
+        for names in dict.fromkeys(h.samples[-1].names for h in self.frames.values() if h.samples):
+            self._share(names)
+
+    def _stamp_fault(self, child: str, stamp: int, now: int, latest: int) -> str:
+        if stamp > latest:
+            return "is stamped in the future; check the clocks and use_sim_time"
+        if now < self._time_before_jump:
+            sent = stamp - self._leads_before_jump.get(child, 0)
+            tolerance = min(STAMP_TOLERANCE, (self._time_before_jump - now) // 2)
+            if sent > max(now + tolerance, self._time_before_jump - _LONGEST_IN_FLIGHT):
+                return "may be from before the clock jumped back; publish the frame again"
+        return ""
 
     def _own_history(self, child: str, static: bool, now: int) -> History:
         history = self.frames.get(child)
@@ -108,74 +165,45 @@ class Buffer:
             self.version += 1
         return history
 
-    def _store(self, child: str, history: History, stamp: int, sample: Sample, now: int) -> None:
+    def _store(
+        self,
+        children: Sequence[str],
+        history: History,
+        stamp: int,
+        sample: Sample,
+        static: bool,
+        now: int,
+    ) -> None:
+        if self._inspect:
+            self._inspect(children, history, stamp, sample, static)
+        if static:
+            self.set_static(children[0], sample, now)
+            return
+        if history.static:
+            history = self.frames[children[0]] = History(False, now)
         stamps, samples = history.stamps, history.samples
-        if not stamps or stamp >= stamps[-1]:
-            self.version += not stamps or samples[-1].names is not sample.names
-            history.heard, history.fault = now, ""
-        if not stamps or stamp > stamps[-1]:
+        if history.is_superseded_by(stamp):
+            if not stamps or history.fault or samples[-1].names is not sample.names:
+                self.version += 1
+            while stamps and stamps[-1] >= stamp:
+                del stamps[-1], samples[-1]
             stamps.append(stamp)
             samples.append(sample)
+            history.arrival, history.fault = now, ""
         elif stamp < stamps[-1] - CACHE_TIME:
-            self.count_drop(f"frame '{child}' has a transform over 10 s older than its newest")
+            self.count_drop(f"frame '{children[0]}' has a transform 10 s older than its newest")
         else:
             at = bisect_left(stamps, stamp)
             replaced = slice(at, at + (stamps[at] == stamp))
             stamps[replaced], samples[replaced] = [stamp], [sample]
 
-    def count_drop(self, cause: str) -> None:
-        """Notes something that could not be stored."""
-        self.dropped += 1
-        self.last_drop = cause
-
-    def forget_moving(self) -> None:
-        """After the clock has jumped back."""
-        self.frames = {name: history for name, history in self.frames.items() if history.static}
-        self.version += 1
-
-    def tidy(self, silent_since: int, needed: Collection[str]) -> None:
-        """Drops old samples and long-silent frames that nothing needs; shares histories."""
-        kept: set[str] = set()
-        for frame in needed:
-            while frame not in kept and (history := self.frames.get(frame)):
-                kept.add(frame)
-                if history.samples:
-                    frame = history.samples[-1].names.parent_of(frame)
-        for name, history in list(self.frames.items()):
-            idle = not history.static and history.heard < silent_since
-            if name not in kept and (idle or len(self.frames) > _MOST_FRAMES):
-                self.frames.pop(name).shared_by = None
-            elif stamps := history.stamps:
-                old = max(bisect_left(stamps, stamps[-1] - CACHE_TIME), len(stamps) - _MOST_SAMPLES)
-                del stamps[:old], history.samples[:old]
-        for names in {h.samples[-1].names for h in self.frames.values() if h.samples}:
-            self._share(names)
-        self.version += 1
-
     def _share(self, names: Names) -> None:
         first, *others = (self.frames.get(child) for child in names.children)
         if first is None or first.static or first.shared or not others:
             return
-        content = first.heard, "", first.stamps, first.samples
-        if all(h and (h.heard, h.fault, h.stamps, h.samples) == content for h in (first, *others)):
+        content = first.arrival, "", first.stamps, first.samples
+        histories = (first, *others)
+        if all(h and (h.arrival, h.fault, h.stamps, h.samples) == content for h in histories):
             first.shared, first.shared_by = True, names
             self.frames.update(dict.fromkeys(names.children, first))
-
-
-def _faults(names: Names, values: Floats) -> list[str]:
-    """What is wrong with each transform; an empty list if nothing is with any."""
-    plainly_sound = names.valid and np.vdot(values, values) <= limits.COORDINATE**2
-    if plainly_sound and min(map(abs, values[:, 6].tolist()), default=1) > 1e-6:
-        return []
-    size = np.abs(values)
-    faults = []
-    for parent, child, largest, quaternion in zip(
-        names.parents, names.children, size.max(axis=1), size[:, 3:].max(axis=1), strict=True
-    ):
-        if not parent or not child or parent == child:
-            faults.append("has an empty frame name, or is its own parent; mend its publisher")
-        elif not largest <= limits.COORDINATE:
-            faults.append("holds NaN or an infinite or huge number; mend its publisher")
-        else:
-            faults.append("" if quaternion > 1e-6 else "has a zero quaternion; set its w to 1")
-    return faults if any(faults) else []
+            self.version += 1

@@ -1,20 +1,38 @@
 """Poses in the fixed frame, by tf2's rules, and the reason wherever there is none.
 
-The tree seldom changes, so the walks through it are kept and a tick only gathers new numbers.
+The tree seldom changes, so the paths through it are kept and a tick only gathers new numbers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from ..values import Floats
 from ..wire.cdr import SECOND
-from .buffer import Buffer, History
-from .plan import Plan
-from .walk import Gap, Walk
+from .buffer import Buffer
+from .composer import Composer, Instant, Timing
+from .history import History
+from .paths import Gap, PathFold
 
 _TIMELESS = 1 << 63  # later than any stamp: the time of a path with only static transforms
 
-_Path: TypeAlias = tuple[tuple[History, str], ...]  # its histories, each with its first frame
+
+class _Edge(NamedTuple):
+    """A run of moving transforms that share one history, named by its first frame."""
+
+    history: History
+    frame: str
+    upward: bool
+
+
+_Path: TypeAlias = tuple[_Edge, ...]
+
+
+class _Group(NamedTuple):
+    """The frames that are behind the same moving transforms, and are looked up alike."""
+
+    path: _Path | Gap
+    together: bool
+    may_age: bool
 
 
 class Located(NamedTuple):
@@ -26,87 +44,169 @@ class Located(NamedTuple):
 
 
 class Lookup:
-    """The frames `together` at their newest common time, and each of `apart` at its own."""
+    """Looks up the frames `together` at their newest common time, and each of `apart` at its own.
+
+    Frames are numbered through both lists. All times are the node's, in nanoseconds.
+
+    Args:
+        may_age: The numbers of the frames that keep their last pose when they go stale.
+
+    Attributes:
+        oldest_age: The age of the oldest fresh transform in the last `locate`.
+        stale_ages: The age of each frame of `may_age` that was stale then, by its number.
+    """
 
     def __init__(
-        self, buffer: Buffer, fixed: str, together: Sequence[str], apart: Sequence[str] = ()
+        self,
+        buffer: Buffer,
+        fixed: str,
+        together: Sequence[str],
+        apart: Sequence[str] = (),
+        may_age: Collection[int] = (),
     ) -> None:
-        self._buffer, self._fixed = buffer, fixed
+        self.oldest_age = 0
+        self.stale_ages: dict[int, int] = {}
+        self._buffer, self._fixed, self._may_age = buffer, fixed, may_age
         self._frames, self._together = [*together, *apart], len(together)
         self._version = -1
-        self._groups: dict[tuple[_Path | Gap, bool], list[int]] = {}
-        self._plan: Plan | None = None
-        self._wanted: list[int | None] = []
+        self._groups: dict[_Group, list[int]] = {}
+        self._paths: list[_Path | Gap] = []
+        self._composers: dict[Timing, tuple[list[int | None], Composer]] = {}
+        self._times: list[int | Gap] = []  # by group, in the last `locate`
 
     def locate(self, now: int, timeout: int) -> Located:
-        """A moving frame is stale once it is `timeout` older than the node's time `now`."""
-        if self._version != self._buffer.version:
-            self._find_paths()
-        newest = [(_newest_time(path, now, timeout), shared) for path, shared in self._groups]
-        common = min(
-            (t for t, shared in newest if shared and isinstance(t, int)), default=_TIMELESS
+        """Return poses that all held at one time. A transform older than `timeout` is stale."""
+        self._find_paths()
+        self.oldest_age, self.stale_ages = 0, {}
+        newest = [self._newest_time(group, now, timeout) for group in self._groups]
+        by_group = list(zip(self._groups, newest, strict=True))
+        shared = (time for group, time in by_group if group.together and isinstance(time, int))
+        common = min(shared, default=_TIMELESS)
+        self._times = [
+            common if group.together and isinstance(time, int) else time for group, time in by_group
+        ]
+        poses, gaps = self._compose(self._times, Timing.ALIGNED)
+        return Located(poses, gaps, None if common == _TIMELESS else common)
+
+    def newest(self) -> Located | None:
+        """Return the poses by each transform's newest value, or None if `locate` just gave those.
+
+        Here no slow or silent publisher holds another one back. A frame of `apart` that has its own
+        moving transform, such as a tag that a camera saw, is still taken at that transform's stamp.
+        """
+        lagging = any(
+            edge.history.stamps[-1] - edge.history.lead != time
+            for group, time in zip(self._groups, self._times, strict=True)
+            if isinstance(time, int) and not isinstance(group.path, Gap)
+            for edge in group.path
         )
+        if not lagging:
+            return None
+        paths = [g.path for g in self._groups if g.together and not isinstance(g.path, Gap)]
+        of_robot = {edge.history for path in paths for edge in path}
+        times: list[int | Gap] = []
+        for (path, _, _), time in zip(self._groups, self._times, strict=True):
+            if isinstance(path, Gap) or isinstance(time, Gap):
+                times.append(time)
+            elif path and not path[-1].upward and path[-1].history not in of_robot:
+                times.append(path[-1].history.stamps[-1])
+            else:
+                times.append(_TIMELESS)
+        return Located(*self._compose(times, Timing.NEWEST), None)
+
+    def at(self, stamp: int) -> Located:
+        """Return the poses at exactly this stamp, however old it is, as tf2 would."""
+        self._find_paths()
+        times = [_invalid(group.path) or stamp for group in self._groups]
+        return Located(*self._compose(times, Timing.STAMPED), stamp)
+
+    def in_step(self, first: int, second: int) -> bool:
+        """Return whether the transforms between two located frames have one newest stamp."""
+        a, b = self._paths[first], self._paths[second]
+        if isinstance(a, Gap) or isinstance(b, Gap):
+            return False
+        between = {edge.history for edge in a} ^ {edge.history for edge in b}
+        return len({history.stamps[-1] for history in between}) <= 1
+
+    def _compose(self, times: list[int | Gap], timing: Timing) -> tuple[Floats, dict[int, Gap]]:
         slots: dict[int, int] = {}  # the distinct times, numbered
         wanted: list[int | None] = []  # each group's slot
         gaps: dict[int, Gap] = {}
-        for (time, shared), members in zip(newest, self._groups.values(), strict=True):
+        for time, members in zip(times, self._groups.values(), strict=True):
             if isinstance(time, Gap):
                 gaps.update(dict.fromkeys(members, time))
                 wanted.append(None)
             else:
-                wanted.append(slots.setdefault(common if shared else time, len(slots)))
+                wanted.append(slots.setdefault(time, len(slots)))
 
-        times, plan = list(slots), self._plan
-        brackets = plan.brackets(times) if plan and self._wanted == wanted else None
-        if plan is None or brackets is None:
+        instants = [Instant(time, timing) for time in slots]
+        wanted_before, composer = self._composers.get(timing, (None, None))
+        brackets = composer.brackets(instants) if composer and wanted_before == wanted else None
+        if composer is None or brackets is None:
             groups = zip(wanted, self._groups.values(), strict=True)
             asked = {i: slot for slot, members in groups if slot is not None for i in members}
-            plan = Plan(self._buffer, self._fixed, times, self._frames, asked)
-            self._plan, self._wanted = plan, wanted
-            brackets = plan.brackets(times)
+            composer = Composer(self._buffer, self._fixed, instants, self._frames, asked)
+            self._composers[timing] = wanted, composer
+            brackets = composer.brackets(instants)
             assert brackets is not None
-        return Located(
-            plan.poses(brackets), gaps | plan.gaps, None if common == _TIMELESS else common
-        )
+        return composer.poses(brackets), gaps | composer.gaps
 
     def _find_paths(self) -> None:
-        """Groups the frames by the histories between them and the fixed frame, at present."""
-        histories = self._buffer.frames
+        """Group the frames by the moving transforms that are now between them and the fixed one."""
+        buffer = self._buffer
+        if self._version == buffer.version:
+            return
 
-        def parent(frame: str) -> str | Gap | None:
-            if (history := histories.get(frame)) is None:
-                return None
-            samples = history.samples
-            return samples[-1].names.parent_of(frame) if samples else _faulty(frame, history)
+        def parent(frame: str, _: bool) -> str | Gap | None:
+            if (history := buffer.frames.get(frame)) and not history.samples:
+                return _faulty(frame, history)
+            return buffer.parent_of(frame)
 
-        def extend(path: _Path, frame: str, _: bool) -> _Path:
-            history = histories[frame]
-            timeless = history.static and not history.fault
-            return (
-                path if timeless or (path and path[-1][0] is history) else (*path, (history, frame))
-            )
+        def extend(path: _Path | Gap, frame: str, upward: bool) -> _Path | Gap:
+            history = buffer.frames[frame]
+            if isinstance(path, Gap):
+                return path
+            if history.fault:
+                return _faulty(frame, history)
+            if reason := buffer.disputed.get(frame):
+                return Gap(f"frame '{frame}' {reason}", frame)
+            if history.static or (
+                path and (path[-1].history, path[-1].upward) == (history, upward)
+            ):
+                return path
+            return (*path, _Edge(history, frame, upward))
 
-        walk = Walk[_Path](self._fixed, (), parent, extend)
-        self._groups, self._plan, self._version = {}, None, self._buffer.version
-        for index, frame in enumerate(self._frames):
-            self._groups.setdefault((walk(frame), index < self._together), []).append(index)
+        path_to = PathFold[_Path | Gap](self._fixed, (), parent, extend)
+        self._paths = [path_to(frame) for frame in self._frames]
+        self._groups, self._composers, self._version = {}, {}, buffer.version
+        for index, path in enumerate(self._paths):
+            group = _Group(path, index < self._together, index in self._may_age)
+            self._groups.setdefault(group, []).append(index)
+
+    def _newest_time(self, group: _Group, now: int, timeout: int) -> int | Gap:
+        """Return the oldest of the path's newest times, if all of the path is fresh."""
+        if isinstance(group.path, Gap):
+            return group.path
+        newest = _TIMELESS
+        for history, frame, upward in group.path:
+            age = now - min(history.stamps[-1], history.arrival)
+            if age <= timeout:
+                self.oldest_age = max(self.oldest_age, age)
+            elif group.may_age and not upward:
+                for index in self._groups[group]:
+                    self.stale_ages[index] = max(age, self.stale_ages.get(index, 0))
+            else:
+                fix = "check its publisher, or raise tf_timeout"
+                if now - history.arrival < age - timeout:
+                    fix = "it arrives with old stamps, so check the clocks and use_sim_time"
+                return Gap(f"frame '{frame}' is stale; {fix}", frame, age / SECOND)
+            newest = min(newest, history.stamps[-1] - history.lead)
+        return newest
+
+
+def _invalid(path: _Path | Gap) -> Gap | None:
+    return path if isinstance(path, Gap) else None
 
 
 def _faulty(frame: str, history: History) -> Gap:
     return Gap(f"the latest transform of frame '{frame}' {history.fault}", frame)
-
-
-def _newest_time(path: _Path | Gap, now: int, timeout: int) -> int | Gap:
-    """The oldest of the path's newest stamps, if all of it is sound and fresh."""
-    if isinstance(path, Gap):
-        return path
-    for history, frame in path:
-        if history.fault:
-            return _faulty(frame, history)
-        age = now - min(history.stamps[-1], history.heard)
-        if age > timeout:
-            mend = "check its publisher, or raise tf_timeout"
-            if now - history.heard < age - timeout:
-                mend = "it arrives with old stamps, so check the clocks and use_sim_time"
-            return Gap(f"frame '{frame}' is stale; {mend}", frame, age / SECOND)
-    return min((history.stamps[-1] for history, _ in path), default=_TIMELESS)

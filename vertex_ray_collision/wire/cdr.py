@@ -57,9 +57,9 @@ class Reader:
         return np.frombuffer(self._data, self.order + code, count, self.skip(code, count))
 
     def string(self) -> str:
-        """Bytes that are not UTF-8 are replaced."""
+        """Read a string. Bytes that are not UTF-8 are escaped, so different names stay so."""
         start = self.skip("B", self.length())
-        return self._data[start : self.offset].partition(b"\0")[0].decode(errors="replace")
+        return self._data[start : self.offset].rstrip(b"\0").decode(errors="surrogateescape")
 
     def time(self) -> int:
         """A Time or a Duration."""
@@ -91,7 +91,7 @@ class Writer:
         """One string after another."""
         data = self._data
         for text in texts:
-            encoded = text.encode(errors="replace").replace(b"\0", b" ")
+            encoded = text.encode(errors="backslashreplace").replace(b"\0", b" ")
             data += bytes(-len(data) % 4) + (len(encoded) + 1).to_bytes(4, "little") + encoded
             data.append(0)
 

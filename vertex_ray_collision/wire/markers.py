@@ -32,7 +32,7 @@ class Action(enum.IntEnum):
 
 
 class Marker(NamedTuple):
-    """The fields that matter here. The stamp is always zero, which means the latest transform."""
+    """The fields that matter here. A stamp of zero means the latest transform."""
 
     ns: str
     id: int
@@ -48,6 +48,7 @@ class Marker(NamedTuple):
     text: str = ""
     mesh_resource: str = ""
     shades: Floats = np.empty(0)  # written as `colors`: how much of `color` each triangle gets
+    stamp: int = 0
 
 
 def decode(data: bytes) -> list[Marker]:
@@ -57,7 +58,7 @@ def decode(data: bytes) -> list[Marker]:
 
 
 def _read(reader: Reader) -> Marker:
-    reader.time()
+    stamp = reader.time()
     frame, ns = reader.string(), reader.string()
     number, kind, action = reader.numbers("i", 3)
     pose, scale, color = reader.numbers("d", 7), reader.numbers("d", 3), reader.numbers("f", 4)
@@ -84,6 +85,7 @@ def _read(reader: Reader) -> Marker:
         points,
         text,
         resource,
+        stamp=stamp,
     )
 
 
@@ -92,7 +94,7 @@ def encode(markers: Sequence[Marker]) -> bytes:
     writer = Writer()
     writer.numbers("I", len(markers))
     for marker in markers:
-        writer.time(0)
+        writer.time(marker.stamp)
         writer.strings(marker.frame, marker.ns)
         writer.numbers("i", marker.id, marker.kind, marker.action)
         writer.numbers("d", *marker.pose, *marker.scale)

@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..display.drawing import HIT_POINT
+from ...display.drawing import HIT_POINT
 
 
 def hit_cloud(header: Any, points: NDArray[Any]) -> Any:

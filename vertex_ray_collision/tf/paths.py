@@ -1,4 +1,4 @@
-"""Finds the way through a TF tree from the fixed frame to others."""
+"""Follows the paths through a TF tree from the fixed frame to others."""
 
 from collections.abc import Callable
 from typing import Generic, NamedTuple, TypeVar
@@ -14,24 +14,25 @@ class Gap(NamedTuple):
     age: float | None = None
 
 
-class Walk(Generic[T]):
+class PathFold(Generic[T]):
     """Folds a value along the paths from the fixed frame to others, sharing their common steps.
 
-    edge(frame) gives the frame's parent, or a Gap, or None for a root. fold(value, frame, upward)
-    extends a value across that frame's edge.
+    `edge(frame, upward)` gives the frame's parent, or a Gap, or None for a root.
+    `fold(value, frame, upward)` extends a value across that frame's edge. An edge is `upward` when
+    it is above the fixed frame, so that a path crosses it from the child to the parent.
     """
 
     def __init__(
         self,
         fixed: str,
         start: T,
-        edge: Callable[[str], str | Gap | None],
+        edge: Callable[[str, bool], str | Gap | None],
         fold: Callable[[T, str, bool], T],
     ) -> None:
         self._fixed, self._edge, self._fold = fixed, edge, fold
         self._values: dict[str, T | Gap] = {fixed: start}
         frame = fixed
-        while isinstance(parent := edge(frame), str) and parent not in self._values:
+        while isinstance(parent := edge(frame, True), str) and parent not in self._values:
             self._values[parent] = self._extend(self._values[frame], frame, True)
             frame = parent
         self._above_fixed = parent if isinstance(parent, Gap) else None
@@ -42,7 +43,7 @@ class Walk(Generic[T]):
     def __call__(self, frame: str) -> T | Gap:
         values, path = self._values, dict[str, None]()
         while frame not in values:
-            parent = self._edge(frame)
+            parent = self._edge(frame, False)
             if parent is None:
                 values[frame] = self._above_fixed or Gap(
                     f"no transform joins frame '{frame}' to '{self._fixed}'; publish one, or "

@@ -1,0 +1,76 @@
+"""The part of the scene that the parameters give: a URDF, `links.*` and `obstacles.*`."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from ..errors import VertexRayError, about
+from ..geometry import sources
+from ..geometry.poses import IDENTITY
+from ..robot.documents import Document
+from ..robot.robot import Blueprint, Element, Robot
+from ..scene.body import Role
+from ..settings.bodies import BodySettings
+from ..settings.parameters import Settings
+from ..values import Floats
+from .framed_scene import FramedBody, FramedScene
+from .verdict import Verdict
+
+
+def read_blueprint(settings: Settings, urdf: str | Document) -> Blueprint:
+    """Parse a URDF, with the SRDF and the options that the settings give."""
+    srdf = settings.robot_description_semantic
+    return Blueprint.read(
+        urdf, srdf if srdf.strip() else None, settings.package_paths, settings.use_visuals
+    )
+
+
+def load_scene(settings: Settings, warn: Callable[[str], None] = lambda _: None) -> FramedScene:
+    """Load all that the parameters name, and pass any warnings to `warn`.
+
+    Raises:
+        VertexRayError: Something is missing or does not fit together. What may yet fit a robot
+            that comes from the topic is left as a cause of `unknown` in the scene.
+    """
+    robot, warnings = None, []
+    if settings.robot_description.strip():
+        robot = Robot(read_blueprint(settings, settings.robot_description))
+        warnings += robot.warnings
+    scene = FramedScene(settings, robot)
+    for given in settings.bodies:
+        with about(given.label):
+            if source := given.source(settings.package_paths):
+                mesh = sources.load(source)
+                scene.put(given.label, _body(given, Element(mesh, IDENTITY, str(source)), settings))
+                warnings += [f"{given.label}: {text}" for text in sources.doubts(source, mesh)]
+    if (causes := scene.causes()) and not settings.reads_description_topic:
+        raise VertexRayError(str(causes[0]))
+    for text in warnings:
+        warn(text)
+    return scene
+
+
+def check_at(scene: FramedScene, frames: Mapping[str, Floats]) -> Verdict:
+    """Return what the node would find with its frames at these poses, which must name them all."""
+    snapshot = scene.place(
+        np.array([frames[frame.name] for frame in scene.frames]).reshape(-1, 4, 4)
+    )
+    return Verdict(0, scene.causes(), snapshot, scene.fixed_frame, snapshot.contacts())
+
+
+def _body(given: BodySettings, element: Element, settings: Settings) -> FramedBody:
+    role = Role.CARRIED if given.carried else Role.OBSTACLE
+    frame = given.name.removeprefix("/")
+    if given.is_link:
+        role, frame = Role.LINK, settings.frame_of(given.name)
+    return FramedBody(
+        given.name,
+        (element,),
+        role,
+        padding=given.padding,
+        touch_links=frozenset(given.touch_links),
+        frame=given.frame or frame,
+        frame_from_body=given.frame_from_body,
+        color=given.color,
+        max_speed=given.max_speed,
+    )

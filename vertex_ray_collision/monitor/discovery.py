@@ -1,0 +1,39 @@
+"""The time that the middleware needs to find the publishers, and to deliver what they latched."""
+
+from ..wire.cdr import SECOND
+from .source import Time
+from .verdict import Cause
+
+# Peers drop a node that is silent for their lease: 10 s in Cyclone DDS, and 20 s in Fast DDS.
+LONGEST_SAFE_PAUSE = 5 * SECOND
+REDISCOVERY = 5 * SECOND  # peers announce themselves every 3 s
+_QUIET = 2 * SECOND // 5  # without a new publisher, after which start-up is over
+_LONGEST_START = 3 * SECOND
+
+
+class Discovery:
+    """Keeps the answer unknown at start-up, and after a stall, until the inputs have settled."""
+
+    def __init__(self, time: Time) -> None:
+        self._time = time
+        self._start = time.steady
+        self._until: int | None = time.steady + _QUIET
+
+    def publishers_changed(self) -> None:
+        """Wait longer if start-up is not over, since more may be on their way."""
+        if self._until is not None:
+            quiet = min(self._time.steady + _QUIET, self._start + _LONGEST_START)
+            self._until = max(self._until, quiet)
+
+    def update(self) -> None:
+        """Start again after a stall."""
+        if self._time.pause > LONGEST_SAFE_PAUSE:
+            self._until = self._time.steady + REDISCOVERY
+
+    def causes(self, final: bool) -> list[Cause]:
+        """Return the cause while it lasts. If it is over and `final`, it does not come back."""
+        if self._until is not None and self._time.steady < self._until:
+            return [Cause("discovery", "waiting for the publishers to be found")]
+        if final:
+            self._until = None
+        return []

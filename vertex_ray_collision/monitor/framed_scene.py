@@ -1,0 +1,244 @@
+"""A scene whose bodies each follow a TF frame."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from ..errors import VertexRayError, suggest
+from ..geometry.poses import IDENTITY
+from ..robot.robot import Robot
+from ..scene.body import Body, Role
+from ..scene.builder import SceneBuilder
+from ..scene.pair_rules import PairRule
+from ..scene.snapshot import Snapshot
+from ..settings.parameters import Settings
+from ..values import Floats
+from .verdict import Cause
+
+
+@dataclass(frozen=True, eq=False)
+class FramedBody(Body):
+    """A body on a TF frame. One that is a link or is carried gets its holder from that frame.
+
+    Attributes:
+        color: What the user wants it drawn in while it is clear.
+        max_speed: If given, in m/s, it stays checked when its frame goes stale, and grows.
+    """
+
+    frame: str = ""
+    frame_from_body: Floats = field(default_factory=lambda: IDENTITY)
+    color: tuple[float, ...] | None = None
+    max_speed: float | None = None
+
+
+def framed(body: Body) -> FramedBody:
+    """Return a body of a FramedScene's snapshot as what it is."""
+    return cast(FramedBody, body)
+
+
+class Frame(NamedTuple):
+    """A TF frame, and the kind of bodies on it. Each kind is looked up in its own way."""
+
+    name: str
+    of_robot: bool
+    may_age: bool
+
+    @staticmethod
+    def of(body: FramedBody) -> "Frame":
+        """Return the frame that a body follows."""
+        return Frame(body.frame, body.role is not Role.OBSTACLE, body.max_speed is not None)
+
+
+class FramedScene:
+    """Holds the robot's links and the bodies that the sources put in, and poses them by frame.
+
+    Each body is put under a subject, such as `obstacle 'crate/1'`, which names it in a cause. A
+    change to one body costs the same however many others there are.
+
+    Attributes:
+        link_frames: The TF frame of each link of the URDF, with geometry or without.
+        names_version: Changes whenever a body comes or goes.
+    """
+
+    def __init__(self, settings: Settings, robot: Robot | None = None) -> None:
+        self._settings = settings
+        self._wanted: dict[str, FramedBody] = {}  # by subject
+        self._extra_rules: tuple[PairRule, ...] = ()
+        self.names_version = 0
+        self.set_robot(robot)
+
+    def set_robot(self, robot: Robot | None) -> None:
+        """Start afresh around another robot, and put all other bodies in again."""
+        settings = self._settings
+        links = robot.link_names if robot else []
+        self.builder = SceneBuilder(robot, settings.options, (*settings.rules, *self._extra_rules))
+        self.link_frames = {link: settings.frame_of(link) for link in links}
+        self._holders = {frame: link for link, frame in self.link_frames.items()}
+        self._subjects: dict[str, str] = {}  # by the name of each body that is not the URDF's
+        self._refused: dict[str, str] = {}  # the reason, by subject
+        self._members: dict[Frame, dict[int, str]] = {}  # the bodies' names by their slots
+        self._frames: list[Frame] | None = None
+        self._rows: dict[Frame, int] = {}  # of `_poses`, which are NaN where there is none
+        self._poses: Floats = np.empty((0, 4, 4))
+        self._offsets: Floats = np.empty((0, 4, 4))  # frame from body, by slot
+        self.names_version += 1
+
+        for name, body in list(self.builder.bodies.items()):
+            link = FramedBody(name, body.elements, Role.LINK, name, frame=self.link_frames[name])
+            self._enter(link)
+        for given in settings.bodies:
+            if given.shape is None and given.name in self.builder.bodies:
+                link = framed(self.builder.bodies[given.name])
+                self._enter(replace(link, padding=given.padding, color=given.color))
+            elif given.shape is None:
+                choices = suggest(given.name, self.builder.bodies)
+                self._refused[given.label] = f"the robot has no such link with geometry; {choices}"
+        for subject, body in self._wanted.items():
+            self._admit(subject, body)
+
+    @property
+    def robot(self) -> Robot | None:
+        """The robot of the URDF, if there is one."""
+        return self.builder.robot
+
+    @property
+    def fixed_frame(self) -> str:
+        """The frame that all poses are in."""
+        default = self.link_frames[self.robot.root] if self.robot else "world"
+        return self._settings.fixed_frame.removeprefix("/") or default
+
+    @property
+    def frames(self) -> list[Frame]:
+        """The frames to look up, the robot's first. It is the same list until they change."""
+        if self._frames is None:
+            self._frames = sorted(self._members, key=lambda frame: not frame.of_robot)
+            before = [self._rows.get(frame, -1) for frame in self._frames]
+            self._poses = np.vstack([self._poses, np.full((1, 4, 4), np.nan)])[before]
+            self._rows = {frame: row for row, frame in enumerate(self._frames)}
+        return self._frames
+
+    def configure(self, settings: Settings) -> None:
+        """Take the options and pair rules of new settings."""
+        self._settings = settings
+        rules = (*settings.rules, *self._extra_rules)
+        if (settings.options, rules) != (self.builder.options, self.builder.rules):
+            self.builder.configure(settings.options, rules)
+
+    def set_extra_rules(self, rules: Sequence[PairRule]) -> None:
+        """Set the pair rules that come after those of the settings."""
+        if tuple(rules) != self._extra_rules:
+            self._extra_rules = tuple(rules)
+            self.configure(self._settings)
+
+    def put(self, subject: str, body: FramedBody) -> None:
+        """Add or replace a body. One that does not fit is a cause, and its old version stays."""
+        self._wanted[subject] = body
+        self._admit(subject, body)
+
+    def remove(self, subject: str) -> None:
+        """Remove the body of a subject, if it has one."""
+        body = self._wanted.pop(subject, None)
+        self._refused.pop(subject, None)
+        if body and self._subjects.get(body.name) == subject:
+            del self._subjects[body.name]
+            self._leave(body.name)
+            self.builder.remove(body.name)
+            self.names_version += 1
+            for other in [other for other in self._refused if other in self._wanted][:1]:
+                self._admit(other, self._wanted[other])  # it may have waited for the room
+
+    def causes(self) -> list[Cause]:
+        """Return a cause for each body that was left out, or that a rule cannot do without."""
+        causes = [Cause(subject, reason) for subject, reason in self._refused.items()]
+        for name in self._settings.guarded_names:
+            if name not in self.builder.bodies:
+                choices = suggest(name, [body.name for body in self.builder.bodies.robot_bodies])
+                causes.append(Cause("pair_padding", f"there is no body '{name}'; {choices}"))
+        return causes
+
+    def body_of(self, subject: str) -> FramedBody | None:
+        """Return the body that a subject has in the scene, if it has one."""
+        body = self._wanted.get(subject)
+        return body if body and subject not in self._refused else None
+
+    def names_on(self, frame: Frame) -> Iterator[str]:
+        """Yield the names of the bodies on one of `frames`."""
+        return iter(self._members[frame].values())
+
+    def row_of(self, name: str) -> int:
+        """Return the place of a body's frame in `frames`."""
+        return self._rows[Frame.of(framed(self.builder.bodies[name]))]
+
+    def place(self, poses: Floats, missing: Collection[int] = ()) -> Snapshot:
+        """Move the bodies whose frames have moved, and return the scene.
+
+        Args:
+            poses: The pose of each of `frames` in the fixed frame, (n, 4, 4).
+            missing: The rows that hold no pose. The bodies on those frames take part in no pair.
+        """
+        frames = self.frames
+        if missing:
+            poses = poses.copy()
+            poses[list(missing)] = np.nan
+            lost = [row for row in missing if not np.isnan(self._poses[row, 3, 3])]
+            self.builder.unplace([slot for row in lost for slot in self._members[frames[row]]])
+        moved = (poses != self._poses).any(axis=(1, 2)) & (poses[:, 3, 3] == 1)
+        self._poses = poses
+        if groups := [self._members[frames[row]] for row in moved.nonzero()[0].tolist()]:
+            slots = np.fromiter(chain.from_iterable(groups), np.int64)
+            frame_poses = np.repeat(poses[moved], [len(group) for group in groups], axis=0)
+            self.builder.place(slots, frame_poses @ self._offsets[slots])
+        return self.builder.snapshot()
+
+    def _admit(self, subject: str, body: FramedBody) -> None:
+        try:
+            self._enter(self._with_holder(subject, body))
+        except VertexRayError as error:
+            self._refused[subject] = str(error)
+        else:
+            self._subjects[body.name] = subject
+            self._refused.pop(subject, None)
+
+    def _with_holder(self, subject: str, body: FramedBody) -> FramedBody:
+        """A link given by parameters replaces the geometry of the URDF's link of that name."""
+        if body.role is Role.LINK:
+            self._holders.setdefault(body.frame, f"frame {body.frame}")
+        elif body.name in self.link_frames or self._subjects.get(body.name, subject) != subject:
+            raise VertexRayError("a link or another obstacle has the same name; rename it")
+        if body.role is Role.OBSTACLE:
+            return body
+        if body.frame not in self._holders:
+            choices = suggest(body.frame, self._holders)
+            raise VertexRayError(f"it is carried, so '{body.frame}' must be a link; {choices}")
+        holder = self._holders[body.frame]
+        return replace(body, holder=holder, holder_from_body=body.frame_from_body)
+
+    def _enter(self, body: FramedBody) -> None:
+        """Put a body into the builder, at its frame's present pose, and list it on that frame."""
+        frame, old = Frame.of(body), self.builder.bodies.get(body.name)
+        row = self._rows.get(frame)
+        placed = row is not None and self._poses[row, 3, 3] == 1
+        self.builder.put(body, self._poses[row] @ body.frame_from_body if placed else None)
+        if old is None:
+            self.names_version += 1
+        slot = self.builder.slot(body.name)
+        if isinstance(old, FramedBody) and Frame.of(old) != frame:
+            self._unlist(Frame.of(old), slot)
+        if frame not in self._members:
+            self._members[frame], self._frames = {}, None
+        self._members[frame][slot] = body.name
+        if slot >= len(self._offsets):
+            self._offsets = np.vstack([self._offsets, np.empty((slot + 1, 4, 4))])
+        self._offsets[slot] = body.frame_from_body
+
+    def _leave(self, name: str) -> None:
+        self._unlist(Frame.of(framed(self.builder.bodies[name])), self.builder.slot(name))
+
+    def _unlist(self, frame: Frame, slot: int) -> None:
+        del self._members[frame][slot]
+        if not self._members[frame]:
+            del self._members[frame]
+            self._frames = None

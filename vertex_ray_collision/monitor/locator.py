@@ -1,0 +1,87 @@
+"""Poses the scene's bodies by TF, and says which have no pose and why."""
+
+from typing import NamedTuple
+
+from ..errors import listed
+from ..scene.body import Role
+from ..scene.results import Contact
+from ..scene.snapshot import Snapshot
+from ..tf.lookup import Lookup
+from ..tf.paths import Gap
+from .framed_scene import Frame
+from .growth import grow_hidden
+from .source import Context
+from .verdict import Cause
+
+
+class Placed(NamedTuple):
+    """The scene in two views, which are one snapshot when all transforms are equally new.
+
+    Attributes:
+        common: The robot as it was at `stamp`, the newest time that all its transforms share.
+        newest: Every transform at its newest value, so that no slow one holds the others back.
+        fresh_for: The nanoseconds until the oldest transform goes stale.
+    """
+
+    common: Snapshot
+    newest: Snapshot
+    stamp: int
+    fresh_for: int
+    causes: list[Cause]
+
+
+class Locator:
+    """Looks up the frames of `context.scene` in `context.buffer`."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._frames: list[Frame] | None = None
+        self._lookup = Lookup(context.buffer, "", [])
+
+    def place(self) -> Placed:
+        """Move the bodies to where TF has them now."""
+        context, scene = self._context, self._context.scene
+        if (frames := scene.frames) is not self._frames:
+            self._frames = frames
+            self._lookup = Lookup(
+                context.buffer,
+                scene.fixed_frame,
+                [frame.name for frame in frames if frame.of_robot],
+                [frame.name for frame in frames if not frame.of_robot],
+                {row for row, frame in enumerate(frames) if frame.may_age},
+            )
+        lookup = self._lookup
+        poses, gaps, stamp = lookup.locate(context.time.now, context.timeout)
+        grow_hidden(context, lookup.stale_ages)
+        common = newest = scene.place(poses, gaps)
+        if ahead := lookup.newest():
+            newest = scene.place(ahead.poses, ahead.gaps)
+            gaps = ahead.gaps | gaps
+
+        unplaced: dict[Gap, list[str]] = {}
+        for row, gap in sorted(gaps.items()):
+            unplaced.setdefault(gap, []).extend(scene.names_on(frames[row]))
+        causes = [
+            Cause(listed(names, 3), reason, frame, age, tuple(names))
+            for (reason, frame, age), names in unplaced.items()
+        ]
+        stamp = context.time.now if stamp is None else stamp
+        return Placed(common, newest, stamp, context.timeout - lookup.oldest_age, causes)
+
+    def contacts(self, placed: Placed) -> list[Contact]:
+        """Return the pairs that collide in either view of the last `place`.
+
+        Two links whose transforms are of different times may never have stood as the newest view
+        has them. Such a pair counts only in the common view.
+        """
+        if placed.newest is placed.common:
+            return placed.common.contacts()
+        found = {c.names: c for c in placed.newest.contacts() if self._counts(placed.newest, c)}
+        earlier = [contact for contact in placed.common.contacts() if contact.names not in found]
+        return [*found.values(), *earlier]
+
+    def _counts(self, snapshot: Snapshot, contact: Contact) -> bool:
+        if any(snapshot.body(name).role is Role.OBSTACLE for name in contact.names):
+            return True
+        first, second = (self._context.scene.row_of(name) for name in contact.names)
+        return self._lookup.in_step(first, second)

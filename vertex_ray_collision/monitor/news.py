@@ -1,0 +1,97 @@
+"""What is worth logging: collisions, causes of `unknown`, and an introduction to each robot."""
+
+from collections.abc import Iterator
+
+from ..errors import listed
+from ..scene.body import Role
+from ..scene.pair_rules import PadRule, matches
+from ..scene.snapshot import Snapshot
+from ..tf.lookup import Lookup
+from ..wire.cdr import SECOND
+from .framed_scene import framed
+from .source import Context
+from .verdict import UNKNOWN, Cause, Verdict
+
+_REPEAT = 10 * SECOND  # between lines about the same thing
+_MOST_CAUSES = 3
+_PAIRS_PER_LINE = 20
+
+
+class News:
+    """Is told of every tick, and asked about once a second."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._causes: list[Cause] = []
+        self._collided: dict[tuple[str, str], None] = {}
+        self._to_introduce: Verdict | None = None  # the first of a robot with nothing missing
+        self._introduced: object = False
+        self._logged: dict[object, int] = {}  # the steady time, by what the line was about
+        self._drops_logged = 0
+
+    def record(self, verdict: Verdict) -> None:
+        """Take one tick."""
+        self._causes = verdict.causes
+        self._collided.update(dict.fromkeys(verdict.colliding_pairs))
+        snapshot = verdict.snapshot
+        if snapshot and not verdict.causes and snapshot.robot is not self._introduced:
+            self._introduced, self._to_introduce = snapshot.robot, verdict
+
+    def lines(self) -> Iterator[tuple[bool, str]]:
+        """Yield the new lines, each with whether it is a warning."""
+        now, buffer = self._context.time.steady, self._context.buffer
+        self._logged = {about: at for about, at in self._logged.items() if now - at < _REPEAT}
+        if (first := self._to_introduce) and first.snapshot:
+            self._to_introduce = None
+            yield from self._introduction(first, first.snapshot)
+        for cause in self._causes[:_MOST_CAUSES]:
+            if self._is_due(cause.reason):
+                yield True, f"{UNKNOWN}: {cause}"
+        for topic, publishers in self._context.publishers.items():
+            for publisher in publishers:
+                if publisher.mismatch and self._is_due(publisher):
+                    yield True, f"{topic}: the publisher {publisher.node} {publisher.mismatch}"
+        if buffer.dropped > self._drops_logged and self._is_due("dropped"):
+            self._drops_logged = buffer.dropped
+            yield True, f"dropped from TF: {buffer.last_drop}"
+        pairs = [" with ".join(pair) for pair in self._collided if self._is_due(pair)]
+        self._collided = {}
+        for start in range(0, len(pairs), _PAIRS_PER_LINE):
+            yield True, f"collision: {', '.join(pairs[start : start + _PAIRS_PER_LINE])}"
+
+    def _is_due(self, about: object) -> bool:
+        due = about not in self._logged
+        self._logged.setdefault(about, self._context.time.steady)
+        return due
+
+    def _introduction(self, verdict: Verdict, snapshot: Snapshot) -> Iterator[tuple[bool, str]]:
+        count = snapshot.pair_count
+        text = f"checking {count} pairs of {len(snapshot.table)} bodies in frame '{verdict.frame}'"
+        yield count == 0, text if count else f"{text}; add obstacles, or look at ignore_pairs"
+        rigid = [pair for pair in verdict.colliding_pairs if self._is_rigid(snapshot, pair)]
+        if quoted := ", ".join(f'"{a} {b}"' for a, b in rigid):
+            fix = f"If they touch by design, set ignore_pairs: [{quoted}]"
+            yield True, f"these pairs collide at start-up, and cannot move apart. {fix}"
+        if movable := [pair for pair in verdict.colliding_pairs if pair not in rigid]:
+            of_links = any(snapshot.body(second).role is Role.LINK for _, second in movable)
+            fix = "; for links that always touch, run `vertex-ray-collision srdf`" * of_links
+            yield True, f"{listed(map(' and '.join, movable))} collide at start-up{fix}"
+        for parameter, is_padding in (("ignore_pairs", False), ("pair_padding", True)):
+            rules = (
+                r for r in self._context.settings.rules if isinstance(r, PadRule) == is_padding
+            )
+            named = {name for rule in rules for name in rule[:2]}
+            if unmatched := listed(sorted(n for n in named if not matches(n, snapshot.table))):
+                yield True, f"{parameter}: no body matches {unmatched} so far; check the spelling"
+
+    def _is_rigid(self, snapshot: Snapshot, pair: tuple[str, str]) -> bool:
+        """Return whether only static transforms, or fixed joints, lie between two bodies."""
+        context = self._context
+        first, second = (framed(snapshot.body(name)).frame for name in pair)
+        if snapshot.robot:
+            mounts = snapshot.robot.kinematics.mounts
+            by_frame = {f: mounts[link].frame for link, f in context.scene.link_frames.items()}
+            if first in by_frame and by_frame[first] == by_frame.get(second):
+                return True
+        located = Lookup(context.buffer, first, [second]).locate(context.time.now, context.timeout)
+        return not located.gaps and located.stamp is None

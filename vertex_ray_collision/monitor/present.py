@@ -1,0 +1,118 @@
+"""The scene and the robot's state at one moment, for questions about other joint values."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from ..errors import VertexRayError, listed
+from ..geometry.poses import inverse
+from ..robot.robot import Robot
+from ..scene.body import Role
+from ..scene.pair_rules import Rule
+from ..scene.scene import Scene
+from ..scene.snapshot import Snapshot
+from ..tf.lookup import Lookup
+from ..values import Floats
+from .framed_scene import framed
+from .source import Context
+from .verdict import Cause
+
+
+@dataclass(frozen=True, eq=False)
+class Present:
+    """What a what-if question starts from. It never changes, so other threads may answer.
+
+    Attributes:
+        placed: The scene as TF has it.
+        link_poses: The URDF's links that have a fresh pose, with geometry or without.
+        riders: For each of the robot's bodies on a frame outside the URDF, the link above it in TF.
+    """
+
+    placed: Snapshot
+    causes: list[Cause]
+    link_poses: Mapping[str, Floats]
+    riders: Mapping[str, str]
+
+    @staticmethod
+    def of(context: Context, placed: Snapshot, causes: list[Cause]) -> Present:
+        """Look up the links of a scene that has just been placed."""
+        link_frames = context.scene.link_frames
+        lookup = Lookup(context.buffer, context.scene.fixed_frame, list(link_frames.values()))
+        located = lookup.locate(context.time.now, context.timeout)
+        poses, gaps, _ = lookup.newest() or located
+        link_poses = {link: poses[row] for row, link in enumerate(link_frames) if row not in gaps}
+
+        links, riders = {frame: link for link, frame in link_frames.items()}, {}
+        for body in placed.robot_bodies:
+            above = (links.get(frame) for frame in context.buffer.ancestry(framed(body).frame))
+            if body.holder not in link_frames and (link := next(filter(None, above), None)):
+                riders[body.name] = link
+        return Present(placed, causes, link_poses, riders)
+
+    @property
+    def robot(self) -> Robot:
+        """The robot. Raises VertexRayError if there is no URDF."""
+        if self.placed.robot is None:
+            raise VertexRayError("this needs a URDF; set robot_description")
+        return self.placed.robot
+
+    def snapshot(self) -> Snapshot:
+        """Return the scene for queries with joint values.
+
+        The URDF's links need no poses, since those values give them; all else does. A body outside
+        the URDF rides on the link above it in TF, or else stays where it is.
+
+        Raises:
+            VertexRayError: The scene is not known, with the cause.
+        """
+        links = self.placed.robot.description.links if self.placed.robot else {}
+        jointed = {body.name for body in self.placed.robot_bodies if body.holder in links}
+        for cause in self.causes:
+            if not cause.bodies or not jointed.issuperset(cause.bodies):
+                raise VertexRayError(str(cause))
+        builder = self.placed.edit()
+        builder.set_base(self._pose_of(self.robot.root))
+        kept: list[Rule] = []  # riding on a link exempts a body from nothing
+        for name, link in self.riders.items():
+            pose = self.placed.pose(name)
+            assert pose is not None  # or there would have been a cause
+            offset = inverse(self._pose_of(link)) @ pose
+            builder.put(replace(self.placed.body(name), holder=link, holder_from_body=offset), pose)
+            partners = sorted(self.placed.partners([name]))
+            own = (n for n in partners if self.placed.body(n).role is not Role.OBSTACLE)
+            kept += [Rule(name, other, True) for other in own]
+        if kept:
+            builder.configure(builder.options, [*builder.rules, *kept])
+        return builder.snapshot()
+
+    def joint_values(self, given: Collection[str] = ()) -> Floats:
+        """Return the present joint values by TF, (joints,), with 0 for those that do not matter.
+
+        Args:
+            given: The joints that the caller has values for, which TF then need not know.
+
+        Raises:
+            VertexRayError: TF does not give some other joint that moves a body.
+        """
+        kinematics = self.robot.kinematics
+        known = kinematics.joint_values(self.link_poses)
+        holders = {body.holder for body in self.placed.robot_bodies} | {*self.riders.values()}
+        needed = kinematics.joints_moving(holders & self.robot.description.links.keys())
+        if lost := [name for name in needed if name not in known and name not in given]:
+            raise VertexRayError(
+                f"the request leaves out {listed(lost)}, whose present positions are not known "
+                "from TF; include them"
+            )
+        return kinematics.vector(known)
+
+    def scene(self) -> Scene:
+        """Return a Scene of the caller's own. Raises VertexRayError while the answer is unknown."""
+        if self.causes:
+            raise VertexRayError(f"the scene is not known: {self.causes[0]}")
+        return Scene.from_snapshot(self.snapshot(), self.joint_values())
+
+    def _pose_of(self, link: str) -> Floats:
+        if link not in self.link_poses:
+            raise VertexRayError(f"the link '{link}' has no fresh pose in the fixed frame")
+        return self.link_poses[link]

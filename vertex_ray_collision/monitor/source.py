@@ -1,0 +1,101 @@
+"""What every input of the monitor is, and what they all share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+
+from ..errors import listed
+from ..settings.parameters import Settings
+from ..tf.buffer import Buffer
+from ..wire.cdr import SECOND
+from .framed_scene import FramedScene
+from .inputs import Message, Publisher
+from .verdict import Cause
+
+
+@dataclass(slots=True)
+class Time:
+    """The monitor's clocks, in nanoseconds, as of the last inputs.
+
+    Attributes:
+        now: The node's time, which stamps are in. It may be simulated, stand still and jump.
+        elapsed: Runs as `now` does, but never jumps back.
+        steady: Real time, which neither stands still nor jumps.
+        pause: The steady time between the last two deliveries of inputs.
+    """
+
+    now: int = 0
+    elapsed: int = 0
+    steady: int = 0
+    pause: int = 0
+
+
+@dataclass(slots=True)
+class Context:
+    """What a source works with. Only the thread that runs the monitor may touch it.
+
+    Attributes:
+        loader: Runs slow work beside the ticks. That work must not touch the context.
+        warn: Takes a line for the log, and returns at once.
+        publishers: The living publishers, by topic.
+    """
+
+    settings: Settings
+    scene: FramedScene
+    loader: Executor
+    warn: Callable[[str], None]
+    time: Time = field(default_factory=Time)
+    buffer: Buffer = field(default_factory=Buffer)
+    publishers: dict[str, tuple[Publisher, ...]] = field(default_factory=dict)
+
+    @property
+    def timeout(self) -> int:
+        """The parameter `tf_timeout`, in nanoseconds."""
+        return int(self.settings.tf_timeout * SECOND)
+
+    def node_names(self, ids: Iterable[str]) -> str:
+        """Return the names of these publishers' nodes, for a message."""
+        nodes = {p.id: p.node for of_topic in self.publishers.values() for p in of_topic}
+        return listed(sorted(nodes[id] for id in ids if id in nodes))
+
+
+class Source(ABC):
+    """One input. It changes the scene, and says why its part may be incomplete, old or in doubt.
+
+    No method may block or take long: slow work goes to `context.loader`.
+    """
+
+    topics: tuple[str, ...] = ()
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    @abstractmethod
+    def receive(self, message: Message) -> None:
+        """Take a message on one of `topics`. If this raises, the message counts as lost."""
+
+    @abstractmethod
+    def lose(self, topic: str, publisher: str, reason: str) -> None:
+        """Learn that a message was lost or unreadable. `publisher` is empty if it is not known."""
+
+    @abstractmethod
+    def causes(self) -> list[Cause]:
+        """Return all that keeps this source's part of the scene from being known now."""
+
+    def publishers_changed(self, topic: str) -> None:  # noqa: B027
+        """Learn that `context.publishers` has changed for one of `topics`."""
+
+    def update(self) -> None:  # noqa: B027
+        """Bring the scene up to date. This runs after each delivery of inputs, even of none."""
+
+    def tidy(self) -> None:  # noqa: B027
+        """Forget what is no longer needed. This runs about once a second."""
+
+    def prepare(self, settings: Settings) -> Callable[[], None]:
+        """Return the quick step that changes this source to new settings.
+
+        This part runs in another thread and changes nothing, so it may be slow. It refuses the
+        settings by raising VertexRayError.
+        """
+        return lambda: None

@@ -1,0 +1,1 @@
+"""The monitor's inputs, one source each."""

@@ -1,0 +1,85 @@
+"""The node's time, and whether it can be trusted."""
+
+from ...wire.cdr import SECOND, Reader
+from ..inputs import Message
+from ..source import Context, Source
+from ..verdict import Cause
+
+_WALL_JITTER = SECOND // 100  # between two readings of the wall clock and the steady one
+
+
+class ClockSource(Source):
+    """Sets `context.time`, from the wall clock or, with `use_sim_time`, from /clock.
+
+    A paused simulation keeps sending the same time, and its poses stay fresh. A /clock that falls
+    silent would freeze every age just the same, so that is a cause of `unknown`.
+
+    Attributes:
+        jumped: Whether the clock has jumped back since the monitor last reset this.
+    """
+
+    topics = ("/clock",)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.jumped = False
+        self._started = False
+        self._simulated = context.settings.use_sim_time
+        self._heard: int | None = None  # the steady time of the last good /clock message
+        self._fault = ""
+        self._jumps: list[int] = []  # the steady times of the last two jumps back
+
+    def advance(self, wall: int, steady: int) -> None:
+        """Take a new reading of the real clocks."""
+        time = self.context.time
+        time.pause = steady - time.steady if self._started else 0
+        time.steady = steady
+        if self._simulated != self.context.settings.use_sim_time:
+            self._simulated, self._heard = not self._simulated, None
+            self._jump_back(0)
+        if not self._simulated:
+            if self._started and wall < time.now + time.pause - _WALL_JITTER:
+                self._jump_back(time.now + time.pause)
+            time.now = wall
+            time.elapsed += time.pause
+        self._started = True
+
+    def receive(self, message: Message) -> None:
+        """Take the simulated time."""
+        if not self._simulated:
+            return
+        time, now = self.context.time, Reader(message.data).time()
+        if now < 0:
+            self._fault = "/clock gives a negative time; fix its publisher"
+            return
+        if self._heard is not None:
+            time.elapsed += max(now - time.now, 0)
+            if now < time.now:
+                self._jump_back(time.now)
+        time.now, self._heard, self._fault = now, time.steady, ""
+
+    def lose(self, topic: str, publisher: str, reason: str) -> None:
+        """The time is in doubt until the next good message."""
+        self._fault = f"{reason}; fix the publisher of /clock"
+
+    def causes(self) -> list[Cause]:
+        """Return why the time cannot be trusted, if it cannot."""
+        since = self.context.time.steady - self.context.timeout
+        if len(self._jumps) == 2 and self._jumps[0] >= since:
+            reason = "the clock keeps jumping back; let only one simulator or bag publish /clock"
+        elif self.jumped:
+            reason = "the clock jumped back, so all moving frames were forgotten"
+        elif not self._simulated:
+            return []
+        elif self._fault:
+            reason = self._fault
+        elif self._heard is None or self._heard < since:
+            reason = "use_sim_time is set and /clock is silent; start the simulator, or unset it"
+        else:
+            return []
+        return [Cause("clock", reason)]
+
+    def _jump_back(self, time_before: int) -> None:
+        self.context.buffer.forget_moving(time_before)
+        self.jumped = True
+        self._jumps = [*self._jumps[-1:], self.context.time.steady]

@@ -1,0 +1,122 @@
+"""Keeps a marker where it was seen, when it was given in a frame that moves with the robot."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from ....tf.lookup import Lookup
+from ...framed_scene import FramedBody
+from ...source import Context
+
+# The frames that stand still in the world by REP 105, with any prefix. So does a tree's root.
+_WORLD_FRAMES = ("odom", "map", "earth", "world")
+
+
+class _Sighting(NamedTuple):
+    """A body as it was given, its stamp, and the steady time when it came."""
+
+    body: FramedBody
+    stamp: int
+    arrival: int
+
+
+class Pins:
+    """Moves stamped bodies from the robot's moving frames into the world frame above them.
+
+    A stamp is often a little newer than TF. The body is then pinned by the newest transforms, and
+    again once TF has reached the stamp.
+
+    Attributes:
+        errors: Why a body could not be pinned, by its subject. It then stays as it was last put.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self.errors: dict[str, str] = {}
+        self._context = context
+        self._following: dict[str, dict[str, _Sighting]] = {}  # by frame, then by subject
+        self._frames: dict[str, str] = {}  # of those, by subject
+        self._early: dict[str, tuple[str, _Sighting]] = {}  # with the world frame, by subject
+        self._tree: object = None  # what `_anchors` was worked out for
+        self._anchors: dict[str, str] = {}  # the world frame above each moving frame of the robot
+        self._lookups: dict[tuple[str, str], Lookup] = {}
+
+    def put(self, subject: str, body: FramedBody, stamp: int) -> None:
+        """Put a body into the scene. With a stamp of 0 it follows its frame."""
+        self.forget(subject)
+        sighting = _Sighting(body, stamp, self._context.time.steady)
+        self._follow_tree()
+        if stamp and (anchor := self._anchor_of(body.frame)):
+            self._pin(subject, anchor, sighting, first=True)
+            return
+        self._context.scene.put(subject, body)
+        if stamp:  # TF or the robot may yet show that the frame is the robot's
+            self._following.setdefault(body.frame, {})[subject] = sighting
+            self._frames[subject] = body.frame
+
+    def forget(self, subject: str) -> None:
+        """Stop looking after a body."""
+        self.errors.pop(subject, None)
+        self._early.pop(subject, None)
+        if (frame := self._frames.pop(subject, None)) is not None:
+            del self._following[frame][subject]
+            if not self._following[frame]:
+                del self._following[frame]
+
+    def update(self) -> None:
+        """Pin the bodies that TF can now place."""
+        if self._following:
+            self._follow_tree()
+        for subject, (anchor, sighting) in list(self._early.items()):
+            self._pin(subject, anchor, sighting, first=False)
+
+    def _follow_tree(self) -> None:
+        scene, buffer = self._context.scene, self._context.buffer
+        if self._tree == (buffer.version, scene.builder):
+            return
+        self._tree, self._anchors, self._lookups = (buffer.version, scene.builder), {}, {}
+        of_bodies = (frame.name for frame in scene.frames if frame.of_robot)
+        for link_frame in {*scene.link_frames.values(), *of_bodies}:
+            *chain, anchor = self._up_to_world(link_frame)
+            while chain and buffer.frames[chain[-1]].static:
+                chain.pop()
+            self._anchors.update(dict.fromkeys(chain, anchor))
+        for frame, sightings in list(self._following.items()):
+            if anchor := self._anchor_of(frame):
+                for subject, sighting in list(sightings.items()):
+                    self.forget(subject)
+                    self._pin(subject, anchor, sighting, first=True)
+
+    def _up_to_world(self, frame: str) -> list[str]:
+        chain = []
+        for above in self._context.buffer.ancestry(frame):
+            chain.append(above)
+            if above.rpartition("/")[2] in _WORLD_FRAMES:
+                break
+        return chain
+
+    def _anchor_of(self, frame: str) -> str:
+        """Return the world frame above a frame that moves with the robot, or else nothing."""
+        return next((self._anchors[f] for f in self._up_to_world(frame) if f in self._anchors), "")
+
+    def _pin(self, subject: str, anchor: str, sighting: _Sighting, first: bool) -> None:
+        context, (body, stamp, arrival) = self._context, sighting
+        if (anchor, body.frame) not in self._lookups:
+            self._lookups[anchor, body.frame] = Lookup(context.buffer, anchor, [body.frame])
+        lookup = self._lookups[anchor, body.frame]
+        located = lookup.at(stamp)
+        if not located.gaps:
+            self.forget(subject)
+        else:
+            located = lookup.locate(context.time.now, context.timeout)
+            in_time = context.time.steady - arrival <= context.timeout
+            if located.stamp is None or not in_time or stamp < located.stamp - context.timeout:
+                self.errors[subject] = (
+                    f"TF cannot place frame '{body.frame}' at the marker's stamp; send it again "
+                    "with a recent stamp, or set frame_locked"
+                )
+            self._early[subject] = anchor, sighting
+            if not first:
+                return
+        if not located.gaps:
+            pose = located.poses[0] @ body.frame_from_body
+            body = replace(body, frame=anchor, frame_from_body=pose)
+        context.scene.put(subject, body)

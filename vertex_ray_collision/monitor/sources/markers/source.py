@@ -1,0 +1,161 @@
+"""Applies the messages on ~/obstacles, and notices when some were lost or contradict each other."""
+
+from collections import deque
+
+import numpy as np
+
+from .... import limits
+from ....errors import explain
+from ....geometry import poses
+from ....wire import markers
+from ....wire.cdr import SECOND
+from ....wire.markers import Action, Marker
+from ...discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
+from ...holds import Holds
+from ...inputs import Loss, Message
+from ...source import Context, Source
+from ...verdict import Cause
+from .obstacles import Obstacles
+
+_TOPIC = "~/obstacles"
+_MOST_WAITING = 1000  # messages
+_MARKERS_PER_DELIVERY = 400  # after these, some 20 ms of work, no further message is begun
+_OVERRULING_WINDOW = 5 * SECOND  # two publishers that overrule each other twice within it disagree
+
+
+class MarkerSource(Source):
+    """Markers are changes, so one that was lost leaves the scene in doubt until DELETEALL."""
+
+    topics = (_TOPIC,)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._obstacles = Obstacles(context)
+        self._waiting: deque[Message | Loss] = deque()
+        self._loss = ""
+        self._had_publishers = False
+        self._deaf_until = -1  # the steady time until which a new publisher may be an old one
+        self._overruled: dict[tuple[str, frozenset[str]], int] = {}  # by name and publishers
+        self._disputes: dict[str, frozenset[str]] = {}
+        self._holds = Holds()
+
+    def receive(self, message: Message) -> None:
+        """Queue a MarkerArray."""
+        self._had_publishers = True
+        self._enqueue(message)
+
+    def lose(self, topic: str, publisher: str, reason: str) -> None:
+        """Queue the loss, since only a DELETEALL that comes after it makes up for it."""
+        self._enqueue(Loss(topic, reason))
+
+    def publishers_changed(self, topic: str) -> None:
+        """Count what a publisher that cannot reach us may have sent as lost."""
+        self._had_publishers |= bool(self.context.publishers[topic])
+        if mismatch := self._mismatch():
+            self.lose(topic, "", mismatch)
+
+    def update(self) -> None:
+        """Apply a bounded number of markers, and leave the rest for the next delivery."""
+        self._notice_stall()
+        count = 0
+        while self._waiting and count < _MARKERS_PER_DELIVERY:
+            item = self._waiting.popleft()
+            if isinstance(item, Loss):
+                self._loss = item.reason
+                continue
+            try:
+                count += 1 + self._apply(markers.decode(item.data), item.publisher)
+            except Exception as error:  # whatever it was, an obstacle may have been lost with it
+                self._loss = f"a message on {_TOPIC} could not be read ({explain(error)})"
+        self._obstacles.update(expire=not self._waiting)
+
+    def tidy(self) -> None:
+        """Forget the overrulings and disputes that are over."""
+        now = self.context.time.steady
+        self._overruled = {k: t for k, t in self._overruled.items() if now - t < _OVERRULING_WINDOW}
+        self._disputes = {n: p for n, p in self._disputes.items() if self._holds.is_held(n, now)}
+        self._holds.tidy(now)
+
+    def causes(self) -> list[Cause]:
+        """Return why an obstacle may be missing, out of date or in doubt."""
+        causes = self._obstacles.causes()
+        for name, publishers in self._disputes.items():
+            if self._holds.is_held(name, self.context.time.steady):
+                reason = (
+                    f"two publishers ({self.context.node_names(publishers)}) keep moving or "
+                    "deleting it; give each its own ns, also in DELETEALL"
+                )
+                causes.append(Cause(f"obstacle '{name}'", reason))
+        if self._loss:
+            fix = "send DELETEALL with an empty ns, and then all obstacles again"
+            causes.append(Cause("obstacles", f"{self._loss}; {fix}"))
+        if self._waiting:
+            causes.append(Cause("obstacles", "messages are still waiting; send them less often"))
+        return causes
+
+    def _mismatch(self) -> str:
+        unheard = (p for p in self.context.publishers.get(_TOPIC, ()) if p.mismatch)
+        return next((f"the publisher {p.node} {p.mismatch}" for p in unheard), "")
+
+    def _notice_stall(self) -> None:
+        """A node that stands still for long is dropped by its peers, which then send it nothing."""
+        time = self.context.time
+        if time.pause > LONGEST_SAFE_PAUSE:
+            self._deaf_until = time.steady + REDISCOVERY
+        if time.steady <= self._deaf_until and self._had_publishers:
+            self._deaf_until = -1
+            self.lose(_TOPIC, "", "the node stood still for so long that it may have missed some")
+
+    def _enqueue(self, item: Message | Loss) -> None:
+        if len(self._waiting) == _MOST_WAITING:
+            self._waiting.popleft()  # the oldest, so that any DELETEALL to come makes up for it
+            self._loss = f"messages on {_TOPIC} came too fast, and some were dropped"
+        self._waiting.append(item)
+
+    def _apply(self, received: list[Marker], publisher: str) -> int:
+        """Return the number of markers. What is deleted and added again loads nothing."""
+        by_name = self._obstacles.by_name
+        with np.errstate(all="ignore"):  # a bad pose is refused when its marker is added
+            placed = poses.from_quaternions(np.array([m.pose for m in received]).reshape(-1, 7))
+        deleted: dict[str, None] = {}
+        added: dict[str, int] = {}  # each one's last place in the message
+        for index, marker in enumerate(received):
+            name = f"{marker.ns}/{marker.id}"
+            if marker.action == Action.DELETEALL:
+                deleted |= {n: None for n, o in by_name.items() if marker.ns in ("", o.marker.ns)}
+                added = {n: i for n, i in added.items() if marker.ns not in ("", received[i].ns)}
+                self._loss = self._loss if marker.ns else self._mismatch()
+            elif marker.action == Action.DELETE:
+                deleted[name] = None
+                added.pop(name, None)
+            else:
+                added[name] = index
+        for name in deleted:
+            if name in by_name and name not in added:
+                self._overrule(name, publisher, None)
+                self._obstacles.remove(name)
+        for name, index in added.items():
+            if name in by_name:
+                self._overrule(name, publisher, received[index])
+            elif len(by_name) >= limits.BODIES:
+                self._loss = f"obstacles past the limit of {limits.BODIES:,} were dropped"
+                continue
+            self._obstacles.add(name, received[index], placed[index].copy(), publisher)
+        return len(received)
+
+    def _overrule(self, name: str, publisher: str, marker: Marker | None) -> None:
+        """Note a publisher that changes or deletes another's obstacle. Once is no conflict."""
+        old, now = self._obstacles.by_name[name], self.context.time.steady
+        if old.publisher == publisher or (marker and _alike(marker, old.marker)):
+            return
+        publishers = frozenset([old.publisher, publisher])
+        if (before := self._overruled.get((name, publishers))) is not None:
+            self._disputes[name] = publishers
+            self._holds.note(name, now, max(self.context.timeout, 2 * (now - before)))
+        self._overruled[name, publishers] = now
+
+
+def _alike(a: Marker, b: Marker) -> bool:
+    fields = "frame", "kind", "pose", "scale", "mesh_resource"
+    same_fields = all(getattr(a, field) == getattr(b, field) for field in fields)
+    return same_fields and np.array_equal(a.points, b.points)

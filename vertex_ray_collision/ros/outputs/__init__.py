@@ -1,0 +1,1 @@
+"""What the node publishes. Only the main boolean is sent from the ticker's own thread."""

@@ -1,0 +1,127 @@
+"""Turns what arrives on the node's topics into the monitor's inputs."""
+
+import copy
+import heapq
+from collections.abc import Callable, Sequence
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from ..errors import explain
+from ..monitor.inputs import Input, Loss, Message, Publishers
+from . import clocks
+from .graph import PublisherWatch
+from .inbox import Inbox, Taken
+from .topics import INPUTS, Topic, overridden
+
+_MOST_REMEMBERED = 4000  # messages, in order to know their second copies
+
+
+class Subscription:
+    """One input topic: its messages and its publishers."""
+
+    def __init__(self, node: Node, name: str, topic: Topic) -> None:
+        self._node, self._name, self._kind = node, name, topic.kind
+        qos = overridden(node, name, "subscription", topic.qos)
+        self._inbox = Inbox(node, topic.kind, name, qos)
+        self._watch = PublisherWatch(node, topic.kind, name, qos)
+        self._latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
+
+    def take(self, now: int) -> list[Input]:
+        """Return the inputs since the last call. `now` is the steady time."""
+        taken = self._inbox.take()
+        inputs = self._publishers(now, taken, count=self._latched)
+        inputs += [Message(self._name, one.data, one.publisher) for one in taken]
+        if self._name == "robot_description" and self._watch.left and self._watch.living:
+            self._subscribe_again()
+        return inputs
+
+    def _publishers(self, now: int, taken: list[Taken], count: bool) -> list[Input]:
+        changed = self._watch.refresh(now, {one.publisher for one in taken}, count)
+        return [Publishers(self._name, self._watch.living)] if changed else []
+
+    def _subscribe_again(self) -> None:
+        """Have those that remain deliver again: before Kilted, no message says whose it is."""
+        self._inbox.close()
+        self._inbox = Inbox(self._node, self._kind, self._name, self._inbox.qos)
+
+
+class IncrementalSubscription(Subscription):
+    """A topic on which every message counts, also those that were latched before the node started.
+
+    A volatile subscription gets nothing that was latched, and a transient-local one matches no
+    volatile publisher. So there is one of each, and a latched publisher is read through the second.
+    """
+
+    def __init__(self, node: Node, name: str, topic: Topic) -> None:
+        super().__init__(node, name, topic)
+        self._inboxes = [self._inbox]
+        if not self._latched:
+            qos = copy.copy(self._inbox.qos)
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+            qos.reliability = ReliabilityPolicy.RELIABLE
+            self._inboxes.append(Inbox(node, topic.kind, name, qos))
+        self._delivered: dict[tuple[int, int], Inbox] = {}  # by the time sent and the content
+
+    def take(self, now: int) -> list[Input]:
+        """Return the inputs since the last call, with a Loss wherever messages are missing."""
+        batches = [inbox.take() for inbox in self._inboxes]
+        inputs = self._publishers(now, [one for batch in batches for one in batch], count=True)
+        if self._watch.returned:
+            inputs.append(Loss(self._name, f"a publisher on {self._name} was out of reach a while"))
+        streams: list[list[tuple[int, Input]]] = []
+        for inbox, batch in zip(self._inboxes, batches, strict=True):
+            if len(batch) >= inbox.qos.depth:
+                reason = f"messages on {self._name} came too fast, and some were dropped"
+                inputs.append(Loss(self._name, reason))
+            streams.append([item for one in batch for item in self._inputs_of(inbox, one)])
+        return inputs + [item for _, item in heapq.merge(*streams, key=lambda item: item[0])]
+
+    def _inputs_of(self, inbox: Inbox, one: Taken) -> list[tuple[int, Input]]:
+        gap = inbox.follows_a_gap(one, self._watch.ever)
+        if inbox is not self._inboxes[-1] and self._is_latched(one.publisher):
+            return []
+        inputs: list[Input] = [Loss(self._name, f"messages on {self._name} were lost")] * gap
+        if not self._is_second_copy(inbox, one):
+            inputs.append(Message(self._name, one.data, one.publisher))
+        return [(one.sent, item) for item in inputs]
+
+    def _is_latched(self, publisher: str) -> bool:
+        latched, living = self._watch.latched, self._watch.living
+        return publisher in latched if publisher else 0 < len(living) == len(latched)
+
+    def _is_second_copy(self, inbox: Inbox, one: Taken) -> bool:
+        if len(self._delivered) >= _MOST_REMEMBERED:
+            del self._delivered[next(iter(self._delivered))]
+        return self._delivered.setdefault((one.sent, hash(one.data)), inbox) is not inbox
+
+
+class Subscriptions:
+    """All the monitor's topics. /clock is subscribed only once simulated time is asked for."""
+
+    def __init__(self, node: Node, names: Sequence[str], simulated: Callable[[], bool]) -> None:
+        self._node, self._simulated = node, simulated
+        self._by_name = {name: self._subscribe(name) for name in names if name != "/clock"}
+        overridden(node, "/clock", "subscription", INPUTS["/clock"].qos)  # to find errors now
+
+    def take(self) -> list[Input]:
+        """Return all inputs since the last call.
+
+        The clock is read last and delivered first, so that no transform is newer than it need be.
+        """
+        if "/clock" not in self._by_name and self._simulated():
+            self._by_name["/clock"] = self._subscribe("/clock")
+        inputs: list[Input] = []
+        now = clocks.steady()
+        for name, subscription in self._by_name.items():
+            try:
+                taken = subscription.take(now)
+            except Exception as error:  # messages may have been taken, and are gone with it
+                taken = [Loss(name, f"reading {name} failed ({explain(error)})")]
+            inputs = taken + inputs if name == "/clock" else inputs + taken
+        return inputs
+
+    def _subscribe(self, name: str) -> Subscription:
+        topic = INPUTS[name]
+        kind = IncrementalSubscription if topic.incremental else Subscription
+        return kind(self._node, name, topic)

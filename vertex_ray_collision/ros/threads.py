@@ -1,0 +1,94 @@
+"""All the node's threads. They start and stop here, and nowhere else.
+
+| Thread    | Owns                              | Does                                             |
+|-----------|-----------------------------------|--------------------------------------------------|
+| ticker    | the monitor and the subscriptions | takes the inputs, checks, publishes the boolean  |
+| loader    | nothing                           | reads meshes and robots for the sources          |
+| bodies    | the per-body publishers           | makes them and publishes their booleans          |
+| status    | the status and clearance topics   | publishes them, waiting a while for distances    |
+| distances | nothing                           | measures one verdict at a time                   |
+| display   | what has been drawn               | publishes markers and hit points                 |
+| requests  | nothing                           | answers trajectories                             |
+| log       | the logger                        | writes lines, whenever that cannot block         |
+
+rclpy's executor is the caller's thread. To change parameters or take the scene for a request, it
+borrows the monitor by holding `lock`. All else that passes between threads is immutable.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+_SHORTEST_PAUSE = 0.0002  # seconds; even when late, since others need the lock too
+_LONGEST_PAUSE = 0.1  # between ticks that are further apart, the inputs are still taken
+
+
+class Threads:
+    """The ticker and the workers. A worker's thread starts with its first job."""
+
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.stopping = threading.Event()
+        self._workers: list[ThreadPoolExecutor] = []
+        self._ticker: threading.Thread | None = None
+        self.loader = self._worker("loader", 2)
+        self.bodies = self._worker("bodies")
+        self.status = self._worker("status")
+        self.distances = self._worker("distances")
+        self.display = self._worker("display")
+        self.requests = self._worker("requests")
+        self.log = self._worker("log")
+
+    def start_ticker(
+        self, tick: Callable[[], None], poll: Callable[[], None], rate: Callable[[], float]
+    ) -> None:
+        """Call `tick` at the given rate and `poll` in long pauses, each under `lock`.
+
+        Neither may raise. An rclpy timer would cost half as much again as a tick, and would queue
+        behind every other callback. The time is steady, so ticks go on while a simulation stands.
+        """
+        self._ticker = threading.Thread(
+            target=self._run, args=(tick, poll, rate), name="ticker", daemon=True
+        )
+        self._ticker.start()
+
+    def stop(self) -> None:
+        """Return once the last tick has ended. Jobs that have not begun are dropped."""
+        self.stopping.set()
+        if self._ticker:
+            self._ticker.join()
+        for worker in self._workers:
+            worker.shutdown(wait=False, cancel_futures=True)
+
+    def _worker(self, name: str, threads: int = 1) -> ThreadPoolExecutor:
+        self._workers.append(ThreadPoolExecutor(threads, name))
+        return self._workers[-1]
+
+    def _run(
+        self, tick: Callable[[], None], poll: Callable[[], None], rate: Callable[[], float]
+    ) -> None:
+        last = time.monotonic() - 1 / rate()
+        while not self.stopping.is_set():
+            period = 1 / rate()
+            left = last + period - time.monotonic()
+            time.sleep(min(max(left, _SHORTEST_PAUSE), _LONGEST_PAUSE))
+            with self.lock:
+                if left > _LONGEST_PAUSE:
+                    poll()
+                else:
+                    last = max(
+                        last + period, time.monotonic() - period
+                    )  # late ticks do not pile up
+                    tick()
+
+
+def wait_for_others(seconds: float) -> bool:
+    """Return whether all other threads of the process have ended within that time."""
+    deadline = time.monotonic() + seconds
+    others = [
+        thread for thread in threading.enumerate() if thread is not threading.current_thread()
+    ]
+    for thread in others:
+        thread.join(max(deadline - time.monotonic(), 0))
+    return not any(thread.is_alive() for thread in others)

@@ -1,0 +1,187 @@
+"""Detects frames that two publishers keep giving different places.
+
+A second publisher shows as an outlier: a transform far from both its neighbours in time, while
+those are close to each other. A step, as when a driver restarts, has no such shape. How far is far
+depends on what the middleware tells. Two known publishers must agree closely. Otherwise the outlier
+must stand out from the frame's own noise and, unless its stamp is out of order, come again at the
+same place.
+"""
+
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..values import Floats
+from ..wire.cdr import SECOND
+from .history import History, Sample
+
+# Differences are in metres, with a turn counted as the way of a point half a metre out.
+_AGREEMENT = 0.002  # between two known publishers
+_SMALLEST_OUTLIER = 0.02
+_TIMES_THE_NOISE = 20
+_RECENT_SAMPLES = 32
+_REPEAT_WINDOW = 5 * SECOND // 2
+_OTHER_PARENT = 1e6  # the difference between transforms that name different parents
+
+
+class Conflict(NamedTuple):
+    """A frame, and the publishers that disagree about it, as far as they are known."""
+
+    frame: str
+    publishers: frozenset[str]
+
+
+def differences(frames: Sequence[str], a: Sample, b: Sample) -> Floats:
+    """Return how far apart two samples put each of the frames, relative to its parent."""
+    first, second = (s.values[[s.names.rows[frame] for frame in frames]] for s in (a, b))
+    shift = np.linalg.norm(first[:, :3] - second[:, :3], axis=1)
+    sign = np.copysign(1, (first[:, 3:] * second[:, 3:]).sum(axis=1, keepdims=True))
+    result: Floats = shift + np.linalg.norm(first[:, 3:] - sign * second[:, 3:], axis=1)
+    if a.names is not b.names:
+        result[[a.names.parent_of(f) != b.names.parent_of(f) for f in frames]] = _OTHER_PARENT
+    return result
+
+
+class MovingConflicts:
+    """Inspects each moving transform before it is stored. `steady` gives monotonic nanoseconds."""
+
+    def __init__(self, steady: Callable[[], int]) -> None:
+        self._steady = steady
+        self._outliers: dict[str, list[tuple[int, Sample]]] = {}  # the last two of each frame
+
+    def find(
+        self, frames: Sequence[str], history: History, stamp: int, sample: Sample
+    ) -> list[Conflict]:
+        """Return the conflicts that a new sample shows among frames that share one history."""
+        if history.static or not history.samples:
+            return []
+        samples = history.samples
+        if not history.is_superseded_by(stamp):
+            return self._late(frames, history, stamp, sample)
+        last = samples[-1]
+        if last.publisher != sample.publisher:
+            if stamp == history.stamps[-1]:
+                return _between_publishers(frames, sample, last, sample)
+            if own := _last_from(sample.publisher, samples[-_RECENT_SAMPLES:]):
+                return _between_publishers(frames, own, last, sample)
+        elif _is_near(last, sample):
+            return []
+        elif stamp == history.stamps[-1]:
+            if not sample.publisher:
+                return self._repeated(_beyond_noise(frames, history, sample, last, sample), last)
+        elif len(samples) > 1:
+            return self._repeated(_beyond_noise(frames, history, samples[-2], last, sample), last)
+        return []
+
+    def tidy(self) -> None:
+        """Forget the outliers that are too old to be repeated."""
+        since = self._steady() - _REPEAT_WINDOW
+        self._outliers = {f: seen for f, seen in self._outliers.items() if seen[-1][0] >= since}
+
+    def _late(
+        self, frames: Sequence[str], history: History, stamp: int, sample: Sample
+    ) -> list[Conflict]:
+        at = bisect_left(history.stamps, stamp)
+        after = history.samples[at]
+        earlier = history.samples[max(at - _RECENT_SAMPLES, 0) : at]
+        before = _last_from(after.publisher, earlier) or after
+        if sample.publisher != after.publisher:
+            return _between_publishers(frames, before, sample, after)
+        outliers = _beyond_noise(frames, history, before, sample, after)
+        return [Conflict(frame, frozenset([sample.publisher])) for frame in outliers]
+
+    def _repeated(self, outliers: dict[str, float], sample: Sample) -> list[Conflict]:
+        now, conflicts = self._steady(), []
+        for frame, size in outliers.items():
+            earlier = self._outliers.get(frame, [])
+            if any(
+                now - time <= _REPEAT_WINDOW and differences([frame], other, sample)[0] < size / 4
+                for time, other in earlier
+            ):
+                conflicts.append(Conflict(frame, frozenset([sample.publisher])))
+            self._outliers[frame] = [*earlier[-1:], (now, sample)]
+        return conflicts
+
+
+class StaticConflicts:
+    """Remembers what each living publisher has latched, which stays its word on that frame."""
+
+    def __init__(self) -> None:
+        self.claims: dict[str, dict[str, Sample]] = {}  # by frame, then by publisher
+
+    def claim(self, frame: str, sample: Sample) -> None:
+        """Note a static transform. One of an unknown publisher cannot be followed up."""
+        if sample.publisher:
+            self.claims.setdefault(frame, {})[sample.publisher] = sample
+
+    def find(self, frame: str, sample: Sample) -> Conflict | None:
+        """Return the conflict between a transform and what other publishers have latched."""
+        rivals = [
+            publisher
+            for publisher, claim in self.claims.get(frame, {}).items()
+            if publisher != sample.publisher and differences([frame], claim, sample)[0] > _AGREEMENT
+        ]
+        return Conflict(frame, frozenset([sample.publisher, *rivals])) if rivals else None
+
+    def keep_only(self, living: Collection[str]) -> list[str]:
+        """Drop the claims of the publishers that have gone, and return the frames concerned."""
+        changed = [f for f, claims in self.claims.items() if not all(p in living for p in claims)]
+        for frame in changed:
+            self.claims[frame] = {p: s for p, s in self.claims[frame].items() if p in living}
+            if not self.claims[frame]:
+                del self.claims[frame]
+        return changed
+
+
+def _is_near(a: Sample, b: Sample) -> bool:
+    """A quick test that spares nearly every message the full one."""
+    if a.names is not b.names:
+        return False
+    step = a.values - b.values
+    return bool(2 * np.vdot(step, step) < _SMALLEST_OUTLIER**2)
+
+
+def _last_from(publisher: str, samples: list[Sample]) -> Sample | None:
+    return next((sample for sample in reversed(samples) if sample.publisher == publisher), None)
+
+
+def _outlier_sizes(frames: Sequence[str], before: Sample, middle: Sample, after: Sample) -> Floats:
+    """Return how much further the middle sample is from its neighbours than motion explains."""
+    nearer = np.minimum(differences(frames, before, middle), differences(frames, middle, after))
+    sizes: Floats = nearer - 2 * differences(frames, before, after)
+    return sizes
+
+
+def _between_publishers(
+    frames: Sequence[str], before: Sample, rival: Sample, after: Sample
+) -> list[Conflict]:
+    sizes = _outlier_sizes(frames, before, rival, after)
+    publishers = frozenset([rival.publisher, after.publisher])
+    return [Conflict(frames[i], publishers) for i in np.flatnonzero(sizes > _AGREEMENT).tolist()]
+
+
+def _beyond_noise(
+    frames: Sequence[str], history: History, before: Sample, middle: Sample, after: Sample
+) -> dict[str, float]:
+    """Return the frames in which the middle sample is an outlier, each with its size."""
+    sizes = _outlier_sizes(frames, before, middle, after)
+    found = {frames[i]: float(sizes[i]) for i in np.flatnonzero(sizes > _SMALLEST_OUTLIER).tolist()}
+    recent = history.samples[-_RECENT_SAMPLES:]
+    return {
+        frame: size
+        for frame, size in found.items()
+        if size > _SMALLEST_OUTLIER + _TIMES_THE_NOISE * _noise(frame, recent)
+    }
+
+
+def _noise(frame: str, samples: list[Sample]) -> float:
+    """Return the usual step to the nearer of the last two samples, which a rival leaves small."""
+    if len(samples) < 3:
+        return 0.0
+    rows = np.array([sample.values[sample.names.rows[frame]] for sample in samples])
+    rows[:, 3:] *= np.copysign(1, rows[:, 3:] @ rows[-1, 3:])[:, None]
+    steps = [np.linalg.norm(rows[2:] - earlier, axis=1) for earlier in (rows[1:-1], rows[:-2])]
+    nearer = np.sort(np.minimum(*steps))
+    return float(nearer[(len(nearer) - 1) // 2])

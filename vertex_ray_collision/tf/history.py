@@ -1,0 +1,72 @@
+"""The recent transforms of one child frame."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from ..values import Floats
+from ..wire.cdr import SECOND
+from ..wire.transforms import Names
+
+CACHE_TIME = 10 * SECOND
+# A stamp that is no further than this ahead of its arrival is taken to be on time.
+STAMP_TOLERANCE = SECOND // 20
+
+
+@dataclass(eq=False, slots=True)
+class Sample:
+    """The numbers of one message, which all the frames in it share.
+
+    `publisher` identifies the sender, and is empty where the middleware does not tell.
+    """
+
+    names: Names
+    values: Floats
+    publisher: str = ""
+
+
+# The samples before and after a time, and how far that time is from the first to the second.
+Bracket: TypeAlias = tuple[Sample, Sample, float]
+
+
+@dataclass(eq=False, slots=True)
+class History:
+    """A child frame's transforms, oldest first. `arrival` is the time when the newest came.
+
+    Frames that always arrive together, as a robot's do, come to share one History. Storing their
+    message, and looking them up, then costs as little as for a single frame.
+    """
+
+    static: bool
+    arrival: int
+    stamps: list[int] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    fault: str = ""
+    shared: bool = False
+    shared_by: Names | None = None  # while all frames of that message, and no others, have it
+
+    @property
+    def lead(self) -> int:
+        """How far ahead the publisher dates its transforms, or 0 if it does not."""
+        lead = self.stamps[-1] - self.arrival if self.stamps else 0
+        return lead if lead > STAMP_TOLERANCE else 0
+
+    def is_superseded_by(self, stamp: int) -> bool:
+        """Return whether a transform that arrives now with this stamp is the newest one.
+
+        No transform is newer than its own arrival. So after a publisher's clock has been set back,
+        the stamps that were ahead do not hide the ones that follow.
+        """
+        return not self.stamps or stamp >= min(self.stamps[-1], self.arrival)
+
+    def around(self, time: int) -> Bracket | None:
+        """Return the samples on either side of `time`, or None if it is outside the history."""
+        stamps = self.stamps
+        if stamps and (self.static or time == stamps[-1]):
+            return self.samples[-1], self.samples[-1], 0.0
+        after = bisect_left(stamps, time)
+        before = after if stamps[after : after + 1] == [time] else after - 1
+        if after == len(stamps) or before < 0 or stamps[before] < stamps[-1] - CACHE_TIME:
+            return None
+        ratio = (time - stamps[before]) / max(stamps[after] - stamps[before], 1)
+        return self.samples[before], self.samples[after], ratio
