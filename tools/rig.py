@@ -34,10 +34,12 @@ from tf2_msgs.msg import TFMessage
 
 from vertex_ray_collision.geometry.poses import to_quaternion
 
+from .monitor_rig import Frames
+
 NODE = [sys.executable, "-m", "vertex_ray_collision.ros.main"]
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-Frames = Mapping[str, tuple[str, np.ndarray]]  # by child: the parent, and parent from child
 
+PATIENCE = float(os.environ.get("VERTEX_RAY_TEST_PATIENCE", "30"))  # seconds for one condition
 _GLOBAL_TOPICS = ("tf", "tf_static", "clock", "diagnostics", "rosout", "parameter_events")
 _domains = itertools.count(os.getpid())
 
@@ -187,7 +189,7 @@ class Rig:
         while (left := end - time.monotonic()) > 0:
             self._executor.spin_once(timeout_sec=left)
 
-    def until(self, condition: Callable[[], Any], timeout: float = 30.0) -> Any:
+    def until(self, condition: Callable[[], Any], timeout: float = PATIENCE) -> Any:
         end = time.monotonic() + timeout
         while not (result := condition()):
             if time.monotonic() > end:

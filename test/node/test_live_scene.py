@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import trimesh
@@ -8,7 +10,7 @@ from builtin_interfaces.msg import Duration
 from rcl_interfaces.srv import GetParameters
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
-from support import BOX_STL, HERE, SLIDER, at, box, probe_scene
+from support import BOX_STL, HERE, SLIDER, at, box, held_node, probe_scene
 from support.markers import array, obstacle
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -82,10 +84,18 @@ def test_a_refused_replacement_loses_nothing(node):
     node.reaches("collision", "refused")
 
 
-def test_the_node_ticks_on_as_unknown_while_a_large_mesh_loads(node):
-    trimesh.creation.icosphere(6).export("ball.obj")
+def test_the_node_ticks_on_as_unknown_while_a_mesh_loads(rig):
+    rig.frames = {"probe": ("world", HERE)}
+    node = rig.start(probe_scene(), program=held_node("geometry.formats.isolated", "read"))
+    obstacles = rig.publisher(MarkerArray, f"{node.name}/obstacles")
+    node.reaches("clear")
+    trimesh.creation.icosphere(2).export("ball.obj")
     before = len(node.statuses)
-    node.send(obstacle(kind=Marker.MESH_RESOURCE, mesh_resource="ball.obj", scale=(0.5,) * 3))
+    ball = obstacle(kind=Marker.MESH_RESOURCE, mesh_resource="ball.obj", scale=(0.5,) * 3)
+    obstacles.publish(array(ball))
+    for _ in range(3):
+        node.reaches("unknown", "still loading")
+    Path("go").touch()
     node.reaches("collision", "probe box/0")
     messages = [status.status[-1].message for status in node.statuses[before:]]
     first = messages.index("still loading")
@@ -184,7 +194,8 @@ def test_a_flood_of_obstacles_is_unknown_until_it_is_worked_off(rig):
     node = rig.start(probe_scene())
     obstacles = rig.publisher(MarkerArray, f"{node.name}/obstacles")
     far = serialize_message(array(*(obstacle(id=i, xyz=(0, 3, i)) for i in range(100))))
-    for _ in range(200):
+    assert node.set("rate", 2).successful  # so that the messages pile up however fast the node is
+    for _ in range(40):
         obstacles.publish(far)
     obstacles.publish(array(obstacle("last")))
     node.reaches("collision", "probe last/0")

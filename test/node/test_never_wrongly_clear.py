@@ -10,10 +10,11 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Bool, Float64
-from support import HERE, at, mutated, probe_scene, tf_message
+from support import HERE, at, mutated, probe_scene
 from support.markers import array, obstacle
 from visualization_msgs.msg import Marker, MarkerArray
 
+from tools.monitor_rig import tf_message
 from tools.rig import LATCHED, transforms, values_of
 
 RATE, TIMEOUT = 10, 0.5

@@ -4,8 +4,9 @@ import json
 
 import numpy as np
 import pytest
-from support import CASES, at, mutated, tf_message
+from support import CASES, at, mutated
 
+from tools.monitor_rig import tf_message
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry.poses import from_quaternions
 from vertex_ray_collision.tf.buffer import Buffer

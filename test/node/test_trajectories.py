@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -6,10 +8,11 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import serialize_message
-from support import HERE, at, cube, joint, link, urdf
+from support import HERE, at, cube, held_node, joint, link, urdf
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from tools.rig import stamp, values_of
+from vertex_ray_collision.ros.trajectories import MOST_WAITING
 
 # A 2 cm cube that slides along x, on a carriage that slides along y, just above a floor.
 GANTRY = urdf(
@@ -39,8 +42,12 @@ def request(number, rows, names=("to_cube",)):
 
 @pytest.fixture
 def node(rig):
+    return start(rig)
+
+
+def start(rig, **options):
     rig.frames = {"carriage": ("rail", HERE), "cube": ("carriage", HERE), "wall": ("rail", at(1))}
-    started = rig.start({"robot_description": GANTRY, "obstacles": OBSTACLES})
+    started = rig.start({"robot_description": GANTRY, "obstacles": OBSTACLES}, **options)
     started.answers = rig.watch(DiagnosticArray, f"{started.name}/trajectory_status")
     started.requests = rig.publisher(JointTrajectory, f"{started.name}/check_trajectory")
     started.reaches("clear")
@@ -88,16 +95,21 @@ def test_what_cannot_be_checked_is_unknown_with_the_reason(rig, node):
         assert words in ask(node, [0, 0.1])[1]["reason"]
 
 
-def test_long_trajectories_leave_the_boolean_ticking_and_too_many_are_refused(rig, node):
-    long = request(7, 0.02 * np.sin(np.arange(10_000)))
+def test_slow_requests_leave_the_boolean_ticking_and_too_many_are_refused(rig):
+    node = start(rig, program=held_node("monitor.trajectories", "answer"))
+    long = request(7, 0.02 * np.sin(np.arange(1000)))
     before = len(node.flags)
     node.requests.publish(long)
-    assert rig.until(lambda: node.answers)[0].status[0].message == "clear"
-    assert len(node.flags) - before >= 5
+    rig.until(lambda: len(node.flags) - before >= 5)
+    assert not node.answers
     assert not any(flag.data for flag in node.flags[before:])
-    for _ in range(12):
-        node.requests.publish(long)
+    for _ in range(MOST_WAITING + 4):
+        node.requests.publish(request(8, [0]))
+        rig.wait(0.002)
     rig.until(
         lambda: any("too many" in values_of(a.status[0]).get("reason", "") for a in node.answers)
     )
+    Path("go").touch()
+    answered = rig.until(lambda: [a for a in node.answers if a.header.stamp.nanosec == 7])
+    assert answered[0].status[0].message == "clear"
     assert node.process.stop() == 0

@@ -9,12 +9,13 @@ from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import deserialize_message, serialize_message
 from std_msgs.msg import Bool, ColorRGBA, Float64, Header
-from support import at, mutated, tf_message
+from support import at, mutated
 from support.markers import array, obstacle, points_of
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import MarkerArray, UVCoordinate
 
+from tools.monitor_rig import tf_message
 from tools.rig import transforms, values_of
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.ros.outputs import clouds as our_clouds

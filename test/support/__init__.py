@@ -1,6 +1,6 @@
 """Shapes, robots and paths that several tests use."""
 
-import struct
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -112,12 +112,17 @@ def probe_scene(**parameters):
     return {"links": {"probe": {"box": [0.1] * 3}}, "obstacles": {"wall": wall}, **parameters}
 
 
-def tf_message(sent, order="<"):
-    """A serialised TFMessage from (parent, child, stamp, seven numbers), in either byte order."""
-    body = struct.pack(order + "I", len(sent))
-    for parent, child, stamp, values in sent:
-        body += struct.pack(order + "iI", *divmod(stamp, 10**9))
-        for name in (parent.encode() + b"\0", child.encode() + b"\0"):
-            body += bytes(-len(body) % 4) + struct.pack(order + "I", len(name)) + name
-        body += bytes(-len(body) % 8) + struct.pack(order + "7d", *values)
-    return bytes([0, order == "<", 0, 0]) + body
+def held_node(module, function):
+    """The node's command, with one of its functions held up until a file named `go` exists."""
+    code = f"""
+import os, sys, time
+import vertex_ray_collision.{module} as module
+from vertex_ray_collision.ros.main import main
+def held(*arguments, real=module.{function}):
+    while not os.path.exists("go"):
+        time.sleep(0.01)
+    return real(*arguments)
+module.{function} = held
+sys.exit(main())
+"""
+    return [sys.executable, "-c", code]

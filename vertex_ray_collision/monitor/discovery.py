@@ -10,6 +10,8 @@ REDISCOVERY = 5 * SECOND  # peers announce themselves every 3 s
 _QUIET = 2 * SECOND // 5  # without a new publisher, after which start-up is over
 _LONGEST_START = 3 * SECOND
 
+DISCOVERING = Cause("discovery", "waiting for the publishers to be found")
+
 
 class Discovery:
     """Keeps the answer unknown at start-up, and after a stall, until the inputs have settled."""
@@ -33,7 +35,7 @@ class Discovery:
     def causes(self, final: bool) -> list[Cause]:
         """Return the cause while it lasts. If it is over and `final`, it does not come back."""
         if self._until is not None and self._time.steady < self._until:
-            return [Cause("discovery", "waiting for the publishers to be found")]
+            return [DISCOVERING]
         if final:
             self._until = None
         return []

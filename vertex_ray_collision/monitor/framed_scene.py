@@ -134,7 +134,7 @@ class FramedScene:
             self.configure(self._settings)
 
     def put(self, subject: str, body: FramedBody) -> None:
-        """Add or replace a body. One that does not fit is a cause, and its old version stays."""
+        """Add or replace a body. One that does not fit is left out, and is a cause."""
         self._wanted[subject] = body
         self._admit(subject, body)
 
@@ -142,11 +142,7 @@ class FramedScene:
         """Remove the body of a subject, if it has one."""
         body = self._wanted.pop(subject, None)
         self._refused.pop(subject, None)
-        if body and self._subjects.get(body.name) == subject:
-            del self._subjects[body.name]
-            self._leave(body.name)
-            self.builder.remove(body.name)
-            self.names_version += 1
+        if body and self._withdraw(subject, body.name):
             for other in [other for other in self._refused if other in self._wanted][:1]:
                 self._admit(other, self._wanted[other])  # it may have waited for the room
 
@@ -198,6 +194,7 @@ class FramedScene:
             self._enter(self._with_holder(subject, body))
         except VertexRayError as error:
             self._refused[subject] = str(error)
+            self._withdraw(subject, body.name)
         else:
             self._subjects[body.name] = subject
             self._refused.pop(subject, None)
@@ -234,8 +231,15 @@ class FramedScene:
             self._offsets = np.vstack([self._offsets, np.empty((slot + 1, 4, 4))])
         self._offsets[slot] = body.frame_from_body
 
-    def _leave(self, name: str) -> None:
+    def _withdraw(self, subject: str, name: str) -> bool:
+        """Take a subject's body out of the builder, and return whether it was there."""
+        if self._subjects.get(name) != subject:
+            return False
+        del self._subjects[name]
         self._unlist(Frame.of(framed(self.builder.bodies[name])), self.builder.slot(name))
+        self.builder.remove(name)
+        self.names_version += 1
+        return True
 
     def _unlist(self, frame: Frame, slot: int) -> None:
         del self._members[frame][slot]

@@ -20,7 +20,7 @@ class PublisherWatch:
 
     Attributes:
         living: The publishers as of the last `refresh`.
-        latched: The identities of those that are transient-local.
+        any_latched: Whether any of them is transient-local.
         ever: How many have been listed so far.
         left: Whether any was gone in the last `refresh`.
         returned: Whether any was back then after being gone, as after a network outage.
@@ -28,7 +28,7 @@ class PublisherWatch:
 
     def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile) -> None:
         self.living: tuple[Publisher, ...] = ()
-        self.latched: set[str] = set()
+        self.any_latched = False
         self.ever = 0
         self.left = self.returned = False
         self._node, self._topic, self._qos = node, topic, qos
@@ -78,7 +78,7 @@ class PublisherWatch:
             )
             for id, end in by_id.items()
         }
-        self.latched = {id for id, end in by_id.items() if _is_latched(end.qos_profile)}
+        self.any_latched = any(_is_latched(end.qos_profile) for end in ends)
         self._listed_at = self._counted_at = now
 
     def _mismatch(self, end: Any) -> str:

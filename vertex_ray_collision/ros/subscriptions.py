@@ -50,50 +50,54 @@ class IncrementalSubscription(Subscription):
     """A topic on which every message counts, also those that were latched before the node started.
 
     A volatile subscription gets nothing that was latched, and a transient-local one matches no
-    volatile publisher. So there is one of each, and a latched publisher is read through the second.
+    volatile publisher. So a second one is open while there is a latched publisher.
     """
 
     def __init__(self, node: Node, name: str, topic: Topic) -> None:
         super().__init__(node, name, topic)
-        self._inboxes = [self._inbox]
-        if not self._latched:
-            qos = copy.copy(self._inbox.qos)
-            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-            qos.reliability = ReliabilityPolicy.RELIABLE
-            self._inboxes.append(Inbox(node, topic.kind, name, qos))
-        self._delivered: dict[tuple[int, int], Inbox] = {}  # by the time sent and the content
+        self._second: Inbox | None = None
+        self._delivered: dict[tuple[str, int, int], Inbox] = {}  # by publisher, time and content
 
     def take(self, now: int) -> list[Input]:
         """Return the inputs since the last call, with a Loss wherever messages are missing."""
-        batches = [inbox.take() for inbox in self._inboxes]
-        inputs = self._publishers(now, [one for batch in batches for one in batch], count=True)
+        again = self._second.take() if self._second else []
+        live = self._inbox.take()
+        inputs = self._publishers(now, live + again, count=True)
         if self._watch.returned:
             inputs.append(Loss(self._name, f"a publisher on {self._name} was out of reach a while"))
-        streams: list[list[tuple[int, Input]]] = []
-        for inbox, batch in zip(self._inboxes, batches, strict=True):
-            if len(batch) >= inbox.qos.depth:
-                reason = f"messages on {self._name} came too fast, and some were dropped"
-                inputs.append(Loss(self._name, reason))
-            streams.append([item for one in batch for item in self._inputs_of(inbox, one)])
-        return inputs + [item for _, item in heapq.merge(*streams, key=lambda item: item[0])]
+        if max(len(live), len(again)) >= self._inbox.qos.depth:
+            reason = f"messages on {self._name} came too fast, and some were dropped"
+            inputs.append(Loss(self._name, reason))
+        batches = [(one, self._second) for one in again], [(one, self._inbox) for one in live]
+        for one, inbox in heapq.merge(*batches, key=lambda item: item[0].sent):
+            if inbox is self._inbox and inbox.follows_a_gap(one, self._watch.ever):
+                inputs.append(Loss(self._name, f"messages on {self._name} were lost"))
+            if inbox and self._is_new(one, inbox):
+                inputs.append(Message(self._name, one.data, one.publisher))
+        self._follow_latched_publishers()
+        return inputs
 
-    def _inputs_of(self, inbox: Inbox, one: Taken) -> list[tuple[int, Input]]:
-        gap = inbox.follows_a_gap(one, self._watch.ever)
-        if inbox is not self._inboxes[-1] and self._is_latched(one.publisher):
-            return []
-        inputs: list[Input] = [Loss(self._name, f"messages on {self._name} were lost")] * gap
-        if not self._is_second_copy(inbox, one):
-            inputs.append(Message(self._name, one.data, one.publisher))
-        return [(one.sent, item) for item in inputs]
-
-    def _is_latched(self, publisher: str) -> bool:
-        latched, living = self._watch.latched, self._watch.living
-        return publisher in latched if publisher else 0 < len(living) == len(latched)
-
-    def _is_second_copy(self, inbox: Inbox, one: Taken) -> bool:
-        if len(self._delivered) >= _MOST_REMEMBERED:
+    def _is_new(self, one: Taken, inbox: Inbox) -> bool:
+        key = one.publisher, one.sent, hash(one.data)
+        if self._delivered.get(key, inbox) is not inbox:
+            return False
+        if inbox is self._second:  # the later ones follow it there, and must be applied after it
+            while (last := next(reversed(self._delivered), None)) and last[1] > one.sent:
+                del self._delivered[last]
+        self._delivered[key] = inbox
+        if len(self._delivered) > _MOST_REMEMBERED:
             del self._delivered[next(iter(self._delivered))]
-        return self._delivered.setdefault((one.sent, hash(one.data)), inbox) is not inbox
+        return True
+
+    def _follow_latched_publishers(self) -> None:
+        if self._watch.any_latched and not (self._second or self._latched):
+            qos = copy.copy(self._inbox.qos)
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+            qos.reliability = ReliabilityPolicy.RELIABLE
+            self._second = Inbox(self._node, self._kind, self._name, qos)
+        elif self._second and not self._watch.any_latched:
+            self._second.close()
+            self._second = None
 
 
 class Subscriptions:

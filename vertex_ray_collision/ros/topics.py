@@ -58,6 +58,7 @@ OUTPUTS = {
     "~/bodies/<name>/in_collision": Topic(Bool, queue(1, latched=True)),
     "~/status": Topic(DiagnosticArray, queue(10)),
     "~/clearance": Topic(Float64, queue(10)),
+    "~/obstacle_clearance": Topic(Float64, queue(10)),
     "~/markers": Topic(MarkerArray, queue(10)),
     "~/hit_points": Topic(PointCloud2, queue(5)),
     "~/trajectory_status": Topic(DiagnosticArray, queue(100)),

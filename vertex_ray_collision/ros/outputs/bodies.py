@@ -9,6 +9,7 @@ from typing import Any
 
 from rclpy.node import Node
 
+from ...monitor.discovery import DISCOVERING
 from ...monitor.verdict import CLEAR, Verdict
 from .. import topics
 
@@ -40,6 +41,8 @@ class BodyTopics:
 
     def has_news(self, verdict: Verdict) -> bool:
         """Return whether `publish` has anything to do for this verdict. It is quick."""
+        if self._offered is None and DISCOVERING in verdict.causes:
+            return False  # the topics are on change, so they begin with a first real answer
         doubts = verdict.all_in_doubt or [cause.bodies for cause in verdict.causes]
         revision = verdict.snapshot.rules if verdict.snapshot and verdict.causes else None
         summary = verdict.names_version, verdict.colliding_pairs, doubts, revision

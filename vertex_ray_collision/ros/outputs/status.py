@@ -1,4 +1,4 @@
-"""~/status and ~/clearance, whose distances may take any time and so never hold up the boolean."""
+"""~/status and the clearances. Distances may take any time, so they never hold up the boolean."""
 
 from concurrent.futures import Executor, Future, wait
 
@@ -22,26 +22,34 @@ class StatusTopics:
         self._name = node.get_fully_qualified_name()
         self._status = topics.publisher(node, "~/status")
         self._clearance = topics.publisher(node, "~/clearance")
+        self._obstacle_clearance = topics.publisher(node, "~/obstacle_clearance")
         self._measurer = measurer
         self._measuring: Future[Measured] | None = None
         self._newest: Verdict | None = None
+        self._last: Verdict | None = None  # the last one that was not skipped
 
     def has_news(self, verdict: Verdict) -> bool:
         """Return whether anyone listens. Tell it of every verdict, ahead of `publish`."""
         self._newest = verdict
-        return any(topic.get_subscription_count() for topic in (self._status, self._clearance))
+        publishers = self._status, self._clearance, self._obstacle_clearance
+        return any(publisher.get_subscription_count() for publisher in publishers)
 
     def publish(self, verdict: Verdict, limit: float) -> None:
         """Measure the distances up to `limit`, and publish on the topics that have subscribers."""
         newest = self._newest or verdict
-        if newest is not verdict and (verdict.state == CLEAR or _alike(verdict, newest)):
+        no_news = _alike(verdict, newest) or (self._last and _alike(verdict, self._last))
+        if newest is not verdict and (verdict.state == CLEAR or no_news):
             return
+        self._last = verdict
         wants_status = self._status.get_subscription_count() > 0
         measured = self._measure(verdict, limit, status.NEAR_PAIRS if wants_status else 1)
         newest = self._newest or verdict
         if verdict.state == CLEAR and (newest.state != CLEAR or clocks.steady() > verdict.expires):
             return
         self._clearance.publish(cdr.scalar("d", status.clearance(verdict, measured)))
+        self._obstacle_clearance.publish(
+            cdr.scalar("d", status.obstacle_clearance(verdict, measured))
+        )
         if wants_status:
             entries = status.entries(verdict, measured)
             self._status.publish(
