@@ -1,9 +1,9 @@
 // Whether a point, or a whole connected part, is in a solid's material.
 #pragma once
 
+#include "enclosure.hpp"
 #include "point_walk.hpp"
 #include "proximity.hpp"
-#include "raycast.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -32,19 +32,24 @@ inline std::optional<bool> probe(const Shape& shape, const Vec3& point, const Ve
     const uint32_t index = crossings[i].first;
     int winding = 0;
     for (; i < crossings.size() && crossings[i].first == index; ++i) winding += crossings[i].second;
-    const Shell& shell = shape.shells.list[index];
-    if (shell.oriented ? winding != 0 : winding % 2 != 0) material += shell.weight;
+    if (winding != 0) material += shape.shells.list[index].weight;
   }
   return material > 0;
 }
 
-// A mended mesh may have cracks, so two rays must agree. In doubt, the point is inside.
-inline bool contains(const Shape& shape, const Vec3& point) {
+// A shell may have cracks, so two rays must agree. In doubt, the point is inside.
+inline bool in_shells(const Shape& shape, const Vec3& point) {
   int votes[2] = {};
   for (const Vec3& direction : kProbes)
     if (const auto inside = probe(shape, point, direction))
       if (++votes[*inside] == (shape.shells.watertight ? 1 : 2)) return *inside;
   return true;
+}
+
+inline bool contains(const Shape& shape, const Vec3& point) {
+  const bool in_shell = in_shells(shape, point);
+  if (!shape.enclosure) return in_shell;
+  return (in_shell || is_enclosed(shape, point)) && !in_cavity(shape, point, in_shell);
 }
 
 // Each point of a cloud is a part of its own. One test settles all those in a ball that the surface
@@ -77,6 +82,21 @@ inline bool for_parts_inside(const Shape& inner, const Shape& outer,
     if (in_box == part.size() && contains(outer, point) && visit(point)) return true;
   }
   return false;
+}
+
+// Whether a part of `inner` may get into `outer` through a crack without coming within `reach`.
+inline bool may_slip_into(const Shape& inner, const Shape& outer, double reach) {
+  if (!outer.enclosure) return false;
+  const double half =
+      inner.parts.size() == 1 ? min(min(inner.half.x, inner.half.y), inner.half.z) : 0;
+  return 2 * (half + reach) < outer.enclosure->fill.widest_crack();
+}
+
+// For shapes whose surfaces do not touch: whether a part of one is inside the other.
+inline bool one_holds_the_other(const Shape& a, const Shape& b, const Transform& b_from_a) {
+  const auto any = [](const Vec3&) { return true; };
+  return for_parts_inside(a, b, b_from_a, any) ||
+         for_parts_inside(b, a, b_from_a.undo(Transform{}), any);
 }
 
 // The verdict of `complete`: points, in b's frame, that show the two bodies to be within `reach`.

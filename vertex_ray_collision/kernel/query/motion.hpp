@@ -1,7 +1,7 @@
 // Motion checks by conservative advancement (Mirtich, 1996; Schwarzer, Saha and Latombe, "Exact
 // collision checking of robot paths", 2004): two bodies a distance d apart, whose points move at
 // most v relative to each other, cannot touch for d / v. One can only get inside the other by
-// touching first, so only the start needs the test for containment.
+// touching first, so only the start needs the test for containment, unless it fits through a crack.
 #pragma once
 
 #include "contacts.hpp"
@@ -20,15 +20,17 @@ constexpr double kLongestTravel = 1e4;
 template <class PoseAt>
 inline std::optional<double> advance(const Shape& a, const Shape& b, PoseAt pose_at, double speed,
                                      double reach, double margin, double end) {
+  const bool may_slip = may_slip_into(a, b, reach) || may_slip_into(b, a, reach);
   for (double t = 0; t <= end;) {
     const double needed = reach + max(speed * (end - t), margin);
     const Transform b_from_a = pose_at(t);
     // With padding, a share of the distance may fall short of the reach.
     const double keep = reach < 0.1 * margin ? kProvedShare : 1;
     const auto near = nearest_within(a, b, b_from_a, needed / keep, keep);
-    if (!near) break;
-    if (near->distance <= reach - kTouch + margin) return t;
-    t += (near->distance * keep - reach) / speed;
+    if (near && near->distance <= reach - kTouch + margin) return t;
+    const double next = near ? t + (near->distance * keep - reach) / speed : kInfinity;
+    if (may_slip && one_holds_the_other(a, b, pose_at(min(next, end)))) return t;
+    t = next;
   }
   return {};
 }

@@ -39,7 +39,6 @@ class MeshTarget {
   }
 
   std::optional<Vec3> closest(uint32_t face, const Vec3& point) const {
-    if (!shape.shells.roles[face].touchable) return {};
     return closest_on_triangle(point, shape.triangle(face));
   }
 

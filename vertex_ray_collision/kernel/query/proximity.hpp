@@ -160,7 +160,6 @@ class Proximity {
   }
 
   [[gnu::flatten, gnu::noinline]] bool decide(uint32_t face_a, uint32_t face_b) {
-    if (!a_.shells.roles[face_a].touchable || !b_.shells.roles[face_b].touchable) return false;
     Triangle moved = a_.triangle(face_a);
     for (Vec3& corner : moved) corner = b_from_a_ * corner;
     const Triangle other = b_.triangle(face_b);

@@ -27,6 +27,14 @@ struct Hit {
   double from_a, kind;
 };
 
+// Where a ray meets a triangle.
+struct Crossing {
+  double distance;
+  uint32_t face;
+  bool leaving;  // along the triangle's normal
+  bool on_edge;  // a neighbour may report the same crossing
+};
+
 struct Impact {
   BodyPair bodies;
   size_t segment;
@@ -90,6 +98,9 @@ struct Queries {
   // A sensor's memory after one more frame, taken while the world stood as it was placed.
   VoxelMemory (*take_frame)(const World&, const Frame&, const SensorOptions&,
                             const VoxelMemory& before);
+  // In a shape's frame: whether a point is in its material, and the first face on an endless ray.
+  bool (*contains)(const Shape&, const Vec3& point);
+  std::optional<Crossing> (*first_wall)(const Shape&, const Vec3& start, const Vec3& way);
 };
 
 extern const Queries kPortableQueries;

@@ -12,13 +12,6 @@ struct Ray {
   Vec3 at(double distance) const { return origin + direction * distance; }
 };
 
-struct Crossing {
-  double distance;
-  uint32_t face;
-  bool leaving;  // along the triangle's normal
-  bool on_edge;  // a neighbour may report the same crossing
-};
-
 // For a point in the triangle's plane, close to its rim or outside: whether it is within the slack.
 inline bool near_rim(const Vec3& point, const Triangle& t) {
   for (int i = 0; i < 3; ++i) {
@@ -141,21 +134,22 @@ class RayWalk {
   const float slack_;
 };
 
-// The nearest crossing past `beyond` of one of the first `face_count` faces.
-inline std::optional<Crossing> first_crossing(const Shape& shape, const Ray& ray, size_t face_count,
-                                              double beyond = -1) {
+// The nearest crossing for which counts(crossing) is true.
+template <class Counts>
+inline std::optional<Crossing> first_crossing(const Shape& shape, const Ray& ray, Counts counts) {
   std::optional<Crossing> first;
   RayWalk(shape, ray, [&](const Crossing& crossing, Ray& walking) {
-    if (crossing.face >= face_count || crossing.distance <= beyond) return;
-    if (!first || crossing.distance < first->distance)
-      first = crossing, walking.length = min(walking.length, crossing.distance);
+    if (!counts(crossing) || (first && first->distance <= crossing.distance)) return;
+    first = crossing;
+    walking.length = min(walking.length, crossing.distance);
   });
   return first;
 }
 
 // The nearest crossing of the mesh as it was given, without the lids of its holes.
 inline std::optional<Crossing> cast(const Shape& shape, const Ray& ray) {
-  return first_crossing(shape, ray, shape.mesh_face_count);
+  return first_crossing(shape, ray,
+                        [&](const Crossing& c) { return c.face < shape.mesh_face_count; });
 }
 
 }  // namespace vrc::VRC_ISA

@@ -10,8 +10,8 @@
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name, any_contact,  contacts, nearest, distances, clearances,
-          hits, first_impact, sweep,    rays,    encloses,  take_frame};
+  return {name,         any_contact, contacts, nearest,  distances,  clearances, hits,
+          first_impact, sweep,       rays,     encloses, take_frame, contains,   first_wall};
 }
 
 }  // namespace vrc::VRC_ISA

@@ -25,7 +25,8 @@ inline double length_in_material(const Shape& shape, Ray ray) {
   constexpr int kMostInnerSurfaces = 16;
   double reached = 0;
   for (int i = 0; shape.solid && i < kMostInnerSurfaces && reached < ray.length; ++i) {
-    const auto next = first_crossing(shape, ray, shape.faces.size(), reached + kTouch);
+    const auto next = first_crossing(
+        shape, ray, [&](const Crossing& c) { return c.distance > reached + kTouch; });
     const double end = next ? min(next->distance, ray.length) : ray.length;
     if (!contains(shape, ray.at((reached + end) / 2))) break;
     reached = end;

@@ -6,17 +6,13 @@
 namespace vrc {
 namespace {
 
-// A cube that lacks a triangle has a hole of half its silhouette; a bin, of all of it.
-constexpr double kOpeningShareOfSilhouette = 0.7;
-constexpr double kHolesShareOfArea = 0.8;
-constexpr double kWalledHolesShareOfArea = 0.1;
-constexpr size_t kHolesJudged = 8;
 constexpr size_t kTurnsCompared = 16;
 
 // Cuts off the corner with the shortest diagonal, again and again, so that the lid of a long
 // crack stays in the crack.
 Hole close_loop(const std::vector<Vec3>& vertices, const RimEdge* loop, size_t count) {
   Hole hole;
+  hole.rim.assign(loop, loop + count);
   std::vector<size_t> before(count), after(count), version(count);
   std::priority_queue<std::tuple<double, size_t, size_t>> corners;
   const auto offer = [&](size_t i) {
@@ -24,8 +20,10 @@ Hole close_loop(const std::vector<Vec3>& vertices, const RimEdge* loop, size_t c
     corners.emplace(-norm(diagonal), i, ++version[i]);
   };
   for (size_t i = 0; i < count; ++i) {
-    before[i] = (i + count - 1) % count, after[i] = (i + 1) % count;
-    hole.free |= loop[i].free, hole.walled |= !loop[i].free;
+    before[i] = (i + count - 1) % count;
+    after[i] = (i + 1) % count;
+    hole.free |= loop[i].free;
+    hole.walled |= !loop[i].free;
     offer(i);
   }
   while (hole.lid.size() + 2 < count) {
@@ -34,8 +32,10 @@ Hole close_loop(const std::vector<Vec3>& vertices, const RimEdge* loop, size_t c
     if (seen != version[i]) continue;
     hole.lid.push_back({loop[after[i]].from, loop[i].from, loop[before[i]].from});
     hole.area = hole.area + vector_area(vertices, hole.lid.back());
-    after[before[i]] = after[i], before[after[i]] = before[i];
-    offer(before[i]), offer(after[i]);
+    after[before[i]] = after[i];
+    before[after[i]] = before[i];
+    offer(before[i]);
+    offer(after[i]);
   }
   return hole;
 }
@@ -54,7 +54,7 @@ std::vector<Hole> find_holes(const std::vector<Vec3>& vertices, const std::vecto
   const auto step_from = [&](uint32_t v, const Vec3& heading) {
     std::vector<size_t>& edges = leaving[v];
     while (!edges.empty() && walked[edges.back()]) edges.pop_back();
-    RimEdge next{v, v, false};
+    RimEdge next{v, v, {}, false};
     size_t chosen = 0;
     double sharpest = kInfinity;
     for (size_t i = edges.size() - std::min(edges.size(), kTurnsCompared); i < edges.size(); ++i) {
@@ -62,8 +62,10 @@ std::vector<Hole> find_holes(const std::vector<Vec3>& vertices, const std::vecto
       const uint32_t to = edge.from ^ edge.to ^ v;
       const Vec3 way = vertices[to] - vertices[v];
       const double turn = dot(heading, way) / (norm(way) + 1e-30);
-      if (!walked[edges[i]] && turn < sharpest)
-        sharpest = turn, chosen = edges[i], next = {v, to, edge.free};
+      if (walked[edges[i]] || turn >= sharpest) continue;
+      sharpest = turn;
+      chosen = edges[i];
+      next = {v, to, edge.normal, edge.free};
     }
     if (next.to != v) walked[chosen] = true;
     return next;
@@ -85,29 +87,6 @@ std::vector<Hole> find_holes(const std::vector<Vec3>& vertices, const std::vecto
     }
   }
   return holes;
-}
-
-bool stands_open(const std::vector<Vec3>& face_areas, const std::vector<Hole>& holes) {
-  std::vector<Vec3> openings;
-  double hole_area = 0, walled_area = 0, shell_area = 0;
-  for (const Hole& hole : holes) {
-    if (!hole.free) continue;
-    openings.push_back(hole.area);
-    hole_area += norm(hole.area), walled_area += hole.walled ? norm(hole.area) : 0;
-  }
-  for (const Vec3& area : face_areas) shell_area += norm(area);
-  if (hole_area > kHolesShareOfArea * shell_area) return true;
-  if (walled_area > kWalledHolesShareOfArea * shell_area) return true;
-
-  std::sort(openings.begin(), openings.end(),
-            [](const Vec3& a, const Vec3& b) { return dot(a, a) > dot(b, b); });
-  for (size_t i = 0; i < std::min(openings.size(), kHolesJudged); ++i) {
-    double both_sides = 0;  // of the silhouette, times the opening's area
-    for (const Vec3& area : face_areas) both_sides += std::abs(dot(area, openings[i]));
-    for (const Vec3& area : openings) both_sides += std::abs(dot(area, openings[i]));
-    if (dot(openings[i], openings[i]) > kOpeningShareOfSilhouette * both_sides / 2) return true;
-  }
-  return false;
 }
 
 }  // namespace vrc

@@ -1,4 +1,4 @@
-// The holes of a shell: tracing their rims, closing them, and telling a flaw from an opening.
+// The holes of a shell: tracing their rims and closing them with lids.
 #pragma once
 
 #include <vector>
@@ -9,14 +9,27 @@ namespace vrc {
 
 struct RimEdge {
   uint32_t from, to;
-  bool free;  // no other face meets it; otherwise it is where an inner wall joins
+  Vec3 normal;  // of its face, of any length
+  bool free;    // no other face meets it; otherwise it is where an inner wall joins
 };
 
 struct Hole {
+  std::vector<RimEdge> rim;
   std::vector<Face> lid;  // wound to continue the shell
   Vec3 area;              // the lid's vector area
   bool free = false;      // some of its rim is
   bool walled = false;    // some of it is not
+};
+
+// The shape of a hole.
+struct Outline {
+  double perimeter = 0;
+  double width = 0;  // the hydraulic diameter: a circle's diameter, and twice a slit's width
+  double flush = 0;  // the length of rim along which the lid continues its neighbour
+  size_t corners = 0;
+  bool flat = false;
+
+  bool roundish() const { return width > 0.12 * perimeter; }  // at most six times as long as wide
 };
 
 inline Vec3 vector_area(const std::vector<Vec3>& vertices, const Face& f) {
@@ -28,9 +41,11 @@ inline Vec3 vector_area(const std::vector<Vec3>& vertices, const Face& f) {
 std::vector<Hole> find_holes(const std::vector<Vec3>& vertices, const std::vector<RimEdge>& rim,
                              bool directed);
 
-// Whether the shell is a sheet or a bin, and not a solid that lacks some triangles: one hole
-// covers most of its silhouette, or all of them a large part of its area, or a large one has inner
-// walls on its rim, as in a bin with dividers.
-bool stands_open(const std::vector<Vec3>& face_areas, const std::vector<Hole>& holes);
+Outline outline_of(const std::vector<Vec3>& vertices, const Hole& hole);
+
+// Whether the shell is a sheet, a bin or a tube, and not a solid with flaws (see openings.cpp).
+// `volume` is what it would hold with its lids.
+bool stands_open(const std::vector<Vec3>& vertices, const std::vector<Vec3>& face_areas,
+                 double volume, const std::vector<Hole>& holes);
 
 }  // namespace vrc

@@ -8,7 +8,6 @@
 namespace vrc {
 namespace {
 
-constexpr double kCrackWidth = 2e-5;     // as a share of the mesh's size
 constexpr size_t kMostNeighbours = 256;  // keeps the searches linear on hostile input
 
 EdgeUse use_of(uint32_t from, uint32_t to, uint32_t face) {

@@ -7,6 +7,9 @@
 
 namespace vrc {
 
+// Vertices and faces this close, as a share of the mesh's size, are in one place.
+constexpr double kCrackWidth = 2e-5;
+
 struct EdgeUse {
   uint32_t low, high, face;
   bool forward;  // the face runs from `low` to `high`

@@ -64,7 +64,8 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
 size_t Shape::bytes() const {
   return sizeof(Shape) + bytes_of(vertices) + bytes_of(vertex_lanes) + bytes_of(faces) +
          bytes_of(parts) + bytes_of(shells.list) + bytes_of(shells.roles) + bytes_of(tree.nodes) +
-         bytes_of(tree.leaves) + (cloud ? cloud->bytes() : 0);
+         bytes_of(tree.leaves) + (enclosure ? enclosure->fill.bytes() : 0) +
+         (cloud ? cloud->bytes() : 0);
 }
 
 }  // namespace vrc

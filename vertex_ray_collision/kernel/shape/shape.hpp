@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "../points/point_tree.hpp"
+#include "enclosure.hpp"
+#include "seams.hpp"
 #include "shells.hpp"
 #include "tree.hpp"
 
@@ -41,6 +43,7 @@ struct Shape {
   uint32_t mesh_face_count;
   std::vector<Part> parts;
   Shells shells;
+  std::optional<Enclosure> enclosure;  // only where the shells are not complete
   bool solid;
   Tree tree;
   std::optional<PointTree> cloud;
@@ -48,5 +51,7 @@ struct Shape {
 
 // Turns each shell that lies wholly inside a solid one, and is wound the other way, into a cavity.
 void find_cavities(Shape& shape);
+// Adds what open shells enclose together. The cavities must have been found.
+void find_enclosure(Shape& shape);
 
 }  // namespace vrc

@@ -2,14 +2,23 @@
 // shell; patches with rims that meet form one together.
 #include "shells.hpp"
 
+#include <functional>
+
 #include "disjoint_sets.hpp"
-#include "holes.hpp"
 #include "seams.hpp"
 
 namespace vrc {
 namespace {
 
 constexpr double kClearWinding = 0.75;  // share of a shell's area that must be wound one way
+
+// A shell before it is judged.
+struct Draft {
+  std::vector<uint32_t> faces;
+  std::vector<RimEdge> rim;
+  bool oriented = true;
+  bool inner_wall = false;
+};
 
 class ShellFinder {
  public:
@@ -27,10 +36,15 @@ class ShellFinder {
     assign_faces();
     if (!seams_.watertight || !all_oriented_) trace_rims();
     for (uint32_t s = 0; s < shells_.list.size(); ++s) judge(s, solidity);
+    const bool one_closed = shells_.list.size() == 1 && shells_.list[0].kind == ShellKind::kClosed;
+    const auto is_loose = [](FaceRole role) { return role.loose; };
+    shells_.complete =
+        one_closed || std::none_of(shells_.roles.begin(), shells_.roles.end(), is_loose);
     return std::move(shells_);
   }
 
  private:
+  Vec3 area_of(uint32_t face) const { return vector_area(vertices_, faces_[face]); }
   bool single(const EdgeUse& use) const { return seams_.copies[use.face] % 2 == 1; }
 
   // A doubled face that meets exactly two single ones is a wall between two solids' insides.
@@ -79,22 +93,26 @@ class ShellFinder {
     const auto count = uint32_t(faces_.size());
     std::vector<double> vote(count);
     for (uint32_t f = 0; f < count; ++f)
-      vote[patches_.root(f)] +=
-          norm(vector_area(vertices_, faces_[f])) * (patches_.flipped(f) ? -1 : 1);
-    constexpr uint32_t kUnseen = ~0u, kWall = ~1u;
+      vote[patches_.root(f)] += norm(area_of(f)) * (patches_.flipped(f) ? -1 : 1);
+    constexpr uint32_t kUnseen = ~0u;
     std::vector<uint32_t> shell_of(count, kUnseen);
-    for (uint32_t f : walls_) shell_of[groups_.root(patches_.root(f))] = kWall;
-    shells_.roles.assign(count, {0, false, false, true});
+    shells_.roles.resize(count);
     for (uint32_t f = 0; f < count; ++f) {
+      FaceRole& role = shells_.roles[f];
+      role.repeat = seams_.copies[f] == 0;
+      if (role.repeat) continue;
       const uint32_t patch = patches_.root(f);
       uint32_t& shell = shell_of[groups_.root(patch)];
-      if (seams_.copies[f] == 0 || shell == kWall) continue;
-      if (shell == kUnseen) shell = uint32_t(members_.size()), members_.emplace_back();
-      members_[shell].push_back(f);
-      shells_.roles[f] = {shell, true, patches_.flipped(f) != (vote[patch] < 0), true};
+      if (shell == kUnseen) {
+        shell = uint32_t(drafts_.size());
+        drafts_.emplace_back();
+      }
+      drafts_[shell].faces.push_back(f);
+      role.shell = shell;
+      role.flipped = patches_.flipped(f) != (vote[patch] < 0);
     }
-    shells_.list.resize(members_.size());
-    rims_.resize(members_.size());
+    shells_.list.resize(drafts_.size());
+    for (uint32_t f : walls_) drafts_[shells_.roles[f].shell].inner_wall = true;
   }
 
   void trace_rims() {
@@ -103,61 +121,84 @@ class ShellFinder {
       meeting.clear();
       for (const EdgeUse* use = begin; use != end; ++use) {
         const FaceRole role = shells_.roles[use->face];
-        if (role.counted) meeting.emplace_back(+role.shell, use->forward != role.flipped ? 1 : -1);
+        meeting.emplace_back(+role.shell, use->forward != role.flipped ? 1 : -1);
       }
       std::sort(meeting.begin(), meeting.end());
       for (size_t i = 0; i < meeting.size();) {
         const uint32_t shell = meeting[i].first;
         int net = 0;
         for (; i < meeting.size() && meeting[i].first == shell; ++i) net += meeting[i].second;
-        if (std::abs(net) > 1) shells_.list[shell].oriented = false;
-        if (net % 2)
-          rims_[shell].push_back({net > 0 ? begin->low : begin->high,
-                                  net > 0 ? begin->high : begin->low, end - begin == 1});
+        if (std::abs(net) > 1) drafts_[shell].oriented = false;
+        if (net % 2 == 0) continue;
+        RimEdge edge{begin->low, begin->high, area_of(begin->face), end - begin == 1};
+        if (net < 0) std::swap(edge.from, edge.to);
+        drafts_[shell].rim.push_back(edge);
       }
     });
   }
 
   void judge(uint32_t index, Solidity solidity) {
+    const Draft& draft = drafts_[index];
+    for (uint32_t f : draft.faces) shells_.roles[f].loose = true;
+    if (draft.inner_wall) return;
+    const std::vector<Hole> holes = find_holes(vertices_, draft.rim, draft.oriented);
     Shell& shell = shells_.list[index];
-    std::vector<uint32_t>& members = members_[index];
-    std::vector<Hole> holes;
-    bool solid = true;
-    if (!rims_[index].empty()) {
-      holes = find_holes(vertices_, rims_[index], shell.oriented);
+    const double volume = measure(shell, draft, holes);
+    if (volume == 0) return;
+    if (!holes.empty() && solidity != Solidity::kSolid) {
       std::vector<Vec3> areas;
-      for (uint32_t f : members) areas.push_back(vector_area(vertices_, faces_[f]));
-      solid = solidity == Solidity::kSolid || !stands_open(areas, holes);
+      for (uint32_t f : draft.faces) areas.push_back(area_of(f));
+      if (stands_open(vertices_, areas, volume, holes)) return add_mouth(index, holes);
     }
-    const size_t face_count = faces_.size(), member_count = members.size();
-    if (solid) {
-      for (const Hole& hole : holes)
-        for (const Face& face : hole.lid) {
-          members.push_back(uint32_t(faces_.size()));
-          faces_.push_back(face);
-          shells_.roles.push_back({index, true, false, hole.free});
-        }
-      shell.weight = measure(shell, members);
+    // Where an inner wall leaves a rim, there is no hole to close and no telling the two sides.
+    const bool closed =
+        draft.oriented && std::none_of(holes.begin(), holes.end(), std::mem_fn(&Hole::walled));
+    if (closed) {
+      shell.kind = ShellKind::kClosed;
+      shell.weight = 1;
+      for (uint32_t f : draft.faces) {
+        shells_.roles[f].counted = true;
+        shells_.roles[f].loose = !holes.empty();
+      }
     }
-    if (shell.weight) return;
-    faces_.resize(face_count), shells_.roles.resize(face_count), members.resize(member_count);
-    for (uint32_t f : members) shells_.roles[f].counted = false;
+    for (const Hole& hole : holes) {
+      if (!hole.free) continue;
+      faces_.insert(faces_.end(), hole.lid.begin(), hole.lid.end());
+      shells_.roles.resize(faces_.size(), {index, closed, false, false, true});
+    }
   }
 
-  // Fills in the bounds and the volume; false if the shell is flat.
-  bool measure(Shell& shell, const std::vector<uint32_t>& members) const {
-    const Vec3 apex = vertices_[faces_[members[0]][0]];
+  void add_mouth(uint32_t shell, const std::vector<Hole>& holes) {
+    const Hole* largest = nullptr;
+    for (const Hole& hole : holes)
+      if (hole.free && norm(hole.area) > (largest ? norm(largest->area) : 0)) largest = &hole;
+    if (!largest) return;
+    Vec3 center;
+    for (uint32_t v : largest->lid.back()) center = center + vertices_[v] * (1.0 / 3);
+    shells_.mouths.push_back({shell, center, unit(largest->area), outline_of(vertices_, *largest)});
+  }
+
+  // Fills in the bounds and the signed volume. Returns what the shell holds with all its lids, or
+  // an upper bound if it has no one winding; 0 if it is flat.
+  double measure(Shell& shell, const Draft& draft, const std::vector<Hole>& holes) const {
+    const Vec3 apex = vertices_[faces_[draft.faces[0]][0]];
     double volume = 0, bulk = 0, area = 0, area_as_wound = 0;
-    for (uint32_t f : members) {
-      const Vec3 normal = vector_area(vertices_, faces_[f]);
-      const double cone = dot(normal, vertices_[faces_[f][0]] - apex) / 3, size = norm(normal);
-      const bool flipped = shells_.roles[f].flipped;
-      volume += flipped ? -cone : cone, bulk += std::abs(cone);
-      area += size, area_as_wound += flipped ? 0 : size;
-      for (uint32_t v : faces_[f]) shell.bounds.add(vertices_[v]);
-    }
-    if (shell.oriented && area_as_wound >= kClearWinding * area) shell.volume = volume;
-    return bulk > kRaySlack * area;
+    const auto add = [&](const Face& face, bool flipped) {
+      const Vec3 normal = vector_area(vertices_, face);
+      const double cone = dot(normal, vertices_[face[0]] - apex) / 3;
+      volume += flipped ? -cone : cone;
+      bulk += std::abs(cone);
+      area += norm(normal);
+      if (!flipped) area_as_wound += norm(normal);
+      for (uint32_t v : face) shell.bounds.add(vertices_[v]);
+    };
+    for (uint32_t f : draft.faces) add(faces_[f], shells_.roles[f].flipped);
+    for (const Hole& hole : holes)
+      for (const Face& face : hole.lid) add(face, false);
+    if (bulk <= kRaySlack * area) return 0;
+    if (!draft.oriented || volume == 0) return bulk;
+    if (area_as_wound >= kClearWinding * area) shell.volume = volume;
+    return std::abs(volume);
   }
 
   const std::vector<Vec3>& vertices_;
@@ -166,8 +207,7 @@ class ShellFinder {
   DisjointSets patches_, groups_;  // of faces; of patches, by their root faces
   bool all_oriented_ = true;
   std::vector<uint32_t> walls_;
-  std::vector<std::vector<uint32_t>> members_;
-  std::vector<std::vector<RimEdge>> rims_;
+  std::vector<Draft> drafts_;
   Shells shells_;
 };
 
@@ -175,8 +215,7 @@ class ShellFinder {
 
 Shells find_shells(const std::vector<Vec3>& vertices, std::vector<Face>& faces, Solidity solidity,
                    double size) {
-  if (solidity == Solidity::kSurface)
-    return {{}, std::vector<FaceRole>(faces.size(), {0, false, false, true})};
+  if (solidity == Solidity::kSurface) return {{}, std::vector<FaceRole>(faces.size()), {}};
   return ShellFinder(vertices, faces, size).find(solidity);
 }
 

@@ -16,7 +16,7 @@ struct Gap {
 // How far a point in a solid can go along a unit vector and stay inside.
 inline double to_surface(const Placed& solid, const Vec3& point, const Vec3& way) {
   const Ray ray{solid.pose.undo(point), solid.pose.rotation.undo(way), kInfinity};
-  const auto wall = first_crossing(*solid.shape, ray, solid.shape->faces.size());
+  const auto wall = first_wall(*solid.shape, ray.origin, ray.direction);
   return wall ? wall->distance : 0;
 }
 

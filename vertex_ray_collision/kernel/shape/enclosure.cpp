@@ -1,0 +1,77 @@
+// Prepares the vote of query/enclosure.hpp, for meshes whose shells may not tell the whole story.
+#include "../query/queries.hpp"
+#include "shape.hpp"
+
+namespace vrc {
+namespace {
+
+constexpr double kCoverShareOfMouth = 0.2;  // how far from a mouth, by its width, a cover may be
+constexpr double kSlenderCells = 8;
+constexpr int kWindingRays = 48;
+constexpr double kClearWinding = 0.85;  // the share of them that must meet the same side
+constexpr size_t kLeastSamples = 16, kFacesPerSample = 64;
+
+Vec3 center_of(const Shape& shape, uint32_t face) {
+  const auto [a, b, c] = shape.triangle(face);
+  return (a + b + c) * (1.0 / 3);
+}
+
+// A mouth is open unless there is material just before or behind it.
+void find_open_mouths(Shape& shape) {
+  std::vector<const Mouth*> open;
+  for (const Mouth& mouth : shape.shells.mouths) {
+    const Vec3 step = mouth.normal * (kCoverShareOfMouth * mouth.outline.width);
+    const bool covered = queries().contains(shape, mouth.center + step) ||
+                         queries().contains(shape, mouth.center - step);
+    if (!covered) open.push_back(&mouth);
+  }
+  const double slender_width = kSlenderCells * shape.enclosure->fill.cell_size();
+  for (const Mouth* mouth : open) {
+    const bool slender = mouth->outline.roundish() && mouth->outline.width < slender_width;
+    shape.shells.list[mouth->shell].kind = slender ? ShellKind::kSlender : ShellKind::kOpen;
+  }
+}
+
+// Whether the file winds the faces that show from outside toward the viewer, away, or both.
+Winding find_winding(const Shape& shape) {
+  int fronts = 0, backs = 0;
+  for (int i = 0; i < kWindingRays; ++i) {
+    const auto face = uint32_t(uint64_t{shape.mesh_face_count} * uint64_t(i) / kWindingRays);
+    const Vec3 way = spread_direction(i), start = center_of(shape, face) - way * (2 * shape.radius);
+    if (const auto crossing = queries().first_wall(shape, start, way))
+      ++(crossing->leaving ? backs : fronts);
+  }
+  if (fronts > kClearWinding * (fronts + backs)) return Winding::kOutward;
+  return backs > kClearWinding * (fronts + backs) ? Winding::kInward : Winding::kMixed;
+}
+
+// Looks for material too thin or small for the flood fill, halfway from a face to the next.
+bool finds_material(const Shape& shape) {
+  const size_t samples = kLeastSamples + shape.mesh_face_count / kFacesPerSample;
+  std::vector<uint32_t> faces;
+  for (uint32_t f = 0; f < shape.mesh_face_count; ++f)
+    if (shape.shells.roles[f].loose) faces.push_back(f);
+  for (size_t i = 0; i < faces.size(); i += 1 + faces.size() / samples) {
+    const Vec3 normal = vector_area(shape.vertices, shape.faces[faces[i]]);
+    if (norm(normal) < kTouch * kTouch) continue;
+    for (const Vec3& way : {unit(normal), unit(normal) * -1}) {
+      const Vec3 start = center_of(shape, faces[i]) + way * (kCrackWidth * 2 * shape.radius);
+      const auto next = queries().first_wall(shape, start, way);
+      if (next && queries().contains(shape, start + way * (next->distance / 2))) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+void find_enclosure(Shape& shape) {
+  if (shape.shells.complete) return;
+  shape.enclosure = {FloodFill(shape.vertices, shape.faces, shape.half), Winding::kMixed};
+  find_open_mouths(shape);  // with no winding yet, so that a cavity counts as closed
+  shape.enclosure->winding = find_winding(shape);
+  shape.solid = shape.solid || shape.enclosure->fill.encloses_any() || finds_material(shape);
+  if (!shape.solid) shape.enclosure.reset();
+}
+
+}  // namespace vrc

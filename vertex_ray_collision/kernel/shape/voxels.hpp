@@ -1,0 +1,49 @@
+// A set of cells in a grid that is at most 64 cells high, one word to a column.
+#pragma once
+
+#include <vector>
+
+#include "../math.hpp"
+
+namespace vrc {
+
+// Coordinates are in cells. The outermost columns, and the lowest and highest cell of the others,
+// are a margin that triangles must stay out of.
+class Voxels {
+ public:
+  static constexpr int kHeight = 64;
+
+  Voxels() = default;
+  Voxels(int length, int width)
+      : length_(length), width_(width), columns_(size_t(length) * size_t(width)) {}
+
+  bool covers(const Vec3& p) const {
+    return p.x >= 0 && p.x < length_ && p.y >= 0 && p.y < width_ && p.z >= 0 && p.z < kHeight;
+  }
+  // The grid must cover the point.
+  bool has(const Vec3& p) const { return columns_[index(int(p.x), int(p.y))] >> int(p.z) & 1; }
+  bool empty() const;
+  size_t bytes() const { return columns_.capacity() * sizeof(uint64_t); }
+
+  // Adds every cell that the triangle touches.
+  void add(const std::array<Vec3, 3>& triangle);
+
+  Voxels operator~() const;
+  Voxels operator&(const Voxels& other) const;
+  Voxels operator|(const Voxels& other) const;
+  // With all cells up to `steps` away along each axis.
+  Voxels grown(int steps) const;
+  // The cells of this set that a path within it connects to `seeds`.
+  Voxels reached_from(const Voxels& seeds) const;
+  // The margin of this grid.
+  Voxels margin() const;
+
+ private:
+  size_t index(int x, int y) const { return size_t(x) * size_t(width_) + size_t(y); }
+  void fill(int x, int y, double low, double high);
+
+  int length_ = 0, width_ = 0;
+  std::vector<uint64_t> columns_;
+};
+
+}  // namespace vrc
