@@ -1,5 +1,6 @@
 """Starts the collision node beside a running robot, and RViz on request."""
 
+import shlex
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -10,17 +11,37 @@ from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
 from vertex_ray_collision.settings import params_file
+from vertex_ray_collision.values import texts
 
 PACKAGE = "vertex_ray_collision"
 CONFIG = Path(get_package_share_directory(PACKAGE), "config")
 ARGUMENTS = {
     "params_file": (str(CONFIG / "collision.yaml"), "The node's parameters."),
+    "urdf": ("", "A URDF or xacro file. Empty: as the parameter file says, else the topic."),
+    "srdf": ("", "An SRDF or xacro file. Empty: as the parameter file says."),
+    "xacro_args": ("", "name:=value words for both files, added to the parameter file's."),
+    "y_up": (
+        "",
+        "true turns glTF meshes to Z-up. Empty: as the parameter file says, else as RViz.",
+    ),
     "namespace": ("", "The robot's namespace, where its robot_description is."),
     "namespaced_tf": ("false", "true if TF is on <namespace>/tf and tf_static, as with Nav2."),
     "use_sim_time": ("", "true to follow /clock. Empty: as the parameter file says."),
     "rviz": ("false", "Also start RViz."),
     "rviz_frame": ("", "RViz's fixed frame. Empty: the file's fixed_frame, else world."),
 }
+
+
+def robot_overrides(given: dict[str, str], parameters: dict[str, object]) -> dict[str, object]:
+    """The parameters that the launch arguments about the robot's files set."""
+    from_file = texts(parameters.get("xacro_args"), "xacro_args")
+    overrides = {
+        "robot_description": given["urdf"],
+        "robot_description_semantic": given["srdf"],
+        "xacro_args": [*from_file, *shlex.split(given["xacro_args"])],
+        "y_up": given["y_up"],
+    }
+    return {name: value for name, value in overrides.items() if value}
 
 
 def nodes(context: LaunchContext) -> list[Action]:
@@ -30,6 +51,7 @@ def nodes(context: LaunchContext) -> list[Action]:
     name = f"/{namespace.strip('/')}/{PACKAGE}".replace("//", "/")
     params_file.check_meant_for([file], name)
     parameters = params_file.read(file, name)
+    overrides = robot_overrides(given, parameters)
     remappings = []
     if IfCondition(given["namespaced_tf"]).evaluate(context):
         remappings = [("/tf", "tf"), ("/tf_static", "tf_static")]
@@ -43,7 +65,7 @@ def nodes(context: LaunchContext) -> list[Action]:
             executable="collision_node",
             namespace=namespace or None,
             remappings=remappings,
-            parameters=[str(file), *clock],
+            parameters=[str(file), *clock, *([overrides] if overrides else [])],
             output="screen",
         ),
         Node(

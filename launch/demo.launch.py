@@ -1,5 +1,6 @@
 """Starts the collision node, a moving scene and RViz."""
 
+import shlex
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -16,12 +17,16 @@ PACKAGE = "vertex_ray_collision"
 
 
 def nodes(context: LaunchContext) -> list[Action]:
-    scene, urdf, srdf, duration = (
-        LaunchConfiguration(name).perform(context) for name in ("scene", "urdf", "srdf", "duration")
+    names = ("scene", "urdf", "srdf", "xacro_args", "y_up", "duration")
+    scene, urdf, srdf, xacro_args, y_up, duration = (
+        LaunchConfiguration(name).perform(context) for name in names
     )
+    assignments = shlex.split(xacro_args)
     steered = IfCondition(LaunchConfiguration("keys")).evaluate(context)
-    parameters = scenes.make("cubes" if steered else scene, urdf, srdf).parameters
+    parameters = scenes.make("cubes" if steered else scene, urdf, srdf, (), assignments).parameters
+    parameters["y_up"] = y_up
     options = ["--no-node", f"--scene={scene}", f"--urdf={urdf}", f"--duration={duration}"]
+    options += [f"--srdf={srdf}", *assignments]
     view = Path(get_package_share_directory(PACKAGE), "config", "collision.rviz")
     return [
         Node(
@@ -53,6 +58,8 @@ def generate_launch_description() -> LaunchDescription:
             Argument("scene", default_value="arm", choices=list(scenes.NAMES)),
             Argument("urdf", default_value="", description="Your own robot, in place of the arm."),
             Argument("srdf", default_value="", description="Its SRDF."),
+            Argument("xacro_args", default_value="", description="name:=value words for both."),
+            Argument("y_up", default_value="auto", description="Turn its glTF meshes to Z-up."),
             Argument("keys", default_value="false", description="Steer the cube by arrow keys."),
             Argument("duration", default_value="inf", description="Seconds until it ends."),
             Argument("rviz", default_value="true", description="Start RViz."),

@@ -49,3 +49,13 @@ def test_beside_a_robot_in_a_namespace_on_simulated_time(rig):
     missing = rig.run([*command, "rviz:=false"])
     assert missing.popen.wait(30) != 0
     assert "cell.yaml" in missing.log
+
+
+def test_a_xacro_file_with_arguments(rig):
+    path = ROOT / "test" / "cases" / "files" / "needs_argument.urdf.xacro"
+    wall = "{box: [0.1, 1.0, 1.0], frame: a, xyz: [1.0, 0.0, 0.0]}"
+    Path("cell.yaml").write_text(f"/**: {{ros__parameters: {{obstacles: {{wall: {wall}}}}}}}")
+    command = documented("README.md", "ros2 launch .* collision.launch")
+    robot = [f"urdf:={path}", "xacro_args:=side:=2", "y_up:=true"]
+    launch = rig.run([*command, "rviz:=false", "namespace:=left", *robot])
+    Checker(rig, launch, "left").reaches("collision", "a wall")

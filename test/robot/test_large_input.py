@@ -80,3 +80,10 @@ def test_a_bad_seed(seed):
 def test_more_configurations_than_fit_in_memory():
     expression = f"Robot.load({SLIDER!r}).random_configurations(10**9)"
     assert "do not fit in memory" in under_a_memory_cap(expression, 4)
+
+
+def test_512_threads_under_a_memory_cap():
+    obstacle = "scene.add('box', Mesh.box(1))"
+    batch = "scene.check_configurations([[0.0], [2.0]] * 20_000, threads=512).sum()"
+    expression = f"(scene := Scene(Robot.load({SLIDER!r})), {obstacle}, {batch})[2]"
+    assert under_a_memory_cap(expression, 1) == "20000\n"

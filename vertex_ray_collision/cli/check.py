@@ -12,16 +12,24 @@ from ..monitor.configured import check_at
 from ..monitor.verdict import Verdict
 from . import inputs
 
+_DEPTH_SECONDS = 10.0
+
 
 def run(options: Namespace) -> int:
     """0 for clear, 1 for a collision."""
     loaded = inputs.load(options)
-    for warning in loaded.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
-    if not loaded.scene.builder.snapshot().pair_count:
-        raise VertexRayError("no pair would be checked; add a mesh or obstacles, or run `inspect`")
-    frames = inputs.frame_poses(options, loaded)
+    try:
+        if not loaded.scene.builder.snapshot().pair_count:
+            raise VertexRayError(
+                "no pair would be checked; add a mesh or obstacles, or run `inspect`"
+            )
+        frames = inputs.frame_poses(options, loaded)
+    finally:
+        for warning in loaded.warnings:
+            print(f"warning: {warning}", file=sys.stderr)
     verdict = check_at(loaded.scene, frames)
+    if verdict.causes:
+        raise VertexRayError(str(verdict.causes[0]))
     if options.plot:
         from .plot import plot
 
@@ -35,11 +43,15 @@ def _summary(verdict: Verdict) -> dict[str, Any]:
     assert verdict.snapshot
     nearest = verdict.snapshot.clearance(None, math.inf)
     assert nearest.points is not None
+    depths = _depths(verdict)
     return {
         "state": verdict.state,
         "colliding": bool(verdict.contacts),
         "pairs_checked": verdict.snapshot.pair_count,
-        "contacts": [{"names": c.names, "hits": len(c.hits)} for c in verdict.contacts],
+        "contacts": [
+            {"names": c.names, "hits": len(c.hits), "depth": depths.get(c.names)}
+            for c in verdict.contacts
+        ],
         "clearance": {
             "distance": 0.0 if verdict.contacts else nearest.distance,
             "names": nearest.names,
@@ -48,10 +60,29 @@ def _summary(verdict: Verdict) -> dict[str, Any]:
     }
 
 
+def _depths(verdict: Verdict) -> dict[tuple[str, str], float]:
+    """How deep each colliding pair overlaps. It is empty if measuring takes too long."""
+    if not verdict.contacts:
+        return {}
+    assert verdict.snapshot
+    try:
+        overlaps = verdict.snapshot.distances(None, 0.0, timeout=_DEPTH_SECONDS)
+    except VertexRayError as error:
+        print(f"warning: the depth was not measured: {error}", file=sys.stderr)
+        return {}
+    signed = dict(zip(map(frozenset, overlaps.names), overlaps.distances.tolist(), strict=True))
+    return {c.names: abs(signed.get(frozenset(c.names), 0.0)) for c in verdict.contacts}
+
+
 def _text(summary: dict[str, Any]) -> str:
     lines = [summary["state"]]
     lines += ["  {} {} ({} hits)".format(*c["names"], c["hits"]) for c in summary["contacts"]]
     clearance = summary["clearance"]
     between = "" if summary["colliding"] else " between {} and {}".format(*clearance["names"])
     lines.append(f"clearance: {clearance['distance']:.6f} m{between}")
+    for contact in summary["contacts"]:
+        if contact["depth"]:
+            lines.append(
+                "depth: {:.6f} m between {} and {}".format(contact["depth"], *contact["names"])
+            )
     return "\n".join([*lines, f"pairs checked: {summary['pairs_checked']}"])

@@ -1,18 +1,20 @@
 """The command line's files and options as the node's settings, bodies and frames."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .. import limits
 from ..errors import VertexRayError, listed
-from ..geometry import formats, poses
+from ..geometry import formats, poses, xml_tree
 from ..monitor.configured import load_scene
 from ..monitor.framed_scene import FramedScene
-from ..robot.robot import Robot
 from ..settings import parameters as node_settings
 from ..settings import params_file
 from ..settings.parameters import Settings
 from ..values import Floats, floats
+from . import joints
 
 _MESH_OPTIONS = ("pose_a", "pose_b", "scale_a", "scale_b")
 
@@ -36,20 +38,34 @@ def load(options: Namespace) -> Inputs:
     elif any(getattr(options, name, None) for name in _MESH_OPTIONS):
         raise VertexRayError("--pose and --scale are for mesh files; use --joints for a robot")
     elif files:
-        given["robot_description"] = files[0]
+        given["robot_description"] = text_or_path(files[0])
     overrides = {key: getattr(options, key, None) for key in ("method", "center", "padding")}
     overrides |= {
-        "robot_description_semantic": options.srdf,
+        "robot_description_semantic": text_or_path(options.srdf) if options.srdf else options.srdf,
+        "y_up": options.y_up,
         "use_visuals": options.use_visuals or None,
     }
     given |= {key: value for key, value in overrides.items() if value is not None}
     given["package_paths"] = [*options.package_path, *node_settings.parse(given).package_paths]
+    given["xacro_args"] = [*node_settings.parse(given).xacro_args, *options.xacro_args]
     waits_for_topic = node_settings.parse(given).use_robot_description == "true"
     settings = node_settings.parse(given | {"use_robot_description": False})
     if not settings.robot_description.strip() and (waits_for_topic or not settings.has_links):
         raise VertexRayError("there is nothing to check; give two mesh files, or a URDF")
     warnings: list[str] = []
     return Inputs(settings, load_scene(settings, warnings.append), warnings)
+
+
+def text_or_path(argument: str) -> str:
+    """Returns the XML on standard input for "-", and any other argument as it is."""
+    if argument != "-":
+        return argument
+    data = sys.stdin.buffer.read(limits.DESCRIPTION_BYTES + 1)
+    if len(data) > limits.DESCRIPTION_BYTES:
+        raise VertexRayError(f"standard input is over {limits.DESCRIPTION_BYTES >> 20} MiB")
+    if b"<" not in data:
+        raise VertexRayError("standard input holds no XML; did the command before the | fail?")
+    return xml_tree.decode(data)
 
 
 def _from_file(path: Path, node: str | None) -> dict[str, Any]:
@@ -74,6 +90,8 @@ def _from_file(path: Path, node: str | None) -> dict[str, Any]:
 
 
 def _mesh_parameters(options: Namespace) -> dict[str, Any]:
+    if options.xacro_args:
+        raise VertexRayError(f"{options.xacro_args[0]} is for a xacro file, not for meshes")
     if len(options.files) > 2:
         raise VertexRayError("give at most two mesh files; for more, use --params")
     names = [Path(file).name for file in options.files]
@@ -86,6 +104,7 @@ def _mesh_parameters(options: Namespace) -> dict[str, Any]:
         pose = _six(getattr(options, f"pose_{side}", None) or [0, 0, 0], f"--pose-{side}")
         body = {"mesh": file, "frame": "world", "xyz": pose[:3], "rpy": pose[3:]}
         body["scale"] = getattr(options, f"scale_{side}") or 1.0
+        body["y_up"] = options.y_up is not False
         given |= {f"{group}.{name}.{key}": value for key, value in body.items()}
     return given
 
@@ -95,23 +114,22 @@ def _six(words: list[Any], option: str) -> list[float]:
         raise VertexRayError(
             f"{option} takes X Y Z, or X Y Z ROLL PITCH YAW; got {len(words)} values"
         )
-    numbers = [_number(word, option) for word in words]
+    numbers = [joints.number(word, option) for word in words]
     return list(floats([*numbers, 0, 0, 0][:6], option, (6,)))
 
 
-def _number(word: str, option: str) -> float:
-    try:
-        return float(word)
-    except ValueError:
-        raise VertexRayError(f"{option}: '{word}' is not a number such as 0.25") from None
-
-
 def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
-    """Every frame's pose relative to the robot's root, or else to the fixed frame."""
+    """Returns every frame's pose relative to the robot's root, or else to the fixed frame.
+
+    Warnings about the joint values are added to those of `inputs`.
+    """
     scene, robot = inputs.scene, inputs.scene.robot
     known: dict[str, Floats] = {} if robot else {scene.fixed_frame: poses.IDENTITY}
     if robot:
-        link_poses = robot.link_poses(_joint_values(options.joints or [], robot))
+        q = joints.parse(options.joints or [], robot)
+        if options.joints:
+            inputs.warnings.extend(joints.limit_warnings(q, robot))
+        link_poses = robot.link_poses(q)
         known = {frame: link_poses[link] for link, frame in scene.link_frames.items()}
     elif options.joints:
         raise VertexRayError("--joints needs a URDF")
@@ -127,15 +145,3 @@ def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
                 f"say where it is with --frame {frame.name} X Y Z"
             )
     return known
-
-
-def _joint_values(words: list[str], robot: Robot) -> Any:
-    if all("=" in word for word in words):
-        pairs = (word.rpartition("=") for word in words)
-        return {name: _number(value, "--joints") for name, _, value in pairs}
-    if len(words) != len(robot.joint_names):
-        raise VertexRayError(
-            f"--joints needs {len(robot.joint_names)} values ({listed(robot.joint_names)}), or "
-            f"NAME=VALUE pairs; got {len(words)}"
-        )
-    return [_number(word, "--joints") for word in words]

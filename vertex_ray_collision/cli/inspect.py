@@ -10,7 +10,7 @@ from . import inputs
 
 
 def run(options: Namespace) -> int:
-    """Prints the bodies, the pairs that are skipped and why, and any warnings."""
+    """Prints the bodies, joints, groups and poses, the skipped pairs and why, and any warnings."""
     loaded = inputs.load(options)
     snapshot = loaded.scene.builder.snapshot()
     bodies = [
@@ -29,6 +29,8 @@ def run(options: Namespace) -> int:
     report = {
         "bodies": bodies,
         "joints": snapshot.robot.joint_names if snapshot.robot else [],
+        "groups": snapshot.robot.groups if snapshot.robot else {},
+        "named_poses": snapshot.robot.named_poses if snapshot.robot else {},
         "pairs": snapshot.pairs(),
         "skipped": [{"names": pair, "reason": ruling.words} for pair, ruling in snapshot.skipped()],
         "warnings": loaded.warnings,
@@ -49,6 +51,13 @@ def _text(report: dict[str, Any]) -> str:
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     if joints := report["joints"]:
         lines += ["", f"Joints, in order: {listed(joints, len(joints))}"]
+    if groups := report["groups"]:
+        lines += ["", "Groups:"]
+        lines += [f"  {name}: {', '.join(joints)}" for name, joints in groups.items()]
+    if poses := report["named_poses"]:
+        lines += ["", "Named poses:"]
+        for name, pose in poses.items():
+            lines.append(f"  {name}: " + " ".join(f"{joint}={q:g}" for joint, q in pose.items()))
     lines += ["", f"Pairs checked: {len(report['pairs'])}. Skipped: {len(report['skipped'])}."]
     lines += ["  {} {}: {}".format(*pair["names"], pair["reason"]) for pair in report["skipped"]]
     return "\n".join(lines + [f"warning: {warning}" for warning in report["warnings"]])

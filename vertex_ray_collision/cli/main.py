@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import explain
+from ..robot.xacro_expansion import split_assignments
 from ..scene.options import CENTERS, METHODS
 from . import check, inspect, srdf
 
@@ -16,7 +17,8 @@ _POSE = "X Y Z [ROLL PITCH YAW]"
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0 for clear or done, 1 for a collision, 2 for bad input."""
-    options = _parser().parse_args(arguments)
+    xacro_args, words = split_assignments(sys.argv[1:] if arguments is None else arguments)
+    options = _parser().parse_args(words, argparse.Namespace(xacro_args=xacro_args))
     try:
         return int(options.run(options))
     except KeyboardInterrupt:
@@ -48,7 +50,10 @@ def _parser() -> argparse.ArgumentParser:
         help_text = f"the {which} mesh's {_POSE}"
         checking.add_argument(f"--pose-{side}", nargs="+", type=float, metavar="N", help=help_text)
     checking.add_argument(
-        "--joints", nargs="+", metavar="VALUE", help="all joints in order, or NAME=VALUE; else 0"
+        "--joints",
+        nargs="+",
+        metavar="VALUE",
+        help="all joints in order, or the SRDF's named poses and NAME=VALUE pairs; others are 0",
     )
     checking.add_argument(
         "--frame",
@@ -69,7 +74,7 @@ def _parser() -> argparse.ArgumentParser:
 
     sampling = commands.add_parser("srdf", help="write an SRDF of the pairs not worth checking")
     sampling.set_defaults(run=srdf.run)
-    sampling.add_argument("urdf", help="a URDF or xacro file")
+    sampling.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
     _add_robot_arguments(sampling)
     sampling.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     sampling.add_argument("--force", action="store_true", help="replace FILE if it exists")
@@ -85,6 +90,12 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Words of the form name:=value, anywhere, are arguments for xacro."
+    parser.add_argument(
+        "--y-up",
+        action=argparse.BooleanOptionalAction,
+        help="turn glTF meshes from Y-up to Z-up; default: in a URDF as RViz does, otherwise yes",
+    )
     parser.add_argument(
         "--package-path",
         action="append",
@@ -98,7 +109,12 @@ def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_scene_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("files", nargs="*", metavar="FILE", help="mesh files, or a URDF or xacro")
+    parser.add_argument(
+        "files",
+        nargs="*",
+        metavar="FILE",
+        help="mesh files, or a URDF or xacro file, or - for standard input",
+    )
     parser.add_argument("--params", metavar="YAML", help="the node's parameter file")
     parser.add_argument("--node", help="the node's full name, if that file has several")
     parser.add_argument("--srdf", metavar="FILE", help="the robot's SRDF")

@@ -3,17 +3,20 @@
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from .. import values
 from ..errors import VertexRayError
 from ..robot import srdf
 from ..robot.robot import Blueprint, Robot
+from ..robot.xacro_expansion import parse_assignments
 from ..scene.pair_rules import Ruling
 from ..scene.scene import Scene
+from ..values import Floats
+from . import inputs
 
 _ALWAYS = 0.95  # of the samples, as in MoveIt's Setup Assistant
 
@@ -24,7 +27,15 @@ def run(options: Namespace) -> int:
     seed = int(values.number(options.seed, "--seed"))
     if options.output and Path(options.output).exists() and not options.force:
         raise VertexRayError(f"{options.output} exists; pass --force to replace it")
-    robot = Robot(Blueprint.read(options.urdf, None, options.package_path, options.use_visuals))
+    blueprint = Blueprint.read(
+        inputs.text_or_path(options.urdf),
+        None,
+        options.package_path,
+        options.use_visuals,
+        xacro_args=parse_assignments(options.xacro_args),
+        y_up=options.y_up,
+    )
+    robot = Robot(blueprint)
     for warning in robot.warnings:
         print(f"warning: {warning}", file=sys.stderr)
 
@@ -37,9 +48,7 @@ def run(options: Namespace) -> int:
     touching += by_default.pairs(Ruling.ALWAYS_WITHIN_PADDING)
     for a, b in touching:
         scene.include(a, b)
-    for q in tqdm(
-        robot.random_configurations(samples, seed), "sampling", unit=" poses", mininterval=0.5
-    ):
+    for q in _with_progress(robot.random_configurations(samples, seed)):
         scene.set_joints(q)
         collisions.update(contact.names for contact in scene.check().contacts)
     scene.set_joints(np.zeros(len(robot.joint_names)))
@@ -70,3 +79,13 @@ def run(options: Namespace) -> int:
             file=sys.stderr,
         )
     return 0
+
+
+def _with_progress(configurations: Floats) -> Iterable[Floats]:
+    """Shows a progress bar where tqdm is installed."""
+    try:
+        from tqdm import tqdm
+    except ImportError:
+        return configurations
+    rows: Iterable[Floats] = tqdm(configurations, "sampling", unit=" poses", mininterval=0.5)
+    return rows

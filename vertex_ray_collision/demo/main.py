@@ -19,6 +19,7 @@ from ..errors import VertexRayError
 from ..geometry.poses import IDENTITY
 from ..geometry.resources import IMPORT_ROOT
 from ..monitor.configured import check_at, load_scene
+from ..robot.xacro_expansion import split_assignments
 from ..ros import main as node_main
 from ..settings import parameters as settings
 from . import keys, scenes
@@ -33,9 +34,12 @@ def _parser() -> argparse.ArgumentParser:
         prog="collision_demo", description="Runs the node on a moving scene and prints its answers."
     )
     parser.add_argument("--scene", choices=scenes.NAMES, default="arm")
-    parser.add_argument("--urdf", default="", help="your own robot, in place of the arm")
+    parser.add_argument("--urdf", default="", help="your own robot; name:=value words go to xacro")
     parser.add_argument("--srdf", default="", help="its SRDF")
     parser.add_argument("--package-path", action="append", default=[], metavar="FOLDER")
+    parser.add_argument(
+        "--y-up", action=argparse.BooleanOptionalAction, help="turn its glTF meshes to Z-up"
+    )
     parser.add_argument("--keys", action="store_true", help="steer the cube with the arrow keys")
     parser.add_argument("--duration", type=float, help="seconds, or inf; default: one round")
     parser.add_argument("--no-node", action="store_true", help="the node is started elsewhere")
@@ -46,13 +50,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """0 when the demo has run, 2 when it could not."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--ros-args") if "--ros-args" in words else len(words)
-    options, ros_arguments = _parser().parse_args(words[:split]), words[split:]
+    xacro_args, own_words = split_assignments(words[:split])
+    options, ros_arguments = _parser().parse_args(own_words), words[split:]
     duration = options.duration or (math.inf if options.keys else scenes.PERIOD)
     try:
         if options.keys and options.urdf:
             raise VertexRayError("--keys steers the cube; leave out --urdf")
         name = "cubes" if options.keys else options.scene
-        scene = scenes.make(name, options.urdf, options.srdf, options.package_path)
+        scene = scenes.make(
+            name, options.urdf, options.srdf, options.package_path, xacro_args, options.y_up
+        )
         if importlib.util.find_spec("rclpy") is None and not options.keys:
             print("ROS 2 is not installed here, so the scene runs through the library alone.")
             _run_without_ros(scene, min(duration, scenes.PERIOD))

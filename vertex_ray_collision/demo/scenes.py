@@ -9,8 +9,9 @@ import numpy as np
 
 from ..geometry import poses
 from ..geometry.resources import folders, resolve
-from ..robot.robot import Blueprint
+from ..monitor.configured import read_blueprint
 from ..settings import params_file
+from ..settings.parameters import parse
 from ..values import Floats
 
 DATA = Path(__file__).resolve().parent / "data"
@@ -25,7 +26,14 @@ class DemoScene(NamedTuple):
     frames: Callable[[float], dict[str, Floats]]
 
 
-def make(name: str, urdf: str = "", srdf: str = "", package_paths: Sequence[str] = ()) -> DemoScene:
+def make(
+    name: str,
+    urdf: str = "",
+    srdf: str = "",
+    package_paths: Sequence[str] = (),
+    xacro_args: Sequence[str] = (),
+    y_up: bool | None = None,
+) -> DemoScene:
     """A scene by its name; a user's URDF takes the place of the arm."""
     if name == "cubes" and not urdf:
         return DemoScene(params_file.read(DATA / "cubes.yaml", "/demo"), _slide)
@@ -38,7 +46,11 @@ def make(name: str, urdf: str = "", srdf: str = "", package_paths: Sequence[str]
         parameters["robot_description_semantic"] = str(resolve(srdf, package_paths))
     if package_paths:
         parameters["package_paths"] = [str(folder) for folder in folders(package_paths)]
-    kinematics = Blueprint.read(parameters["robot_description"], None, package_paths).kinematics
+    if xacro_args:
+        parameters["xacro_args"] = list(xacro_args)
+    if y_up is not None:
+        parameters["y_up"] = y_up
+    kinematics = read_blueprint(parse(parameters), parameters["robot_description"]).kinematics
 
     # The first joint sweeps from side to side; the others rock about a pose that reaches out.
     lower, upper = np.clip(kinematics.limits, -math.pi, math.pi).T

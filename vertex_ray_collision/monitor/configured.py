@@ -9,6 +9,7 @@ from ..geometry import sources
 from ..geometry.poses import IDENTITY
 from ..robot.documents import Document
 from ..robot.robot import Blueprint, Element, Robot
+from ..robot.xacro_expansion import parse_assignments
 from ..scene.body import Role
 from ..settings.bodies import BodySettings
 from ..settings.parameters import Settings
@@ -21,7 +22,12 @@ def read_blueprint(settings: Settings, urdf: str | Document) -> Blueprint:
     """Parse a URDF, with the SRDF and the options that the settings give."""
     srdf = settings.robot_description_semantic
     return Blueprint.read(
-        urdf, srdf if srdf.strip() else None, settings.package_paths, settings.use_visuals
+        urdf,
+        srdf if srdf.strip() else None,
+        settings.package_paths,
+        settings.use_visuals,
+        xacro_args=parse_assignments(settings.xacro_args),
+        y_up=settings.turns_gltf,
     )
 
 

@@ -17,7 +17,17 @@ from ..geometry.resources import PackagePaths, PathLike
 XacroArgs: TypeAlias = Mapping[str, str | bool | float | PathLike]
 
 _FIND = re.compile(r"\$\(find\s+([^\s)]+)\s*\)")
+_ASSIGNMENT = re.compile(r"\w[\w.-]*:=")
 _lock = threading.Lock()  # xacro keeps its state in its module
+
+
+def split_assignments(words: Iterable[str]) -> tuple[list[str], list[str]]:
+    """Splits a command line into its words of the form name:=value, and all others."""
+    assignments: list[str] = []
+    others: list[str] = []
+    for word in words:
+        (assignments if _ASSIGNMENT.match(word) else others).append(word)
+    return assignments, others
 
 
 def parse_assignments(words: Iterable[str]) -> dict[str, str]:

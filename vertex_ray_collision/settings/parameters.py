@@ -1,5 +1,6 @@
 """The node's parameters: their names, defaults and meanings, and the checks on their values."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -7,6 +8,8 @@ from typing import Any
 
 from .. import values
 from ..errors import VertexRayError, about, suggest
+from ..geometry.sources import rviz_turns_gltf
+from ..robot.xacro_expansion import parse_assignments
 from ..scene.options import Options
 from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob
 from .bodies import BodySettings, parse_bodies, split_key
@@ -48,6 +51,14 @@ class Settings:
         live=False,
     )
     robot_description_semantic: str = _parameter("", "SRDF text or file.")
+    xacro_args: tuple[str, ...] = _parameter(
+        (), "Arguments for a URDF and SRDF that are xacro files, each as name:=value."
+    )
+    y_up: str = _parameter(
+        "auto",
+        "Whether glTF meshes in the URDF and in markers are turned to Z-up. auto: as in RViz.",
+        live=False,
+    )
     use_visuals: bool = _parameter(
         False, "Check the visuals of links that have no collision geometry.", live=False
     )
@@ -97,7 +108,12 @@ class Settings:
     @property
     def robot_options(self) -> tuple[object, ...]:
         """The live parameters that, when they change, make the robot load again."""
-        return self.robot_description, self.robot_description_semantic
+        return self.robot_description, self.robot_description_semantic, self.xacro_args
+
+    @property
+    def turns_gltf(self) -> bool:
+        """`y_up`, with auto decided by the ROS distribution."""
+        return rviz_turns_gltf() if self.y_up == "auto" else self.y_up == "true"
 
     @property
     def reads_description_topic(self) -> bool:
@@ -144,6 +160,8 @@ def parse(given: Mapping[str, object]) -> Settings:
                 raise VertexRayError(suggest(name, known))
     settings = Settings(**plain, bodies=parse_bodies(of_bodies))
     settings.options, settings.rules  # noqa: B018 (both check their values)
+    with about("xacro_args"):
+        parse_assignments(settings.xacro_args)
     return settings
 
 
@@ -170,9 +188,11 @@ def _pad_rule(entry: str) -> PadRule:
 
 def _convert(name: str, value: object) -> Any:
     spec = PARAMETERS[name]
-    if name == "use_robot_description":
+    if name in ("use_robot_description", "y_up"):
         word = str(value).lower() if isinstance(value, bool | str) else value
         return values.choice(word, name, ("auto", "true", "false"))
+    if name == "xacro_args" and isinstance(value, str):
+        return tuple(re.split(r"\s+(?=\S+:=)", value.strip())) if value.strip() else ()
     if spec.default is None:
         return None if value is None else values.number(value, name, *spec.metadata["span"])
     if isinstance(spec.default, bool):

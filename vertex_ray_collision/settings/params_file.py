@@ -38,12 +38,13 @@ def sections(path: Path) -> dict[str, dict[str, Any]]:
     """Parameters by their dotted names, for each node name or pattern in the file."""
     found: dict[str, dict[str, Any]] = {}
     with about(str(path)):
+        text = xml_tree.decode(resources.read_bytes(path))
         try:
-            loader = _Loader(xml_tree.decode(resources.read_bytes(path)))
+            loader = _Loader(text)
             document = loader.get_single_node()
             leaves = list(_leaves(loader, document, ()))
         except (yaml.YAMLError, RecursionError, ValueError) as error:
-            raise VertexRayError(f"not valid YAML: {' '.join(str(error).split())}") from None
+            raise VertexRayError(_explain(error, text)) from None
         if document is None:
             raise VertexRayError("the file is empty; start from config/collision.yaml")
         for keys, value in leaves:
@@ -60,12 +61,30 @@ def sections(path: Path) -> dict[str, dict[str, Any]]:
     return found
 
 
+def _explain(error: Exception, text: str) -> str:
+    """Words a YAML error, and points out characters that an editor does not show."""
+    mark = getattr(error, "problem_mark", None)
+    if mark is None:
+        return f"not valid YAML: {' '.join(str(error).split())}"
+    message = f"line {mark.line + 1}: not valid YAML: {getattr(error, 'problem', '')}"
+    lines = "".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
+    if "\N{NO-BREAK SPACE}" in lines:
+        return f"{message}; replace the no-break space there with a plain one"
+    return f"{message}; use spaces, not tabs" if "\t" in lines else message
+
+
 def _leaves(loader: Any, node: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
     if isinstance(node, yaml.MappingNode):
         for key, inner in node.value:
             yield from _leaves(loader, inner, (*keys, str(key.value)))
     elif node is not None:
-        value = loader.construct_object(node, deep=True)
+        try:
+            value = loader.construct_object(node, deep=True)
+        except (LookupError, AttributeError, TypeError, ValueError):  # as for `!!bool x`
+            raise VertexRayError(
+                f"line {node.start_mark.line + 1}: the value does not fit its YAML type; "
+                "remove the !! tag, or put text in quotes"
+            ) from None
         if value is not None or keys[-1:] not in ((), (_SECTION,)):
             yield keys, value
 

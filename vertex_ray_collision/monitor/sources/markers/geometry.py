@@ -16,6 +16,7 @@ from ....geometry.mesh import Mesh
 from ....geometry.poses import IDENTITY
 from ....geometry.sources import MeshFile, Primitive
 from ....robot.robot import Element
+from ....settings.parameters import Settings
 from ....values import Floats
 from ....wire.markers import Action, Kind, Marker
 
@@ -39,7 +40,7 @@ class Geometry(NamedTuple):
     cost: int | None
 
 
-def geometry_of(marker: Marker, package_paths: tuple[str, ...]) -> Geometry:
+def geometry_of(marker: Marker, settings: Settings) -> Geometry:
     """Check a marker that is to be added, without touching any file.
 
     Raises:
@@ -59,7 +60,7 @@ def geometry_of(marker: Marker, package_paths: tuple[str, ...]) -> Geometry:
         key = hashlib.sha1(points.data).digest(), scale
         return Geometry(key, partial(_from_triangles, points, scale), 60 + len(points) // 3)
     if marker.kind == Kind.MESH_RESOURCE:
-        build = partial(_from_file, marker.mesh_resource, scale, package_paths)
+        build = partial(_from_file, marker.mesh_resource, scale, settings)
         return Geometry((marker.mesh_resource, scale), build, None)
     if marker.kind == Kind.CUBE:
         shape = Primitive("box", scale)
@@ -81,9 +82,9 @@ def _check_placement(marker: Marker) -> None:
         raise VertexRayError("its orientation is zero; set w to 1")
 
 
-def _from_file(resource: str, scale: tuple[float, ...], package_paths: tuple[str, ...]) -> Built:
-    path = resources.resolve(resource, package_paths)
-    return _load(MeshFile(resource, path, scale, y_up=sources.rviz_turns_gltf()))
+def _from_file(resource: str, scale: tuple[float, ...], settings: Settings) -> Built:
+    path = resources.resolve(resource, settings.package_paths)
+    return _load(MeshFile(resource, path, scale, y_up=settings.turns_gltf))
 
 
 def _load(source: sources.Source) -> Built:

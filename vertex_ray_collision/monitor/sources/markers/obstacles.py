@@ -73,7 +73,7 @@ class Obstacles:
         self._set_lifetime(name, marker.lifetime)
         was_in_error = self._errors.pop(name, None) is not None
         try:
-            geometry = geometry_of(marker, self._context.settings.package_paths)
+            geometry = geometry_of(marker, self._context.settings)
             version = _Version(marker, frame_from_body, geometry, self._context.time.steady)
             self._change(name, obstacle, version, was_in_error)
         except VertexRayError as error:
