@@ -117,24 +117,34 @@ def measure_convex(count: int, seed: int = 0) -> np.ndarray:
     return np.array(rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=10_000)
-    parser.add_argument("--searched", type=int, default=500, help="pairs with a dense search")
-    options = parser.parse_args()
-    depths, parted, dense = measure_concave(options.count, options.searched).T
+def measure_batch(seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """1,000 concave pairs, 50 of them with a dense search, and 1,000 convex ones."""
+    return measure_concave(1000, 50, seed=seed), measure_convex(1000, seed)
+
+
+def report(batches: list[tuple[np.ndarray, np.ndarray]]) -> str:
+    concave, convex = (np.vstack(own) for own in zip(*batches, strict=True))
+    depths, parted, dense = concave.T
     band, rows = np.searchsorted(list(DEPTHS.values()), depths), []
     for index, name in enumerate(DEPTHS):
         own = band == index
         excess = (depths / dense - 1)[own & ~np.isnan(dense)]
         counts = own.sum(), parted[own].sum(), len(excess), (excess > 0.01).sum()
         rows.append([name, *(f"{int(n):,}" for n in counts), f"{excess.max(initial=0):.1%}"])
-    print(table(["Depth", "Pairs", "Parted", "Searched", "Over 1% deeper", "At most"], rows))
-    ours, theirs = measure_convex(options.count).T
+    ours, theirs = convex.T
     errors = np.abs(ours - theirs)
     beyond = np.sum(errors > np.maximum(0.01 * theirs, 1e-4))
-    print(f"\nConvex pairs: {len(ours):,}, of which {beyond} are over 1% and 0.1 mm from Coal's.")
-    print(f"Largest difference: {errors.max():.1e} m")
+    return (
+        table(["Depth", "Pairs", "Parted", "Searched", "Over 1% deeper", "At most"], rows)
+        + f"\n\nConvex pairs: {len(ours):,}; over 1% and 0.1 mm from Coal's depth: {beyond}; "
+        + f"largest difference: {errors.max():.1e} m"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--batches", type=int, default=10, help="of 1,000 pairs")
+    print(report([measure_batch(seed) for seed in range(parser.parse_args().batches)]))
 
 
 if __name__ == "__main__":
