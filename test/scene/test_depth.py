@@ -142,3 +142,19 @@ def test_the_depth_parts_real_links_by_coals_judgement(robots, instruction_set):
     depths, parted, dense = accuracy.measure_concave(200, 10, 100, len(instruction_set)).T
     assert parted.all()
     assert (depths[:10] < 1.1 * dense[:10]).all()
+
+
+def test_going_a_little_beyond_the_depth_stays_out_in_the_tip_of_a_wedge():
+    """The least shift is under the overhang, and going on the same way would run into it."""
+    scene = Scene(Robot.load(urdf(link("tool", cube(0.02)))))
+    roof = Mesh.box((2, 2, 0.5))
+    roof = (
+        (roof.vertices - (0, 0, -0.25)) @ at(rpy=(0, -0.5, 0))[:3, :3].T + (0, 0, 0.03),
+        roof.faces,
+    )
+    scene.add("wedge", joined(box((2, 2, 0.5), (0, 0, -0.23)), roof))
+    distance, normal = way_out(scene)
+    assert -0.1 < distance < -0.03
+    for beyond in (1e-5, 1e-4):
+        scene.set_pose("wedge", at(*(normal * (beyond - distance))))
+        assert not scene.check()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bodies.hpp"
+#include "depth/headroom.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -59,9 +60,15 @@ class DistanceSearch {
   }
 
   std::optional<SignedGap> measure(double bound) const {
-    if (options_.depths) return signed_gap(pair_, bound);
     const auto gap = pair_.gap({}, max(bound, kTouch));
     if (!pair_.overlaps({}, gap)) return gap ? std::optional(apart_by(*gap)) : std::nullopt;
+    if (options_.depths) {
+      // Once the list is full, a pair only needs to be shown no deeper than the last one.
+      const double enough = max(-bound, 0);
+      const Basis least = parting_shift(pair_, enough);
+      if (norm(least.shift) <= enough) return {};
+      return parted_by(pair_, with_headroom(pair_, least));
+    }
     const bool crossing = gap && gap->distance <= kTouch;
     const Vec3 shared = crossing ? gap->on_a : pair_.buried({}, unit(kProbes[0]))->point;
     return SignedGap{0, {}, shared, shared, {}};

@@ -50,11 +50,10 @@ inline SignedGap parted_by(const PlacedPair& pair, const Basis& basis) {
   return result;
 }
 
-// The signed distance, if it is at most `reach`. One above that may be left out, or come out too
-// low while still above it.
+// The signed distance; it may be left out if the bodies are over `reach` apart.
 inline std::optional<SignedGap> signed_gap(const PlacedPair& pair, double reach) {
   const auto gap = pair.gap({}, max(reach, kTouch));
-  if (pair.overlaps({}, gap)) return parted_by(pair, parting_shift(pair, max(-reach, 0)));
+  if (pair.overlaps({}, gap)) return parted_by(pair, parting_shift(pair, 0));
   if (!gap) return {};
   return apart_by(*gap);
 }
