@@ -83,12 +83,12 @@ struct Transform {
   Vec3 origin;
 
   Vec3 operator*(const Vec3& p) const { return rotation * p + origin; }
-  Transform operator*(const Transform& t) const {
+  [[gnu::always_inline]] Transform operator*(const Transform& t) const {
     return {rotation * t.rotation, *this * t.origin};
   }
   // The inverse, applied. Subtracting first keeps precision far from the world's origin.
   Vec3 undo(const Vec3& p) const { return rotation.undo(p - origin); }
-  Transform undo(const Transform& t) const {
+  [[gnu::always_inline]] Transform undo(const Transform& t) const {
     const Rotation& r = t.rotation;
     return {{rotation.undo(r.x), rotation.undo(r.y), rotation.undo(r.z)}, undo(t.origin)};
   }

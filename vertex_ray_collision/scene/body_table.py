@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from .. import limits
@@ -91,9 +91,10 @@ class BodyTable(Mapping[str, Body]):
         """Returns the entry of this name, or raises KeyError."""
         return self._by_name[name]
 
-    def name(self, slot: int) -> str:
-        """Returns the name of the body in this slot."""
-        return self._by_slot[slot]
+    @cached_property
+    def name(self) -> Callable[[int], str]:
+        """Gives the name of the body in a slot. Queries ask for the same few again and again."""
+        return cache(self._by_slot.__getitem__)
 
     @cached_property
     def entries(self) -> list[Entry]:

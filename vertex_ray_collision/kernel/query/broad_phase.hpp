@@ -5,13 +5,6 @@
 
 namespace vrc::VRC_ISA {
 
-struct Candidate {
-  uint32_t a, b;  // element ids; a's body precedes b's, and either may be an obstacle
-  float gap;      // between their padded boxes, along the axis where it is widest
-
-  bool operator<(const Candidate& other) const { return gap < other.gap; }
-};
-
 // A world in one configuration. It borrows its thread's buffers, so one exists per thread at a
 // time.
 class Stage {
@@ -61,9 +54,10 @@ class Stage {
   [[gnu::flatten]] double reach(const Candidate& c) const { return max(padding(c), 0.0) + kTouch; }
 
   // The checked pairs whose boxes come within their reach plus margin_of(e), in no order. `e` is
-  // the pair's first element, or either if both are obstacles.
+  // the pair's first element, or either if both are obstacles. A pair without an obstacle also gets
+  // `self_margin`.
   template <class Margin>
-  [[gnu::flatten]] std::vector<Candidate>& candidates(Margin margin_of) {
+  [[gnu::flatten]] std::vector<Candidate>& candidates(Margin margin_of, double self_margin = 0) {
     buffers_.candidates.clear();
     for (uint32_t first = 0; first < model.active_count; first += kWidth) {
       const int count = int(std::min<size_t>(kWidth, model.active_count - first));
@@ -71,7 +65,7 @@ class Stage {
       for (int lane = 0; lane < count; ++lane) {
         const uint32_t a = first + uint32_t(lane);
         const double margin = margin_of(a), by_rule = model.rule_paddings[a];
-        add_self_pairs(a, box_margin(max(model.self_padding, by_rule) + margin));
+        add_self_pairs(a, box_margin(max(model.self_padding, by_rule) + margin + self_margin));
         margins.lane[lane] = box_margin(max(model.padding, by_rule) + margin);
       }
       add_obstacle_pairs(first, count, margins);

@@ -84,7 +84,7 @@ class JointMotion {
       followed.push_back(stage_.bodies(escape.pair));
     }
     std::vector<Candidate>& candidates =
-        stage_.candidates([&](uint32_t e) { return travel_of(e) + farthest + margin_; });
+        stage_.candidates([&](uint32_t e) { return travel_of(e) + margin_; }, farthest);
     std::sort(candidates.begin(), candidates.end());
     for (const Candidate& c : candidates) {
       if (c.gap > stage_.reach(c) + (travel_of(c.a) + travel_of(c.b)) * end()) continue;

@@ -116,7 +116,9 @@ struct Transform8 {
         z(broadcast(t.rotation.z)),
         origin(broadcast(t.origin)) {}
   Vec8 rotate(const Vec8& v) const { return x * v.x + y * v.y + z * v.z; }
-  Vec8 operator*(const Vec8& p) const { return origin + x * p.x + y * p.y + z * p.z; }
+  [[gnu::always_inline]] Vec8 operator*(const Vec8& p) const {
+    return origin + x * p.x + y * p.y + z * p.z;
+  }
 };
 
 // Takes the lowest lane out of a mask.

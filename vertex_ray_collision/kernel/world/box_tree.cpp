@@ -54,7 +54,7 @@ void set_lane(BoxNode& node, int lane, NodePointer child) {
 
 // Reorders the items; `spare` has room for as many.
 NodePointer build(Item* items, Item* spare, size_t count) {
-  auto node = std::make_shared<BoxNode>();
+  auto node = make_aligned<BoxNode>();
   node->size = uint32_t(count);
   if (count <= kWidth) {
     for (size_t i = 0; i < count; ++i) set_lane(*node, int(i), *items[i].entry);
@@ -102,7 +102,7 @@ NodePointer with(NodePointer pointer, const Entry& entry, const GridPoint& point
   }
   const int level = highest_bit(differing_bits(pointer->cell, point));
   if (level > pointer->level) {  // outside the node's cell, so both go into a larger one
-    auto parent = std::make_shared<BoxNode>();
+    auto parent = make_aligned<BoxNode>();
     parent->size = pointer->size + 1;
     parent->cell = point;
     parent->level = level;

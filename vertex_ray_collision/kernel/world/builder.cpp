@@ -16,6 +16,13 @@ void each_included_side(World& world, const Body& body, Visit visit) {
   }
 }
 
+void prefetch_elements(const Body& body) {
+  constexpr size_t kCacheLine = 64;
+  if (body.elements.empty()) return;
+  const auto* first = reinterpret_cast<const char*>(body.elements.data());
+  for (size_t at = 0; at < sizeof(Element); at += kCacheLine) __builtin_prefetch(first + at);
+}
+
 void erase(std::vector<uint32_t>& slots, uint32_t slot) {
   slots.erase(std::find(slots.begin(), slots.end(), slot));
 }
@@ -182,9 +189,13 @@ void WorldBuilder::place_robot() {
 }
 
 void WorldBuilder::plant_tree() {
+  constexpr uint32_t kAhead = 8;
   std::vector<BoxTree::Entry> entries;
   entries.reserve(world_.slots.size());
   for (uint32_t index = 0; index < world_.slots.size(); ++index) {
+    // Bodies lie all over the heap, and waiting for each would take most of the time.
+    if (world_.holds(index + 2 * kAhead)) __builtin_prefetch(&world_.body(index + 2 * kAhead));
+    if (world_.holds(index + kAhead)) prefetch_elements(world_.body(index + kAhead));
     const Slot& slot = world_.slots[index];
     if (!slot.placed || !slot.body->is_obstacle) continue;
     for (const Element& element : slot.body->elements) entries.push_back(entry_of(element));

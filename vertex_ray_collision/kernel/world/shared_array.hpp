@@ -7,15 +7,17 @@
 #include <memory>
 #include <vector>
 
+#include "aligned.hpp"
+
 namespace vrc {
 
 // The object behind `pointer`, ready to be changed: made if missing, and copied first if shared.
 template <class T>
 T& unshared(std::shared_ptr<T>& pointer) {
   if (!pointer) {
-    pointer = std::make_shared<T>();
+    pointer = make_aligned<T>();
   } else if (pointer.use_count() > 1) {
-    pointer = std::make_shared<T>(*pointer);
+    pointer = make_aligned<T>(*pointer);
   }
   // Another thread may only just have let go of it; its reads come before our writes.
   std::atomic_thread_fence(std::memory_order_acquire);

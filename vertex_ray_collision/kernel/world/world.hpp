@@ -21,6 +21,15 @@ struct Placement {
   std::vector<Bounds> bounds;
 };
 
+// Two elements whose boxes are near. It is declared here, outside any instruction set, because
+// std::sort could not otherwise inline its comparison.
+struct Candidate {
+  uint32_t a, b;  // element ids; a's body precedes b's, and either may be an obstacle
+  float gap;      // between their padded boxes, along the axis where it is widest
+
+  bool operator<(const Candidate& other) const { return gap < other.gap; }
+};
+
 // The slots of the obstacles that match the two sides of a rule that includes pairs.
 using RuleSides = std::array<std::shared_ptr<std::vector<uint32_t>>, 2>;
 
