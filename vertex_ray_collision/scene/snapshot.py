@@ -108,8 +108,9 @@ class Snapshot:
 
     def contacts(self, q: Floats | None = None) -> list[Contact]:
         """Returns the pairs that collide."""
+        name, hits = self.table.name, self.world.hits
         return [
-            Contact(True, self.names(a, b), partial(self.world.hits, q, a, b))
+            Contact(True, (name(a), name(b)), partial(hits, q, a, b))
             for a, b in self.world.contacts(q)
         ]
 
