@@ -34,6 +34,12 @@
     #     frame: tool0
     #     carried: true
 
+    # Depth cameras, lidars and scanners add what they see. See docs/sensors.md.
+    # sensors:
+    #   camera:
+    #     topic: /camera/depth/image_rect_raw
+    #     type: depth
+
     # Without a URDF, list the links in the same way.
     # links:
     #   chassis:

@@ -18,6 +18,7 @@ from visualization_msgs.msg import MarkerArray, UVCoordinate
 from tools.monitor_rig import tf_message
 from tools.rig import transforms, values_of
 from vertex_ray_collision import VertexRayError
+from vertex_ray_collision.display.drawing import HIT_POINT
 from vertex_ray_collision.ros.outputs import clouds as our_clouds
 from vertex_ray_collision.wire import cdr, diagnostics, markers, trajectory
 from vertex_ray_collision.wire.transforms import Decoder
@@ -135,7 +136,7 @@ def test_sensor_msgs_py_and_the_fallback_agree(count):
     clouds = pytest.importorskip(
         "sensor_msgs_py.point_cloud2", reason="sensor_msgs_py is not on PyPI"
     )
-    points = np.arange(6 * count, dtype="<f4").view(our_clouds.HIT_POINT)
-    cloud = our_clouds.hit_cloud(Header(frame_id="map"), points)
+    points = np.arange(6 * count, dtype="<f4").view(HIT_POINT)
+    cloud = our_clouds.float_cloud(Header(frame_id="map"), points)
     assert cloud == our_clouds.plain_cloud(Header(frame_id="map"), points)
     assert clouds.read_points(cloud).tolist() == points.tolist()

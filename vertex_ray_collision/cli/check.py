@@ -42,7 +42,10 @@ def run(options: Namespace) -> int:
 def _summary(verdict: Verdict) -> dict[str, Any]:
     assert verdict.snapshot
     nearest = verdict.snapshot.clearance(None, math.inf)
-    assert nearest.points is not None
+    if nearest.points is None:
+        raise VertexRayError(
+            "only sensors would be checked, and they have no points; add obstacles"
+        )
     depths = _depths(verdict)
     return {
         "state": verdict.state,

@@ -17,6 +17,8 @@ from ..values import Floats, floats
 from . import joints
 
 _MESH_OPTIONS = ("pose_a", "pose_b", "scale_a", "scale_b")
+_SHAPE_SUFFIXES = (*formats.SUFFIXES, ".pcd")
+_ROOT = "<root>"  # the frame of an obstacle that is given beside a URDF
 
 
 class Inputs(NamedTuple):
@@ -30,15 +32,20 @@ class Inputs(NamedTuple):
 def load(options: Namespace) -> Inputs:
     """Options on the command line override the parameter file."""
     given = _from_file(Path(options.params), options.node) if options.params else {}
-    files = options.files
-    if files and all(Path(file).suffix.lower() in formats.SUFFIXES for file in files):
+    shapes = [file for file in options.files if Path(file).suffix.lower() in _SHAPE_SUFFIXES]
+    robots = [file for file in options.files if file not in shapes]
+    if len(robots) > 1 or (robots and len(shapes) > 1):
+        raise VertexRayError(
+            f"give mesh files ({listed(_SHAPE_SUFFIXES)}), or one URDF and at most one of them"
+        )
+    if shapes and not robots:
         given |= _mesh_parameters(options)
-    elif len(files) > 1:
-        raise VertexRayError(f"give mesh files ({listed(formats.SUFFIXES)}), or one URDF")
-    elif any(getattr(options, name, None) for name in _MESH_OPTIONS):
+    elif any(getattr(options, name, None) for name in _MESH_OPTIONS if not shapes or "_a" in name):
         raise VertexRayError("--pose and --scale are for mesh files; use --joints for a robot")
-    elif files:
-        given["robot_description"] = text_or_path(files[0])
+    elif robots:
+        given["robot_description"] = text_or_path(robots[0])
+        for file in shapes:
+            given |= _body_parameters(options, f"obstacles.{Path(file).name}", file, "b", _ROOT)
     overrides = {key: getattr(options, key, None) for key in ("method", "center", "padding")}
     overrides |= {
         "robot_description_semantic": text_or_path(options.srdf) if options.srdf else options.srdf,
@@ -52,7 +59,9 @@ def load(options: Namespace) -> Inputs:
     settings = node_settings.parse(given | {"use_robot_description": False})
     if not settings.robot_description.strip() and (waits_for_topic or not settings.has_links):
         raise VertexRayError("there is nothing to check; give two mesh files, or a URDF")
-    warnings: list[str] = []
+    warnings = [
+        f"{sensor.label} has no points here; only the node reads it" for sensor in settings.sensors
+    ]
     return Inputs(settings, load_scene(settings, warnings.append), warnings)
 
 
@@ -101,12 +110,18 @@ def _mesh_parameters(options: Namespace) -> dict[str, Any]:
     for file, name, side, group in zip(
         options.files, names, "ab", ("links", "obstacles"), strict=False
     ):
-        pose = _six(getattr(options, f"pose_{side}", None) or [0, 0, 0], f"--pose-{side}")
-        body = {"mesh": file, "frame": "world", "xyz": pose[:3], "rpy": pose[3:]}
-        body["scale"] = getattr(options, f"scale_{side}") or 1.0
-        body["y_up"] = options.y_up is not False
-        given |= {f"{group}.{name}.{key}": value for key, value in body.items()}
+        given |= _body_parameters(options, f"{group}.{name}", file, side, "world")
     return given
+
+
+def _body_parameters(
+    options: Namespace, label: str, file: str, side: str, frame: str
+) -> dict[str, Any]:
+    pose = _six(getattr(options, f"pose_{side}", None) or [0, 0, 0], f"--pose-{side}")
+    body: dict[str, Any] = {"mesh": file, "frame": frame, "xyz": pose[:3], "rpy": pose[3:]}
+    body["scale"] = getattr(options, f"scale_{side}") or 1.0
+    body["y_up"] = options.y_up is not False
+    return {f"{label}.{key}": value for key, value in body.items()}
 
 
 def _six(words: list[Any], option: str) -> list[float]:
@@ -131,6 +146,7 @@ def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
             inputs.warnings.extend(joints.limit_warnings(q, robot))
         link_poses = robot.link_poses(q)
         known = {frame: link_poses[link] for link, frame in scene.link_frames.items()}
+        known[_ROOT] = poses.IDENTITY
     elif options.joints:
         raise VertexRayError("--joints needs a URDF")
     for name, *words in options.frame:

@@ -5,6 +5,7 @@ from argparse import Namespace
 from typing import Any
 
 from ..errors import listed
+from ..geometry.mesh import Mesh
 from ..monitor.framed_scene import framed
 from . import inputs
 
@@ -20,7 +21,8 @@ def run(options: Namespace) -> int:
             "frame": framed(body).frame,
             "source": element.source,
             "size": element.mesh.size.tolist(),
-            "triangles": len(element.mesh.faces),
+            "triangles": len(element.mesh.faces) if isinstance(element.mesh, Mesh) else 0,
+            **({} if isinstance(element.mesh, Mesh) else {"points": len(element.mesh)}),
             "solid": element.mesh.is_solid,
         }
         for body in snapshot.bodies
@@ -44,6 +46,7 @@ def _text(report: dict[str, Any]) -> str:
     for body in report["bodies"]:
         size = " x ".join(f"{side:.3g}" for side in body["size"])
         kind = "solid" if body["solid"] else "surface"
+        kind = f"{body['points']} points" if "points" in body else kind
         rows.append(
             [body["name"], body["role"], size, str(body["triangles"]), kind, body["source"]]
         )

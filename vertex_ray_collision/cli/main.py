@@ -113,7 +113,7 @@ def _add_scene_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="*",
         metavar="FILE",
-        help="mesh files, or a URDF or xacro file, or - for standard input",
+        help="mesh or cloud files, or a URDF or xacro file (- for standard input) and an obstacle",
     )
     parser.add_argument("--params", metavar="YAML", help="the node's parameter file")
     parser.add_argument("--node", help="the node's full name, if that file has several")

@@ -23,7 +23,8 @@ def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floa
 
     figure = Figure(figsize=(9, 8), facecolor=_BACKGROUND)
     axes = figure.add_axes((0, 0, 1, 0.95), projection="3d", computed_zorder=False)
-    triangles, colors, titles = [], [], [verdict.state]
+    triangles, colors, titles = [np.empty((0, 3, 3))], [np.empty((0, 4))], [verdict.state]
+    dots = []
     for marker in Drawing().markers(verdict, settings):
         pose = poses.from_quaternions(np.array([marker.pose]))[0]
         points = poses.apply(
@@ -42,12 +43,18 @@ def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floa
             axes.add_collection3d(lines)
         elif marker.kind == Kind.SPHERE_LIST:
             axes.scatter(*points.T, color=marker.color, s=10, depthshade=False, zorder=3)
+        elif marker.kind == Kind.POINTS:
+            dots.append(points)
+            axes.scatter(*points.T, color=marker.color, s=1, depthshade=False, zorder=0)
         else:
             titles.append(marker.text)
     surface = np.vstack(triangles)
-    axes.add_collection3d(Poly3DCollection(surface, facecolors=np.vstack(colors), lw=0, zorder=1))
+    if len(surface):
+        faces = Poly3DCollection(surface, facecolors=np.vstack(colors), lw=0, zorder=1)
+        axes.add_collection3d(faces)
 
-    low, high = surface.min(axis=(0, 1)), surface.max(axis=(0, 1))
+    everything = np.vstack([surface.reshape(-1, 3), *dots])
+    low, high = everything.min(axis=0), everything.max(axis=0)
     margin = 0.05 * (high - low).max() + 1e-6
     low, high = low - margin, high + margin
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), zlim=(low[2], high[2]))

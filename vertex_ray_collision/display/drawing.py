@@ -10,19 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..geometry import poses
+from ..geometry.cloud import Cloud
 from ..geometry.mesh import Mesh
 from ..monitor.framed_scene import FramedBody, framed
 from ..monitor.verdict import CLEAR, COLLISION, UNKNOWN, Verdict
-from ..scene.body import Role
+from ..scene.body import Body, Role
 from ..scene.results import Hits, RayKind
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
-from . import sketch
+from . import clouds, sketch
 
-BODIES, RAYS, HIT_RAYS, HIT_POINTS, NEAREST, LABELS = NAMESPACES = (
+BODIES, CLOUDS, RAYS, HIT_RAYS, HIT_POINTS, NEAREST, LABELS = NAMESPACES = (
     "bodies",
+    "clouds",
     "rays",
     "hit_rays",
     "hit_points",
@@ -53,6 +55,16 @@ def _pose_row(pose: Floats) -> tuple[float, ...]:
     return (*pose[:3, 3].tolist(), *poses.to_quaternion(pose).tolist())
 
 
+def _color(body: FramedBody, state: str) -> tuple[float, ...]:
+    if body.color:
+        return body.color if state in (CLEAR, NEAR) else COLORS[state]
+    return (OBSTACLE_COLORS if body.role is Role.OBSTACLE else COLORS)[state]
+
+
+def _meshes(body: Body) -> list[tuple[Mesh, Floats]]:
+    return [(e.mesh, e.body_from_mesh) for e in body.elements if isinstance(e.mesh, Mesh)]
+
+
 def _id(name: str) -> int:
     """The same for the same name, in every message and every run."""
     return zlib.crc32(name.encode(errors="replace")) >> 1
@@ -66,6 +78,7 @@ class Drawing:
         self._sketches: dict[tuple[Any, ...], Floats] = {}
         self._shapes: list[list[tuple[Floats, Floats, Floats]]] = []  # triangles, shades, rays
         self._drawn: dict[tuple[Any, ...], list[Marker]] = {}
+        self._thinned: dict[tuple[Cloud, int], Floats] = {}
         self._unit = 0.01  # a hundredth of the robot's size, in metres
         self._last_poses: dict[str, Floats] = {}
 
@@ -82,6 +95,7 @@ class Drawing:
             states.update(dict.fromkeys(nearest.names or (), NEAR))
         drawn = [
             *self._bodies(snapshot, verdict.frame, states),
+            *self._clouds(snapshot, states, settings.marker_triangles // 2),
             *self._hits(verdict, settings.marker_rays),
         ]
         lines = [f"{a} hits {b}" for a, b in verdict.colliding_pairs]
@@ -96,11 +110,11 @@ class Drawing:
         return _with_distinct_ids(drawn)
 
     def _prepare(self, snapshot: Snapshot, settings: Settings) -> None:
-        parts = [(body.name, body.role, body.elements) for body in snapshot.bodies]
+        parts = [(body.name, body.role, [m for m, _ in _meshes(body)]) for body in snapshot.bodies]
         wanted = parts, snapshot.options, settings.marker_triangles, settings.marker_rays
         if wanted == self._prepared_for:
             return
-        meshes = [element.mesh for body in snapshot.bodies for element in body.elements]
+        meshes = [mesh for _, _, own in parts for mesh in own]
         faces = sketch.shares([len(mesh.faces) for mesh in meshes], settings.marker_triangles)
         rays = sketch.shares([len(mesh.vertices) for mesh in meshes], settings.marker_rays)
         old, self._sketches = self._sketches, {}
@@ -123,7 +137,7 @@ class Drawing:
             )
             for mesh, face_share, ray_share in zip(meshes, faces, rays, strict=True)
         )
-        self._shapes = [[next(shapes) for _ in body.elements] for body in snapshot.bodies]
+        self._shapes = [[next(shapes) for _ in own] for _, _, own in parts]
         links = [e.mesh.size for b in snapshot.bodies if b.role is Role.LINK for e in b.elements]
         self._unit = max(float(np.linalg.norm(links)), 0.1) / 100
         self._last_poses = {n: p for n, p in self._last_poses.items() if n in snapshot}
@@ -141,19 +155,17 @@ class Drawing:
             else:
                 continue
             state, known = states[body.name], pose is not None
-            key = i, state, known, body.frame, body.frame_from_body.tobytes()
+            key = i, state, known, body.frame, body.frame_from_body.tobytes(), body.elements
             self._drawn[key] = old.get(key) or list(self._body(i, body, state, known))
             yield from self._drawn[key]
 
     def _body(self, index: int, body: FramedBody, state: str, known: bool) -> Iterator[Marker]:
-        color = (OBSTACLE_COLORS if body.role is Role.OBSTACLE else COLORS)[state]
-        if body.color:
-            color = body.color if state in (CLEAR, NEAR) else COLORS[state]
-        for number, element in enumerate(body.elements):
+        color = _color(body, state)
+        for number, (_, body_from_mesh) in enumerate(_meshes(body)):
             triangles, shades, rays = self._shapes[index][number]
             placed: dict[str, Any] = {
                 "id": _id(f"{body.name} {number}"),
-                "pose": _pose_row(body.frame_from_body @ element.body_from_mesh),
+                "pose": _pose_row(body.frame_from_body @ body_from_mesh),
                 "frame_locked": True,
                 "text": body.name,
             }
@@ -163,6 +175,37 @@ class Drawing:
             if len(rays) and known:
                 faint = self._lines(RAYS, body.frame, rays, 0.2, (1.0, 1.0, 1.0, 0.4))
                 yield faint._replace(**placed)
+
+    def _clouds(self, snapshot: Snapshot, states: dict[str, str], most: int) -> Iterator[Marker]:
+        """Only the hits show which points collide, so a cloud's colour says just if it is known."""
+        found = [
+            (framed(body), element.body_from_mesh, element.mesh)
+            for body in snapshot.bodies
+            for element in body.elements
+            if isinstance(element.mesh, Cloud)
+            and len(element.mesh)
+            and body.name in self._last_poses
+        ]
+        old, self._thinned = self._thinned, {}
+        counts = sketch.shares([len(cloud) for _, _, cloud in found], most)
+        for (body, body_from_cloud, cloud), count in zip(found, counts, strict=True):
+            if (points := old.get((cloud, count))) is None:
+                pose = self._last_poses[body.name] @ body_from_cloud
+                points = clouds.thinned(cloud, pose, self._robot_places(snapshot).mean(0), count)
+            self._thinned[cloud, count] = points
+            marker = Marker(CLOUDS, _id(body.name), body.frame, Kind.POINTS, points=points)
+            yield marker._replace(
+                pose=_pose_row(body.frame_from_body @ body_from_cloud),
+                scale=(max(2 * cloud.radius, self._unit),) * 3,
+                color=(*_color(body, UNKNOWN if states[body.name] == UNKNOWN else CLEAR), 1.0),
+                frame_locked=True,
+                text=body.name,
+            )
+
+    def _robot_places(self, snapshot: Snapshot | None) -> Floats:
+        names = [body.name for body in snapshot.robot_bodies] if snapshot else []
+        places = [self._last_poses[name][:3, 3] for name in names if name in self._last_poses]
+        return np.array(places or [np.zeros(3)])
 
     def _hits(self, verdict: Verdict, most: int) -> Iterator[Marker]:
         hits = [contact.hits for contact in verdict.contacts if len(contact.hits)]
@@ -193,10 +236,7 @@ class Drawing:
         """Text above the robot, where it hides nothing."""
         if len(lines) > _MOST_LABELS:
             lines = [*lines[: _MOST_LABELS - 1], f"and {len(lines) - _MOST_LABELS + 1} more"]
-        names = [body.name for body in verdict.snapshot.robot_bodies] if verdict.snapshot else []
-        places = [self._last_poses[n][:3, 3] for n in names if n in self._last_poses] or [
-            np.zeros(3)
-        ]
+        places = self._robot_places(verdict.snapshot)
         x, y, _ = np.mean(places, axis=0).tolist()
         height = 7 * self._unit
         z = float(np.max(places, axis=0)[2]) + 30 * self._unit + height * len(lines) / 2

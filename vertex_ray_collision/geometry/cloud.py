@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
+import os
 import reprlib
+import warnings
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import limits, values
-from ..errors import VertexRayError
+from ..errors import VertexRayError, VertexRayWarning, about
 from ..kernel import _native
 from ..values import Floats
+from . import resources
+from .formats import clouds
 from .mesh import Mesh
+from .resources import PackagePaths
 
 Points: TypeAlias = NDArray["np.floating[Any]"]  # single or double precision
+
+_MILLIMETRE_SIZE = 500.0  # a loaded cloud this many metres across is probably not in metres
 
 
 class Cloud:
@@ -37,6 +45,28 @@ class Cloud:
             raise VertexRayError(
                 f"the cloud is over {limits.MESH_SIZE:g} m across; check the units"
             )
+
+    @staticmethod
+    def load(
+        resource: str | os.PathLike[str],
+        scale: ArrayLike = 1.0,
+        package_paths: PackagePaths = (),
+        *,
+        radius: float = 0.0,
+    ) -> Cloud:
+        """Read the points of a PCD or PLY file.
+
+        Args:
+            resource: A path, a file:// or a package:// address.
+            scale: One factor or three, for the points.
+            package_paths: Folders that are, or hold, packages outside the ament index.
+            radius: The radius of each ball in metres.
+        """
+        path = resources.resolve(resource, package_paths)
+        cloud = load_cloud_file(path, values.triple(scale, "scale"), radius)
+        if doubt := cloud_unit_warning(cloud, str(resource)):
+            warnings.warn(doubt, VertexRayWarning, stacklevel=2)
+        return cloud
 
     @classmethod
     def _from_kernel(cls, shape: _native.Shape, radius: float) -> Cloud:
@@ -109,6 +139,23 @@ def checked_geometry(geometry: object) -> Geometry:
             "Make one with Mesh.load or Cloud(points)"
         )
     return geometry
+
+
+def load_cloud_file(path: Path, scale: Floats, radius: float = 0.0) -> Cloud:
+    """Return the cloud in a file."""
+    with about(str(path)):
+        if not (np.abs(scale) > 1e-12).all() or np.abs(scale).max() > limits.COORDINATE:
+            raise VertexRayError(f"scale must be neither zero nor huge; got {scale.tolist()}")
+        with np.errstate(all="ignore"):
+            return Cloud(clouds.read(path) * scale, radius)
+
+
+def cloud_unit_warning(cloud: Cloud, name: str) -> str | None:
+    """Return what to tell the user if a loaded cloud looks like it is in millimetres."""
+    if cloud.size.max() < _MILLIMETRE_SIZE:
+        return None
+    size = " x ".join(f"{side:.3g}" for side in cloud.size)
+    return f"{name} measures {size} m; if it is in millimetres, set its scale to 0.001"
 
 
 def checked_points(points: ArrayLike) -> Points:

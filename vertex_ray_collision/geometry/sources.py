@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from . import formats, primitives
+from .cloud import Cloud, Geometry, cloud_unit_warning, load_cloud_file
+from .formats import clouds
 from .mesh import Mesh, load_file, unit_warning
 
 _ROS_1_AFTER_K = ("lunar", "melodic", "noetic", "one")
@@ -69,7 +71,17 @@ def load(source: Source, read: formats.Reader = formats.read) -> Mesh:
     return mesh
 
 
-def doubts(source: Source, mesh: Mesh) -> list[str]:
+def load_geometry(source: Source) -> Geometry:
+    """Returns what `load` does, or a cloud for a file that holds only points."""
+    if isinstance(source, MeshFile) and clouds.holds_cloud(source.path):
+        return load_cloud_file(source.path, np.array(source.scale))
+    return load(source)
+
+
+def doubts(source: Source, mesh: Geometry) -> list[str]:
     """Returns warnings about a loaded source, such as a size that suggests millimetres."""
-    doubt = unit_warning(mesh, source.resource) if isinstance(source, MeshFile) else None
+    if not isinstance(source, MeshFile):
+        return []
+    name = source.resource
+    doubt = cloud_unit_warning(mesh, name) if isinstance(mesh, Cloud) else unit_warning(mesh, name)
     return [doubt] if doubt else []

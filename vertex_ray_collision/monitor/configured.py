@@ -1,4 +1,4 @@
-"""The part of the scene that the parameters give: a URDF, `links.*` and `obstacles.*`."""
+"""The part of the scene that the parameters give: a URDF, its bodies and its sensors."""
 
 from collections.abc import Callable, Mapping
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import VertexRayError, about
 from ..geometry import sources
+from ..geometry.cloud import Cloud
 from ..geometry.poses import IDENTITY
 from ..robot.documents import Document
 from ..robot.robot import Blueprint, Element, Robot
@@ -15,6 +16,7 @@ from ..settings.bodies import BodySettings
 from ..settings.parameters import Settings
 from ..values import Floats
 from .framed_scene import FramedBody, FramedScene
+from .sources.sensors import sensor_body
 from .verdict import Verdict
 
 
@@ -46,9 +48,13 @@ def load_scene(settings: Settings, warn: Callable[[str], None] = lambda _: None)
     for given in settings.bodies:
         with about(given.label):
             if source := given.source(settings.package_paths):
-                mesh = sources.load(source)
+                mesh = sources.load_geometry(source)
                 scene.put(given.label, _body(given, Element(mesh, IDENTITY, str(source)), settings))
                 warnings += [f"{given.label}: {text}" for text in sources.doubts(source, mesh)]
+    for sensor in settings.sensors:
+        scene.put(sensor.label, sensor_body(sensor, Cloud([]), scene.fixed_frame))
+        if doubt := sensor.options.padding_warning():
+            warnings.append(f"{sensor.label}: {doubt}")
     if (causes := scene.causes()) and not settings.reads_description_topic:
         raise VertexRayError(str(causes[0]))
     for text in warnings:

@@ -175,19 +175,29 @@ class FramedScene:
             poses: The pose of each of `frames` in the fixed frame, (n, 4, 4).
             missing: The rows that hold no pose. The bodies on those frames take part in no pair.
         """
+        self._poses = self._move(self.builder, poses, missing)
+        return self.builder.snapshot()
+
+    def copy_at(self, poses: Floats, missing: Collection[int] = ()) -> Snapshot:
+        """Return the scene as `place` would, but leave this one where it is."""
+        builder = self.builder.snapshot().edit()
+        self._move(builder, poses, missing)
+        return builder.snapshot()
+
+    def _move(self, builder: SceneBuilder, poses: Floats, missing: Collection[int]) -> Floats:
+        """Place a builder that stands as `_poses` say, and return the poses that it then has."""
         frames = self.frames
         if missing:
             poses = poses.copy()
             poses[list(missing)] = np.nan
             lost = [row for row in missing if not np.isnan(self._poses[row, 3, 3])]
-            self.builder.unplace([slot for row in lost for slot in self._members[frames[row]]])
+            builder.unplace([slot for row in lost for slot in self._members[frames[row]]])
         moved = (poses != self._poses).any(axis=(1, 2)) & (poses[:, 3, 3] == 1)
-        self._poses = poses
         if groups := [self._members[frames[row]] for row in moved.nonzero()[0].tolist()]:
             slots = np.fromiter(chain.from_iterable(groups), np.int64)
             frame_poses = np.repeat(poses[moved], [len(group) for group in groups], axis=0)
-            self.builder.place(slots, frame_poses @ self._offsets[slots])
-        return self.builder.snapshot()
+            builder.place(slots, frame_poses @ self._offsets[slots])
+        return poses
 
     def _admit(self, subject: str, body: FramedBody) -> None:
         try:

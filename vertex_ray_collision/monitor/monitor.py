@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import TypeAlias
 
-from ..errors import explain
+from ..errors import VertexRayError, explain
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..wire.cdr import SECOND
@@ -18,6 +18,7 @@ from .source import Context, Source
 from .sources.clock import ClockSource
 from .sources.description import DescriptionSource
 from .sources.markers import MarkerSource
+from .sources.sensors import SensorSource
 from .sources.transforms import TransformSource
 from .verdict import CLEAR, Cause, Verdict
 
@@ -29,6 +30,7 @@ SOURCES: tuple[Callable[[Context], Source], ...] = (
     TransformSource,
     DescriptionSource,
     MarkerSource,
+    SensorSource,
 )
 
 
@@ -56,7 +58,11 @@ class Monitor:
         self._read_clocks, self._live = read_clocks, live
         self._clock = ClockSource(self.context)
         self._sources = [self._clock, *(make(self.context) for make in SOURCES)]
-        self._by_topic = {topic: source for source in self._sources for topic in source.topics}
+        self._by_topic: dict[str, Source] = {}
+        for source in self._sources:
+            for topic in source.topics:
+                if self._by_topic.setdefault(topic, source) is not source:
+                    raise VertexRayError(f"the topic {topic} is given for two kinds of input")
         self._locator = Locator(self.context)
         self._discovery: Discovery | None = None
         self._failures: dict[Source, Cause] = {}  # they stay, since work may be half done

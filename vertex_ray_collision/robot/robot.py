@@ -11,6 +11,7 @@ import numpy as np
 from .. import values
 from ..errors import VertexRayError, VertexRayWarning, about
 from ..geometry import formats, resources, sources
+from ..geometry.cloud import Geometry
 from ..geometry.mesh import Mesh
 from ..geometry.resources import PackagePaths, PathLike
 from ..values import Floats
@@ -25,11 +26,17 @@ from .xacro_expansion import Arguments, XacroArgs
 
 @dataclass(frozen=True, eq=False)
 class Element:
-    """One mesh of a body, where it sits in the body, and what it was made from."""
+    """One mesh or cloud of a body, where it sits in the body, and what it was made from."""
 
-    mesh: Mesh
+    mesh: Geometry
     body_from_mesh: Floats
     source: str = "mesh"
+
+
+class LinkElement(Element):
+    """An element that a URDF gives, which is always a mesh."""
+
+    mesh: Mesh
 
 
 class Blueprint(NamedTuple):
@@ -73,13 +80,13 @@ class Robot:
     def __init__(self, blueprint: Blueprint, read: formats.Reader = formats.read) -> None:
         self.description, self.semantics, self.kinematics = blueprint
         self.warnings = [*self.description.warnings, *self.semantics.warnings]
-        self.elements: dict[str, tuple[Element, ...]] = {}
+        self.elements: dict[str, tuple[LinkElement, ...]] = {}
         for link, collisions in self.description.links.items():
             elements = []
             for source, pose, line in collisions:
                 with about(f"{self.description.label}: link '{link}': line {line}"):
                     mesh = sources.load(source, read)
-                elements.append(Element(mesh, pose, str(source)))
+                elements.append(LinkElement(mesh, pose, str(source)))
                 self.warnings += [f"link '{link}': {text}" for text in sources.doubts(source, mesh)]
             if elements:
                 self.elements[link] = tuple(elements)

@@ -21,6 +21,7 @@ class PublisherWatch:
     Attributes:
         living: The publishers as of the last `refresh`.
         any_latched: Whether any of them is transient-local.
+        all_reliable: Whether there are any, and all are reliable. Likewise `all_latched`.
         ever: How many have been listed so far.
         left: Whether any was gone in the last `refresh`.
         returned: Whether any was back then after being gone, as after a network outage.
@@ -28,7 +29,7 @@ class PublisherWatch:
 
     def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile) -> None:
         self.living: tuple[Publisher, ...] = ()
-        self.any_latched = False
+        self.any_latched = self.all_reliable = self.all_latched = False
         self.ever = 0
         self.left = self.returned = False
         self._node, self._topic, self._qos = node, topic, qos
@@ -79,6 +80,8 @@ class PublisherWatch:
             for id, end in by_id.items()
         }
         self.any_latched = any(_is_latched(end.qos_profile) for end in ends)
+        self.all_reliable = bool(ends) and all(_is_reliable(end.qos_profile) for end in ends)
+        self.all_latched = bool(ends) and all(_is_latched(end.qos_profile) for end in ends)
         self._listed_at = self._counted_at = now
 
     def _mismatch(self, end: Any) -> str:

@@ -13,7 +13,7 @@ from ..monitor.present import Present
 from ..scene.scene import Scene
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
-from . import clocks, parameters
+from . import clocks, parameters, topics
 from .outputs.health import HealthReports
 from .outputs.log import Log
 from .outputs.verdicts import VerdictTopics
@@ -44,11 +44,11 @@ class CollisionNode(Node):
         log = Log(self, threads)
         self._monitor = Monitor(declared.initial, clocks.read_clocks, threads.loader, log.warn)
         context = self._monitor.context
-        self._verdict_topics = VerdictTopics(self, threads, log)
+        self._verdict_topics = VerdictTopics(self, threads, log, context.settings)
         self._health = HealthReports(self, context, log)
-        self._inputs = Subscriptions(
-            self, self._monitor.topics, lambda: context.settings.use_sim_time
-        )
+        known = topics.inputs(context.settings)
+        inputs = {name: known[name] for name in self._monitor.topics}
+        self._inputs = Subscriptions(self, inputs, lambda: context.settings.use_sim_time)
         TrajectoryServer(self, threads.requests, self._present)
         declared.warn_of_unused_overrides(log.warn)
         declared.on_change(self._configure)

@@ -15,6 +15,7 @@ from ..settings import parameters as settings
 from ..settings import params_file
 from ..settings.bodies import KEYS
 from ..settings.parameters import PARAMETERS, Settings
+from ..settings.sensors import SENSOR_KEYS
 from . import topics
 
 _CHANGEABLE = {*PARAMETERS, "use_sim_time"}
@@ -56,14 +57,16 @@ class Parameters:
             if name.startswith("qos_overrides."):
                 node.declare_parameter(name, None, _descriptor("A QoS policy.", False))
             elif name not in PARAMETERS and not settings.is_ros_own(name):
-                meaning = KEYS[name.rpartition(".")[2]]
+                keys = SENSOR_KEYS if name.startswith("sensors.") else KEYS
+                meaning = keys[name.rpartition(".")[2]]
                 node.declare_parameter(name, None, _descriptor(meaning, False))
 
     def warn_of_unused_overrides(self, warn: Callable[[str], None]) -> None:
         """Name the QoS overrides for topics that the node lacks. A shared file may have some."""
         node = self._node
         own = {end.topic_name for end in (*node.publishers, *node.subscriptions)}
-        own |= {node.resolve_topic_name(name, only_expand=True) for name in topics.INPUTS}
+        inputs = topics.inputs(self.initial)
+        own |= {node.resolve_topic_name(name, only_expand=True) for name in inputs}
         for name in self._given:
             group, _, rest = name.partition(".")
             topic = rest.partition(".")[0]

@@ -2,7 +2,7 @@
 
 import copy
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
@@ -12,7 +12,7 @@ from ..monitor.inputs import Input, Loss, Message, Publishers
 from . import clocks
 from .graph import PublisherWatch
 from .inbox import Inbox, Taken
-from .topics import INPUTS, Topic, overridden
+from .topics import INPUTS, Topic, overridden, queue
 
 _MOST_REMEMBERED = 4000  # messages, in order to know their second copies
 
@@ -100,12 +100,37 @@ class IncrementalSubscription(Subscription):
             self._second = None
 
 
+class AdaptiveSubscription(Subscription):
+    """A sensor's topic. It starts best-effort and volatile, which matches any publisher.
+
+    Best effort loses large frames, and a volatile subscription misses a CameraInfo that was sent
+    once. So it follows what all publishers offer, unless the user has chosen its QoS.
+    """
+
+    def __init__(self, node: Node, name: str, topic: Topic) -> None:
+        super().__init__(node, name, topic)
+        self._is_chosen = self._inbox.qos is not topic.qos
+
+    def take(self, now: int) -> list[Input]:
+        """Return the inputs since the last call."""
+        inputs, watch = super().take(now), self._watch
+        changed = inputs and isinstance(inputs[0], Publishers)
+        if changed and watch.living and not self._is_chosen:
+            qos = queue(self._inbox.qos.depth, watch.all_latched, watch.all_reliable)
+            if qos != self._inbox.qos:
+                self._inbox.close()
+                self._inbox = Inbox(self._node, self._kind, self._name, qos)
+        return inputs
+
+
 class Subscriptions:
     """All the monitor's topics. /clock is subscribed only once simulated time is asked for."""
 
-    def __init__(self, node: Node, names: Sequence[str], simulated: Callable[[], bool]) -> None:
-        self._node, self._simulated = node, simulated
-        self._by_name = {name: self._subscribe(name) for name in names if name != "/clock"}
+    def __init__(
+        self, node: Node, topics: Mapping[str, Topic], simulated: Callable[[], bool]
+    ) -> None:
+        self._node, self._topics, self._simulated = node, topics, simulated
+        self._by_name = {name: self._subscribe(name) for name in topics if name != "/clock"}
         overridden(node, "/clock", "subscription", INPUTS["/clock"].qos)  # to find errors now
 
     def take(self) -> list[Input]:
@@ -126,6 +151,8 @@ class Subscriptions:
         return inputs
 
     def _subscribe(self, name: str) -> Subscription:
-        topic = INPUTS[name]
+        topic = self._topics[name]
+        if topic.adaptive:
+            return AdaptiveSubscription(self._node, name, topic)
         kind = IncrementalSubscription if topic.incremental else Subscription
         return kind(self._node, name, topic)

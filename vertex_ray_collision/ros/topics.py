@@ -8,7 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import PointCloud2
+from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
 from std_msgs.msg import Bool, Float64, String
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
@@ -16,6 +16,8 @@ from visualization_msgs.msg import MarkerArray
 
 from .. import values
 from ..errors import about
+from ..settings.parameters import Settings
+from ..settings.sensors import CAMERA_INFO, topic_types
 from ..wire.cdr import scalar
 
 try:
@@ -37,11 +39,13 @@ class Topic(NamedTuple):
     Attributes:
         incremental: Whether each message builds on those before it. Lost ones are then looked for,
             and what a latched publisher sent earlier is fetched too.
+        adaptive: Whether the subscription becomes reliable, or latched, when all publishers are.
     """
 
     kind: Any
     qos: Any
     incremental: bool = False
+    adaptive: bool = False
 
 
 def queue(depth: int, latched: bool = False, reliable: bool = True) -> QoSProfile:
@@ -61,6 +65,7 @@ OUTPUTS = {
     "~/obstacle_clearance": Topic(Float64, queue(10)),
     "~/markers": Topic(MarkerArray, queue(10)),
     "~/hit_points": Topic(PointCloud2, queue(5)),
+    "~/sensors/<name>/points": Topic(PointCloud2, queue(1)),
     "~/trajectory_status": Topic(DiagnosticArray, queue(100)),
     "/diagnostics": Topic(DiagnosticArray, queue(10)),
 }
@@ -72,6 +77,15 @@ INPUTS = {
     "~/check_trajectory": Topic(JointTrajectory, queue(100)),
     "/clock": Topic(Clock, queue(10, reliable=False)),
 }
+_SENSOR_KINDS = {"cloud": PointCloud2, "depth": Image, "scan": LaserScan, CAMERA_INFO: CameraInfo}
+
+
+def inputs(settings: Settings) -> dict[str, Topic]:
+    """Return INPUTS, and the topics that the settings name."""
+    return INPUTS | {
+        name: Topic(_SENSOR_KINDS[kind], queue(2, reliable=False), adaptive=True)
+        for name, kind in topic_types(settings.sensors).items()
+    }
 
 
 def publisher(node: Node, topic: str, name: str = "") -> Any:

@@ -24,7 +24,7 @@ class TrajectoryServer:
         self._name = node.get_fully_qualified_name()
         self._answers = topics.publisher(node, "~/trajectory_status")
         self._jobs: list[Future[None]] = []
-        kind, qos, _ = topics.INPUTS[_TOPIC]
+        kind, qos = topics.INPUTS[_TOPIC][:2]
         qos = topics.overridden(node, _TOPIC, "subscription", qos)
         topics.raw_subscription(node, kind, _TOPIC, self._request, qos)
 

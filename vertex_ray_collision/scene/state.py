@@ -265,7 +265,7 @@ class SceneState:
 
 
 def _elements(mesh: Geometry) -> tuple[Element, ...]:
-    return (Element(checked_geometry(mesh), IDENTITY),)  # type: ignore[arg-type]
+    return (Element(checked_geometry(mesh), IDENTITY),)
 
 
 def _padding(value: float) -> float:

@@ -13,7 +13,7 @@ from ..geometry.sources import MeshFile, Primitive, Source
 from ..values import Floats
 
 KEYS = {
-    "mesh": "A mesh file: a path, a file:// or a package:// address.",
+    "mesh": "A mesh, or a PCD or PLY cloud: a path, a file:// or a package:// address.",
     "box": "Full extents [x, y, z].",
     "sphere": "Radius.",
     "cylinder": "[radius, length], along z.",

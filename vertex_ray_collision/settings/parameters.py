@@ -13,6 +13,7 @@ from ..robot.xacro_expansion import parse_assignments
 from ..scene.options import Options
 from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob
 from .bodies import BodySettings, parse_bodies, split_key
+from .sensors import SensorSettings, parse_sensors
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
@@ -82,6 +83,7 @@ class Settings:
     marker_triangles: int = _parameter(20000, "Triangles drawn, at most.", (100, 1e6))
     marker_rays: int = _parameter(1500, "Rays drawn, at most; likewise hits.", (1, 1e6))
     bodies: tuple[BodySettings, ...] = ()
+    sensors: tuple[SensorSettings, ...] = ()
     use_sim_time: bool = False
 
     @cached_property
@@ -140,7 +142,7 @@ def is_ros_own(name: str) -> bool:
 
 def parse(given: Mapping[str, object]) -> Settings:
     """Settings from parameters by their dotted names. None stands for YAML's empty list."""
-    plain, of_bodies = {}, {}
+    plain, of_bodies, of_sensors = {}, {}, {}
     for name, value in given.items():
         if name in PARAMETERS:
             plain[name] = _convert(name, value)
@@ -148,17 +150,22 @@ def parse(given: Mapping[str, object]) -> Settings:
             plain[name] = values.flag(value, name)
         elif split_key(name):
             of_bodies[name] = value
+        elif name.partition(".")[0] == "sensors":
+            of_sensors[name] = value
         elif not is_ros_own(name):
             head, dot, rest = name.partition(".")
             known = [*PARAMETERS, _ROS_OWN[0]]
             known += [
                 f"{group}.{rest if dot else '<name>.mesh'}" for group in ("links", "obstacles")
             ]
+            known.append(f"sensors.{rest if dot else '<name>.topic'}")
             with about(f"unknown parameter '{name}'"):
                 if head in ("links", "obstacles"):
                     raise VertexRayError(f"give each body a name, as in {head}.table.box")
                 raise VertexRayError(suggest(name, known))
-    settings = Settings(**plain, bodies=parse_bodies(of_bodies))
+    bodies = parse_bodies(of_bodies)
+    sensors = parse_sensors(of_sensors, (body.name for body in bodies))
+    settings = Settings(**plain, bodies=bodies, sensors=sensors)
     settings.options, settings.rules  # noqa: B018 (both check their values)
     with about("xacro_args"):
         parse_assignments(settings.xacro_args)

@@ -91,7 +91,7 @@ def _leaves(loader: Any, node: Any, keys: tuple[str, ...]) -> Iterator[tuple[tup
 
 def has_bodies(section: Iterable[str]) -> bool:
     """Whether a section is meant for a node like ours."""
-    return any(name.startswith(("links.", "obstacles.")) for name in section)
+    return any(name.startswith(("links.", "obstacles.", "sensors.")) for name in section)
 
 
 def applies(pattern: str, node: str) -> bool:

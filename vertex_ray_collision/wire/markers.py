@@ -17,7 +17,9 @@ class Kind(enum.IntEnum):
     SPHERE = 2
     CYLINDER = 3
     LINE_LIST = 5
+    CUBE_LIST = 6
     SPHERE_LIST = 7
+    POINTS = 8
     TEXT_VIEW_FACING = 9
     MESH_RESOURCE = 10
     TRIANGLE_LIST = 11

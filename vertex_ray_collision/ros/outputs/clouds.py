@@ -6,37 +6,35 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ...display.drawing import HIT_POINT
 
-
-def hit_cloud(header: Any, points: NDArray[Any]) -> Any:
-    """A PointCloud2 of HIT_POINT rows."""
+def float_cloud(header: Any, points: NDArray[Any]) -> Any:
+    """Return a PointCloud2 of rows whose fields are all float32."""
     try:
         from sensor_msgs_py.point_cloud2 import create_cloud
     except ImportError:
         return plain_cloud(header, points)
-    return create_cloud(header, _fields(), points)
+    return create_cloud(header, _fields(points), points)
 
 
 def plain_cloud(header: Any, points: NDArray[Any]) -> Any:
-    """`hit_cloud` without sensor_msgs_py."""
+    """`float_cloud` without sensor_msgs_py."""
     from sensor_msgs.msg import PointCloud2
 
     return PointCloud2(
         header=header,
         height=1,
         width=len(points),
-        fields=_fields(),
-        point_step=HIT_POINT.itemsize,
+        fields=_fields(points),
+        point_step=points.itemsize,
         row_step=points.nbytes,
         data=array("B", points.tobytes()),
     )
 
 
-def _fields() -> list[Any]:
+def _fields(points: NDArray[Any]) -> list[Any]:
     from sensor_msgs.msg import PointField
 
     return [
         PointField(name=name, offset=4 * i, datatype=PointField.FLOAT32, count=1)
-        for i, name in enumerate(HIT_POINT.names or ())
+        for i, name in enumerate(points.dtype.names or ())
     ]

@@ -27,12 +27,12 @@ class VerdictTopics:
     If anything but the drawing fails, every boolean goes true, and the failure is a cause.
     """
 
-    def __init__(self, node: Node, threads: Threads, log: Log) -> None:
+    def __init__(self, node: Node, threads: Threads, log: Log, settings: Settings) -> None:
         self._threads = threads
         self._flag = topics.publisher(node, "~/in_collision")
         self._bodies = BodyTopics(node, log.warn)
         self._status = StatusTopics(node, threads.distances)
-        self._display = Display(node, threads.display, log.warn)
+        self._display = Display(node, threads.display, log.warn, settings.sensors)
         self._failure: tuple[float, Cause] | None = None
         self._for_bodies: Verdict | None = None
 

@@ -10,7 +10,8 @@ import numpy as np
 
 from .... import limits
 from ....errors import VertexRayError
-from ....geometry import resources, sources
+from ....geometry import primitives, resources, sources
+from ....geometry.cloud import Cloud
 from ....geometry.formats import isolated
 from ....geometry.mesh import Mesh
 from ....geometry.poses import IDENTITY
@@ -24,7 +25,9 @@ Built: TypeAlias = tuple[Element, list[str]]  # with the warnings about it
 
 # What building each primitive costs, in triangles.
 _PRIMITIVE_COSTS = {Kind.CUBE: 60, Kind.CYLINDER: 150, Kind.SPHERE: 1000}
-_TYPES = "CUBE, SPHERE, CYLINDER, MESH_RESOURCE or TRIANGLE_LIST"
+_LISTS = (Kind.POINTS, Kind.SPHERE_LIST, Kind.CUBE_LIST)
+_TYPES = "CUBE, SPHERE, CYLINDER, MESH_RESOURCE, TRIANGLE_LIST, POINTS, SPHERE_LIST or CUBE_LIST"
+_MOST_EXACT_CUBES = 2000  # in a longer list, each cube is checked as the ball around it
 
 
 class Geometry(NamedTuple):
@@ -47,6 +50,8 @@ def geometry_of(marker: Marker, settings: Settings) -> Geometry:
         VertexRayError: The marker cannot be an obstacle.
     """
     _check_placement(marker)
+    if marker.kind in _LISTS:
+        return _list_geometry(marker)
     x, y, z = scale = marker.scale
     is_primitive = marker.kind in _PRIMITIVE_COSTS
     if not is_primitive and marker.kind not in (Kind.MESH_RESOURCE, Kind.TRIANGLE_LIST):
@@ -69,6 +74,34 @@ def geometry_of(marker: Marker, settings: Settings) -> Geometry:
     else:
         shape = Primitive("cylinder", (x / 2, z), (1.0, y / x, 1.0))
     return Geometry(shape, partial(_load, shape), _PRIMITIVE_COSTS[Kind(marker.kind)])
+
+
+def _list_geometry(marker: Marker) -> Geometry:
+    """A POINTS marker uses only x and y of its scale, and may have points of no size."""
+    points, is_points = marker.points, marker.kind == Kind.POINTS
+    sizes = marker.scale[:2] if is_points else marker.scale
+    if min(sizes) < 0 or (min(sizes) == 0 and not is_points):
+        raise VertexRayError("its scale is {:g} {:g} {:g}; set it above 0".format(*marker.scale))
+    if not np.isfinite(points).all():
+        raise VertexRayError("a point holds NaN or infinity")
+    key = marker.kind, hashlib.sha1(points.tobytes()).digest(), sizes
+    if marker.kind == Kind.CUBE_LIST and 0 < len(points) <= _MOST_EXACT_CUBES:
+        return Geometry(key, partial(_from_cubes, points, sizes), 60 * len(points))
+    diameter = math.hypot(*sizes) if marker.kind == Kind.CUBE_LIST else max(sizes)
+    return Geometry(key, partial(_from_balls, points, diameter / 2), 20 + len(points) // 8)
+
+
+def _from_balls(centers: Floats, radius: float) -> Built:
+    return Element(Cloud(centers, radius), IDENTITY, "point list"), []
+
+
+def _from_cubes(centers: Floats, sizes: tuple[float, ...]) -> Built:
+    """The cubes are grown by a hair, so that neighbours share no vertex and each stays closed."""
+    corners, faces = primitives.box(np.array(sizes) * (1 + 1e-5))
+    centers = np.unique(centers, axis=0)
+    all_faces = faces + len(corners) * np.arange(len(centers))[:, None, None]
+    mesh = Mesh((centers[:, None] + corners).reshape(-1, 3), all_faces.reshape(-1, 3), solid=True)
+    return Element(mesh, IDENTITY, "cube list"), []
 
 
 def _check_placement(marker: Marker) -> None:

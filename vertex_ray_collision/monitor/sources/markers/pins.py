@@ -3,12 +3,23 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from ....tf.buffer import Buffer
 from ....tf.lookup import Lookup
 from ...framed_scene import FramedBody
 from ...source import Context
 
 # The frames that stand still in the world by REP 105, with any prefix. So does a tree's root.
 _WORLD_FRAMES = ("odom", "map", "earth", "world")
+
+
+def up_to_world(buffer: Buffer, frame: str) -> list[str]:
+    """Return a frame and those above it, up to the first that stands still in the world."""
+    chain = []
+    for above in buffer.ancestry(frame):
+        chain.append(above)
+        if above.rpartition("/")[2] in _WORLD_FRAMES:
+            break
+    return chain
 
 
 class _Sighting(NamedTuple):
@@ -75,7 +86,7 @@ class Pins:
         self._tree, self._anchors, self._lookups = (buffer.version, scene.builder), {}, {}
         of_bodies = (frame.name for frame in scene.frames if frame.of_robot)
         for link_frame in {*scene.link_frames.values(), *of_bodies}:
-            *chain, anchor = self._up_to_world(link_frame)
+            *chain, anchor = up_to_world(buffer, link_frame)
             while chain and buffer.frames[chain[-1]].static:
                 chain.pop()
             self._anchors.update(dict.fromkeys(chain, anchor))
@@ -85,17 +96,16 @@ class Pins:
                     self.forget(subject)
                     self._pin(subject, anchor, sighting, first=True)
 
-    def _up_to_world(self, frame: str) -> list[str]:
-        chain = []
-        for above in self._context.buffer.ancestry(frame):
-            chain.append(above)
-            if above.rpartition("/")[2] in _WORLD_FRAMES:
-                break
-        return chain
-
     def _anchor_of(self, frame: str) -> str:
         """Return the world frame above a frame that moves with the robot, or else nothing."""
-        return next((self._anchors[f] for f in self._up_to_world(frame) if f in self._anchors), "")
+        return next(
+            (
+                self._anchors[f]
+                for f in up_to_world(self._context.buffer, frame)
+                if f in self._anchors
+            ),
+            "",
+        )
 
     def _pin(self, subject: str, anchor: str, sighting: _Sighting, first: bool) -> None:
         context, (body, stamp, arrival) = self._context, sighting

@@ -1,0 +1,160 @@
+"""Keeps one sensor's obstacle up to date, a whole frame at a time."""
+
+import zlib
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from ....errors import VertexRayError, explain
+from ....geometry.cloud import Cloud
+from ....geometry.poses import IDENTITY
+from ....robot.robot import Element
+from ....sensing.memory import Memory
+from ....settings.sensors import SensorSettings
+from ....tf.paths import Gap
+from ....wire.cdr import SECOND
+from ...framed_scene import FramedBody
+from ...source import Context
+from .frames import FrameQueue, SensorFrame
+from .viewpoint import Viewpoint, Viewpoints
+
+_WARNING_PERIOD = 60 * SECOND
+_LEAST_HORIZON = 1.0  # metres from the robot, within which a full memory may drop nothing
+
+
+def sensor_body(sensor: SensorSettings, cloud: Cloud, frame: str) -> FramedBody:
+    """Return a sensor's obstacle."""
+    element = Element(cloud, IDENTITY, f"sensor on {sensor.topic}")
+    return FramedBody(sensor.name, (element,), padding=sensor.options.padding, frame=frame)
+
+
+class _Known(NamedTuple):
+    """A sensor's memory, and the frame that it ends with.
+
+    Attributes:
+        anchor: The TF frame that the memory is in.
+        with_urdf: Whether the filter knew the URDF's links.
+        checksum: Of the frame's data, if that must change.
+    """
+
+    memory: Memory
+    anchor: str
+    with_urdf: bool
+    stamp: int
+    arrival: int
+    checksum: int | None
+
+
+class Feed:
+    """Prepares one frame at a time beside the ticks. The last good one stays checked meanwhile."""
+
+    def __init__(self, context: Context, sensor: SensorSettings) -> None:
+        self.sensor = sensor
+        self.frames = FrameQueue(context, sensor)
+        self._context = context
+        self._viewpoints = Viewpoints(context)
+        self._known: _Known | None = None
+        self._job: tuple[SensorFrame, Future[_Known]] | None = None
+        self._delay = ""  # why the frames that are waiting could not be begun
+        self._next_warning = 0
+        self._incomplete_until = -1  # the elapsed time until which dropped points may matter
+
+    def update(self) -> None:
+        """Swap in a frame that is ready, and begin the newest one that TF can place."""
+        self._finish()
+        scene, label = self._context.scene, self.sensor.label
+        if (
+            self._known is None
+            and (body := scene.body_of(label))
+            and body.frame != scene.fixed_frame
+        ):
+            scene.put(label, sensor_body(self.sensor, Cloud([]), scene.fixed_frame))
+        if self._job is None and self.frames.waiting:
+            self._begin()
+            self._finish()
+
+    def problem(self) -> str:
+        """Return why the obstacle may be missing, old or in doubt, or else nothing."""
+        frames, known, time = self.frames, self._known, self._context.time
+        if error := frames.error():
+            return error
+        if time.elapsed <= self._incomplete_until:
+            return "its memory is too full to hold what is near the robot; raise its voxel"
+        if known and frames.is_fresh(known.stamp, known.arrival):
+            return "" if known.with_urdf or not self._context.scene.robot else "still starting"
+        if silence := frames.silence():
+            return silence
+        assert frames.newest
+        assert frames.arrival is not None
+        if time.now - frames.newest.stamp - (time.elapsed - frames.arrival) > frames.timeout:
+            return "its frames arrive with old stamps; check the clocks and use_sim_time"
+        if known is None:
+            return self._delay or "its first frame is still being prepared"
+        return self._delay or "its frames are ready too late; raise its timeout or its voxel"
+
+    def _begin(self) -> None:
+        scene = self._context.scene
+        if self.sensor.camera_info and self.frames.camera is None:
+            return
+        if not scene.builder.bodies.robot_bodies:
+            self._delay = "it waits for the robot, which it has to filter out"
+            return
+        for frame in reversed(self.frames.waiting):
+            view = self._viewpoints.at(frame.header)
+            if isinstance(view, Gap):
+                self._delay = f"TF cannot place its frames at their stamps: {view.reason}"
+                continue
+            frame = self.frames.take(frame)
+            job = self._context.loader.submit(_prepare, self.sensor, frame, view, self._base(view))
+            self._job, self._delay = (frame, job), ""
+            return
+
+    def _base(self, view: Viewpoint) -> _Known | None:
+        """Return the memory to build on. What was seen before the URDF came includes the robot."""
+        known = self._known
+        if known is None or known.with_urdf != bool(view.snapshot.robot):
+            return None
+        if known.anchor != view.anchor:
+            self._context.warn(
+                f"{self.sensor.label}: the robot now moves in frame '{view.anchor}', so the points "
+                f"remembered in '{known.anchor}' are forgotten"
+            )
+            return None
+        return known
+
+    def _finish(self) -> None:
+        if self._job is None or not self._job[1].done():
+            return
+        (frame, job), self._job = self._job, None
+        if error := job.exception():
+            self.frames.finished(frame, f"a frame on {self.sensor.topic} is bad: {explain(error)}")
+            return
+        self._known = known = job.result()
+        self.frames.finished(frame)
+        body = sensor_body(self.sensor, known.memory.cloud, known.anchor)
+        self._context.scene.put(self.sensor.label, body)
+
+        time = self._context.time
+        if known.memory.voxels.horizon < _LEAST_HORIZON:
+            seconds = min(self.sensor.options.memory, 1e9)
+            self._incomplete_until = time.elapsed + int(seconds * SECOND)
+        if (warning := known.memory.overflow_warning()) and time.steady >= self._next_warning:
+            self._next_warning = time.steady + _WARNING_PERIOD
+            self._context.warn(f"{self.sensor.label}: {warning}")
+
+
+def _prepare(
+    sensor: SensorSettings, frame: SensorFrame, view: Viewpoint, before: _Known | None
+) -> _Known:
+    """Return what is known after a frame. This runs beside the ticks."""
+    stamp = frame.header.stamp
+    checksum = zlib.crc32(frame.data[frame.header.end :]) if sensor.must_change else None
+    if before and checksum is not None and checksum == before.checksum:
+        raise VertexRayError("it is frozen: only its stamp has changed; restart the driver")
+    memory = (before.memory if before else Memory()).after_frame(
+        frame.points(sensor.type),
+        view.pose,
+        max(stamp - before.stamp, 0) / SECOND if before else 0.0,
+        view.snapshot,
+        sensor.options,
+    )
+    return _Known(memory, view.anchor, bool(view.snapshot.robot), stamp, frame.arrival, checksum)

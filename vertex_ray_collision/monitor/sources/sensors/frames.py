@@ -1,0 +1,162 @@
+"""A sensor's frames between their arrival and their use, and what was wrong with any."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+from ....errors import VertexRayError, explain
+from ....geometry.cloud import Points
+from ....settings.sensors import SensorSettings
+from ....wire import sensors as wire
+from ....wire.cdr import SECOND
+from ...holds import Holds
+from ...inputs import Message
+from ...source import Context
+
+_MOST_WAITING = 6  # frames that TF has not reached yet
+_RIVALRY_WINDOW = 5 * SECOND
+
+
+class SensorFrame(NamedTuple):
+    """A message of which only the header has been read.
+
+    Attributes:
+        number: Counts the messages on the topic.
+        arrival: The elapsed time when it came.
+        camera: For a depth image, the newest CameraInfo when it is taken out of the queue.
+    """
+
+    number: int
+    arrival: int
+    header: wire.Header
+    data: bytes
+    camera: wire.Intrinsics | None = None
+
+    def points(self, kind: str) -> Points:
+        """Decode the message, which is of this sensor type."""
+        if self.camera:
+            return wire.depth_points(self.data, self.camera)
+        return wire.scan_points(self.data) if kind == "scan" else wire.cloud_points(self.data)
+
+
+class FrameQueue:
+    """Holds the frames that are waiting, oldest first.
+
+    Attributes:
+        newest: The header of the last frame that was queued.
+        arrival: The elapsed time of the last message, good or bad.
+        camera: The last CameraInfo, if it was good.
+    """
+
+    def __init__(self, context: Context, sensor: SensorSettings) -> None:
+        self.waiting: list[SensorFrame] = []
+        self.newest: wire.Header | None = None
+        self.arrival: int | None = None
+        self.camera: wire.Intrinsics | None = None
+        self.timeout = int(sensor.timeout * SECOND)
+        self._context, self._sensor = context, sensor
+        self._count = 0
+        self._error: tuple[int, str] | None = None  # with the number of the message at fault
+        self._camera_error = ""
+        self._repeats = False
+        self._senders: dict[str, tuple[Hashable, Hashable, int]] = {}  # the last two, by topic
+        self._rivals = Holds()
+        self._warned = False
+
+    def receive(self, message: Message) -> None:
+        """Take a message, if it is on one of this sensor's topics."""
+        try:
+            if message.topic == self._sensor.camera_info:
+                self._take_camera(message)
+            elif message.topic == self._sensor.topic:
+                self._take_frame(message)
+        except VertexRayError as error:
+            self.lose(message.topic, f"a message on {message.topic} is bad: {explain(error)}")
+
+    def lose(self, topic: str, reason: str) -> None:
+        """Note a message that was lost or bad."""
+        if topic == self._sensor.camera_info:
+            self.camera, self._camera_error = None, reason
+        elif topic == self._sensor.topic:
+            self._error = self._count, reason
+
+    def take(self, frame: SensorFrame) -> SensorFrame:
+        """Remove a frame and all older ones, and return it ready to be decoded."""
+        self.waiting = [other for other in self.waiting if other.number > frame.number]
+        return frame._replace(camera=self.camera)
+
+    def finished(self, frame: SensorFrame, error: str = "") -> None:
+        """Note how a frame turned out. A good one ends the errors of those before it."""
+        if self._error is None or self._error[0] < frame.number:
+            self._error = (frame.number, error) if error else None
+
+    def is_fresh(self, stamp: int, arrival: int) -> bool:
+        """Return whether a frame is within the timeout, by its stamp and by its arrival."""
+        time = self._context.time
+        return abs(time.now - stamp) <= self.timeout and time.elapsed - arrival <= self.timeout
+
+    def error(self) -> str:
+        """Return what is wrong with the messages, however fresh the last good frame is."""
+        sensor = self._sensor
+        for topic in (sensor.topic, sensor.camera_info):
+            if self._rivals.is_held(topic, self._context.time.steady):
+                return f"two different sensors send on {topic}; give each a topic of its own"
+        if self._error:
+            return self._error[1]
+        if sensor.camera_info and self.camera is None and self.arrival is not None:
+            missing = f"no CameraInfo has come on {sensor.camera_info}; set camera_info"
+            return self._camera_error or self._mismatch(sensor.camera_info) or missing
+        return ""
+
+    def silence(self) -> str:
+        """Return why no fresh frame is coming in, if none is."""
+        time, topic = self._context.time, self._sensor.topic
+        if self.arrival is None or self.newest is None:
+            return self._mismatch(topic) or f"no frame has come on {topic} yet; start its driver"
+        if time.elapsed - self.arrival > self.timeout:
+            return f"{topic} has fallen silent; check its driver, or raise the sensor's timeout"
+        if self._repeats:
+            return f"{topic} is frozen: its stamps do not advance; restart its driver"
+        return ""
+
+    def _take_frame(self, message: Message) -> None:
+        time = self._context.time
+        self._count += 1
+        self.arrival = time.elapsed
+        header = wire.header_of(message.data)
+        self._note_sender(message.topic, (message.publisher, header.frame))
+        if not header.frame:
+            raise VertexRayError("its frame_id is empty; set it to the sensor's frame")
+        clock_jumped = self.newest and self.newest.stamp > time.now + self.timeout
+        self._repeats = bool(self.newest and header.stamp <= self.newest.stamp and not clock_jumped)
+        if self._repeats:
+            return
+        if header.stamp > time.now + self.timeout:
+            raise VertexRayError("its stamp is in the future; check the clocks and use_sim_time")
+        self.newest = header
+        frames = [*self.waiting, SensorFrame(self._count, time.elapsed, header, message.data)]
+        self.waiting = [f for f in frames if self.is_fresh(f.header.stamp, f.arrival)]
+        if len(self.waiting) > _MOST_WAITING:
+            del self.waiting[1]  # TF will reach the oldest first
+
+    def _take_camera(self, message: Message) -> None:
+        self.camera = camera = wire.intrinsics_of(message.data)
+        self._note_sender(message.topic, camera)
+        if camera.distorted and "rect" not in self._sensor.topic and not self._warned:
+            self._warned = True
+            self._context.warn(
+                f"{self._sensor.label}: the camera has lens distortion, and {self._sensor.topic} "
+                "is taken to be rectified; if it is not, points will be misplaced"
+            )
+
+    def _note_sender(self, topic: str, sender: Hashable) -> None:
+        """A change is no conflict, as when a driver restarts. A change back is one."""
+        now = self._context.time.steady
+        last, before, changed = self._senders.get(topic, (None, None, now))
+        if sender != last:
+            if sender == before and now - changed < _RIVALRY_WINDOW:
+                self._rivals.note(topic, now, self.timeout)
+            self._senders[topic] = sender, last, now
+
+    def _mismatch(self, topic: str) -> str:
+        unheard = (p for p in self._context.publishers.get(topic, ()) if p.mismatch)
+        return next((f"the publisher {p.node} of {topic} {p.mismatch}" for p in unheard), "")

@@ -1,0 +1,173 @@
+"""Reads sensor_msgs/PointCloud2, Image, CameraInfo and LaserScan as points in the sensor's frame.
+
+Every function raises VertexRayError if the message is damaged or cannot be used.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import VertexRayError, listed
+from ..geometry.cloud import Points, check_point_count
+from .cdr import Reader
+
+_FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), 1))
+_DEPTH_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+
+
+class Header(NamedTuple):
+    """A stamp in nanoseconds, a TF frame, and where the rest of the message starts."""
+
+    stamp: int
+    frame: str
+    end: int
+
+
+class Intrinsics(NamedTuple):
+    """A pinhole camera, in the pixels of the images that it sends."""
+
+    frame: str
+    width: int
+    height: int
+    focal: tuple[float, float]
+    center: tuple[float, float]
+    distorted: bool
+
+
+def header_of(data: bytes) -> Header:
+    """Return the header that any of these messages starts with."""
+    return _open(data)[1]
+
+
+def cloud_points(data: bytes) -> Points:
+    """Return a PointCloud2's points: (height, width, 3) if it is organised, else (n, 3)."""
+    reader, _ = _open(data)
+    height, width = reader.numbers("I", 2)
+    fields = {}
+    for _field in range(reader.length()):
+        name, offset, kind = reader.string(), reader.length(), reader.numbers("B", 1)[0]
+        reader.length()  # count
+        fields[name] = offset, kind
+    order = ">" if reader.numbers("B", 1)[0] else "<"
+    point_step, row_step = reader.numbers("I", 2)
+    payload = reader.sequence("B")
+    reader.skip("B", 1)  # is_dense
+    if height == 1 and len(payload) == width * point_step:
+        row_step = len(payload)  # many publishers of a single row do not set it
+    _check_size(payload, height, width, point_step, row_step)
+    if height * width == 0:
+        return np.empty((0, 3))
+
+    columns = []
+    for axis in "xyz":
+        if axis not in fields:
+            raise VertexRayError(f"the cloud has no field {axis}, only {listed(fields) or 'none'}")
+        offset, kind = fields[axis]
+        if kind not in _FIELD_TYPES:
+            raise VertexRayError(f"the field {axis} has the unknown datatype {kind}")
+        dtype = np.dtype(order + _FIELD_TYPES[kind])
+        if offset + dtype.itemsize > point_step:
+            raise VertexRayError(f"the field {axis} does not fit in point_step {point_step}")
+        columns.append(np.ndarray((height, width), dtype, payload, offset, (row_step, point_step)))
+    points = np.empty((height, width, 3), np.result_type(np.float32, *columns))
+    for index, column in enumerate(columns):
+        points[..., index] = column
+    return points if min(height, width) > 1 else points.reshape(-1, 3)
+
+
+def intrinsics_of(data: bytes) -> Intrinsics:
+    """Return a CameraInfo's rectified camera, with its binning and region of interest applied."""
+    reader, header = _open(data)
+    height, width = reader.numbers("I", 2)
+    reader.string()  # distortion_model
+    distortion = reader.sequence("d")
+    k, _, p = (reader.numbers("d", count) for count in (9, 9, 12))
+    bin_x, bin_y = (max(factor, 1) for factor in reader.numbers("I", 2))
+    left, top, roi_height, roi_width = reader.numbers("I", 4)
+    reader.skip("B", 1)  # do_rectify
+    fx, cx, fy, cy = (p[0], p[2], p[5], p[6]) if p[0] else (k[0], k[2], k[4], k[5])
+    if not (fx > 1e-3 and fy > 1e-3 and abs(cx) + abs(cy) + fx + fy < 1e9):
+        raise VertexRayError("it has no valid focal length and centre; calibrate the camera")
+    return Intrinsics(
+        header.frame,
+        (roi_width or width) // bin_x,
+        (roi_height or height) // bin_y,
+        (fx / bin_x, fy / bin_y),
+        ((cx - left) / bin_x, (cy - top) / bin_y),
+        bool((np.abs(distortion) > 1e-3).any()),
+    )
+
+
+def depth_points(data: bytes, camera: Intrinsics) -> Points:
+    """Return a depth Image's points in the optical frame, (height, width, 3), by REP 118."""
+    reader, header = _open(data)
+    height, width = reader.numbers("I", 2)
+    encoding = reader.string()
+    order = ">" if reader.numbers("B", 1)[0] else "<"
+    row_step, payload = reader.length(), reader.sequence("B")
+    if encoding not in _DEPTH_ENCODINGS:
+        raise VertexRayError(f"the image's encoding is '{encoding}'; send 16UC1 or 32FC1")
+    if (width, height) != (camera.width, camera.height):
+        raise VertexRayError(
+            f"the image is {width} x {height}, but its CameraInfo is for {camera.width} x "
+            f"{camera.height}; set camera_info to the depth camera's own"
+        )
+    if camera.frame not in ("", header.frame):
+        raise VertexRayError(
+            f"the image is in frame '{header.frame}', but its CameraInfo is for '{camera.frame}'; "
+            "set camera_info to the depth camera's own"
+        )
+    code, metres = _DEPTH_ENCODINGS[encoding]
+    dtype = np.dtype(order + code)
+    _check_size(payload, height, width, dtype.itemsize, row_step)
+    raw: NDArray[Any] = np.ndarray((height, width), dtype, payload, 0, (row_step, dtype.itemsize))
+    points = np.empty((height, width, 3), np.float32)
+    across, down = _ray_slopes(camera)
+    with np.errstate(all="ignore"):  # what is not finite is no return
+        depths = raw.astype(np.float32) * np.float32(metres)
+        depths[depths < 0] = 0
+        points[..., 0] = depths * across
+        points[..., 1] = depths * down
+        points[..., 2] = depths
+    return points
+
+
+def scan_points(data: bytes) -> Points:
+    """Return a LaserScan's points, (n, 3), with NaN for the rays without a return."""
+    reader, _ = _open(data)
+    first, _last, step, _time_step, _duration, nearest, farthest = reader.numbers("f", 7)
+    ranges = reader.sequence("f").astype(np.float64)
+    reader.skip("f", reader.length())  # intensities
+    check_point_count(len(ranges))
+    if not abs(first) + abs(step) < 1e3 or (step == 0 and len(ranges) > 1):
+        raise VertexRayError("the scan's angle_min or angle_increment is not valid")
+    if not 0 <= nearest < farthest:
+        raise VertexRayError("the scan's range_max must be above its range_min")
+    ranges[ranges == -np.inf] = nearest  # by REP 117, something too close to measure
+    ranges[(ranges < nearest) | (ranges > farthest) | np.isinf(ranges)] = np.nan
+    angles = first + step * np.arange(len(ranges))
+    return np.column_stack([ranges * np.cos(angles), ranges * np.sin(angles), ranges * 0])
+
+
+def _open(data: bytes) -> tuple[Reader, Header]:
+    reader = Reader(data)
+    stamp, frame = reader.time(), reader.string().removeprefix("/")
+    return reader, Header(stamp, frame, reader.offset)
+
+
+def _check_size(payload: NDArray[Any], height: int, width: int, step: int, row_step: int) -> None:
+    check_point_count(height * width)
+    if row_step < width * step or len(payload) != height * row_step:
+        raise VertexRayError(
+            f"its {len(payload)} bytes of data do not make {height} rows of {row_step} bytes, each "
+            f"with {width} items of {step} bytes"
+        )
+
+
+@lru_cache(maxsize=16)
+def _ray_slopes(camera: Intrinsics) -> tuple[Points, Points]:
+    across = (np.arange(camera.width) - camera.center[0]) / camera.focal[0]
+    down = (np.arange(camera.height) - camera.center[1]) / camera.focal[1]
+    return across.astype(np.float32), down.astype(np.float32)[:, None]
