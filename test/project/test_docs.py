@@ -20,6 +20,7 @@ from vertex_ray_collision.ros import params_file
 from vertex_ray_collision.ros.params_file import NODE_NAME
 from vertex_ray_collision.settings import parameters as settings
 from vertex_ray_collision.settings.bodies import KEYS
+from vertex_ray_collision.settings.sensors import SENSOR_KEYS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -70,6 +71,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_body_keys_and_marker_namespaces():
     assert dict(table("node.md", "Key")) == KEYS
+    assert {row[0]: row[2] for row in table("sensors.md", "Key")} == SENSOR_KEYS
     assert tuple(row[0] for row in table("markers.md", "Namespace")) == NAMESPACES
 
 
@@ -92,7 +94,13 @@ def test_the_topics_are_those_of_the_running_node(rig):
 
     from vertex_ray_collision.ros import topics
 
-    rig.start({"obstacles": {"it": {"sphere": 1}}, "use_sim_time": True})
+    rig.start(
+        {
+            "obstacles": {"it": {"sphere": 1}},
+            "sensors": {"eye": {"topic": "eye"}},
+            "use_sim_time": True,
+        }
+    )
     rows = table("node.md", "Topic")
     assert [row[0] for row in rows if row[1] == "out"] == list(topics.OUTPUTS)
     assert {row[0] for row in rows if row[1] == "in"} == set(topics.INPUTS)
@@ -100,7 +108,8 @@ def test_the_topics_are_those_of_the_running_node(rig):
         ask = getattr(
             rig.node, f"get_{'publishers' if direction == 'out' else 'subscriptions'}_info_by_topic"
         )
-        relative = topic.replace("~", NODE_NAME).replace("<name>", "it").lstrip("/")
+        name = "eye" if "sensors" in topic else "it"
+        relative = topic.replace("~", NODE_NAME).replace("<name>", name).lstrip("/")
         full = f"{rig.namespace}/{relative}"
         end = rig.until(
             lambda ask=ask, full=full: [e for e in ask(full) if e.node_name == NODE_NAME]

@@ -12,11 +12,11 @@ from ..sensing.options import SensorOptions
 
 SENSOR_KEYS = {
     "topic": "The topic that its frames come on.",
-    "type": "cloud (PointCloud2), depth (Image) or scan (LaserScan). Default: cloud.",
-    "camera_info": "For depth: the CameraInfo topic. Default: camera_info beside `topic`.",
+    "type": "cloud (PointCloud2), depth (Image) or scan (LaserScan).",
+    "camera_info": "For depth: the CameraInfo topic.",
     "voxel": "Edge of the cells that points are thinned to, in metres.",
     "self_filter": "Points this near the robot or a modelled obstacle, in metres, are left out.",
-    "padding": "Metres added to the padding of its pairs. Default: self_filter + voxel.",
+    "padding": "Metres added to the padding of its pairs.",
     "memory": "Seconds for which a point is kept after it was last seen.",
     "min_points": "Points of one frame that a cell needs to count as occupied.",
     "range": "The farthest distance at which points count, or [nearest, farthest].",
