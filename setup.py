@@ -73,6 +73,7 @@ setup(
         "numpy>=1.21",
         "trimesh>=4.0",
         "PyYAML>=5.4",
+        "scipy>=1.8",
         "tqdm>=4.57",
         "xacro>=1.13",
     ],

@@ -4,6 +4,7 @@ Lengths are metres and angles radians. A pose is a 4x4 array, world from body. I
 package needs no ROS.
 """
 
+from .control.guard import Guard, Step
 from .errors import VertexRayError, VertexRayWarning
 from .geometry.cloud import Cloud
 from .geometry.mesh import Mesh
@@ -19,6 +20,7 @@ __all__ = [
     "Cloud",
     "Contact",
     "Distances",
+    "Guard",
     "Hits",
     "Mesh",
     "Motion",
@@ -27,6 +29,7 @@ __all__ = [
     "Robot",
     "Scene",
     "Sensor",
+    "Step",
     "VertexRayError",
     "VertexRayWarning",
     "check_pair",

@@ -15,6 +15,7 @@ LAYERS = [
     "robot",
     "scene",
     "sensing",
+    "control",
     "__init__",
     "wire",
     "tf",
@@ -71,4 +72,4 @@ def test_the_library_and_the_command_line_load_no_ros():
     code = "import sys, vertex_ray_collision.cli.main; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "vertex_ray_collision.scene.scene" in modules
-    assert not {"rclpy", "std_msgs", "trimesh"} & set(modules)
+    assert not {"rclpy", "scipy", "std_msgs", "trimesh"} & set(modules)

@@ -30,6 +30,15 @@ class Freedom(NamedTuple):
     axis: Floats
 
 
+class Drive(NamedTuple):
+    """What moves one frame of the chain about or along its z axis."""
+
+    parent: int
+    turns: bool
+    variable: int
+    multiplier: float
+
+
 class Mount(NamedTuple):
     """Where a link sits: on which moving frame (-1 is the root's), and how."""
 
@@ -93,7 +102,7 @@ class Kinematics:
                 frame, offset = len(rows) - 1, poses.inverse(along)
             self.mounts[joint.child] = Mount(frame, offset)
         self.chain = _native.Chain(rows, len(self.names))
-        self._drives = [(row[0], row[3]) for row in rows]  # each frame's parent and variable
+        self.drives = [Drive(row[0], row[1] == _REVOLUTE, row[3], row[4]) for row in rows]
         self._frames = np.array([mount.frame for mount in self.mounts.values()])
         self._offsets = np.array([mount.frame_from_link for mount in self.mounts.values()])
 
@@ -192,7 +201,7 @@ class Kinematics:
             frame = self.mounts[link].frame
             while frame not in visited:
                 visited.add(frame)
-                frame, variable = self._drives[frame]
+                frame, _, variable, _ = self.drives[frame]
                 variables.add(variable)
         return [self.names[variable] for variable in sorted(variables)]
 

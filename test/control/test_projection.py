@@ -1,0 +1,52 @@
+"""The quadratic programme against trying every set of active rows, and Jacobians against poses."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from support.cells import random_scene
+
+from vertex_ray_collision.control.projection import Projector
+from vertex_ray_collision.control.twists import Twists
+
+
+def by_brute_force(target, metric, rows, bounds):
+    inverse = np.linalg.inv(metric)
+    for count in range(len(target) + 1):
+        for active in map(list, combinations(range(len(rows)), count)):
+            own = rows[active]
+            weights = np.linalg.solve(own @ inverse @ own.T, bounds[active] - own @ target)
+            x = target + inverse @ own.T @ weights
+            if (weights >= 0).all() and (rows @ x >= bounds - 1e-9).all():
+                return x
+    return None
+
+
+def test_the_nearest_point_is_found_or_there_is_none():
+    random, projector, solved = np.random.default_rng(0), Projector(), 0
+    for _ in range(150):
+        root = random.normal(size=(4, 4))
+        metric, target = root @ root.T + 0.01 * np.eye(4), random.normal(size=4)
+        rows, bounds = random.normal(size=(7, 4)), random.normal(size=7)
+        expected = by_brute_force(target, metric, rows, bounds)
+        twice = np.vstack([rows, rows]), np.tile(bounds, 2)  # as a flat face gives them
+        found = projector.nearest(target, projector.unit_ball(metric), *twice)
+        assert (found is None) == (expected is None)
+        if found:
+            assert found[0] == pytest.approx(expected, rel=1e-5, abs=1e-6)
+            solved += 1
+    assert 50 < solved < 150
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_jacobians_agree_with_how_the_frames_move(seed):
+    random = np.random.default_rng(seed)
+    scene = random_scene(random)
+    q, velocity = random.normal(size=(2, len(scene.joints)))
+    twists, base = Twists(scene.robot.kinematics, list(range(len(q)))), scene.snapshot().base
+    twists.place(base, q + 1e-7 * velocity)
+    later = twists.poses.copy()
+    twists.place(base, q)
+    motion = (later - twists.poses) / 1e-7 @ np.linalg.inv(twists.poses)
+    expected = np.hstack([motion[:, :3, 3], motion[:, [2, 0, 1], [1, 2, 0]]])
+    assert twists.jacobians @ velocity == pytest.approx(expected, abs=1e-4)

@@ -1,0 +1,1 @@
+"""The guard: joint commands go in, and only safe ones come out."""

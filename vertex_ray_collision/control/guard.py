@@ -1,0 +1,273 @@
+"""Changes joint commands as little as it takes to prove them clear."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .. import values
+from ..errors import VertexRayError, about, explain
+from ..robot.kinematics import JointValues
+from ..scene.distances import Distances
+from ..scene.scene import Scene
+from ..scene.snapshot import Snapshot
+from ..values import Floats
+from .floors import Floors, Pair
+from .joint_limits import JointLimits
+from .steering import Request, Steering
+from .trail import Trail
+from .twists import Twists
+
+FREE, LIMITED, STOPPED = "free", "limited", "stopped"
+
+_RANGE = 0.02  # metres beyond the margin at which a pair begins to steer
+_SHORT_WAY = 0.004  # radians or metres, over all joints; no look at the end of a shorter way
+_BRAKING_SHARE = 0.6  # of the braking time that steering looks ahead; the proof needs 0.5
+_ATTEMPTS = 3
+_JUMP = 0.05  # radians or metres from the commanded path, beyond which a new motion begins
+_STANDSTILL = 1e-3  # as a share of the wanted speed
+_LONGEST_DT = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """What the guard lets through.
+
+    Attributes:
+        velocity: The joint velocities to command for the next `dt`, (joints,).
+        state: "free" if that is what was wanted. "stopped" if the robot brakes or stands although
+            something else was wanted. Otherwise "limited".
+        names: The pairs that limit it. There are none if only joint limits do.
+        reason: Why it is not free, in words.
+        position: Where the commanded path ends after this step, (joints,).
+    """
+
+    velocity: Floats
+    state: str
+    names: list[Pair] = field(default_factory=list)
+    reason: str = ""
+    position: Floats = field(default_factory=lambda: np.zeros(0))
+
+
+class Guard:
+    """Lets a joint command through only as far as it, and braking after it, are proved clear.
+
+    Among still obstacles, a robot that follows within `latency` gets no nearer to anything than
+    the padding plus half the margin. A pair that is nearer already gets no nearer, and one with a
+    `pad` rule of its own is held to that rule. It is no certified safety function.
+
+    A guard remembers what it has commanded, so it serves one robot, from one thread at a time.
+    Limits are one number, one for each of `robot.joint_names`, or a mapping by name.
+
+    Args:
+        scene: The robot and what it must not touch. Each step sees it as it then stands.
+        margin: The distance to keep beyond each pair's padding, in metres.
+        max_velocity: In rad/s or m/s; the default is the URDF's. A joint with 0 is never moved.
+        max_acceleration: In rad/s² or m/s². The robot must be able to brake this hard.
+        latency: The most seconds by which the robot lags behind its commands.
+        timeout: A step that is not proved after this many seconds brakes instead.
+    """
+
+    def __init__(
+        self,
+        scene: Scene | Snapshot,
+        margin: float = 0.01,
+        max_velocity: JointValues | None = None,
+        max_acceleration: JointValues | None = None,
+        latency: float = 0.02,
+        *,
+        timeout: float = 0.1,
+    ) -> None:
+        if not isinstance(scene, Scene | Snapshot) or scene.robot is None:
+            raise VertexRayError(f"the guard needs a Scene with a robot; got {scene!r}")
+        if max_acceleration is None:
+            raise VertexRayError(
+                "give max_acceleration: what the joints can brake with, in rad/s² or m/s²"
+            )
+        self._scene, self._robot = scene, scene.robot
+        self._margin = values.number(margin, "margin", 1e-4, 10)
+        self._latency = values.number(latency, "latency", 0, 10)
+        self._timeout = values.number(timeout, "timeout", 0, math.inf)
+        self._limits = JointLimits(self._robot, max_velocity, max_acceleration)
+        if len(self._limits.movable) == 0:
+            raise VertexRayError("no joint can move; check the URDF and max_velocity")
+        self._is_movable = self._limits.velocity > 0
+        self._floors = Floors(self._margin)
+        twists = Twists(self._robot.kinematics, self._limits.movable.tolist())
+        self._steering = Steering(twists, self._limits, self._floors)
+        self._trail: Trail | None = None
+        self._time = 0.0  # the sum of all dt
+        self._deadline = 0.0
+
+    @property
+    def scene(self) -> Scene | Snapshot:
+        """What is guarded. It may be replaced by another with the same robot."""
+        return self._scene
+
+    @scene.setter
+    def scene(self, scene: Scene | Snapshot) -> None:
+        if not isinstance(scene, Scene | Snapshot) or scene.robot is not self._robot:
+            raise VertexRayError("the new scene must have the same Robot; or make a new Guard")
+        self._scene = scene
+
+    def step(self, q: JointValues, velocity: JointValues, wanted: JointValues, dt: float) -> Step:
+        """Returns the velocity nearest to `wanted` that the scene and the joint limits allow.
+
+        Bad arguments raise VertexRayError and change nothing; `brake` then gives what to command.
+
+        Args:
+            q: The joint values, as measured or as last commanded, in radians and metres.
+            velocity: The present joint velocities, likewise. While they fit what was commanded
+                within `latency`, the acceleration counts from the last command.
+            wanted: The joint velocities that are asked for. Those that a mapping omits are 0.
+            dt: The seconds for which the result will be commanded.
+        """
+        self._deadline = time.perf_counter() + self._timeout
+        asked = self._vector(wanted, "wanted")
+        trail, dt = self._locate(q, velocity, dt)
+        try:
+            chosen, names = self._choose(trail, asked, dt)
+        except Exception as error:  # whatever went wrong, the way last proved is still there
+            is_late = time.perf_counter() >= self._deadline
+            reason = f"the step took over {self._timeout:g} s" if is_late else explain(error)
+            return self._brake(trail, dt, [], reason)
+        pairs = ", ".join(f"{a} is near {b}" for a, b in names)
+        if chosen is None:
+            return self._brake(trail, dt, names, pairs or "a joint is near its limit")
+        if chosen.tolist() == asked.tolist():
+            return self._take(trail, chosen, dt, FREE, [], "")
+        stands = names and np.abs(chosen).max() <= _STANDSTILL * np.abs(asked).max()
+        state = STOPPED if stands else LIMITED
+        return self._take(trail, chosen, dt, state, names, pairs or "joint limits")
+
+    def brake(self, q: JointValues, velocity: JointValues, dt: float) -> Step:
+        """Returns the next step of braking along the way last proved. It does not ask the scene.
+
+        The arguments are those of `step`.
+        """
+        trail, dt = self._locate(q, velocity, dt)
+        return self._brake(trail, dt, [], "told to brake")
+
+    def reset(self) -> None:
+        """Forgets what was commanded, as after something else has moved the robot."""
+        self._trail = None
+        self._floors.forget()
+        self._steering.forget()
+
+    def _vector(self, given: JointValues, name: str, others: Floats | None = None) -> Floats:
+        try:
+            return self._robot.kinematics.vector(given, others)
+        except VertexRayError:
+            with about(name):
+                raise
+
+    def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> tuple[Trail, float]:
+        """Returns the commanded path, moved so that the robot is on it, and the checked `dt`."""
+        dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
+        others = self._scene._q if isinstance(self._scene, Scene) else None
+        position = self._vector(q, "q", others)
+        present = self._vector(velocity, "velocity") * self._is_movable
+        if (trail := self._trail) is not None:
+            offset = trail.offset(position, self._is_movable)
+            if (offset * offset) @ self._is_movable <= _JUMP**2:
+                trail.head = trail.head + offset
+                if not trail.explains(present, self._limits.acceleration * dt):
+                    trail.velocity = present
+                return trail, dt
+        self.reset()
+        self._trail = Trail(position, present)
+        return self._trail, dt
+
+    def _choose(self, trail: Trail, asked: Floats, dt: float) -> tuple[Floats | None, list[Pair]]:
+        """Returns a proved velocity, or None, and the pairs that limit it."""
+        if not (asked.any() or trail.velocity.any()):
+            return asked, []
+        request = self._request(trail, asked, dt)
+        steering, q = self._steering, request.q
+        near = self._measure(request, q)
+        self._floors.anchor(near)
+        here, decisive = steering.here(request, near)
+        dampers = [here]
+        way = request.velocity * self._stopping_time(request.velocity, dt)
+        if np.abs(way).sum() > _SHORT_WAY:
+            dampers.append(steering.ahead(request, self._measure(request, q + way), q + way))
+
+        # The end of the way says more than a damper that takes what is beside it for a wall.
+        velocity: Floats | None
+        velocity = np.minimum(np.maximum(request.wanted, request.lowest), request.highest)
+        if velocity.tolist() == request.wanted.tolist():
+            checks = [decisive, dampers[1]] if len(dampers) > 1 else dampers
+            passes = all(some.allow(velocity) for some in checks)
+        else:
+            passes = all(some.allow(velocity) and some.allow(request.wanted) for some in dampers)
+
+        names: list[Pair] = []
+        has_recalled = False
+        for _ in range(_ATTEMPTS):
+            if not passes:
+                if not has_recalled:
+                    dampers += steering.recalled(request, near)
+                velocity, names = steering.solve(request, dampers)
+                if not has_recalled:
+                    steering.remember(request, near, names)
+                has_recalled = True
+            if velocity is None or not self._keeps_limits(request, velocity):
+                break
+            way = velocity * self._stopping_time(velocity, dt)
+            failure = self._floors.prove(request.scene, q, q + way, self._time_left())
+            if failure.names is None or failure.fraction is None:
+                self._time_left()
+                return velocity, names
+            names, passes = [failure.names], False
+            place = q + way * failure.fraction
+            dampers.append(steering.ahead(request, self._measure(request, place), place))
+        return None, names
+
+    def _request(self, trail: Trail, asked: Floats, dt: float) -> Request:
+        scene = self._scene._current() if isinstance(self._scene, Scene) else self._scene
+        limits, q, velocity = self._limits, trail.head, trail.velocity
+        horizon = self._latency + dt + _BRAKING_SHARE * (limits.braking_time(velocity) + dt)
+        low, high = limits.allowed(limits.room(q), horizon)
+        wanted = np.minimum(np.maximum(asked, low), high)
+        change = limits.acceleration * dt
+        slowest, fastest = velocity - change, velocity + change
+        lowest = np.minimum(np.maximum(low, slowest), fastest)
+        highest = np.maximum(np.minimum(high, fastest), slowest)
+        return Request(scene, q, velocity, wanted, lowest, highest, dt, horizon, self._time)
+
+    def _stopping_time(self, velocity: Floats, dt: float) -> float:
+        """For how long this velocity would have to last to cover the step and its braking."""
+        return dt + self._latency + self._limits.braking_time(velocity) / 2
+
+    def _keeps_limits(self, request: Request, velocity: Floats) -> bool:
+        """Checks the solver's answer, and that braking after it ends within the position limits."""
+        limits = self._limits
+        if not limits.braking_time(velocity - request.velocity) <= request.dt * (1 + 1e-6):
+            return False
+        way = velocity * (request.dt + limits.braking_time(velocity) / 2)
+        down, up = limits.room(request.q)
+        return bool(np.maximum(way - up, down - way).max() <= 1e-12)
+
+    def _measure(self, request: Request, q: Floats) -> Distances:
+        return request.scene.distances(
+            q, self._margin + _RANGE, beyond_padding=True, timeout=self._time_left()
+        )
+
+    def _time_left(self) -> float:
+        if (left := self._deadline - time.perf_counter()) <= 0:
+            raise TimeoutError
+        return left
+
+    def _brake(self, trail: Trail, dt: float, names: list[Pair], reason: str) -> Step:
+        velocity = self._limits.braked(trail.velocity, dt)
+        return self._take(trail, velocity, dt, STOPPED, names, reason)
+
+    def _take(
+        self, trail: Trail, velocity: Floats, dt: float, state: str, names: list[Pair], reason: str
+    ) -> Step:
+        trail.extend(velocity, dt, self._latency)
+        self._time += dt
+        return Step(velocity.copy(), state, names, reason, trail.head.copy())

@@ -1,0 +1,103 @@
+"""Remembers where a pair was nearest lately, so that it is held at several places at once.
+
+A distance has one pair of nearest points. A flat face rests on several, and so does a hand in a
+corner of one mesh or cloud. Held at one place at a time, they would rock from each to the next.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..scene.body import Role
+from ..scene.distances import Distances
+from ..scene.snapshot import Snapshot
+from ..values import Floats
+from .floors import Pair
+from .twists import Twists, cross
+
+_SAME_PLACE = 2e-3  # metres
+_SAME_DIRECTION = 0.995  # a cosine
+_MOST_PER_PAIR = 6
+_LIFETIME = 0.5  # seconds
+# A remembered place may sink with this acceleration, in m/s². So it soon is the nearest again and
+# is renewed, or else it passes below the measured distance, which shows that its wall has ended.
+_SINKING = 4e-3
+_ENDED = 5e-5  # metres below the measured distance
+
+
+class Witness(NamedTuple):
+    """Two nearest points and their normal, fixed to the bodies."""
+
+    pair: Pair
+    frames: tuple[int, int]  # of the two bodies in the chain
+    vectors: Floats  # (3, 4, 1): a point in the first frame; a point and the normal in the second
+    time: float
+
+
+class Recalled(NamedTuple):
+    """Witnesses as the robot stands now, a row each."""
+
+    rows: list[int]  # of the same pair in the distances that were measured
+    distances: Floats
+    gradients: Floats
+
+
+class Witnesses:
+    """The nearest points that held the robot back lately."""
+
+    def __init__(self, twists: Twists) -> None:
+        self._twists = twists
+        self._kept: list[Witness] = []
+
+    def forget(self) -> None:
+        """Drops them all."""
+        self._kept = []
+
+    def remember(self, scene: Snapshot, near: Distances, row: int, time: float) -> None:
+        """Keeps the nearest points of one measured pair."""
+        pair = near.names[row]
+        first, second = _frame(scene, pair[0]), _frame(scene, pair[1])
+        in_world = np.ones((3, 4, 1))
+        in_world[:2, :3, 0] = near.points[row]
+        in_world[2, :3, 0] = near.normals[row]
+        in_world[2, 3] = 0
+        poses = self._twists.poses[[first, second, second]]
+        vectors = np.asarray(np.linalg.solve(poses, in_world), np.float64)
+        same_pair = [index for index, witness in enumerate(self._kept) if witness.pair == pair]
+        if len(same_pair) >= _MOST_PER_PAIR:
+            del self._kept[same_pair[0]]
+        self._kept.append(Witness(pair, (first, second), vectors, time))
+
+    def recall(self, near: Distances, time: float) -> Recalled | None:
+        """Returns the witnesses that add to what was measured, and drops the rest."""
+        row_of = {pair: row for row, pair in enumerate(near.names)}
+        kept = [w for w in self._kept if w.pair in row_of and time - w.time < _LIFETIME]
+        self._kept = kept
+        if not kept:
+            return None
+        rows = np.array([row_of[witness.pair] for witness in kept])
+        frames = np.array([(*witness.frames, witness.frames[1]) for witness in kept])
+        vectors = (self._twists.poses[frames] @ np.array([w.vectors for w in kept]))[:, :, :3, 0]
+        points, normals = vectors[:, 0], vectors[:, 2]
+        distances = ((vectors[:, 1] - points) * normals).sum(axis=1)
+
+        shifts = points - near.points[rows, 0]
+        is_new = (shifts * shifts).sum(axis=1) > _SAME_PLACE**2
+        is_new |= (normals * near.normals[rows]).sum(axis=1) < _SAME_DIRECTION
+        useful = np.flatnonzero(is_new & (distances > near.distances[rows] - _ENDED))
+        self._kept = [kept[index] for index in useful.tolist()]
+        if not self._kept:
+            return None
+        jacobians = self._twists.jacobians
+        wrenches = np.concatenate([normals, cross(points, normals)], axis=1)[:, None]
+        gradients = (wrenches @ (jacobians[frames[:, 1]] - jacobians[frames[:, 0]]))[useful, 0]
+        sunk = [_SINKING / 2 * (time - witness.time) ** 2 for witness in self._kept]
+        return Recalled(rows[useful].tolist(), distances[useful] + sunk, gradients)
+
+
+def _frame(scene: Snapshot, name: str) -> int:
+    body = scene.body(name)
+    if scene.robot is None or body.role is Role.OBSTACLE:
+        return -1
+    mount = scene.robot.kinematics.mounts.get(body.holder)
+    return mount.frame if mount else -1
