@@ -214,3 +214,15 @@ def test_real_links_are_solid_where_embree_and_a_flood_fill_find_them_so(robots)
         assert counts["enclosed", False] == counts["outside", True] == 0, path
         enclosed += counts["enclosed", True]
     assert enclosed > 1000
+
+
+def test_one_small_enclosure_on_a_large_sheet_is_found():
+    ground = lathe(100, *((radius, 0) for radius in np.linspace(0.1, 20, 100)))
+    assert holds(joined(ground, *moved(plates(1.1), at(z=1), 0.05)), 0, 0, 1)
+
+
+def test_meshes_without_area_or_thickness_are_surfaces():
+    random = np.random.default_rng(0)
+    for extents in ([1, 1, 0], [1, 0, 0], [1e5, 1e-3, 0], [1e-9, 1e-9, 0]):
+        vertices = random.random((30, 3)) * extents
+        assert not Mesh(vertices, random.integers(30, size=(60, 3))).is_solid

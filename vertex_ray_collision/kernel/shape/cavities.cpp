@@ -49,7 +49,8 @@ void find_cavities(Shape& shape) {
   bool outward = false, inward = false;
   for (size_t s = 0; s < shells.size(); ++s) {
     if (shells[s].weight) order.push_back(s);
-    outward |= shells[s].volume > 0, inward |= shells[s].volume < 0;
+    outward |= shells[s].volume > 0;
+    inward |= shells[s].volume < 0;
   }
   if (!outward || !inward) return;
   std::sort(order.begin(), order.end(), [&](size_t a, size_t b) {

@@ -22,7 +22,10 @@ class DisjointSets {
     return parent_[i];
   }
 
-  bool flipped(uint32_t i) { return root(i), flipped_[i]; }
+  bool flipped(uint32_t i) {
+    root(i);  // brings the flag up to date
+    return flipped_[i];
+  }
 
   void join(uint32_t a, uint32_t b, bool opposite = false) {
     uint32_t top = root(a), below = root(b);

@@ -9,7 +9,7 @@ constexpr double kCoverShareOfMouth = 0.2;  // how far from a mouth, by its widt
 constexpr double kSlenderCells = 8;
 constexpr int kWindingRays = 48;
 constexpr double kClearWinding = 0.85;  // the share of them that must meet the same side
-constexpr size_t kLeastSamples = 16, kFacesPerSample = 64;
+constexpr size_t kLeastSamples = 32, kFacesPerSample = 64;
 
 Vec3 center_of(const Shape& shape, uint32_t face) {
   const auto [a, b, c] = shape.triangle(face);
@@ -45,12 +45,10 @@ Winding find_winding(const Shape& shape) {
   return backs > kClearWinding * (fronts + backs) ? Winding::kInward : Winding::kMixed;
 }
 
-// Looks for material too thin or small for the flood fill, halfway from a face to the next.
-bool finds_material(const Shape& shape) {
+// Whether there is material halfway from one of these faces to the next. Some are skipped if there
+// are many.
+bool finds_material(const Shape& shape, const std::vector<uint32_t>& faces) {
   const size_t samples = kLeastSamples + shape.mesh_face_count / kFacesPerSample;
-  std::vector<uint32_t> faces;
-  for (uint32_t f = 0; f < shape.mesh_face_count; ++f)
-    if (shape.shells.roles[f].loose) faces.push_back(f);
   for (size_t i = 0; i < faces.size(); i += 1 + faces.size() / samples) {
     const Vec3 normal = vector_area(shape.vertices, shape.faces[faces[i]]);
     if (norm(normal) < kTouch * kTouch) continue;
@@ -63,6 +61,21 @@ bool finds_material(const Shape& shape) {
   return false;
 }
 
+// Looks for material that is too thin or too small for the flood fill.
+bool has_fine_material(const Shape& shape) {
+  std::vector<uint32_t> loose, one_per_shell;
+  std::vector<bool> seen(shape.shells.list.size());
+  for (uint32_t f = 0; f < shape.mesh_face_count; ++f) {
+    const FaceRole role = shape.shells.roles[f];
+    if (!role.loose) continue;
+    loose.push_back(f);
+    if (!seen[role.shell] && shape.shells.list[role.shell].kind == ShellKind::kUndecided)
+      one_per_shell.push_back(f);
+    seen[role.shell] = true;
+  }
+  return finds_material(shape, one_per_shell) || finds_material(shape, loose);
+}
+
 }  // namespace
 
 void find_enclosure(Shape& shape) {
@@ -70,7 +83,7 @@ void find_enclosure(Shape& shape) {
   shape.enclosure = {FloodFill(shape.vertices, shape.faces, shape.half), Winding::kMixed};
   find_open_mouths(shape);  // with no winding yet, so that a cavity counts as closed
   shape.enclosure->winding = find_winding(shape);
-  shape.solid = shape.solid || shape.enclosure->fill.encloses_any() || finds_material(shape);
+  shape.solid = shape.solid || shape.enclosure->fill.encloses_any() || has_fine_material(shape);
   if (!shape.solid) shape.enclosure.reset();
 }
 

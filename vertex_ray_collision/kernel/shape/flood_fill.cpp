@@ -6,6 +6,7 @@ namespace {
 constexpr double kCellsAcross = 48;  // for a cube; other boxes get as many columns
 constexpr double kMostCellsAlong = 512;
 constexpr double kMargin = 3.3;  // in cells; not whole, so that flat sides fall within a cell
+static_assert(kCellsAcross + 2 * kMargin + 2 < std::min(Voxels::kHeight, Voxels::kMostWidth));
 
 // The flood is run with the walls thickened by `sealed` cells. A space that it misses is enclosed
 // if it is somewhere over `room` cells from every wall, and so far wider than any way in.

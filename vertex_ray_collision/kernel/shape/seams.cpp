@@ -1,7 +1,6 @@
 #include "seams.hpp"
 
 #include <cstring>
-#include <unordered_map>
 
 #include "disjoint_sets.hpp"
 
@@ -65,22 +64,27 @@ void count_copies(const std::vector<Face>& faces, std::vector<uint32_t>& copies)
   }
   std::sort(keyed.begin(), keyed.end());
   for (size_t first = 0, i = 1; i < keyed.size(); ++i) {
-    if (keyed[i].first != keyed[first].first)
+    if (keyed[i].first != keyed[first].first) {
       first = i;
-    else
-      ++copies[keyed[first].second], copies[keyed[i].second] = 0;
+      continue;
+    }
+    ++copies[keyed[first].second];
+    copies[keyed[i].second] = 0;
   }
 }
 
 // Where two open edges leave a vertex along one line, cuts the longer at the end of the shorter.
 void zip_junctions(Seams& seams, const std::vector<Vec3>& vertices, double width) {
-  std::unordered_map<uint32_t, std::vector<uint32_t>> open_at;
+  std::vector<std::vector<uint32_t>> open_at(vertices.size());
   std::vector<uint32_t> pending;
   std::vector<EdgeUse>& uses = seams.uses;
   seams.for_each_edge([&](const EdgeUse* begin, const EdgeUse* end) {
     if (end - begin != 1) return;
-    for (uint32_t v : {begin->low, begin->high})
-      open_at[v].push_back(uint32_t(begin - uses.data())), pending.push_back(v);
+    for (uint32_t v : {begin->low, begin->high}) {
+      if (open_at[v].empty()) open_at[v].reserve(2);
+      open_at[v].push_back(uint32_t(begin - uses.data()));
+      pending.push_back(v);
+    }
   });
   const size_t before = uses.size(), most = before + 2 * pending.size();
   const auto far_end = [&](uint32_t use, uint32_t v) { return uses[use].low ^ uses[use].high ^ v; };
@@ -146,12 +150,12 @@ Seams find_seams(const std::vector<Vec3>& vertices, const std::vector<Face>& fac
   });
   if (seams.watertight) return seams;
 
-  std::vector<Face> mended = faces;
-  close_cracks(vertices, loose, kCrackWidth * size, mended);
-  if (crowded || mended != faces) {
+  std::vector<Face> fixed = faces;
+  close_cracks(vertices, loose, kCrackWidth * size, fixed);
+  if (crowded || fixed != faces) {
     seams.copies.assign(faces.size(), 1);
-    count_copies(mended, seams.copies);
-    collect_uses(seams, mended, vertices.size());
+    count_copies(fixed, seams.copies);
+    collect_uses(seams, fixed, vertices.size());
   }
   zip_junctions(seams, vertices, kCrackWidth * size);
   return seams;
@@ -172,7 +176,10 @@ void weld(std::vector<Vec3>& vertices, std::vector<Face>& faces) {
     size_t slot = hash(p) & (slots - 1);
     while (table[slot] != kNone && largest(abs(vertices[table[slot]] - p)) != 0)
       slot = (slot + 1) & (slots - 1);
-    if (table[slot] == kNone) vertices[kept] = p, table[slot] = kept++;
+    if (table[slot] == kNone) {
+      vertices[kept] = p;
+      table[slot] = kept++;
+    }
     renumbered[v] = table[slot];
   }
   vertices.resize(kept);

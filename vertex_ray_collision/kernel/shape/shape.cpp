@@ -8,12 +8,18 @@ namespace {
 
 std::vector<Part> find_parts(const std::vector<Vec3>& vertices, const std::vector<Face>& faces) {
   DisjointSets connected(vertices.size());
-  for (const Face& face : faces) connected.join(face[0], face[1]), connected.join(face[0], face[2]);
+  for (const Face& face : faces) {
+    connected.join(face[0], face[1]);
+    connected.join(face[0], face[2]);
+  }
   std::vector<Part> parts;
   std::vector<int> part_of(vertices.size(), -1);
   for (uint32_t v = 0; v < vertices.size(); ++v) {
     int& index = part_of[connected.root(v)];
-    if (index < 0) index = int(parts.size()), parts.push_back({v, v, v, v, v, v});
+    if (index < 0) {
+      index = int(parts.size());
+      parts.push_back({v, v, v, v, v, v});
+    }
     Part& part = parts[index];
     for (int axis = 0; axis < 3; ++axis) {
       if (vertices[v][axis] < vertices[part[2 * axis]][axis]) part[2 * axis] = v;
@@ -49,13 +55,16 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
   for (size_t i = 0; i < vertices.size(); ++i) {
     const Vec3 v = vertices[i] = frame.undo(vertices[i]);
     vertex_lanes[i / kWidth].set(int(i % kWidth), v);
-    half = max(half, abs(v)), radius = std::max(radius, norm(v)), mean = mean + v;
+    half = max(half, abs(v));
+    radius = std::max(radius, norm(v));
+    mean = mean + v;
   }
   mean = mean * (1.0 / double(vertices.size()));
 
   parts = find_parts(vertices, faces);
   shells = find_shells(vertices, faces, solidity, 2 * radius);
-  faces.shrink_to_fit(), shells.roles.shrink_to_fit();
+  faces.shrink_to_fit();
+  shells.roles.shrink_to_fit();
   solid = std::any_of(shells.list.begin(), shells.list.end(),
                       [](const Shell& shell) { return shell.weight > 0; });
   tree = build_tree(vertices, faces);

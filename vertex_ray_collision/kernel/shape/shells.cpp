@@ -140,7 +140,7 @@ class ShellFinder {
   void judge(uint32_t index, Solidity solidity) {
     const Draft& draft = drafts_[index];
     for (uint32_t f : draft.faces) shells_.roles[f].loose = true;
-    if (draft.inner_wall) return;
+    if (draft.inner_wall || draft.faces.size() == 1) return;
     const std::vector<Hole> holes = find_holes(vertices_, draft.rim, draft.oriented);
     Shell& shell = shells_.list[index];
     const double volume = measure(shell, draft, holes);

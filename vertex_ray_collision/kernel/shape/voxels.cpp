@@ -5,43 +5,27 @@ namespace {
 
 constexpr uint64_t kAll = ~uint64_t{0};
 
-// What is left of a triangle after a few cuts.
-struct Polygon {
-  std::array<Vec3, 12> corners;
-  size_t count = 0;
+// The cells of a column between two heights, in either order.
+uint64_t cells_between(double one, double other) {
+  return kAll << int(std::min(one, other)) &
+         kAll >> (Voxels::kHeight - 1 - int(std::max(one, other)));
+}
 
-  void add(const Vec3& corner) {
-    if (count < corners.size()) corners[count++] = corner;
-  }
-  Box bounds() const {
-    Box box;
-    for (size_t i = 0; i < count; ++i) box.add(corners[i]);
-    return box;
-  }
-};
-
-// Calls visit(cell, slice) with the part of the polygon in each layer of cells along an axis.
+// Calls visit(cell, from, to) with the piece of a segment in each layer of cells along an axis.
 template <int kAxis, class Visit>
-void for_slices(const Polygon& whole, Visit visit) {
-  const Box bounds = whole.bounds();
-  const int last = int(bounds.high[kAxis]);
-  Polygon halves[2] = {whole}, slice;
-  Polygon *rest = &halves[0], *beyond = &halves[1];
-  for (int cell = int(bounds.low[kAxis]); cell < last; ++cell) {
-    slice.count = beyond->count = 0;
-    for (size_t i = 0; i < rest->count; ++i) {
-      const Vec3 &from = rest->corners[i], &to = rest->corners[i + 1 < rest->count ? i + 1 : 0];
-      const double start = from[kAxis] - (cell + 1), end = to[kAxis] - (cell + 1);
-      (start < 0 ? slice : *beyond).add(from);
-      if ((start < 0) == (end < 0)) continue;
-      const Vec3 cut = from + (to - from) * (start / (start - end));
-      slice.add(cut);
-      beyond->add(cut);
+void for_pieces(Vec3 from, Vec3 to, Visit visit) {
+  if (from[kAxis] > to[kAxis]) std::swap(from, to);
+  const int last = int(to[kAxis]);
+  Vec3 start = from;
+  if (int(from[kAxis]) < last) {
+    const Vec3 slope = (to - from) * (1 / (to[kAxis] - from[kAxis]));
+    for (int cell = int(from[kAxis]); cell < last; ++cell) {
+      const Vec3 cut = from + slope * (cell + 1 - from[kAxis]);
+      visit(cell, start, cut);
+      start = cut;
     }
-    if (slice.count) visit(cell, slice);
-    std::swap(rest, beyond);
   }
-  if (rest->count) visit(last, *rest);
+  visit(last, start, to);
 }
 
 // The runs of bits in `free` that hold a bit of `seeds` (a Kogge-Stone fill, both ways).
@@ -61,24 +45,44 @@ bool Voxels::empty() const {
   return std::all_of(columns_.begin(), columns_.end(), [](uint64_t bits) { return bits == 0; });
 }
 
-void Voxels::fill(int x, int y, double low, double high) {
-  columns_[index(x, y)] |= kAll << int(low) & kAll >> (kHeight - 1 - int(high));
-}
-
+// A triangle is cut into strips along x. The outline of a strip reaches as high and as low in each
+// column as the strip itself.
 void Voxels::add(const std::array<Vec3, 3>& triangle) {
   Box box;
   for (const Vec3& corner : triangle) box.add(corner);
   if (largest(box.high - box.low) < 1) {  // so small that its box will do
     for (int x = int(box.low.x); x <= int(box.high.x); ++x)
-      for (int y = int(box.low.y); y <= int(box.high.y); ++y) fill(x, y, box.low.z, box.high.z);
+      for (int y = int(box.low.y); y <= int(box.high.y); ++y)
+        columns_[index(x, y)] |= cells_between(box.low.z, box.high.z);
     return;
   }
-  for_slices<0>({{triangle[0], triangle[1], triangle[2]}, 3}, [&](int x, const Polygon& strip) {
-    for_slices<1>(strip, [&](int y, const Polygon& piece) {
-      const Box bounds = piece.bounds();
-      fill(x, y, bounds.low.z, bounds.high.z);
+  std::array<Vec3, 3> corners = triangle;
+  std::sort(corners.begin(), corners.end(), [](const Vec3& a, const Vec3& b) { return a.x < b.x; });
+  const Vec3 &first = corners[0], &middle = corners[1], &last = corners[2];
+  const auto across = [&](double x) {  // the point on the side that skips the middle corner
+    if (x >= last.x) return last;
+    return x <= first.x ? first : first + (last - first) * ((x - first.x) / (last.x - first.x));
+  };
+  const auto add_strip = [&](int x, const Vec3& from, const Vec3& to) {
+    add_convex(x, {from, to, across(to.x), across(from.x)});
+  };
+  for_pieces<0>(first, middle, add_strip);
+  for_pieces<0>(middle, last, add_strip);
+  if (first.x == last.x) add_convex(int(first.x), {first, middle, last, last});
+}
+
+void Voxels::add_convex(int x, const std::array<Vec3, 4>& corners) {
+  const auto [low, high] = std::minmax({corners[0].y, corners[1].y, corners[2].y, corners[3].y});
+  uint64_t outline[kMostWidth];
+  std::fill(outline + int(low), outline + int(high) + 1, 0);
+  for (size_t i = 0; i < 4; ++i)
+    for_pieces<1>(corners[i], corners[(i + 1) % 4], [&](int y, const Vec3& from, const Vec3& to) {
+      outline[y] |= cells_between(from.z, to.z);
     });
-  });
+  for (int y = int(low); y <= int(high); ++y) {
+    const uint64_t up_to_highest = kAll >> __builtin_clzll(outline[y]);
+    columns_[index(x, y)] |= up_to_highest & kAll << __builtin_ctzll(outline[y]);
+  }
 }
 
 Voxels Voxels::operator~() const {

@@ -1,4 +1,4 @@
-// A set of cells in a grid that is at most 64 cells high, one word to a column.
+// A set of cells in a grid that is at most 64 cells wide and high, one word to a column.
 #pragma once
 
 #include <vector>
@@ -11,7 +11,7 @@ namespace vrc {
 // are a margin that triangles must stay out of.
 class Voxels {
  public:
-  static constexpr int kHeight = 64;
+  static constexpr int kHeight = 64, kMostWidth = 64;
 
   Voxels() = default;
   Voxels(int length, int width)
@@ -40,7 +40,8 @@ class Voxels {
 
  private:
   size_t index(int x, int y) const { return size_t(x) * size_t(width_) + size_t(y); }
-  void fill(int x, int y, double low, double high);
+  // A flat, convex quadrilateral that lies in the layer of cells at `x`.
+  void add_convex(int x, const std::array<Vec3, 4>& corners);
 
   int length_ = 0, width_ = 0;
   std::vector<uint64_t> columns_;
