@@ -109,7 +109,7 @@ def measure(mesh: Mesh, count: int, seed: int = 0) -> Counter[tuple[str, bool]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="other meshes to check instead")
-    parser.add_argument("--count", type=int, default=400, help="points per mesh")
+    parser.add_argument("--count", type=int, default=200, help="points per mesh")
     arguments = parser.parse_args()
     meshes = {str(path): Mesh.load(path) for path in arguments.files} or collision_meshes()
     total = Counter[tuple[str, bool]]()

@@ -52,6 +52,13 @@ inline bool contains(const Shape& shape, const Vec3& point) {
   return (in_shell || is_enclosed(shape, point)) && !in_cavity(shape, point, in_shell);
 }
 
+// Quicker, for drawing rays; no verdict uses it. It knows no thin walls or cavities of open parts.
+inline bool plainly_contains(const Shape& shape, const Vec3& point) {
+  if (in_shells(shape, point)) return true;
+  return shape.enclosure && shape.enclosure->fill.at(point) == Space::kEnclosed &&
+         !in_cavity(shape, point, false);
+}
+
 // Each point of a cloud is a part of its own. One test settles all those in a ball that the surface
 // does not enter.
 template <class Visit>

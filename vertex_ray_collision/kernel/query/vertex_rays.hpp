@@ -28,7 +28,7 @@ inline double length_in_material(const Shape& shape, Ray ray) {
     const auto next = first_crossing(
         shape, ray, [&](const Crossing& c) { return c.distance > reached + kTouch; });
     const double end = next ? min(next->distance, ray.length) : ray.length;
-    if (!contains(shape, ray.at((reached + end) / 2))) break;
+    if (!plainly_contains(shape, ray.at((reached + end) / 2))) break;
     reached = end;
   }
   return reached;
