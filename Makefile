@@ -48,6 +48,7 @@ bench-node: setup
 
 accuracy: setup
 	$(BIN)/python -m benchmarks.pair_accuracy
+	$(BIN)/python -m benchmarks.solid_accuracy
 	$(BIN)/python -m benchmarks.motion_accuracy
 	$(BIN)/python -m benchmarks.large_mesh
 
