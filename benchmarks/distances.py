@@ -36,7 +36,7 @@ def calls(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--robots", nargs="+", choices=robots.URDFS, default=list(robots.URDFS))
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     options, lines = parser.parse_args(), []
     for name in options.robots:
         work = workload.make(name, 500)
