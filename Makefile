@@ -42,12 +42,14 @@ sanitize: setup
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.distances
 
 bench-node: setup
 	$(BIN)/python -m benchmarks.node_load $(ARGS)
 
 accuracy: setup
 	$(BIN)/python -m benchmarks.pair_accuracy
+	$(BIN)/python -m benchmarks.depth_accuracy
 	$(BIN)/python -m benchmarks.solid_accuracy
 	$(BIN)/python -m benchmarks.motion_accuracy
 	$(BIN)/python -m benchmarks.large_mesh
