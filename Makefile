@@ -13,7 +13,7 @@ unexport PYTHONPATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE RMW_IMPLEMENT
 export AMENT_PREFIX_PATH := $(abspath $(VENV))
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo setup test lint test-jazzy sanitize bench bench-node accuracy soak picture clean
+.PHONY: demo setup test lint test-jazzy sanitize bench bench-node accuracy simulate soak picture clean
 
 # The demo has a DDS domain of its own, so that its frames never reach a robot's.
 demo: $(VENV)/package.done
@@ -53,6 +53,9 @@ accuracy: setup
 	$(BIN)/python -m benchmarks.solid_accuracy
 	$(BIN)/python -m benchmarks.motion_accuracy
 	$(BIN)/python -m benchmarks.large_mesh
+
+simulate: setup
+	$(BIN)/python -m tools.simulation $(ARGS)
 
 soak: setup
 	$(BIN)/python -m benchmarks.soak $(ARGS)

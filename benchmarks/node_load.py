@@ -6,7 +6,6 @@ import time
 from typing import Any
 
 import numpy as np
-import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import PointCloud2
@@ -150,8 +149,7 @@ def main() -> None:
         for topic, kind in topics.items():
             rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
         rig.watch(DiagnosticArray, "diagnostics", raw=True)
-        # This node is never spun, which spares the rig.
-        idle = rclpy.create_node("idle", context=rig.node.context, cli_args=rig.ros_arguments())
+        idle = rig.other_node("idle")
         for link in talos.robot.elements:
             idle.create_subscription(Bool, f"{_NODE}/bodies/{link}/in_collision", print, LATCHED)
         measure("every topic")

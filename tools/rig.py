@@ -125,6 +125,10 @@ class Rig:
         rules += [f"/{topic}:={self.namespace}/{topic}" for topic in _GLOBAL_TOPICS]
         return ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
 
+    def other_node(self, name: str) -> Any:
+        """Return another node in the rig's namespace. It is never spun."""
+        return rclpy.create_node(name, context=self._context, cli_args=self.ros_arguments())
+
     def now(self) -> int:
         return time.time_ns() if self.sim_time is None else self.sim_time
 

@@ -42,12 +42,14 @@ def request(number, rows, names=("to_cube",)):
 
 @pytest.fixture
 def node(rig):
-    return start(rig)
+    return start(rig, {})
 
 
-def start(rig, **options):
-    rig.frames = {"carriage": ("rail", HERE), "cube": ("carriage", HERE), "wall": ("rail", at(1))}
-    started = rig.start({"robot_description": GANTRY, "obstacles": OBSTACLES}, **options)
+def start(rig, parameters, **options):
+    rig.frames |= {"carriage": ("rail", HERE), "cube": ("carriage", HERE), "wall": ("rail", at(1))}
+    started = rig.start(
+        {"robot_description": GANTRY, "obstacles": OBSTACLES} | parameters, **options
+    )
     started.answers = rig.watch(DiagnosticArray, f"{started.name}/trajectory_status")
     started.requests = rig.publisher(JointTrajectory, f"{started.name}/check_trajectory")
     started.reaches("clear")
@@ -96,7 +98,7 @@ def test_what_cannot_be_checked_is_unknown_with_the_reason(rig, node):
 
 
 def test_slow_requests_leave_the_boolean_ticking_and_too_many_are_refused(rig):
-    node = start(rig, program=held_node("monitor.trajectories", "answer"))
+    node = start(rig, {}, program=held_node("monitor.trajectories", "answer"))
     long = request(7, 0.02 * np.sin(np.arange(1000)))
     before = len(node.flags)
     node.requests.publish(long)
@@ -113,3 +115,11 @@ def test_slow_requests_leave_the_boolean_ticking_and_too_many_are_refused(rig):
     answered = rig.until(lambda: [a for a in node.answers if a.header.stamp.nanosec == 7])
     assert answered[0].status[0].message == "clear"
     assert node.process.stop() == 0
+
+
+@pytest.mark.parametrize(("parent", "state"), [("rail", "clear"), ("cube", "collision")])
+def test_a_body_on_a_frame_outside_the_urdf_stays_or_rides_on_its_link(rig, parent, state):
+    rig.frames["mast"] = parent, at(0.5, 0, 0.2)
+    node = start(rig, {"links": {"mast": {"box": 0.02}}})
+    assert ask(node, [0, 0.6])[0] == state
+    assert ask(node, [0, 1.5])[1]["body_a"] == {"rail": "cube", "cube": "mast"}[parent]

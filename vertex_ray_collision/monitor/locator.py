@@ -51,7 +51,7 @@ class Locator:
                 {row for row, frame in enumerate(frames) if frame.may_age},
             )
         lookup = self._lookup
-        poses, gaps, stamp = lookup.locate(context.time.now, context.timeout)
+        poses, gaps, stamp = lookup.locate(context.time.now, context.longest_age)
         grow_hidden(context, lookup.stale_ages)
         common = newest = scene.place(poses, gaps)
         if ahead := lookup.newest():
@@ -66,7 +66,7 @@ class Locator:
             for (reason, frame, age), names in unplaced.items()
         ]
         stamp = context.time.now if stamp is None else stamp
-        return Placed(common, newest, stamp, context.timeout - lookup.oldest_age, causes)
+        return Placed(common, newest, stamp, context.longest_age - lookup.oldest_age, causes)
 
     def contacts(self, placed: Placed) -> list[Contact]:
         """Return the pairs that collide in either view of the last `place`.

@@ -39,7 +39,7 @@ class Present:
         """Look up the links of a scene that has just been placed."""
         link_frames = context.scene.link_frames
         lookup = Lookup(context.buffer, context.scene.fixed_frame, list(link_frames.values()))
-        located = lookup.locate(context.time.now, context.timeout)
+        located = lookup.locate(context.time.now, context.longest_age)
         poses, gaps, _ = lookup.newest() or located
         link_poses = {link: poses[row] for row, link in enumerate(link_frames) if row not in gaps}
 

@@ -23,12 +23,14 @@ class Time:
         elapsed: Runs as `now` does, but never jumps back.
         steady: Real time, which neither stands still nor jumps.
         pause: The steady time between the last two deliveries of inputs.
+        silence: The steady time since simulated time was last heard. `now` may be that far behind.
     """
 
     now: int = 0
     elapsed: int = 0
     steady: int = 0
     pause: int = 0
+    silence: int = 0
 
 
 @dataclass(slots=True)
@@ -53,6 +55,11 @@ class Context:
     def timeout(self) -> int:
         """The parameter `tf_timeout`, in nanoseconds."""
         return int(self.settings.tf_timeout * SECOND)
+
+    @property
+    def longest_age(self) -> int:
+        """How old by the node's time a pose may be and still be fresh, in nanoseconds."""
+        return max(self.timeout - self.time.silence, 0)
 
     def node_names(self, ids: Iterable[str]) -> str:
         """Return the names of these publishers' nodes, for a message."""

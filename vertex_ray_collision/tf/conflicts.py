@@ -19,6 +19,7 @@ from .history import History, Sample
 
 # Differences are in metres, with a turn counted as the way of a point half a metre out.
 _AGREEMENT = 0.002  # between two known publishers
+_FASTEST, _ACCELERATION = 3.0, 10.0  # m/s and m/s², of what lies between their samples
 _SMALLEST_OUTLIER = 0.02
 _TIMES_THE_NOISE = 20
 _RECENT_SAMPLES = 32
@@ -63,9 +64,10 @@ class MovingConflicts:
         last = samples[-1]
         if last.publisher != sample.publisher:
             if stamp == history.stamps[-1]:
-                return _between_publishers(frames, sample, last, sample)
-            if own := _last_from(sample.publisher, samples[-_RECENT_SAMPLES:]):
-                return _between_publishers(frames, own, last, sample)
+                return _between_publishers(frames, sample, last, sample, 0)
+            if (own := _last_from(sample.publisher, history, len(samples))) is not None:
+                bend = _bend(stamp - history.stamps[own])
+                return _between_publishers(frames, samples[own], last, sample, bend)
         elif _is_near(last, sample):
             return []
         elif stamp == history.stamps[-1]:
@@ -85,10 +87,15 @@ class MovingConflicts:
     ) -> list[Conflict]:
         at = bisect_left(history.stamps, stamp)
         after = history.samples[at]
-        earlier = history.samples[max(at - _RECENT_SAMPLES, 0) : at]
-        before = _last_from(after.publisher, earlier) or after
+        own = None if history.stamps[at] == stamp else _last_from(after.publisher, history, at)
+        if own is None:
+            before, motion = after, _FASTEST * (history.stamps[at] - stamp) / SECOND
+        else:
+            before, motion = history.samples[own], _bend(history.stamps[at] - history.stamps[own])
         if sample.publisher != after.publisher:
-            return _between_publishers(frames, before, sample, after)
+            return _between_publishers(frames, before, sample, after, motion)
+        if own is None and history.stamps[at] != stamp:
+            return []
         outliers = _beyond_noise(frames, history, before, sample, after)
         return [Conflict(frame, frozenset([sample.publisher])) for frame in outliers]
 
@@ -143,8 +150,15 @@ def _is_near(a: Sample, b: Sample) -> bool:
     return bool(2 * np.vdot(step, step) < _SMALLEST_OUTLIER**2)
 
 
-def _last_from(publisher: str, samples: list[Sample]) -> Sample | None:
-    return next((sample for sample in reversed(samples) if sample.publisher == publisher), None)
+def _last_from(publisher: str, history: History, end: int) -> int | None:
+    """Return the index of a publisher's last sample before `end`, if it has a recent one."""
+    recent = range(end - 1, max(end - _RECENT_SAMPLES, 0) - 1, -1)
+    return next((i for i in recent if history.samples[i].publisher == publisher), None)
+
+
+def _bend(interval: int) -> float:
+    """Return how far a frame may leave the line between two samples that far apart in time."""
+    return _ACCELERATION * (interval / SECOND) ** 2 / 8
 
 
 def _outlier_sizes(frames: Sequence[str], before: Sample, middle: Sample, after: Sample) -> Floats:
@@ -155,9 +169,9 @@ def _outlier_sizes(frames: Sequence[str], before: Sample, middle: Sample, after:
 
 
 def _between_publishers(
-    frames: Sequence[str], before: Sample, rival: Sample, after: Sample
+    frames: Sequence[str], before: Sample, rival: Sample, after: Sample, motion: float
 ) -> list[Conflict]:
-    sizes = _outlier_sizes(frames, before, rival, after)
+    sizes = _outlier_sizes(frames, before, rival, after) - motion
     publishers = frozenset([rival.publisher, after.publisher])
     return [Conflict(frames[i], publishers) for i in np.flatnonzero(sizes > _AGREEMENT).tolist()]
 

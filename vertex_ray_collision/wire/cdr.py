@@ -1,6 +1,7 @@
 """Plain CDR, ROS 2's wire format: each number is aligned to its size, after a 4-byte header."""
 
 import struct
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,12 @@ _SIZES = {"B": 1, "i": 4, "I": 4, "f": 4, "d": 8}
 
 def _cut_short() -> VertexRayError:
     return VertexRayError("the message ends early")
+
+
+@cache
+def _layout(order: str, codes: str) -> tuple[struct.Struct, int]:
+    """Return a compiled format, and the size of its first number."""
+    return struct.Struct(order + codes), _SIZES[codes.lstrip("0123456789")[0]]
 
 
 class Reader:
@@ -41,6 +48,23 @@ class Reader:
     def numbers(self, code: str, count: int) -> tuple[Any, ...]:
         """A fixed count of numbers."""
         return struct.unpack_from(f"{self.order}{count}{code}", self._data, self.skip(code, count))
+
+    def run(self, codes: str) -> tuple[Any, ...]:
+        """Read numbers of a struct format whose sizes never grow, so that none is padded."""
+        layout, alignment = _layout(self.order, codes)
+        start = self.offset + (HEADER_SIZE - self.offset) % alignment
+        self.offset = start + layout.size
+        if self.offset > len(self._data):
+            raise _cut_short()
+        return layout.unpack_from(self._data, start)
+
+    def skip_bytes(self, count: int = 1) -> None:
+        """Pass over `count` strings or sequences of bytes."""
+        for _ in range(count):
+            length = self.length()
+            self.offset += length
+        if self.offset > len(self._data):
+            raise _cut_short()
 
     def length(self) -> int:
         """The length that starts a sequence or string."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..values import Floats
-from .cdr import Reader, Writer
+from .cdr import SECOND, Reader, Writer
 
 
 class Kind(enum.IntEnum):
@@ -60,18 +60,19 @@ def decode(data: bytes) -> list[Marker]:
 
 
 def _read(reader: Reader) -> Marker:
-    stamp = reader.time()
+    """Runs of numbers are read in one step each, since a message may hold thousands of markers."""
+    seconds, nanoseconds = reader.run("iI")
     frame, ns = reader.string(), reader.string()
-    number, kind, action = reader.numbers("i", 3)
-    pose, scale, color = reader.numbers("d", 7), reader.numbers("d", 3), reader.numbers("f", 4)
-    lifetime, locked = reader.time(), bool(reader.numbers("B", 1)[0])
+    number, kind, action = reader.run("3i")
+    numbers = reader.run("10d4fiIB")
     points = reader.sequence("d", 3).reshape(-1, 3)
     reader.skip("f", 4 * reader.length())  # colors
-    reader.string()  # texture_resource
-    reader.time(), reader.string(), reader.string(), reader.skip("B", reader.length())  # texture
+    reader.skip_bytes()  # texture_resource
+    reader.skip("I", 2)  # the texture's stamp,
+    reader.skip_bytes(3)  # and its frame, format and data
     reader.skip("f", 2 * reader.length())  # uv_coordinates
     text, resource = reader.string(), reader.string()
-    reader.string(), reader.skip("B", reader.length())  # mesh_file
+    reader.skip_bytes(2)  # mesh_file
     reader.skip("B", 1)  # mesh_use_embedded_materials
     return Marker(
         ns,
@@ -79,15 +80,15 @@ def _read(reader: Reader) -> Marker:
         frame,
         kind,
         action,
-        pose,
-        scale,
-        color,
-        lifetime,
-        locked,
-        points,
-        text,
-        resource,
-        stamp=stamp,
+        pose=numbers[:7],
+        scale=numbers[7:10],
+        color=numbers[10:14],
+        lifetime=numbers[14] * SECOND + numbers[15],
+        frame_locked=bool(numbers[16]),
+        points=points,
+        text=text,
+        mesh_resource=resource,
+        stamp=seconds * SECOND + nanoseconds,
     )
 
 

@@ -62,6 +62,11 @@ class ClockSource(Source):
         """The time is in doubt until the next good message."""
         self._fault = f"{reason}; fix the publisher of /clock"
 
+    def update(self) -> None:
+        """Note for how long the simulated time has not been heard."""
+        time = self.context.time
+        time.silence = time.steady - self._heard if self._heard is not None else 0
+
     def causes(self) -> list[Cause]:
         """Return why the time cannot be trusted, if it cannot."""
         since = self.context.time.steady - self.context.timeout
@@ -73,7 +78,7 @@ class ClockSource(Source):
             return []
         elif self._fault:
             reason = self._fault
-        elif self._heard is None or self._heard < since:
+        elif self._heard is None or self.context.time.silence > self.context.timeout:
             reason = "use_sim_time is set and /clock is silent; start the simulator, or unset it"
         else:
             return []

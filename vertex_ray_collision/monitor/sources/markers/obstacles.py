@@ -65,6 +65,7 @@ class Obstacles:
         self._lifetimes: dict[str, int] = {}  # the elapsed time at which each one ends
         self._next_end: float = float("inf")
         self._budget = _QUICK_TRIANGLES
+        self._just_built: dict[Hashable, Built] = {}  # in this delivery, by key
 
     def add(self, name: str, marker: Marker, frame_from_body: Floats, publisher: str) -> None:
         """Add, move or replace an obstacle. A bad marker is a cause until it is replaced."""
@@ -90,7 +91,7 @@ class Obstacles:
 
     def update(self, expire: bool) -> None:
         """Take in finished loads and, if `expire`, remove what has outlived its lifetime."""
-        self._budget = _QUICK_TRIANGLES
+        self._budget, self._just_built = _QUICK_TRIANGLES, {}
         for name, obstacle in list(self._loading.items()):
             if obstacle.loading and obstacle.loading[1].done():
                 self._finish(name, obstacle, *obstacle.loading)
@@ -120,10 +121,12 @@ class Obstacles:
             if cost is not None:  # else the file may have been rewritten, so it is looked at again
                 self._stop_loading(name, obstacle)
                 return
-        elif cost is not None and cost <= self._budget:
-            self._budget -= cost
+        elif key in self._just_built or (cost is not None and cost <= self._budget):
+            if key not in self._just_built:
+                self._just_built[key] = build()
+                self._budget -= cost or 0
             self._stop_loading(name, obstacle)
-            self._take(name, obstacle, version, build())
+            self._take(name, obstacle, version, self._just_built[key])
             return
         urgent |= obstacle.element is None or (cost is None and key != obstacle.key)
         if obstacle.loading and obstacle.loading[0].geometry.key == key:

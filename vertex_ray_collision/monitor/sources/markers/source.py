@@ -37,6 +37,7 @@ class MarkerSource(Source):
         self._deaf_until = -1  # the steady time until which a new publisher may be an old one
         self._overruled: dict[tuple[str, frozenset[str]], int] = {}  # by name and publishers
         self._disputes: dict[str, frozenset[str]] = {}
+        self._unsettled: set[str] = set()  # of those, the ones whose last word was in dispute
         self._holds = Holds()
 
     def receive(self, message: Message) -> None:
@@ -73,17 +74,18 @@ class MarkerSource(Source):
         """Forget the overrulings and disputes that are over."""
         now = self.context.time.steady
         self._overruled = {k: t for k, t in self._overruled.items() if now - t < _OVERRULING_WINDOW}
-        self._disputes = {n: p for n, p in self._disputes.items() if self._holds.is_held(n, now)}
+        for name in [name for name in self._disputes if not self._is_disputed(name)]:
+            del self._disputes[name]
         self._holds.tidy(now)
 
     def causes(self) -> list[Cause]:
         """Return why an obstacle may be missing, out of date or in doubt."""
         causes = self._obstacles.causes()
         for name, publishers in self._disputes.items():
-            if self._holds.is_held(name, self.context.time.steady):
+            if self._is_disputed(name):
                 reason = (
                     f"two publishers ({self.context.node_names(publishers)}) keep moving or "
-                    "deleting it; give each its own ns, also in DELETEALL"
+                    "deleting it; give each its own ns, also in DELETEALL, and send it again"
                 )
                 causes.append(Cause(f"obstacle '{name}'", reason))
         if self._loss:
@@ -92,6 +94,9 @@ class MarkerSource(Source):
         if self._waiting:
             causes.append(Cause("obstacles", "messages are still waiting; send them less often"))
         return causes
+
+    def _is_disputed(self, name: str) -> bool:
+        return name in self._unsettled or self._holds.is_held(name, self.context.time.steady)
 
     def _mismatch(self) -> str:
         unheard = (p for p in self.context.publishers.get(_TOPIC, ()) if p.mismatch)
@@ -114,6 +119,8 @@ class MarkerSource(Source):
 
     def _apply(self, received: list[Marker], publisher: str) -> int:
         """Return the number of markers. What is deleted and added again loads nothing."""
+        if not received:
+            return 0
         by_name = self._obstacles.by_name
         with np.errstate(all="ignore"):  # a bad pose is refused when its marker is added
             placed = poses.from_quaternions(np.array([m.pose for m in received]).reshape(-1, 7))
@@ -124,12 +131,16 @@ class MarkerSource(Source):
             if marker.action == Action.DELETEALL:
                 deleted |= {n: None for n, o in by_name.items() if marker.ns in ("", o.marker.ns)}
                 added = {n: i for n, i in added.items() if marker.ns not in ("", received[i].ns)}
+                deleted |= {
+                    n: None for n in self._unsettled if marker.ns in ("", n.rpartition("/")[0])
+                }
                 self._loss = self._loss if marker.ns else self._mismatch()
             elif marker.action == Action.DELETE:
                 deleted[name] = None
                 added.pop(name, None)
             else:
                 added[name] = index
+        self._unsettled -= {*deleted, *added}
         for name in deleted:
             if name in by_name and name not in added:
                 self._overrule(name, publisher, None)
@@ -151,6 +162,7 @@ class MarkerSource(Source):
         publishers = frozenset([old.publisher, publisher])
         if (before := self._overruled.get((name, publishers))) is not None:
             self._disputes[name] = publishers
+            self._unsettled.add(name)
             self._holds.note(name, now, max(self.context.timeout, 2 * (now - before)))
         self._overruled[name, publishers] = now
 

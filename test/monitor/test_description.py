@@ -1,0 +1,90 @@
+"""The robot from the topic, beside the links that the parameters give."""
+
+import pytest
+from support import HERE, at
+from support.cell import ARM, CAMERA, IN_WALL, WALL, reasons
+
+from tools.monitor_rig import MonitorRig, string_message
+
+TOPIC = "robot_description"
+CHASSIS = {"chassis": {"box": [0.3] * 3, "frame": "base", "xyz": [-1.0, 0.0, 0.0]}}
+
+
+def cell(live=False, **parameters):
+    rig = MonitorRig({"obstacles": {"wall": WALL}, "fixed_frame": "world"} | parameters, live)
+    rig.frames = {"base": ("world", HERE), "tool": ("base", IN_WALL), "camera": ("world", HERE)}
+    return rig
+
+
+@pytest.mark.parametrize(
+    ("use", "states"),
+    [
+        ("auto", ["clear", "unknown", "collision"]),
+        (True, ["unknown", "unknown", "collision"]),
+    ],
+)
+def test_links_add_to_the_robot_on_the_topic(use, states):
+    rig = cell(links=CHASSIS, use_robot_description=use)
+    seen = [rig.tick().state]
+    rig.set_publishers(TOPIC, "a")
+    seen.append(rig.tick().state)
+    rig.send(TOPIC, string_message(ARM), "a")
+    assert [*seen, rig.states(0.04)[-1]] == states
+    assert {body.name for body in rig.tick().snapshot.robot_bodies} == {"tool", "chassis"}
+
+
+def test_the_topic_can_be_ignored():
+    rig = cell(links=CHASSIS, use_robot_description=False)
+    assert (TOPIC in rig.monitor.topics, rig.tick().state) == (False, "clear")
+
+
+def test_nothing_is_clear_before_the_publishers_have_been_found():
+    rig = cell(live=True, links=CHASSIS)
+    states = rig.states(0.3)
+    rig.set_publishers(TOPIC, "a")
+    rig.send(TOPIC, string_message(ARM), "a")
+    assert "clear" not in states + rig.states(1)
+
+
+@pytest.mark.parametrize("identified", [True, False])
+@pytest.mark.parametrize("survivor", ["arm", "camera"])
+def test_two_different_descriptions_name_both_publishers(identified, survivor):
+    rig, texts = cell(), {"arm": ARM, "camera": CAMERA}
+    rig.frames["tool"] = "base", at(0.5)
+
+    def send(name):
+        rig.send(TOPIC, string_message(texts[name]), name * identified)
+
+    rig.set_publishers(TOPIC, ["arm"])
+    send("arm")
+    assert rig.states(0.1)[-1] == "clear"
+    rig.set_publishers(TOPIC, texts)
+    send("camera")
+    assert set(rig.states(1)) == {"unknown"}
+    verdict = rig.tick()
+    assert "(/arm, /camera) give different robots" in reasons(verdict)
+    assert "tool" in verdict.snapshot
+
+    rig.set_publishers(TOPIC, [survivor])
+    if not identified:
+        assert rig.tick().state == "unknown"
+        send(survivor)  # as it does when the node subscribes again
+    assert rig.states(0.1)[-1] == "clear"
+    assert ("tool" in rig.tick().snapshot) == (survivor == "arm")
+
+
+def test_two_publishers_of_one_description_agree():
+    rig = cell()
+    rig.frames["tool"] = "base", HERE
+    rig.set_publishers(TOPIC, "ab")
+    rig.send(TOPIC, string_message(ARM), "a")
+    assert rig.states(0.1)[-1] == "clear"
+    rig.send(TOPIC, string_message(ARM), "b")
+    assert set(rig.states(0.1)) == {"clear"}
+
+
+def test_a_misspelt_name_that_should_be_kept_further_off_is_a_cause():
+    rig = cell(links=CHASSIS, pair_padding=["chasis wall 0.5"])
+    assert "did you mean 'chassis'" in reasons(rig.tick())
+    rig.set(pair_padding=["chassis wall 0.5", "chassis later/1 0.5", "chassis part -0.01"])
+    assert rig.tick().state == "clear"

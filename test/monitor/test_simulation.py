@@ -1,0 +1,32 @@
+"""A few hundred of the histories that `make simulate` plays."""
+
+import pytest
+
+from tools.simulation.__main__ import play, replay
+from tools.simulation.guards import without
+from tools.simulation.run import Playback
+from tools.simulation.story import make_story
+
+
+@pytest.mark.parametrize("first", range(0, 400, 100))
+def test_never_wrongly_clear_and_soon_clear_again(first):
+    outcomes, failed = play(range(first, first + 100))
+    if failed is not None:
+        replay(failed)
+    assert (failed, len(outcomes)) == (None, 100)
+
+
+def test_the_same_history_gives_the_same_verdicts():
+    for seed in range(1, 9):
+        first, second = [], []
+        Playback(make_story(seed), first.append).play()
+        Playback(make_story(seed), second.append).play()
+        assert first == second != []
+
+
+def test_a_missing_guard_is_noticed_and_its_history_printed(capsys):
+    with without("stale frames"):
+        _, failed = play(range(400))
+        replay(failed)
+    printed = capsys.readouterr().out
+    assert "sent at" in printed and f"--replay {failed}" in printed

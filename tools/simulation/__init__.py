@@ -1,0 +1,1 @@
+"""Drives the monitor through seeded random histories whose truth is known, without DDS."""

@@ -1,0 +1,155 @@
+"""What happens in one history: how the cell is set up, what moves when, and what goes wrong.
+
+Times are milliseconds of real time from the start.
+"""
+
+import math
+import random
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+WARM_UP = 500  # until then, nothing moves and nothing fails
+CALM = 1600  # from then on, nothing touches and nothing fails
+
+# What can move, and how far it goes in order to collide. Each collides by itself.
+HITS = {"base": 1.5, "arm": 1.5, "mount": 1.5, "cart": -3.0, "crate": -3.0, "reach": 1.0}
+SIGHTING = -2.0  # where a box stands that the robot saw from its own frame
+
+DRIVER_FAULTS = (
+    *("delayed", "reordered", "repeated", "dropped", "damaged", "invalid", "frozen"),
+    *("ahead", "behind", "dead", "restarted"),
+)
+OTHER_FAULTS = {
+    "obstacles": ("delayed", "dropped", "damaged", "invalid", "burst", "mismatched", "rival"),
+    "description": ("rival", "damaged"),
+    "static": ("rival", "damaged"),
+    "loader": ("slow", "failing"),
+    "node": ("stalled", "slow"),
+}
+SIMULATED_CLOCK_FAULTS = ("paused", "reset", "reset and paused", "silent", "negative")
+
+
+class Fault(NamedTuple):
+    """`size` is from 0 to 1, and each kind scales it as it needs."""
+
+    target: str
+    kind: str
+    start: int
+    end: int
+    size: float
+
+
+class Visit(NamedTuple):
+    """Something moves to `place` within `ramp`, is there from `start` to `end`, and moves back."""
+
+    what: str
+    place: float
+    start: int
+    end: int
+    ramp: int
+
+
+@dataclass
+class Story:
+    """One history. `drivers` has the period of each publisher of moving transforms."""
+
+    seed: int
+    timeout: int
+    tick: int
+    simulated: bool
+    identified: bool  # whether the middleware says whose a message is
+    fixed_frame: str
+    drivers: dict[str, int]
+    localiser_lead: int
+    noise: float
+    crate: str  # its kind of geometry
+    sighting: bool
+    visits: list[Visit] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+
+    def place(self, what: str, time: int) -> float:
+        """Return where something is, in metres from its place of rest."""
+        for visit in self.visits:
+            if visit.what == what and visit.start - visit.ramp <= time < visit.end + visit.ramp:
+                outside = max(visit.start - time, time - visit.end, 0)
+                return visit.place * (1 - outside / visit.ramp if outside else 1)
+        return 0.01 * math.sin(time / 300) if what == "arm" else 0.0
+
+    def active(self, target: str, time: int) -> dict[str, Fault]:
+        """Return the faults that something has at a time, by their kind."""
+        return {f.kind: f for f in self.faults if f.target == target and f.start <= time < f.end}
+
+    def elapsed(self, time: int) -> int:
+        """Return the time less all pauses of the simulation."""
+        pauses = (f for f in self.faults if f.kind.endswith("paused"))
+        return time - sum(min(max(time - f.start, 0), f.end - f.start) for f in pauses)
+
+    def clock(self, time: int) -> int:
+        """Return what a correct clock shows, in milliseconds."""
+        resets = (f for f in self.faults if f.kind.startswith("reset") and f.start <= time)
+        return 100_000 + self.elapsed(time) - sum(round(5 * 10 ** (4 * f.size)) for f in resets)
+
+
+def make_story(seed: int) -> Story:
+    """One seed in five gives a healthy system."""
+    chance = random.Random(seed)
+    names = ["base", "arm", *(n for n in ("finger", "odom", "cart") if chance.random() < 0.3)]
+    story = Story(
+        seed,
+        timeout=chance.choice([350, 400, 500]),
+        tick=chance.choice([50, 100, 100, 100, 100, 100]),
+        simulated=chance.random() < 0.4,
+        identified=chance.random() < 0.6,
+        fixed_frame=chance.choice(["map", "odom", "base"]),
+        drivers={name: chance.choice([40, 80, 100, 100, 100]) for name in names},
+        localiser_lead=chance.choice([0, 300, 900]),
+        noise=chance.choice([0, 0, 0.0005]),
+        crate=chance.choice(["cube", "cube", "cube", "file", "stream"]),
+        sighting=chance.random() < 0.2,
+    )
+    if seed % 5:
+        for _ in range(chance.choice([1, 1, 2, 3])):
+            _add_fault(story, chance)
+    _add_visits(story, chance)
+    return story
+
+
+def _add_fault(story: Story, chance: random.Random) -> None:
+    target = chance.choice([*story.drivers, "arm", "clock", "clock", "obstacles", *OTHER_FAULTS])
+    if target in story.drivers:
+        kinds: tuple[str, ...] = (*DRIVER_FAULTS, "rival", "rival", "ahead")
+    elif target == "clock":
+        kinds = SIMULATED_CLOCK_FAULTS if story.simulated else ("reset",)
+    else:
+        kinds = OTHER_FAULTS[target]
+    kind, start = chance.choice(kinds), chance.randint(WARM_UP, 850)
+    fault = Fault(target, kind, start, chance.randint(start + 300, CALM), chance.random())
+
+    # No node can tell a rival from the only publisher, or an update from a rival that has no name.
+    others = [other.kind for other in story.faults if other.target == target]
+    if others and ("rival" in (kind, *others) or target not in story.drivers):
+        return
+    if kind == "rival" and target in ("static", "obstacles") and not story.identified:
+        return
+    story.faults.append(fault)
+
+
+def _add_visits(story: Story, chance: random.Random) -> None:
+    """Collisions mostly come by way of what is failing, where they are hardest to see."""
+    by_target = {"obstacles": "crate", "loader": "crate", "static": "mount", "description": "reach"}
+    movable = [what for what in HITS if what != "cart" or what in story.drivers]
+    hard = [by_target.get(fault.target, fault.target) for fault in story.faults]
+    choices = [
+        *movable,
+        "arm",
+        "base",
+        *(what for what in hard if what in movable for _ in range(6)),
+    ]
+    for what in {chance.choice(choices): None for _ in range(chance.choice([1, 1, 2]))}:
+        ramp = chance.choice([0, 100, 200]) if what in story.drivers else 0
+        start = chance.randint(WARM_UP + ramp, 900)
+        end = chance.choice([CALM - ramp, chance.randint(start + 400, CALM - ramp)])
+        place = SIGHTING if what == "base" and story.sighting else HITS[what]
+        story.visits.append(Visit(what, place, start, end, ramp))
+    if small := [v for v in story.visits if v.place == SIGHTING or v.what == "crate"]:
+        story.visits = small[:1]  # or the others would move the arm past it
