@@ -1,26 +1,34 @@
-"""The node's memory while obstacles come and go under ever-new names, in ever-new frames."""
+"""A healthy but busy system for ten minutes: the node must never say unknown, nor grow."""
 
 import argparse
 import itertools
 import re
 import time
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import Bool
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
+from tools.monitor_rig import frames_message
 from tools.rig import Rig
+from vertex_ray_collision import Mesh
 from vertex_ray_collision.demo import scenes
-from vertex_ray_collision.geometry.poses import from_rpy
+from vertex_ray_collision.geometry.poses import IDENTITY, from_rpy
 from vertex_ray_collision.wire import markers
+from vertex_ray_collision.wire.cdr import SECOND, Reader
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
 from .timing import table
 
 _ALIVE = 10  # obstacles at a time
+_IDS = 100  # they are used in turn, since the middleware keeps memory for each new topic name
 _NODE = "vertex_ray_collision"
+_PRIMITIVES = Kind.CUBE, Kind.SPHERE, Kind.CYLINDER
 
 
 def _own_megabytes(pid: int) -> float:
@@ -28,49 +36,71 @@ def _own_megabytes(pid: int) -> float:
     return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
+def _state_of(status: bytes) -> str:
+    """Return a status's state or, if it has a cause of unknown, all that it says."""
+    reader = Reader(status)
+    reader.time(), reader.string(), reader.length(), reader.skip("B", 1), reader.string()
+    healthy = re.search(rb"unknown_causes\0+\2\0\0\0" + b"0", status)
+    return reader.string() if healthy else b" ".join(re.findall(rb"[ -~]{9,}", status)).decode()
+
+
+def _markers(number: int, random: np.random.Generator) -> bytes:
+    """One obstacle comes and one goes, a mesh moves, and 1,000 boxes change their shape."""
+    size = tuple(random.uniform(0.1, 0.3, 3))
+    added = Marker("seen", number % _IDS, f"tag{number}", _PRIMITIVES[number % 3], scale=size)
+    gone = Marker("seen", (number - _ALIVE) % _IDS, "", action=Action.DELETE)
+    pose = (*random.uniform(-0.7, 0.7, 3), 0, 0, 0, 1)
+    ring = str(scenes.DATA / "ring.stl")
+    moved = Marker("ring", 0, "map", Kind.MESH_RESOURCE, pose=pose, mesh_resource=ring)
+    box = Mesh.box(0.02)
+    corners = box.vertices[box.faces].reshape(1, -1, 3) + random.uniform(1, 2, (1000, 1, 3))
+    boxes = Marker("boxes", 0, "map", Kind.TRIANGLE_LIST, points=corners.reshape(-1, 3))
+    return markers.encode([added, gone, moved, boxes])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=int, default=10)
-    minutes, scene, random = (
-        parser.parse_args().minutes,
-        scenes.make("arm"),
-        np.random.default_rng(0),
-    )
-    kinds = itertools.cycle([Kind.CUBE, Kind.SPHERE, Kind.CYLINDER, Kind.MESH_RESOURCE])
+    minutes = parser.parse_args().minutes
+    scene, random, states = scenes.make("arm"), np.random.default_rng(0), Counter[str]()
     with Rig() as rig:
         node = rig.launch(scene.parameters | {"swept": True})
-        for topic, kind in {
-            "status": DiagnosticArray,
-            "markers": MarkerArray,
-            "hit_points": PointCloud2,
-        }.items():
+        for topic, kind in {"markers": MarkerArray, "hit_points": PointCloud2}.items():
             rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
+        rig.node.create_subscription(
+            DiagnosticArray, f"{_NODE}/status", lambda m: states.update([_state_of(m)]), 100, raw=True
+        )
+        flags = rig.watch(Bool, f"{_NODE}/in_collision", raw=True)
         obstacles = rig.publisher(MarkerArray, f"{_NODE}/obstacles")
-        start, rows = time.monotonic(), []
+        tracker, localiser = (rig.publisher(TFMessage, "tf") for _ in range(2))
+        start, rows, warm = time.monotonic(), [], False
         for number in itertools.count():
             elapsed = time.monotonic() - start
             rig.frames |= {link: ("world", pose) for link, pose in scene.frames(elapsed).items()}
-            rig.frames[f"tag{number}"] = "world", from_rpy(random.uniform(-0.7, 0.7, 3))
-            rig.frames.pop(f"tag{number - _ALIVE}", None)
-            added = Marker(
-                "seen",
-                number,
-                f"tag{number}",
-                next(kinds),
-                scale=tuple(random.uniform(0.1, 0.3, 3)),
-            )
-            gone = Marker("seen", number - _ALIVE, "", action=Action.DELETE)
-            obstacles.publish(
-                markers.encode([added._replace(mesh_resource=str(scenes.DATA / "ring.stl")), gone])
-            )
-            rig.wait(0.1)
+            tags = range(max(number - _ALIVE - 3, 0), number + 3)  # ever-new frames
+            places = {f"tag{n}": ("map", from_rpy(0.7 * np.sin([n, 2 * n, 3 * n]))) for n in tags}
+            tracker.publish(frames_message(places, rig.now() - int(random.integers(SECOND // 20))))
+            if number % 2:
+                ahead = rig.now() + 9 * SECOND // 10
+                localiser.publish(frames_message({"world": ("map", IDENTITY)}, ahead))
+            obstacles.publish(_markers(number, random))
+            rig.wait(random.uniform(0.07, 0.11))
+            if elapsed > 5 and not warm:
+                warm = True
+                states.clear()
+                flags.clear()
             if elapsed >= 60 * (len(rows) + 1):
                 assert node.popen.poll() is None, node.log
                 assert "could not" not in node.log, node.log
-                rows.append([len(rows) + 1, number, f"{_own_megabytes(node.popen.pid):.1f}"])
+                unknown = states.total() - states["clear"] - states["collision"]
+                memory = f"{_own_megabytes(node.popen.pid):.1f}"
+                rows.append([len(rows) + 1, number, len(flags), states.total(), unknown, memory])
                 if len(rows) == minutes:
                     break
-    print(table(["Minute", "Obstacles and frames so far", "Anonymous MB"], rows))
+    header = ["Minute", "Obstacles and frames", "Booleans", "Statuses", "Unknown", "Anonymous MB"]
+    print(table(header, rows))
+    for state in [state for state in states if state not in ("clear", "collision")][:5]:
+        print(state)
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def test_the_picture_follows_the_verdict(rig):
     for x, state, extra in [
         (0, "clear", set()),
         (0.85, "near", {"nearest"}),
-        (0.95, "collision", {"hit_rays", "hit_points", "labels"}),
+        (0.95, "collision", {"hit_rays", "hit_points", "way_out", "labels"}),
         (None, "unknown", {"labels"}),
     ]:
         rig.frames = {} if x is None else {"probe": ("world", at(x))}
@@ -35,6 +35,9 @@ def test_the_picture_follows_the_verdict(rig):
             lambda s=state: screen.colors() == {"probe": COLORS[s], "wall": OBSTACLE_COLORS[s]}
         )
         assert namespaces(screen) == {"bodies", "rays"} | extra
+        for arrow in screen["way_out"]:
+            start, tip = points_of(arrow)[:2]
+            np.testing.assert_allclose(tip - start, [-0.05, 0, 0], atol=1e-5)
         ids |= {marker.id for marker in screen["bodies"]}
         texts = [m.text for ns in ("nearest", "labels") for m in screen[ns] if m.text]
         assert (

@@ -20,14 +20,15 @@ from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
-from . import clouds, sketch
+from . import clouds, sketch, way_out
 
-BODIES, CLOUDS, RAYS, HIT_RAYS, HIT_POINTS, NEAREST, LABELS = NAMESPACES = (
+BODIES, CLOUDS, RAYS, HIT_RAYS, HIT_POINTS, WAY_OUT, NEAREST, LABELS = NAMESPACES = (
     "bodies",
     "clouds",
     "rays",
     "hit_rays",
     "hit_points",
+    "way_out",
     "nearest",
     "labels",
 )
@@ -98,6 +99,8 @@ class Drawing:
             *self._clouds(snapshot, states, settings.marker_triangles // 2),
             *self._hits(verdict, settings.marker_rays),
         ]
+        if len(arrows := way_out.arrows(verdict, 25 * self._unit)):
+            drawn.append(self._lines(WAY_OUT, verdict.frame, arrows, 1.0, (0.1, 1.0, 1.0, 1.0)))
         lines = [f"{a} hits {b}" for a, b in verdict.colliding_pairs]
         if verdict.causes:
             lines.append(f"unknown: {verdict.causes[0].subject}")

@@ -1,0 +1,104 @@
+"""What many obstacles cost the node: one that moves among 1,000, and 10,000 that stand still."""
+
+import time
+
+import numpy as np
+from std_msgs.msg import Bool
+from visualization_msgs.msg import MarkerArray
+
+from tools.monitor_rig import Frames, MonitorRig, frames_message
+from tools.rig import Rig
+from vertex_ray_collision.geometry.poses import inverse
+from vertex_ray_collision.wire import markers
+from vertex_ray_collision.wire.cdr import HEADER_SIZE
+from vertex_ray_collision.wire.markers import Marker
+
+from . import robots
+from .timing import machine, table
+
+_TICKS = 3000
+_READY = np.array([0, -0.6, 0, -2.2, 0, 1.7, 0.8, 0.02])
+
+
+def _parameters() -> dict[str, object]:
+    urdf = str(robots.URDFS["Panda"])
+    return {
+        "robot_description": urdf,
+        "package_paths": [str(robots.SHARE)],
+        "self_collision": False,
+    }
+
+
+def _frames(turn: float) -> Frames:
+    robot = robots.load("Panda")
+    links = robot.link_poses(_READY + np.eye(len(_READY))[0] * turn)
+    joints = robot.description.joints
+    return {j.child: (j.parent, inverse(links[j.parent]) @ links[j.child]) for j in joints}
+
+
+def _boxes(count: int) -> list[Marker]:
+    """10 cm boxes, four to the cubic metre, around a space that is left free for the arm."""
+    random, half = np.random.default_rng(0), (count / 4 + 8) ** (1 / 3) / 2
+    places = (p for p in random.uniform(-half, half, (2 * count, 3)) if np.abs(p).max() > 1)
+    root = robots.load("Panda").root
+    return [
+        Marker("box", number, root, pose=(*place, 0, 0, 0, 1), scale=(0.1,) * 3)
+        for number, place in zip(range(count), places, strict=False)
+    ]
+
+
+def one_moves(count: int) -> tuple[float, float]:
+    """Return the median microseconds of a monitor's tick in which no box moves, and one does."""
+    rig, boxes = MonitorRig(_parameters()), _boxes(count)
+    rig.send_markers(*boxes)
+    costs: tuple[list[float], list[float]] = [], []
+    for tick in range(_TICKS):
+        rig.send("/tf", frames_message(_frames(np.sin(tick / 100)), rig.now))
+        if tick % 2:
+            box = boxes[tick % count]
+            rig.send_markers(box._replace(pose=(box.pose[0] + 1e-5 * tick, *box.pose[1:])))
+        start = time.perf_counter()
+        verdict = rig.tick()
+        costs[tick % 2].append(1e6 * (time.perf_counter() - start))
+        assert verdict.state == "clear", verdict.causes
+    return float(np.median(costs[0])), float(np.median(costs[1]))
+
+
+def all_still(count: int, seconds: float) -> list[object]:
+    """Return a row of figures for the real node at 30 checks a second."""
+    with Rig() as rig:
+        rig.frames = dict(_frames(0))
+        node, flags = rig.launch(_parameters()), []
+
+        def note(message: bytes) -> None:
+            flags.append((time.perf_counter(), message[HEADER_SIZE]))
+
+        rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
+        obstacles = rig.publisher(MarkerArray, "vertex_ray_collision/obstacles")
+        rig.until(lambda: flags and not flags[-1][1])
+        obstacles.publish(markers.encode(_boxes(count)))
+        rig.wait(4)
+        first, (used, _) = len(flags), node.usage()
+        rig.wait(seconds)
+        times, raised = zip(*flags[first:], strict=True)
+        assert not any(raised), node.log
+        share, gaps = (node.usage()[0] - used) / seconds, np.diff(times)
+        return [f"{count:,}", f"{1 / gaps.mean():.1f}", f"{1e3 * gaps.max():.0f}", f"{share:.0%}"]
+
+
+def main() -> None:
+    rows = []
+    for count in (10, 1000, 10_000):
+        still, moving = one_moves(count)
+        rows.append([f"{count:,}", f"{still:.0f}", f"{moving:.0f}", f"{moving / still:.2f}"])
+    print(
+        machine(),
+        table(["Obstacles", "None moves, µs", "One moves, µs", "Ratio"], rows),
+        sep="\n\n",
+    )
+    header = ["Still obstacles", "Checks a second", "Longest gap, ms", "Share of a core"]
+    print("", table(header, [all_still(10_000, 12)]), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
