@@ -46,6 +46,7 @@ bench: setup
 
 bench-node: setup
 	$(BIN)/python -m benchmarks.node_load $(ARGS)
+	$(BIN)/python -m benchmarks.node_obstacles
 
 accuracy: setup
 	$(BIN)/python -m benchmarks.pair_accuracy

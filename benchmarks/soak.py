@@ -20,7 +20,7 @@ from vertex_ray_collision import Mesh
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.geometry.poses import IDENTITY, from_rpy
 from vertex_ray_collision.wire import markers
-from vertex_ray_collision.wire.cdr import SECOND, Reader
+from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
 from .timing import table
@@ -36,12 +36,10 @@ def _own_megabytes(pid: int) -> float:
     return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
-def _state_of(status: bytes) -> str:
-    """Return a status's state or, if it has a cause of unknown, all that it says."""
-    reader = Reader(status)
-    reader.time(), reader.string(), reader.length(), reader.skip("B", 1), reader.string()
-    healthy = re.search(rb"unknown_causes\0+\2\0\0\0" + b"0", status)
-    return reader.string() if healthy else b" ".join(re.findall(rb"[ -~]{9,}", status)).decode()
+def _state_of(message: DiagnosticArray) -> str:
+    """Return a status's state or, also beside a collision, its last cause of unknown."""
+    summary, last = message.status[0], message.status[-1]
+    return summary.message if last.level != last.STALE else f"{last.name}: {last.message}"
 
 
 def _markers(number: int, random: np.random.Generator) -> bytes:
@@ -68,7 +66,7 @@ def main() -> None:
         for topic, kind in {"markers": MarkerArray, "hit_points": PointCloud2}.items():
             rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
         rig.node.create_subscription(
-            DiagnosticArray, f"{_NODE}/status", lambda m: states.update([_state_of(m)]), 100, raw=True
+            DiagnosticArray, f"{_NODE}/status", lambda m: states.update([_state_of(m)]), 100
         )
         flags = rig.watch(Bool, f"{_NODE}/in_collision", raw=True)
         obstacles = rig.publisher(MarkerArray, f"{_NODE}/obstacles")
