@@ -57,19 +57,19 @@ def measure(rounds: int, count: int = 300) -> dict[str, Any]:
     steps = enumerate(itertools.cycle(frames + frames[::-1]))
 
     def take_frames() -> None:
-        for step, (q, points) in itertools.islice(steps, 10):
+        for step, (q, points) in itertools.islice(steps, 4):
             scene.set_joints(q)
             sensor.update(points, CAMERA_POSE, step / RATE)
 
-    for _ in range(16):
+    for _ in range(40):
         take_frames()
     in_world = apply(CAMERA_POSE, frames[0][1].reshape(-1, 3).astype(float))
     in_world = in_world[np.isfinite(in_world[:, 0])]
     builds = {
         OURS: take_frames,
-        "Coal": lambda: [coal.makeOctree(in_world, 0.01) for _ in range(10)],
+        "Coal": lambda: [coal.makeOctree(in_world, 0.01) for _ in range(4)],
     }
-    races = {"taking in a frame": race(builds, 10, rounds)}
+    races = {"taking in a frame": race(builds, 4, rounds)}
     remembered = len(sensor.cloud)
 
     # The queries see one frame without flying pixels, which would leave no configuration clear.
@@ -86,19 +86,20 @@ def measure(rounds: int, count: int = 300) -> dict[str, Any]:
     verdicts = {OURS: lambda: [scene.is_colliding(q) for q in each]} | peers
     races["verdict"] = race(verdicts, count, rounds)
 
-    clear = np.flatnonzero(~colliding)[:10].tolist()
+    clear = np.flatnonzero(~colliding)[:3].tolist()
 
     def clearance(row: int) -> float:
         scene.set_joints(configurations[row])
         return scene.clearance().distance
 
+    found: dict[str, list[float]] = {}
     distances = {
-        OURS: lambda: [clearance(row) for row in clear],
-        "Coal": lambda: [peer.smallest_distance(row) for row in clear],
+        OURS: lambda: found.update(ours=[clearance(row) for row in clear]),
+        "Coal": lambda: found.update(peer=[peer.smallest_distance(row) for row in clear]),
     }
+    races["distance"] = race(distances, len(clear), 1)  # Coal takes seconds for each
     # A ball reaches up to 3.7 mm past its cell.
-    assert np.allclose(distances[OURS](), distances["Coal"](), rtol=0, atol=0.004)
-    races["distance"] = race(distances, len(clear), rounds)
+    assert np.allclose(found["ours"], found["peer"], rtol=0, atol=0.004), found
     return {
         "points": {
             "returns": len(in_world),

@@ -35,14 +35,19 @@ class Cell:
     """The robot, the camera, and a scene that holds only what the camera shows."""
 
     def __init__(
-        self, camera: Camera, modelled_table: bool = False, image: bool = True, **options: Any
+        self,
+        camera: Camera,
+        modelled_table: bool = False,
+        image: bool = True,
+        start: float = 0.0,
+        **options: Any,
     ) -> None:
         self.robot = robots.load("Panda")
         self.scene = Scene(self.robot, self_collision=False)
         self.sensor = Sensor(self.scene, "camera", **options)
         if modelled_table:
             self.scene.add("table", *TABLE)
-        self.time = 0.0
+        self.time = start
         self._camera, self._image = camera, image
         self._room = camera.render(CAMERA_POSE, ROOM)
 
@@ -137,15 +142,17 @@ WAYS = [(1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1)]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=2000)
+    parser.add_argument("--start", type=float, default=0, help="seconds into the arm's motion")
     parser.add_argument("--part", choices=["alarms", "list", "memory", "approach"])
     arguments = parser.parse_args()
     frames, camera, rows = arguments.frames, Camera(), []
     if arguments.part in (None, "alarms"):
-        rows.append([f"False alarms in {frames:,} frames", false_alarms(Cell(camera), frames)])
+        alarms = false_alarms(Cell(camera, start=arguments.start), frames)
+        rows.append([f"False alarms in {frames:,} frames", alarms])
     if arguments.part in (None, "list"):
-        for count in (1, 4):
-            alarms = false_alarms(Cell(camera, image=False, min_points=count), frames // 4)
-            rows.append([f"In {frames // 4} frames as (n, 3), min_points {count}", alarms])
+        for count in (1, 3, 5):
+            alarms = false_alarms(Cell(camera, image=False, min_points=count), 200)
+            rows.append([f"In 200 frames given as (n, 3), min_points {count}", alarms])
     if arguments.part in (None, "memory"):
         gap = hidden_block(Cell(camera), 60)
         rows.append(["Least gap to a block hidden for a minute, mm", f"{1000 * gap:.0f}"])

@@ -66,7 +66,8 @@ inline bool for_points_inside(const Shape& cloud, const Shape& outer,
                               const Transform& outer_from_cloud, Visit visit) {
   const auto is_inside = [&](const Vec3& p) { return in_bounds(outer, p) && contains(outer, p); };
   const auto open = [&](const Vec3& center, double radius) {
-    return match_point<false>(MeshTarget(outer), center, radius) || is_inside(center);
+    if (radius > outer.radius / 4 || !in_bounds(outer, center)) return true;  // not worth a test
+    return match_point<false>(MeshTarget(outer), center, radius) || contains(outer, center);
   };
   const auto test = [&](uint32_t, const Vec3& point) { return is_inside(point) && visit(point); };
   return PointWalk(cloud, outer, outer_from_cloud, 0, open, test).run();

@@ -32,7 +32,7 @@ class PointWalk {
  private:
   static Vec3 lane_of(const Lanes3& v, int i) { return {v.x.lane[i], v.y.lane[i], v.z.lane[i]}; }
 
-  bool walk(Child at) {
+  [[gnu::flatten, gnu::noinline]] bool walk(Child at) {
     if (at.is_leaf) return walk_leaf(tree_.leaves[at.index], at.lanes());
     const PointNode& node = tree_.nodes[at.index];
     const Box8 boxes(move_ * load(node.center), move_, load(node.half));
@@ -45,7 +45,7 @@ class PointWalk {
     return false;
   }
 
-  bool walk_leaf(const PointLeaf& leaf, unsigned lanes) {
+  [[gnu::noinline]] bool walk_leaf(const PointLeaf& leaf, unsigned lanes) {
     for (lanes &= within(point_box_gap(move_ * load(leaf.point), box_), bound_); lanes;) {
       const uint32_t index = leaf.index[pop_lane(lanes)];
       if (visit_(index, other_from_cloud_ * tree_.points[index])) return true;

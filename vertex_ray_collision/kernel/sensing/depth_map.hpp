@@ -62,18 +62,31 @@ class DepthMap {
     Label label;
   };
 
-  void clear() {
-    for (std::vector<uint32_t>& face : faces_) face.clear();
-  }
+  // Only the faces that have returns are filled, and so take up memory.
+  DepthMap() : cells_(new uint32_t[6 * kFaceCells]) {}
+
+  void clear() { faces_in_use_ = 0; }
 
   void add(const Directions& directions, const Label* labels, size_t count) {
+    uint32_t cells[PointBatch::kSize], values[PointBatch::kSize];
+    // A point without a return has no direction. It goes to a valid cell, which it leaves as it is.
+    const auto whole = [](float value) { return int(value > 0 ? value : 0); };
+    unsigned faces = 0;
     for (size_t i = 0; i < count; ++i) {
-      if (labels[i] == Label::kNoReturn) continue;
-      const Direction<float> direction = directions[i];
-      std::vector<uint32_t>& face = faces_[int(direction.face)];
-      if (face.empty()) face.assign(kCubeSide * kCubeSide, kEmpty);
-      uint32_t& cell = face[int(direction.v) * kCubeSide + int(direction.u)];
-      cell = std::min(cell, packed({directions.range(i), labels[i]}));
+      const Direction<float> way = directions[i];
+      const uint32_t none = labels[i] == Label::kNoReturn ? kEmpty : 0;
+      const int face = whole(way.face);
+      cells[i] = index_of(face, whole(way.u) % kCubeSide, whole(way.v) % kCubeSide);
+      values[i] = packed({directions.range(i), labels[i]}) | none;
+      faces |= 1u << face;
+    }
+    for (unsigned fresh = faces & ~faces_in_use_; fresh;)
+      std::fill_n(&cells_[pop_lane(fresh) * kFaceCells], kFaceCells, kEmpty);
+    faces_in_use_ |= faces;
+    for (size_t i = 0; i < count; ++i) {
+      // Without a branch, which noise would make unpredictable.
+      const uint32_t old = cells_[cells[i]], nearer = values[i] < old ? kEmpty : 0;
+      cells_[cells[i]] = old ^ ((old ^ values[i]) & nearer);
     }
   }
 
@@ -91,6 +104,10 @@ class DepthMap {
 
  private:
   static constexpr uint32_t kEmpty = ~0u, kLabelBits = 3;
+  static constexpr int kFaceCells = kCubeSide * kCubeSide;
+
+  static int index_of(int face, int u, int v) { return face * kFaceCells + v * kCubeSide + u; }
+  bool has(int face) const { return faces_in_use_ >> face & 1; }
 
   // Positive floats sort as their bits do. The label takes the place of the last two.
   static uint32_t packed(Return found) {
@@ -107,8 +124,8 @@ class DepthMap {
   uint32_t least_of_four(Direction<float> direction) const {
     const int right = int(direction.u + 0.5f), bottom = int(direction.v + 0.5f);
     if (right % kCubeSide == 0 || bottom % kCubeSide == 0) return least_within(direction, 0.5f);
-    if (faces_[int(direction.face)].empty()) return kEmpty;
-    const uint32_t* cell = &faces_[int(direction.face)][bottom * kCubeSide + right];
+    if (!has(int(direction.face))) return kEmpty;
+    const uint32_t* cell = &cells_[index_of(int(direction.face), right, bottom)];
     return std::min({cell[0], cell[-1], cell[-kCubeSide], cell[-kCubeSide - 1]});
   }
 
@@ -119,10 +136,10 @@ class DepthMap {
     const bool on_face = std::min(left, top) >= 0 && std::max(right, bottom) < kCubeSide;
     const int face = int(direction.face);
     uint32_t least = kEmpty;
-    if (on_face && faces_[face].empty()) return least;
+    if (on_face && !has(face)) return least;
     for (int v = top; v <= bottom; ++v)
       for (int u = left; u <= right; ++u)
-        least = std::min(least, on_face ? faces_[face][v * kCubeSide + u] : over_edge(face, u, v));
+        least = std::min(least, on_face ? cells_[index_of(face, u, v)] : over_edge(face, u, v));
     return least;
   }
 
@@ -133,11 +150,12 @@ class DepthMap {
     way[(face / 2 + 1) % 3] = u + 0.5 - kCubeSide / 2;
     way[(face / 2 + 2) % 3] = v + 0.5 - kCubeSide / 2;
     const Direction<double> direction = direction_of(Vec3{way[0], way[1], way[2]});
-    const std::vector<uint32_t>& cells = faces_[int(direction.face)];
-    return cells.empty() ? kEmpty : cells[int(direction.v) * kCubeSide + int(direction.u)];
+    const int other = int(direction.face);
+    return has(other) ? cells_[index_of(other, int(direction.u), int(direction.v))] : kEmpty;
   }
 
-  std::vector<uint32_t> faces_[6];  // a face without returns is empty
+  std::unique_ptr<uint32_t[]> cells_;
+  unsigned faces_in_use_ = 0;  // a bit for each
 };
 
 }  // namespace vrc::VRC_ISA

@@ -32,9 +32,11 @@ class Recall {
   }
 
   // The voxels of `before` that the frame neither shows nor disproves, and whose time is not up.
-  std::vector<Voxel> remembered(const VoxelMemory& before, VoxelSet& seen) {
-    std::vector<Voxel> voxels = in_grid(before);
-    keep_if(voxels, [&](const Voxel& voxel) { return !seen.contains(VoxelKey(voxel)); });
+  std::vector<Voxel> remembered(const VoxelMemory& before, const VoxelSet& seen) {
+    const Vec3 shift = before.grid.corner - grid_.corner;
+    std::vector<Voxel> voxels = largest(abs(shift)) == 0
+                                    ? unseen(before.voxels, seen)
+                                    : unseen(shifted(before.voxels, shift), seen);
     std::vector<uint8_t> held(voxels.size());
     drop_seen_past(voxels, held);
     hold_hidden(voxels, held);
@@ -71,13 +73,21 @@ class Recall {
     voxels.resize(count);
   }
 
+  [[gnu::flatten]] static std::vector<Voxel> unseen(const std::vector<Voxel>& voxels,
+                                                    const VoxelSet& seen) {
+    std::vector<Voxel> result;
+    result.reserve(voxels.size());
+    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize)
+      for (uint64_t lacking = seen.lacks(VoxelKeys::of(voxels, first)); lacking;)
+        result.push_back(voxels[first + pop_point(lacking)]);
+    return result;
+  }
+
   // The grid follows the sensor. What it leaves behind is a million voxels away.
-  std::vector<Voxel> in_grid(const VoxelMemory& before) const {
-    const Vec3 shift = before.grid.corner - grid_.corner;
-    if (largest(abs(shift)) == 0) return before.voxels;
+  static std::vector<Voxel> shifted(const std::vector<Voxel>& before, const Vec3& shift) {
     std::vector<Voxel> voxels;
-    voxels.reserve(before.voxels.size());
-    for (Voxel voxel : before.voxels) {
+    voxels.reserve(before.size());
+    for (const Voxel& voxel : before) {
       const Vec3 place = Vec3{double(voxel.x), double(voxel.y), double(voxel.z)} + shift;
       if (largest(place) >= Grid::kSize || largest(place * -1) > 0) continue;
       voxels.push_back(
@@ -107,15 +117,22 @@ class Recall {
       const PointBatch batch = batch_at(voxels, first);
       const uint64_t near_robot = robot_.matches(batch, batch.bounds(), batch.all());
       const Directions directions(batch);
+      uint64_t staying = 0, holding = near_robot;
       for (size_t i = 0; i < batch.size; ++i) {
         const float range = directions.range(i);
         const bool is_near = near_robot >> i & 1;
         const double distance = from_robot(batch[i]);
         const auto nearest = depths_.nearest_around(directions[i], radius, range);
         const bool hidden = nearest && nearest->label == Label::kRobot && nearest->range <= range;
+        const bool stays =
+            !nearest || nearest->range <= range + margin(nearest->label, is_near, distance);
+        holding |= uint64_t(hidden && distance <= kHoldingDistance) << i;
+        staying |= uint64_t(stays) << i;
+      }
+      for (; staying; ++count) {
+        const size_t i = pop_point(staying);
         voxels[count] = voxels[first + i];
-        held[count] = is_near || (hidden && distance <= kHoldingDistance);
-        count += !nearest || nearest->range <= range + margin(nearest->label, is_near, distance);
+        held[count] = holding >> i & 1;
       }
     }
     voxels.resize(count);

@@ -44,7 +44,7 @@ class PointBatch {
 
   // point_at(i) is called for each i below `count`. It may return NaN.
   template <class PointAt>
-  PointBatch(size_t count, PointAt point_at) : size(count) {
+  [[gnu::flatten]] PointBatch(size_t count, PointAt point_at) : size(count) {
     for (size_t i = 0; i < count; ++i) {
       const auto point = point_at(i);
       xyz_[0][i] = float(point[0]);
@@ -55,7 +55,8 @@ class PointBatch {
   }
 
   Vec3 operator[](size_t i) const { return {xyz_[0][i], xyz_[1][i], xyz_[2][i]}; }
-  uint64_t all() const { return ~uint64_t(0) >> (kSize - size); }
+  static uint64_t first(size_t count) { return ~uint64_t(0) >> (kSize - count); }
+  uint64_t all() const { return first(size); }
 
   Vec8 block(size_t index) const {
     const auto along = [&](int axis) {
@@ -66,7 +67,7 @@ class PointBatch {
     return {along(0), along(1), along(2)};
   }
 
-  Box bounds() const {
+  [[gnu::flatten]] Box bounds() const {
     Vec8 low{3e38f, 3e38f, 3e38f}, high{-3e38f, -3e38f, -3e38f};
     for (size_t index = 0; index < kBlocks; ++index) {
       const Vec8 p = block(index);  // min and max return their second argument for NaN
@@ -76,7 +77,9 @@ class PointBatch {
     const auto least = [](Float8 values) {
       Lanes lanes;
       values.store(lanes);
-      return *std::min_element(lanes.lane, lanes.lane + kWidth);
+      float result = lanes.lane[0];
+      for (const float value : lanes.lane) result = std::min(result, value);
+      return result;
     };
     return {{least(low.x), least(low.y), least(low.z)},
             {-least(-high.x), -least(-high.y), -least(-high.z)}};

@@ -19,7 +19,8 @@ inline PointBatch batch_at(const Number* xyz, size_t first, size_t count) {
 // point lies in the voxel that it is given.
 struct Places {
   template <class Number>
-  [[gnu::flatten]] Places(const Number* xyz, size_t count, Transform places_from_sensor) {
+  [[gnu::flatten]] Places(const Number* xyz, size_t count, Transform places_from_sensor)
+      : size(count) {
     // Defined for any number, also NaN.
     const auto whole = [](double place) {
       return int32_t(min(max(place, 0.0), Grid::kSize - 1.0));
@@ -30,30 +31,29 @@ struct Places {
       y[i] = whole(place.y);
       z[i] = whole(place.z);
     }
-    for (size_t i = 0; i < count; ++i) {
-      const VoxelKey key(x[i], y[i], z[i]);
-      brick[i] = key.brick;
-      bit[i] = key.bit;
-    }
   }
 
-  VoxelKey key(size_t i) const {
-    VoxelKey key;
-    key.brick = brick[i];
-    key.bit = bit[i];
-    return key;
+  VoxelKeys keys() const {
+    return {size, [this](size_t i) { return std::array<uint32_t, 3>{x[i], y[i], z[i]}; }};
   }
 
+  size_t size;
   uint32_t x[PointBatch::kSize], y[PointBatch::kSize], z[PointBatch::kSize];
-  uint64_t brick[PointBatch::kSize];
-  uint32_t bit[PointBatch::kSize];
 };
+
+// The points of a batch that have a label.
+inline uint64_t labelled(const Label* labels, size_t count, Label label) {
+  uint64_t points = 0;
+  for (size_t i = 0; i < count; ++i) points |= uint64_t(labels[i] == label) << i;
+  return points;
+}
 
 // Labels each point by its range, and by the known bodies that it is near. A return outside the
 // sensor's range is no obstacle, but still shows how far its ray was free.
 template <class Number>
-inline void label_returns(const Number* xyz, size_t count, const SensorOptions& options,
-                          BodyFilter& robot, BodyFilter& obstacles, std::vector<Label>& labels) {
+[[gnu::flatten]] inline void label_returns(const Number* xyz, size_t count,
+                                           const SensorOptions& options, BodyFilter& robot,
+                                           BodyFilter& obstacles, std::vector<Label>& labels) {
   constexpr float kLeastRange = 1e-15f, kMostRange = 1e18f;  // their squares are finite floats
   const float min_range = std::max(float(options.min_range), kLeastRange);
   const auto max_range = float(min(options.max_range, kMostRange));
@@ -106,12 +106,14 @@ inline void ignore_sparse(const Number* xyz, const Transform& places_from_sensor
   std::vector<uint32_t> voxel_of(labels.size());
   for (size_t first = 0; first < labels.size(); first += PointBatch::kSize) {
     const size_t size = std::min(PointBatch::kSize, labels.size() - first);
-    const Places places(xyz + 3 * first, size, places_from_sensor);
-    bricks.reserve(size);
-    counts.resize(64 * (bricks.brick_count() + size));
-    for (size_t i = 0; i < size; ++i) {
-      if (labels[first + i] != Label::kKept) continue;
-      const uint32_t voxel = 64 * bricks.insert_brick(places.brick[i]) + places.bit[i];
+    const VoxelKeys keys = Places(xyz + 3 * first, size, places_from_sensor).keys();
+    uint64_t kept = labelled(&labels[first], size, Label::kKept);
+    uint32_t numbers[PointBatch::kSize];
+    bricks.add_bricks(keys, kept, numbers);
+    counts.resize(64 * bricks.brick_count());
+    while (kept) {
+      const size_t i = pop_point(kept);
+      const uint32_t voxel = 64 * numbers[i] + keys.bit[i];
       counts[voxel] = uint16_t(counts[voxel] + (counts[voxel] < min_points));
       voxel_of[first + i] = voxel;
     }

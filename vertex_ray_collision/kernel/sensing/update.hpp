@@ -38,14 +38,14 @@ template <class Number>
     const PointBatch batch = batch_at(xyz, first, labels.size());
     buffers.depths.add(Directions(batch), &labels[first], batch.size);
 
+    const uint64_t kept = labelled(&labels[first], batch.size, Label::kKept);
+    if (!kept) continue;
     const Places places(xyz + 3 * first, batch.size, places_from_sensor);
-    buffers.voxels.reserve(batch.size);
     Voxel fresh[PointBatch::kSize];
     size_t count = 0;
-    for (size_t i = 0; i < batch.size; ++i) {
-      if (labels[first + i] != Label::kKept) continue;
+    for (uint64_t added = buffers.voxels.add(places.keys(), kept); added; ++count) {
+      const size_t i = pop_point(added);
       fresh[count] = {places.x[i], places.y[i], places.z[i], false, 0};
-      count += buffers.voxels.insert(places.key(i));
     }
     voxels.insert(voxels.end(), fresh, fresh + count);
   }
@@ -71,9 +71,9 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
   Recall recall(frame, after.grid, buffers.depths, robot, options);
   std::vector<Voxel> remembered = recall.remembered(before, buffers.voxels);
   after.horizon = recall.drop_excess(remembered);
-  for (const Voxel& voxel : remembered) {
-    buffers.voxels.reserve(1);
-    buffers.voxels.insert(VoxelKey(voxel));
+  for (size_t first = 0; first < remembered.size(); first += PointBatch::kSize) {
+    const VoxelKeys keys = VoxelKeys::of(remembered, first);
+    buffers.voxels.add(keys, PointBatch::first(keys.size));
   }
   after.voxels.insert(after.voxels.end(), remembered.begin(), remembered.end());
   after.cloud = buffers.voxels.to_cloud(after.grid, after.voxels.size());

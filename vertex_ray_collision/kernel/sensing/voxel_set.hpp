@@ -2,67 +2,96 @@
 // enough to stay in the processor's cache, which a table of single voxels is not.
 #pragma once
 
-#include "../query/simd.hpp"
+#include "point_batch.hpp"
 
 namespace vrc::VRC_ISA {
 
-struct VoxelKey {
+// The bricks of a batch of voxels, and their bits in them. The bits follow a Morton curve, so that
+// those in a row are voxels close together.
+struct VoxelKeys {
   static constexpr int kAxisBits = Grid::kBits - Grid::kBrickBits;
 
-  VoxelKey() = default;
-  VoxelKey(uint32_t x, uint32_t y, uint32_t z)
-      : brick(uint64_t(x >> Grid::kBrickBits) << 2 * kAxisBits |
-              uint64_t(y >> Grid::kBrickBits) << kAxisBits | z >> Grid::kBrickBits),
-        bit(spread(x) | spread(y) << 1 | spread(z) << 2) {}
-  explicit VoxelKey(const Voxel& voxel) : VoxelKey(voxel.x, voxel.y, voxel.z) {}
-
-  uint64_t brick;
-  uint32_t bit;  // along a Morton curve, so that bits in a row are voxels close together
-
- private:
-  static uint32_t spread(uint32_t place) {
-    const uint32_t index = place >> Grid::kVoxelBits;
-    return (index & 1) | (index & 2) << 2;
+  // place_at(i) gives x, y and z.
+  template <class PlaceAt>
+  [[gnu::flatten]] VoxelKeys(size_t count, PlaceAt place_at) : size(count) {
+    const auto spread = [](uint32_t place) {
+      const uint32_t index = place >> Grid::kVoxelBits;
+      return (index & 1) | (index & 2) << 2;
+    };
+    for (size_t i = 0; i < count; ++i) {
+      const std::array<uint32_t, 3> p = place_at(i);
+      brick[i] = uint64_t(p[0] >> Grid::kBrickBits) << 2 * kAxisBits |
+                 uint64_t(p[1] >> Grid::kBrickBits) << kAxisBits | p[2] >> Grid::kBrickBits;
+      bit[i] = spread(p[0]) | spread(p[1]) << 1 | spread(p[2]) << 2;
+    }
   }
+
+  static VoxelKeys of(const std::vector<Voxel>& voxels, size_t first) {
+    return {std::min(PointBatch::kSize, voxels.size() - first), [&](size_t i) {
+              const Voxel& voxel = voxels[first + i];
+              return std::array<uint32_t, 3>{voxel.x, voxel.y, voxel.z};
+            }};
+  }
+
+  size_t size;
+  uint64_t brick[PointBatch::kSize];
+  uint32_t bit[PointBatch::kSize];
 };
 
+// It works on whole batches, with a bit for each of a batch's voxels. All reading comes before any
+// writing, so that the processor can overlap the look-ups.
 class VoxelSet {
  public:
   // Keeps about as much room as was last needed.
   void clear() { make_room(std::exchange(size_, 0)); }
 
-  // Must precede the next `count` insertions.
-  void reserve(size_t count) {
-    if (size_ + count >= bricks_.size()) make_room(size_ + count);
-  }
-
   size_t brick_count() const { return size_; }
 
-  // A brick's number, counted in the order of insertion. Whether the brick is new cannot be
-  // predicted, so a new one is written in any case, and no branch depends on it.
-  uint32_t insert_brick(uint64_t key) {
-    bricks_[size_] = {key, 0};
-    const size_t slot = slot_of(key);
-    const uint32_t index = slots_[slot] = std::min(slots_[slot], size_);
-    size_ += index == size_;
-    return index;
+  // Adds the bricks of the voxels `wanted`, and gives each one's number, in the order of adding.
+  [[gnu::flatten]] void add_bricks(const VoxelKeys& keys, uint64_t wanted, uint32_t* numbers) {
+    if (size_ + keys.size >= bricks_.size()) make_room(size_ + keys.size);
+    for (uint64_t missing = wanted & ~at_home(keys, numbers); missing;) {
+      const size_t i = pop_point(missing);
+      uint32_t& slot = slots_[slot_of(keys.brick[i])];
+      if (slot == kEmpty) {
+        slot = size_++;
+        bricks_[slot] = {keys.brick[i], 0};
+      }
+      numbers[i] = slot;
+    }
   }
 
-  // Returns whether the voxel is new.
-  bool insert(VoxelKey key) {
-    uint64_t& voxels = bricks_[insert_brick(key.brick)].voxels;
-    const bool is_new = !(voxels >> key.bit & 1);
-    voxels |= uint64_t(1) << key.bit;
-    return is_new;
+  // Adds the voxels `wanted`, and returns those that were new.
+  [[gnu::flatten]] uint64_t add(const VoxelKeys& keys, uint64_t wanted) {
+    uint32_t numbers[PointBatch::kSize];
+    add_bricks(keys, wanted, numbers);
+    uint64_t added = 0;
+    while (wanted) {
+      const size_t i = pop_point(wanted);
+      uint64_t& voxels = bricks_[numbers[i]].voxels;
+      added |= (~voxels >> keys.bit[i] & 1) << i;
+      voxels |= uint64_t(1) << keys.bit[i];
+    }
+    return added;
   }
 
-  bool contains(VoxelKey key) {
-    bricks_[size_] = {key.brick, 0};
-    return bricks_[std::min(slots_[slot_of(key.brick)], size_)].voxels >> key.bit & 1;
+  // Returns the voxels that are not in the set.
+  [[gnu::flatten]] uint64_t lacks(const VoxelKeys& keys) const {
+    uint32_t numbers[PointBatch::kSize];
+    uint64_t lacking = 0;
+    for (uint64_t away = PointBatch::first(keys.size) & ~at_home(keys, numbers); away;) {
+      const size_t i = pop_point(away);
+      const uint32_t slot = slots_[slot_of(keys.brick[i])];
+      lacking |= uint64_t(slot == kEmpty) << i;
+      numbers[i] = std::min(slot, size_);
+    }
+    for (size_t i = 0; i < keys.size; ++i)
+      lacking |= (~bricks_[numbers[i]].voxels >> keys.bit[i] & 1) << i;
+    return lacking;
   }
 
   // A ball around each of the `count` voxels.
-  std::shared_ptr<Shape> to_cloud(const Grid& grid, size_t count) const {
+  [[gnu::flatten]] std::shared_ptr<Shape> to_cloud(const Grid& grid, size_t count) const {
     const double voxel = grid.step * (1 << Grid::kVoxelBits);
     Vec3 within[64];
     for (int bit = 0; bit < 64; ++bit) {
@@ -75,7 +104,7 @@ class VoxelSet {
     cluster_ends.reserve(size_);
     for (uint32_t i = 0; i < size_; ++i) {
       const auto along = [&](int axis) {
-        const uint64_t shifted = bricks_[i].key >> (2 - axis) * VoxelKey::kAxisBits;
+        const uint64_t shifted = bricks_[i].key >> (2 - axis) * VoxelKeys::kAxisBits;
         return double(int32_t(shifted << Grid::kBrickBits & (Grid::kSize - 1)));
       };
       const Vec3 corner = (grid.corner + Vec3{along(0), along(1), along(2)}) * grid.step;
@@ -97,26 +126,32 @@ class VoxelSet {
     return (key ^ key >> 29) * 0x9e3779b97f4a7c15 >> shift_;  // Fibonacci hashing
   }
 
-  // The key must stand in bricks_[size_], so that an empty slot matches too.
+  // The slot that holds a brick, or the empty one where it belongs.
   size_t slot_of(uint64_t key) const {
     size_t slot = home_of(key);
-    while (bricks_[std::min(slots_[slot], size_)].key != key)
+    while (slots_[slot] != kEmpty && bricks_[slots_[slot]].key != key)
       slot = (slot + 1) & (slots_.size() - 1);
     return slot;
   }
 
-  // At most a quarter of the slots are in use.
+  // Returns the voxels whose brick is in its first slot, as most are, and gives those numbers.
+  uint64_t at_home(const VoxelKeys& keys, uint32_t* numbers) const {
+    uint64_t found = 0;
+    for (size_t i = 0; i < keys.size; ++i)
+      numbers[i] = std::min(slots_[home_of(keys.brick[i])], size_);
+    for (size_t i = 0; i < keys.size; ++i)
+      found |= uint64_t((numbers[i] < size_) & (bricks_[numbers[i]].key == keys.brick[i])) << i;
+    return found;
+  }
+
+  // At most half of the slots are in use.
   void make_room(size_t count) {
     int bits = 12;
-    while (size_t(1) << bits <= 4 * count) ++bits;
+    while (size_t(1) << bits <= 2 * count) ++bits;
     shift_ = 64 - bits;
     slots_.assign(size_t(1) << bits, kEmpty);
-    bricks_.resize(slots_.size() / 4);
-    for (uint32_t i = 0; i < size_; ++i) {
-      size_t slot = home_of(bricks_[i].key);
-      while (slots_[slot] != kEmpty) slot = (slot + 1) & (slots_.size() - 1);
-      slots_[slot] = i;
-    }
+    bricks_.resize(slots_.size() / 2);
+    for (uint32_t i = 0; i < size_; ++i) slots_[slot_of(bricks_[i].key)] = i;
   }
 
   uint32_t size_ = 0;

@@ -1,0 +1,127 @@
+"""The node with a 640 x 480 depth camera at 30 Hz: the Panda swings, and is checked at 100 Hz."""
+
+import argparse
+import struct
+import time
+from typing import Any
+
+import numpy as np
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Bool
+
+from tools.monitor_rig import frames_message
+from tools.rig import Rig
+from tools.sensor_messages import camera_info_message, depth_message
+from vertex_ray_collision.geometry.poses import inverse
+from vertex_ray_collision.wire.cdr import HEADER_SIZE, SECOND
+
+from . import robots
+from .camera import ROOM, Camera, placed_links
+from .sensor_accuracy import CAMERA_POSE, DELAY, RATE, swinging
+from .timing import machine, table
+
+CHECK_RATE = 100
+_TRANSFORMS_PER_FRAME = 4
+_FRAMES = 30  # played forwards and backwards
+
+
+def _restamped(message: bytes, stamp: int) -> bytes:
+    """The message with another stamp in its header."""
+    first = message[HEADER_SIZE : HEADER_SIZE + 8]
+    return message.replace(first, struct.pack("<iI", *divmod(stamp, SECOND)), 1)
+
+
+class Recording:
+    """The camera's images, and the robot's frames at four times that rate."""
+
+    def __init__(self) -> None:
+        self.robot, camera = robots.load("Panda"), Camera()
+        room = camera.render(CAMERA_POSE, ROOM)
+        self.info = camera_info_message(camera.width, camera.height, camera.focal, "optical")
+        self.images, self.frames = [], []
+        for step in range(_FRAMES * _TRANSFORMS_PER_FRAME + 1):
+            q = swinging(self.robot, step / _TRANSFORMS_PER_FRAME / RATE)
+            links, joints = self.robot.link_poses(q), self.robot.description.joints
+            frames = {
+                j.child: (j.parent, inverse(links[j.parent]) @ links[j.child]) for j in joints
+            }
+            self.frames.append(frames)
+            if step % _TRANSFORMS_PER_FRAME == 0:
+                depths = camera.render(CAMERA_POSE, placed_links(self.robot, q), room)
+                self.images.append(depth_message(camera.measure(depths), "optical", 1))
+        self._step = 0
+
+    def play(self, rig: Rig, cameras: tuple[Any, Any] | None, seconds: float) -> None:
+        """Send TF on time, and each image `DELAY` after it was taken."""
+        rate, last = RATE * _TRANSFORMS_PER_FRAME, len(self.frames) - 1
+        start, taken = time.perf_counter(), []
+        for count in range(1, int(seconds * rate) + 1):
+            self._step += 1
+            index, stamp = last - abs(self._step % (2 * last) - last), rig.now()
+            rig.tf.publish(frames_message(self.frames[index], stamp))
+            if cameras and index % _TRANSFORMS_PER_FRAME == 0:
+                taken.append((stamp, self.images[index // _TRANSFORMS_PER_FRAME]))
+            if cameras and taken and stamp - taken[0][0] >= DELAY * SECOND:
+                then, image = taken.pop(0)
+                cameras[0].publish(self.info)
+                cameras[1].publish(_restamped(image, then))
+            rig.wait(max(start + count / rate - time.perf_counter(), 1e-5))
+
+
+def measure(recording: Recording, with_camera: bool, seconds: float) -> list[str]:
+    parameters = {
+        "rate": CHECK_RATE,
+        "robot_description": str(robots.URDFS["Panda"]),
+        "package_paths": [str(robots.SHARE)],
+        "self_collision": False,
+    }
+    if with_camera:
+        parameters["sensors"] = {"camera": {"topic": "camera/depth", "type": "depth"}}
+    flags: list[tuple[float, int]] = []
+    with Rig() as rig:
+        node = rig.launch(parameters)
+
+        def note(message: bytes) -> None:
+            flags.append((time.perf_counter(), message[HEADER_SIZE]))
+
+        rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
+        rig.tf_static.publish(frames_message({"optical": (recording.robot.root, CAMERA_POSE)}, 0))
+        cameras = (
+            rig.node.create_publisher(CameraInfo, "camera/camera_info", qos_profile_sensor_data),
+            rig.node.create_publisher(Image, "camera/depth", 5),
+        )
+        rig.until(lambda: flags)
+        recording.play(rig, cameras if with_camera else None, 6 if with_camera else 1)
+        count, (used, _) = len(flags), node.usage()
+        recording.play(rig, cameras if with_camera else None, seconds)
+        share, memory = (node.usage()[0] - used) / seconds, node.usage()[1]
+    times, alarms = np.array(flags[count:]).T
+    return [
+        "640 x 480 at 30 Hz" if with_camera else "none",
+        f"{len(times) / seconds:.1f}",
+        "{:.1f} / {:.1f}".format(*1e3 * np.percentile(np.diff(times), [99, 100])),
+        f"{alarms.sum():.0f}",
+        f"{share:.0%}",
+        f"{memory:.0f}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=20)
+    seconds, recording = parser.parse_args().seconds, Recording()
+    header = [
+        "Camera",
+        "Checks a second",
+        "Interval, ms: 99th / longest",
+        "Not clear",
+        "Share of a core",
+        "Resident MB",
+    ]
+    rows = [measure(recording, with_camera, seconds) for with_camera in (False, True)]
+    print(machine(), table(header, rows), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
