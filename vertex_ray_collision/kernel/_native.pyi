@@ -65,6 +65,7 @@ class WorldBuilder:
         elements: Sequence[tuple[Shape, _Array]],
         mount: tuple[int, _Array] | None,
         padding: float,
+        obstacle_padding: float,
         matches: _Matches,
         pose: _Array | None,
         /,
@@ -101,8 +102,11 @@ class World:
     def hits(self, q: _Array | None, a: int, b: int, /) -> bytes:
         """Rows of origin (3), point (3), distance, face, element, from_a, kind."""
     def first_impact(
-        self, path: _Array, count: int, margin: float, timeout: float, escape: bool, /
-    ) -> _Impact | None: ...
+        self, path: _Array, count: int, margin: float, timeout: float, escape: bool, degree: int, /
+    ) -> _Impact | None:
+        """The rows are control points of Bezier curves of that degree, which share their ends."""
+    def closing_speeds(self, path: _Array, count: int, degree: int, /) -> bytes:
+        """Per curve, a bound on how fast any pair's distance changes, per unit of fraction."""
     def check_motions(
         self, ends: _Array, count: int, margin: float, escape: bool, threads: int, /
     ) -> bytes:

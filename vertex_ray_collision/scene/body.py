@@ -25,7 +25,8 @@ class Body:
 
     Links and carried objects are rigidly joined to their `holder`. If that is a link of the URDF,
     joint values can pose the body; with any other name it is always where it was placed. A body
-    is not checked against its `touch_links`.
+    is not checked against its `touch_links`. Its `obstacle_padding` adds to its `padding`, but only
+    against obstacles.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Body:
     holder_from_body: Floats = field(default_factory=lambda: IDENTITY)
     padding: float = 0.0
     touch_links: frozenset[str] = frozenset()
+    obstacle_padding: float = 0.0
 
 
 def link_bodies(robot: Robot | None) -> dict[str, Body]:
@@ -59,4 +61,5 @@ def put_body(
     elements = [(e.mesh._shape, np.ascontiguousarray(e.body_from_mesh)) for e in body.elements]
     if pose is not None:
         pose = np.ascontiguousarray(pose, np.float64)
-    kernel.put(slot, serial, is_obstacle, elements, on_chain, body.padding, matches, pose)
+    paddings = body.padding, body.obstacle_padding
+    kernel.put(slot, serial, is_obstacle, elements, on_chain, *paddings, matches, pose)

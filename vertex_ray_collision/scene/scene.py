@@ -19,6 +19,7 @@ from .options import Options
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
 from .state import SceneState
+from .trajectory import Spline, TrajectoryCheck, check_spline
 
 
 class Scene(SceneState):
@@ -224,3 +225,36 @@ class Scene(SceneState):
         if len(path := self._rows(qs)) == 0:
             raise VertexRayError("a path needs at least one configuration")
         return self._current().check_path(path, margin, timeout, escape)
+
+    def check_trajectory(
+        self,
+        times: ArrayLike,
+        positions: ArrayLike,
+        velocities: ArrayLike | None = None,
+        accelerations: ArrayLike | None = None,
+        *,
+        margin: float = MOTION_MARGIN,
+        escape: bool = False,
+        limit: float = 0.1,
+        timeout: float = math.inf,
+    ) -> TrajectoryCheck:
+        """Proves a trajectory clear as joint_trajectory_controller runs it, or finds a collision.
+
+        The points are joined by straight lines, by cubics if they have velocities, and by quintics
+        if they also have accelerations. If the first time is after 0, the way there is checked too,
+        from rest at the present joint values.
+
+        Args:
+            times: Seconds from the start, (n,).
+            positions: Joint values, (n, joints).
+            velocities: In rad/s and m/s, (n, joints).
+            accelerations: In rad/s^2 and m/s^2, (n, joints).
+            margin, escape, timeout: As for `check_path`.
+            limit: The result's clearance is at most this, in metres. With 0 it costs nothing.
+        """
+        rows, start = self._rows(positions), self._q
+        assert self._robot is not None  # or the line above would have raised
+        spline = Spline.through(times, rows, velocities, accelerations)
+        if spline.times[0] > 0:
+            spline = spline.starting_at(start, self._robot.kinematics.is_continuous)
+        return check_spline(self._current(), spline, margin, escape, limit, timeout)

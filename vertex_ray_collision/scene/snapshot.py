@@ -181,12 +181,13 @@ class Snapshot:
         return np.frombuffer(bytearray(colliding), np.bool_)
 
     def check_path(
-        self, path: Floats, margin: float, timeout: float, escape: bool = False
+        self, path: Floats, margin: float, timeout: float, escape: bool = False, degree: int = 1
     ) -> Motion:
-        """Checks the straight lines in joint space from each row to the next."""
+        """Checks the straight lines from each row to the next, or Bezier curves of a `degree`."""
         margin, escape = _margin(margin), values.flag(escape, "escape")
         timeout = values.number(timeout, "timeout", 0, math.inf)
-        if (impact := self.world.first_impact(path, len(path), margin, timeout, escape)) is None:
+        impact = self.world.first_impact(path, len(path), margin, timeout, escape, degree)
+        if impact is None:
             return Motion(False)
         a, b, segment, fraction = impact
         return Motion(True, fraction, self.names(a, b), segment)

@@ -1,6 +1,7 @@
 // Motion checks for Python.
 #pragma once
 
+#include "../world/joint_curve.hpp"
 #include "batches.hpp"
 
 namespace vrc::bind {
@@ -9,14 +10,42 @@ py::tuple to_tuple(const Impact& impact) {
   return py::make_tuple(impact.bodies.a, impact.bodies.b, impact.segment, impact.fraction);
 }
 
+void require_curves(size_t count, size_t degree) {
+  require(degree >= 1 && degree <= kHighestDegree && count > 0 && (count - 1) % degree == 0,
+          "the path's rows are no control points of that degree");
+}
+
+// Per segment, a bound on how fast any pair's distance changes, per unit of fraction.
+py::bytes closing_speeds(const World& world, const py::buffer& path, size_t count, size_t degree) {
+  require_curves(count, degree);
+  const Chain& chain = *world.model->chain;
+  const Joints joints(chain, path, count);
+  JointCurve curve(chain.variable_count, degree);
+  std::vector<double> speeds;
+  for (size_t row = 0; row + degree < count; row += degree) {
+    curve.set(joints.data() + row * chain.variable_count);
+    double fastest = 0, second = 0;
+    for (const Element& e : world.model->active) {
+      if (!e.on_robot) continue;
+      const Vec3 center = e.frame_from_shape.origin;
+      const double speed = chain.travel(center, e.shape->radius, e.frame, -1, curve.speeds());
+      second = std::max(second, std::min(fastest, speed));
+      fastest = std::max(fastest, speed);
+    }
+    speeds.push_back(fastest + second);
+  }
+  return bytes_of(speeds);
+}
+
 py::object first_impact(const World& world, const py::buffer& path, size_t count, double margin,
-                        double timeout, bool escape) {
-  require(count > 0 && margin >= 10 * kTouch && timeout >= 0, "bad motion options");
+                        double timeout, bool escape, size_t degree) {
+  require_curves(count, degree);
+  require(margin >= 10 * kTouch && timeout >= 0, "bad motion options");
   const Joints joints(*world.model->chain, path, count);
   Watchdog watchdog(poll_signals, timeout,
                     "the motion check ran out of time; check a shorter path or allow more");
   const auto impact = without_gil([&] {
-    return queries().first_impact(world, joints.data(), count, {margin, escape}, watchdog);
+    return queries().first_impact(world, joints.data(), count, {margin, escape, degree}, watchdog);
   });
   return impact ? py::object(to_tuple(*impact)) : py::none();
 }
@@ -46,6 +75,7 @@ py::list sweep(const World& after, const World& before, double margin) {
 
 void bind_motions(WorldClass& world) {
   world.def("first_impact", bind::first_impact)
+      .def("closing_speeds", closing_speeds)
       .def("check_motions", check_motions)
       .def("sweep", bind::sweep);
 }

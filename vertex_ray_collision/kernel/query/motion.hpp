@@ -4,6 +4,7 @@
 // touching first, so only the start needs the test for containment, unless it fits through a crack.
 #pragma once
 
+#include "../world/joint_curve.hpp"
 #include "contacts.hpp"
 #include "depth/floor.hpp"
 
@@ -40,14 +41,15 @@ inline double signed_reach(const Stage& stage, const Candidate& c) {
   return stage.padding(c) + kTouch;
 }
 
-// Straight lines in joint space, each from where the stage stands.
+// Lines or curves in joint space, each from where the stage stands.
 class JointMotion {
  public:
-  JointMotion(Stage& stage, double margin, Watchdog& watchdog)
+  JointMotion(Stage& stage, double margin, size_t degree, Watchdog& watchdog)
       : stage_(stage),
         chain_(*stage.model.chain),
         margin_(margin),
         watchdog_(watchdog),
+        curve_(chain_.variable_count, degree),
         q_(chain_.variable_count),
         travel_(stage.model.active_count) {
     pair_.watchdog = &watchdog;
@@ -66,9 +68,8 @@ class JointMotion {
     }
   }
 
-  std::optional<Impact> check(const double* from, const double* to) {
-    from_ = from;
-    to_ = to;
+  std::optional<Impact> check(const double* control_points) {
+    curve_.set(control_points);
     first_.reset();
     double farthest = 0;
     for (uint32_t e = 0; e < travel_.size(); ++e) {
@@ -141,7 +142,7 @@ class JointMotion {
 
   void go_to(double t) {
     watchdog_.check();
-    for (size_t i = 0; i < q_.size(); ++i) q_[i] = from_[i] + (to_[i] - from_[i]) * t;
+    curve_.at(t, q_.data());
   }
 
   // The frame in which a pair is followed: the joints above it move both bodies alike.
@@ -152,26 +153,31 @@ class JointMotion {
 
   double travel_of(uint32_t e) const { return is_obstacle(e) ? 0 : travel_[e]; }
 
-  double travel(uint32_t e, int ancestor) const {
+  double travel(uint32_t e, int ancestor) const { return travel(e, ancestor, curve_.speeds()); }
+
+  double travel(uint32_t e, int ancestor, const JointSpans& spans) const {
     const Element& element = stage_.element(e);
     if (!element.on_robot) return 0;
     return chain_.travel(element.frame_from_shape.origin, element.shape->radius, element.frame,
-                         ancestor, from_, to_);
+                         ancestor, spans);
   }
 
   // Of the body that the element `member` belongs to. Each joint's share of a point's velocity
-  // changes only by turning, and by the point's own motion about a turning joint.
+  // changes only by turning, by the point's own motion about a turning joint, and by the joint's
+  // own acceleration.
   Rates rates(uint32_t member, int ancestor) const {
     const Element& element = stage_.element(member);
     if (!element.on_robot) return {0, 0};
-    double speed = 0, turn = 0;
-    for_elements_with(stage_, member, [&](uint32_t e) { speed = max(speed, travel(e, ancestor)); });
+    double speed = 0, turn = 0, driven = 0;
+    for_elements_with(stage_, member, [&](uint32_t e) {
+      speed = max(speed, travel(e, ancestor));
+      if (!curve_.is_line()) driven = max(driven, travel(e, ancestor, curve_.accelerations()));
+    });
     for (int frame = element.frame; frame != ancestor; frame = chain_.joints[frame].parent) {
       const Joint& joint = chain_.joints[frame];
-      if (joint.type == JointType::kRevolute)
-        turn += std::abs(joint.value(to_) - joint.value(from_));
+      if (joint.type == JointType::kRevolute) turn += curve_.speeds().rate(joint);
     }
-    return {speed, 2 * turn * speed};
+    return {speed, 2 * turn * speed + driven};
   }
 
   Transform pose(uint32_t e, int ancestor) const {
@@ -184,7 +190,7 @@ class JointMotion {
   const Chain& chain_;
   const double margin_;
   Watchdog& watchdog_;
-  const double *from_ = nullptr, *to_ = nullptr;
+  JointCurve curve_;
   std::vector<double> q_, travel_;
   std::vector<Escape> escaping_;
   PlacedPair pair_;
@@ -194,7 +200,7 @@ class JointMotion {
 inline std::optional<Impact> first_impact(const World& world, const double* path, size_t count,
                                           const MotionOptions& options, Watchdog& watchdog) {
   Stage stage(world, path);
-  JointMotion motion(stage, options.margin, watchdog);
+  JointMotion motion(stage, options.margin, options.degree, watchdog);
   if (options.escape) {
     motion.allow_escape();
   } else {
@@ -203,11 +209,11 @@ inline std::optional<Impact> first_impact(const World& world, const double* path
       if (true_contact(stage, c) && !allowed.allows(c)) return Impact{stage.bodies(c), 0, 0};
   }
   const size_t width = stage.model.chain->variable_count;
-  for (size_t segment = 0; segment + 1 < count; ++segment) {
-    const double* from = path + segment * width;
+  for (size_t segment = 0; (segment + 1) * options.degree < count; ++segment) {
+    const double* from = path + segment * options.degree * width;
     watchdog.check();
     if (segment) stage.place(from);
-    if (const auto impact = motion.check(from, from + width))
+    if (const auto impact = motion.check(from))
       return Impact{impact->bodies, segment, impact->fraction};
   }
   return {};

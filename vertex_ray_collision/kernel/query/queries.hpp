@@ -43,7 +43,8 @@ struct Impact {
 
 struct MotionOptions {
   double margin;
-  bool escape;  // pairs that collide at the start fail only by getting closer
+  bool escape;        // pairs that collide at the start fail only by getting closer
+  size_t degree = 1;  // of the Bezier curves that the path's rows are the control points of
 };
 
 struct DistanceOptions {
@@ -86,7 +87,7 @@ struct Queries {
   void (*clearances)(const World&, const double* q, size_t count, double limit, Watchdog&,
                      double* least);
   std::vector<Hit> (*hits)(const World&, const double* q, BodyPair);
-  // The first place on a polyline in joint space where a moving pair is within `margin`.
+  // The first place on a path in joint space where a moving pair is within `margin`.
   std::optional<Impact> (*first_impact)(const World&, const double* path, size_t count,
                                         const MotionOptions&, Watchdog&);
   // The pairs that come within `margin` on the way between two worlds of one builder.

@@ -17,7 +17,8 @@ struct Element {
   bool on_robot;  // whether joint values give its pose
   int frame;      // of the chain, when on_robot; -1 is the base
   Transform frame_from_shape;
-  double padding;
+  double padding;       // against obstacles
+  double self_padding;  // against the robot's other bodies; never more than `padding`
 };
 
 // Which sides of one pair rule a body's name matches.

@@ -58,7 +58,8 @@ struct World {
     const Element &first = element(a), &second = element(b);
     if (const Rule* rule = pad_rule(first, second)) return rule->padding;
     const bool self = !is_obstacle(a) && !is_obstacle(b);
-    return (self ? model->self_padding : model->padding) + first.padding + second.padding;
+    if (self) return model->self_padding + first.self_padding + second.self_padding;
+    return model->padding + first.padding + second.padding;
   }
 
   // Whether `a` is reported before `b`.

@@ -1,0 +1,177 @@
+"""Trajectories as joint_trajectory_controller runs them, and the check of one."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import values
+from ..errors import VertexRayError
+from ..values import Bools, Floats, Ints
+from .snapshot import Snapshot
+
+CLEARANCE_TOLERANCE = 1e-3  # metres
+_BATCH = 2000  # configurations that are measured between two looks at the clock
+
+
+@dataclass(frozen=True)
+class TrajectoryCheck:
+    """The verdict on a trajectory. True in an `if` when it collides.
+
+    Attributes:
+        clearance: The least distance of any pair on the way, in metres and at most the limit. It
+            is up to 1 mm above the true one, and 0 if anything touches.
+        time: The seconds from the start before which nothing collides. This and the rest are None
+            if the trajectory is clear.
+        names: The pair that collides then.
+        segment: That is between the point of this index and the next; -1 is the way to the first.
+        fraction: The share of the segment's time that has then passed.
+    """
+
+    colliding: bool
+    clearance: float
+    time: float | None = None
+    names: tuple[str, str] | None = None
+    segment: int | None = None
+    fraction: float | None = None
+
+    def __bool__(self) -> bool:
+        return self.colliding
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """Points in joint space with their times and derivatives.
+
+    Attributes:
+        times: Seconds, (n,).
+        derivatives: Positions, velocities and accelerations, (3, n, joints); 0 where not given.
+        orders: How many derivatives each point has, (n,): 0, 1 or 2.
+        first: The index that the caller knows the first point by.
+    """
+
+    times: Floats
+    derivatives: Floats
+    orders: Ints
+    first: int = 0
+
+    def __post_init__(self) -> None:
+        if len(self.times) == 0:
+            raise VertexRayError("a trajectory needs at least one point")
+        if self.orders.any() and (np.diff(self.times) < 0).any():
+            raise VertexRayError("the times run backwards; give the points in their order")
+
+    @staticmethod
+    def through(
+        times: ArrayLike,
+        positions: Floats,
+        velocities: ArrayLike | None,
+        accelerations: ArrayLike | None,
+    ) -> Spline:
+        """Checks the arrays of a trajectory whose points all have the same derivatives."""
+        derivatives = np.zeros((3, *positions.shape))
+        derivatives[0] = positions
+        if velocities is not None:
+            derivatives[1] = values.floats(velocities, "velocities", positions.shape)
+        if accelerations is not None:
+            if velocities is None:
+                raise VertexRayError("accelerations need velocities; give both or neither")
+            derivatives[2] = values.floats(accelerations, "accelerations", positions.shape)
+        orders = np.full(len(positions), (velocities is not None) + (accelerations is not None))
+        return Spline(values.floats(times, "times", orders.shape), derivatives, orders)
+
+    def starting_at(self, q: Floats, short_way: Bools) -> Spline:
+        """Returns the spline with a point before it: at rest at `q`, at the time 0.
+
+        The joints that `short_way` marks take the nearer way round to the first point.
+        """
+        start = np.zeros((3, 1, len(q)))
+        turns = np.round((self.derivatives[0, 0] - q) / math.tau)
+        start[0, 0] = q + math.tau * turns * short_way
+        return Spline(
+            np.concatenate([[0.0], self.times]),
+            np.concatenate([start, self.derivatives], axis=1),
+            np.concatenate([self.orders[:1], self.orders]),
+            self.first - 1,
+        )
+
+    def control_points(self) -> Floats:
+        """Returns each segment as a Bezier curve, (n - 1, degree + 1, joints).
+
+        A segment uses the derivatives that both its ends have: it is a line, a cubic or a quintic.
+        """
+        orders = np.minimum(self.orders[:-1], self.orders[1:])[:, None, None]
+        spans = np.diff(self.times)[:, None]
+        (p0, v0, a0), (p1, v1, a1) = self.derivatives[:, :-1], self.derivatives[:, 1:]
+        points = np.stack([p0, p1], axis=1)
+        if (orders > 0).any():
+            cubic = np.stack([p0, p0 + v0 * spans / 3, p1 - v1 * spans / 3, p1], axis=1)
+            points = np.where(orders > 0, cubic, _raised(_raised(points)))
+        if (orders > 1).any():
+            ahead, behind, bend = v0 * spans / 5, v1 * spans / 5, spans**2 / 20
+            inner = p0 + ahead, p0 + 2 * ahead + a0 * bend, p1 - 2 * behind + a1 * bend, p1 - behind
+            quintic = np.stack([p0, *inner, p1], axis=1)
+            points = np.where(orders > 1, quintic, _raised(_raised(points)))
+        return points
+
+
+def check_spline(
+    snapshot: Snapshot, spline: Spline, margin: float, escape: bool, limit: float, timeout: float
+) -> TrajectoryCheck:
+    """Proves a spline clear and measures its clearance, or finds its first collision."""
+    limit = values.number(limit, "limit", 0, math.inf)
+    deadline = time.monotonic() + values.number(timeout, "timeout", 0, math.inf)
+    with np.errstate(over="ignore", invalid="ignore"):  # what is not finite is refused below
+        curves = spline.control_points()
+    degree, width = curves.shape[1] - 1, curves.shape[2]
+    inner = curves[:, :-1].reshape(len(curves) * degree, width)
+    path = values.floats(np.vstack([inner, spline.derivatives[0, -1:]]), "the spline", (-1, width))
+    motion = snapshot.check_path(path, margin, timeout, escape, degree)
+    if motion.segment is None or motion.fraction is None:
+        clearance = _least_clearance(snapshot, path, curves, limit, deadline) if limit else 0.0
+        return TrajectoryCheck(False, clearance)
+    when = np.interp(motion.segment + motion.fraction, np.arange(len(spline.times)), spline.times)
+    found = TrajectoryCheck(True, 0.0, float(when), motion.names, fraction=motion.fraction)
+    return replace(found, segment=motion.segment + spline.first)
+
+
+def _raised(points: Floats) -> Floats:
+    """Returns the same Bezier curves with one more control point each."""
+    shares = np.arange(1, points.shape[1])[:, None] / points.shape[1]
+    between = points[:, 1:] + (points[:, :-1] - points[:, 1:]) * shares
+    return np.concatenate([points[:, :1], between, points[:, -1:]], axis=1)
+
+
+def _least_clearance(
+    snapshot: Snapshot, path: Floats, curves: Floats, limit: float, deadline: float
+) -> float:
+    """Halves the stretches on which a pair might come nearer than the least distance so far."""
+    degree = curves.shape[1] - 1
+    least = float(_clearances(snapshot, path[::degree], limit, deadline).min())
+    speeds = np.frombuffer(snapshot.world.closing_speeds(path, len(path), degree))
+    segments, middles, half = np.arange(len(curves)), np.full(len(curves), 0.5), 0.5
+    while len(segments) and least > CLEARANCE_TOLERANCE:
+        points = curves[segments]
+        while points.shape[1] > 1:  # de Casteljau's algorithm
+            points = points[:, :-1] + np.diff(points, axis=1) * middles[:, None, None]
+        change = speeds[segments] * half
+        found = _clearances(snapshot, points[:, 0], least + change.max(), deadline)
+        least = min(least, float(found.min()))
+        doubtful = found - change < least - CLEARANCE_TOLERANCE
+        half /= 2
+        segments = np.repeat(segments[doubtful], 2)
+        middles = (middles[doubtful, None] + [-half, half]).ravel()
+    return max(least, 0.0)
+
+
+def _clearances(snapshot: Snapshot, qs: Floats, limit: float, deadline: float) -> Floats:
+    found = []
+    for start in range(0, len(qs), _BATCH):
+        if time.monotonic() > deadline:
+            raise VertexRayError("measuring the clearance ran out of time; lower its limit")
+        found.append(snapshot.clearances(np.array(qs[start : start + _BATCH], order="C"), limit, 1))
+    return np.concatenate(found)
