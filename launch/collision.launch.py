@@ -24,6 +24,7 @@ ARGUMENTS = {
         "",
         "true turns glTF meshes to Z-up. Empty: as the parameter file says, else as RViz.",
     ),
+    "planning_scene": ("", "follow a move_group, own, or none. Empty: as the parameter file says."),
     "namespace": ("", "The robot's namespace, where its robot_description is."),
     "namespaced_tf": ("false", "true if TF is on <namespace>/tf and tf_static, as with Nav2."),
     "use_sim_time": ("", "true to follow /clock. Empty: as the parameter file says."),
@@ -33,13 +34,14 @@ ARGUMENTS = {
 
 
 def robot_overrides(given: dict[str, str], parameters: dict[str, object]) -> dict[str, object]:
-    """The parameters that the launch arguments about the robot's files set."""
+    """The parameters that the launch arguments about the robot and its scene set."""
     from_file = texts(parameters.get("xacro_args"), "xacro_args")
     overrides = {
         "robot_description": given["urdf"],
         "robot_description_semantic": given["srdf"],
         "xacro_args": [*from_file, *shlex.split(given["xacro_args"])],
         "y_up": given["y_up"],
+        "planning_scene": given["planning_scene"],
     }
     return {name: value for name, value in overrides.items() if value}
 

@@ -13,6 +13,7 @@ from .scene.distances import Distances
 from .scene.pair import check_pair, distance
 from .scene.results import Clearance, Contact, Hits, Motion, RayKind, Report
 from .scene.scene import Scene
+from .scene.trajectory import TrajectoryCheck
 from .sensing.sensor import Sensor
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "Scene",
     "Sensor",
     "Step",
+    "TrajectoryCheck",
     "VertexRayError",
     "VertexRayWarning",
     "check_pair",

@@ -114,7 +114,7 @@ def full_trajectory():
 
 
 def test_trajectories():
-    names, positions, times = trajectory.decode(serialize_message(full_trajectory()))
+    names, times, (positions, _, _), _ = trajectory.decode(serialize_message(full_trajectory()))
     assert (names, positions[:, 5].tolist(), times.tolist()) == (NAMES, [0.5, 1.5, 2.5], [0, 1, 2])
 
 

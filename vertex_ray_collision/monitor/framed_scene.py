@@ -66,6 +66,7 @@ class FramedScene:
     def __init__(self, settings: Settings, robot: Robot | None = None) -> None:
         self._settings = settings
         self._wanted: dict[str, FramedBody] = {}  # by subject
+        self._first_rules: tuple[PairRule, ...] = ()
         self._extra_rules: tuple[PairRule, ...] = ()
         self.names_version = 0
         self.set_robot(robot)
@@ -74,7 +75,7 @@ class FramedScene:
         """Start afresh around another robot, and put all other bodies in again."""
         settings = self._settings
         links = robot.link_names if robot else []
-        self.builder = SceneBuilder(robot, settings.options, (*settings.rules, *self._extra_rules))
+        self.builder = SceneBuilder(robot, settings.options, self._rules())
         self.link_frames = {link: settings.frame_of(link) for link in links}
         self._holders = {frame: link for link, frame in self.link_frames.items()}
         self._subjects: dict[str, str] = {}  # by the name of each body that is not the URDF's
@@ -123,9 +124,20 @@ class FramedScene:
     def configure(self, settings: Settings) -> None:
         """Take the options and pair rules of new settings."""
         self._settings = settings
-        rules = (*settings.rules, *self._extra_rules)
+        rules = self._rules()
         if (settings.options, rules) != (self.builder.options, self.builder.rules):
             self.builder.configure(settings.options, rules)
+
+    def set_first_rules(self, rules: Sequence[PairRule]) -> None:
+        """Set the pair rules that those of the settings overrule."""
+        self._first_rules = tuple(rules)
+        self.configure(self._settings)
+
+    def pad_link(self, name: str, padding: float) -> None:
+        """Give a link's body a further padding against obstacles, until the next `set_robot`."""
+        link = framed(self.builder.bodies[name])
+        if link.obstacle_padding != padding:
+            self._enter(replace(link, obstacle_padding=padding))
 
     def set_extra_rules(self, rules: Sequence[PairRule]) -> None:
         """Set the pair rules that come after those of the settings."""
@@ -198,6 +210,9 @@ class FramedScene:
             frame_poses = np.repeat(poses[moved], [len(group) for group in groups], axis=0)
             builder.place(slots, frame_poses @ self._offsets[slots])
         return poses
+
+    def _rules(self) -> tuple[PairRule, ...]:
+        return (*self._first_rules, *self._settings.rules, *self._extra_rules)
 
     def _admit(self, subject: str, body: FramedBody) -> None:
         try:

@@ -4,11 +4,17 @@ from typing import NamedTuple, TypeAlias
 
 
 class Message(NamedTuple):
-    """One serialised message. `publisher` is empty where the middleware does not identify it."""
+    """One serialised message.
+
+    Attributes:
+        publisher: Empty where the middleware does not identify it.
+        sent: The publisher's wall time in nanoseconds, on topics whose order matters; or else 0.
+    """
 
     topic: str
     data: bytes
     publisher: str = ""
+    sent: int = 0
 
 
 class Publisher(NamedTuple):
@@ -31,6 +37,13 @@ class Loss(NamedTuple):
 
     topic: str
     reason: str
+
+
+class Request(NamedTuple):
+    """A call of get_planning_scene. Its answer is a Message whose `publisher` is this `number`."""
+
+    number: int
+    components: int
 
 
 Input: TypeAlias = Message | Publishers | Loss

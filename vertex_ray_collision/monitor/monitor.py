@@ -18,6 +18,7 @@ from .source import Context, Source
 from .sources.clock import ClockSource
 from .sources.description import DescriptionSource
 from .sources.markers import MarkerSource
+from .sources.planning_scene import FollowedScene, OwnScene, PlanningSceneSource, SemanticsSource
 from .sources.sensors import SensorSource
 from .sources.transforms import TransformSource
 from .verdict import CLEAR, Cause, Verdict
@@ -32,6 +33,12 @@ SOURCES: tuple[Callable[[Context], Source], ...] = (
     MarkerSource,
     SensorSource,
 )
+# By the parameter `planning_scene`. They come straight after the robot's description.
+PLANNING_SOURCES: dict[str, tuple[Callable[[Context], Source], ...]] = {
+    "none": (),
+    "follow": (SemanticsSource, FollowedScene),
+    "own": (SemanticsSource, OwnScene),
+}
 
 
 class Monitor:
@@ -57,10 +64,12 @@ class Monitor:
         self.context.scene.builder.snapshot()  # the first one works out the robot's pairs
         self._read_clocks, self._live = read_clocks, live
         self._clock = ClockSource(self.context)
-        self._sources = [self._clock, *(make(self.context) for make in SOURCES)]
+        makers, place = list(SOURCES), SOURCES.index(DescriptionSource) + 1
+        makers[place:place] = PLANNING_SOURCES[settings.planning_scene]
+        self._sources = [self._clock, *(make(self.context) for make in makers)]
         self._by_topic: dict[str, Source] = {}
         for source in self._sources:
-            for topic in source.topics:
+            for topic in (*source.topics, *source.services):
                 if self._by_topic.setdefault(topic, source) is not source:
                     raise VertexRayError(f"the topic {topic} is given for two kinds of input")
         self._locator = Locator(self.context)
@@ -72,7 +81,12 @@ class Monitor:
     @property
     def topics(self) -> list[str]:
         """The topics to deliver, in this order."""
-        return list(self._by_topic)
+        return [name for name, source in self._by_topic.items() if name in source.topics]
+
+    @property
+    def services(self) -> list[str]:
+        """The services that `context.requests` are for."""
+        return [name for source in self._sources for name in source.services]
 
     def receive(self, inputs: Iterable[Input]) -> None:
         """Take all that has arrived, and bring the scene up to date.
@@ -114,7 +128,9 @@ class Monitor:
     def present(self) -> Present:
         """Return the scene and the robot's state as they stand, for what-if questions."""
         placed = self._locator.place()
-        return Present.of(self.context, placed.newest, self._causes(placed.causes))
+        planning = (s.installed() for s in self._sources if isinstance(s, PlanningSceneSource))
+        causes = self._causes(placed.causes)
+        return Present.of(self.context, placed.newest, causes, next(planning, None))
 
     def prepare(self, settings: Settings) -> Callable[[], None]:
         """Return the quick step that changes to new settings; raise VertexRayError if they are bad.

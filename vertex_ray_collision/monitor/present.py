@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ..errors import VertexRayError, listed
 from ..geometry.poses import inverse
@@ -12,9 +14,10 @@ from ..scene.body import Role
 from ..scene.pair_rules import Rule
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
-from ..tf.lookup import Lookup
 from ..values import Floats
 from .framed_scene import framed
+from .moveit.bodies import Installed
+from .moveit.posture import planning_frame
 from .source import Context
 from .verdict import Cause
 
@@ -27,28 +30,42 @@ class Present:
         placed: The scene as TF has it.
         link_poses: The URDF's links that have a fresh pose, with geometry or without.
         riders: For each of the robot's bodies on a frame outside the URDF, the link above it in TF.
+        planning_scene: The part of the scene that came from MoveIt's messages, if they are taken.
+        planning_pose: The pose of MoveIt's planning frame, if TF gives it.
+        clearance_limit: The parameter of that name.
     """
 
     placed: Snapshot
     causes: list[Cause]
     link_poses: Mapping[str, Floats]
     riders: Mapping[str, str]
+    planning_scene: Installed | None
+    planning_pose: Floats | None
+    clearance_limit: float
 
     @staticmethod
-    def of(context: Context, placed: Snapshot, causes: list[Cause]) -> Present:
+    def of(
+        context: Context, placed: Snapshot, causes: list[Cause], planning: Installed | None
+    ) -> Present:
         """Look up the links of a scene that has just been placed."""
         link_frames = context.scene.link_frames
-        lookup = Lookup(context.buffer, context.scene.fixed_frame, list(link_frames.values()))
-        located = lookup.locate(context.time.now, context.longest_age)
-        poses, gaps, _ = lookup.newest() or located
-        link_poses = {link: poses[row] for row, link in enumerate(link_frames) if row not in gaps}
+        frame = planning_frame(placed.robot) if placed.robot else ""
+        outside = {frame: frame} if frame and frame not in link_frames else {}
+        poses = context.fresh_poses(context.scene.fixed_frame, link_frames, outside)
+        link_poses = {link: poses[link] for link in link_frames if link in poses}
 
         links, riders = {frame: link for link, frame in link_frames.items()}, {}
         for body in placed.robot_bodies:
             above = (links.get(frame) for frame in context.buffer.ancestry(framed(body).frame))
             if body.holder not in link_frames and (link := next(filter(None, above), None)):
                 riders[body.name] = link
-        return Present(placed, causes, link_poses, riders)
+        limit = context.settings.clearance_limit
+        return Present(placed, causes, link_poses, riders, planning, poses.get(frame), limit)
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether a message for the planning scene is still being worked on."""
+        return bool(self.placed.robot and self.planning_scene and self.planning_scene.is_behind)
 
     @property
     def robot(self) -> Robot:
@@ -56,6 +73,14 @@ class Present:
         if self.placed.robot is None:
             raise VertexRayError("this needs a URDF; set robot_description")
         return self.placed.robot
+
+    @property
+    def doubt(self) -> str:
+        """Why a query with joint values could miss a collision, if it could."""
+        links = self.placed.robot.description.links if self.placed.robot else {}
+        jointed = {body.name for body in self.placed.robot_bodies if body.holder in links}
+        relevant = (c for c in self.causes if not c.bodies or not jointed.issuperset(c.bodies))
+        return str(next(relevant, ""))
 
     def snapshot(self) -> Snapshot:
         """Return the scene for queries with joint values.
@@ -66,17 +91,18 @@ class Present:
         Raises:
             VertexRayError: The scene is not known, with the cause.
         """
-        links = self.placed.robot.description.links if self.placed.robot else {}
-        jointed = {body.name for body in self.placed.robot_bodies if body.holder in links}
-        for cause in self.causes:
-            if not cause.bodies or not jointed.issuperset(cause.bodies):
-                raise VertexRayError(str(cause))
+        if doubt := self.doubt:
+            raise VertexRayError(doubt)
+        return self.known_part()
+
+    def known_part(self) -> Snapshot:
+        """Return what `snapshot` does, even in `doubt`. It can only show collisions."""
         builder = self.placed.edit()
         builder.set_base(self._pose_of(self.robot.root))
         kept: list[Rule] = []  # riding on a link exempts a body from nothing
         for name, link in self.riders.items():
-            pose = self.placed.pose(name)
-            assert pose is not None  # or there would have been a cause
+            if (pose := self.placed.pose(name)) is None:
+                continue  # which is a doubt
             offset = inverse(self._pose_of(link)) @ pose
             builder.put(replace(self.placed.body(name), holder=link, holder_from_body=offset), pose)
             partners = sorted(self.placed.partners([name]))
@@ -86,19 +112,26 @@ class Present:
             builder.configure(builder.options, [*builder.rules, *kept])
         return builder.snapshot()
 
-    def joint_values(self, given: Collection[str] = ()) -> Floats:
+    def joint_values(self, given: Collection[str] = (), holders: Iterable[str] = ()) -> Floats:
         """Return the present joint values by TF, (joints,), with 0 for those that do not matter.
 
         Args:
             given: The joints that the caller has values for, which TF then need not know.
+            holders: Further links whose poses matter.
 
         Raises:
             VertexRayError: TF does not give some other joint that moves a body.
         """
         kinematics = self.robot.kinematics
+        if all(name in given for name in kinematics.names):
+            return np.zeros(len(kinematics.names))
         known = kinematics.joint_values(self.link_poses)
-        holders = {body.holder for body in self.placed.robot_bodies} | {*self.riders.values()}
-        needed = kinematics.joints_moving(holders & self.robot.description.links.keys())
+        links = {
+            *(body.holder for body in self.placed.robot_bodies),
+            *self.riders.values(),
+            *holders,
+        }
+        needed = kinematics.joints_moving(links & self.robot.description.links.keys())
         if lost := [name for name in needed if name not in known and name not in given]:
             raise VertexRayError(
                 f"the request leaves out {listed(lost)}, whose present positions are not known "

@@ -1,16 +1,18 @@
 """What every input of the monitor is, and what they all share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
 from ..errors import listed
 from ..settings.parameters import Settings
 from ..tf.buffer import Buffer
+from ..tf.lookup import Lookup
+from ..values import Floats
 from ..wire.cdr import SECOND
 from .framed_scene import FramedScene
-from .inputs import Message, Publisher
+from .inputs import Message, Publisher, Request
 from .verdict import Cause
 
 
@@ -41,6 +43,7 @@ class Context:
         loader: Runs slow work beside the ticks. That work must not touch the context.
         warn: Takes a line for the log, and returns at once.
         publishers: The living publishers, by topic.
+        requests: The service calls that the sources want made. Whoever makes them removes them.
     """
 
     settings: Settings
@@ -50,6 +53,7 @@ class Context:
     time: Time = field(default_factory=Time)
     buffer: Buffer = field(default_factory=Buffer)
     publishers: dict[str, tuple[Publisher, ...]] = field(default_factory=dict)
+    requests: list[Request] = field(default_factory=list)
 
     @property
     def timeout(self) -> int:
@@ -60,6 +64,20 @@ class Context:
     def longest_age(self) -> int:
         """How old by the node's time a pose may be and still be fresh, in nanoseconds."""
         return max(self.timeout - self.time.silence, 0)
+
+    def fresh_poses(
+        self, fixed: str, links: Mapping[str, str], others: Mapping[str, str]
+    ) -> dict[str, Floats]:
+        """Return the newest pose in the frame `fixed` of each of these frames that has a fresh one.
+
+        Args:
+            links: The robot's frames, by the names that the result has for them.
+            others: Further frames, likewise.
+        """
+        lookup = Lookup(self.buffer, fixed, list(links.values()), list(others.values()))
+        located = lookup.locate(self.time.now, self.longest_age)
+        poses, gaps, _ = lookup.newest() or located
+        return {name: poses[row] for row, name in enumerate([*links, *others]) if row not in gaps}
 
     def node_names(self, ids: Iterable[str]) -> str:
         """Return the names of these publishers' nodes, for a message."""
@@ -74,6 +92,7 @@ class Source(ABC):
     """
 
     topics: tuple[str, ...] = ()
+    services: tuple[str, ...] = ()  # whose answers arrive as messages on a topic would
 
     def __init__(self, context: Context) -> None:
         self.context = context

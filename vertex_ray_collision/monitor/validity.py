@@ -34,18 +34,31 @@ class ContactInformation(NamedTuple):
 
 
 class Validity(NamedTuple):
-    """The planning frame's name, and the contacts. The state is free if there are none."""
+    """The planning frame's name, the contacts, and why there may be more, if there may."""
 
     frame: str
     contacts: list[ContactInformation]
+    doubt: str
+
+    @property
+    def valid(self) -> bool:
+        """Whether the state is known to be free."""
+        return not self.contacts and not self.doubt
 
 
 def answer(request: ValidityRequest, present: Present) -> Validity:
-    """Check a state that is laid over the present one. Raises VertexRayError if it cannot."""
-    snapshot, robot = present.snapshot(), present.robot
+    """Check a state that is laid over the present one."""
+    doubt = present.doubt or ("the planning scene is still loading" if present.is_loading else "")
+    try:
+        contacts = _contacts(request, present)
+    except VertexRayError as error:
+        return Validity("", [], doubt or str(error))
+    return Validity(planning_frame(present.robot), contacts, doubt)
+
+
+def _contacts(request: ValidityRequest, present: Present) -> list[ContactInformation]:
+    snapshot, robot = present.known_part(), present.robot
     installed = present.planning_scene or Installed(Model(), {}, {})
-    if installed.is_behind:
-        raise VertexRayError("the planning scene is still loading")
     if (frame_pose := present.planning_pose) is None:
         raise VertexRayError(f"the planning frame '{planning_frame(robot)}' has no pose in TF")
     state, attached = request.state, installed.attached
@@ -67,9 +80,10 @@ def answer(request: ValidityRequest, present: Present) -> Validity:
         for contact in snapshot.contacts(q)
         if group is None or _concerns(snapshot, contact.names, group.links)
     ]
+    if not pairs:
+        return []
     ids = {name: id for names in (installed.world, attached) for id, name in names.items()}
-    contacts = _describe(snapshot, q, pairs, ids if pairs else {}, inverse(frame_pose))
-    return Validity(planning_frame(robot), contacts)
+    return _describe(snapshot, q, pairs, ids, inverse(frame_pose))
 
 
 def _attach(
@@ -94,14 +108,16 @@ def _attach(
             elif state.is_diff or state.has_joints:
                 model.attached.pop(given.id, None)
     for name in installed.attached.values():
-        builder.remove(name)
+        if name in builder.bodies and builder.bodies[name].role is Role.CARRIED:
+            builder.remove(name)
     named = {}
     for id, held in model.attached.items():
         name = body_name(id, True, robot.description.links, builder.bodies)
         if name in builder.bodies:
             raise VertexRayError(f"the scene already has '{name}'; use another id")
-        with about(f"attached object '{id}'"):
-            builder.put(body_of(name, held, held.elements(), "", model.paddings))
+        builder.put(body_of(name, held, held.elements(), "", model.paddings))
+        if held.error:
+            raise VertexRayError(f"attached object '{id}': {held.error}")
         named[id] = name, held
     matrix = None if own else model.matrix_for(robot)
     first = rules_of(matrix, robot, named, installed.world, builder.options.self_collision)
@@ -120,8 +136,6 @@ def _concerns(snapshot: Snapshot, pair: tuple[str, str], links: tuple[str, ...])
 def _describe(
     snapshot: Snapshot, q: Floats, pairs: list[tuple[str, str]], ids: dict[str, str], into: Floats
 ) -> list[ContactInformation]:
-    if not pairs:
-        return []
     near = _measure(snapshot, q)
     rows = {names: row for row, names in enumerate(near.names)}
     contacts = []

@@ -6,21 +6,23 @@ The package is optional, so it is imported only here, and only when it is asked 
 import importlib
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from geometry_msgs.msg import Point, Vector3
 from rclpy.node import Node
 from rclpy.serialization import serialize_message
+from std_msgs.msg import String
 
 from ..errors import VertexRayError, explain
 from ..monitor import validity
 from ..monitor.inputs import Input, Message, Publisher, Publishers, Request
 from ..monitor.present import Present
+from ..settings.parameters import Settings
 from ..wire import moveit
 from ..wire.cdr import Reader
-from .topics import queue
+from .topics import Topic, queue
 
 _SERVICE = "~/check_state_validity"
 _CONSTRAINTS = ("joint", "position", "orientation", "visibility")
@@ -40,6 +42,30 @@ def require(purpose: str) -> tuple[Any, Any]:
     return modules[0], modules[1]
 
 
+def is_installed() -> bool:
+    """Return whether moveit_msgs imports."""
+    try:
+        require(_SERVICE)
+    except VertexRayError:
+        return False
+    return True
+
+
+def inputs(settings: Settings) -> dict[str, Topic]:
+    """Return the topics that a planning scene may come on, if the settings ask for one."""
+    if settings.planning_scene == "none":
+        return {}
+    messages, _ = require(f"planning_scene: {settings.planning_scene}")
+    kinds = {
+        "monitored_planning_scene": messages.PlanningScene,
+        "planning_scene": messages.PlanningScene,
+        "collision_object": messages.CollisionObject,
+        "attached_collision_object": messages.AttachedCollisionObject,
+    }
+    changes = {name: Topic(kind, queue(1000), incremental=True) for name, kind in kinds.items()}
+    return changes | {"robot_description_semantic": Topic(String, queue(100, latched=True))}
+
+
 class SceneClient:
     """Sends the monitor's requests to move_group, and turns the answers into its inputs.
 
@@ -55,15 +81,19 @@ class SceneClient:
         self._unanswered: Any = None
         self._is_ready = False
 
-    def exchange(self, requests: Iterable[Request]) -> list[Input]:
-        """Send these requests, and return what has come since the last call. It does not block."""
-        for number, components in requests:
+    def send(self, requests: list[Request]) -> None:
+        """Empty the list. Each request takes the place of the one before it."""
+        while requests:
+            number, components = requests.pop(0)
             if self._unanswered and not self._unanswered.done():
-                self._unanswered.cancel()
+                self._client.remove_pending_request(self._unanswered)
             request = self._kind.Request()
             request.components.components = components
             self._unanswered = self._client.call_async(request)
             self._unanswered.add_done_callback(partial(self._take, number))
+
+    def take(self) -> list[Input]:
+        """Return the answers since the last call, and whether the service has come or gone."""
         inputs = [self._answers.popleft() for _ in range(len(self._answers))]
         if self._client.service_is_ready() != self._is_ready:
             self._is_ready = not self._is_ready
@@ -91,22 +121,23 @@ class ValidityServer:
         )
 
     def _answer(self, request: Any, response: Any) -> Any:
-        constraints = sum(len(getattr(request.constraints, f"{k}_constraints")) for k in _CONSTRAINTS)
+        constraints = sum(
+            len(getattr(request.constraints, f"{k}_constraints")) for k in _CONSTRAINTS
+        )
         response.constraint_result = [
             self._messages.ConstraintEvalResult(result=False) for _ in range(constraints)
         ]
         try:
             asked = moveit.validity_request(Reader(serialize_message(request)))
-            frame, contacts = validity.answer(asked, self._settled())
-            response.contacts = [self._contact(frame, contact) for contact in contacts]
-            if constraints:
-                raise VertexRayError("constraints are not evaluated; leave them out")
-            response.valid = not contacts
+            found = validity.answer(asked, self._settled())
+            response.contacts = [self._contact(found.frame, contact) for contact in found.contacts]
+            response.valid = found.valid and not constraints
+            doubt = "constraints are not evaluated; leave them out" if constraints else found.doubt
         except Exception as error:  # whatever went wrong, the answer is not "valid"
-            response.valid = False
-            if time.monotonic() - self._logged_at >= _LOG_PERIOD:
-                self._logged_at = time.monotonic()
-                self._warn(f"check_state_validity says not valid: {explain(error)}")
+            response.valid, doubt = False, explain(error)
+        if doubt and time.monotonic() - self._logged_at >= _LOG_PERIOD:
+            self._logged_at = time.monotonic()
+            self._warn(f"check_state_validity says not valid: {doubt}")
         return response
 
     def _settled(self) -> Present:

@@ -13,7 +13,7 @@ from ..monitor.present import Present
 from ..scene.scene import Scene
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
-from . import clocks, parameters, topics
+from . import clocks, moveit, parameters, topics
 from .outputs.health import HealthReports
 from .outputs.log import Log
 from .outputs.verdicts import VerdictTopics
@@ -46,9 +46,12 @@ class CollisionNode(Node):
         context = self._monitor.context
         self._verdict_topics = VerdictTopics(self, threads, log, context.settings)
         self._health = HealthReports(self, context, log)
-        known = topics.inputs(context.settings)
+        known = topics.inputs(context.settings) | moveit.inputs(context.settings)
         inputs = {name: known[name] for name in self._monitor.topics}
         self._inputs = Subscriptions(self, inputs, lambda: context.settings.use_sim_time)
+        self._scene_clients = [moveit.SceneClient(self, name) for name in self._monitor.services]
+        if moveit.is_installed():
+            moveit.ValidityServer(self, self._present, log.warn)
         TrajectoryServer(self, threads.requests, self._present)
         declared.warn_of_unused_overrides(log.warn)
         declared.on_change(self._configure)
@@ -96,12 +99,20 @@ class CollisionNode(Node):
 
     def _present(self) -> Present:
         with self._threads.lock:
-            self._monitor.receive(self._inputs.take())
+            self._receive()
             return self._monitor.present()
+
+    def _receive(self) -> None:
+        inputs = self._inputs.take()
+        for client in self._scene_clients:
+            inputs += client.take()
+        self._monitor.receive(inputs)
+        for client in self._scene_clients:
+            client.send(self._monitor.context.requests)
 
     def _poll(self) -> None:
         try:
-            self._monitor.receive(self._inputs.take())
+            self._receive()
         except Exception as error:
             self._verdict_topics.fail(error)
 

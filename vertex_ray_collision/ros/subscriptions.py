@@ -73,7 +73,7 @@ class IncrementalSubscription(Subscription):
             if inbox is self._inbox and inbox.follows_a_gap(one, self._watch.ever):
                 inputs.append(Loss(self._name, f"messages on {self._name} were lost"))
             if inbox and self._is_new(one, inbox):
-                inputs.append(Message(self._name, one.data, one.publisher))
+                inputs.append(Message(self._name, one.data, one.publisher, one.sent))
         self._follow_latched_publishers()
         return inputs
 

@@ -13,7 +13,7 @@ from ..wire.diagnostics import Entry
 from . import topics
 
 _TOPIC = "~/check_trajectory"
-MOST_WAITING = 8  # requests, with the one being answered
+MOST_WAITING = 200  # requests, with the one being answered
 
 
 class TrajectoryServer:
@@ -32,20 +32,20 @@ class TrajectoryServer:
         self._jobs = [job for job in self._jobs if not job.done()]
         if len(self._jobs) >= MOST_WAITING:
             reason = "too many requests are waiting; send one after each answer"
-            self._publish(message, trajectories.unknown(reason))
+            self._publish(message, trajectories.unknown(message, reason))
             return
         try:
             self._jobs.append(self._worker.submit(self._answer, message, self._present()))
         except Exception as error:
-            self._publish(message, trajectories.unknown(explain(error)))
+            self._publish(message, trajectories.unknown(message, explain(error)))
 
     def _answer(self, message: bytes, present: Present) -> None:
         try:
             entries = trajectories.answer(message, present)
         except Exception as error:
-            entries = trajectories.unknown(explain(error))
+            entries = trajectories.unknown(message, explain(error))
         self._publish(message, entries)
 
     def _publish(self, request: bytes, entries: list[Entry]) -> None:
-        stamp = trajectory.stamp_of(request)
+        stamp, _ = trajectory.header_of(request)
         self._answers.publish(diagnostics.encode(stamp, "", self._name, entries))

@@ -19,7 +19,7 @@ from .options import Options
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
 from .state import SceneState
-from .trajectory import Spline, TrajectoryCheck, check_spline
+from .trajectory import Spline, TrajectoryCheck, check_spline, continuous_joints
 
 
 class Scene(SceneState):
@@ -256,5 +256,5 @@ class Scene(SceneState):
         assert self._robot is not None  # or the line above would have raised
         spline = Spline.through(times, rows, velocities, accelerations)
         if spline.times[0] > 0:
-            spline = spline.starting_at(start, self._robot.kinematics.is_continuous)
+            spline = spline.starting_at(start, continuous_joints(self._robot.kinematics))
         return check_spline(self._current(), spline, margin, escape, limit, timeout)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import values
 from ..errors import VertexRayError
+from ..robot.kinematics import Kinematics
 from ..values import Bools, Floats, Ints
 from .snapshot import Snapshot
 
@@ -99,6 +100,10 @@ class Spline:
             self.first - 1,
         )
 
+    def head(self) -> Spline:
+        """Returns the first segment alone."""
+        return Spline(self.times[:2], self.derivatives[:, :2], self.orders[:2], self.first)
+
     def control_points(self) -> Floats:
         """Returns each segment as a Bezier curve, (n - 1, degree + 1, joints).
 
@@ -117,6 +122,11 @@ class Spline:
             quintic = np.stack([p0, *inner, p1], axis=1)
             points = np.where(orders > 1, quintic, _raised(_raised(points)))
         return points
+
+
+def continuous_joints(kinematics: Kinematics) -> Bools:
+    """Returns which joints turn without a limit, (joints,)."""
+    return np.asarray(kinematics.turns & np.isinf(kinematics.limits).all(axis=1))
 
 
 def check_spline(

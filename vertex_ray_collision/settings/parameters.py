@@ -73,6 +73,14 @@ class Settings:
     pair_padding: tuple[str, ...] = _parameter(
         (), "Two names or globs and their whole padding. Below 0, it allows contact that deep."
     )
+    planning_scene: str = _parameter(
+        "none",
+        "follow copies move_group's scene; own takes MoveIt's scene topics without one.",
+        live=False,
+    )
+    planning_scene_timeout: float = _parameter(
+        3.0, "Seconds without an answer after which move_group counts as gone.", (0.5, 3600)
+    )
     tf_timeout: float = _parameter(
         0.5, "Seconds after which a moving frame is stale.", (0.001, 3600)
     )
@@ -100,8 +108,11 @@ class Settings:
     def guarded_names(self) -> list[str]:
         """The names that `pair_padding` keeps further off, and that can be no marker's.
 
-        A misspelt one would leave its pair with less padding than was meant.
+        A misspelt one would leave its pair with less padding than was meant. A planning scene's
+        objects may have any name and come at any time, so with one there are none.
         """
+        if self.planning_scene != "none":
+            return []
         wider = (rule for rule in self.rules if isinstance(rule, PadRule) and rule.padding > 0)
         return [
             name for rule in wider for name in rule[:2] if not is_glob(name) and "/" not in name
@@ -198,6 +209,8 @@ def _convert(name: str, value: object) -> Any:
     if name in ("use_robot_description", "y_up"):
         word = str(value).lower() if isinstance(value, bool | str) else value
         return values.choice(word, name, ("auto", "true", "false"))
+    if name == "planning_scene":
+        return values.choice(value, name, ("none", "follow", "own"))
     if name == "xacro_args" and isinstance(value, str):
         return tuple(re.split(r"\s+(?=\S+:=)", value.strip())) if value.strip() else ()
     if spec.default is None:

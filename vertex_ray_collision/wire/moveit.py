@@ -1,10 +1,10 @@
-"""Reads the types of moveit_msgs that describe a planning scene. They are alike on all distributions.
+"""Reads the types of moveit_msgs that describe a planning scene, on any distribution.
 
 A pose is a row of x, y, z and a quaternion x, y, z, w. Large arrays are views of the message.
 """
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -52,8 +52,8 @@ class CollisionObject(NamedTuple):
     frame: str
     pose: Pose
     id: str
-    shapes: tuple[list[Solid], list[Triangles], list[Plane]]
-    shape_poses: tuple[list[Pose], list[Pose], list[Pose]]
+    shapes: tuple[Sequence[Solid | Triangles | Plane], ...]
+    shape_poses: tuple[list[Pose], ...]
     subframe_names: list[str]
     subframe_poses: list[Pose]
     operation: int

@@ -5,40 +5,49 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import VertexRayError
-from ..values import Floats
+from ..values import Floats, Ints
 from .cdr import SECOND, Reader
+
+_DERIVATIVES = ("positions", "velocities", "accelerations")
 
 
 class Trajectory(NamedTuple):
-    """Names, positions (points, joints) and seconds from the start (points,)."""
+    """The joints' names, and the points as `Spline` holds them."""
 
     joint_names: list[str]
-    positions: Floats
     times: Floats
+    derivatives: Floats
+    orders: Ints
 
 
-def stamp_of(data: bytes) -> int:
-    """The header's stamp, or 0 if even that cannot be read."""
+def header_of(data: bytes) -> tuple[int, str]:
+    """Return the header's stamp and frame_id, or 0 and nothing if even those cannot be read."""
     try:
-        return Reader(data).time()
+        reader = Reader(data)
+        return reader.time(), reader.string()
     except VertexRayError:
-        return 0
+        return 0, ""
 
 
 def decode(data: bytes) -> Trajectory:
-    """Raises VertexRayError if the message is damaged or a point lacks a position for a joint."""
+    """Raises VertexRayError if the message is damaged or a point lacks a value for a joint."""
     reader = Reader(data)
     reader.time(), reader.string()
     names = [reader.string() for _ in range(reader.length())]
-    rows, times = [], []
+    absent = np.zeros(len(names))
+    rows, times, orders = [], [], []
     for index in range(reader.length()):
-        rows.append(reader.sequence("d"))
-        if len(rows[-1]) != len(names):
-            raise VertexRayError(
-                f"point {index} has {len(rows[-1])} positions for {len(names)} joint names"
-            )
-        for _ in ("velocities", "accelerations", "effort"):
-            reader.skip("d", reader.length())
+        given = [reader.sequence("d") for _ in _DERIVATIVES]
+        for kind, row in zip(_DERIVATIVES, given, strict=True):
+            if len(row) != len(names) and (len(row) or kind == "positions"):
+                raise VertexRayError(
+                    f"point {index} has {len(row)} {kind} for {len(names)} joint names"
+                )
+        if len(given[2]) and not len(given[1]):
+            raise VertexRayError(f"point {index} has accelerations; give it velocities too")
+        reader.skip("d", reader.length())  # the efforts
+        rows.append([row if len(row) else absent for row in given])
+        orders.append(sum(len(row) > 0 for row in given[1:]))
         times.append(reader.time() / SECOND)
-    positions = np.array(rows, dtype=np.float64).reshape(len(rows), len(names))
-    return Trajectory(names, positions, np.array(times))
+    derivatives = np.array(rows, np.float64).reshape(len(rows), 3, len(names)).swapaxes(0, 1)
+    return Trajectory(names, np.array(times), derivatives, np.array(orders, np.int64))

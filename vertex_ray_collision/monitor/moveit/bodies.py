@@ -1,4 +1,4 @@
-"""How the objects of a planning scene become bodies, and how MoveIt's matrix becomes their rules."""
+"""How the objects of a planning scene become bodies, and its matrix their rules."""
 
 from collections.abc import Container, Mapping
 from typing import NamedTuple

@@ -43,12 +43,15 @@ class SceneObject:
         Raises:
             VertexRayError: It has no shapes, or its lists do not fit together.
         """
-        shapes, poses = [], []
+        shapes: list[Shape] = []
+        poses: list[Floats] = []
         for of_kind, their_poses in zip(message.shapes, message.shape_poses, strict=True):
             if len(their_poses) > len(of_kind):
                 raise VertexRayError("it has more shape poses than shapes; give one pose for each")
             shapes += [shape_of(shape) for shape in of_kind]
-            poses += [pose_of(pose or DEFAULT_POSE) for _, pose in zip_longest(of_kind, their_poses)]
+            poses += [
+                pose_of(pose or DEFAULT_POSE) for _, pose in zip_longest(of_kind, their_poses)
+            ]
         if not shapes:
             raise VertexRayError("it has no shapes; give a primitive, a mesh or a plane")
         if len(message.subframe_poses) > len(message.subframe_names):
@@ -77,8 +80,13 @@ class SceneObject:
         """About how many triangles `elements` would have to make."""
         return sum(shape.cost for shape in set(self.shapes) if shape.elements is None)
 
+    @property
+    def error(self) -> str:
+        """Why `elements` has left a shape out, if it has."""
+        return next((shape.error for shape in self.shapes if shape.error), "")
+
     def elements(self) -> Elements:
-        """Return all meshes in the object's frame. A bad shape raises VertexRayError."""
+        """Return the meshes of all good shapes, in the object's frame."""
         return tuple(
             replace(element, body_from_mesh=pose @ element.body_from_mesh)
             for shape, pose in zip(self.shapes, self.shape_poses, strict=True)

@@ -1,4 +1,4 @@
-"""Where the robot stands for one message: as TF has it, with the message's joints laid over that."""
+"""Where the robot stands for one message: as TF has it, except for the message's own joints."""
 
 from collections.abc import Mapping
 from functools import cached_property

@@ -3,7 +3,7 @@
 import hashlib
 import math
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import partial
 from typing import TypeAlias
 
@@ -42,27 +42,32 @@ class Shape:
 
     Attributes:
         cost: About how many triangles building it makes.
-        elements: Its meshes and clouds, once it is built.
+        elements: Its meshes and clouds, once it is built. A bad shape has none.
+        error: Why it is bad, once it is built.
     """
 
     def __init__(self, make: Callable[[], Elements], cost: int) -> None:
         self.cost = cost
         self.elements: Elements | None = None
+        self.error = ""
         self._make = make
 
     def build(self) -> Elements:
-        """Return the elements. Any thread may call this. A bad shape raises VertexRayError."""
+        """Return the elements. Any thread may call this."""
         if self.elements is None:
-            self.elements = self._make()
+            try:
+                self.elements = self._make()
+            except VertexRayError as error:
+                self.error, self.elements = str(error), ()
         return self.elements
 
 
-_in_use: weakref.WeakValueDictionary[Hashable, Shape] = weakref.WeakValueDictionary()
+_in_use: weakref.WeakValueDictionary[object, Shape] = weakref.WeakValueDictionary()
 
 
 def shape_of(given: Solid | Triangles | Plane | Octomap) -> Shape:
     """Return the shape of a message's part, without building it."""
-    key: Hashable = given
+    key: object = given
     if isinstance(given, Triangles):
         key = tuple(hashlib.sha1(array.tobytes()).digest() for array in given)
         shape = Shape(partial(_mesh, given), 60 + len(given.faces))
@@ -159,7 +164,7 @@ def _octomap(given: Octomap) -> Elements:
     ]
     if not is_box.all():
         balls = Cloud(_voxels(centers[~is_box], edges[~is_box]) * voxel, voxel * math.sqrt(3) / 2)
-        elements.append(Element(balls, IDENTITY, "voxels"))  # type: ignore[arg-type]
+        elements.append(Element(balls, IDENTITY, "voxels"))
     return tuple(elements)
 
 

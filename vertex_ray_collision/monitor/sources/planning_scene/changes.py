@@ -26,7 +26,7 @@ _READERS: dict[str, Callable[[Reader], Content]] = {
 _MOST_WAITING = 20_000  # messages
 _MANY_OBJECTS = 200  # a message with a longer list is read beside the ticks
 _STEPS_PER_DELIVERY = 200  # objects or messages, which is some 15 ms of work
-_FRAME_PATIENCE = SECOND  # for TF to give a frame, which may have been sent just before
+_FRAME_PATIENCE = SECOND // 2  # for TF to give a frame, which may have been sent just before
 _REORDERING = SECOND  # how much later than one on another topic a message may arrive
 _MOST_REORDERED = 50
 
@@ -135,7 +135,9 @@ class Changes:
         if not change.loss and change.seen is None:
             return False
         if self._work is None:
-            is_full = isinstance(change.content, moveit.PlanningScene) and not change.content.is_diff
+            is_full = (
+                isinstance(change.content, moveit.PlanningScene) and not change.content.is_diff
+            )
             model = self.model.copy()
             if self._restarts and is_full and (LOST, "") in model.faults:
                 model = Model()

@@ -28,7 +28,7 @@ class _Load(NamedTuple):
 
 
 class Installer:
-    """An object's old body stays checked until its new one is built, and if that fails."""
+    """An object's old body stays checked until its new one is built."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -132,6 +132,8 @@ class Installer:
             if body.elements:  # an octomap may hold only free space
                 scene.put(f"object '{body.name}'", body)
         self._errors.pop(id, None)
+        if errors := [held.error for held in objects if held and held.error]:
+            self._errors[id] = errors[0]
         self._objects.pop(id, None)
         if bodies:
             self._objects[id] = objects  # this keeps their shapes built

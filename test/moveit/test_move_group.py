@@ -1,0 +1,74 @@
+"""`follow` through the real node, against a stand-in for move_group."""
+
+import sys
+
+import pytest
+
+pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
+
+from moveit_msgs.msg import JointConstraint
+from moveit_msgs.srv import GetStateValidity
+from support.moveit import BENT, RECORDED, START, UPRIGHT, frames_at
+
+from tools.move_group_stand_in import MoveGroup
+from tools.moveit_messages import solid, validity_request
+
+CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")  # where the bent forearm would be
+BEAM = solid("beam", [0.1] * 3, (0, 0, 0.65), "base")  # through the upright forearm
+PART = [0.01, 0.1, 0.02]  # across both fingers
+
+
+def test_a_late_start_a_grasp_a_release_a_crash_and_a_restart(rig):
+    rig.frames = frames_at(UPRIGHT)
+    move_group = MoveGroup(rig.node, RECORDED["srdf"], START, CRATE)
+    parameters = {"planning_scene": "follow", "planning_scene_timeout": 2.0}
+    node = rig.start({"robot_description": RECORDED["urdf"], **parameters})
+    node.reaches("clear")
+
+    def ask(request):
+        fields = {name: getattr(request, name) for name in request.get_fields_and_field_types()}
+        answer = rig.call(GetStateValidity, f"{node.name}/check_state_validity", **fields)
+        return answer.valid, [(c.contact_body_1, c.contact_body_2) for c in answer.contacts]
+
+    assert ask(validity_request(BENT)) == (False, [("fore", "crate")])
+    assert ask(validity_request(BENT, "gripper")) == (True, [])  # a group of the latched SRDF
+    constrained = validity_request(UPRIGHT)
+    constrained.constraints.joint_constraints = [JointConstraint(joint_name="turn")]
+    assert ask(constrained) == (False, [])
+
+    move_group.add(solid("part", PART, (0, 0, 0.93), "base"))
+    node.reaches("collision", "part")
+    move_group.grasp(solid("part", PART, (0, 0, 0.1), "hand"), ["left", "right"])
+    move_group.send_state()
+    node.reaches("clear")
+    rig.frames = frames_at(UPRIGHT | {"shoulder": -1.5708})
+    move_group.add(solid("pin", [0.02] * 3, (-0.69, 0.05, 0.24), "base"))  # only the part is there
+    node.reaches("collision", "part")
+    move_group.release(solid("part", PART, (0, 0, 0.93), "base"))
+    node.reaches("clear")
+    assert ask(validity_request(UPRIGHT)) == (False, [("left", "part"), ("right", "part")])
+
+    move_group.hang()
+    node.reaches("unknown", "has not answered")
+    assert ask(validity_request(UPRIGHT | {"shoulder": -0.5}))[0] is False
+    restarted = MoveGroup(rig.node, RECORDED["srdf"], START, BEAM)  # the old one is still listed
+    node.reaches("clear")
+    assert ask(validity_request(UPRIGHT)) == (False, [("fore", "beam")])
+    assert ask(validity_request(BENT)) == (True, [])
+    restarted.stop()
+    node.reaches("unknown", "nothing publishes monitored_planning_scene")
+
+
+def test_without_moveit_msgs_only_asking_for_a_planning_scene_fails(rig):
+    code = (
+        "import sys; sys.modules['moveit_msgs'] = None\n"
+        "from vertex_ray_collision.ros.main import main; sys.exit(main())"
+    )
+    program = [sys.executable, "-c", code]
+    rig.frames = frames_at(UPRIGHT)
+    parameters = {"robot_description": RECORDED["urdf"]}
+    refused = rig.launch({**parameters, "planning_scene": "own"}, "other", program)
+    rig.start(parameters, program=program).reaches("clear")
+    assert refused.popen.wait(30) == 2
+    (line,) = refused.log.splitlines()
+    assert "planning_scene: own needs moveit_msgs" in line

@@ -1,0 +1,90 @@
+"""MoveIt's recorded scenarios, and a monitor that takes its messages."""
+
+import json
+
+from rclpy.serialization import serialize_message
+
+from tools.monitor_rig import MonitorRig
+from tools.moveit_messages import KINDS, build, validity_request
+from vertex_ray_collision import Robot
+from vertex_ray_collision.geometry.poses import inverse
+from vertex_ray_collision.monitor import validity
+from vertex_ray_collision.monitor.inputs import Message
+from vertex_ray_collision.wire import moveit
+from vertex_ray_collision.wire.cdr import Reader
+
+from . import CASES
+
+RECORDED = json.loads((CASES / "moveit" / "scenes.json").read_text())
+SCENARIOS = {scenario["name"]: scenario["steps"] for scenario in RECORDED["scenarios"]}
+JOINTS = RECORDED["joint_names"]
+ROBOT = Robot.load(RECORDED["urdf"], RECORDED["srdf"])
+PARAMETERS = {"robot_description": RECORDED["urdf"], "robot_description_semantic": RECORDED["srdf"]}
+START = SCENARIOS["monitored_planning_scene"][0]["planning_scene"]  # move_group's first message
+UPRIGHT = dict.fromkeys(JOINTS, 0.0)  # the hand is then from z = 0.83 to 0.88
+BENT = UPRIGHT | {"shoulder": 1.5708}  # along x, at z = 0.24
+
+
+def frames_at(q):
+    poses = ROBOT.link_poses(q)
+    return {
+        joint.child: (joint.parent, inverse(poses[joint.parent]) @ poses[joint.child])
+        for joint in ROBOT.description.joints
+    }
+
+
+def request_of(probe):
+    joints = dict(zip(JOINTS, probe.get("q", ()), strict=False))
+    return validity_request(joints, probe.get("group", ""), probe.get("robot_state_is_diff", True))
+
+
+def wrong_probes(step, ask, exact):
+    """`ask` gives a request's sorted pairs, or None if it is not valid for another reason."""
+    if exact:
+        return [probe for probe in step["probes"] if ask(request_of(probe)) != probe["pairs"]]
+    return [probe for probe in step["probes"] if probe["pairs"] and ask(request_of(probe)) == []]
+
+
+def is_doubtful(step):
+    """Whether MoveIt refused the step or warned of it, left a shape out, or scaled a link."""
+    scales = step.get("planning_scene", {}).get("link_scale", ())
+    skipped = "is skipped" in step.get("note", "")  # its warning went past the recorded log
+    return not step["accepted"] or "log" in step or skipped or any(s["scale"] != 1 for s in scales)
+
+
+class SceneRig(MonitorRig):
+    """The recorded robot, upright, with a planning scene."""
+
+    def __init__(self, mode="own", **more):
+        super().__init__({**PARAMETERS, "planning_scene": mode, **more})
+        self.frames = frames_at(UPRIGHT)
+
+    def queue(self, topic, fields, publisher="", sent=0):
+        data = serialize_message(build(KINDS[topic], fields))
+        self.inputs.append(Message(topic, data, publisher, sent))
+
+    def publish(self, topic, fields, publisher=""):
+        """Returns the verdict once the message has been worked in."""
+        self.queue(topic, fields, publisher)
+        return self.settle()
+
+    def settle(self):
+        for _ in range(200):
+            verdict = self.tick(0.1)
+            if not self.monitor.present().is_loading:
+                return verdict
+        raise AssertionError("it is still loading")
+
+    def answer(self, request):
+        asked = moveit.validity_request(Reader(serialize_message(request)))
+        return validity.answer(asked, self.monitor.present())
+
+    def pairs(self, request):
+        found = self.answer(request)
+        return None if found.doubt else sorted(sorted(contact.ids) for contact in found.contacts)
+
+    def pairs_at(self, joints, **options):
+        return self.pairs(validity_request(joints, **options))
+
+    def why(self):
+        return "; ".join(map(str, self.tick().causes))
