@@ -21,7 +21,7 @@ demo: $(VENV)/package.done
 
 setup: $(VENV)/package.done $(VENV)/dev.done
 
-test: lint
+test: lint $(VENV)/moveit.done
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: setup
@@ -33,7 +33,7 @@ lint: setup
 PYTHON310 ?= python3.10
 test-jazzy: export PYENV_VERSION := 3.10
 test-jazzy:
-	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done
+	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done .venv-jazzy/moveit.done
 	.venv-jazzy/bin/python -m pip install --quiet pytest example-robot-data
 	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(ARGS)
 
@@ -44,7 +44,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.distances
 
-bench-node: setup
+bench-node: setup $(VENV)/moveit.done
 	$(BIN)/python -m benchmarks.node_load $(ARGS)
 	$(BIN)/python -m benchmarks.node_obstacles
 
@@ -84,6 +84,13 @@ endif
 $(VENV)/package.done: $(VENV)/ros.done setup.py package.xml $(KERNEL)
 	@echo "Building the kernel."
 	VERTEX_RAY_CXXFLAGS=$(if $(CI),-Werror) $(PIP) --editable .
+	@touch $@
+
+$(VENV)/moveit.done: $(VENV)/ros.done tools/build_moveit_msgs.py
+ifeq ($(HAS_WHEELS),yes)
+	@echo "Building MoveIt's message types for the tests, once."
+	$(BIN)/python tools/build_moveit_msgs.py
+endif
 	@touch $@
 
 $(VENV)/dev.done: $(VENV)/ros.done requirements/dev.txt

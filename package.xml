@@ -34,6 +34,8 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
+  <!-- Optional at run time: the planning scene and ~/check_state_validity use it if it is there. -->
+  <test_depend>moveit_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>
