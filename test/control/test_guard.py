@@ -132,13 +132,13 @@ def test_an_obstacle_that_appears_in_the_way_makes_it_brake_and_then_go_on():
     assert run.steps[-1].state == "free"
 
 
-@pytest.mark.parametrize("query", ["distances", "check_path"])
-def test_an_exception_brakes_along_the_way_last_proved(query, monkeypatch):
+@pytest.mark.parametrize(("query", "height"), [("distances", 0.008), ("check_path", 0.3)])
+def test_an_exception_brakes_along_the_way_last_proved(query, height, monkeypatch):
     def fail_later(index, _):
         if index == 20:
             monkeypatch.setattr(Snapshot, query, lambda *_, **__: 1 / 0)
 
-    run = drive(guarded(over_table()), [0, 0, 0.3, 0], [0.5, 0.25, 0, 0], 0.4, each=fail_later)
+    run = drive(guarded(over_table()), [0, 0, height, 0], [0.5, 0.25, 0, 0], 0.4, each=fail_later)
     assert {(step.state, step.reason[:17]) for step in run.steps[20:]} == {
         ("stopped", "ZeroDivisionError")
     }

@@ -17,6 +17,7 @@ Pair: TypeAlias = tuple[str, str]
 OWN_MARGIN = 2e-4  # metres kept above a pair's own pad rule, as room for the proof
 _ROOM = 5e-5  # the same for a pair that is nearer than it should be
 _RESOLUTION = 1e-5  # of the proof
+_OPEN_RESOLUTION = 1e-3  # of the quick proof that is tried first
 _TOUCH = 1e-6  # the kernel counts a pair this near to its padding as colliding
 
 
@@ -37,23 +38,27 @@ class Floors:
         self._margin = margin
         self._anchors: dict[Pair, Anchor] = {}
         self._lowered: dict[Pair, float] = {}  # the floors that are below the usual ones
-        self._padded: tuple[Snapshot, dict[Pair, float], Snapshot] | None = None
+        self._unmoved: dict[Pair, float] = {}  # the floors of those at the margin that stand still
+        self._has_moving_anchor = False
+        self._to_floors, self._to_margins = _Padded(margin / 2), _Padded(margin)
 
     def forget(self) -> None:
         """Drops all anchors, as the robot is somewhere else now."""
-        self._anchors, self._lowered = {}, {}
+        self._anchors, self._lowered, self._unmoved = {}, {}, {}
+        self._has_moving_anchor = False
 
     def anchor(self, near: Distances) -> None:
         """Takes note of where the robot is. `near` must hold every pair inside its margin."""
-        anchors, lowered = {}, {}
+        anchors, lowered, unmoved = {}, {}, {}
+        self._has_moving_anchor = False
         rows = near.distances.tolist(), near.paddings.tolist(), near.has_own_padding.tolist()
-        for pair, distance, padding, is_own in zip(near.names, *rows, strict=True):
+        moves = (np.abs(near.gradients).max(axis=1) > 1e-12).tolist()
+        for pair, distance, padding, is_own, is_moved in zip(near.names, *rows, moves, strict=True):
             usual = self._usual(padding, is_own)
             old = self._anchors.get(pair)
             if distance >= usual.level:
-                anchors[pair] = usual
-                continue
-            if old is None or distance <= min(old.floor, usual.floor) + _TOUCH:
+                new = usual
+            elif old is None or distance <= min(old.floor, usual.floor) + _TOUCH:
                 # It was put there: by the start, a change of the scene, or a robot that strayed.
                 floor = _floor_below(distance, padding)
                 new = Anchor(distance, usual.floor if distance > usual.floor + _TOUCH else floor)
@@ -65,7 +70,11 @@ class Floors:
             anchors[pair] = new
             if new.floor < usual.floor:
                 lowered[pair] = new.floor
-        self._anchors, self._lowered = anchors, lowered
+            if distance < usual.level + _OPEN_RESOLUTION and is_moved:
+                self._has_moving_anchor = True
+            elif distance < usual.level + _OPEN_RESOLUTION:
+                unmoved[pair] = new.floor
+        self._anchors, self._lowered, self._unmoved = anchors, lowered, unmoved
 
     def levels(self, near: Distances) -> tuple[Floats, Floats]:
         """Returns the level and the floor of each of these pairs, (n,) each."""
@@ -76,30 +85,46 @@ class Floors:
 
     def prove(self, scene: Snapshot, start: Floats, end: Floats, timeout: float) -> Motion:
         """Checks that every pair stays above its floor on the straight line from start to end."""
-        cached = self._padded
-        if cached is None or cached[0] is not scene or cached[1] != self._lowered:
-            cached = self._padded = scene, self._lowered, self._pad(scene)
-        return cached[2].check_path(np.array([start, end]), _RESOLUTION, timeout, escape=True)
+        padded = self._to_floors.of(scene, self._lowered)
+        return padded.check_path(np.array([start, end]), _RESOLUTION, timeout, escape=True)
+
+    def is_open(self, scene: Snapshot, start: Floats, end: Floats, timeout: float) -> bool:
+        """Returns whether the line is proved to keep the whole margin, which needs no steering.
+
+        Pairs that no joint moves, such as a base on its table, need only keep to their floors.
+        """
+        if self._has_moving_anchor:
+            return False
+        padded = self._to_margins.of(scene, self._unmoved)
+        return not padded.check_path(np.array([start, end]), _OPEN_RESOLUTION, timeout)
 
     def _usual(self, padding: float, is_own: bool) -> Anchor:
         if is_own:
             return Anchor(padding + OWN_MARGIN, padding)
         return Anchor(padding + self._margin, padding + self._margin / 2)
 
-    def _pad(self, scene: Snapshot) -> Snapshot:
-        """Returns the scene with each pair's floor as its padding.
 
-        A SceneBuilder would decide anew which links touch by design; here the pairs must stay.
-        """
-        kernel, options, half = _native.WorldBuilder(scene.world), scene.options, self._margin / 2
+class _Padded:
+    """Gives a scene with more padding for all pairs, and with a whole padding for some."""
+
+    def __init__(self, extra: float) -> None:
+        self._extra = extra
+        self._last: tuple[Snapshot, dict[Pair, float], Snapshot] | None = None
+
+    def of(self, scene: Snapshot, paddings: dict[Pair, float]) -> Snapshot:
+        """A SceneBuilder would decide anew which links touch by design; here the pairs stay."""
+        if self._last and self._last[0] is scene and self._last[1] == paddings:
+            return self._last[2]
+        kernel, options, extra = _native.WorldBuilder(scene.world), scene.options, self._extra
         kernel.set_options(
-            options.for_kernel(), options.padding + half, options.robot_padding + half
+            options.for_kernel(), options.padding + extra, options.robot_padding + extra
         )
-        if self._lowered:
-            rules = [PadRule(*pair, floor) for pair, floor in self._lowered.items()]
+        if paddings:
+            rules = [PadRule(*pair, padding) for pair, padding in paddings.items()]
             book = RuleBook((*scene.rules, *rules), scene.table)
             kernel.set_rules(book.for_kernel(), book.all_matches(scene.table))
-        return replace(scene, world=kernel.build())
+        self._last = scene, paddings, replace(scene, world=kernel.build())
+        return self._last[2]
 
 
 def _floor_below(distance: float, padding: float) -> float:

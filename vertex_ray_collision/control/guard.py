@@ -91,14 +91,15 @@ class Guard:
         self._margin = values.number(margin, "margin", 1e-4, 10)
         self._latency = values.number(latency, "latency", 0, 10)
         self._timeout = values.number(timeout, "timeout", 0, math.inf)
-        self._limits = JointLimits(self._robot, max_velocity, max_acceleration)
-        if len(self._limits.movable) == 0:
+        self.limits = JointLimits(self._robot, max_velocity, max_acceleration)
+        if len(self.limits.movable) == 0:
             raise VertexRayError("no joint can move; check the URDF and max_velocity")
-        self._is_movable = self._limits.velocity > 0
+        self._is_movable = self.limits.velocity > 0
         self._floors = Floors(self._margin)
-        twists = Twists(self._robot.kinematics, self._limits.movable.tolist())
-        self._steering = Steering(twists, self._limits, self._floors)
+        twists = Twists(self._robot.kinematics, self.limits.movable.tolist())
+        self._steering = Steering(twists, self.limits, self._floors)
         self._trail: Trail | None = None
+        self._is_held = False  # whether a pair limited the last step
         self._time = 0.0  # the sum of all dt
         self._deadline = 0.0
 
@@ -130,6 +131,7 @@ class Guard:
         trail, dt = self._locate(q, velocity, dt)
         try:
             chosen, names = self._choose(trail, asked, dt)
+            self._time_left()
         except Exception as error:  # whatever went wrong, the way last proved is still there
             is_late = time.perf_counter() >= self._deadline
             reason = f"the step took over {self._timeout:g} s" if is_late else explain(error)
@@ -150,6 +152,33 @@ class Guard:
         """
         trail, dt = self._locate(q, velocity, dt)
         return self._brake(trail, dt, [], "told to brake")
+
+    def retime(self, seconds: float) -> Floats | None:
+        """Takes note of how long the last step was really commanded, if that was not its `dt`.
+
+        Returns where the commanded path then ends, (joints,), if there has been a step.
+        """
+        if self._trail is None:
+            return None
+        self._trail.retime(values.number(seconds, "seconds", 0, _LONGEST_DT))
+        return self._trail.head.copy()
+
+    def endangered_by(self, offset: Floats) -> Pair | None:
+        """Returns a pair that a robot this far off its commands, (joints,), has too little room at.
+
+        That is one that it takes over half the margin nearer than the last step meant it to be.
+        """
+        if self._trail is None or np.abs(offset).sum() < self._margin / 100:
+            return None
+        limit = self._margin + _RANGE
+        near = self._snapshot().distances(
+            self._trail.head, limit, depths=False, beyond_padding=True
+        )
+        if not near:
+            return None
+        room = np.maximum(near.distances - self._floors.levels(near)[0], 0) + self._margin / 2
+        room += near.gradients @ offset
+        return near.names[int(room.argmin())] if room.min() < 0 else None
 
     def reset(self) -> None:
         """Forgets what was commanded, as after something else has moved the robot."""
@@ -174,7 +203,7 @@ class Guard:
             offset = trail.offset(position, self._is_movable)
             if (offset * offset) @ self._is_movable <= _JUMP**2:
                 trail.head = trail.head + offset
-                if not trail.explains(present, self._limits.acceleration * dt):
+                if not trail.explains(present, self.limits.acceleration * dt):
                     trail.velocity = present
                 return trail, dt
         self.reset()
@@ -186,7 +215,20 @@ class Guard:
         if not (asked.any() or trail.velocity.any()):
             return asked, []
         request = self._request(trail, asked, dt)
-        steering, q = self._steering, request.q
+        velocity = np.minimum(np.maximum(request.wanted, request.lowest), request.highest)
+        if not self._is_held and self._keeps_limits(request, velocity):
+            end = request.q + velocity * request.horizon
+            if self._floors.is_open(request.scene, request.q, end, self._time_left()):
+                return velocity, []
+        self._is_held = True  # also if the steering runs out of time
+        chosen, names = self._steer(request, velocity)
+        self._is_held = bool(names)
+        return chosen, names
+
+    def _steer(self, request: Request, velocity: Floats | None) -> tuple[Floats | None, list[Pair]]:
+        """Does the same near things, starting from the velocity that the joint limits allow."""
+        assert velocity is not None
+        steering, q, dt = self._steering, request.q, request.dt
         near = self._measure(request, q)
         self._floors.anchor(near)
         here, decisive = steering.here(request, near)
@@ -196,8 +238,6 @@ class Guard:
             dampers.append(steering.ahead(request, self._measure(request, q + way), q + way))
 
         # The end of the way says more than a damper that takes what is beside it for a wall.
-        velocity: Floats | None
-        velocity = np.minimum(np.maximum(request.wanted, request.lowest), request.highest)
         if velocity.tolist() == request.wanted.tolist():
             checks = [decisive, dampers[1]] if len(dampers) > 1 else dampers
             passes = all(some.allow(velocity) for some in checks)
@@ -219,16 +259,18 @@ class Guard:
             way = velocity * self._stopping_time(velocity, dt)
             failure = self._floors.prove(request.scene, q, q + way, self._time_left())
             if failure.names is None or failure.fraction is None:
-                self._time_left()
                 return velocity, names
             names, passes = [failure.names], False
             place = q + way * failure.fraction
             dampers.append(steering.ahead(request, self._measure(request, place), place))
         return None, names
 
+    def _snapshot(self) -> Snapshot:
+        return self._scene._current() if isinstance(self._scene, Scene) else self._scene
+
     def _request(self, trail: Trail, asked: Floats, dt: float) -> Request:
-        scene = self._scene._current() if isinstance(self._scene, Scene) else self._scene
-        limits, q, velocity = self._limits, trail.head, trail.velocity
+        scene = self._snapshot()
+        limits, q, velocity = self.limits, trail.head, trail.velocity
         horizon = self._latency + dt + _BRAKING_SHARE * (limits.braking_time(velocity) + dt)
         low, high = limits.allowed(limits.room(q), horizon)
         wanted = np.minimum(np.maximum(asked, low), high)
@@ -240,11 +282,11 @@ class Guard:
 
     def _stopping_time(self, velocity: Floats, dt: float) -> float:
         """For how long this velocity would have to last to cover the step and its braking."""
-        return dt + self._latency + self._limits.braking_time(velocity) / 2
+        return dt + self._latency + self.limits.braking_time(velocity) / 2
 
     def _keeps_limits(self, request: Request, velocity: Floats) -> bool:
         """Checks the solver's answer, and that braking after it ends within the position limits."""
-        limits = self._limits
+        limits = self.limits
         if not limits.braking_time(velocity - request.velocity) <= request.dt * (1 + 1e-6):
             return False
         way = velocity * (request.dt + limits.braking_time(velocity) / 2)
@@ -262,7 +304,7 @@ class Guard:
         return left
 
     def _brake(self, trail: Trail, dt: float, names: list[Pair], reason: str) -> Step:
-        velocity = self._limits.braked(trail.velocity, dt)
+        velocity = self.limits.braked(trail.velocity, dt)
         return self._take(trail, velocity, dt, STOPPED, names, reason)
 
     def _take(

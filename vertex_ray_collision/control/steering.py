@@ -88,16 +88,15 @@ class Steering:
     def recalled(self, request: Request, near: Distances) -> list[Dampers]:
         """Returns the dampers of other places at which the pairs in `near` were held lately."""
         self._place(request)
-        if (found := self._witnesses.recall(near, request.time)) is None:
+        moved = float(np.abs(request.velocity).sum()) * request.dt
+        if (found := self._witnesses.recall(near, moved, request.time)) is None:
             return []
         room = found.distances - self._floors.levels(near)[0][found.rows]
         return [_dampers(request, [near.names[row] for row in found.rows], found.gradients, room)]
 
     def remember(self, request: Request, near: Distances, limiting: list[Pair]) -> None:
         """Keeps the nearest points of the pairs that limit this step."""
-        for row, pair in enumerate(near.names):
-            if pair in limiting:
-                self._witnesses.remember(request.scene, near, row, request.time)
+        self._witnesses.remember(request.scene, near, limiting, request.time)
 
     def solve(self, request: Request, dampers: list[Dampers]) -> tuple[Floats | None, list[Pair]]:
         """Returns the best velocity, if there is one, and the pairs that hold it back."""
@@ -113,16 +112,22 @@ class Steering:
         share = request.dt / max(self._limits.braking_time(change), request.dt)
         target = (request.velocity + change * share)[movable]
         found = self._projector.nearest(target, ball, rows, bounds)
+        lowest, highest = request.lowest, request.highest
         if found is None:
             # There is no time to meet them all. It is enough to do as well as braking would.
             broken = np.flatnonzero((rows @ target < bounds)[: len(names)])
-            braked = self._limits.braked(request.velocity, request.dt)[movable]
-            eased = np.minimum(bounds, rows @ braked - TOLERANCE)
+            braked = self._limits.braked(request.velocity, request.dt)
+            lowest, highest = np.minimum(lowest, braked), np.maximum(highest, braked)
+            if (time := self._limits.braking_time(braked)) > request.dt:  # and to take no longer
+                fastest = np.tile(self._limits.acceleration[movable] * time, 2)
+                bounds[len(names) :] = np.maximum(bounds[len(names) :], -fastest)
+            eased = np.minimum(bounds, rows @ braked[movable] - TOLERANCE)
             found = self._projector.nearest(target, ball, rows, eased)
             if found is None:
                 return None, list(dict.fromkeys(names[row] for row in broken.tolist()))
         velocity = np.zeros(len(request.q))
         velocity[movable] = found[0]
+        velocity = np.minimum(np.maximum(velocity, lowest), highest)  # the solver rounds
         weights = found[1].tolist()
         limiting = [pair for pair, weight in zip(names, weights, strict=False) if weight > 0]
         return velocity, list(dict.fromkeys(limiting))

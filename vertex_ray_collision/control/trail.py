@@ -14,14 +14,26 @@ class Trail:
         self._legs: list[tuple[Floats, float]] = [(velocity, 0.0)]  # velocity and duration
         self._duration = 0.0
 
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether no leg that is remembered has a length."""
+        return not any(velocity.any() for velocity, _ in self._legs)
+
     def extend(self, velocity: Floats, dt: float, keep: float) -> None:
-        """Adds a leg, and forgets those that ended over `keep` seconds ago."""
+        """Adds a leg, and forgets those that ended over `keep` seconds before its start."""
+        while self._duration - self._legs[0][1] > keep + 1e-9:
+            self._duration -= self._legs.pop(0)[1]
         self.head = self.head + velocity * dt
         self.velocity = velocity
         self._legs.append((velocity, dt))
         self._duration += dt
-        while self._duration - self._legs[0][1] > keep + 1e-9:
-            self._duration -= self._legs.pop(0)[1]
+
+    def retime(self, dt: float) -> None:
+        """Changes the duration of the last leg."""
+        velocity, planned = self._legs[-1]
+        self.head = self.head + velocity * (dt - planned)
+        self._legs[-1] = velocity, dt
+        self._duration += dt - planned
 
     def offset(self, q: Floats, joints: Bools) -> Floats:
         """Returns `q` less the point of the trail that is nearest to it in these joints."""

@@ -24,7 +24,7 @@ class Twists:
     """The frames of the kinematic chain, and after them the world's, at the last `place`.
 
     Attributes:
-        poses: World from frame, (frames + 1, 4, 4). Index -1 is the world, or the robot's base.
+        poses: World from frame, (frames + 1, 4, 4). Index -1 is the world.
         jacobians: For each frame, the velocity of the point at the world's origin and then the
             angular velocity, per joint velocity, (frames + 1, 6, joints).
     """
@@ -50,7 +50,7 @@ class Twists:
     def place(self, base: Floats, q: Floats) -> None:
         """Puts the robot's root at `base` and its joints at `q`."""
         frames = base @ np.frombuffer(self._chain.poses(q)).reshape(-1, 4, 4)
-        self.poses[:-1] = frames
+        self.poses = np.concatenate([frames, self.poses[-1:]])
         axes = frames[:, :3, 2]
         spins = axes * self._turns
         screws = np.concatenate([cross(frames[:, :3, 3], spins) + axes * self._slides, spins], 1)

@@ -34,6 +34,14 @@ class Witness(NamedTuple):
     time: float
 
 
+class _Measurement(NamedTuple):
+    scene: Snapshot
+    near: Distances
+    limiting: list[Pair]
+    poses: Floats  # of the frames
+    time: float
+
+
 class Recalled(NamedTuple):
     """Witnesses as the robot stands now, a row each."""
 
@@ -48,29 +56,44 @@ class Witnesses:
     def __init__(self, twists: Twists) -> None:
         self._twists = twists
         self._kept: list[Witness] = []
+        self._last: _Measurement | None = None
 
     def forget(self) -> None:
         """Drops them all."""
-        self._kept = []
+        self._kept, self._last = [], None
 
-    def remember(self, scene: Snapshot, near: Distances, row: int, time: float) -> None:
-        """Keeps the nearest points of one measured pair."""
-        pair = near.names[row]
-        first, second = _frame(scene, pair[0]), _frame(scene, pair[1])
+    def remember(self, scene: Snapshot, near: Distances, limiting: list[Pair], time: float) -> None:
+        """Takes note of the measured pairs that limit this step."""
+        self._last = _Measurement(scene, near, limiting, self._twists.poses, time)
+
+    def _keep(self, last: _Measurement, row: int) -> None:
+        pair = last.near.names[row]
+        first, second = _frame(last.scene, pair[0]), _frame(last.scene, pair[1])
         in_world = np.ones((3, 4, 1))
-        in_world[:2, :3, 0] = near.points[row]
-        in_world[2, :3, 0] = near.normals[row]
+        in_world[:2, :3, 0] = last.near.points[row]
+        in_world[2, :3, 0] = last.near.normals[row]
         in_world[2, 3] = 0
-        poses = self._twists.poses[[first, second, second]]
+        poses = last.poses[[first, second, second]]
         vectors = np.asarray(np.linalg.solve(poses, in_world), np.float64)
         same_pair = [index for index, witness in enumerate(self._kept) if witness.pair == pair]
         if len(same_pair) >= _MOST_PER_PAIR:
             del self._kept[same_pair[0]]
-        self._kept.append(Witness(pair, (first, second), vectors, time))
+        self._kept.append(Witness(pair, (first, second), vectors, last.time))
 
-    def recall(self, near: Distances, time: float) -> Recalled | None:
-        """Returns the witnesses that add to what was measured, and drops the rest."""
+    def recall(self, near: Distances, moved: float, time: float) -> Recalled | None:
+        """Returns the witnesses that add to what was measured, and drops the rest.
+
+        Args:
+            moved: How far the joints have gone since the last step, summed.
+        """
         row_of = {pair: row for row, pair in enumerate(near.names)}
+        last, self._last = self._last, None
+        for row, pair in enumerate(last.near.names if last else ()):
+            if last and pair in last.limiting and pair in row_of:
+                # A gradient changes smoothly for as long as the nearest place does not jump.
+                change = np.abs(near.gradients[row_of[pair]] - last.near.gradients[row]).max()
+                if change > _SAME_PLACE + moved:
+                    self._keep(last, row)
         kept = [w for w in self._kept if w.pair in row_of and time - w.time < _LIFETIME]
         self._kept = kept
         if not kept:
