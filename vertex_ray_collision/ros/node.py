@@ -14,6 +14,7 @@ from ..scene.scene import Scene
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
 from . import clocks, moveit, parameters, topics
+from .guard import GuardTopics
 from .outputs.health import HealthReports
 from .outputs.log import Log
 from .outputs.verdicts import VerdictTopics
@@ -53,9 +54,13 @@ class CollisionNode(Node):
         if moveit.is_installed():
             moveit.ValidityServer(self, self._present, log.warn)
         TrajectoryServer(self, threads.requests, self._present)
+        guard = context.settings.guard
+        self._guard = GuardTopics(self, threads, context, guard, log.warn) if guard else None
         declared.warn_of_unused_overrides(log.warn)
         declared.on_change(self._configure)
         threads.start_ticker(self._tick, self._poll, lambda: context.settings.rate)
+        if self._guard and guard:
+            threads.start_guard(self._guard.cycle, guard.rate)
 
     def scene(self) -> Scene:
         """Return a Scene of the caller's own, with the robot and the obstacles as they stand.
@@ -68,7 +73,7 @@ class CollisionNode(Node):
         return self._present().scene()
 
     def sign_off(self) -> None:
-        """Stop checking, with true as the last word on the booleans."""
+        """Brake a guarded robot and stop checking, with true as the last word on the booleans."""
         self._threads.stop()
         self._verdict_topics.close()
         time.sleep(_FAREWELL_SECONDS)
@@ -122,6 +127,8 @@ class CollisionNode(Node):
         verdict = self._verdict_topics.publish(
             self._monitor.check(), self._monitor.context.settings
         )
+        if self._guard:
+            self._guard.see(verdict)
         try:
             self._health.record(verdict, time.perf_counter() - started)
         except Exception as error:

@@ -14,11 +14,13 @@ from ..errors import VertexRayError
 from ..settings import parameters as settings
 from ..settings import params_file
 from ..settings.bodies import KEYS
+from ..settings.guard import GUARD_KEYS
 from ..settings.parameters import PARAMETERS, Settings
 from ..settings.sensors import SENSOR_KEYS
 from . import topics
 
 _CHANGEABLE = {*PARAMETERS, "use_sim_time"}
+_KEYS_BY_GROUP = {"sensors": SENSOR_KEYS, "guard": GUARD_KEYS}
 
 
 def _plain(value: Any) -> Any:
@@ -57,7 +59,7 @@ class Parameters:
             if name.startswith("qos_overrides."):
                 node.declare_parameter(name, None, _descriptor("A QoS policy.", False))
             elif name not in PARAMETERS and not settings.is_ros_own(name):
-                keys = SENSOR_KEYS if name.startswith("sensors.") else KEYS
+                keys = _KEYS_BY_GROUP.get(name.partition(".")[0], KEYS)
                 meaning = keys[name.rpartition(".")[2]]
                 node.declare_parameter(name, None, _descriptor(meaning, False))
 

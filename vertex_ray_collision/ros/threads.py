@@ -3,6 +3,7 @@
 | Thread    | Owns                              | Does                                             |
 |-----------|-----------------------------------|--------------------------------------------------|
 | ticker    | the monitor and the subscriptions | takes the inputs, checks, publishes the boolean  |
+| guard     | the guard and its topics          | turns commands into safe ones, at its own rate   |
 | loader    | nothing                           | reads meshes and robots for the sources          |
 | bodies    | the per-body publishers           | makes them and publishes their booleans          |
 | status    | the status and clearance topics   | publishes them, waiting a while for distances    |
@@ -22,6 +23,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 _SHORTEST_PAUSE = 0.0002  # seconds; even when late, since others need the lock too
 _LONGEST_PAUSE = 0.1  # between ticks that are further apart, the inputs are still taken
+_LAST_REPEATS = 5  # of the guard's last command, which a controller keeps for ever
 
 
 class Threads:
@@ -32,6 +34,7 @@ class Threads:
         self.stopping = threading.Event()
         self._workers: list[ThreadPoolExecutor] = []
         self._ticker: threading.Thread | None = None
+        self._guard: threading.Thread | None = None
         self.loader = self._worker("loader", 2)
         self.bodies = self._worker("bodies")
         self.status = self._worker("status")
@@ -53,17 +56,37 @@ class Threads:
         )
         self._ticker.start()
 
+    def start_guard(self, cycle: Callable[[bool], bool], rate: float) -> None:
+        """Call `cycle` at the given rate, without any lock.
+
+        It is told whether the node is stopping, and goes on until it returns that all is at rest.
+        """
+        self._guard = threading.Thread(
+            target=self._run_guard, args=(cycle, 1 / rate), name="guard", daemon=True
+        )
+        self._guard.start()
+
     def stop(self) -> None:
-        """Return once the last tick has ended. Jobs that have not begun are dropped."""
+        """Return once the guard has braked and the last tick has ended. Queued jobs are dropped."""
         self.stopping.set()
-        if self._ticker:
-            self._ticker.join()
+        for thread in filter(None, (self._guard, self._ticker)):
+            thread.join()
         for worker in self._workers:
             worker.shutdown(wait=False, cancel_futures=True)
 
     def _worker(self, name: str, threads: int = 1) -> ThreadPoolExecutor:
         self._workers.append(ThreadPoolExecutor(threads, name))
         return self._workers[-1]
+
+    def _run_guard(self, cycle: Callable[[bool], bool], period: float) -> None:
+        due, repeats = time.monotonic(), 0
+        while repeats < _LAST_REPEATS:
+            is_stopping = self.stopping.is_set()
+            is_at_rest = cycle(is_stopping)
+            repeats += is_stopping and is_at_rest
+            now = time.monotonic()
+            due = max(due + period, now - period)  # late cycles do not pile up
+            time.sleep(max(due - now, _SHORTEST_PAUSE))
 
     def _run(
         self, tick: Callable[[], None], poll: Callable[[], None], rate: Callable[[], float]

@@ -8,8 +8,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, Image, LaserScan, PointCloud2
-from std_msgs.msg import Bool, Float64, String
+from sensor_msgs.msg import CameraInfo, Image, JointState, LaserScan, PointCloud2
+from std_msgs.msg import Bool, Float64, Float64MultiArray, String
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
@@ -77,6 +77,14 @@ INPUTS = {
     "~/check_trajectory": Topic(JointTrajectory, queue(100)),
     "/clock": Topic(Clock, queue(10, reliable=False)),
 }
+# They exist only with `guard.joints`. Best effort matches every publisher.
+GUARD = {
+    "~/guard/command": Topic(Float64MultiArray, queue(100, reliable=False)),
+    "joint_states": Topic(JointState, queue(100, reliable=False)),
+    "~/guard/safe_command": Topic(Float64MultiArray, queue(10)),
+    "~/guard/status": Topic(DiagnosticArray, queue(100)),
+    "~/guard/markers": Topic(MarkerArray, queue(10)),
+}
 _SENSOR_KINDS = {"cloud": PointCloud2, "depth": Image, "scan": LaserScan, CAMERA_INFO: CameraInfo}
 
 
@@ -91,9 +99,10 @@ def inputs(settings: Settings) -> dict[str, Topic]:
 def publisher(node: Node, topic: str, name: str = "") -> Any:
     """Make a publisher without event handlers, which cost the executor time on each wake."""
     named = topic.replace("<name>", name)
-    qos = overridden(node, named, "publisher", OUTPUTS[topic].qos)
+    known = OUTPUTS.get(topic) or GUARD[topic]
+    qos = overridden(node, named, "publisher", known.qos)
     quiet = PublisherEventCallbacks(use_default_callbacks=False)
-    return node.create_publisher(OUTPUTS[topic].kind, named, qos, event_callbacks=quiet)
+    return node.create_publisher(known.kind, named, qos, event_callbacks=quiet)
 
 
 def raw_subscription(

@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import Any
 
 from .. import values
+from ..control.options import LoopOptions
 from ..errors import VertexRayError, about, suggest
 from ..geometry.sources import rviz_turns_gltf
 from ..robot.xacro_expansion import parse_assignments
 from ..scene.options import Options
 from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob
 from .bodies import BodySettings, parse_bodies, split_key
+from .guard import parse_guard
 from .sensors import SensorSettings, parse_sensors
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -92,6 +94,7 @@ class Settings:
     marker_rays: int = _parameter(1500, "Rays drawn, at most; likewise hits.", (1, 1e6))
     bodies: tuple[BodySettings, ...] = ()
     sensors: tuple[SensorSettings, ...] = ()
+    guard: LoopOptions | None = None
     use_sim_time: bool = False
 
     @cached_property
@@ -153,7 +156,7 @@ def is_ros_own(name: str) -> bool:
 
 def parse(given: Mapping[str, object]) -> Settings:
     """Settings from parameters by their dotted names. None stands for YAML's empty list."""
-    plain, of_bodies, of_sensors = {}, {}, {}
+    plain, of_bodies, of_sensors, of_guard = {}, {}, {}, {}
     for name, value in given.items():
         if name in PARAMETERS:
             plain[name] = _convert(name, value)
@@ -163,6 +166,8 @@ def parse(given: Mapping[str, object]) -> Settings:
             of_bodies[name] = value
         elif name.partition(".")[0] == "sensors":
             of_sensors[name] = value
+        elif name.startswith("guard."):
+            of_guard[name] = value
         elif not is_ros_own(name):
             head, dot, rest = name.partition(".")
             known = [*PARAMETERS, _ROS_OWN[0]]
@@ -170,13 +175,14 @@ def parse(given: Mapping[str, object]) -> Settings:
                 f"{group}.{rest if dot else '<name>.mesh'}" for group in ("links", "obstacles")
             ]
             known.append(f"sensors.{rest if dot else '<name>.topic'}")
+            known.append(f"guard.{rest if dot else 'joints'}")
             with about(f"unknown parameter '{name}'"):
                 if head in ("links", "obstacles"):
                     raise VertexRayError(f"give each body a name, as in {head}.table.box")
                 raise VertexRayError(suggest(name, known))
     bodies = parse_bodies(of_bodies)
     sensors = parse_sensors(of_sensors, (body.name for body in bodies))
-    settings = Settings(**plain, bodies=bodies, sensors=sensors)
+    settings = Settings(**plain, bodies=bodies, sensors=sensors, guard=parse_guard(of_guard))
     settings.options, settings.rules  # noqa: B018 (both check their values)
     with about("xacro_args"):
         parse_assignments(settings.xacro_args)

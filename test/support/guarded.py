@@ -1,0 +1,29 @@
+"""A gantry with a cube over a table, for tests of the node's guard."""
+
+import numpy as np
+
+from vertex_ray_collision import Robot
+
+from . import cube, link
+from .cells import GANTRY
+
+URDF = GANTRY.replace(link("tool"), link("tool", cube(0.04)))
+JOINTS = ["to_z", "to_x", "to_y"]  # not in the robot's order, and without the tilt
+START = np.array([0.3, 0.0, 0.0])
+_ROBOT = Robot.load(URDF)
+
+
+def parameters(**guard):
+    """The cube touches the table where to_z is 0."""
+    table = {"box": [4.0, 4.0, 0.001], "frame": "base", "xyz": [0.0, 0.0, -0.0205]}
+    return {
+        "robot_description": URDF,
+        "obstacles": {"table": table},
+        "guard": {"joints": JOINTS, "max_acceleration": 5.0, "rate": 250.0, **guard},
+    }
+
+
+def frames(q, tilt=0.0):
+    """As a rig sends them."""
+    poses = _ROBOT.link_poses({**dict(zip(JOINTS, q, strict=True)), "to_tool": tilt})
+    return {name: ("base", pose) for name, pose in poses.items() if name != "base"}

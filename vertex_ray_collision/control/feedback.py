@@ -1,0 +1,72 @@
+"""The measured joint values, and how old they are."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..errors import listed
+from ..values import Floats
+
+_STILL_SECONDS = 0.1
+_STILL_RANGE = 2e-3  # radians or metres
+
+
+class Feedback:
+    """Collects joint states, which several publishers may each give a part of.
+
+    Args:
+        joints: The guarded joints.
+        timeout: The seconds after which a value is stale.
+    """
+
+    def __init__(self, joints: Sequence[str], timeout: float) -> None:
+        self._joints, self._timeout = joints, timeout
+        self._values: dict[str, tuple[float, int, float]] = {}  # value, stamp and time of arrival
+        self._unread: set[str] = set()
+        self._settled: tuple[Floats, float] | None = None  # a place, and since when it is kept
+
+    def receive(
+        self, stamp: int, names: Sequence[str], positions: Sequence[float], now: float
+    ) -> None:
+        """Takes one message. What repeats a stamp other than 0 is no news, and NaN is no value."""
+        if len(names) != len(positions):
+            return
+        for name, position in zip(names, positions, strict=True):
+            old = self._values.get(name)
+            if not abs(position) < 1e6:
+                self._values.pop(name, None)
+            elif not (old and stamp and old[1] == stamp):
+                self._values[name] = position, stamp, now
+                self._unread.add(name)
+
+    def value(self, joint: str, now: float) -> float | None:
+        """Returns a joint's value if it is fresh."""
+        value, _, time = self._values.get(joint, (0.0, 0, -math.inf))
+        return value if now - time <= self._timeout else None
+
+    def problem(self, now: float) -> str:
+        """Returns why the guarded joints are not known, or nothing if they are."""
+        lost = [joint for joint in self._joints if self.value(joint, now) is None]
+        if missing := [joint for joint in lost if joint not in self._values]:
+            return (
+                f"joint_states has no valid position for {listed(missing, 3)}; "
+                "start the joint state broadcaster, or remap joint_states"
+            )
+        if lost:
+            return f"joint_states is stale: none for {listed(lost, 3)} in {self._timeout:g} s"
+        return ""
+
+    def take(self, now: float) -> Floats | None:
+        """Returns the guarded joints' values if all have arrived anew since the last time."""
+        if not self._unread.issuperset(self._joints) or self.problem(now):
+            return None
+        self._unread.clear()
+        q = np.array([self._values[joint][0] for joint in self._joints])
+        if self._settled is None or np.abs(q - self._settled[0]).max() > _STILL_RANGE:
+            self._settled = q, now
+        return q
+
+    def is_still(self, now: float) -> bool:
+        """Returns whether the guarded joints have stood still for a moment, up to now."""
+        return self._settled is not None and now - self._settled[1] >= _STILL_SECONDS

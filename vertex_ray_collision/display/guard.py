@@ -1,0 +1,63 @@
+"""What the guard was asked, what it lets through and what limits it, as markers."""
+
+import numpy as np
+
+from ..control.guard import FREE, LIMITED, STOPPED
+from ..control.loop import Cycle, Sight
+from ..scene.snapshot import Snapshot
+from ..values import Floats
+from ..wire.cdr import SECOND
+from ..wire.markers import Action, Kind, Marker
+
+ASKED, ALLOWED, LIMITS, STATE = GUARD_NAMESPACES = "asked", "allowed", "limits", "state"
+_COLORS = {
+    FREE: (0.3, 0.9, 0.5, 1.0),
+    LIMITED: (1.0, 0.7, 0.15, 1.0),
+    STOPPED: (1.0, 0.2, 0.2, 1.0),
+}
+_AHEAD = 0.5  # seconds of motion that a line shows
+_LIMIT_RANGE = 0.3  # metres; a pair that limits a fast motion may still be far apart
+
+
+def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
+    """Return a marker for each namespace. One that has nothing to show is deleted."""
+    shown = {ns: Marker(ns, 0, frame, action=Action.DELETE) for ns in GUARD_NAMESPACES}
+
+    def show(ns: str, kind: Kind, size: float, color: tuple[float, ...], points: Floats) -> None:
+        if len(points):
+            scale = (size, size, size)
+            shown[ns] = Marker(ns, 0, frame, kind, scale=scale, color=color, points=points)
+
+    scene, step, color, place = sight.scene, cycle.step, _COLORS[cycle.state], np.zeros(3)
+    if scene is not None and step is not None and cycle.wanted is not None:
+        q = step.position
+        show(ASKED, Kind.LINE_LIST, 0.006, (1.0, 1.0, 1.0, 0.8), _ways(scene, q, cycle.wanted))
+        show(ALLOWED, Kind.LINE_LIST, 0.012, color, _ways(scene, q, step.velocity))
+        if cycle.names:
+            near = scene.distances(q, _LIMIT_RANGE, depths=False, beyond_padding=True)
+            rows = [row for row, pair in enumerate(near.names) if pair in cycle.names]
+            show(
+                LIMITS, Kind.SPHERE_LIST, 0.025, _COLORS[STOPPED], near.points[rows].reshape(-1, 3)
+            )
+    if scene is not None:
+        place = scene.base[:3, 3]
+    pose = (*(place - (0, 0, 0.1)).tolist(), 0.0, 0.0, 0.0, 1.0)
+    text = f"{cycle.state}: {cycle.reason}" if cycle.reason else cycle.state
+    label = Marker(STATE, 0, frame, Kind.TEXT_VIEW_FACING, pose=pose, color=color, text=text)
+    shown[STATE] = label._replace(scale=(0.05, 0.05, 0.05))
+    return [marker._replace(lifetime=SECOND) for marker in shown.values()]
+
+
+def _ways(scene: Snapshot, q: Floats, velocity: Floats) -> Floats:
+    """Returns a line, as two rows, along the velocity of each link that ends the robot's tree."""
+    assert scene.robot is not None
+    kinematics, instant = scene.robot.kinematics, 1e-4
+    parents = {joint.parent for joint in scene.robot.description.joints}
+    ends = [row for row, link in enumerate(kinematics.mounts) if link not in parents]
+    now, later = (
+        (scene.base @ kinematics.link_poses(q + velocity * time))[ends, :3, 3]
+        for time in (0, instant)
+    )
+    ways = (later - now) * (_AHEAD / instant)
+    moving = np.linalg.norm(ways, axis=1) > 1e-4
+    return np.asarray(np.stack([now, now + ways], axis=1)[moving]).reshape(-1, 3)
