@@ -23,7 +23,8 @@ def nodes(context: LaunchContext) -> list[Action]:
     )
     assignments = shlex.split(xacro_args)
     steered = IfCondition(LaunchConfiguration("keys")).evaluate(context)
-    parameters = scenes.make("cubes" if steered else scene, urdf, srdf, (), assignments).parameters
+    name = "cubes" if steered and scene != "guard" else scene
+    parameters = scenes.make(name, urdf, srdf, (), assignments).parameters
     parameters["y_up"] = y_up
     options = ["--no-node", f"--scene={scene}", f"--urdf={urdf}", f"--duration={duration}"]
     options += [f"--srdf={srdf}", *assignments]
@@ -60,7 +61,7 @@ def generate_launch_description() -> LaunchDescription:
             Argument("srdf", default_value="", description="Its SRDF."),
             Argument("xacro_args", default_value="", description="name:=value words for both."),
             Argument("y_up", default_value="auto", description="Turn its glTF meshes to Z-up."),
-            Argument("keys", default_value="false", description="Steer the cube by arrow keys."),
+            Argument("keys", default_value="false", description="Steer the cube or guarded arm."),
             Argument("duration", default_value="inf", description="Seconds until it ends."),
             Argument("rviz", default_value="true", description="Start RViz."),
             OpaqueFunction(function=nodes),

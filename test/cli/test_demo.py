@@ -80,3 +80,21 @@ def test_arrow_keys_steer_the_cube(rig):
         os.close(terminal)
     assert changes(output) == ["clear", "collision: sliding_cube fixed_cube", "clear"]
     assert status == 0
+
+
+def nearest(output):
+    return int(re.search(r"no nearer to anything than (-?\d+) mm", output)[1])
+
+
+def test_the_guard_keeps_the_arm_off_the_shelf_and_a_box_that_only_the_camera_sees(rig):
+    demo = rig.run([*DEMO, "--scene", "guard", *rig.ros_arguments()])
+    assert demo.popen.wait(90) == 0
+    told = " ".join(changes(demo.log))
+    assert all(words in told for words in ("limited", "hand shelf", "hand camera", "free")), told
+    assert 5 <= nearest(demo.log) <= 12
+
+
+def test_the_guards_demo_runs_without_ros():
+    demo = without_ros("demo", "--scene", "guard")
+    assert {"free", "limited: hand shelf", "limited: hand camera"} <= set(changes(demo.stdout))
+    assert 5 <= nearest(demo.stdout) <= 11

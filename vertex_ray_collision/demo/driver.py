@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TransformStamped
@@ -15,6 +16,19 @@ from ..values import Floats
 from .narrator import Narrator
 
 _TF_RATE = 50.0
+
+
+def tf_message(frames: dict[str, Floats], stamp: Any) -> TFMessage:
+    """Returns the transforms from `world` to frames with these poses."""
+    message = TFMessage()
+    for frame, pose in frames.items():
+        item = TransformStamped(child_frame_id=frame)
+        item.header.stamp, item.header.frame_id = stamp, "world"
+        shift, turn = item.transform.translation, item.transform.rotation
+        shift.x, shift.y, shift.z = pose[:3, 3].tolist()
+        turn.x, turn.y, turn.z, turn.w = to_quaternion(pose).tolist()
+        message.transforms.append(item)
+    return message
 
 
 class Driver(Node):
@@ -35,15 +49,7 @@ class Driver(Node):
         return 0.0 if self._start is None else time.monotonic() - self._start
 
     def _publish(self) -> None:
-        message, stamp = TFMessage(), self.get_clock().now().to_msg()
-        for frame, pose in self._frames(self.elapsed).items():
-            item = TransformStamped(child_frame_id=frame)
-            item.header.stamp, item.header.frame_id = stamp, "world"
-            shift, turn = item.transform.translation, item.transform.rotation
-            shift.x, shift.y, shift.z = pose[:3, 3].tolist()
-            turn.x, turn.y, turn.z, turn.w = to_quaternion(pose).tolist()
-            message.transforms.append(item)
-        self._tf.publish(message)
+        self._tf.publish(tf_message(self._frames(self.elapsed), self.get_clock().now().to_msg()))
 
     def _on_status(self, message: DiagnosticArray) -> None:
         summary, *entries = message.status

@@ -3,6 +3,7 @@
 import os
 import re
 import termios
+import time
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,10 @@ from ..geometry import poses
 from ..values import Floats
 
 HELP = "Arrow keys move the red cube; Page Up and Page Down lift it. Ctrl-C ends."
+GUARD_HELP = "Arrow keys drive the hand; Page Up and Page Down lift it. Try to crash. Ctrl-C ends."
 _STEP = 0.125
+_SPEED = 0.4  # m/s
+_HELD = 0.5  # seconds for which a key counts as held, which bridges the delay until it repeats
 _MOVES = {
     b"A": (0, 1, 0),
     b"B": (0, -1, 0),
@@ -26,21 +30,31 @@ _MOVES = {
 
 
 class Steering:
-    """The sliding cube's pose, by the keys pressed so far."""
+    """The sliding cube's pose or the hand's velocity, by the keys pressed so far."""
 
     def __init__(self, terminal: int) -> None:
         self._terminal = terminal
         self._position = np.array([2.0, 0.0, 0.0])
+        self._held = np.zeros(3), 0.0  # a direction, and until when
 
     def frames(self, _: float) -> dict[str, Floats]:
         """Takes the place of the scene's own motion."""
+        self._position += _STEP * sum(self._moves(), np.zeros(3))
+        return {"sliding_cube": poses.from_rpy(self._position)}
+
+    def hand_velocity(self) -> Floats:
+        """Takes the place of the guard's commander."""
+        if moves := self._moves():
+            self._held = moves[-1], time.monotonic() + _HELD
+        return self._held[0] * _SPEED * (time.monotonic() < self._held[1])
+
+    def _moves(self) -> list[Floats]:
         try:
             pressed = os.read(self._terminal, 1024)
         except BlockingIOError:
             pressed = b""
-        for key in re.findall(rb"\x1b[\[O]([A-D]|[56]~)", pressed):
-            self._position += _STEP * np.array(_MOVES[key])
-        return {"sliding_cube": poses.from_rpy(self._position)}
+        keys = re.findall(rb"\x1b[\[O]([A-D]|[56]~)", pressed)
+        return [np.array(_MOVES[key], np.float64) for key in keys]
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from ..monitor.configured import check_at, load_scene
 from ..robot.xacro_expansion import split_assignments
 from ..ros import main as node_main
 from ..settings import parameters as settings
-from . import keys, scenes
+from . import guarded_cell, keys, scenes
 from .narrator import Narrator
 from .scenes import DemoScene
 
@@ -40,7 +40,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--y-up", action=argparse.BooleanOptionalAction, help="turn its glTF meshes to Z-up"
     )
-    parser.add_argument("--keys", action="store_true", help="steer the cube with the arrow keys")
+    parser.add_argument("--keys", action="store_true", help="steer the cube, or the guarded arm")
     parser.add_argument("--duration", type=float, help="seconds, or inf; default: one round")
     parser.add_argument("--no-node", action="store_true", help="the node is started elsewhere")
     return parser
@@ -56,34 +56,47 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.keys and options.urdf:
             raise VertexRayError("--keys steers the cube; leave out --urdf")
-        name = "cubes" if options.keys else options.scene
+        name = "cubes" if options.keys and options.scene != "guard" else options.scene
         scene = scenes.make(
             name, options.urdf, options.srdf, options.package_path, xacro_args, options.y_up
         )
         if importlib.util.find_spec("rclpy") is None and not options.keys:
             print("ROS 2 is not installed here, so the scene runs through the library alone.")
-            _run_without_ros(scene, min(duration, scenes.PERIOD))
+            run = _guard_without_ros if name == "guard" else _run_without_ros
+            run(scene, min(duration, scenes.PERIOD))
             return 0
         with contextlib.ExitStack() as stack:
-            if options.keys:
-                scene = scene._replace(frames=stack.enter_context(keys.steering()).frames)
-                print(keys.HELP, flush=True)
-            _run(scene, duration, not options.no_node, ros_arguments)
+            steering = stack.enter_context(keys.steering()) if options.keys else None
+            if steering:
+                print(keys.GUARD_HELP if name == "guard" else keys.HELP, flush=True)
+            _run(scene, steering, duration, not options.no_node, ros_arguments)
     except (VertexRayError, ImportError) as error:
         return node_main.give_up("collision_demo", error)
     return 0
 
 
-def _run(scene: DemoScene, duration: float, start_node: bool, ros_arguments: list[str]) -> None:
+def _run(
+    scene: DemoScene,
+    steering: keys.Steering | None,
+    duration: float,
+    start_node: bool,
+    ros_arguments: list[str],
+) -> None:
     with node_main.ros_session() as running, contextlib.ExitStack() as stack:
         from rclpy.executors import SingleThreadedExecutor
 
         from .driver import Driver
+        from .guard_driver import GuardDriver
 
         node = None
         if start_node:
             node = stack.enter_context(_node_process(scene.parameters, ros_arguments))
-        driver, executor = Driver(scene.frames), SingleThreadedExecutor()
+        driver: Driver | GuardDriver
+        if "guard.joints" in scene.parameters:
+            driver = GuardDriver(steering.hand_velocity if steering else None)
+        else:
+            driver = Driver(steering.frames if steering else scene.frames)
+        executor = SingleThreadedExecutor()
         stack.callback(driver.destroy_node)
         stack.callback(executor.shutdown)
         executor.add_node(driver)
@@ -94,6 +107,8 @@ def _run(scene: DemoScene, duration: float, start_node: bool, ros_arguments: lis
                 raise VertexRayError("the node has stopped; see its message above")
             if driver.elapsed == 0 and time.monotonic() > deadline:
                 raise VertexRayError(f"no answer after {_PATIENCE:g} s: {driver.waiting_for}")
+        if isinstance(driver, GuardDriver):
+            _tell_nearest(driver.nearest)
 
 
 @contextlib.contextmanager
@@ -117,6 +132,14 @@ def _run_without_ros(scene: DemoScene, duration: float) -> None:
     for seconds in np.arange(0, duration, 1 / 30).tolist():
         verdict = check_at(loaded, {"world": IDENTITY, **scene.frames(seconds)})
         narrator.tell(seconds, verdict.state, [" ".join(pair) for pair in verdict.colliding_pairs])
+
+
+def _guard_without_ros(scene: DemoScene, duration: float) -> None:
+    _tell_nearest(guarded_cell.run_in_library(scene.parameters["guard.max_acceleration"], duration))
+
+
+def _tell_nearest(metres: float) -> None:
+    print(f"The arm came no nearer to anything than {1000 * metres:.0f} mm.", flush=True)
 
 
 if __name__ == "__main__":

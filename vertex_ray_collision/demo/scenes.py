@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..errors import VertexRayError
 from ..geometry import poses
 from ..geometry.resources import folders, resolve
 from ..monitor.configured import read_blueprint
@@ -15,7 +16,7 @@ from ..settings.parameters import parse
 from ..values import Floats
 
 DATA = Path(__file__).resolve().parent / "data"
-NAMES = ("arm", "cubes")
+NAMES = ("arm", "cubes", "guard")
 PERIOD = 10.0  # seconds for one round
 
 
@@ -37,7 +38,9 @@ def make(
     """A scene by its name; a user's URDF takes the place of the arm."""
     if name == "cubes" and not urdf:
         return DemoScene(params_file.read(DATA / "cubes.yaml", "/demo"), _slide)
-    parameters = params_file.read(DATA / "arm.yaml", "/demo")
+    if name == "guard" and urdf:
+        raise VertexRayError("the guard's scene has its own arm; leave out the URDF")
+    parameters = params_file.read(DATA / ("guard.yaml" if name == "guard" else "arm.yaml"), "/demo")
     for key, value in parameters.items():
         if key.endswith(".mesh"):
             parameters[key] = str(DATA / value)
