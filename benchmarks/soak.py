@@ -43,7 +43,7 @@ def _state_of(message: DiagnosticArray) -> str:
 
 
 def _markers(number: int, random: np.random.Generator) -> bytes:
-    """One obstacle comes and one goes, a mesh moves, and 1,000 boxes change their shape."""
+    """One obstacle comes and one goes, a mesh moves, and 400 boxes change their shape."""
     size = tuple(random.uniform(0.1, 0.3, 3))
     added = Marker("seen", number % _IDS, f"tag{number}", _PRIMITIVES[number % 3], scale=size)
     gone = Marker("seen", (number - _ALIVE) % _IDS, "", action=Action.DELETE)
@@ -51,7 +51,7 @@ def _markers(number: int, random: np.random.Generator) -> bytes:
     ring = str(scenes.DATA / "ring.stl")
     moved = Marker("ring", 0, "map", Kind.MESH_RESOURCE, pose=pose, mesh_resource=ring)
     box = Mesh.box(0.02)
-    corners = box.vertices[box.faces].reshape(1, -1, 3) + random.uniform(1, 2, (1000, 1, 3))
+    corners = box.vertices[box.faces].reshape(1, -1, 3) + random.uniform(1, 2, (400, 1, 3))
     boxes = Marker("boxes", 0, "map", Kind.TRIANGLE_LIST, points=corners.reshape(-1, 3))
     return markers.encode([added, gone, moved, boxes])
 

@@ -5,6 +5,8 @@ import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
+import numpy as np
+
 from .guards import GUARDS, without
 from .run import Outcome, Playback, ViolationError
 from .story import make_story
@@ -33,13 +35,13 @@ def play(seeds: range) -> tuple[list[Outcome], int | None]:
     return outcomes, None
 
 
-def try_guards(seeds: range) -> int:
+def try_guards(names: list[str], seeds: range) -> int:
     """Take out each guard in turn, and return 0 if the simulation fails every time."""
     unnoticed = 0
-    for name in GUARDS:
-        with without(name):
+    for name in names:
+        with without(name), np.errstate(all="ignore"):
             _, failed = play(seeds)
-        print(f"without {name}: {'NO history' if failed is None else f'seed {failed}'} fails")
+        print(f"without {name}: {'NO history' if failed is None else f'seed {failed}'} fails", flush=True)
         unnoticed += failed is None
     return int(unnoticed > 0)
 
@@ -50,14 +52,14 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--replay", type=int, metavar="SEED")
-    parser.add_argument("--guards", action="store_true", help="take out each guard in turn")
+    parser.add_argument("--guards", nargs="*", help="take out these guards in turn, or all")
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.count)
     if options.replay is not None:
         replay(options.replay)
         return 0
-    if options.guards:
-        return try_guards(seeds)
+    if options.guards is not None:
+        return try_guards(options.guards or list(GUARDS), seeds)
     outcomes: list[Outcome] = []
     with ProcessPoolExecutor(options.jobs) as pool:
         for passed, failed in pool.map(

@@ -17,7 +17,9 @@ def _gives(value: Any) -> Callable[..., Any]:
 
 
 def _never_stale(self: Any, now: int, _: int, real: Any = lookup.Lookup.locate) -> Any:
-    return real(self, now, 10**15)
+    located = real(self, now, 10**15)
+    self.oldest_age = 0
+    return located
 
 
 def _by_stamp_alone(self: history.History, stamp: int) -> bool:

@@ -47,12 +47,13 @@ def driver(story: Story, frame: str, chance: random.Random) -> Iterator[Sent]:
     """Yield one moving frame's transforms, for ever, in the order in which they are sent."""
     period, parent = story.drivers[frame], _PARENTS[frame]
     lead = story.localiser_lead if frame == "odom" else 0
-    time, last_arrival = chance.randrange(period), 0
+    time, last_arrival, told = chance.randrange(period), 0, 0.0
     while True:
         time += period + chance.randint(-period // 8, period // 8)
         faults = story.active(frame, time)
         size = {kind: fault.size for kind, fault in faults.items()}
-        if "dead" in size or chance.random() < size.get("dropped", 0):
+        clock = story.active("clock", time)
+        if "dead" in size or "crashed" in clock or chance.random() < size.get("dropped", 0):
             continue
         if "restarted" in faults and time < faults["restarted"].start + 200:
             continue
@@ -60,6 +61,10 @@ def driver(story: Story, frame: str, chance: random.Random) -> Iterator[Sent]:
         skew = LONGEST_LEAD * size.get("ahead", 0) - 1000 * size.get("behind", 0)
         stamp, place = story.clock(read_at) + lead + round(skew), story.place(frame, read_at)
         data = _transform(parent, frame, stamp, place + chance.gauss(0, story.noise))
+        if (pause := clock.get("reset and paused")) and time > pause.start + 2 * period:
+            if abs(place - told) < 0.1:
+                continue  # a paused simulator says only what has changed
+        told = place
         shows: tuple[str, float] | None = frame, place
         if chance.random() < size.get("damaged", 0):
             data, shows = data[: chance.randrange(len(data))], None
@@ -69,6 +74,8 @@ def driver(story: Story, frame: str, chance: random.Random) -> Iterator[Sent]:
         arrival = time + chance.randint(0, 20) + round(900 * size.get("delayed", 0))
         arrival = last_arrival = max(arrival, last_arrival)
         arrival += round(chance.uniform(0, 300 * size.get("reordered", 0)))
+        if reset := story.active("clock", time + period).get("reset and paused"):
+            arrival += 500 * (time < reset.start)  # the last one from before comes late
         restarts = sum(f.kind == "restarted" and f.start <= time for f in story.faults)
         message = Message("/tf", data, f"{frame}{restarts}" * story.identified)
         yield Sent(arrival, time, message, shows)
@@ -164,7 +171,7 @@ def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
             seen = (SIGHTING - story.place("base", time), 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
             stamp = story.clock(time) * MILLISECOND
             sent.append(Marker("seen", 0, "base", pose=seen, stamp=stamp))
-        told = place
+        changed, told = place != told, place
         if "invalid" in faults:
             sent = [marker._replace(scale=(0.0, 0.0, 0.0)) for marker in sent]
         data = markers.encode(sent)
@@ -182,8 +189,9 @@ def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
         if lost:
             lost = False
             yield Sent(arrival, time, Loss(topic, "messages were lost"))
-        if "burst" in faults and sent and time < faults["burst"].start + 200:
-            yield from [Sent(arrival, time, Message(topic, _NO_MARKERS, own))] * 1100
+        if "burst" in faults and changed:
+            count = 800 + round(300 * faults["burst"].size)
+            yield from [Sent(arrival, time, Message(topic, _NO_MARKERS, own))] * count
         yield Sent(arrival, time, Message(topic, data[:6] if "damaged" in faults else data, own))
         if "rival" in faults:
             other = _crate(story, time, 1.0)

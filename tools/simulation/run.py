@@ -109,7 +109,7 @@ class Playback:
 
     def _clock_messages(self) -> list[Input]:
         faults = self._story.active("clock", self._time)
-        if not self._story.simulated or "silent" in faults:
+        if not self._story.simulated or "silent" in faults or "crashed" in faults:
             return []
         now = -5000 if "negative" in faults else self._story.clock(self._time)
         return [Message("/clock", clock_message(now * MILLISECOND))]
@@ -184,7 +184,7 @@ def _arrives_in_order(story: Story) -> bool:
     """Return whether the stamps can tell which of a frame's transforms is the newest."""
     kinds = {fault.kind for fault in story.faults}
     return not kinds & {"behind", "frozen", "rival"} and not (
-        kinds & {"reordered", "repeated", "delayed"} and kinds & {"ahead", "paused", "reset"}
+        kinds & {"reordered", "repeated", "delayed"} and kinds & {"ahead", "paused", "reset", "silent"}
     )
 
 

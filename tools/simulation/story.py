@@ -26,7 +26,15 @@ OTHER_FAULTS = {
     "loader": ("slow", "failing"),
     "node": ("stalled", "slow"),
 }
-SIMULATED_CLOCK_FAULTS = ("paused", "reset", "reset and paused", "silent", "negative")
+SIMULATED_CLOCK_FAULTS = ("paused", "reset", "reset and paused", "silent", "crashed", "negative")
+# What to move while something other than a driver fails.
+_HARD_TO_SEE = {
+    "obstacles": ["crate"],
+    "loader": ["crate", "reach"],
+    "static": ["mount"],
+    "description": ["reach"],
+    "node": ["crate", "arm"],
+}
 
 
 class Fault(NamedTuple):
@@ -135,21 +143,19 @@ def _add_fault(story: Story, chance: random.Random) -> None:
 
 
 def _add_visits(story: Story, chance: random.Random) -> None:
-    """Collisions mostly come by way of what is failing, where they are hardest to see."""
-    by_target = {"obstacles": "crate", "loader": "crate", "static": "mount", "description": "reach"}
+    """Collisions mostly come by way of what is failing, and just as it fails or recovers."""
     movable = [what for what in HITS if what != "cart" or what in story.drivers]
-    hard = [by_target.get(fault.target, fault.target) for fault in story.faults]
-    choices = [
-        *movable,
-        "arm",
-        "base",
-        *(what for what in hard if what in movable for _ in range(6)),
-    ]
-    for what in {chance.choice(choices): None for _ in range(chance.choice([1, 1, 2]))}:
-        ramp = chance.choice([0, 100, 200]) if what in story.drivers else 0
-        start = chance.randint(WARM_UP + ramp, 900)
+    for fault in story.faults[:2] or [None]:
+        what, start = chance.choice([*movable, "arm", "base"]), chance.randint(WARM_UP, 900)
+        if fault and chance.random() < 0.8:
+            hard = _HARD_TO_SEE.get(fault.target, [fault.target])
+            what = chance.choice([name for name in hard if name in movable] or ["arm", "base"])
+            start = chance.choice([fault.start, fault.start, fault.end]) + chance.randint(0, 150)
+        ramp = chance.choice([0, 0, 100, 200]) if what in story.drivers else 0
+        start = min(start + ramp, CALM - ramp - 400)
         end = chance.choice([CALM - ramp, chance.randint(start + 400, CALM - ramp)])
         place = SIGHTING if what == "base" and story.sighting else HITS[what]
-        story.visits.append(Visit(what, place, start, end, ramp))
+        if all(visit.what != what for visit in story.visits):
+            story.visits.append(Visit(what, place, start, end, ramp))
     if small := [v for v in story.visits if v.place == SIGHTING or v.what == "crate"]:
         story.visits = small[:1]  # or the others would move the arm past it
