@@ -1,7 +1,7 @@
 """The robot from the topic, beside the links that the parameters give."""
 
 import pytest
-from support import HERE, at
+from support import HERE, at, cube, link
 from support.cell import ARM, CAMERA, IN_WALL, WALL, reasons
 
 from tools.monitor_rig import MonitorRig, string_message
@@ -88,3 +88,20 @@ def test_a_misspelt_name_that_should_be_kept_further_off_is_a_cause():
     assert "did you mean 'chassis'" in reasons(rig.tick())
     rig.set(pair_padding=["chassis wall 0.5", "chassis later/1 0.5", "chassis part -0.01"])
     assert rig.tick().state == "clear"
+
+
+@pytest.mark.parametrize("identified", [True, False])
+def test_a_camera_never_takes_the_place_of_the_arm_unasked(identified):
+    rig = cell()
+    arm = ARM.replace(link("base"), link("base", cube(0.1)))
+    rig.set_publishers(TOPIC, ["arm"])
+    rig.send(TOPIC, string_message(arm), "arm" * identified)
+    rig.states(0.1)
+    rig.set_publishers(TOPIC, ["arm", "camera"])
+    for _ in range(3):
+        rig.send(TOPIC, string_message(CAMERA), "camera" * identified)
+        assert set(rig.states(0.1)) == {"collision"}
+    rig.set_publishers(TOPIC, ["camera"])
+    rig.send(TOPIC, string_message(CAMERA), "camera" * identified)  # on the new subscription
+    assert set(rig.states(0.1)) == {"collision"}
+    assert "the one that remains gives another" in reasons(rig.tick())

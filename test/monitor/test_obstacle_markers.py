@@ -7,7 +7,7 @@ from support import HERE, at, box
 from support.cell import ARM, CELL, clear_cell, crate, reasons
 
 from tools.monitor_rig import MonitorRig
-from vertex_ray_collision.monitor.inputs import Loss
+from vertex_ray_collision.monitor.inputs import HISTORY_CUT_SHORT, Loss
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
@@ -196,3 +196,65 @@ def test_a_change_to_one_obstacle_touches_no_other(monkeypatch):
         )
     rig.send_markers(crate(id=7))
     assert (rig.tick().colliding_pairs, sum(touched)) == ([("tool", "crate/7")], 1)
+
+
+def test_two_publishers_that_seldom_wipe_each_other():
+    rig, states = clear_cell(), []
+    rig.set_publishers("~/obstacles", "ab")
+    for _ in range(3):
+        rig.send_markers(WIPE, crate(), publisher="a")
+        rig.tick()
+        rig.send_markers(WIPE, crate(y=5, ns="far"), publisher="b")
+        states.append({rig.tick(0.2).state for _ in range(50)})
+    assert states == [{"clear"}, {"unknown"}, {"unknown"}]
+
+
+def test_a_dispute_ends_with_the_obstacles_lifetime():
+    rig = clear_cell()
+    rig.set_publishers("~/obstacles", "ab")
+    for publisher, y in zip("abab", (5, 6, 5, 6), strict=True):
+        rig.send_markers(crate(y=y, lifetime=S), publisher=publisher)
+    states = rig.states(1.1)
+    assert (states[40], states[-1]) == ("unknown", "clear")
+
+
+@pytest.mark.parametrize(("next_message", "state"), [([0, 1], "clear"), ([1], "unknown")])
+def test_a_latched_history_that_is_cut_short_is_a_loss_unless_all_is_repeated(next_message, state):
+    rig = clear_cell()
+    rig.inputs.append(Loss("~/obstacles", HISTORY_CUT_SHORT))
+    rig.send_markers(crate(y=5), crate(y=5, id=1))
+    assert "no longer holds all" in reasons(rig.tick())
+    rig.send_markers(*(crate(y=6, id=number) for number in next_message))
+    assert rig.tick().state == state
+
+
+def test_a_marker_that_came_before_the_odometry_does_not_ride_on_the_base():
+    rig = MonitorRig({"robot_description": ARM})
+    rig.frames = {"tool": ("base", HERE)}
+    rig.tick()
+    rig.send_markers(crate(2, frame="tool", stamp=rig.now))
+    assert rig.tick().state == "clear"
+    rig.frames["base"] = "odom", HERE
+    rig.tick()
+    rig.frames["base"] = "odom", at(2)
+    assert "clear" not in rig.states(1)
+
+
+def test_a_stamped_marker_may_be_repeated_for_longer_than_tf_remembers():
+    rig = driving_cell("map")
+    marker, states = crate(2, frame="base", stamp=rig.now), []
+    for _ in range(130):
+        rig.send_markers(marker)
+        states.append(rig.tick(0.1).state)
+    rig.frames["base"] = "odom", at(2)
+    assert (set(states), rig.tick().state) == ({"clear"}, "collision")
+
+
+def test_a_tracker_with_ever_new_ids_cries_no_wolf():
+    rig = clear_cell()
+    for step in range(5):
+        sizes = {10 * step + i: (0.3 + 0.01 * i + 0.001 * step,) * 3 for i in range(10)}
+        rig.send_markers(
+            WIPE, *(crate(y=5, id=i, kind=Kind.SPHERE, scale=s) for i, s in sizes.items())
+        )
+        assert rig.tick().state == "clear"

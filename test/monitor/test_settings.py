@@ -129,3 +129,11 @@ def test_tf_transformations_and_the_fallback_agree():
         np.testing.assert_allclose(
             bodies.pose_from_rpy(xyz, rpy), poses.from_rpy(xyz, rpy), atol=1e-12
         )
+
+
+def test_bodies_under_the_plain_name_are_not_lost_on_a_node_in_a_namespace():
+    shared = "/**: {ros__parameters: {links: {a: {box: 1}}}}\n"
+    read(shared + "vertex_ray_collision: {ros__parameters: {obstacles: {b: {box: 1}}}}")
+    params_file.check_meant_for([Path("p.yaml")], "/vertex_ray_collision")
+    with pytest.raises(VertexRayError, match="but this node is /robot1/"):
+        params_file.check_meant_for([Path("p.yaml")], "/robot1/vertex_ray_collision")

@@ -123,8 +123,9 @@ def test_a_wall_clock_that_is_set_back_forgets_the_frames():
 
 def test_what_waited_for_a_stalled_node_is_not_fresh():
     rig = MonitorRig(CELL)
-    rig.tick()
-    rig.send_tf({"tool": ("world", HERE)}, 0.9)
+    for _ in range(2):
+        rig.tick()
+        rig.send_tf({"tool": ("world", HERE)}, 0.9)
     assert "stale" in reasons(rig.tick(0.9))
 
 
@@ -150,7 +151,7 @@ def test_two_publishers_that_disagree(ids, lag, every, rival_at):
         if step == 90:
             assert "two publishers" in reasons(verdict)
             assert ("(/a, /b)" in reasons(verdict)) == (ids == ("a", "b"))
-    noticed_at = 25 if ids == ("a", "b") or lag > 0.01 else 25 + every
+    noticed_at = 25 if ids == ("a", "b") or lag > 0.01 else 25 + every * (4 if ids[0] else 1)
     assert "clear" not in states[noticed_at:100]
     assert states[-1] == "clear"
 
@@ -265,6 +266,8 @@ def test_a_check_that_outlasts_its_poses_is_not_clear(monkeypatch):
 
     monkeypatch.setattr(Snapshot, "contacts", slowly)
     assert "poses went stale" in reasons(rig.tick())
+    rig.frames["tool"] = "world", IN_WALL
+    assert rig.tick().all_in_doubt
 
 
 @pytest.mark.parametrize("pair_padding", [[], ["tool person -0.002"]])
@@ -289,3 +292,73 @@ def test_a_max_speed_excuses_neither_the_robot_nor_an_obstacle_never_seen():
     assert rig.tick().state == "clear"
     del rig.frames["tool"]
     assert rig.states(0.6)[-1] == "unknown"
+
+
+@NAMED
+@pytest.mark.parametrize("ahead", [-12, -1e9, 2])
+def test_a_rival_on_another_clock(ids, ahead):
+    rig = MonitorRig(CELL)
+
+    def send():
+        rig.send_tf({"tool": ("world", IN_WALL)}, ahead, ids[1])
+        rig.send_tf({"tool": ("world", HERE)}, 0, ids[0])
+
+    assert "clear" not in rig.states(1, send)[1:]
+
+
+@pytest.mark.parametrize(("period", "apart"), [(5, 0.01), (15, 0.1), (50, 1)])
+def test_slow_rivals(period, apart):
+    rig, states = MonitorRig(CELL | {"tf_timeout": 2}), []
+    for step in range(12 * period):
+        if step % period in (0, period // 2):
+            own = step % period == 0
+            rig.send_tf({"tool": ("world", at(0 if own else -apart))}, 0, "a" if own else "b")
+        states.append(rig.tick().state)
+    assert set(states[3 * period :]) == {"unknown"}
+
+
+def test_outliers_of_one_known_publisher_are_no_conflict():
+    rig, random = MonitorRig(CELL), np.random.default_rng(0)
+
+    def send():
+        rig.send_tf({"tool": ("world", at(0.05 * (random.random() < 0.03)))}, 0, "detector")
+
+    assert set(rig.states(20, send)) == {"clear"}
+
+
+def test_a_static_frame_stands_again_once_its_moving_rival_has_stopped():
+    rig = clear_cell()
+    rig.set_publishers("/tf_static", "a")
+    rig.send_tf({"tool": ("world", IN_WALL)}, 0, "a", "/tf_static")
+    rig.states(0.2)
+    rig.frames = {}
+    assert rig.states(0.7)[-1] == "collision"
+
+
+def test_a_silent_part_does_not_hold_back_the_cart_that_carries_it():
+    frames = {"tool": ("world", HERE), "cart": ("world", at(2)), "fork": ("cart", HERE)}
+    rig = clear_cell(frames, obstacles={"fork": {"sphere": 0.1}})
+    del rig.frames["fork"]
+    rig.tick()
+    rig.frames["cart"] = "world", HERE
+    assert rig.tick().state == "collision"
+
+
+def test_a_tag_that_the_wrist_saw_stays_where_it_was_however_long_it_is_hidden():
+    frames = {"tool": ("world", HERE), "tag": ("tool", at(3))}
+    rig = clear_cell(frames, obstacles={"tag": {"sphere": 0.1, "max_speed": 0.001}})
+    del rig.frames["tag"]
+    rig.tick()
+    rig.frames["tool"] = "world", at(1)
+    assert {rig.tick(0.1).state for _ in range(130)} == {"clear"}
+    rig.frames["tool"] = "world", at(3)
+    assert rig.tick().state == "collision"
+
+
+def test_a_coarse_clock_that_passes_the_time_of_its_reset_again():
+    rig = clear_cell(use_sim_time=True)
+    rig.sim_time, rig.frames, states = rig.sim_time - 8 * S, {}, []
+    for _ in range(100):
+        rig.send_tf({"tool": ("world", HERE)}, 0.19)  # 90 ms after the next /clock
+        states.append(rig.tick(0.1).state)
+    assert set(states[1:]) == {"clear"}

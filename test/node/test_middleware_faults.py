@@ -22,6 +22,8 @@ from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.rig import LATCHED, NODE, Checker, transforms
+from vertex_ray_collision.ros.inbox import Taken
+from vertex_ray_collision.ros.latched import LatchedHistory
 
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 WIPE = obstacle(ns="", action=Marker.DELETEALL)
@@ -269,3 +271,26 @@ def test_a_qos_override_for_best_effort_tf_is_honoured(rig):
 
     misspelt = rig.launch(CELL | {"qos_overrides./tf.subscription.reliability": "best_efort"}, "b")
     assert (misspelt.popen.wait(30), "did you mean 'best_effort'" in misspelt.log) == (2, True)
+
+
+def test_a_latched_publisher_that_kept_only_its_last_message(rig):
+    qos = QoSProfile(depth=1, durability=LATCHED.durability)
+    latched = rig.node.create_publisher(MarkerArray, "vertex_ray_collision/obstacles", qos)
+    latched.publish(array(obstacle()))
+    latched.publish(array(obstacle("far", xyz=(0, 5, 0))))
+    rig.frames = {"tool": ("world", HERE)}
+    node = rig.start(CELL)
+    node.reaches("unknown", "no longer holds all")
+    assert all(flag.data for flag in node.flags)
+    latched.publish(array(WIPE))
+    node.reaches("clear")
+
+
+def test_an_old_latched_deleteall_does_not_wipe_a_newer_obstacle(rig):
+    history = LatchedHistory(rig.node, MarkerArray, "obstacles", QoSProfile(depth=10))
+    wipe, wall = Taken(b"wipe", "a", 1, sent=100), Taken(b"wall", "b", 1, sent=200)
+    assert history.merge([], [wall], now=0) == [wall]
+    assert history.merge([wipe], [], now=1) == [wipe, wall]
+    assert history.merge([], [wipe], now=10**10) == []
+    late = history.merge([wipe._replace(publisher="c")], [], now=10**10)
+    assert "long after newer ones" in late[-1].reason

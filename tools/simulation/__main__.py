@@ -41,7 +41,10 @@ def try_guards(names: list[str], seeds: range) -> int:
     for name in names:
         with without(name), np.errstate(all="ignore"):
             _, failed = play(seeds)
-        print(f"without {name}: {'NO history' if failed is None else f'seed {failed}'} fails", flush=True)
+        print(
+            f"without {name}: {'NO history' if failed is None else f'seed {failed}'} fails",
+            flush=True,
+        )
         unnoticed += failed is None
     return int(unnoticed > 0)
 

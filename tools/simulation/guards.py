@@ -8,7 +8,7 @@ from unittest.mock import patch
 from vertex_ray_collision.monitor import discovery, monitor
 from vertex_ray_collision.monitor.holds import Holds
 from vertex_ray_collision.monitor.sources import clock, description, transforms
-from vertex_ray_collision.monitor.sources.markers import obstacles, pins, source
+from vertex_ray_collision.monitor.sources.markers import disputes, obstacles, pins, source
 from vertex_ray_collision.tf import buffer, conflicts, history, lookup
 
 
@@ -58,7 +58,7 @@ GUARDS: dict[str, tuple[Any, str, Any]] = {
     "unreadable markers": _no_causes_about(source.MarkerSource, "could not be read"),
     "waiting markers": _no_causes_about(source.MarkerSource, "still waiting"),
     "a publisher that cannot be heard": (source.MarkerSource, "_mismatch", _gives("")),
-    "rival markers": (source.MarkerSource, "_overrule", _gives(None)),
+    "rival markers": (disputes.Disputes, "note", _gives(None)),
     "markers missed in a stall": (source.MarkerSource, "_notice_stall", _gives(None)),
     "refused markers": _no_causes_about(obstacles.Obstacles, "refused"),
     "markers that are loading": _no_causes_about(obstacles.Obstacles, "still loading"),

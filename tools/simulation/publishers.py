@@ -61,9 +61,9 @@ def driver(story: Story, frame: str, chance: random.Random) -> Iterator[Sent]:
         skew = LONGEST_LEAD * size.get("ahead", 0) - 1000 * size.get("behind", 0)
         stamp, place = story.clock(read_at) + lead + round(skew), story.place(frame, read_at)
         data = _transform(parent, frame, stamp, place + chance.gauss(0, story.noise))
-        if (pause := clock.get("reset and paused")) and time > pause.start + 2 * period:
-            if abs(place - told) < 0.1:
-                continue  # a paused simulator says only what has changed
+        pause = clock.get("reset and paused")
+        if pause and time > pause.start + 2 * period and abs(place - told) < 0.1:
+            continue  # a paused simulator says only what has changed
         told = place
         shows: tuple[str, float] | None = frame, place
         if chance.random() < size.get("damaged", 0):

@@ -184,7 +184,8 @@ def _arrives_in_order(story: Story) -> bool:
     """Return whether the stamps can tell which of a frame's transforms is the newest."""
     kinds = {fault.kind for fault in story.faults}
     return not kinds & {"behind", "frozen", "rival"} and not (
-        kinds & {"reordered", "repeated", "delayed"} and kinds & {"ahead", "paused", "reset", "silent"}
+        kinds & {"reordered", "repeated", "delayed"}
+        and kinds & {"ahead", "paused", "reset", "silent"}
     )
 
 

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple, TypeAlias
 
+# The reason of a Loss just ahead of a latched publisher's oldest message, if that is not its first.
+HISTORY_CUT_SHORT = "a latched publisher no longer holds all that it sent before the node started"
+
 
 class Message(NamedTuple):
     """One serialised message.

@@ -8,6 +8,7 @@ from ..scene.results import Contact
 from ..scene.snapshot import Snapshot
 from ..tf.lookup import Lookup
 from ..tf.paths import Gap
+from ..values import Floats
 from .framed_scene import Frame
 from .growth import grow_hidden
 from .source import Context
@@ -37,6 +38,7 @@ class Locator:
         self._context = context
         self._frames: list[Frame] | None = None
         self._lookup = Lookup(context.buffer, "", [])
+        self._last_seen: dict[Frame, Floats] = {}
 
     def place(self) -> Placed:
         """Move the bodies to where TF has them now."""
@@ -52,9 +54,14 @@ class Locator:
             )
         lookup = self._lookup
         poses, gaps, stamp = lookup.locate(context.time.now, context.longest_age)
+        if self._last_seen:
+            hidden = {frames[row] for row in lookup.stale_ages}
+            self._last_seen = {f: pose for f, pose in self._last_seen.items() if f in hidden}
         grow_hidden(context, lookup.stale_ages)
+        self._keep_hidden(frames, poses, gaps)
         common = newest = scene.place(poses, gaps)
         if ahead := lookup.newest():
+            self._keep_hidden(frames, ahead.poses, ahead.gaps)
             newest = scene.place(ahead.poses, ahead.gaps)
             gaps = ahead.gaps | gaps
 
@@ -79,6 +86,16 @@ class Locator:
         found = {c.names: c for c in placed.newest.contacts() if self._counts(placed.newest, c)}
         earlier = [contact for contact in placed.common.contacts() if contact.names not in found]
         return [*found.values(), *earlier]
+
+    def _keep_hidden(self, frames: list[Frame], poses: Floats, gaps: dict[int, Gap]) -> None:
+        """Leave a hidden frame where it was, once TF no longer reaches back to its last stamp."""
+        for row in self._lookup.stale_ages:
+            frame = frames[row]
+            if row not in gaps:
+                self._last_seen[frame] = poses[row].copy()
+            elif frame in self._last_seen and self._lookup.is_below_fixed(row):
+                poses[row] = self._last_seen[frame]
+                del gaps[row]
 
     def _counts(self, snapshot: Snapshot, contact: Contact) -> bool:
         if any(snapshot.body(name).role is Role.OBSTACLE for name in contact.names):

@@ -21,7 +21,7 @@ from .sources.markers import MarkerSource
 from .sources.planning_scene import FollowedScene, OwnScene, PlanningSceneSource, SemanticsSource
 from .sources.sensors import SensorSource
 from .sources.transforms import TransformSource
-from .verdict import CLEAR, Cause, Verdict
+from .verdict import Cause, Verdict
 
 # Gives the wall time and a steady time, in nanoseconds.
 ReadClocks: TypeAlias = Callable[[], tuple[int, int]]
@@ -120,9 +120,9 @@ class Monitor:
             verdict = self._check()
         except Exception as error:  # whatever went wrong, the answer is not "clear"
             return Verdict(self.context.time.now, [failure(error)])
-        if verdict.state == CLEAR and self._read_clocks()[1] > verdict.expires:
+        if not verdict.all_in_doubt and self._read_clocks()[1] > verdict.expires:
             reason = "it took so long that its poses went stale; simplify the meshes"
-            return replace(verdict, causes=[Cause("check", reason)])
+            return replace(verdict, causes=[Cause("check", reason), *verdict.causes])
         return verdict
 
     def present(self) -> Present:

@@ -1,20 +1,17 @@
 """Turns what arrives on the node's topics into the monitor's inputs."""
 
-import copy
-import heapq
 from collections.abc import Callable, Mapping
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy
 
 from ..errors import explain
 from ..monitor.inputs import Input, Loss, Message, Publishers
 from . import clocks
 from .graph import PublisherWatch
 from .inbox import Inbox, Taken
+from .latched import LatchedHistory
 from .topics import INPUTS, Topic, overridden, queue
-
-_MOST_REMEMBERED = 4000  # messages, in order to know their second copies
 
 
 class Subscription:
@@ -47,57 +44,33 @@ class Subscription:
 
 
 class IncrementalSubscription(Subscription):
-    """A topic on which every message counts, also those that were latched before the node started.
-
-    A volatile subscription gets nothing that was latched, and a transient-local one matches no
-    volatile publisher. So a second one is open while there is a latched publisher.
-    """
+    """A topic on which every message counts, also those latched before the node started."""
 
     def __init__(self, node: Node, name: str, topic: Topic) -> None:
         super().__init__(node, name, topic)
-        self._second: Inbox | None = None
-        self._delivered: dict[tuple[str, int, int], Inbox] = {}  # by publisher, time and content
+        self._history = LatchedHistory(node, topic.kind, name, self._inbox.qos)
 
     def take(self, now: int) -> list[Input]:
         """Return the inputs since the last call, with a Loss wherever messages are missing."""
-        again = self._second.take() if self._second else []
-        live = self._inbox.take()
-        inputs = self._publishers(now, live + again, count=True)
+        name, latched, taken = self._name, self._history.take(), self._inbox.take()
+        inputs = self._publishers(now, taken + latched, count=True)
+        live: list[Taken | Loss] = []
         if self._watch.returned:
-            inputs.append(Loss(self._name, f"a publisher on {self._name} was out of reach a while"))
-        if max(len(live), len(again)) >= self._inbox.qos.depth:
-            reason = f"messages on {self._name} came too fast, and some were dropped"
-            inputs.append(Loss(self._name, reason))
-        batches = [(one, self._second) for one in again], [(one, self._inbox) for one in live]
-        for one, inbox in heapq.merge(*batches, key=lambda item: item[0].sent):
-            if inbox is self._inbox and inbox.follows_a_gap(one, self._watch.ever):
-                inputs.append(Loss(self._name, f"messages on {self._name} were lost"))
-            if inbox and self._is_new(one, inbox):
-                inputs.append(Message(self._name, one.data, one.publisher, one.sent))
-        self._follow_latched_publishers()
+            live.append(Loss(name, f"a publisher on {name} was out of reach for a while"))
+        if max(len(taken), len(latched)) >= self._inbox.qos.depth:
+            live.append(Loss(name, f"messages on {name} came too fast, and some were dropped"))
+        for one in taken:
+            if self._inbox.follows_a_gap(one, self._watch.ever):
+                live.append(Loss(name, f"messages on {name} were lost"))
+            live.append(one)
+        for item in self._history.merge(latched, live, now):
+            inputs.append(
+                item
+                if isinstance(item, Loss)
+                else Message(name, item.data, item.publisher, item.sent)
+            )
+        self._history.keep_open(self._watch.any_latched and not self._latched)
         return inputs
-
-    def _is_new(self, one: Taken, inbox: Inbox) -> bool:
-        key = one.publisher, one.sent, hash(one.data)
-        if self._delivered.get(key, inbox) is not inbox:
-            return False
-        if inbox is self._second:  # the later ones follow it there, and must be applied after it
-            while (last := next(reversed(self._delivered), None)) and last[1] > one.sent:
-                del self._delivered[last]
-        self._delivered[key] = inbox
-        if len(self._delivered) > _MOST_REMEMBERED:
-            del self._delivered[next(iter(self._delivered))]
-        return True
-
-    def _follow_latched_publishers(self) -> None:
-        if self._watch.any_latched and not (self._second or self._latched):
-            qos = copy.copy(self._inbox.qos)
-            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
-            qos.reliability = ReliabilityPolicy.RELIABLE
-            self._second = Inbox(self._node, self._kind, self._name, qos)
-        elif self._second and not self._watch.any_latched:
-            self._second.close()
-            self._second = None
 
 
 class AdaptiveSubscription(Subscription):

@@ -120,10 +120,16 @@ def read(path: Path, node: str) -> dict[str, Any]:
 def check_meant_for(paths: Sequence[Path], node: str) -> None:
     """Raise VertexRayError if the files are bad, or have parameters only for other nodes."""
     own = [name for path in paths for name in read(path, node) if not is_ros_own(name)]
-    for path in [] if own else paths:
-        names = list(sections(path))
-        named = any(applies(name, node) and "*" not in name for name in names)
-        if (others := [name for name in names if not applies(name, node)]) and not named:
+    for path in paths:
+        found = sections(path)
+        if any(applies(name, node) and "*" not in name for name in found):
+            continue
+        if has_bodies(found.get(f"/{NODE_NAME}", ())):
+            raise VertexRayError(
+                f"{path} has bodies for /{NODE_NAME}, but this node is {node}; "
+                "name the section after the node, or `/**`"
+            )
+        if (others := [name for name in found if not applies(name, node)]) and not own:
             raise VertexRayError(
                 f"{path} is for {listed(others, 5)}, and has no parameters for this node, {node}. "
                 "If a parent launch file has a params_file of its own, pass this node's explicitly"

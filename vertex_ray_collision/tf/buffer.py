@@ -43,8 +43,19 @@ class Buffer:
         self._time_before_jump = 0
         self._leads_before_jump: dict[str, int] = {}
 
-    def add(self, message: bytes, static: bool, now: int, latest: int, publisher: str = "") -> None:
+    def add(
+        self,
+        message: bytes,
+        static: bool,
+        now: int,
+        latest: int,
+        publisher: str = "",
+        waited: int = 0,
+    ) -> None:
         """Store a TFMessage, except what is stamped after `latest`.
+
+        `waited` is how long it may have lain in a queue. A frame that is dated ahead is then taken
+        to have kept its lead, so that the wait does not make it look fresh.
 
         Raises:
             VertexRayError: The message is damaged.
@@ -58,13 +69,16 @@ class Buffer:
             stamp = stamps[0]
             doubtful = self._stamp_fault(names.children[0], stamp, now, latest)
             if not doubtful and stamps.count(stamp) == len(stamps):
-                self._store(names.children, shared, stamp, sample, False, now)
+                arrival = _arrival(shared, stamp, now, waited)
+                self._store(names.children, shared, stamp, sample, False, arrival)
                 return
         for row, (child, stamp) in enumerate(zip(names.children, stamps, strict=True)):
             history = self._own_history(child, static, now)
             fault = faults[row] if faults else ""
             if not fault and not static:
                 fault = self._stamp_fault(child, stamp, now, latest)
+                if stamp > latest and self._inspect:  # it may be a rival's, on another clock
+                    self._inspect((child,), history, stamp, sample, False)
             if fault:
                 self.count_drop(f"a transform of frame '{child}' {fault}")
                 history.fault = fault
@@ -73,7 +87,8 @@ class Buffer:
             if len(names.rows) < len(stamps):  # the message names some frame twice
                 alone = Names([names.parents[row]], [child])
                 sample = Sample(alone, values[row : row + 1], publisher)
-            self._store((child,), history, stamp, sample, static, now)
+            arrival = _arrival(history, stamp, now, waited)
+            self._store((child,), history, stamp, sample, static, arrival)
 
     def parent_of(self, frame: str) -> str | None:
         """Return the parent in the frame's newest transform, or None if it has none."""
@@ -116,6 +131,10 @@ class Buffer:
         for name in moving:
             del self.frames[name]
         self.version += 1
+
+    def end_jump(self) -> None:
+        """Stop looking out for transforms from before the last jump: none is under way any more."""
+        self._time_before_jump, self._leads_before_jump = 0, {}
 
     def tidy(self, silent_since: int, needed: Collection[str]) -> None:
         """Drop old samples and long-silent frames that nothing needs, and share histories."""
@@ -207,3 +226,7 @@ class Buffer:
             first.shared, first.shared_by = True, names
             self.frames.update(dict.fromkeys(names.children, first))
             self.version += 1
+
+
+def _arrival(history: History, stamp: int, now: int, waited: int) -> int:
+    return min(max(stamp - history.lead, now - waited), now) if waited else now

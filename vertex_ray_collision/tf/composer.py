@@ -1,6 +1,7 @@
 """Interpolates and multiplies the transforms of many frames at once."""
 
 import enum
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ class Timing(enum.Enum):
 
     STAMPED = enum.auto()  # each at that stamp, as in tf2
     ALIGNED = enum.auto()  # the same, after taking off the lead of those that are dated ahead
-    NEWEST = enum.auto()  # each one's newest; below the fixed frame, no later than that stamp
+    NEWEST = enum.auto()  # each one's newest; but the robot's, below the fixed frame, at that stamp
 
 
 class Instant(NamedTuple):
@@ -27,6 +28,7 @@ class Instant(NamedTuple):
 
     time: int
     timing: Timing
+    of_robot: Collection[History] = ()
 
     def bracket(self, history: History, upward: bool) -> Bracket | None:
         """Return the samples of one edge, which is `upward` if it is above the fixed frame."""
@@ -34,7 +36,9 @@ class Instant(NamedTuple):
             return history.around(self.time + history.lead)
         if self.timing is Timing.NEWEST and history.stamps:
             newest = history.stamps[-1]
-            return history.around(newest if upward else min(self.time, newest))
+            return history.around(
+                newest if upward or history not in self.of_robot else min(self.time, newest)
+            )
         return history.around(self.time)
 
 

@@ -23,6 +23,8 @@ _FASTEST, _ACCELERATION = 3.0, 10.0  # m/s and m/s², of what lies between their
 _SMALLEST_OUTLIER = 0.02
 _TIMES_THE_NOISE = 20
 _RECENT_SAMPLES = 32
+_SAMPLES_OF_A_STREAM = 5  # among the recent ones, that show a relay to carry two publishers
+_OTHER_CLOCK = SECOND  # before the whole history
 _REPEAT_WINDOW = 5 * SECOND // 2
 _OTHER_PARENT = 1e6  # the difference between transforms that name different parents
 
@@ -53,12 +55,17 @@ class MovingConflicts:
         self._outliers: dict[str, list[tuple[int, Sample]]] = {}  # the last two of each frame
 
     def find(
-        self, frames: Sequence[str], history: History, stamp: int, sample: Sample
+        self, frames: Sequence[str], history: History, stamp: int, sample: Sample, latest: int
     ) -> list[Conflict]:
-        """Return the conflicts that a new sample shows among frames that share one history."""
+        """Return the conflicts that a new sample shows among frames that share one history.
+
+        `latest` is the latest stamp that the buffer takes.
+        """
         if history.static or not history.samples:
             return []
         samples = history.samples
+        if not history.stamps[0] - _OTHER_CLOCK <= stamp <= latest:
+            return _on_another_clock(frames, history, sample)
         if not history.is_superseded_by(stamp):
             return self._late(frames, history, stamp, sample)
         last = samples[-1]
@@ -66,7 +73,7 @@ class MovingConflicts:
             if stamp == history.stamps[-1]:
                 return _between_publishers(frames, sample, last, sample, 0)
             if (own := _last_from(sample.publisher, history, len(samples))) is not None:
-                bend = _bend(stamp - history.stamps[own])
+                bend = _bend(frames, history, own, stamp)
                 return _between_publishers(frames, samples[own], last, sample, bend)
         elif _is_near(last, sample):
             return []
@@ -74,7 +81,11 @@ class MovingConflicts:
             if not sample.publisher:
                 return self._repeated(_beyond_noise(frames, history, sample, last, sample), last)
         elif len(samples) > 1:
-            return self._repeated(_beyond_noise(frames, history, samples[-2], last, sample), last)
+            outliers = _beyond_noise(frames, history, samples[-2], last, sample)
+            conflicts = self._repeated(outliers, last)
+            if sample.publisher:  # one publisher has its outliers, but it may be a relay
+                return [c for c in conflicts if _is_stream(c.frame, history, outliers[c.frame])]
+            return conflicts
         return []
 
     def tidy(self) -> None:
@@ -89,9 +100,10 @@ class MovingConflicts:
         after = history.samples[at]
         own = None if history.stamps[at] == stamp else _last_from(after.publisher, history, at)
         if own is None:
-            before, motion = after, _FASTEST * (history.stamps[at] - stamp) / SECOND
+            before = after
+            motion = np.full(len(frames), _FASTEST * (history.stamps[at] - stamp) / SECOND)
         else:
-            before, motion = history.samples[own], _bend(history.stamps[at] - history.stamps[own])
+            before, motion = history.samples[own], _bend(frames, history, own, history.stamps[at])
         if sample.publisher != after.publisher:
             return _between_publishers(frames, before, sample, after, motion)
         if own is None and history.stamps[at] != stamp:
@@ -150,15 +162,38 @@ def _is_near(a: Sample, b: Sample) -> bool:
     return bool(2 * np.vdot(step, step) < _SMALLEST_OUTLIER**2)
 
 
+def _is_stream(frame: str, history: History, size: float) -> bool:
+    """Return whether many recent samples are where the newest, an outlier of that size, is."""
+    recent = history.samples[-_RECENT_SAMPLES:]
+    near = sum(differences([frame], sample, recent[-1])[0] < size / 4 for sample in recent)
+    return bool(near >= _SAMPLES_OF_A_STREAM)
+
+
 def _last_from(publisher: str, history: History, end: int) -> int | None:
     """Return the index of a publisher's last sample before `end`, if it has a recent one."""
     recent = range(end - 1, max(end - _RECENT_SAMPLES, 0) - 1, -1)
     return next((i for i in recent if history.samples[i].publisher == publisher), None)
 
 
-def _bend(interval: int) -> float:
-    """Return how far a frame may leave the line between two samples that far apart in time."""
-    return _ACCELERATION * (interval / SECOND) ** 2 / 8
+def _bend(frames: Sequence[str], history: History, index: int, next_stamp: int) -> Floats:
+    """Return how far the frames may leave the line from a sample to its publisher's next one.
+
+    That takes acceleration, and a frame that turns back has moved at least as far just before.
+    """
+    seconds = (next_stamp - history.stamps[index]) / SECOND
+    bend: Floats = np.full(len(frames), _ACCELERATION * seconds**2 / 8)
+    sample = history.samples[index]
+    if (earlier := _last_from(sample.publisher, history, index)) is not None:
+        bend = np.minimum(bend, differences(frames, history.samples[earlier], sample))
+    return bend
+
+
+def _on_another_clock(frames: Sequence[str], history: History, sample: Sample) -> list[Conflict]:
+    """A stamp that is far off says nothing of when, so the sample is held to the newest ones."""
+    recent = history.samples[-3:]
+    outliers = _beyond_noise(frames, history, recent[0], sample, recent[-1])
+    publishers = frozenset([sample.publisher, recent[-1].publisher])
+    return [Conflict(frame, publishers) for frame in outliers]
 
 
 def _outlier_sizes(frames: Sequence[str], before: Sample, middle: Sample, after: Sample) -> Floats:
@@ -169,7 +204,7 @@ def _outlier_sizes(frames: Sequence[str], before: Sample, middle: Sample, after:
 
 
 def _between_publishers(
-    frames: Sequence[str], before: Sample, rival: Sample, after: Sample, motion: float
+    frames: Sequence[str], before: Sample, rival: Sample, after: Sample, motion: Floats | float
 ) -> list[Conflict]:
     sizes = _outlier_sizes(frames, before, rival, after) - motion
     publishers = frozenset([rival.publisher, after.publisher])

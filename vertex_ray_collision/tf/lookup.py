@@ -91,8 +91,8 @@ class Lookup:
     def newest(self) -> Located | None:
         """Return the poses by each transform's newest value, or None if `locate` just gave those.
 
-        Here no slow or silent publisher holds another one back. A frame of `apart` that has its own
-        moving transform, such as a tag that a camera saw, is still taken at that transform's stamp.
+        Here no slow or silent publisher holds another one back. Only for a frame of `apart` that
+        hangs from the robot, such as a tag that its camera saw, is the robot taken at that stamp.
         """
         lagging = any(
             edge.history.stamps[-1] - edge.history.lead != time
@@ -112,7 +112,7 @@ class Lookup:
                 times.append(path[-1].history.stamps[-1])
             else:
                 times.append(_TIMELESS)
-        return Located(*self._compose(times, Timing.NEWEST), None)
+        return Located(*self._compose(times, Timing.NEWEST, of_robot), None)
 
     def at(self, stamp: int) -> Located:
         """Return the poses at exactly this stamp, however old it is, as tf2 would."""
@@ -128,7 +128,14 @@ class Lookup:
         between = {edge.history for edge in a} ^ {edge.history for edge in b}
         return len({history.stamps[-1] for history in between}) <= 1
 
-    def _compose(self, times: list[int | Gap], timing: Timing) -> tuple[Floats, dict[int, Gap]]:
+    def is_below_fixed(self, index: int) -> bool:
+        """Return whether a frame has a valid path that crosses no moving transform upward."""
+        path = self._paths[index]
+        return not isinstance(path, Gap) and not any(edge.upward for edge in path)
+
+    def _compose(
+        self, times: list[int | Gap], timing: Timing, of_robot: Collection[History] = ()
+    ) -> tuple[Floats, dict[int, Gap]]:
         slots: dict[int, int] = {}  # the distinct times, numbered
         wanted: list[int | None] = []  # each group's slot
         gaps: dict[int, Gap] = {}
@@ -139,7 +146,7 @@ class Lookup:
             else:
                 wanted.append(slots.setdefault(time, len(slots)))
 
-        instants = [Instant(time, timing) for time in slots]
+        instants = [Instant(time, timing, of_robot) for time in slots]
         wanted_before, composer = self._composers.get(timing, (None, None))
         brackets = composer.brackets(instants) if composer and wanted_before == wanted else None
         if composer is None or brackets is None:

@@ -6,6 +6,7 @@ from ..source import Context, Source
 from ..verdict import Cause
 
 _WALL_JITTER = SECOND // 100  # between two readings of the wall clock and the steady one
+_LONGEST_UNDER_WAY = 5 * SECOND  # for a message that was sent before a jump
 
 
 class ClockSource(Source):
@@ -63,8 +64,10 @@ class ClockSource(Source):
         self._fault = f"{reason}; fix the publisher of /clock"
 
     def update(self) -> None:
-        """Note for how long the simulated time has not been heard."""
+        """Note for how long the simulated time has not been heard, and when a jump is past."""
         time = self.context.time
+        if self._jumps and time.steady - self._jumps[-1] > _LONGEST_UNDER_WAY:
+            self.context.buffer.end_jump()
         time.silence = time.steady - self._heard if self._heard is not None else 0
 
     def causes(self) -> list[Cause]:

@@ -28,7 +28,9 @@ class DescriptionSource(Source):
         super().__init__(context)
         self.topics = (_TOPIC,) if context.settings.reads_description_topic else ()
         self._texts: dict[str, str] = {}  # by publisher, oldest first
-        self._unattributed: list[str] = []  # the last texts of publishers that are not identified
+        self._unattributed: dict[str, None] = {}  # the texts of publishers that are not identified
+        self._publisher_count = 0
+        self._recount: list[str] | None = None  # those texts as they come again, after one has left
         self._chosen: str | None = None
         self._conflict = ""
         self._error = ""
@@ -40,9 +42,14 @@ class DescriptionSource(Source):
         if message.publisher:
             self._texts.pop(message.publisher, None)
             self._texts[message.publisher] = text
+        elif self._recount is not None:
+            self._recount.append(text)
+            if len(self._recount) < self._publisher_count:
+                return
+            self._unattributed, self._recount = dict.fromkeys(self._recount), None
         else:
-            count = max(len(self.context.publishers.get(_TOPIC, ())), 1)
-            self._unattributed = [*self._unattributed, text][-count:]
+            earlier = self._unattributed if self._publisher_count > 1 else {}
+            self._unattributed = {**earlier, text: None}
         self._choose(retry=True)
 
     def lose(self, topic: str, publisher: str, reason: str) -> None:
@@ -52,6 +59,9 @@ class DescriptionSource(Source):
     def publishers_changed(self, topic: str) -> None:
         """Let the text of the publishers that remain stand."""
         living = {publisher.id for publisher in self.context.publishers[topic]}
+        if len(living) < self._publisher_count and self._unattributed:
+            self._recount = []
+        self._publisher_count = len(living)
         if remaining := {id: text for id, text in self._texts.items() if id in living}:
             self._texts = remaining
             self._choose(retry=False)
@@ -110,7 +120,7 @@ class DescriptionSource(Source):
         if not self.context.settings.reads_description_topic:
             return
         texts = [*self._texts.values(), *self._unattributed]
-        self._conflict = ""
+        was_disputed, self._conflict = bool(self._conflict), ""
         if len(set(texts)) > 1:
             nodes = sorted(publisher.node for publisher in self.context.publishers.get(_TOPIC, ()))
             self._conflict = (
@@ -119,9 +129,22 @@ class DescriptionSource(Source):
             )
             if self._chosen in texts:
                 return
+        elif was_disputed and self._is_lesser(texts[0]):
+            self._conflict = (
+                "the publisher of the robot has gone, and the one that remains gives another, "
+                "smaller one; start it again, or restart this node"
+            )
+            return
         if texts[0] != self._chosen or (retry and self._error):
             self._chosen = texts[0]
             self._load_chosen()
+
+    def _is_lesser(self, text: str) -> bool:
+        """Return whether a URDF is no new version of the robot, but a small other one."""
+        robot = self.context.scene.robot
+        if robot is None or text.count("<collision") >= (self._chosen or "").count("<collision"):
+            return False
+        return not any(f'"{link}"' in text or f"'{link}'" in text for link in robot.elements)
 
     def _load_chosen(self) -> None:
         settings, text = self.context.settings, self._chosen

@@ -28,14 +28,17 @@ class TransformSource(Source):
         self._holds = Holds()
         self._unread: dict[tuple[str, str], tuple[int, str]] = {}  # by topic and publisher
 
+    @property
+    def _latest(self) -> int:
+        """The latest stamp that is taken."""
+        return self.context.time.now + self.context.timeout + LEAD
+
     def receive(self, message: Message) -> None:
         """Store a message's transforms."""
-        context = self.context
-        arrival = now = context.time.now
-        if context.time.pause > _LONGEST_USUAL_PAUSE and not context.settings.use_sim_time:
-            arrival -= context.time.pause  # it may have waited that long for a stalled node
-        static, latest = message.topic == "/tf_static", now + context.timeout + LEAD
-        context.buffer.add(message.data, static, arrival, latest, message.publisher)
+        context, time = self.context, self.context.time
+        stalled = time.pause > _LONGEST_USUAL_PAUSE and not context.settings.use_sim_time
+        static, waited = message.topic == "/tf_static", time.pause if stalled else 0
+        context.buffer.add(message.data, static, time.now, self._latest, message.publisher, waited)
         if self._unread:
             self._unread.pop((message.topic, message.publisher), None)
 
@@ -61,7 +64,10 @@ class TransformSource(Source):
         """End the disputes over static frames that have been settled."""
         time, frames = self.context.time, self.context.buffer.frames
         for frame in list(self.context.buffer.disputed):
-            history = frames.get(frame)
+            history, claims = frames.get(frame), self._static.claims.get(frame)
+            silent = history and time.now - history.arrival > self.context.timeout
+            if claims and history and silent and not history.static:  # its moving rival has gone
+                self.context.buffer.set_static(frame, [*claims.values()][-1], time.now)
             latched = (
                 history.samples[-1] if history and history.static and history.samples else None
             )
@@ -87,7 +93,9 @@ class TransformSource(Source):
     def _inspect(
         self, frames: Sequence[str], history: History, stamp: int, sample: Sample, static: bool
     ) -> None:
-        conflicts = [] if static else self._moving.find(frames, history, stamp, sample)
+        conflicts = (
+            [] if static else self._moving.find(frames, history, stamp, sample, self._latest)
+        )
         if static:
             self._static.claim(frames[0], sample)
             conflicts += self._with_moving(frames[0], history, sample)

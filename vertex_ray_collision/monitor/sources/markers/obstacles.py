@@ -17,7 +17,8 @@ from .geometry import Built, Geometry, geometry_of
 from .pins import Pins
 
 CARRIED = "carried"  # the namespace of the objects that a link holds
-_QUICK_TRIANGLES = 4000  # built at once per delivery, in some 3 ms; the rest load on the side
+# Built at once, in under 1 ms a thousand: per marker, and per delivery. The rest load on the side.
+_QUICK_TRIANGLES, _TRIANGLES_PER_DELIVERY = 4000, 12_000
 _MOST_CAUSES = 20
 
 
@@ -64,7 +65,7 @@ class Obstacles:
         self._errors: dict[str, str] = {}
         self._lifetimes: dict[str, int] = {}  # the elapsed time at which each one ends
         self._next_end: float = float("inf")
-        self._budget = _QUICK_TRIANGLES
+        self._budget = _TRIANGLES_PER_DELIVERY
         self._just_built: dict[Hashable, Built] = {}  # in this delivery, by key
 
     def add(self, name: str, marker: Marker, frame_from_body: Floats, publisher: str) -> None:
@@ -91,7 +92,7 @@ class Obstacles:
 
     def update(self, expire: bool) -> None:
         """Take in finished loads and, if `expire`, remove what has outlived its lifetime."""
-        self._budget, self._just_built = _QUICK_TRIANGLES, {}
+        self._budget, self._just_built = _TRIANGLES_PER_DELIVERY, {}
         for name, obstacle in list(self._loading.items()):
             if obstacle.loading and obstacle.loading[1].done():
                 self._finish(name, obstacle, *obstacle.loading)
@@ -121,7 +122,9 @@ class Obstacles:
             if cost is not None:  # else the file may have been rewritten, so it is looked at again
                 self._stop_loading(name, obstacle)
                 return
-        elif key in self._just_built or (cost is not None and cost <= self._budget):
+        elif key in self._just_built or (
+            cost is not None and cost <= min(self._budget, _QUICK_TRIANGLES)
+        ):
             if key not in self._just_built:
                 self._just_built[key] = build()
                 self._budget -= cost or 0

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ....tf.buffer import Buffer
 from ....tf.lookup import Lookup
+from ....values import Floats
 from ...framed_scene import FramedBody
 from ...source import Context
 
@@ -46,27 +47,30 @@ class Pins:
         self._following: dict[str, dict[str, _Sighting]] = {}  # by frame, then by subject
         self._frames: dict[str, str] = {}  # of those, by subject
         self._early: dict[str, tuple[str, _Sighting]] = {}  # with the world frame, by subject
+        self._pinned: dict[str, tuple[str, int, str, Floats]] = {}  # frame, stamp, anchor and pose
         self._tree: object = None  # what `_anchors` was worked out for
         self._anchors: dict[str, str] = {}  # the world frame above each moving frame of the robot
         self._lookups: dict[tuple[str, str], Lookup] = {}
 
     def put(self, subject: str, body: FramedBody, stamp: int) -> None:
         """Put a body into the scene. With a stamp of 0 it follows its frame."""
+        pinned = self._pinned.get(subject)
         self.forget(subject)
         sighting = _Sighting(body, stamp, self._context.time.steady)
         self._follow_tree()
+        if pinned and pinned[:2] == (body.frame, stamp):  # TF may no longer reach back that far
+            self._fix(subject, sighting, *pinned[2:])
+            return
         if stamp and (anchor := self._anchor_of(body.frame)):
             self._pin(subject, anchor, sighting, first=True)
             return
-        self._context.scene.put(subject, body)
-        if stamp:  # TF or the robot may yet show that the frame is the robot's
-            self._following.setdefault(body.frame, {})[subject] = sighting
-            self._frames[subject] = body.frame
+        self._follow(subject, sighting)
 
     def forget(self, subject: str) -> None:
         """Stop looking after a body."""
         self.errors.pop(subject, None)
         self._early.pop(subject, None)
+        self._pinned.pop(subject, None)
         if (frame := self._frames.pop(subject, None)) is not None:
             del self._following[frame][subject]
             if not self._following[frame]:
@@ -78,6 +82,22 @@ class Pins:
             self._follow_tree()
         for subject, (anchor, sighting) in list(self._early.items()):
             self._pin(subject, anchor, sighting, first=False)
+
+    def _follow(self, subject: str, sighting: _Sighting) -> None:
+        """Let a body follow its frame, which TF or the robot may yet show to be the robot's."""
+        frame = sighting.body.frame
+        self._context.scene.put(subject, sighting.body)
+        if sighting.stamp:
+            self._following.setdefault(frame, {})[subject] = sighting
+            self._frames[subject] = frame
+
+    def _fix(
+        self, subject: str, sighting: _Sighting, anchor: str, anchor_from_frame: Floats
+    ) -> None:
+        body = sighting.body
+        self.forget(subject)
+        self._pinned[subject] = body.frame, sighting.stamp, anchor, anchor_from_frame
+        self._follow(subject, sighting._replace(body=_moved(body, anchor, anchor_from_frame)))
 
     def _follow_tree(self) -> None:
         scene, buffer = self._context.scene, self._context.buffer
@@ -98,14 +118,8 @@ class Pins:
 
     def _anchor_of(self, frame: str) -> str:
         """Return the world frame above a frame that moves with the robot, or else nothing."""
-        return next(
-            (
-                self._anchors[f]
-                for f in up_to_world(self._context.buffer, frame)
-                if f in self._anchors
-            ),
-            "",
-        )
+        above = up_to_world(self._context.buffer, frame)
+        return next((self._anchors[name] for name in above if name in self._anchors), "")
 
     def _pin(self, subject: str, anchor: str, sighting: _Sighting, first: bool) -> None:
         context, (body, stamp, arrival) = self._context, sighting
@@ -114,19 +128,21 @@ class Pins:
         lookup = self._lookups[anchor, body.frame]
         located = lookup.at(stamp)
         if not located.gaps:
-            self.forget(subject)
-        else:
-            located = lookup.locate(context.time.now, context.timeout)
-            in_time = context.time.steady - arrival <= context.timeout
-            if located.stamp is None or not in_time or stamp < located.stamp - context.timeout:
-                self.errors[subject] = (
-                    f"TF cannot place frame '{body.frame}' at the marker's stamp; send it again "
-                    "with a recent stamp, or set frame_locked"
-                )
-            self._early[subject] = anchor, sighting
-            if not first:
-                return
-        if not located.gaps:
-            pose = located.poses[0] @ body.frame_from_body
-            body = replace(body, frame=anchor, frame_from_body=pose)
-        context.scene.put(subject, body)
+            self._fix(subject, sighting, anchor, located.poses[0])
+            return
+        located = lookup.locate(context.time.now, context.timeout)
+        in_time = context.time.steady - arrival <= context.timeout
+        if located.stamp is None or not in_time or stamp < located.stamp - context.timeout:
+            self.errors[subject] = (
+                f"TF cannot place frame '{body.frame}' at the marker's stamp; send it again with a "
+                "recent stamp, or set frame_locked"
+            )
+        self._early[subject] = anchor, sighting
+        if first:
+            context.scene.put(
+                subject, body if located.gaps else _moved(body, anchor, located.poses[0])
+            )
+
+
+def _moved(body: FramedBody, anchor: str, anchor_from_frame: Floats) -> FramedBody:
+    return replace(body, frame=anchor, frame_from_body=anchor_from_frame @ body.frame_from_body)

@@ -8,19 +8,17 @@ from .... import limits
 from ....errors import explain
 from ....geometry import poses
 from ....wire import markers
-from ....wire.cdr import SECOND
 from ....wire.markers import Action, Marker
 from ...discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
-from ...holds import Holds
-from ...inputs import Loss, Message
+from ...inputs import HISTORY_CUT_SHORT, Loss, Message
 from ...source import Context, Source
 from ...verdict import Cause
+from .disputes import Disputes
 from .obstacles import Obstacles
 
 _TOPIC = "~/obstacles"
 _MOST_WAITING = 1000  # messages
 _MARKERS_PER_DELIVERY = 400  # after these, some 20 ms of work, no further message is begun
-_OVERRULING_WINDOW = 5 * SECOND  # two publishers that overrule each other twice within it disagree
 
 
 class MarkerSource(Source):
@@ -35,10 +33,9 @@ class MarkerSource(Source):
         self._loss = ""
         self._had_publishers = False
         self._deaf_until = -1  # the steady time until which a new publisher may be an old one
-        self._overruled: dict[tuple[str, frozenset[str]], int] = {}  # by name and publishers
-        self._disputes: dict[str, frozenset[str]] = {}
-        self._unsettled: set[str] = set()  # of those, the ones whose last word was in dispute
-        self._holds = Holds()
+        self._disputes = Disputes(context, _TOPIC)
+        self._cut_short: dict[str, set[str]] = {}  # the names in their last messages, by publisher
+        self._next_is_cut_short = False
 
     def receive(self, message: Message) -> None:
         """Queue a MarkerArray."""
@@ -62,8 +59,11 @@ class MarkerSource(Source):
         while self._waiting and count < _MARKERS_PER_DELIVERY:
             item = self._waiting.popleft()
             if isinstance(item, Loss):
-                self._loss = item.reason
+                self._next_is_cut_short = item.reason == HISTORY_CUT_SHORT
+                self._loss = self._loss if self._next_is_cut_short else item.reason
                 continue
+            if self._next_is_cut_short:
+                self._cut_short[item.publisher], self._next_is_cut_short = set(), False
             try:
                 count += 1 + self._apply(markers.decode(item.data), item.publisher)
             except Exception as error:  # whatever it was, an obstacle may have been lost with it
@@ -71,32 +71,18 @@ class MarkerSource(Source):
         self._obstacles.update(expire=not self._waiting)
 
     def tidy(self) -> None:
-        """Forget the overrulings and disputes that are over."""
-        now = self.context.time.steady
-        self._overruled = {k: t for k, t in self._overruled.items() if now - t < _OVERRULING_WINDOW}
-        for name in [name for name in self._disputes if not self._is_disputed(name)]:
-            del self._disputes[name]
-        self._holds.tidy(now)
+        """Forget the disputes that are over."""
+        self._disputes.tidy()
 
     def causes(self) -> list[Cause]:
         """Return why an obstacle may be missing, out of date or in doubt."""
-        causes = self._obstacles.causes()
-        for name, publishers in self._disputes.items():
-            if self._is_disputed(name):
-                reason = (
-                    f"two publishers ({self.context.node_names(publishers)}) keep moving or "
-                    "deleting it; give each its own ns, also in DELETEALL, and send it again"
-                )
-                causes.append(Cause(f"obstacle '{name}'", reason))
-        if self._loss:
+        causes = self._obstacles.causes() + self._disputes.causes()
+        if loss := self._loss or (HISTORY_CUT_SHORT if self._cut_short else ""):
             fix = "send DELETEALL with an empty ns, and then all obstacles again"
-            causes.append(Cause("obstacles", f"{self._loss}; {fix}"))
+            causes.append(Cause("obstacles", f"{loss}; {fix}"))
         if self._waiting:
             causes.append(Cause("obstacles", "messages are still waiting; send them less often"))
         return causes
-
-    def _is_disputed(self, name: str) -> bool:
-        return name in self._unsettled or self._holds.is_held(name, self.context.time.steady)
 
     def _mismatch(self) -> str:
         unheard = (p for p in self.context.publishers.get(_TOPIC, ()) if p.mismatch)
@@ -124,50 +110,39 @@ class MarkerSource(Source):
         by_name = self._obstacles.by_name
         with np.errstate(all="ignore"):  # a bad pose is refused when its marker is added
             placed = poses.from_quaternions(np.array([m.pose for m in received]).reshape(-1, 7))
-        deleted: dict[str, None] = {}
+        deleted: dict[str, Marker] = {}
         added: dict[str, int] = {}  # each one's last place in the message
         for index, marker in enumerate(received):
             name = f"{marker.ns}/{marker.id}"
+            self._disputes.settle(marker)
             if marker.action == Action.DELETEALL:
-                deleted |= {n: None for n, o in by_name.items() if marker.ns in ("", o.marker.ns)}
+                deleted |= {n: marker for n, o in by_name.items() if marker.ns in ("", o.marker.ns)}
                 added = {n: i for n, i in added.items() if marker.ns not in ("", received[i].ns)}
-                deleted |= {
-                    n: None for n in self._unsettled if marker.ns in ("", n.rpartition("/")[0])
-                }
-                self._loss = self._loss if marker.ns else self._mismatch()
+                if not marker.ns:
+                    self._loss, self._cut_short = self._mismatch(), {}
             elif marker.action == Action.DELETE:
-                deleted[name] = None
+                deleted[name] = marker
                 added.pop(name, None)
             else:
                 added[name] = index
-        self._unsettled -= {*deleted, *added}
-        for name in deleted:
+        self._note_names(publisher, set(added))
+        for name, marker in deleted.items():
             if name in by_name and name not in added:
-                self._overrule(name, publisher, None)
+                self._disputes.note(name, by_name[name], marker, publisher)
                 self._obstacles.remove(name)
         for name, index in added.items():
             if name in by_name:
-                self._overrule(name, publisher, received[index])
+                self._disputes.note(name, by_name[name], received[index], publisher)
             elif len(by_name) >= limits.BODIES:
                 self._loss = f"obstacles past the limit of {limits.BODIES:,} were dropped"
                 continue
             self._obstacles.add(name, received[index], placed[index].copy(), publisher)
         return len(received)
 
-    def _overrule(self, name: str, publisher: str, marker: Marker | None) -> None:
-        """Note a publisher that changes or deletes another's obstacle. Once is no conflict."""
-        old, now = self._obstacles.by_name[name], self.context.time.steady
-        if old.publisher == publisher or (marker and _alike(marker, old.marker)):
-            return
-        publishers = frozenset([old.publisher, publisher])
-        if (before := self._overruled.get((name, publishers))) is not None:
-            self._disputes[name] = publishers
-            self._unsettled.add(name)
-            self._holds.note(name, now, max(self.context.timeout, 2 * (now - before)))
-        self._overruled[name, publishers] = now
-
-
-def _alike(a: Marker, b: Marker) -> bool:
-    fields = "frame", "kind", "pose", "scale", "mesh_resource"
-    same_fields = all(getattr(a, field) == getattr(b, field) for field in fields)
-    return same_fields and np.array_equal(a.points, b.points)
+    def _note_names(self, publisher: str, names: set[str]) -> None:
+        """A publisher that names the same obstacles twice running is taken to send them all."""
+        if publisher in self._cut_short:
+            before = self._cut_short[publisher]
+            self._cut_short[publisher] = names
+            if before and before <= names:
+                del self._cut_short[publisher]
