@@ -205,5 +205,5 @@ def _settings(story: Story) -> parameters.Settings:
 def _describe(one: Sent) -> str:
     if not isinstance(one.item, Message):
         return repr(one.item)
-    topic, data, publisher = one.item
+    topic, data, publisher = one.item[:3]
     return f"{topic} from '{publisher}', {len(data)} bytes {one.shows or ''}"
