@@ -7,6 +7,7 @@
 #include "../world/joint_curve.hpp"
 #include "contacts.hpp"
 #include "depth/floor.hpp"
+#include "plane_steps.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -15,12 +16,19 @@ constexpr double kProvedShare = 0.5;
 // The farthest (metres) that a point may move in one straight motion. With the margin, it bounds
 // the number of steps.
 constexpr double kLongestTravel = 1e4;
+// A padded pair that has this many steps to go looks for a plane to slide along.
+constexpr double kWorthLeaping = 2;
+
+struct NoLeap {
+  double operator()(double t, const Witness&) const { return t; }
+};
 
 // The first fraction below `end` at which the shapes are within reach + margin, with no contact
-// before it. No step is shorter than a third of it. pose_at(t) gives b from a.
-template <class PoseAt>
+// before it. No step is shorter than a third of it. pose_at(t) gives b from a. leap(t, near)
+// may give a later fraction than the distance does, up to which the shapes stay out of reach.
+template <class PoseAt, class Leap = NoLeap>
 inline std::optional<double> advance(const Shape& a, const Shape& b, PoseAt pose_at, double speed,
-                                     double reach, double margin, double end) {
+                                     double reach, double margin, double end, Leap leap = {}) {
   const bool may_slip = may_slip_into(a, b, reach) || may_slip_into(b, a, reach);
   for (double t = 0; t <= end;) {
     const double needed = reach + max(speed * (end - t), margin);
@@ -29,7 +37,8 @@ inline std::optional<double> advance(const Shape& a, const Shape& b, PoseAt pose
     const double keep = reach < 0.1 * margin ? kProvedShare : 1;
     const auto near = nearest_within(a, b, b_from_a, needed / keep, keep);
     if (near && near->distance <= reach - kTouch + margin) return t;
-    const double next = near ? t + (near->distance * keep - reach) / speed : kInfinity;
+    double next = near ? t + (near->distance * keep - reach) / speed : kInfinity;
+    if (keep == 1 && kWorthLeaping * (next - t) < end - t) next = max(next, leap(t, *near));
     if (may_slip && one_holds_the_other(a, b, pose_at(min(next, end)))) return t;
     t = next;
   }
@@ -125,7 +134,36 @@ class JointMotion {
       go_to(t);
       return pose(c.b, shared).undo(pose(c.a, shared));
     };
-    report(c, advance(stage_.shape(c.a), stage_.shape(c.b), pose_at, speed, reach, margin_, end()));
+    const auto leap = [&](double t, const Witness& near) {
+      return slide(c, shared, t, unit(near.on_b - near.on_a));
+    };
+    const Shape &a = stage_.shape(c.a), &b = stage_.shape(c.b);
+    report(c, advance(a, b, pose_at, speed, reach, margin_, end(), leap));
+  }
+
+  // The fraction up to which a plane keeps two elements out of reach. Its normal points at the
+  // second one, and is given in that one's frame at `t`.
+  double slide(const Candidate& c, int shared, double t, const Vec3& normal_in_b) {
+    constexpr int kMostSteps = 4;  // after which the normal is likely out of date
+    const Shape &a = stage_.shape(c.a), &b = stage_.shape(c.b);
+    const double floor = stage_.reach(c) + margin_ + 2 * kFloatSlack * (a.radius + b.radius);
+    const double acceleration = (rates(c.a, shared) + rates(c.b, shared)).acceleration;
+    go_to(t);
+    const Vec3 normal = pose(c.b, shared).rotation * normal_in_b;
+    const auto gap_after = [&](double step) {
+      go_to(t + step);
+      const Vec3 front = Placed{&a, pose(c.a, shared)}.farthest(normal);
+      const Vec3 back = Placed{&b, pose(c.b, shared)}.farthest(normal * -1);
+      return dot(normal, back - front) - floor;
+    };
+    for (int i = 0; i < kMostSteps; ++i) {
+      const double left = end() - t;
+      const double step = step_while_apart(gap_after(0), gap_after, acceleration, left);
+      if (step >= left) return kInfinity;
+      t += step;
+      if (step < left / 100 || t >= end()) break;
+    }
+    return t;
   }
 
   void follow_bodies(const Candidate& c, Allowance& allowance) {
