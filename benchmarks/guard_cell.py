@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -18,11 +19,14 @@ SRDFS = {"Panda": "panda.srdf", "UR5": "ur5.srdf", "xArm7": "xarm7.srdf"}
 TOOL, TOOL_POSE = Mesh.box((0.01, 0.01, 0.15)), from_rpy((0, 0, 0.2))
 
 
+def srdf(name: str) -> Path:
+    return robots.URDFS[name].parents[1] / "srdf" / SRDFS[name]
+
+
 @cache
 def arm(name: str) -> Robot:
     """With its SRDF."""
-    urdf = robots.URDFS[name]
-    return robots.load_quietly(urdf, urdf.parents[1] / "srdf" / SRDFS[name])
+    return robots.load_quietly(robots.URDFS[name], srdf(name))
 
 
 @dataclass
