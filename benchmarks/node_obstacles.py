@@ -39,7 +39,7 @@ def _frames(turn: float) -> Frames:
 def _boxes(count: int) -> list[Marker]:
     """10 cm boxes, four to the cubic metre, around a space that is left free for the arm."""
     random, half = np.random.default_rng(0), (count / 4 + 8) ** (1 / 3) / 2
-    places = (p for p in random.uniform(-half, half, (2 * count, 3)) if np.abs(p).max() > 1)
+    places = (p for p in random.uniform(-half, half, (count + 1000, 3)) if np.abs(p).max() > 1)
     root = robots.load("Panda").root
     return [
         Marker("box", number, root, pose=(*place, 0, 0, 0, 1), scale=(0.1,) * 3)

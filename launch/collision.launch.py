@@ -50,7 +50,8 @@ def nodes(context: LaunchContext) -> list[Action]:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     namespace, file = given["namespace"], Path(given["params_file"]).expanduser()
     # launch only warns of a missing file, and the node would then run without its obstacles.
-    name = f"/{namespace.strip('/')}/{PACKAGE}".replace("//", "/")
+    pushed = "" if namespace.startswith("/") else context.launch_configurations.get("ros_namespace")
+    name = "/" + "/".join(filter(None, f"{pushed or ''}/{namespace}/{PACKAGE}".split("/")))
     params_file.check_meant_for([file], name)
     parameters = params_file.read(file, name)
     overrides = robot_overrides(given, parameters)

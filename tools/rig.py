@@ -40,7 +40,7 @@ NODE = [sys.executable, "-m", "vertex_ray_collision.ros.main"]
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 PATIENCE = float(os.environ.get("VERTEX_RAY_TEST_PATIENCE", "30"))  # seconds for one condition
-_GLOBAL_TOPICS = ("tf", "tf_static", "clock", "diagnostics", "rosout", "parameter_events")
+GLOBAL_TOPICS = ("tf", "tf_static", "clock", "diagnostics", "rosout", "parameter_events")
 _domains = itertools.count(os.getpid())
 
 
@@ -122,7 +122,7 @@ class Rig:
     def ros_arguments(self, namespace: str = "") -> list[str]:
         """Return the arguments that put a node, and its global topics, into the rig's namespace."""
         rules = [f"__ns:={self.namespace}/{namespace}".rstrip("/")]
-        rules += [f"/{topic}:={self.namespace}/{topic}" for topic in _GLOBAL_TOPICS]
+        rules += [f"/{topic}:={self.namespace}/{topic}" for topic in GLOBAL_TOPICS]
         return ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
 
     def other_node(self, name: str) -> Any:

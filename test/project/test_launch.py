@@ -13,23 +13,42 @@ pytest.importorskip("launch_ros", reason="launch_ros is not on PyPI; run these w
 if shutil.which("ros2") is None:
     pytest.skip("the command `ros2` is not installed", allow_module_level=True)
 
-from tools.rig import Checker
+from tools.rig import GLOBAL_TOPICS, Checker
 from vertex_ray_collision.demo.scenes import DATA
 
+# Includes one of our launch files with all its topics inside the rig's namespace.
+PARENT = """
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription
+from launch.actions import IncludeLaunchDescription
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch_ros.actions import PushRosNamespace, SetRemap
 
-def documented(page, start):
+def generate_launch_description():
+    remaps = [SetRemap("/" + topic, "{0}/" + topic) for topic in {1}]
+    ours = PythonLaunchDescriptionSource(get_package_share_directory("{2}") + "/launch/{3}")
+    return LaunchDescription([PushRosNamespace("{0}"), *remaps, IncludeLaunchDescription(ours)])
+"""
+
+
+def documented(rig, page, start):
+    """A command from the manual, moved into the rig's namespace."""
     text = (ROOT / page).read_text().replace("\\\n", "")
-    return shlex.split(re.search(rf"(?m)^{start}.*", text)[0])
+    words = shlex.split(re.search(rf"(?m)^{start}.*", text)[0])
+    if words[1] != "launch":
+        return [rig.namespace + word if word.startswith("/vertex") else word for word in words]
+    Path("parent.launch.py").write_text(PARENT.format(rig.namespace, GLOBAL_TOPICS, *words[2:4]))
+    return ["ros2", "launch", str(Path("parent.launch.py").absolute()), *words[4:]]
 
 
 def test_the_demo_with_the_readmes_commands(rig):
-    launch = rig.run([*documented("README.md", "ros2 launch .* demo"), "rviz:=false"])
+    launch = rig.run([*documented(rig, "README.md", "ros2 launch .* demo"), "rviz:=false"])
     node = Checker(rig, launch, "")
-    echo = rig.run([*documented("README.md", "ros2 topic echo"), "--no-daemon"])
+    echo = rig.run([*documented(rig, "README.md", "ros2 topic echo"), "--no-daemon"])
     rig.until(lambda: "collision: hand shelf" in launch.log and "data: true" in echo.log)
-    change = rig.run([*documented("README.md", "ros2 param set"), "--no-daemon"])
+    change = rig.run([*documented(rig, "README.md", "ros2 param set"), "--no-daemon"])
     rig.until(lambda: "successful" in change.log)
-    rig.run(documented("docs/obstacles.md", "ros2 topic pub"))
+    rig.run(documented(rig, "docs/obstacles.md", "ros2 topic pub"))
     node.reaches("collision", "base crate/1")
     launch.popen.send_signal(signal.SIGINT)
     assert launch.popen.wait(20) == 0
@@ -38,7 +57,7 @@ def test_the_demo_with_the_readmes_commands(rig):
 
 def test_beside_a_robot_in_a_namespace_on_simulated_time(rig):
     shutil.copy(DATA / "cubes.yaml", "cell.yaml")
-    command = documented("README.md", "ros2 launch .* collision.launch")
+    command = documented(rig, "README.md", "ros2 launch .* collision.launch")
     launch = rig.run([*command, "rviz:=false", "namespace:=left", "use_sim_time:=true"])
     rig.sim_time, rig.frames = 10**9, {"sliding_cube": ("world", at(0.5))}
     node = Checker(rig, launch, "left")
@@ -55,7 +74,7 @@ def test_a_xacro_file_with_arguments(rig):
     path = ROOT / "test" / "cases" / "files" / "needs_argument.urdf.xacro"
     wall = "{box: [0.1, 1.0, 1.0], frame: a, xyz: [1.0, 0.0, 0.0]}"
     Path("cell.yaml").write_text(f"/**: {{ros__parameters: {{obstacles: {{wall: {wall}}}}}}}")
-    command = documented("README.md", "ros2 launch .* collision.launch")
+    command = documented(rig, "README.md", "ros2 launch .* collision.launch")
     robot = [f"urdf:={path}", "xacro_args:=side:=2", "y_up:=true"]
     launch = rig.run([*command, "rviz:=false", "namespace:=left", *robot])
     Checker(rig, launch, "left").reaches("collision", "a wall")
