@@ -150,11 +150,11 @@ def main() -> None:
         alarms = false_alarms(Cell(camera, start=arguments.start), frames)
         rows.append([f"False alarms in {frames:,} frames", alarms])
     if arguments.part in (None, "list"):
-        for count in (1, 3, 5):
+        for count in (1, 5):
             alarms = false_alarms(Cell(camera, image=False, min_points=count), 200)
             rows.append([f"In 200 frames given as (n, 3), min_points {count}", alarms])
     if arguments.part in (None, "memory"):
-        gap = hidden_block(Cell(camera), 60)
+        gap = hidden_block(Cell(camera), 60, rate=10)
         rows.append(["Least gap to a block hidden for a minute, mm", f"{1000 * gap:.0f}"])
         for name, modelled in (("unmodelled", False), ("modelled", True)):
             count = frames_to_forget(Cell(camera, modelled))

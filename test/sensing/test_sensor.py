@@ -17,6 +17,7 @@ from vertex_ray_collision import (
     limits,
 )
 from vertex_ray_collision.geometry.poses import apply, inverse
+from vertex_ray_collision.sensing.images import as_image
 
 # A plate of 20 cm that slides along x, 1 m above a sensor at the origin.
 PLATE = urdf(
@@ -199,6 +200,21 @@ def test_only_flying_pixels_beside_known_bodies_are_left_out_of_an_image():
         sensor.update(points, HERE, 0)
         assert (covered(sensor, image[:, 20]) == kept).all()
         assert covered(sensor, image[:, 21:].reshape(-1, 3)).all()
+
+
+def test_only_a_cameras_unorganised_cloud_is_recognised_as_an_image():
+    random = np.random.default_rng(9)
+    v, u = np.mgrid[:120, :848]
+    rays = np.stack([(u - 420.3) / 425.7, (v - 55.1) / 431.2, np.ones(u.shape)], axis=-1)
+    depths = random.uniform(0.3, 5, u.shape) * (random.random(u.shape) < 0.8)
+    image = (rays * depths[..., None]).astype(np.float32)
+    listed = image[depths > 0]
+    for points in (listed, image.reshape(-1, 3)):
+        assert np.array_equal(as_image(points), image)
+    lattice = np.mgrid[:20, :20, 1:20].reshape(3, -1).T.copy() * 0.01
+    behind, doubled = np.vstack([listed, [[0, 0, -1]]]), np.repeat(listed, 2, axis=0)
+    for points in (lattice, random.permutation(listed), behind, doubled, listed * np.nan):
+        assert as_image(points) is points
 
 
 def test_memory_stays_bounded_while_a_robot_drives_on():

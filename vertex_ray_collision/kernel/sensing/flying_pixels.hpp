@@ -28,7 +28,8 @@ class FlyingPixelFilter {
   }
 
  private:
-  static constexpr int kWindow = 2;        // pixels to each side
+  static constexpr int kWindow = 2;  // pixels to each side
+  static constexpr int kMostInSlit = 3;
   static constexpr double kSteepness = 2;  // the least step in range, per step across the ray
 
   static bool is_known(Label label) { return label <= Label::kModelled; }
@@ -54,6 +55,7 @@ class FlyingPixelFilter {
     const int row = pixel / width_, column = pixel % width_;
     const Vec3 point = frame_.point(pixel), ray = unit(point);
     bool behind = false, before = false, beside_body = false;
+    int level = 0;  // the neighbours on one surface with it, and itself
     for (int v = std::max(row - kWindow, 0); v <= std::min(row + kWindow, height_ - 1); ++v)
       for (int u = std::max(column - kWindow, 0); u <= std::min(column + kWindow, width_ - 1);
            ++u) {
@@ -66,12 +68,14 @@ class FlyingPixelFilter {
         const double step = dot(offset, ray), across_squared = dot(offset, offset) - step * step;
         const bool steep = (std::abs(step) > self_filter_ / 2) &
                            (step * step > kSteepness * kSteepness * across_squared);
+        level += !steep;
         behind |= steep & (step < 0);
         before |= steep & (step > 0);
         beside_body |=
             steep & is_known(labels_[neighbour]) & (across_squared <= self_filter_ * self_filter_);
       }
-    return behind && before && beside_body;
+    // In a slit between two bodies, every pixel of the farther surface may be flying.
+    return behind && (before || level <= kMostInSlit) && beside_body;
   }
 
   const Frame& frame_;

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ....errors import VertexRayError, explain
 from ....geometry.cloud import Points
+from ....sensing.images import as_image
 from ....settings.sensors import SensorSettings
 from ....wire import sensors as wire
 from ....wire.cdr import SECOND
@@ -35,7 +36,9 @@ class SensorFrame(NamedTuple):
         """Decode the message, which is of this sensor type."""
         if self.camera:
             return wire.depth_points(self.data, self.camera)
-        return wire.scan_points(self.data) if kind == "scan" else wire.cloud_points(self.data)
+        if kind == "scan":
+            return wire.scan_points(self.data)
+        return as_image(wire.cloud_points(self.data))
 
 
 class FrameQueue:
