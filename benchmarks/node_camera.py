@@ -1,8 +1,9 @@
 """The node with a 640 x 480 depth camera at 30 Hz: the Panda swings, and is checked at 100 Hz."""
 
 import argparse
-import struct
+import os
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,18 +19,19 @@ from vertex_ray_collision.wire.cdr import HEADER_SIZE, SECOND
 
 from . import robots
 from .camera import ROOM, Camera, placed_links
+from .node_load import _MARK, _stamp_bytes
 from .sensor_accuracy import CAMERA_POSE, DELAY, RATE, swinging
 from .timing import machine, table
 
 CHECK_RATE = 100
 _TRANSFORMS_PER_FRAME = 4
+_PROFILE = Path(__file__).parents[1] / "config" / "large_frames.xml"
+_PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
 _FRAMES = 30  # played forwards and backwards
 
 
 def _restamped(message: bytes, stamp: int) -> bytes:
-    """The message with another stamp in its header."""
-    first = message[HEADER_SIZE : HEADER_SIZE + 8]
-    return message.replace(first, struct.pack("<iI", *divmod(stamp, SECOND)), 1)
+    return message.replace(_stamp_bytes(_MARK), _stamp_bytes(stamp))
 
 
 class Recording:
@@ -46,10 +48,10 @@ class Recording:
             frames = {
                 j.child: (j.parent, inverse(links[j.parent]) @ links[j.child]) for j in joints
             }
-            self.frames.append(frames)
+            self.frames.append(frames_message(frames, _MARK))
             if step % _TRANSFORMS_PER_FRAME == 0:
                 depths = camera.render(CAMERA_POSE, placed_links(self.robot, q), room)
-                self.images.append(depth_message(camera.measure(depths), "optical", 1))
+                self.images.append(depth_message(camera.measure(depths), "optical", _MARK))
         self._step = 0
 
     def play(self, rig: Rig, cameras: tuple[Any, Any] | None, seconds: float) -> None:
@@ -59,7 +61,7 @@ class Recording:
         for count in range(1, int(seconds * rate) + 1):
             self._step += 1
             index, stamp = last - abs(self._step % (2 * last) - last), rig.now()
-            rig.tf.publish(frames_message(self.frames[index], stamp))
+            rig.tf.publish(_restamped(self.frames[index], stamp))
             if cameras and index % _TRANSFORMS_PER_FRAME == 0:
                 taken.append((stamp, self.images[index // _TRANSFORMS_PER_FRAME]))
             if cameras and taken and stamp - taken[0][0] >= DELAY * SECOND:
@@ -79,11 +81,13 @@ def measure(recording: Recording, with_camera: bool, seconds: float) -> list[str
     if with_camera:
         parameters["sensors"] = {"camera": {"topic": "camera/depth", "type": "depth"}}
     flags: list[tuple[float, int]] = []
+    os.environ[_PROFILE_VARIABLE] = str(_PROFILE)
     with Rig() as rig:
+        del os.environ[_PROFILE_VARIABLE]  # only the sender needs it
         node = rig.launch(parameters)
 
-        def note(message: bytes) -> None:
-            flags.append((time.perf_counter(), message[HEADER_SIZE]))
+        def note(message: bytes, info: Any) -> None:
+            flags.append((info["source_timestamp"] / SECOND, message[HEADER_SIZE]))
 
         rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
         rig.tf_static.publish(frames_message({"optical": (recording.robot.root, CAMERA_POSE)}, 0))
@@ -93,13 +97,14 @@ def measure(recording: Recording, with_camera: bool, seconds: float) -> list[str
         )
         rig.until(lambda: flags)
         recording.play(rig, cameras if with_camera else None, 6 if with_camera else 1)
-        count, (used, _) = len(flags), node.usage()
+        count, (used, _), start = len(flags), node.usage(), time.perf_counter()
         recording.play(rig, cameras if with_camera else None, seconds)
-        share, memory = (node.usage()[0] - used) / seconds, node.usage()[1]
+        took = time.perf_counter() - start
+        share, memory = (node.usage()[0] - used) / took, node.usage()[1]
     times, alarms = np.array(flags[count:]).T
     return [
-        "640 x 480 at 30 Hz" if with_camera else "none",
-        f"{len(times) / seconds:.1f}",
+        f"640 x 480 at {RATE * seconds / took:.0f} Hz" if with_camera else "none",
+        f"{1 / np.diff(times).mean():.1f}",
         "{:.1f} / {:.1f}".format(*1e3 * np.percentile(np.diff(times), [99, 100])),
         f"{alarms.sum():.0f}",
         f"{share:.0%}",

@@ -86,7 +86,7 @@ def measure(rounds: int, count: int = 300) -> dict[str, Any]:
     verdicts = {OURS: lambda: [scene.is_colliding(q) for q in each]} | peers
     races["verdict"] = race(verdicts, count, rounds)
 
-    clear = np.flatnonzero(~colliding)[:3].tolist()
+    clear = np.flatnonzero(~colliding)[:2].tolist()
 
     def clearance(row: int) -> float:
         scene.set_joints(configurations[row])
