@@ -2,7 +2,6 @@
 
 import argparse
 import itertools
-from typing import Any
 
 import coal
 import numpy as np
@@ -12,13 +11,19 @@ from vertex_ray_collision import Robot, Scene, Sensor
 from vertex_ray_collision.geometry.poses import apply
 
 from . import robots, workload
-from .camera import ROOM, Camera, placed_links
+from .camera import ROOM, Camera, Placed, look_at, placed_links
 from .peers import Pinocchio
-from .sensor_accuracy import CAMERA_POSE, swinging
+from .sensor_accuracy import CAMERA_POSE, RATE, swinging
 from .timing import machine, race, table
 
 OURS = "ours"
-RATE = 30
+Times = dict[str, dict[str, float]]
+VIEWS = {"the table": look_at((0.9, 0.2, 1.3), (0.25, 0, 0)), "the room": CAMERA_POSE}
+
+
+def surroundings() -> list[Placed]:
+    """The room and four obstacles, none of them modelled."""
+    return ROOM + [(o.mesh, o.pose) for o in workload.obstacles(*workload.PLACES["Panda"])[2:]]
 
 
 class OctreePeer(Pinocchio):
@@ -43,40 +48,38 @@ class OctreePeer(Pinocchio):
         return min(map(self.pair_distance, range(len(self.pairs))))
 
 
-def measure(rounds: int, count: int = 300) -> dict[str, Any]:
-    """The Panda swings in an unmodelled room with four obstacles; the memory is full."""
-    robot, camera = robots.load("Panda"), Camera()
-    things = [(o.mesh, o.pose) for o in workload.obstacles(*workload.PLACES["Panda"])[2:]]
-    room = camera.render(CAMERA_POSE, ROOM + things)
+def intake(robot: Robot, pose: np.ndarray, rounds: int) -> tuple[Times, int]:
+    """The times for one frame of the swinging arm once the memory is full, and the voxels held."""
+    camera = Camera()
+    room = camera.render(pose, surroundings())
     qs = [swinging(robot, step / RATE) for step in range(RATE)]
-    frames = [
-        (q, camera.points(camera.render(CAMERA_POSE, placed_links(robot, q), room))) for q in qs
-    ]
+    frames = [(q, camera.points(camera.render(pose, placed_links(robot, q), room))) for q in qs]
     scene = Scene(robot, self_collision=False)
     sensor = Sensor(scene, "camera")
     steps = enumerate(itertools.cycle(frames + frames[::-1]))
 
-    def take_frames() -> None:
-        for step, (q, points) in itertools.islice(steps, 4):
+    def take_frames(count: int = 4) -> None:
+        for step, (q, points) in itertools.islice(steps, count):
             scene.set_joints(q)
-            sensor.update(points, CAMERA_POSE, step / RATE)
+            sensor.update(points, pose, step / RATE)
 
-    for _ in range(40):
-        take_frames()
-    in_world = apply(CAMERA_POSE, frames[0][1].reshape(-1, 3).astype(float))
-    in_world = in_world[np.isfinite(in_world[:, 0])]
+    take_frames(6 * RATE)
+    in_world = apply(pose, frames[0][1].reshape(-1, 3).astype(float))
+    assert np.isfinite(in_world).all(), "every pixel must have a return"
     builds = {
         OURS: take_frames,
         "Coal": lambda: [coal.makeOctree(in_world, 0.01) for _ in range(4)],
     }
-    races = {"taking in a frame": race(builds, 4, rounds)}
-    remembered = len(sensor.cloud)
+    return race(builds, 4, rounds), len(sensor.cloud)
 
-    # The queries see one frame without flying pixels, which would leave no configuration clear.
-    sensor.clear()
+
+def queries(robot: Robot, rounds: int, count: int = 300) -> dict[str, tuple[Times, int]]:
+    """Against one frame without flying pixels, which would leave no configuration clear."""
+    camera, scene = Camera(flying=0), Scene(robot, self_collision=False)
+    sensor = Sensor(scene, "camera")
     scene.set_padding("camera", 0.0)
-    scene.set_joints(qs[0])
-    sensor.update(Camera(flying=0).points(room), CAMERA_POSE, 0.0)
+    scene.set_joints(swinging(robot, 0))
+    sensor.update(camera.points(camera.render(CAMERA_POSE, surroundings())), CAMERA_POSE, 0.0)
     configurations = robot.random_configurations(count, seed=0)
     peer = OctreePeer(robot, configurations, sensor.cloud.points)
     colliding, peers = scene.check_configurations(configurations), peer.one_by_one(True)
@@ -84,7 +87,7 @@ def measure(rounds: int, count: int = 300) -> dict[str, Any]:
         assert np.mean(np.array(call(), dtype=bool) == colliding) > 0.97, f"{name} disagrees"
     each = list(configurations)
     verdicts = {OURS: lambda: [scene.is_colliding(q) for q in each]} | peers
-    races["verdict"] = race(verdicts, count, rounds)
+    races = {"verdict": race(verdicts, count, rounds)}
 
     clear = np.flatnonzero(~colliding)[:2].tolist()
 
@@ -100,35 +103,31 @@ def measure(rounds: int, count: int = 300) -> dict[str, Any]:
     races["distance"] = race(distances, len(clear), 1)  # Coal takes seconds for each
     # A ball reaches up to 3.7 mm past its cell.
     assert np.allclose(found["ours"], found["peer"], rtol=0, atol=0.004), found
-    return {
-        "points": {
-            "returns": len(in_world),
-            "remembered": remembered,
-            "one frame": len(sensor.cloud),
-        },
-        "share_colliding": float(colliding.mean()),
-        "microseconds": races,
-    }
+    return {name: (times, len(sensor.cloud)) for name, times in races.items()}
 
 
-def report(result: dict[str, Any]) -> str:
+def report(results: dict[str, tuple[Times, int]]) -> str:
     rows = []
-    for query, times in result["microseconds"].items():
+    for task, (times, voxels) in results.items():
         medians = {name: time["median"] for name, time in times.items()}
         ours = medians.pop(OURS)
-        peer = min(medians, key=medians.__getitem__)
-        rows.append(
-            [query, f"{ours:,.1f}", peer, f"{medians[peer]:,.1f}", f"{medians[peer] / ours:.1f}"]
-        )
-    points = ", ".join(f"{count:,} {kind}" for kind, count in result["points"].items())
-    header = ["Depth camera", "Ours, µs", "Fastest peer", "Its µs", "Times faster"]
-    return f"{table(header, rows)}\n\nPoints: {points}; {result['share_colliding']:.0%} collide."
+        peer = min(medians.values())
+        rows.append([task, f"{voxels:,}", f"{ours:,.1f}", f"{peer:,.1f}", f"{peer / ours:.1f}"])
+    return table(["Depth camera", "Voxels", "Ours, µs", "Coal, µs", "Times faster"], rows)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
-    print(machine(), report(measure(parser.parse_args().rounds)), sep="\n\n")
+    parser.add_argument("--part", choices=["frames", "queries"])
+    options, robot = parser.parse_args(), robots.load("Panda")
+    results = {}
+    if options.part != "queries":
+        for view, pose in VIEWS.items():
+            results[f"taking in a frame of {view}"] = intake(robot, pose, options.rounds)
+    if options.part != "frames":
+        results |= queries(robot, options.rounds)
+    print(machine(), report(results), sep="\n\n")
 
 
 if __name__ == "__main__":
