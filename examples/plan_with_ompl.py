@@ -35,32 +35,35 @@ class ProvedMotions(base.MotionValidator):
 
     def __init__(self, information: base.SpaceInformation, scene: Scene) -> None:
         super().__init__(information)
-        self._scene = scene
+        self._scene, self._count = scene, len(scene.joints)
 
     def checkMotion(self, start: base.State, end: base.State) -> bool:
-        return not self._scene.check_motion(joints(start), joints(end)).colliding
+        ends = (joints(state, self._count) for state in (start, end))
+        return not self._scene.check_motion(*ends).colliding
 
 
-def joints(state: base.State) -> list[float]:
-    return [state[i] for i in range(len(START))]
+def joints(state: base.State, count: int) -> list[float]:
+    return [state[i] for i in range(count)]
 
 
-def plan(scene: Scene, seconds: float = 30.0) -> np.ndarray:
-    """Waypoints from START to GOAL."""
-    space, bounds = base.RealVectorStateSpace(len(START)), base.RealVectorBounds(len(START))
-    for i, (low, high) in enumerate(scene.robot.joint_limits):
+def plan(scene: Scene, first: np.ndarray, last: np.ndarray, seconds: float = 30.0) -> np.ndarray:
+    """Waypoints from the joint values `first` to `last`."""
+    count = len(first)
+    space, bounds = base.RealVectorStateSpace(count), base.RealVectorBounds(count)
+    limits = np.nan_to_num(scene.robot.joint_limits, posinf=2 * np.pi, neginf=-2 * np.pi)
+    for i, (low, high) in enumerate(limits):
         bounds.setLow(i, low)
         bounds.setHigh(i, high)
     space.setBounds(bounds)
 
     setup = geometric.SimpleSetup(space)
     information = setup.getSpaceInformation()
-    setup.setStateValidityChecker(lambda state: not scene.is_colliding(joints(state)))
+    setup.setStateValidityChecker(lambda state: not scene.is_colliding(joints(state, count)))
     information.setMotionValidator(ProvedMotions(information, scene))
     setup.setPlanner(geometric.RRTConnect(information))
     start, goal = space.allocState(), space.allocState()
-    for i in range(len(START)):
-        start[i], goal[i] = START[i], GOAL[i]
+    for i in range(count):
+        start[i], goal[i] = first[i], last[i]
     setup.setStartAndGoalStates(start, goal)
 
     setup.solve(seconds)
@@ -68,13 +71,13 @@ def plan(scene: Scene, seconds: float = 30.0) -> np.ndarray:
         raise SystemExit("no path was found")
     path = setup.getSolutionPath()
     setup.getPathSimplifier().reduceVertices(path)
-    return np.array([joints(state) for state in path.getStates()])
+    return np.array([joints(state, count) for state in path.getStates()])
 
 
 if __name__ == "__main__":
     util.setLogLevel(util.LOG_WARN)
     cell = make_scene()
     print("straight line:", cell.check_motion(START, GOAL))
-    waypoints = plan(cell)
+    waypoints = plan(cell, START, GOAL)
     print(f"planned, {len(waypoints)} waypoints:", cell.check_path(waypoints))
     np.savetxt("path.csv", waypoints, delimiter=",")

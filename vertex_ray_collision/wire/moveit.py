@@ -80,8 +80,8 @@ class RobotState(NamedTuple):
 
     @property
     def has_joints(self) -> bool:
-        """Whether it names any joint. MoveIt keeps the attached objects if it does not."""
-        return bool(self.joint_names or self.multi_dof_names)
+        """Whether it has any joint. MoveIt keeps the attached objects if it does not."""
+        return any([self.joint_names, self.positions, self.multi_dof_names, self.multi_dof_transforms])
 
 
 class FixedFrame(NamedTuple):

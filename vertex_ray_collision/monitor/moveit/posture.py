@@ -82,7 +82,7 @@ class Posture:
     @cached_property
     def _transforms(self) -> dict[str, Floats]:
         """The message's transforms for planar and floating joints, by joint."""
-        if (state := self._state) is None or not state.multi_dof_names:
+        if (state := self._state) is None or not (state.multi_dof_names or state.multi_dof_transforms):
             return {}
         if len(state.multi_dof_names) != len(state.multi_dof_transforms):
             raise VertexRayError("its multi_dof_joint_state must have one transform for each name")

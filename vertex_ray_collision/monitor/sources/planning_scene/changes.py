@@ -27,7 +27,7 @@ _MOST_WAITING = 20_000  # messages
 _MANY_OBJECTS = 200  # a message with a longer list is read beside the ticks
 _STEPS_PER_DELIVERY = 200  # objects or messages, which is some 15 ms of work
 _FRAME_PATIENCE = SECOND // 2  # for TF to give a frame, which may have been sent just before
-_REORDERING = SECOND  # how much later than one on another topic a message may arrive
+_REORDERING = SECOND // 4  # how much later than one on another topic a message may arrive
 _MOST_REORDERED = 50
 
 

@@ -1,0 +1,100 @@
+"""The booleans while a large object arrives, and while validity requests come without a pause."""
+
+import argparse
+import time
+from collections.abc import Callable
+
+import numpy as np
+from moveit_msgs.msg import CollisionObject
+from moveit_msgs.srv import GetStateValidity
+from rclpy.serialization import serialize_message
+from std_msgs.msg import Bool
+
+from tools.moveit_messages import build, mesh, solid, validity_request
+from tools.rig import Rig
+from vertex_ray_collision import Mesh, Robot
+from vertex_ray_collision.geometry.poses import inverse
+from vertex_ray_collision.wire.cdr import HEADER_SIZE
+
+from . import robots
+from .timing import machine, table
+
+_NODE = "vertex_ray_collision"
+_READY = [0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785, 0.02]
+
+
+def hoop(radius: float) -> Mesh:
+    """A torus of 50,000 triangles."""
+    u, v = np.meshgrid(*(np.arange(n) * 2 * np.pi / n for n in (250, 100)), indexing="ij")
+    across = radius + 0.05 * np.cos(v)
+    vertices = np.stack([across * np.cos(u), across * np.sin(u), 0.05 * np.sin(v)], axis=-1)
+    a = np.arange(u.size).reshape(u.shape)
+    b, c, d = np.roll(a, -1, 0), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 1)
+    return Mesh(vertices.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=20)
+    seconds, urdf = parser.parse_known_args()[0].seconds, robots.URDFS["Panda"]
+    srdf = urdf.parents[1] / "srdf" / "panda.srdf"
+    robot = Robot.load(urdf, srdf, [robots.SHARE])
+    large = serialize_message(
+        build(CollisionObject, mesh("hoop", hoop(0.7), (0, 0, 0.4), robot.root))
+    )
+    requests = [
+        validity_request(dict(zip(robot.joint_names, q, strict=True)))
+        for q in robot.random_configurations(500, seed=0).tolist()
+    ]
+    flags: list[tuple[float, int]] = []
+    rows = []
+    with Rig() as rig:
+        links = robot.link_poses(_READY)
+        for joint in robot.description.joints:
+            rig.frames[joint.child] = (
+                joint.parent,
+                inverse(links[joint.parent]) @ links[joint.child],
+            )
+        files = {"robot_description": str(urdf), "robot_description_semantic": str(srdf)}
+        paths = [str(robots.SHARE)]
+        rig.launch({**files, "package_paths": paths, "rate": 100, "planning_scene": "own"})
+
+        def note(message: bytes) -> None:
+            flags.append((time.perf_counter(), message[HEADER_SIZE]))
+
+        def measure(label: str, work: Callable[[], str]) -> None:
+            first = len(flags) - 1
+            outcome = work()
+            gaps = np.diff([when for when, _ in flags[first:]])
+            rows.append([label, f"{1 / gaps.mean():.0f}", f"{1e3 * gaps.max():.0f}", outcome])
+
+        def send_object() -> str:
+            start = time.perf_counter()
+            objects.publish(large)
+            rig.until(lambda: flags[-1][1])
+            rig.until(lambda: not flags[-1][1])
+            return f"checked after {1e3 * (time.perf_counter() - start):.0f} ms"
+
+        def ask() -> str:
+            start, answers = time.perf_counter(), []
+            while time.perf_counter() - start < seconds:
+                future = client.call_async(requests[len(answers) % len(requests)])
+                rig.until(future.done)
+                answers.append(future.result().valid)
+            return f"{len(answers) / seconds:.0f} answers a second, {np.mean(answers):.0%} valid"
+
+        rig.node.create_subscription(Bool, f"{_NODE}/in_collision", note, 100, raw=True)
+        objects = rig.publisher(CollisionObject, "collision_object")
+        objects.publish(
+            build(CollisionObject, solid("table", [2, 2, 0.1], (0, 0, -0.06), robot.root))
+        )
+        client = rig.node.create_client(GetStateValidity, f"{_NODE}/check_state_validity")
+        rig.until(lambda: client.service_is_ready() and flags and not flags[-1][1])
+        rig.wait(0.5)
+        measure("a 50,000-triangle object arrives", send_object)
+        measure("validity requests, each after the last answer", ask)
+    print(machine(), table(["While", "Booleans a second", "Longest gap, ms", ""], rows), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
