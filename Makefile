@@ -47,12 +47,14 @@ bench: setup
 bench-node: setup $(VENV)/moveit.done
 	$(BIN)/python -m benchmarks.node_load $(ARGS)
 	$(BIN)/python -m benchmarks.node_obstacles
+	$(BIN)/python -m benchmarks.moveit_load
 
 accuracy: setup
 	$(BIN)/python -m benchmarks.pair_accuracy
 	$(BIN)/python -m benchmarks.depth_accuracy
 	$(BIN)/python -m benchmarks.solid_accuracy
 	$(BIN)/python -m benchmarks.motion_accuracy
+	$(BIN)/python -m benchmarks.spline_accuracy
 	$(BIN)/python -m benchmarks.large_mesh
 
 simulate: setup

@@ -35,8 +35,8 @@ def hoop(radius: float) -> Mesh:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20)
-    seconds, urdf = parser.parse_known_args()[0].seconds, robots.URDFS["Panda"]
+    parser.add_argument("--seconds", type=float, default=10)
+    seconds, urdf = parser.parse_args().seconds, robots.URDFS["Panda"]
     srdf = urdf.parents[1] / "srdf" / "panda.srdf"
     robot = Robot.load(urdf, srdf, [robots.SHARE])
     large = serialize_message(

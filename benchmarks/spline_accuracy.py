@@ -54,7 +54,7 @@ def compare(scene: Scene, order: int, count: int, seed: int) -> Counter[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=500)
+    parser.add_argument("--count", type=int, default=200)
     count, scene, rows = parser.parse_args().count, cell(), []
     for order, name in ((1, "cubic"), (2, "quintic")):
         outcomes = compare(scene, order, count, seed=order)

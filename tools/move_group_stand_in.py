@@ -89,5 +89,6 @@ class MoveGroup:
             response.scene = self._full()
         elif components & _OBJECT_NAMES:
             names = [{"id": id} for id in self.world]
-            response.scene = build(PlanningScene, {"world": {"collision_objects": names}})
+            listed = {"world": {"collision_objects": names}, "robot_state": self._state()}
+            response.scene = build(PlanningScene, listed)
         return response

@@ -7,13 +7,15 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 from rclpy.serialization import serialize_message
 from support.moveit import BENT, START, SceneRig
 
-from tools.moveit_messages import KINDS, build, solid
+from tools.moveit_messages import KINDS, REMOVE, build, solid
 from vertex_ray_collision.monitor.inputs import Loss
 from vertex_ray_collision.monitor.sources.planning_scene.follow import EVERYTHING, SERVICE, TOPIC
 
 CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")
 ADDED = {"is_diff": True, "world": {"collision_objects": [CRATE]}}
 WITH_CRATE = START | {"world": ADDED["world"]}
+HELD = {"link_name": "hand", "object": solid("crate", [0.01] * 3, (1, 0, 0), "hand")}
+HOLDING = START | {"robot_state": START["robot_state"] | {"attached_collision_objects": [HELD]}}
 
 
 class Follower(SceneRig):
@@ -91,6 +93,32 @@ def test_an_object_that_came_without_a_diff_is_noticed():
     rig.served(1)
     assert "unknown" in rig.served(3, WITH_CRATE)
     assert rig.pairs_at(BENT) == [["crate", "fore"]]
+
+
+@pytest.mark.parametrize(("before", "after"), [(START, HOLDING), (HOLDING, START)])
+def test_a_grasp_or_a_release_without_a_diff_is_noticed(before, after):
+    rig = Follower()
+    rig.served(1, before)
+    assert "unknown" in rig.served(3, after)
+    assert ("crate" in rig.tick().snapshot) == (after is HOLDING)
+
+
+def test_a_held_object_and_a_world_object_of_one_id_both_stay():
+    rig = Follower()
+    rig.served(0.1, HOLDING)
+    echo = {"object": {"id": "crate", "operation": REMOVE}}
+    for attached, diff in (([HELD, echo], ADDED), ([HELD], {"is_diff": True})):
+        state = {"is_diff": True, "attached_collision_objects": attached}
+        verdict = rig.publish(TOPIC, diff | {"robot_state": state}, "a")
+        assert verdict.state == "clear"
+        assert "crate" in verdict.snapshot
+        assert "crate (attached)" in verdict.snapshot
+
+
+def test_a_move_group_that_hangs_after_its_first_scene_is_unknown():
+    rig = Follower()
+    assert rig.publish(TOPIC, START, "a").state == "clear"
+    assert rig.states(3.2)[-1] == "unknown"
 
 
 def test_two_living_move_groups_contradict_each_other():

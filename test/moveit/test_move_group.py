@@ -1,5 +1,6 @@
 """`follow` through the real node, against a stand-in for move_group."""
 
+import re
 import sys
 
 import pytest
@@ -8,11 +9,13 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 
 from moveit_msgs.msg import JointConstraint
 from moveit_msgs.srv import GetStateValidity
+from support import ROOT
 from support.moveit import BENT, RECORDED, START, UPRIGHT, frames_at
 
 from tools.move_group_stand_in import MoveGroup
 from tools.moveit_messages import solid, validity_request
 
+PAGE = (ROOT / "docs" / "moveit.md").read_text()
 CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")  # where the bent forearm would be
 BEAM = solid("beam", [0.1] * 3, (0, 0, 0.65), "base")  # through the upright forearm
 PART = [0.01, 0.1, 0.02]  # across both fingers
@@ -21,7 +24,8 @@ PART = [0.01, 0.1, 0.02]  # across both fingers
 def test_a_late_start_a_grasp_a_release_a_crash_and_a_restart(rig):
     rig.frames = frames_at(UPRIGHT)
     move_group = MoveGroup(rig.node, RECORDED["srdf"], START, CRATE)
-    parameters = {"planning_scene": "follow", "planning_scene_timeout": 2.0}
+    (argument,) = re.findall(r"collision.launch.py (\w+):=(\w+)", PAGE)
+    parameters = dict([argument, ("planning_scene_timeout", 2.0)])
     node = rig.start({"robot_description": RECORDED["urdf"], **parameters})
     node.reaches("clear")
 
@@ -30,7 +34,12 @@ def test_a_late_start_a_grasp_a_release_a_crash_and_a_restart(rig):
         answer = rig.call(GetStateValidity, f"{node.name}/check_state_validity", **fields)
         return answer.valid, [(c.contact_body_1, c.contact_body_2) for c in answer.contacts]
 
-    assert ask(validity_request(BENT)) == (False, [("fore", "crate")])
+    (recipe,) = re.findall(r"```py\n(.*?)```", PAGE, re.DOTALL)
+    client = rig.run(
+        [sys.executable, "-c", recipe, *rig.ros_arguments()]
+    )
+    rig.until(lambda: client.popen.poll() is not None)
+    assert client.log.startswith("not valid\nfore crate 0.07")
     assert ask(validity_request(BENT, "gripper")) == (True, [])  # a group of the latched SRDF
     constrained = validity_request(UPRIGHT)
     constrained.constraints.joint_constraints = [JointConstraint(joint_name="turn")]

@@ -72,6 +72,49 @@ def test_a_fault_goes_with_its_object_through_a_grasp_and_a_release():
     assert rig.publish(OBJECT, removal("crate")).state == "clear"
 
 
+def test_a_failed_grasp_is_not_cured_by_the_removal_that_comes_with_it():
+    rig = SceneRig()
+    state = {"is_diff": True, "attached_collision_objects": [{"link_name": "hnd", "object": CRATE}]}
+    world = {"collision_objects": [removal("crate")]}
+    rig.publish(SCENE, {"is_diff": True, "robot_state": state, "world": world})
+    assert "did you mean 'hand'" in rig.why()
+    assert rig.publish(ATTACHED, {"object": removal("crate")}).state == "clear"
+
+
+def test_an_append_that_drops_a_world_object_is_unknown():
+    rig = SceneRig()
+    rig.publish(OBJECT, CRATE)
+    rig.publish(ATTACHED, {"link_name": "hand", "object": CRATE | {"operation": APPEND}})
+    assert "drops the world object" in rig.why()
+
+
+def test_tf_outranks_a_fixed_frame_except_in_that_frames_own_message():
+    rig, on_cart = SceneRig(), CRATE | {"header": {"frame_id": "cart"}}
+    rig.frames["cart"] = "base", at(0)
+    away = {"translation": {"x": 5}}
+    cart = {"header": {"frame_id": "cart"}, "child_frame_id": "base", "transform": away}
+    world = {"collision_objects": [on_cart]}
+    rig.publish(SCENE, {"is_diff": True, "fixed_frame_transforms": [cart], "world": world})
+    assert rig.pairs_at(BENT) == []
+    rig.publish(OBJECT, on_cart)
+    assert rig.pairs_at(BENT) == HIT
+
+
+def test_a_subframes_name_may_hold_a_slash():
+    rig = SceneRig()
+    subframe = {"subframe_names": ["x/y"], "subframe_poses": [position(-5)]}
+    rig.publish(OBJECT, solid("a/b", [0.1] * 3, (5, 0, 0), "base") | subframe)
+    rig.publish(OBJECT, CRATE | {"header": {"frame_id": "a/b/x/y"}})
+    assert rig.pairs_at(BENT) == HIT
+
+
+def test_messages_in_an_unknown_frame_wait_for_it_side_by_side():
+    rig = SceneRig()
+    rig.states(2, lambda: rig.queue(OBJECT, CRATE | {"header": {"frame_id": "nowhere"}}))
+    rig.queue(OBJECT, CRATE)
+    assert rig.states(0.6)[-1] == "clear"
+
+
 def test_removing_what_is_not_there_is_harmless():
     rig = SceneRig()
     assert rig.publish(OBJECT, removal("ghost")).state == "clear"
@@ -166,6 +209,8 @@ def test_a_lost_or_unreadable_message_is_unknown_until_a_full_scene(topic):
         fault()
         assert rig.publish(OBJECT, CRATE).state == "unknown"
         assert "send a full scene" in rig.why()
+        stateless = rig.publish(SCENE, START | {"robot_state": {}})  # it keeps what is attached
+        assert stateless.state == ("clear" if topic == OBJECT else "unknown")
         assert rig.publish(SCENE, START).state == "clear"
 
 

@@ -78,3 +78,18 @@ def test_a_xacro_file_with_arguments(rig):
     robot = [f"urdf:={path}", "xacro_args:=side:=2", "y_up:=true"]
     launch = rig.run([*command, "rviz:=false", "namespace:=left", *robot])
     Checker(rig, launch, "left").reaches("collision", "a wall")
+
+
+def test_one_argument_follows_move_group(rig):
+    pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
+    from support.moveit import BENT, RECORDED, START, frames_at
+
+    from tools.move_group_stand_in import MoveGroup
+    from tools.moveit_messages import solid
+
+    Path("arm.urdf").write_text(RECORDED["urdf"])
+    rig.frames = frames_at(BENT)
+    MoveGroup(rig.node, RECORDED["srdf"], START, solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base"))
+    where = ["urdf:=arm.urdf", f"namespace:={rig.namespace}", "namespaced_tf:=true"]
+    launch = rig.run([*documented("docs/moveit.md", "ros2 launch"), *where])
+    Checker(rig, launch, "").reaches("collision", "fore crate")

@@ -15,6 +15,8 @@ from .framed_scene import FramedScene
 from .inputs import Message, Publisher, Request
 from .verdict import Cause
 
+_MOST_LOOKUPS = 16  # that are kept, since finding their paths costs more than using them
+
 
 @dataclass(slots=True)
 class Time:
@@ -54,6 +56,7 @@ class Context:
     buffer: Buffer = field(default_factory=Buffer)
     publishers: dict[str, tuple[Publisher, ...]] = field(default_factory=dict)
     requests: list[Request] = field(default_factory=list)
+    _lookups: dict[object, Lookup] = field(default_factory=dict, init=False)
 
     @property
     def timeout(self) -> int:
@@ -74,7 +77,12 @@ class Context:
             links: The robot's frames, by the names that the result has for them.
             others: Further frames, likewise.
         """
-        lookup = Lookup(self.buffer, fixed, list(links.values()), list(others.values()))
+        key = fixed, tuple(links.values()), tuple(others.values())
+        if key not in self._lookups:
+            if len(self._lookups) >= _MOST_LOOKUPS:
+                self._lookups.clear()
+            self._lookups[key] = Lookup(self.buffer, *key)
+        lookup = self._lookups[key]
         located = lookup.locate(self.time.now, self.longest_age)
         poses, gaps, _ = lookup.newest() or located
         return {name: poses[row] for row, name in enumerate([*links, *others]) if row not in gaps}

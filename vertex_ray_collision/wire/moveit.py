@@ -81,7 +81,9 @@ class RobotState(NamedTuple):
     @property
     def has_joints(self) -> bool:
         """Whether it has any joint. MoveIt keeps the attached objects if it does not."""
-        return any([self.joint_names, self.positions, self.multi_dof_names, self.multi_dof_transforms])
+        return any(
+            [self.joint_names, self.positions, self.multi_dof_names, self.multi_dof_transforms]
+        )
 
 
 class FixedFrame(NamedTuple):

@@ -31,6 +31,7 @@ class Model:
     """Does with a message what MoveIt does. Where that would drop or guess, it notes a fault.
 
     Attributes:
+        is_copy: Whether the messages are move_group's reports of its scene, and no commands.
         planning_frame: As the last fixed frame in a message had it, if there was one.
         matrix: None until a message sets or changes it.
         faults: The reasons, by what they concern and its id.
@@ -38,7 +39,8 @@ class Model:
         lacked_frame: Whether a fault since then was for a frame that TF may yet give.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, is_copy: bool = False) -> None:
+        self.is_copy = is_copy
         self.world: dict[str, SceneObject] = {}
         self.attached: dict[str, SceneObject] = {}
         self.fixed_frames: dict[str, Floats] = {}
@@ -69,13 +71,14 @@ class Model:
             return IDENTITY
         if name in posture.robot.description.links:
             return posture.link(name)
-        id, _, subframe = name.rpartition("/")
+        splits = [(name[:i], name[i + 1 :]) for i, mark in enumerate(name) if mark == "/"]
         for objects in (self.attached, self.world):
             if name in objects:
                 return self._placed(objects[name], posture)
-            if id in objects and subframe in objects[id].subframes:
-                return self._placed(objects[id], posture) @ objects[id].subframes[subframe]
-        for frames in (self.fixed_frames, posture.seen):
+            for id, subframe in splits:
+                if id in objects and subframe in objects[id].subframes:
+                    return self._placed(objects[id], posture) @ objects[id].subframes[subframe]
+        for frames in (posture.frames, posture.seen, self.fixed_frames):
             if name in frames:
                 return frames[name]
         if not name:
@@ -91,12 +94,14 @@ class Model:
             with suppress(VertexRayError):  # whatever is placed in it then gets the fault
                 if frame.planning_frame == planning_frame(posture.robot):
                     self.fixed_frames[frame.name] = pose_of(frame.pose)
+                    posture.frames[frame.name] = self.fixed_frames[frame.name]
+        lists_attached = not state.is_diff and (state.has_joints or not posture.robot.joint_names)
         if state.has_joints and not state.is_diff:
             self.changed |= dict.fromkeys(self.attached)
             self.attached = {}
         if is_full or (state.has_joints and not state.is_diff):
             self._forgive(ATTACHED, DETACHED, keep=self.attached)
-        for attached in state.attached:
+        for attached in _without_echoes(state.attached) if self.is_copy else state.attached:
             if state.is_diff or attached.object.operation == Operation.ADD:
                 self.apply_attached(attached, posture)
             elif attached.object.operation != Operation.REMOVE:
@@ -113,7 +118,9 @@ class Model:
         if is_full:
             self.changed |= dict.fromkeys(self.world)
             self.world = {}
-            self._forgive(WORLD, MOVED, LOST, LOST_OBJECTS)
+            self._forgive(WORLD, MOVED, LOST_OBJECTS)
+        if is_full and lists_attached:
+            self._forgive(LOST)
         for message in scene.objects:
             self.apply_object(message, posture)
             yield
@@ -140,6 +147,8 @@ class Model:
         id, operation = message.object.id, message.object.operation
         if operation != Operation.REMOVE:
             inherited = None if any(message.object.shapes) else self._fault_in_world(id)
+            if operation == Operation.APPEND and id in self.world:
+                inherited = "APPEND drops the world object of that id; attach that with ADD first"
             with self._noting(ATTACHED, id, clears=operation == Operation.ADD):
                 self._attach(message, posture)
                 if inherited:
@@ -187,8 +196,6 @@ class Model:
         if gone and (matrix := self.matrix_for(robot)):
             self.matrix = self.matrix if (rest := matrix.without(gone)) is matrix else rest
         self._forgive(WORLD, MOVED, LOST_OBJECTS, keep=[OCTOMAP], only=id)
-        if id:
-            self._forgive(ATTACHED, keep=self.attached, only=id)
 
     def _attach(self, message: AttachedObject, posture: Posture) -> None:
         given, id = message.object, message.object.id
@@ -210,10 +217,12 @@ class Model:
                 subframes={**old.subframes, **new.subframes},
                 touch_links=old.touch_links | new.touch_links,
             )
-        self._put(id, None)
-        for kind in (WORLD, MOVED, DETACHED):
-            self.faults.pop((kind, id), None)
-        self.attached[id] = new
+        if not (self.is_copy and id in self.attached):  # move_group lists each again and again
+            self._put(id, None)
+            self.faults.pop((WORLD, id), None)
+            self.faults.pop((MOVED, id), None)
+        self.faults.pop((DETACHED, id), None)
+        self.attached[id], self.changed[id] = new, None
 
     def in_link(self, message: CollisionObject, link: str, posture: Posture) -> SceneObject:
         """Return the object that a message describes, posed in a link's frame."""
@@ -276,6 +285,14 @@ class Model:
         else:
             if clears:
                 self.faults.pop((kind, id), None)
+
+
+def _without_echoes(attached: list[AttachedObject]) -> list[AttachedObject]:
+    """move_group adds a REMOVE for each changed world object's id, even if that stays attached."""
+    held = {one.object.id for one in attached if one.object.operation == Operation.ADD}
+    return [
+        a for a in attached if a.object.operation != Operation.REMOVE or a.object.id not in held
+    ]
 
 
 def _check_adds(operation: int) -> None:

@@ -30,12 +30,16 @@ class Posture:
     Args:
         seen: The poses that TF gives, in the planning frame, by link or frame.
         state: The message's own joint values, if it has any.
+
+    Attributes:
+        frames: The message's own fixed frames, which outrank TF.
     """
 
     def __init__(
         self, robot: Robot, seen: Mapping[str, Floats], state: RobotState | None = None
     ) -> None:
         self.robot, self.seen = robot, seen
+        self.frames: dict[str, Floats] = {}
         self._state = state if state and state.has_joints else None
 
     def link(self, name: str) -> Floats:
@@ -82,7 +86,9 @@ class Posture:
     @cached_property
     def _transforms(self) -> dict[str, Floats]:
         """The message's transforms for planar and floating joints, by joint."""
-        if (state := self._state) is None or not (state.multi_dof_names or state.multi_dof_transforms):
+        if (state := self._state) is None or not (
+            state.multi_dof_names or state.multi_dof_transforms
+        ):
             return {}
         if len(state.multi_dof_names) != len(state.multi_dof_transforms):
             raise VertexRayError("its multi_dof_joint_state must have one transform for each name")

@@ -20,7 +20,7 @@ class PlanningSceneSource(Source):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.changes = Changes(context, restarts=self.follows)
+        self.changes = Changes(context, is_copy=self.follows)
         self._installer = Installer(context)
         self._frame = ""  # the planning frame that the objects were placed in
 

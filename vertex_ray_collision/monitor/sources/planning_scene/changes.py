@@ -40,24 +40,24 @@ class _Change:
     reading: Future[Content] | None = None
     content: Content | None = None
     seen: dict[str, Floats] | None = None  # its frames, as TF had them when it arrived
-    deadline: int | None = None  # the steady time until which it waits for a frame
+    deadline: int = 0  # the steady time until which it waits for a frame
 
 
 class Changes:
     """Applies each message to a copy of the model, so `model` is always whole and never changes.
 
     Args:
-        restarts: Whether the full scene that makes up for a loss starts from nothing. MoveIt's own
-            rules let paddings, frames and attached objects outlast it.
+        is_copy: Whether the messages are move_group's reports. The full scene that makes up for a
+            loss then starts from nothing; MoveIt's rules would let paddings and frames outlast it.
 
     Attributes:
         changed: The ids of the objects that have changed. Whoever uses them removes them.
     """
 
-    def __init__(self, context: Context, restarts: bool) -> None:
-        self.model = Model()
+    def __init__(self, context: Context, is_copy: bool) -> None:
+        self.model = Model(is_copy)
         self.changed: dict[str, None] = {}
-        self._context, self._restarts = context, restarts
+        self._context = context
         self._waiting: deque[_Change] = deque()
         self._unlocated: list[_Change] = []
         self._work: tuple[Model, Iterator[None]] | None = None  # on the first that waits
@@ -124,6 +124,7 @@ class Changes:
             if frames not in found:
                 found[frames] = self._look_up(frames, robot) if frames else {}
             change.seen = found[frames]
+            change.deadline = change.deadline or self._context.time.steady + _FRAME_PATIENCE
 
     def _look_up(self, frames: frozenset[str], robot: Robot) -> dict[str, Floats]:
         links, name = self._context.scene.link_frames, planning_frame(robot)
@@ -139,20 +140,18 @@ class Changes:
                 isinstance(change.content, moveit.PlanningScene) and not change.content.is_diff
             )
             model = self.model.copy()
-            if self._restarts and is_full and (LOST, "") in model.faults:
-                model = Model()
+            if model.is_copy and is_full and (LOST, "") in model.faults:
+                model = Model(is_copy=True)
                 model.changed = dict.fromkeys([*self.model.world, *self.model.attached])
             self._work = model, _apply(change, model, robot)
         model, steps = self._work
         if next(steps, True) is None:
             return True
-        self._work, now = None, self._context.time.steady
-        if model.lacked_frame:
-            change.deadline = change.deadline or now + _FRAME_PATIENCE
-            if now < change.deadline:
-                change.seen = None
-                self._unlocated.insert(0, change)
-                return False
+        self._work = None
+        if model.lacked_frame and self._context.time.steady < change.deadline:
+            change.seen = None
+            self._unlocated.insert(0, change)
+            return False
         self._waiting.popleft()
         if change.message.sent:
             self._recent.append((change, self.model))

@@ -1,5 +1,6 @@
 """`planning_scene: follow`: a copy of the scene that a running move_group keeps."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ....errors import listed
@@ -14,11 +15,13 @@ from ...verdict import Cause
 from .base import SUBJECT, PlanningSceneSource
 
 TOPIC, SERVICE = "monitored_planning_scene", "get_planning_scene"
-EVERYTHING, SETTINGS, OBJECT_NAMES = 1023, 1, 8  # as PlanningSceneComponents numbers them
+# As PlanningSceneComponents numbers them. Attached objects always come with their shapes.
+EVERYTHING, SETTINGS, IDS = 1023, 1, 4 | 8
 
 _PROBE_PERIOD = SECOND // 4
 _NAMES_PERIOD = SECOND
-_MOST_NAMES = 200  # with more objects, listing them costs move_group too much
+_SLOW_NAMES_PERIOD = 10 * SECOND  # for a scene that takes long to list
+_MOST_NAMES, _MOST_TRIANGLES = 200, 5000
 _FIRST_PATIENCE, _LONGEST_PATIENCE = SECOND, 16 * SECOND  # for an answer, before asking again
 _SUSPICIOUS_SILENCE = 3 * SECOND // 5
 
@@ -50,7 +53,7 @@ class FollowedScene(PlanningSceneSource):
         self._question: _Question | None = None
         self._count, self._patience = 0, _FIRST_PATIENCE
         self._asked_at = self._named_at = -_NAMES_PERIOD
-        self._heard_at: int | None = None  # None until this move_group has answered
+        self._heard_at: int | None = None  # None until this move_group has been asked
         self._living: set[str] = set()
         self._presumed_dead: set[str] = set()
         self._usual_names: frozenset[str] | None = None  # as of the last full scene or agreement
@@ -131,11 +134,19 @@ class FollowedScene(PlanningSceneSource):
         if self._question or not is_served or now - self._asked_at < _PROBE_PERIOD:
             return
         components = EVERYTHING if is_lost else SETTINGS
-        if not is_lost and now - self._named_at >= _NAMES_PERIOD and len(model.world) < _MOST_NAMES:
-            components, self._named_at = OBJECT_NAMES, now
+        if not is_lost and self._are_names_due(now - self._named_at):
+            components, self._named_at = IDS, now
+        self._heard_at = self._heard_at or now
         self._count, self._asked_at = self._count + 1, now
         self._question = _Question(Request(self._count, components), now + self._patience)
         self.context.requests.append(self._question.request)
+
+    def _are_names_due(self, since: int) -> bool:
+        model = self.changes.model
+        triangles = sum(shape.cost for held in model.attached.values() for shape in held.shapes)
+        if len(model.world) >= _MOST_NAMES:
+            return False
+        return since >= (_SLOW_NAMES_PERIOD if triangles > _MOST_TRIANGLES else _NAMES_PERIOD)
 
     def _take_answer(self, question: _Question, data: bytes) -> None:
         self._question, self._patience = None, _FIRST_PATIENCE
@@ -144,9 +155,10 @@ class FollowedScene(PlanningSceneSource):
             # objects, so applying it again does no harm.
             for message in (Message(TOPIC, data), *question.since):
                 self.changes.add(message._replace(sent=0))
-        elif question.request.components == OBJECT_NAMES and self.changes.is_idle:
-            objects = moveit.planning_scene(Reader(data)).objects
-            self._compare(frozenset(one.id for one in objects) - {OCTOMAP})
+        elif question.request.components == IDS and self.changes.is_idle:
+            scene = moveit.planning_scene(Reader(data))
+            attached = (one.object.id for one in scene.state.attached)
+            self._compare(_names((one.id for one in scene.objects), attached))
 
     def _compare(self, names: frozenset[str]) -> None:
         """Notice objects that came or went without a diff. A diff has a second to catch up."""
@@ -160,4 +172,8 @@ class FollowedScene(PlanningSceneSource):
                 self.lose(TOPIC, "", f"no diff came for {listed(sorted(names ^ self._names()), 3)}")
 
     def _names(self) -> frozenset[str]:
-        return frozenset(self.changes.model.world) - {OCTOMAP}
+        return _names(self.changes.model.world, self.changes.model.attached)
+
+
+def _names(world: Iterable[str], attached: Iterable[str]) -> frozenset[str]:
+    return frozenset([*world, *(f"{id} (attached)" for id in attached)]) - {OCTOMAP}

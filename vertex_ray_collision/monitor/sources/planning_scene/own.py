@@ -10,7 +10,7 @@ class OwnScene(PlanningSceneSource):
     """Starts empty, with the SRDF's matrix. Nobody else holds the scene, so none can be asked."""
 
     topics = ("planning_scene", OBJECT_TOPIC, ATTACHED_TOPIC)
-    fix_for_loss = "send a full scene (is_diff false) on planning_scene"
+    fix_for_loss = "send a full scene on planning_scene, with the joints and neither is_diff set"
     _deaf_until = -1  # the steady time until which a new publisher may have been there all along
 
     def receive(self, message: Message) -> None:
