@@ -16,6 +16,28 @@ Vec3 center_of(const Shape& shape, uint32_t face) {
   return (a + b + c) * (1.0 / 3);
 }
 
+// Whether the shell's own wall runs around a point that lies before or behind its mouth. It does in
+// a tube, but not at the missing bore of a thin plate, whose inside is reached only through a slit.
+bool has_wall_around(const Shape& shape, const Mouth& mouth, const Vec3& point) {
+  constexpr int kRays = 8, kLeastHits = 6;
+  int hits = 0;
+  for (int i = 0; i < kRays; ++i) {
+    const Vec3 sideways = unit(cross(mouth.normal, spread_direction(i)));
+    const auto wall = queries().first_wall(shape, point, sideways);
+    hits += wall && shape.shells.roles[wall->face].shell == mouth.shell;
+  }
+  return hits >= kLeastHits;
+}
+
+bool ends_a_slender_tube(const Shape& shape, const Mouth& mouth) {
+  const double width = mouth.outline.width;
+  if (!mouth.outline.roundish() || width >= kSlenderCells * shape.enclosure->fill.cell_size())
+    return false;
+  const Vec3 step = mouth.normal * (kCoverShareOfMouth * width);
+  return has_wall_around(shape, mouth, mouth.center + step) ||
+         has_wall_around(shape, mouth, mouth.center - step);
+}
+
 // A mouth is open unless there is material just before or behind it.
 void find_open_mouths(Shape& shape) {
   std::vector<const Mouth*> open;
@@ -25,9 +47,8 @@ void find_open_mouths(Shape& shape) {
                          queries().contains(shape, mouth.center - step);
     if (!covered) open.push_back(&mouth);
   }
-  const double slender_width = kSlenderCells * shape.enclosure->fill.cell_size();
   for (const Mouth* mouth : open) {
-    const bool slender = mouth->outline.roundish() && mouth->outline.width < slender_width;
+    const bool slender = ends_a_slender_tube(shape, *mouth);
     shape.shells.list[mouth->shell].kind = slender ? ShellKind::kSlender : ShellKind::kOpen;
   }
 }
@@ -84,6 +105,8 @@ void find_enclosure(Shape& shape) {
   find_open_mouths(shape);  // with no winding yet, so that a cavity counts as closed
   shape.enclosure->winding = find_winding(shape);
   shape.solid = shape.solid || shape.enclosure->fill.encloses_any() || has_fine_material(shape);
+  // Only now, so that a narrow corner does not make a solid of a surface, such as a funnel.
+  shape.enclosure->fill.close_narrow_gaps();
   if (!shape.solid) shape.enclosure.reset();
 }
 

@@ -34,12 +34,21 @@ FloodFill::FloodFill(const std::vector<Vec3>& vertices, const std::vector<Face>&
     const Voxels free = ~walls.grown(pass.sealed);
     const Voxels flooded = free.reached_from(walls.margin());
     const Voxels rooms = ~(walls.grown(pass.room) | flooded | enclosed_);
+    if (pass.sealed == 1) outside_narrow_gaps_ = flooded;
     // A later pass gives up detail, so it counts only if it finds more.
     if (pass.sealed > 0 && rooms.empty()) continue;
     sealed_ = pass.sealed;
     outside_ = flooded;
     enclosed_ = enclosed_ | free.reached_from(rooms);
   }
+}
+
+void FloodFill::close_narrow_gaps() {
+  if (sealed_ == 0) {
+    outside_ = outside_narrow_gaps_;
+    sealed_ = 1;
+  }
+  outside_narrow_gaps_ = {};
 }
 
 }  // namespace vrc

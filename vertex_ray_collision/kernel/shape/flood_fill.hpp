@@ -14,6 +14,10 @@ class FloodFill {
   // The faces lie in a box of half extents `half` about the origin.
   FloodFill(const std::vector<Vec3>& vertices, const std::vector<Face>& faces, const Vec3& half);
 
+  // From now on, what lies behind a gap of up to about three cells is not outside, even if it is no
+  // wider than the gap.
+  void close_narrow_gaps();
+
   Space at(const Vec3& point) const {
     const Vec3 cell = to_cells(point);
     if (!outside_.covers(cell) || outside_.has(cell)) return Space::kOutside;
@@ -44,6 +48,7 @@ class FloodFill {
   int sealed_ = 0;  // cells by which the walls were thickened
   Vec3 center_;     // in cells
   Voxels outside_, enclosed_;
+  Voxels outside_narrow_gaps_;  // until close_narrow_gaps takes it
 };
 
 }  // namespace vrc
