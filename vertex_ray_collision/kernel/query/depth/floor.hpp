@@ -51,13 +51,25 @@ class FloorProof {
     // An escaping pair cannot be this many margins clear of its padding unnoticed.
     constexpr double kUnnoticed = 10;
     int crawls = 0;
-    for (double t = 0;;) {
+    std::optional<Side> side;
+    for (double t = 0, last = 0;;) {
       place_(t);
-      const auto gap = measure(max(reach_, 0) + 2 * margin_ + rates_.speed * (end - t), allowance);
+      const double near = std::abs(reach_) + 3 * margin_ + rates_.speed * (end - t);
+      const auto gap = measure(near, allowance);
+      if (gap && side && has_passed_through(*side, *gap)) return last;
       if (!gap || gap->distance > allowance.free) allowance = Allowance::usual(reach_, margin_);
-      if (!gap) return {};
-      if (gap->distance <= allowance.trip) return t;
-      if (t >= end) return {};
+      const bool may_slip = pair_.may_slip(max(allowance.floor, 0));
+      if (gap && gap->distance <= allowance.trip)
+        return may_slip && gap->distance < allowance.floor ? last : t;
+      if (t >= end) return gap && side && ends_past_the_middle(*side) ? last : kNever;
+      if (!gap && !may_slip) return {};
+      last = t;
+      if (!gap) {  // no face is in the way, but the end may lie behind a crack
+        side.reset();
+        t = end;
+        continue;
+      }
+      side = side_of(*gap, allowance);
       double longest = end - t;
       if (allowance.is_escaping())
         longest = min(longest, (reach_ + kUnnoticed * margin_ - gap->distance) / rates_.speed);
@@ -72,6 +84,45 @@ class FloorProof {
   }
 
  private:
+  static constexpr std::optional<double> kNever{};
+
+  // The side from which two bodies meet. Thin ones can change sides without ever being deep.
+  struct Side {
+    Vec3 normal;
+    Vec3 on_a, on_b;  // each in the frame of its body's first shape
+    double distance;
+  };
+
+  // Nothing if the next step cannot take the bodies through each other, or if that is allowed.
+  std::optional<Side> side_of(const SignedGap& gap, const Allowance& allowance) const {
+    if (allowance.floor >= 0) return {};
+    // A body that is stuck may leave on either side.
+    if (allowance.is_escaping() && allowance.trip < min(reach_, 0) - 2 * margin_) return {};
+    // So may a sheet that lies flat on another.
+    const Vec3 behind = gap.normal * (-4 * kTouch);
+    if (std::abs(gap.distance) <= kTouch && !pair_.crossing(behind)) return {};
+    return Side{gap.normal, pair_.first[0].pose.undo(gap.on_a), pair_.second[0].pose.undo(gap.on_b),
+                gap.distance};
+  }
+
+  // Whether the points that were nearest have gone on past each other.
+  bool is_behind(const Side& side) const {
+    const Vec3 offset = pair_.second[0].pose * side.on_b - pair_.first[0].pose * side.on_a;
+    return dot(offset, side.normal) < min(side.distance, 0) - kContact;
+  }
+
+  bool has_passed_through(const Side& side, const SignedGap& gap) const {
+    constexpr double kOpposite = -0.5;  // a cosine; going round an edge turns the normal less
+    return dot(gap.normal, side.normal) < kOpposite && is_behind(side);
+  }
+
+  // `measure` keeps to one side, but a motion that starts here would take the nearer one.
+  bool ends_past_the_middle(const Side& side) const {
+    if (!is_behind(side)) return false;
+    const auto least = signed_gap(pair_, 0);
+    return least && has_passed_through(side, *least);
+  }
+
   // The way out of the step before is tried first: it is quick, and keeps to the same contact.
   std::optional<SignedGap> measure(double reach, const Allowance& allowance) {
     if (way_ && allowance.trip < 0 && pair_.crossing({})) {

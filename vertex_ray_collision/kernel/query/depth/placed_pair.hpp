@@ -79,6 +79,15 @@ struct PlacedPair {
 
   bool is_buried(const Vec3& shift) const { return buried(shift, unit(kProbes[0])).has_value(); }
 
+  // Whether a part of one body may get into the other through a crack, without coming within reach.
+  bool may_slip(double reach) const {
+    for (const Placed& a : first)
+      for (const Placed& b : second)
+        if (may_slip_into(*a.shape, *b.shape, reach) || may_slip_into(*b.shape, *a.shape, reach))
+          return true;
+    return false;
+  }
+
   // Given what `gap` found. That search ends at any faces within kTouch, though others may cross.
   bool overlaps(const Vec3& shift, const std::optional<Gap>& gap) const {
     const bool touching = gap && gap->distance <= kTouch;
