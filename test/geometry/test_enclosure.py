@@ -216,6 +216,20 @@ def test_real_links_are_solid_where_embree_and_a_flood_fill_find_them_so(robots)
     assert enclosed > 1000
 
 
+@pytest.mark.parametrize(
+    ("file", "point"),
+    [
+        ("alex_description/meshes/cycloidal_arm/LeftElbowPitchLink.obj", (8.3, 42.7, -47.5)),
+        ("alex_description/meshes/cycloidal_arm/LeftGripperYawLink.obj", (-29.3, 31.5, -12.6)),
+        ("romeo_description/meshes/V1/collision/LKneePitch.dae", (54.5, -18.6, -129.4)),
+        ("romeo_description/meshes/V1/collision/LKneePitch.dae", (40.3, 0.6, -97.6)),
+    ],
+)
+def test_narrow_spaces_in_real_links_are_enclosed(file, point, robots):
+    """Embree finds no way out from these points, which are in millimetres."""
+    assert holds(Mesh.load(robots.FOLDER / file), *np.array(point) / 1000)
+
+
 def test_one_small_enclosure_on_a_large_sheet_is_found():
     ground = lathe(100, *((radius, 0) for radius in np.linspace(0.1, 20, 100)))
     assert holds(joined(ground, *moved(plates(1.1), at(z=1), 0.05)), 0, 0, 1)

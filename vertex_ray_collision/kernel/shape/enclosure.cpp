@@ -16,15 +16,19 @@ Vec3 center_of(const Shape& shape, uint32_t face) {
   return (a + b + c) * (1.0 / 3);
 }
 
-// Whether the shell's own wall runs around a point that lies before or behind its mouth. It does in
-// a tube, but not at the missing bore of a thin plate, whose inside is reached only through a slit.
+// Whether the inner side of a shell runs around a point before or behind its mouth. It does in a
+// tube, but not at the missing bore of a thin plate, whose inside is reached only through a slit.
 bool has_wall_around(const Shape& shape, const Mouth& mouth, const Vec3& point) {
   constexpr int kRays = 8, kLeastHits = 6;
+  const double volume = shape.shells.list[mouth.shell].volume;
   int hits = 0;
   for (int i = 0; i < kRays; ++i) {
     const Vec3 sideways = unit(cross(mouth.normal, spread_direction(i)));
     const auto wall = queries().first_wall(shape, point, sideways);
-    hits += wall && shape.shells.roles[wall->face].shell == mouth.shell;
+    if (!wall) continue;
+    const FaceRole role = shape.shells.roles[wall->face];
+    const bool from_outside = (wall->leaving != role.flipped ? volume : -volume) < 0;
+    hits += role.shell == mouth.shell && !from_outside;
   }
   return hits >= kLeastHits;
 }
