@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -77,17 +78,27 @@ class Robot:
     It does not change, so scenes and threads may share it.
     """
 
-    def __init__(self, blueprint: Blueprint, read: formats.Reader = formats.read) -> None:
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        read: formats.Reader = formats.read,
+        solid_links: Iterable[str] = (),
+    ) -> None:
         self.description, self.semantics, self.kinematics = blueprint
+        if not isinstance(solid_links, Iterable):
+            raise VertexRayError(f"solid_links must be a list of link names; got {solid_links!r}")
+        given = [solid_links] if isinstance(solid_links, str) else solid_links
+        solid = {values.choice(name, "link", self.description.links) for name in given}
         self.warnings = [*self.description.warnings, *self.semantics.warnings]
         self.elements: dict[str, tuple[LinkElement, ...]] = {}
         for link, collisions in self.description.links.items():
             elements = []
             for source, pose, line in collisions:
                 with about(f"{self.description.label}: link '{link}': line {line}"):
-                    mesh = sources.load(source, read)
+                    mesh = sources.load(replace(source, solid=link in solid or None), read)
                 elements.append(LinkElement(mesh, pose, str(source)))
-                self.warnings += [f"link '{link}': {text}" for text in sources.doubts(source, mesh)]
+                doubts = sources.doubts(source, mesh) + _open_shell_warning(source, mesh)
+                self.warnings += [f"link '{link}': {text}" for text in doubts]
             if elements:
                 self.elements[link] = tuple(elements)
 
@@ -100,6 +111,7 @@ class Robot:
         use_visuals: bool = False,
         xacro_args: XacroArgs | None = None,
         y_up: bool | None = None,
+        solid_links: Iterable[str] = (),
     ) -> Robot:
         """Reads a robot and its meshes.
 
@@ -111,6 +123,7 @@ class Robot:
             xacro_args: xacro arguments for both files, such as `{"ur_type": "ur5e"}`.
             y_up: Whether glTF meshes are turned from Y-up to Z-up. None follows the RViz of
                 `ROS_DISTRO`, which means unturned up to Kilted, and without ROS.
+            solid_links: Links whose meshes get a lid on every opening, as by `Mesh(solid=True)`.
 
         Raises:
             VertexRayError: A file is missing or malformed, or geometry would be lost.
@@ -118,7 +131,7 @@ class Robot:
         blueprint = Blueprint.read(
             urdf, srdf, package_paths, use_visuals, xacro_args=xacro_args, y_up=y_up
         )
-        robot = Robot(blueprint)
+        robot = Robot(blueprint, solid_links=solid_links)
         for text in robot.warnings:
             warnings.warn(text, VertexRayWarning, stacklevel=2)
         return robot
@@ -211,3 +224,13 @@ class Robot:
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}: {len(self.elements)} bodies, {len(self.joint_names)} joints>"
+
+
+def _open_shell_warning(source: sources.Source, mesh: Mesh) -> list[str]:
+    """Returns a warning if a link's mesh is a surface that lids would make a solid."""
+    if mesh.is_solid or not Mesh(mesh.vertices, mesh.faces, solid=True).is_solid:
+        return []
+    return [
+        f"{source} has a wide opening, so a body wholly inside it counts as clear; "
+        "close the mesh, or name the link in Robot.load's solid_links"
+    ]
