@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from support import at
+from support import at, cube, joint, link, urdf
 from support.cells import gantry, over_table, random_scene
 from support.driving import drive
 
-from vertex_ray_collision import Guard, Mesh, Scene, VertexRayError
+from vertex_ray_collision import Guard, Mesh, Robot, Scene, VertexRayError
 from vertex_ray_collision.control.steering import Steering
 from vertex_ray_collision.scene.snapshot import Snapshot
 
@@ -117,6 +117,30 @@ def test_joint_limits_hold_while_dt_varies(latency):
     assert guard.step(q, velocity, [0, 0, -0.01, 0], 0.01).velocity[2] == -0.01
 
 
+def test_a_mimic_joint_keeps_to_its_own_limits():
+    mimic = '<mimic joint="to_a" multiplier="-2" offset="1"/>'
+    links = link("base"), link("a"), link("b", cube(0.1))
+    robot = Robot.load(urdf(*links, joint("base", "a"), joint("a", "b", extra=mimic)))
+    assert drive(guarded(Scene(robot)), [1.5], [1], 2).qs[-1] == pytest.approx(2, abs=1e-6)
+
+
+def test_noise_in_measured_positions_does_not_wear_down_a_pad_rule():
+    scene, random = over_table(), np.random.default_rng(0)
+    scene.pad("part", "obstacle", 0.002)
+    guard, q, velocity = guarded(scene), np.array([0, 0, 0.004, 0]), STILL
+    for noise in random.normal(0, 3e-4, 600):
+        velocity = guard.step(q + DOWN * noise, velocity, DOWN / 10, 0.01).velocity
+        q = q + velocity * 0.01
+    assert q[2] > 0.0019
+
+
+def test_noise_in_measured_velocities_moves_nothing():
+    guard, random = guarded(over_table(), max_acceleration=2), np.random.default_rng(0)
+    guard.step([0, 0, 0.011, 0], STILL, STILL, 0.004)
+    for noise in random.normal(0, 0.01, (500, 4)):
+        assert not guard.step([0, 0, 0.011, 0], noise, STILL, 0.004).velocity.any()
+
+
 def test_an_obstacle_that_appears_in_the_way_makes_it_brake_and_then_go_on():
     scene = over_table()
 
@@ -144,6 +168,21 @@ def test_an_exception_brakes_along_the_way_last_proved(query, height, monkeypatc
     }
     shares = np.maximum(1 - np.arange(1, 21) / 10, 0)
     assert run.velocities[20:] == pytest.approx(np.outer(shares, [0.5, 0.25, 0, 0]))
+
+
+def test_in_contact_it_backs_off_slowly_if_only_short_ways_are_proved_in_time(monkeypatch):
+    clock, prove = [0.0], Snapshot.check_path
+
+    def slow(snapshot, path, *arguments, **options):
+        clock[0] += 1e6 * np.abs(path[1] - path[0]).max()
+        return prove(snapshot, path, *arguments, **options)
+
+    monkeypatch.setattr(Snapshot, "check_path", slow)
+    monkeypatch.setattr("vertex_ray_collision.control.search.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("vertex_ray_collision.control.guard.perf_counter", lambda: clock[0])
+    run = drive(guarded(over_table(), timeout=500), [0, 0, -0.004, 0], -DOWN, 0.8)
+    assert run.steps[0].reason == "the step took over 500 s"
+    assert run.qs[-1, 2] > 0
 
 
 def test_when_time_is_up_it_brakes():

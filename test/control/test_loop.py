@@ -8,6 +8,7 @@ from support.guarded import JOINTS, START
 from tools.monitor_rig import MonitorRig, dotted
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.control.loop import GuardLoop
+from vertex_ray_collision.control.search import Search
 from vertex_ray_collision.control.session import Session
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.display.guard import guard_markers
@@ -65,10 +66,7 @@ class Cell:
 @pytest.fixture(autouse=True)
 def unhurried(monkeypatch):
     """A busy machine must not make a step late."""
-    monkeypatch.setattr(
-        "vertex_ray_collision.control.guard.time", type("", (), {"perf_counter": lambda: 0.0})
-    )
-    monkeypatch.setattr("vertex_ray_collision.control.guard.Guard._time_left", lambda _: 60.0)
+    monkeypatch.setattr(Search, "_time_left", lambda _: 60.0)
 
 
 @KINDS
@@ -78,7 +76,7 @@ def test_positions_are_reached_in_a_straight_line_without_overshoot_or_drift(out
     shares = (np.array(cell.qs) - START) / (target - START)
     assert shares.max() <= 1 + 1e-9
     assert np.diff(shares, axis=0).min() >= -1e-9
-    assert cell.robot.q == pytest.approx(target, abs=1e-9)
+    assert cell.robot.q == pytest.approx(target, abs=1e-9 if output == "position" else 1e-4)
     assert np.ptp(shares[np.argmin(np.abs(shares[:, 1] - 0.7))]) < 0.1
     cell.assert_smooth_and_clear()
 
@@ -187,9 +185,31 @@ def test_a_blocked_robot_is_stopped_and_starts_again_from_where_it_is(output):
     assert "strays from its commands: to_x" in cycle.reason
     assert cycle.output is None if output == "position" else not cycle.output.any()
     assert cell.run(0.3).state == "stopped"
-    where = cell.robot.q
+    where, cell.robot.is_blocked = cell.robot.q, False
+    cell.run(0.1)
+    assert cell.robot.q.tolist() == where.tolist()
     cycle = cell.run(DT, AWAY)
     assert cycle.step.position[[2, 0, 1]] == pytest.approx(where, abs=1e-4)
+
+
+@pytest.mark.parametrize("speed", [0.035, 0.3, 1.0])
+def test_joint_states_that_freeze_stop_a_robot_that_takes_velocities(speed):
+    cell = Cell([0.03 + speed / 5, 0, 0], output="velocity")
+    cell.run(0.15, [-speed, 0, 0])
+    frozen, cell.sends_states = cell.robot.q, False
+    for _ in range(250):
+        cell.loop.feedback.receive(0, JOINTS, frozen, 1000 + len(cell.qs) * DT)
+        cycle = cell.run(DT, [-speed, 0, 0])
+    assert "strays" in cycle.reason
+    assert cell.robot.q[0] > 0.004
+
+
+def test_noise_does_not_shake_a_robot_that_holds_a_position_by_velocities():
+    cell, random = Cell(input="position", output="velocity"), np.random.default_rng(0)
+    for _ in range(200):
+        cell.error = random.normal(0, 1e-4, 3)
+        assert cell.run(DT, START).state == "free"
+    assert np.abs(cell.velocities).max() < 0.01
 
 
 def test_a_robot_that_sags_is_not_sent_after_itself():
@@ -216,6 +236,45 @@ def test_it_starts_where_the_robot_stands_and_only_once_it_does():
     for _ in range(50):
         cell.error = cell.error + 0.001
         assert cell.run(DT, [1, 1, 1]).output is None
+
+
+def test_one_joint_state_does_not_show_that_the_robot_stands():
+    cell = Cell(joint_states_timeout=0.3)
+    cell.loop = GuardLoop(cell.options)
+    for index in range(150):
+        cell.sends_states, cell.error = index % 40 == 0, cell.error + 1e-4
+        assert cell.run(DT).output is None
+
+
+def test_it_does_not_start_on_joint_states_that_are_contradicted():
+    cell = Cell()
+    cell.loop, cell.error = GuardLoop(cell.options), np.array([0.5, 0, 0])
+    assert cell.run(0.3).output is None
+    assert "joint_states and TF disagree about to_z" in cell.cycles[-1].reason
+    cell.error = np.zeros(3)
+    for _ in range(50):
+        cell.loop.feedback.receive(0, JOINTS, START + 0.7, 1000 + len(cell.qs) * DT)
+        assert "two publishers" in cell.run(DT).reason
+
+
+def test_no_position_is_sent_to_a_robot_that_has_long_been_out_of_sight():
+    cell = Cell()
+    cell.sends_states = False
+    assert cell.run(1.2).output is None
+    cell.robot = SimulatedController(START + 0.4)
+    cell.sends_states = True
+    cell.run(0.5, [0.001, 0, 0])
+    assert cell.robot.q == pytest.approx(START + 0.4, abs=0.001)
+
+
+def test_a_slow_commanders_positions_are_followed_at_an_even_speed():
+    cell = Cell(input="position")
+    for count in range(25):
+        cell.run(DT, [0.3, 0.008 * count, 0])
+        cell.run(9 * DT)
+    assert cell.velocities[-100:, 1] == pytest.approx(0.2, abs=0.002)
+    cell.run(0.3, [0.3, 0.192, 0])
+    assert np.array(cell.qs)[:, 1].max() == pytest.approx(0.192, abs=1e-9)
 
 
 def test_it_backs_off_from_a_known_collision_but_not_beside_an_unknown():

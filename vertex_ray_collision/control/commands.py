@@ -17,6 +17,7 @@ class Commands:
 
     def __init__(self, count: int, timeout: float) -> None:
         self.newest: Floats = np.zeros(count)
+        self._before, self._interval = self.newest, 0.0
         self._timeout = timeout
         self._received = self._rejected = -math.inf
         self._fault = ""
@@ -28,7 +29,20 @@ class Commands:
         elif not (np.abs(numbers) < 1e6).all():
             self.reject("it holds NaN, infinity or a huge number", now)
         else:
+            self._before, interval = self.interpolated(now), now - self._received
+            self._interval = interval if interval <= self._timeout else 0.0
             self.newest, self._received = np.array(numbers, np.float64), now
+
+    def interpolated(self, time: float) -> Floats:
+        """Returns a position on the way to the newest, which takes as long as that took to come.
+
+        So the steps of a slow commander become a ramp.
+        """
+        if time - self._received >= self._interval:
+            return self.newest
+        return (
+            self._before + (self.newest - self._before) * (time - self._received) / self._interval
+        )
 
     def reject(self, fault: str, now: float) -> None:
         """Takes note of a bad command."""

@@ -24,7 +24,7 @@ class Feedback:
         self._joints, self._timeout = joints, timeout
         self._values: dict[str, tuple[float, int, float]] = {}  # value, stamp and time of arrival
         self._unread: set[str] = set()
-        self._settled: tuple[Floats, float] | None = None  # a place, and since when it is kept
+        self._settled: dict[str, tuple[float, float]] = {}  # a value, and since when it is kept
 
     def receive(
         self, stamp: int, names: Sequence[str], positions: Sequence[float], now: float
@@ -39,6 +39,8 @@ class Feedback:
             elif not (old and stamp and old[1] == stamp):
                 self._values[name] = position, stamp, now
                 self._unread.add(name)
+                if abs(position - self._settled.get(name, (math.inf, now))[0]) > _STILL_RANGE:
+                    self._settled[name] = position, now
 
     def value(self, joint: str, now: float) -> float | None:
         """Returns a joint's value if it is fresh."""
@@ -62,11 +64,9 @@ class Feedback:
         if not self._unread.issuperset(self._joints) or self.problem(now):
             return None
         self._unread.clear()
-        q = np.array([self._values[joint][0] for joint in self._joints])
-        if self._settled is None or np.abs(q - self._settled[0]).max() > _STILL_RANGE:
-            self._settled = q, now
-        return q
+        return np.array([self._values[joint][0] for joint in self._joints])
 
-    def is_still(self, now: float) -> bool:
-        """Returns whether the guarded joints have stood still for a moment, up to now."""
-        return self._settled is not None and now - self._settled[1] >= _STILL_SECONDS
+    def is_still(self) -> bool:
+        """Returns whether all messages of the last moment agree. Ask only without a `problem`."""
+        spans = (self._values[joint][2] - self._settled[joint][1] for joint in self._joints)
+        return min(spans) >= _STILL_SECONDS

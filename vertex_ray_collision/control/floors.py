@@ -16,6 +16,7 @@ Pair: TypeAlias = tuple[str, str]
 
 OWN_MARGIN = 2e-4  # metres kept above a pair's own pad rule, as room for the proof
 _ROOM = 5e-5  # the same for a pair that is nearer than it should be
+_DIP = 1e-3  # a pair found less than this below its level is steered back, as it may be noise
 _RESOLUTION = 1e-5  # of the proof
 _OPEN_RESOLUTION = 1e-3  # of the quick proof that is tried first
 _TOUCH = 1e-6  # the kernel counts a pair this near to its padding as colliding
@@ -61,12 +62,13 @@ class Floors:
             elif old is None or distance <= min(old.floor, usual.floor) + _TOUCH:
                 # It was put there: by the start, a change of the scene, or a robot that strayed.
                 floor = _floor_below(distance, padding)
-                new = Anchor(distance, usual.floor if distance > usual.floor + _TOUCH else floor)
+                level = old.level if old and distance > old.level - _DIP else distance
+                new = Anchor(level, usual.floor if distance > usual.floor + _TOUCH else floor)
             else:
+                # In contact the floor stays: the proof needs fewer depths the more room it has.
+                floor = distance - _ROOM if distance > 2 * _ROOM else old.floor
                 level = min(max(old.level, distance), usual.level)
-                new = Anchor(
-                    level, min(max(old.floor, _floor_below(distance, padding)), usual.floor)
-                )
+                new = Anchor(level, min(max(old.floor, floor), usual.floor))
             anchors[pair] = new
             if new.floor < usual.floor:
                 lowered[pair] = new.floor
@@ -75,6 +77,11 @@ class Floors:
             elif distance < usual.level + _OPEN_RESOLUTION:
                 unmoved[pair] = new.floor
         self._anchors, self._lowered, self._unmoved = anchors, lowered, unmoved
+
+    @property
+    def has_lowered(self) -> bool:
+        """Whether any pair was nearer than its usual floor when last measured."""
+        return bool(self._lowered)
 
     def levels(self, near: Distances) -> tuple[Floats, Floats]:
         """Returns the level and the floor of each of these pairs, (n,) each."""

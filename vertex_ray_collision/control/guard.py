@@ -3,31 +3,26 @@
 from __future__ import annotations
 
 import math
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 
 from .. import values
 from ..errors import VertexRayError, about, explain
 from ..robot.kinematics import JointValues
-from ..scene.distances import Distances
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..values import Floats
-from .floors import Floors, Pair
+from .floors import Pair
 from .joint_limits import JointLimits
-from .steering import Request, Steering
+from .search import Search
 from .trail import Trail
-from .twists import Twists
 
 FREE, LIMITED, STOPPED = "free", "limited", "stopped"
 
-_RANGE = 0.02  # metres beyond the margin at which a pair begins to steer
-_SHORT_WAY = 0.004  # radians or metres, over all joints; no look at the end of a shorter way
-_BRAKING_SHARE = 0.6  # of the braking time that steering looks ahead; the proof needs 0.5
-_ATTEMPTS = 3
 _JUMP = 0.05  # radians or metres from the commanded path, beyond which a new motion begins
+_NOISE = 0.05  # of measured velocities, in rad/s or m/s; less for joints that are slower than 1
 _STANDSTILL = 1e-3  # as a share of the wanted speed
 _LONGEST_DT = 10.0
 
@@ -47,9 +42,9 @@ class Step:
 
     velocity: Floats
     state: str
-    names: list[Pair] = field(default_factory=list)
-    reason: str = ""
-    position: Floats = field(default_factory=lambda: np.zeros(0))
+    names: list[Pair]
+    reason: str
+    position: Floats
 
 
 class Guard:
@@ -57,7 +52,8 @@ class Guard:
 
     Among still obstacles, a robot that follows within `latency` gets no nearer to anything than
     the padding plus half the margin. A pair that is nearer already gets no nearer, and one with a
-    `pad` rule of its own is held to that rule. It is no certified safety function.
+    `pad` rule of its own is held to that rule. The joints must lag alike, so that the robot stays
+    on the commanded path; the margin has to cover the rest. It is no certified safety function.
 
     A guard remembers what it has commanded, so it serves one robot, from one thread at a time.
     Limits are one number, one for each of `robot.joint_names`, or a mapping by name.
@@ -69,6 +65,9 @@ class Guard:
         max_acceleration: In rad/s² or m/s². The robot must be able to brake this hard.
         latency: The most seconds by which the robot lags behind its commands.
         timeout: A step that is not proved after this many seconds brakes instead.
+
+    Attributes:
+        limits: The joint limits that it keeps to.
     """
 
     def __init__(
@@ -95,13 +94,9 @@ class Guard:
         if len(self.limits.movable) == 0:
             raise VertexRayError("no joint can move; check the URDF and max_velocity")
         self._is_movable = self.limits.velocity > 0
-        self._floors = Floors(self._margin)
-        twists = Twists(self._robot.kinematics, self.limits.movable.tolist())
-        self._steering = Steering(twists, self.limits, self._floors)
+        self._search = Search(self._robot, self.limits, self._margin, self._latency)
         self._trail: Trail | None = None
-        self._is_held = False  # whether a pair limited the last step
         self._time = 0.0  # the sum of all dt
-        self._deadline = 0.0
 
     @property
     def scene(self) -> Scene | Snapshot:
@@ -126,14 +121,15 @@ class Guard:
             wanted: The joint velocities that are asked for. Those that a mapping omits are 0.
             dt: The seconds for which the result will be commanded.
         """
-        self._deadline = time.perf_counter() + self._timeout
+        deadline = perf_counter() + self._timeout
         asked = self._vector(wanted, "wanted")
         trail, dt = self._locate(q, velocity, dt)
         try:
-            chosen, names = self._choose(trail, asked, dt)
-            self._time_left()
+            chosen, names = self._search.run(
+                self._snapshot(), trail, asked, dt, self._time, deadline
+            )
         except Exception as error:  # whatever went wrong, the way last proved is still there
-            is_late = time.perf_counter() >= self._deadline
+            is_late = perf_counter() >= deadline
             reason = f"the step took over {self._timeout:g} s" if is_late else explain(error)
             return self._brake(trail, dt, [], reason)
         pairs = ", ".join(f"{a} is near {b}" for a, b in names)
@@ -166,25 +162,19 @@ class Guard:
     def endangered_by(self, offset: Floats) -> Pair | None:
         """Returns a pair that a robot this far off its commands, (joints,), has too little room at.
 
-        That is one that it takes over half the margin nearer than the last step meant it to be.
+        That is one that it takes over half the margin nearer than it should be, now or at rest.
         """
-        if self._trail is None or np.abs(offset).sum() < self._margin / 100:
+        if self._trail is None or np.abs(offset).sum() < self._margin / 8:
             return None
-        limit = self._margin + _RANGE
-        near = self._snapshot().distances(
-            self._trail.head, limit, depths=False, beyond_padding=True
-        )
-        if not near:
-            return None
-        room = np.maximum(near.distances - self._floors.levels(near)[0], 0) + self._margin / 2
-        room += near.gradients @ offset
-        return near.names[int(room.argmin())] if room.min() < 0 else None
+        scene, q, velocity = self._snapshot(), self._trail.head, self._trail.velocity
+        at_rest = q + velocity * self.limits.braking_time(velocity) / 2
+        endangered = self._search.endangered
+        return endangered(scene, q, offset) or endangered(scene, at_rest, offset)
 
     def reset(self) -> None:
         """Forgets what was commanded, as after something else has moved the robot."""
         self._trail = None
-        self._floors.forget()
-        self._steering.forget()
+        self._search.forget()
 
     def _vector(self, given: JointValues, name: str, others: Floats | None = None) -> Floats:
         try:
@@ -203,105 +193,16 @@ class Guard:
             offset = trail.offset(position, self._is_movable)
             if (offset * offset) @ self._is_movable <= _JUMP**2:
                 trail.head = trail.head + offset
-                if not trail.explains(present, self.limits.acceleration * dt):
+                noise = _NOISE * np.minimum(self.limits.velocity, 1)
+                if not trail.explains(present, np.maximum(self.limits.acceleration * dt, noise)):
                     trail.velocity = present
                 return trail, dt
         self.reset()
         self._trail = Trail(position, present)
         return self._trail, dt
 
-    def _choose(self, trail: Trail, asked: Floats, dt: float) -> tuple[Floats | None, list[Pair]]:
-        """Returns a proved velocity, or None, and the pairs that limit it."""
-        if not (asked.any() or trail.velocity.any()):
-            return asked, []
-        request = self._request(trail, asked, dt)
-        velocity = np.minimum(np.maximum(request.wanted, request.lowest), request.highest)
-        if not self._is_held and self._keeps_limits(request, velocity):
-            end = request.q + velocity * request.horizon
-            if self._floors.is_open(request.scene, request.q, end, self._time_left()):
-                return velocity, []
-        self._is_held = True  # also if the steering runs out of time
-        chosen, names = self._steer(request, velocity)
-        self._is_held = bool(names)
-        return chosen, names
-
-    def _steer(self, request: Request, velocity: Floats | None) -> tuple[Floats | None, list[Pair]]:
-        """Does the same near things, starting from the velocity that the joint limits allow."""
-        assert velocity is not None
-        steering, q, dt = self._steering, request.q, request.dt
-        near = self._measure(request, q)
-        self._floors.anchor(near)
-        here, decisive = steering.here(request, near)
-        dampers = [here]
-        way = request.velocity * self._stopping_time(request.velocity, dt)
-        if np.abs(way).sum() > _SHORT_WAY:
-            dampers.append(steering.ahead(request, self._measure(request, q + way), q + way))
-
-        # The end of the way says more than a damper that takes what is beside it for a wall.
-        if velocity.tolist() == request.wanted.tolist():
-            checks = [decisive, dampers[1]] if len(dampers) > 1 else dampers
-            passes = all(some.allow(velocity) for some in checks)
-        else:
-            passes = all(some.allow(velocity) and some.allow(request.wanted) for some in dampers)
-
-        names: list[Pair] = []
-        has_recalled = False
-        for _ in range(_ATTEMPTS):
-            if not passes:
-                if not has_recalled:
-                    dampers += steering.recalled(request, near)
-                velocity, names = steering.solve(request, dampers)
-                if not has_recalled:
-                    steering.remember(request, near, names)
-                has_recalled = True
-            if velocity is None or not self._keeps_limits(request, velocity):
-                break
-            way = velocity * self._stopping_time(velocity, dt)
-            failure = self._floors.prove(request.scene, q, q + way, self._time_left())
-            if failure.names is None or failure.fraction is None:
-                return velocity, names
-            names, passes = [failure.names], False
-            place = q + way * failure.fraction
-            dampers.append(steering.ahead(request, self._measure(request, place), place))
-        return None, names
-
     def _snapshot(self) -> Snapshot:
         return self._scene._current() if isinstance(self._scene, Scene) else self._scene
-
-    def _request(self, trail: Trail, asked: Floats, dt: float) -> Request:
-        scene = self._snapshot()
-        limits, q, velocity = self.limits, trail.head, trail.velocity
-        horizon = self._latency + dt + _BRAKING_SHARE * (limits.braking_time(velocity) + dt)
-        low, high = limits.allowed(limits.room(q), horizon)
-        wanted = np.minimum(np.maximum(asked, low), high)
-        change = limits.acceleration * dt
-        slowest, fastest = velocity - change, velocity + change
-        lowest = np.minimum(np.maximum(low, slowest), fastest)
-        highest = np.maximum(np.minimum(high, fastest), slowest)
-        return Request(scene, q, velocity, wanted, lowest, highest, dt, horizon, self._time)
-
-    def _stopping_time(self, velocity: Floats, dt: float) -> float:
-        """For how long this velocity would have to last to cover the step and its braking."""
-        return dt + self._latency + self.limits.braking_time(velocity) / 2
-
-    def _keeps_limits(self, request: Request, velocity: Floats) -> bool:
-        """Checks the solver's answer, and that braking after it ends within the position limits."""
-        limits = self.limits
-        if not limits.braking_time(velocity - request.velocity) <= request.dt * (1 + 1e-6):
-            return False
-        way = velocity * (request.dt + limits.braking_time(velocity) / 2)
-        down, up = limits.room(request.q)
-        return bool(np.maximum(way - up, down - way).max() <= 1e-12)
-
-    def _measure(self, request: Request, q: Floats) -> Distances:
-        return request.scene.distances(
-            q, self._margin + _RANGE, beyond_padding=True, timeout=self._time_left()
-        )
-
-    def _time_left(self) -> float:
-        if (left := self._deadline - time.perf_counter()) <= 0:
-            raise TimeoutError
-        return left
 
     def _brake(self, trail: Trail, dt: float, names: list[Pair], reason: str) -> Step:
         velocity = self.limits.braked(trail.velocity, dt)

@@ -20,7 +20,7 @@ class JointLimits:
     def __init__(
         self, robot: Robot, max_velocity: JointValues | None, max_acceleration: JointValues
     ) -> None:
-        self.lower, self.upper = np.ascontiguousarray(robot.joint_limits.T)
+        self.lower, self.upper = np.ascontiguousarray(robot.kinematics.limits_with_mimics().T)
         self.velocity = np.minimum(robot.velocity_limits, _FASTEST)
         if max_velocity is not None:
             given = _per_joint(robot, max_velocity, "max_velocity", self.velocity, math.inf)

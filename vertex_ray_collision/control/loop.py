@@ -4,7 +4,7 @@ It reads no clock and knows no ROS. Times are steady seconds, handed in.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from .options import POSITION, LoopOptions
 from .session import Session
 
 SHUTTING_DOWN = "the node is shutting down"
+_LOST_SECONDS = 1.0  # of stale joint states, after which the robot may be anywhere
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +32,14 @@ class Sight:
         scene: It is complete, and takes joint values.
         expires: The time at which it goes stale.
         others: The joints that are not guarded but move a body, with their values by TF if known.
+        by_tf: Works out the values of all joints that TF gives.
     """
 
     scene: Snapshot | None = None
     problem: str = "the scene is unknown: it has not been checked yet"
     expires: float = -math.inf
     others: Mapping[str, float | None] = field(default_factory=dict)
+    by_tf: Callable[[], Mapping[str, float]] = dict
 
 
 class Cycle(NamedTuple):
@@ -72,6 +75,8 @@ class GuardLoop:
         self._options = options
         self._session: Session | None = None
         self._last_cycle: float | None = None
+        self._last_measured = -math.inf
+        self._release: Floats | None = None  # sent once, so that a blocked robot stops pushing
         self._needs_command = False  # to start again; the first start needs none
         self._failure = "", -math.inf  # the reason, and until when it holds
         self._is_closing = False
@@ -107,8 +112,10 @@ class GuardLoop:
 
     def _cycle(self, sight: Sight, now: float, dt: float) -> Cycle:
         measured = self.feedback.take(now)
-        if self._session and measured is not None:
-            self._session.observe(measured)
+        if measured is not None:
+            self._last_measured = now
+            if self._session:
+                self._session.observe(measured)
         self._end_session_if_due(sight, now)
         problem = self._problem(sight, now)
         if self._session is None and not problem:
@@ -117,7 +124,9 @@ class GuardLoop:
         if problem or self._session is None or sight.scene is None:
             return self._stop(problem, dt)
         self._session.guard.scene = sight.scene
-        wanted = self._session.wanted(self.commands.newest, dt)
+        is_position = self._options.input == POSITION
+        command = self.commands.interpolated(now + dt) if is_position else self.commands.newest
+        wanted = self._session.wanted(command, dt)
         step = self._session.advance(wanted, dt)
         return Cycle(self._output(), step.state, step.reason, tuple(step.names), step, wanted)
 
@@ -141,8 +150,11 @@ class GuardLoop:
         if (session := self._session) is None or not self.is_at_rest:
             return
         is_replaced = sight.scene is not None and sight.scene.robot is not session.robot
-        if is_replaced or (session.strays and self._commander_pauses(now)):
+        is_lost = now - self._last_measured > self._options.joint_states_timeout + _LOST_SECONDS
+        if is_replaced or is_lost or (session.strays and self._commander_pauses(now)):
             self._session, self._needs_command = None, True
+            if session.strays and not self.feedback.problem(now) and self.feedback.is_still():
+                self._release = session.last_passed()
 
     def _commander_pauses(self, now: float) -> bool:
         asks_for_rest = self._options.input != POSITION and not self.commands.newest.any()
@@ -156,13 +168,18 @@ class GuardLoop:
         """
         if self._needs_command and self._commander_pauses(now):
             return self.commands.problem(now) or "it waits for a command to move"
-        if not self.feedback.is_still(now) or sight.scene is None:
-            return "the robot must stand still before the guard takes over"
+        if not self.feedback.is_still() or sight.scene is None:
+            return (
+                "the robot moves, or two publishers of joint_states disagree; it must stand still"
+            )
         measured = np.array([self.feedback.value(joint, now) for joint in self._options.joints])
         try:
-            self._session = Session(sight.scene, self._options, measured)
+            session = Session(sight.scene, self._options, measured)
         except VertexRayError as error:
             return str(error)
+        if joint := session.contradicted_by(sight.by_tf()):
+            return f"joint_states and TF disagree about {joint}; are both of this robot?"
+        self._session = session
         return ""
 
     def _take_others(self, sight: Sight, now: float) -> str:
@@ -188,6 +205,7 @@ class GuardLoop:
         if self._options.output != POSITION:
             count = len(self._options.joints)
             return session.velocity[session.guarded] if session else np.zeros(count)
+        release, self._release = self._release, None
         if session is None or (session.strays and self.is_at_rest):
-            return None
+            return release
         return session.q[session.guarded]

@@ -1,6 +1,8 @@
 """One unbroken stretch of guarding: from the robot at rest until it strays or is replaced."""
 
 import math
+from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -16,7 +18,8 @@ from .trail import Trail
 _LATE_SECONDS = (
     0.1  # beyond the latency; a robot that is late on a path of positions is still on it
 )
-_DRIFT_SECONDS = 0.5  # in which a robot that takes velocities is forgiven what it has drifted
+_SLIP = 0.2  # the share of its measured travel by which a robot that takes velocities may drift
+_WAY_SECONDS = 3.0  # of commanded motion, on which a blocked robot is looked for
 
 
 def guard_for(scene: Snapshot, options: LoopOptions) -> Guard:
@@ -60,7 +63,19 @@ class Session:
         self._is_endless = (kinematics.turns & np.isinf(kinematics.limits[:, 1]))[self.guarded]
         self._trail = Trail(measured, np.zeros(len(measured)))
         self._drift = np.zeros(len(measured))
-        self._measured: Floats | None = None  # until the next step has used it
+        self._measured = measured
+        self._is_new = False  # whether no step has used that yet
+        self._way = deque([measured], maxlen=math.ceil(_WAY_SECONDS * options.rate))
+
+    def contradicted_by(self, others: Mapping[str, float]) -> str:
+        """Returns a guarded joint, if any, that is not where these values put it."""
+        for joint, index in zip(self._options.joints, self.guarded, strict=True):
+            difference = others.get(joint, self.q[index]) - self.q[index]
+            if self.robot.kinematics.turns[index]:
+                difference = math.remainder(difference, math.tau)
+            if abs(difference) > self._options.max_deviation:
+                return joint
+        return ""
 
     def observe(self, measured: Floats) -> None:
         """Takes new values of the guarded joints."""
@@ -70,14 +85,25 @@ class Session:
         if self._options.output == POSITION:
             self._judge(self._trail.offset(measured, np.ones(len(measured), np.bool_)))
         else:
-            self._measured = measured
+            forgiven = _SLIP * np.abs(measured - self._measured)
+            self._drift = self._drift - np.clip(self._drift, -forgiven, forgiven)
+            self._is_new = True
+        self._measured = measured
+
+    def last_passed(self) -> Floats | None:
+        """Returns the commanded position, if any, at which the robot has stayed behind."""
+        errors = np.abs(np.array(self._way) - self._measured).max(axis=1)
+        nearest = int(errors.argmin())
+        return self._way[nearest] if errors[nearest] <= self._options.max_deviation else None
 
     def wanted(self, command: Floats, dt: float) -> Floats:
         """Returns the velocities of all joints that a command asks for."""
         result = np.zeros(len(self.q))
         result[self.guarded] = command
         if self._options.input == POSITION:
-            return velocity_towards(result, self.q, self.guard.limits, dt)
+            options = self._options
+            shortest = 0 if options.output == POSITION else options.latency + options.timeout
+            return velocity_towards(result, self.q, self.guard.limits, dt, shortest)
         return result
 
     def advance(self, wanted: Floats | None, dt: float) -> Step:
@@ -87,9 +113,9 @@ class Session:
         """
         if self._options.output != POSITION and (head := self.guard.retime(dt)) is not None:
             self.q[self.guarded] = head[self.guarded]
-        q, measured, self._measured = self.q.copy(), self._measured, None
-        if measured is not None:
-            q[self.guarded] = measured
+        q, is_new, self._is_new = self.q.copy(), self._is_new, False
+        if is_new:
+            q[self.guarded] = self._measured
         if wanted is None:
             step = self.guard.brake(q, self.velocity, dt)
         else:
@@ -98,8 +124,10 @@ class Session:
         self.q, self.velocity = step.position.copy(), step.velocity
         self._trail.extend(step.velocity[self.guarded], dt, self._options.latency + _LATE_SECONDS)
         self._trail.head = self.q[self.guarded]
-        self._drift = self._drift * math.exp(-dt / _DRIFT_SECONDS) + shift
-        if measured is not None and not self.strays:
+        if step.velocity.any():
+            self._way.append(self._trail.head)
+        self._drift = self._drift + shift
+        if is_new and not self.strays:
             self._judge(self._drift)
         return step
 
@@ -111,9 +139,10 @@ class Session:
         problem = ""
         if abs(offset[worst]) > self._options.max_deviation:
             problem = f"{self._options.joints[worst]} is off by over guard.max_deviation"
-        elif self._options.output == POSITION:  # otherwise the guard goes by the measured values
+        else:
+            # With velocities, the guard goes by the measured values, which may be what is off.
             of_all = np.zeros(len(self.q))
-            of_all[self.guarded] = offset
+            of_all[self.guarded] = offset if self._options.output == POSITION else -offset
             if pair := self.guard.endangered_by(of_all):
                 problem = f"that takes {pair[0]} too near {pair[1]}"
         self.strays = problem and (

@@ -1,6 +1,7 @@
 """Hands the guard the scene of a verdict, if that is complete."""
 
 from collections.abc import Collection
+from functools import partial
 
 from ..control.loop import Sight
 from ..errors import explain
@@ -29,6 +30,7 @@ def sight_of(verdict: Verdict, context: Context, guarded: Collection[str]) -> Si
         poses = {link: pose for link, pose in present.link_poses.items() if link in links}
         by_tf = robot.kinematics.joint_values(poses)
         others = {name: by_tf.get(name) for name in names}
-        return Sight(scene, "", verdict.expires / SECOND, others)
+        all_by_tf = partial(robot.kinematics.joint_values, present.link_poses)
+        return Sight(scene, "", verdict.expires / SECOND, others, all_by_tf)
     except Exception as error:
         return Sight(problem=f"the scene is unknown: {explain(error)}")

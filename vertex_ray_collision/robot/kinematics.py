@@ -150,6 +150,21 @@ class Kinematics:
                 fastest[variable] = min(fastest[variable], joint.velocity / abs(multiplier))
         return fastest
 
+    def limits_with_mimics(self) -> Floats:
+        """Returns `limits`, narrowed so that each mimic joint keeps to its own as well.
+
+        A mimic's limits that would leave no room at all are taken for a slip in the URDF.
+        """
+        narrowed = self.limits.copy()
+        for joint in self._joints:
+            mimic = self._mimics.get(joint.name)
+            if mimic and mimic.multiplier and joint.limits:
+                low, high = sorted((end - mimic.offset) / mimic.multiplier for end in joint.limits)
+                span = narrowed[self.index[mimic.source]]
+                if min(high, span[1]) - max(low, span[0]) > 1e-6:
+                    span[:] = max(low, span[0]), min(high, span[1])
+        return narrowed
+
     def variables_of(self, joints: Iterable[str]) -> list[str]:
         """Returns the variables of these joints. Fixed and mimic joints have none."""
         freedoms = (freedom for joint in joints for freedom in self._freedoms[joint])
