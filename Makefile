@@ -13,7 +13,7 @@ unexport PYTHONPATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE RMW_IMPLEMENT
 export AMENT_PREFIX_PATH := $(abspath $(VENV))
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo setup test lint test-jazzy sanitize bench bench-node accuracy simulate soak picture clean
+.PHONY: demo setup test lint test-jazzy sanitize bench bench-node hostile accuracy simulate soak picture clean
 
 # The demo has a DDS domain of its own, so that its frames never reach a robot's.
 demo: $(VENV)/package.done
@@ -43,11 +43,17 @@ sanitize: setup
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.distances
+	$(BIN)/python -m benchmarks.guard_cost
 
 bench-node: setup $(VENV)/moveit.done
 	$(BIN)/python -m benchmarks.node_load $(ARGS)
 	$(BIN)/python -m benchmarks.node_obstacles
 	$(BIN)/python -m benchmarks.moveit_load
+	$(BIN)/python -m benchmarks.guard_rate
+
+hostile: setup
+	$(BIN)/python -m benchmarks.guard_servo
+	$(BIN)/python -m benchmarks.guard_hostile $(ARGS)
 
 accuracy: setup
 	$(BIN)/python -m benchmarks.pair_accuracy

@@ -43,7 +43,9 @@ def speed_scale(cell: Cell, rate: float, to_scene: float, to_self: float) -> Fil
             near = cell.scene.snapshot().distances(q, to_scene, depths=False)
             # The base stands 3 cm over the floor, which a user would exempt.
             moving = np.abs(near.gradients).any(axis=1) | (near.distances == 0)
-            share = (near.distances / np.where(near.is_self, to_self, to_scene))[moving].min(initial=1)
+            share = (near.distances / np.where(near.is_self, to_self, to_scene))[moving].min(
+                initial=1
+            )
             scale = 0.001 ** (1 - share) if share > 0 else 0.0
         count += 1
         ahead = 0.15  # seconds, for the joint limits

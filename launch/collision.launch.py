@@ -28,6 +28,7 @@ ARGUMENTS = {
     "namespace": ("", "The robot's namespace, where its robot_description is."),
     "namespaced_tf": ("false", "true if TF is on <namespace>/tf and tf_static, as with Nav2."),
     "use_sim_time": ("", "true to follow /clock. Empty: as the parameter file says."),
+    "guard_output": ("", "The controller's topic, to which the guard's output is remapped."),
     "rviz": ("false", "Also start RViz."),
     "rviz_frame": ("", "RViz's fixed frame. Empty: the file's fixed_frame, else world."),
 }
@@ -58,6 +59,8 @@ def nodes(context: LaunchContext) -> list[Action]:
     remappings = []
     if IfCondition(given["namespaced_tf"]).evaluate(context):
         remappings = [("/tf", "tf"), ("/tf_static", "tf_static")]
+    if given["guard_output"]:
+        remappings.append(("~/guard/safe_command", given["guard_output"]))
     clock = []
     if given["use_sim_time"]:
         clock = [{"use_sim_time": IfCondition(given["use_sim_time"]).evaluate(context)}]

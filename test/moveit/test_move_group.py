@@ -35,9 +35,7 @@ def test_a_late_start_a_grasp_a_release_a_crash_and_a_restart(rig):
         return answer.valid, [(c.contact_body_1, c.contact_body_2) for c in answer.contacts]
 
     (recipe,) = re.findall(r"```py\n(.*?)```", PAGE, re.DOTALL)
-    client = rig.run(
-        [sys.executable, "-c", recipe, *rig.ros_arguments()]
-    )
+    client = rig.run([sys.executable, "-c", recipe, *rig.ros_arguments()])
     rig.until(lambda: client.popen.poll() is not None)
     assert client.log.startswith("not valid\nfore crate 0.07")
     assert ask(validity_request(BENT, "gripper")) == (True, [])  # a group of the latched SRDF

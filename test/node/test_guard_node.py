@@ -1,12 +1,16 @@
 """The guard in the real node, over DDS, in front of a simulated forward controller."""
 
+import re
 import signal
 import sys
 
 import numpy as np
 import pytest
-from support import guarded
+import yaml
+from support import ROOT, at, guarded
 
+from vertex_ray_collision import Mesh, Robot, Scene
+from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.wire import joints
 
 # The machine may be busy, so the simulated robot may be very late.
@@ -92,6 +96,30 @@ def test_it_follows_positions_slides_and_stops_a_robot_that_strays(rig):
     rig.wait(0.5)
     assert cell.outputs[-1][1][0] < 0.6
     assert "the guard holds the robot: the robot strays" in cell.process.log
+
+
+def test_the_manuals_recipe_keeps_the_arm_off_the_table(rig):
+    from tools.guard_rig import GuardRig
+
+    page = (ROOT / "docs" / "guard.md").read_text()
+    parameters = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
+    parameters = parameters["/**"]["ros__parameters"]
+    parameters["robot_description"] = str(DATA / parameters["robot_description"])
+    parameters["guard"] |= PATIENT
+    robot = Robot.load(parameters["robot_description"])
+
+    def frames(q):
+        return {name: ("base", p) for name, p in robot.link_poses(q).items() if name != "base"}
+
+    cell = GuardRig(rig, parameters, np.array([0, 0.9, 1.0, 0.5]), frames)
+    cell.command = yaml.safe_load(re.search(r"'(\{data: .*\})'", page)[1])["data"]
+    assert cell.reaches("limited", "near").status[1].name == "hand table"
+    rig.wait(1)
+    scene = Scene(robot)
+    scene.add("table", Mesh.box((1.6, 1.6, 0.05)), at(z=-0.026))
+    scene.ignore("base", "table")
+    assert scene.is_colliding(cell.command)
+    assert scene.clearances(cell.qs).min() > 0.005
 
 
 def test_a_misspelt_joint_stops_start_up(rig):

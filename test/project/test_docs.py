@@ -20,6 +20,7 @@ from vertex_ray_collision.ros import params_file
 from vertex_ray_collision.ros.params_file import NODE_NAME
 from vertex_ray_collision.settings import parameters as settings
 from vertex_ray_collision.settings.bodies import KEYS
+from vertex_ray_collision.settings.guard import GUARD_KEYS
 from vertex_ray_collision.settings.sensors import SENSOR_KEYS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -72,6 +73,7 @@ def test_links_lead_somewhere(page):
 def test_the_body_keys_and_marker_namespaces():
     assert dict(table("node.md", "Key")) == KEYS
     assert {row[0]: row[2] for row in table("sensors.md", "Key")} == SENSOR_KEYS
+    assert {row[0]: row[2] for row in table("guard.md", "Key")} == GUARD_KEYS
     assert tuple(row[0] for row in table("markers.md", "Namespace")) == NAMESPACES
 
 
