@@ -159,7 +159,7 @@ def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
     """Yield the obstacles' markers for ever: changes and signs of life, and now and then all."""
     topic, own = "~/obstacles", "own" * story.identified
     yield _graph(0, topic, "own")
-    time, last_arrival, told, lost, rival_listed = WARM_UP - 300, 0, None, False, False
+    time, last_arrival, told, lost, rival_listed = WARM_UP - 200, 0, None, False, False
     while True:
         time += MARKER_PERIOD
         faults, place = story.active("obstacles", time), story.place("crate", time)
@@ -178,6 +178,8 @@ def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
 
         delay = faults["delayed"].size * LONGEST_MARKER_DELAY if "delayed" in faults else 0
         arrival = last_arrival = max(time + round(delay), last_arrival)
+        if not sent and not faults and not lost and not rival_listed:
+            continue  # a sign of life matters only where it shows a gap
         if rival_listed != ("mismatched" in faults):
             rival_listed = not rival_listed
             yield _graph(time, topic, *["own", "rival"][: 1 + rival_listed], mismatch="is unheard")
@@ -192,7 +194,8 @@ def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
         if "burst" in faults and changed:
             count = 800 + round(300 * faults["burst"].size)
             yield from [Sent(arrival, time, Message(topic, _NO_MARKERS, own))] * count
-        yield Sent(arrival, time, Message(topic, data[:6] if "damaged" in faults else data, own))
+        message = Message(topic, data[:6] if "damaged" in faults else data, own)
+        yield Sent(arrival, time, message, ("crate", place) if changed else None)
         if "rival" in faults:
             other = _crate(story, time, 1.0)
             other = other._replace(action=Action.DELETE) if faults["rival"].size < 0.5 else other

@@ -62,8 +62,8 @@ class Playback:
             clear_in_a_row = clear_in_a_row + 1 if verdict.state == CLEAR else 0
             recovery = max(self._time - CALM - (clear_in_a_row - 1) * story.tick, 0)
             if self._time > CALM and clear_in_a_row >= 2:
-                return Outcome(ticks, 0 if self._stalled_for else recovery)
-            if recovery > RECOVERY + _REDISCOVERY * bool(self._stalled_for):
+                return Outcome(ticks, recovery)
+            if recovery > RECOVERY:
                 raise ViolationError(f"still {verdict.state} long after the faults have ended")
         raise AssertionError
 
@@ -77,10 +77,12 @@ class Playback:
         self._time += story.tick
         time, node = self._time, story.active("node", self._time)
         if stall := node.get("stalled"):
-            if stall.size > 0.85:  # only the steady clock tells how long it was
+            if stall.size > 0.5:  # only the steady clock tells how long it was
                 self._stalled_for = _LONG_STALL
                 self._arrivals(lambda item: item.topic != "~/obstacles", keep=True)
             return None
+        if 0 < self._stalled_for <= _LONG_STALL + _REDISCOVERY:
+            self._stalled_for += _REDISCOVERY // 2  # the wait for the peers is cut short likewise
         loader = story.active("loader", time)
         if "slow" not in loader:
             self._loader.finish(error=OSError("the disk failed") if "failing" in loader else None)
@@ -111,8 +113,12 @@ class Playback:
         faults = self._story.active("clock", self._time)
         if not self._story.simulated or "silent" in faults or "crashed" in faults:
             return []
-        now = -5000 if "negative" in faults else self._story.clock(self._time)
-        return [Message("/clock", clock_message(now * MILLISECOND))]
+        story, readings = self._story, []
+        for fault in story.faults:  # /clock is much faster than the ticks, so it shows each reset
+            if fault.kind.startswith("reset") and 0 <= self._time - fault.start < story.tick:
+                readings += [story.clock(fault.start - 1), story.clock(fault.start)]
+        readings.append(-5000 if "negative" in faults else story.clock(self._time))
+        return [Message("/clock", clock_message(now * MILLISECOND)) for now in readings]
 
     def _arrivals(self, survives: Callable[[Input], bool], keep: bool = False) -> list[Input]:
         while self._upcoming.time <= self._time:
@@ -150,6 +156,10 @@ class Playback:
                 raise ViolationError(f"clear, though the {visit.what} has collided for {lasted} ms")
         if self._showing_hits >= 2 and _arrives_in_order(story):
             raise ViolationError("clear two ticks after a transform that is in the wall")
+        disputed = any(f.kind == "rival" and f.target == "obstacles" for f in story.faults)
+        in_crate = self._shown.get("crate", (0, 0))[1] and story.place("crate", time)
+        if in_crate and story.crate != "stream" and not disputed:
+            raise ViolationError("clear after a marker that the arm is in")
         for fault in story.faults:
             lasted = story.elapsed(time) - story.elapsed(fault.start)
             if fault.kind == "rival" and time < fault.end and lasted > story.timeout + story.tick:

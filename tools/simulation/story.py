@@ -33,7 +33,7 @@ _HARD_TO_SEE = {
     "loader": ["crate", "reach"],
     "static": ["mount"],
     "description": ["reach"],
-    "node": ["crate", "arm"],
+    "node": ["crate", "crate", "arm"],
 }
 
 
@@ -102,14 +102,15 @@ def make_story(seed: int) -> Story:
     """One seed in five gives a healthy system."""
     chance = random.Random(seed)
     names = ["base", "arm", *(n for n in ("finger", "odom", "cart") if chance.random() < 0.3)]
+    timeout = chance.choice([400, 500, 500])
     story = Story(
         seed,
-        timeout=chance.choice([350, 400, 500]),
-        tick=chance.choice([50, 100, 100, 100, 100, 100]),
+        timeout=timeout,
+        tick=chance.choice([50, 100, 100, *[125] * 4, *[170] * 5]),
         simulated=chance.random() < 0.4,
         identified=chance.random() < 0.6,
         fixed_frame=chance.choice(["map", "odom", "base"]),
-        drivers={name: chance.choice([40, 80, 100, 100, 100]) for name in names},
+        drivers={name: chance.choice([40, 90, *[timeout // 4] * 5]) for name in names},
         localiser_lead=chance.choice([0, 300, 900]),
         noise=chance.choice([0, 0, 0.0005]),
         crate=chance.choice(["cube", "cube", "cube", "file", "stream"]),
@@ -157,5 +158,7 @@ def _add_visits(story: Story, chance: random.Random) -> None:
         place = SIGHTING if what == "base" and story.sighting else HITS[what]
         if all(visit.what != what for visit in story.visits):
             story.visits.append(Visit(what, place, start, end, ramp))
+    if not story.faults and chance.random() < 0.1:  # it was there before the node started
+        story.visits = [Visit("crate", HITS["crate"], 0, 900, 0)]
     if small := [v for v in story.visits if v.place == SIGHTING or v.what == "crate"]:
         story.visits = small[:1]  # or the others would move the arm past it
