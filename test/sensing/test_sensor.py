@@ -180,6 +180,29 @@ def test_a_sensors_own_housing_hides_nothing():
     assert not has(sensor, [0, 0, 1])
 
 
+def test_a_chassis_around_the_sensor_hides_what_is_behind_it():
+    scene = Scene(Robot.load(urdf(link("base", ('<box size="0.6 0.4 0.2"/>', "-0.29 0 0")))))
+    sensor = Sensor(scene, "scanner")
+    sensor.update([[-2, 0, 0], [2, 0.5, 0]], HERE, 0)
+    for time in range(1, 9):
+        sensor.update(ELSEWHERE, HERE, time)
+    assert covered(sensor, [[-2, 0, 0], [2, 0.5, 0]]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize("part", [Mesh.box(0.02), Cloud([[0, 0, 0]], 0.01)])
+def test_a_part_that_is_seen_modelled_and_grasped_does_not_collide_with_its_image(part):
+    scene = Scene(Robot.load(SLIDER))
+    sensor = Sensor(scene, "camera")
+    points = [[0, 0, 0.04], [0, 0, 0.5]]
+    sensor.update(points, HERE, 0)
+    scene.add("part", part, at(z=0.04), parent="cube")
+    scene.set_pose("camera", at(1))  # by mistake
+    sensor.update([[0.012, 0, 0.04]], HERE, 1)
+    assert covered(sensor, points).tolist() == [False, True]
+    assert not scene.check()
+    assert scene.clearance().distance == pytest.approx(0.45, abs=0.01)
+
+
 def test_returns_out_of_range_are_no_obstacles_but_see_past():
     sensor = Sensor(Scene(), "camera", range=(0.3, 2))
     sensor.update([[0, 0, 1], [0.2, 0, 0], [0, 1e9, 0]], HERE, 0)
@@ -244,6 +267,7 @@ def test_a_full_memory_drops_the_farthest_points_and_warns(monkeypatch):
     [
         (np.empty((0, 3)), HERE, 9, "no valid return"),
         ([[np.nan] * 3, [0, 0, 0], [0, 0, np.inf]], HERE, 9, "no valid return"),
+        (np.full((300, 3), 800.0), HERE, 9, "not millimetres"),
         ([[0, 0]], HERE, 9, "shape"),
         ([UTM], HERE, 9, "in the sensor's frame"),
         (ELSEWHERE, HERE * 2, 9, "pose"),

@@ -114,6 +114,13 @@ def test_a_scan_follows_rep_117():
     assert np.isnan(points[3:]).all()
 
 
+def test_saturated_and_too_close_readings_are_no_valid_returns():
+    assert not read_depth(image(np.full((2, 3), 65535, "u2"), "16UC1")).any()
+    assert np.isnan(sensors.scan_points(scan([-np.inf] * 3))).all()
+    with pytest.raises(VertexRayError, match="too close"):
+        read_depth(image(np.array([[-np.inf] * 3, [1] * 3], "f4"), "32FC1"))
+
+
 def read_depth(data):
     return sensors.depth_points(data, CAMERA)
 

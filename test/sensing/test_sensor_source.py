@@ -160,6 +160,7 @@ FAULTS = {
     "no valid return": lambda rig: show(rig, [[np.nan] * 3, [0, 0, 0]]),
     "has no valid return": lambda rig: show(rig, []),
     "no transform joins frame 'nowhere'": lambda rig: show(rig, FAR, frame="nowhere"),
+    "only 1 of its 2001 rays": lambda rig: show(rig, [*FAR, *np.zeros((2000, 3))]),
     "frame_id is empty": lambda rig: show(rig, FAR, frame=""),
     "in the future": lambda rig: show(rig, FAR, age=-60),
     "ends early": lambda rig: rig.send("/points", cloud_message(FAR, "eye", rig.now)[:-9]),
@@ -215,6 +216,45 @@ def test_a_sensor_recovers_when_the_clock_jumps_back():
         rig.sim_time = start * SECOND
         assert rig.tick().state == "unknown"
         assert rig.states(1, lambda: show(rig, FAR))[-1] == "clear"
+        assert settle(rig, NEAR).state == "collision"
+
+
+def test_a_frame_that_is_dated_ahead_hides_no_later_ones():
+    rig = slider()
+    settle(rig)
+    show(rig, FAR, age=-0.45)
+    rig.tick()
+    assert settle(rig, NEAR).state == "collision"
+
+
+def test_frames_that_wait_long_for_tf_leave_no_gap():
+    rig = slider()
+    states = []
+    for _ in range(200):
+        show(rig, FAR, age=-0.3)
+        states.append(rig.tick(1 / 90).state)
+    assert set(states[60:]) == {"clear"}
+
+
+@pytest.mark.parametrize(("trusted", "state"), [(True, "clear"), (False, "collision")])
+def test_an_infinite_range_sees_past_on_request(trusted, state):
+    rig = slider(type="scan", range=5.0, inf_is_valid=trusted)
+    for first in (0.2, np.inf):
+        rig.states(0.1, lambda r=first: rig.send("/points", scan_message([r, 3.0], "eye", rig.now)))
+    rig.frames["cube"] = "rail", at(0.2)
+    assert rig.tick().state == state
+
+
+def test_a_cloud_in_the_base_frame_is_seen_from_the_sensors_frame():
+    rig = slider(sensor_frame="eye")
+    rig.frames["eye"] = "rail", at(-1, 0.5)
+    rig.tick()
+    settle(rig, [[1, -0.5, 0]], frame="rail")  # behind the cube
+    rig.states(6, lambda: show(rig, FAR, frame="rail"))
+    assert np.allclose(points_of(rig.tick()), [*FAR, [1, -0.5, 0]], atol=0.006)
+    assert not rig.warnings
+    settle(rig := slider(), frame="rail")
+    assert "set sensor_frame" in rig.warnings[0]
 
 
 def test_points_and_their_hits_are_drawn():

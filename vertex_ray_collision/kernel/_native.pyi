@@ -153,6 +153,7 @@ def take_frame(
     points: _Array,
     pose: _Array,
     elapsed: float,
+    sorted_slots_of_new_bodies: Sequence[int],
     options: SensorOptions,
     before: VoxelMemory,
     /,

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..geometry.cloud import Cloud, Points
 from ..kernel import _native
+from ..scene.body import Role
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .options import SensorOptions
@@ -15,10 +16,15 @@ from .options import SensorOptions
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """The voxels that a sensor takes to be occupied, as a cloud in the world frame. Immutable."""
+    """The voxels that a sensor takes to be occupied, as a cloud in the world frame. Immutable.
+
+    Attributes:
+        objects: The modelled objects, by name and role, that the last frame was filtered with.
+    """
 
     cloud: Cloud = field(default_factory=lambda: Cloud([]))
     voxels: _native.VoxelMemory = field(default_factory=_native.VoxelMemory)
+    objects: frozenset[tuple[str, Role]] = frozenset()
 
     def after_frame(
         self,
@@ -37,15 +43,19 @@ class Memory:
             snapshot: The scene as it stood then. Bodies without a pose filter nothing.
             options: The sensor's options.
         """
+        objects = {(body.name, body.role) for body in snapshot.bodies if body.role is not Role.LINK}
+        new = {key for key in objects - self.objects if snapshot.pose(key[0]) is not None}
         voxels = _native.take_frame(
             snapshot.world,
             points,
             np.ascontiguousarray(world_from_sensor),
             elapsed,
+            sorted(snapshot.table.entry(name).slot for name, _ in new),
             options.for_kernel(),
             self.voxels,
         )
-        return Memory(Cloud._from_kernel(voxels.cloud, options.radius), voxels)
+        cloud = Cloud._from_kernel(voxels.cloud, options.radius)
+        return Memory(cloud, voxels, (self.objects & objects) | new)
 
     def overflow_warning(self) -> str | None:
         """Say so if the last frame pushed remembered points out for lack of room."""

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from .. import values
 from ..errors import VertexRayError, VertexRayWarning, about
 from ..geometry.cloud import Cloud, checked_points
-from ..geometry.poses import rigid
+from ..geometry.poses import IDENTITY, rigid
 from ..scene.scene import Scene
 from .memory import Memory
 from .options import SensorOptions
@@ -121,6 +121,7 @@ class Sensor:
 
     def _show(self, memory: Memory, time: float | None) -> None:
         self._scene.replace(self._name, memory.cloud)
+        self._scene.set_pose(self._name, IDENTITY)  # the points are in the world frame
         self._memory = memory
         self._time = time
 

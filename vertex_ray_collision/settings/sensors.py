@@ -21,10 +21,14 @@ SENSOR_KEYS = {
     "min_points": "Points of one frame that a cell needs to count as occupied.",
     "range": "The farthest distance at which points count, or [nearest, farthest].",
     "timeout": "Seconds after its stamp at which a frame is stale.",
+    "sensor_frame": "For a cloud that is in another frame: the frame that its rays start in.",
+    "inf_is_valid": "Whether a range of plus infinity shows that all within `range` is free.",
+    "min_valid": "The least share of a frame's rays that must have a return.",
     "must_change": "Whether a frame with just the same data as the last counts as frozen.",
 }
 TYPES = ("cloud", "depth", "scan")
 CAMERA_INFO = "camera_info"
+_LONGEST_TRUSTED_RANGE = 90.0
 _TOKEN = r"[A-Za-z_][A-Za-z0-9_]*"
 _TOPIC = re.compile(rf"(~?/)?{_TOKEN}(/{_TOKEN})*")
 
@@ -40,6 +44,9 @@ class SensorSettings:
     options: SensorOptions
     timeout: float
     must_change: bool
+    sensor_frame: str
+    inf_is_valid: bool
+    min_valid: float
 
     @property
     def label(self) -> str:
@@ -91,14 +98,23 @@ def _parse_sensor(name: str, keys: dict[str, Any]) -> SensorSettings:
     elif CAMERA_INFO in keys:
         raise VertexRayError("only a depth image has a camera_info; set type to depth")
     options = {spec.name: keys[spec.name] for spec in fields(SensorOptions) if spec.name in keys}
+    checked = SensorOptions.checked(**options)
+    if not isinstance(frame := keys.get("sensor_frame", ""), str):
+        raise VertexRayError(f"sensor_frame must name a TF frame; got {frame!r}")
+    inf_is_valid = values.flag(keys.get("inf_is_valid", False), "inf_is_valid")
+    if inf_is_valid and checked.range[1] > _LONGEST_TRUSTED_RANGE:
+        raise VertexRayError("inf_is_valid needs a range, of at most 90 m, that the sensor covers")
     return SensorSettings(
         name,
         topic,
         kind,
         camera_info,
-        SensorOptions.checked(**options),
+        checked,
         values.number(keys.get("timeout", 0.5), "timeout", 0.001, 3600),
         values.flag(keys.get("must_change", False), "must_change"),
+        frame.removeprefix("/"),
+        inf_is_valid,
+        values.number(keys.get("min_valid", 0.001), "min_valid", 0, 1),
     )
 
 

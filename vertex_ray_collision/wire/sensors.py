@@ -15,6 +15,8 @@ from .cdr import Reader
 
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), 1))
 _DEPTH_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+_SATURATED = 65535  # in a 16-bit image
+_MOST_TOO_CLOSE = 0.25  # of an image
 
 
 class Header(NamedTuple):
@@ -100,8 +102,11 @@ def intrinsics_of(data: bytes) -> Intrinsics:
     )
 
 
-def depth_points(data: bytes, camera: Intrinsics) -> Points:
-    """Return a depth Image's points in the optical frame, (height, width, 3), by REP 118."""
+def depth_points(data: bytes, camera: Intrinsics, infinity: float = np.inf) -> Points:
+    """Return a depth Image's points in the optical frame, (height, width, 3), by REP 118.
+
+    `infinity` is the depth to give the pixels that have seen nothing within range.
+    """
     reader, header = _open(data)
     height, width = reader.numbers("I", 2)
     encoding = reader.string()
@@ -127,15 +132,24 @@ def depth_points(data: bytes, camera: Intrinsics) -> Points:
     across, down = _ray_slopes(camera)
     with np.errstate(all="ignore"):  # what is not finite is no return
         depths = raw.astype(np.float32) * np.float32(metres)
-        depths[depths < 0] = 0
+        if code == "u2":
+            depths[raw == _SATURATED] = 0
+        else:
+            if np.count_nonzero(depths == -np.inf) > _MOST_TOO_CLOSE * depths.size:
+                raise VertexRayError("much of the image is too close to measure; clear the view")
+            depths[depths == np.inf] = infinity
+            depths[depths < 0] = 0
         points[..., 0] = depths * across
         points[..., 1] = depths * down
         points[..., 2] = depths
     return points
 
 
-def scan_points(data: bytes) -> Points:
-    """Return a LaserScan's points, (n, 3), with NaN for the rays without a return."""
+def scan_points(data: bytes, infinity: float = np.inf) -> Points:
+    """Return a LaserScan's points, (n, 3), with NaN for the rays without a return.
+
+    `infinity` is the range to give the rays that have seen nothing within range.
+    """
     reader, _ = _open(data)
     first, _last, step, _time_step, _duration, nearest, farthest = reader.numbers("f", 7)
     ranges = reader.sequence("f").astype(np.float64)
@@ -145,8 +159,12 @@ def scan_points(data: bytes) -> Points:
         raise VertexRayError("the scan's angle_min or angle_increment is not valid")
     if not 0 <= nearest < farthest:
         raise VertexRayError("the scan's range_max must be above its range_min")
-    ranges[ranges == -np.inf] = nearest  # by REP 117, something too close to measure
-    ranges[(ranges < nearest) | (ranges > farthest) | np.isinf(ranges)] = np.nan
+    too_close, too_far = ranges == -np.inf, ranges == np.inf  # by REP 117
+    ranges[(ranges < nearest) | (ranges > farthest) | too_far] = np.nan
+    if infinity < np.inf:
+        ranges[too_far] = infinity
+    if not np.isnan(ranges).all():  # a scanner that is covered has no valid return
+        ranges[too_close] = nearest
     angles = first + step * np.arange(len(ranges))
     return np.column_stack([ranges * np.cos(angles), ranges * np.sin(angles), ranges * 0])
 

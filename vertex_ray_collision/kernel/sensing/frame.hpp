@@ -29,7 +29,8 @@ struct Frame {
   size_t count;
   size_t width;  // of a row, if the points form an image; else 0
   Transform world_from_sensor;
-  double elapsed;  // seconds since the frame before
+  double elapsed;                    // seconds since the frame before
+  std::vector<uint32_t> new_bodies;  // the slots of the objects that the scene has gained since
 
   Vec3 point(size_t i) const {
     if (floats) return {floats[3 * i], floats[3 * i + 1], floats[3 * i + 2]};

@@ -26,9 +26,8 @@ class Recall {
     const Rotation back = frame.world_from_sensor.undo(Transform{}).rotation;
     metres_from_steps_ = {back.x * grid.step, back.y * grid.step, back.z * grid.step};
     sensor_place_ = places_from_sensor.origin - Vec3{0.5, 0.5, 0.5};
-    // The sensor's own housing would hide everything.
     for (const KnownBody& body : robot.bodies())
-      if (!body.place_near({}, kHousing)) hiding_.push_back(&body);
+      is_housing_.push_back(bool(body.place_near({}, kMounting)));
   }
 
   // The voxels of `before` that the frame neither shows nor disproves, and whose time is not up.
@@ -37,15 +36,26 @@ class Recall {
     std::vector<Voxel> voxels = largest(abs(shift)) == 0
                                     ? unseen(before.voxels, seen)
                                     : unseen(shifted(before.voxels, shift), seen);
-    std::vector<uint8_t> held(voxels.size());
-    drop_seen_past(voxels, held);
-    hold_hidden(voxels, held);
+    std::vector<Sight> sights(voxels.size());
+    drop_seen_past(voxels, sights);
+    hold_hidden(voxels, sights);
     for (size_t i = 0; i < voxels.size(); ++i) {
-      voxels[i].age += held[i] || voxels[i].held ? 0 : elapsed_;
-      voxels[i].held = held[i];
+      voxels[i].age += sights[i] == kHeld || voxels[i].held ? 0 : elapsed_;
+      voxels[i].held = sights[i] == kHeld;
     }
     keep_if(voxels, [&](const Voxel& voxel) { return voxel.age < options_.memory; });
     return voxels;
+  }
+
+  // Drops the voxels that are these bodies, seen before they were modelled.
+  void drop_explained(std::vector<Voxel>& voxels, BodyFilter bodies) const {
+    size_t count = 0;
+    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
+      const PointBatch batch = batch_at(voxels, first);
+      uint64_t others = batch.all() & ~bodies.matches(batch, batch.bounds(), batch.all());
+      while (others) voxels[count++] = voxels[first + pop_point(others)];
+    }
+    voxels.resize(count);
   }
 
   // Drops the farthest voxels if there are too many. Returns from where on.
@@ -61,7 +71,11 @@ class Recall {
   }
 
  private:
-  static constexpr double kHousing = 1e-3;
+  // A body this near (metres) to the sensor is its housing, and the first stretch of a ray through
+  // that hides nothing.
+  static constexpr double kMounting = 1e-3, kWindow = 0.03;
+
+  enum Sight : uint8_t { kReturn, kNoReturn, kHeld };
 
   template <class Test>
   [[gnu::flatten]] static void keep_if(std::vector<Voxel>& voxels, Test test) {
@@ -110,14 +124,14 @@ class Recall {
   double from_robot(const Vec3& point) const { return max(robot_bounds_.gap({point, point}), 0); }
 
   // Also marks the voxels that are near the robot, or behind its returns.
-  [[gnu::flatten]] void drop_seen_past(std::vector<Voxel>& voxels, std::vector<uint8_t>& held) {
+  [[gnu::flatten]] void drop_seen_past(std::vector<Voxel>& voxels, std::vector<Sight>& sights) {
     const auto radius = float(kHalfDiagonal * options_.voxel);
     size_t count = 0;
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
       const PointBatch batch = batch_at(voxels, first);
       const uint64_t near_robot = robot_.matches(batch, batch.bounds(), batch.all());
       const Directions directions(batch);
-      uint64_t staying = 0, holding = near_robot;
+      uint64_t staying = 0, holding = near_robot, blank = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         const float range = directions.range(i);
         const bool is_near = near_robot >> i & 1;
@@ -127,12 +141,13 @@ class Recall {
         const bool stays =
             !nearest || nearest->range <= range + margin(nearest->label, is_near, distance);
         holding |= uint64_t(hidden && distance <= kHoldingDistance) << i;
+        blank |= uint64_t(!nearest) << i;
         staying |= uint64_t(stays) << i;
       }
       for (; staying; ++count) {
         const size_t i = pop_point(staying);
         voxels[count] = voxels[first + i];
-        held[count] = holding >> i & 1;
+        sights[count] = holding >> i & 1 ? kHeld : blank >> i & 1 ? kNoReturn : kReturn;
       }
     }
     voxels.resize(count);
@@ -149,15 +164,20 @@ class Recall {
 
   // The robot also hides where it gives no return, being too near or too dark.
   [[gnu::flatten]] void hold_hidden(const std::vector<Voxel>& voxels,
-                                    std::vector<uint8_t>& held) const {
+                                    std::vector<Sight>& sights) const {
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
       const PointBatch batch = batch_at(voxels, first);
-      for (const KnownBody* body : hiding_)
-        for (uint64_t points = batch.behind(*body) & batch.all(); points;) {
+      for (size_t b = 0; b < is_housing_.size(); ++b) {
+        const KnownBody& body = robot_.bodies()[b];
+        for (uint64_t points = batch.behind(body) & batch.all(); points;) {
           const size_t i = pop_point(points);
-          if (held[first + i] || from_robot(batch[i]) > kHoldingDistance) continue;
-          held[first + i] = body->hides(batch[i]);
+          Sight& sight = sights[first + i];
+          // Where a return comes from, the sensor looks out of its housing.
+          if (sight == kHeld || (is_housing_[b] && sight == kReturn)) continue;
+          if (from_robot(batch[i]) > kHoldingDistance) continue;
+          if (body.hides(batch[i], is_housing_[b] ? kWindow : 0)) sight = kHeld;
         }
+      }
     }
   }
 
@@ -169,7 +189,7 @@ class Recall {
   const Box robot_bounds_;
   Rotation metres_from_steps_;
   Vec3 sensor_place_;
-  std::vector<const KnownBody*> hiding_;
+  std::vector<bool> is_housing_;  // per body of the robot
 };
 
 }  // namespace vrc::VRC_ISA

@@ -5,7 +5,7 @@
 
 namespace vrc::VRC_ISA {
 
-// A mesh that the scene already has, as it stood when the frame was taken.
+// A mesh or a carried cloud that the scene already has, as it stood when the frame was taken.
 struct KnownBody {
   KnownBody(const Shape& mesh, const Transform& sensor_from_shape)
       : shape(&mesh), pose(sensor_from_shape), bounds(Box{mesh.half * -1, mesh.half}.moved(pose)) {}
@@ -13,15 +13,21 @@ struct KnownBody {
   // A place within `reach` of a point that is on the surface or in the material.
   std::optional<Vec3> place_near(const Vec3& point, double reach) const {
     const Vec3 own = pose.undo(point);
+    if (shape->cloud) {
+      const auto ball = match_point<false>(CloudTarget(*shape), own, reach + shape->cloud->radius);
+      return ball ? std::optional(pose * ball->nearest) : std::nullopt;
+    }
     if (const auto match = match_point<false>(MeshTarget(*shape), own, reach))
       return pose * match->nearest;
     if (shape->solid && in_bounds(*shape, own) && contains(*shape, own)) return point;
     return {};
   }
 
-  bool hides(const Vec3& point) const {
+  // Whether the ray to a point crosses the surface more than `beyond` from the sensor.
+  bool hides(const Vec3& point, double beyond) const {
     const Vec3 eye = pose.undo(Vec3{}), way = pose.rotation.undo(point);
-    return norm(way) > 0 && cast(*shape, {eye, unit(way), norm(way)});
+    if (shape->cloud || norm(way) <= beyond) return false;
+    return bool(cast(*shape, {eye + unit(way) * beyond, unit(way), norm(way) - beyond}));
   }
 
   const Shape* shape;

@@ -58,11 +58,15 @@ template <class Number>
   const float min_range = std::max(float(options.min_range), kLeastRange);
   const auto max_range = float(min(options.max_range, kMostRange));
   const auto grid_range = float(1e6 * options.voxel);
-  bool any_valid = false;
+  // If so many returns are all farther than this, they are not in metres.
+  constexpr size_t kManyReturns = 256;
+  constexpr float kPlausibleRange = 100;
+  size_t valid_count = 0;
+  bool any_plausible = false;
   labels.resize(count + PointBatch::kSize);
   for (size_t first = 0; first < count; first += PointBatch::kSize) {
     const PointBatch batch = batch_at(xyz, first, count);
-    uint64_t returned = 0, valid = 0, kept = 0, on_grid = 0;
+    uint64_t returned = 0, valid = 0, kept = 0, on_grid = 0, plausible = 0;
     for (size_t block = 0; block < PointBatch::kBlocks; ++block) {
       const Vec8 point = batch.block(block);
       const Float8 squared = dot(point, point);
@@ -70,10 +74,12 @@ template <class Number>
       returned |= uint64_t(within(kLeastRange, range)) << block * kWidth;
       valid |= uint64_t(within(min_range, range)) << block * kWidth;
       kept |= uint64_t(within(range, max_range)) << block * kWidth;
+      plausible |= uint64_t(within(range, kPlausibleRange)) << block * kWidth;
       on_grid |= uint64_t(within(range, grid_range)) << block * kWidth;
     }
     kept &= valid;
-    any_valid |= valid != 0;
+    valid_count += size_t(__builtin_popcountll(valid & batch.all()));
+    any_plausible |= (valid & plausible) != 0;
     if (kept & ~on_grid)
       throw InputError(
           "a point is over a million voxels from the sensor; give points in metres and in the "
@@ -92,7 +98,9 @@ template <class Number>
     mark(obstacles.matches(batch, bounds, kept & ~of_robot), Label::kModelled);
   }
   labels.resize(count);
-  if (!any_valid)
+  if (valid_count >= kManyReturns && !any_plausible)
+    throw InputError("all returns are over 100 m away; give them in metres, not millimetres");
+  if (!valid_count)
     throw InputError("the frame has no valid return; check that the sensor is on and not covered");
 }
 

@@ -13,15 +13,16 @@ struct SensorBuffers {
   VoxelSet voxels;
 };
 
-// The meshes of the robot, or of the obstacles, that have a pose.
+// The elements of the bodies that have a pose and whose slots are `wanted`. A cloud that is an
+// obstacle explains no return, since it may be another sensor's.
+template <class Wanted>
 inline std::vector<KnownBody> known_bodies(const World& world, const Transform& world_from_sensor,
-                                           bool on_robot) {
+                                           Wanted wanted) {
   std::vector<KnownBody> bodies;
   for (uint32_t slot = 0; slot < world.slots.size(); ++slot) {
-    if (!world.holds(slot) || !world.slots[slot].placed) continue;
-    if (world.body(slot).is_obstacle == on_robot) continue;
+    if (!world.holds(slot) || !world.slots[slot].placed || !wanted(slot)) continue;
     for (const Element& element : world.body(slot).elements)
-      if (!element.shape->cloud)
+      if (!element.shape->cloud || !world.body(slot).is_obstacle)
         bodies.emplace_back(*element.shape, world_from_sensor.undo(world.pose_of(element)));
   }
   return bodies;
@@ -58,8 +59,11 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
   const Transform& pose = frame.world_from_sensor;
   VoxelMemory after{Grid(pose.origin, options.voxel), {}, {}};
   const Transform places_from_sensor = after.grid.places_from(pose);
-  BodyFilter robot(known_bodies(world, pose, true), options.self_filter);
-  BodyFilter obstacles(known_bodies(world, pose, false), options.self_filter);
+  const auto filter = [&](auto wanted) {
+    return BodyFilter(known_bodies(world, pose, wanted), options.self_filter);
+  };
+  BodyFilter robot = filter([&](uint32_t slot) { return !world.body(slot).is_obstacle; });
+  BodyFilter obstacles = filter([&](uint32_t slot) { return world.body(slot).is_obstacle; });
 
   label_returns(xyz, frame.count, options, robot, obstacles, buffers.labels);
   if (frame.width) FlyingPixelFilter(frame, options.self_filter, buffers.labels).run();
@@ -70,6 +74,10 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
 
   Recall recall(frame, after.grid, buffers.depths, robot, options);
   std::vector<Voxel> remembered = recall.remembered(before, buffers.voxels);
+  if (const std::vector<uint32_t>& slots = frame.new_bodies; !slots.empty())
+    recall.drop_explained(remembered, filter([&](uint32_t slot) {
+                            return std::binary_search(slots.begin(), slots.end(), slot);
+                          }));
   after.horizon = recall.drop_excess(remembered);
   for (size_t first = 0; first < remembered.size(); first += PointBatch::kSize) {
     const VoxelKeys keys = VoxelKeys::of(remembered, first);

@@ -56,6 +56,7 @@ class Feed:
         self._job: tuple[SensorFrame, Future[_Known]] | None = None
         self._delay = ""  # why the frames that are waiting could not be begun
         self._next_warning = 0
+        self._origin_doubted = False
         self._incomplete_until = -1  # the elapsed time until which dropped points may matter
 
     def update(self) -> None:
@@ -99,19 +100,37 @@ class Feed:
             self._delay = "it waits for the robot, which it has to filter out"
             return
         for frame in reversed(self.frames.waiting):
-            view = self._viewpoints.at(frame.header)
+            view = self._viewpoints.at(frame.header, self.sensor.sensor_frame)
             if isinstance(view, Gap):
                 self._delay = f"TF cannot place its frames at their stamps: {view.reason}"
                 continue
             frame = self.frames.take(frame)
-            job = self._context.loader.submit(_prepare, self.sensor, frame, view, self._base(view))
+            self._doubt_origin(frame.header.frame, view.anchor)
+            job = self._context.loader.submit(
+                _prepare, self.sensor, frame, view, self._base(frame, view)
+            )
             self._job, self._delay = (frame, job), ""
             return
 
-    def _base(self, view: Viewpoint) -> _Known | None:
+    def _doubt_origin(self, frame: str, anchor: str) -> None:
+        scene = self._context.scene
+        root = scene.link_frames[scene.robot.root] if scene.robot else ""
+        if self.sensor.sensor_frame or self._origin_doubted:
+            return
+        if frame in (anchor, scene.fixed_frame, root):
+            self._origin_doubted = True
+            self._context.warn(
+                f"{self.sensor.label}: its rays are taken to start in frame '{frame}'. If the "
+                "sensor is elsewhere, set sensor_frame, or what the robot hides will be forgotten"
+            )
+
+    def _base(self, frame: SensorFrame, view: Viewpoint) -> _Known | None:
         """Return the memory to build on. What was seen before the URDF came includes the robot."""
         known = self._known
         if known is None or known.with_urdf != bool(view.snapshot.robot):
+            return None
+        restarted = known.stamp - frame.header.stamp > 2 * self.frames.timeout
+        if restarted and self._context.settings.use_sim_time:  # a simulation or bag starts anew
             return None
         if known.anchor != view.anchor:
             self._context.warn(
@@ -151,7 +170,7 @@ def _prepare(
     if before and checksum is not None and checksum == before.checksum:
         raise VertexRayError("it is frozen: only its stamp has changed; restart the driver")
     memory = (before.memory if before else Memory()).after_frame(
-        frame.points(sensor.type),
+        frame.points(sensor, view.sensor_from_frame),
         view.pose,
         max(stamp - before.stamp, 0) / SECOND if before else 0.0,
         view.snapshot,

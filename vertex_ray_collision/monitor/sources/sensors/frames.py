@@ -3,10 +3,13 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+import numpy as np
+
 from ....errors import VertexRayError, explain
 from ....geometry.cloud import Points
 from ....sensing.images import as_image
 from ....settings.sensors import SensorSettings
+from ....values import Floats
 from ....wire import sensors as wire
 from ....wire.cdr import SECOND
 from ...holds import Holds
@@ -32,13 +35,35 @@ class SensorFrame(NamedTuple):
     data: bytes
     camera: wire.Intrinsics | None = None
 
-    def points(self, kind: str) -> Points:
-        """Decode the message, which is of this sensor type."""
+    def points(self, sensor: SensorSettings, sensor_from_frame: Floats) -> Points:
+        """Decode the message, and return its points in the frame that the rays start in."""
+        infinity = 1.01 * sensor.options.range[1] if sensor.inf_is_valid else np.inf
         if self.camera:
-            return wire.depth_points(self.data, self.camera)
-        if kind == "scan":
-            return wire.scan_points(self.data)
-        return as_image(wire.cloud_points(self.data))
+            points = wire.depth_points(self.data, self.camera, infinity)
+        elif sensor.type == "scan":
+            points = wire.scan_points(self.data, infinity)
+        else:
+            points = wire.cloud_points(self.data)
+        _check_valid_share(points, sensor.min_valid)
+        if sensor.sensor_frame not in ("", self.header.frame):
+            with np.errstate(all="ignore"):
+                moved = np.einsum("...j,ij->...i", points, sensor_from_frame[:3, :3])
+                points = (moved + sensor_from_frame[:3, 3]) * points.any(axis=-1, keepdims=True)
+        return as_image(points)
+
+
+def _check_valid_share(points: Points, least: float) -> None:
+    """A covered camera keeps a few stray pixels. Most frames pass by a sample of their rays."""
+    rays = points.reshape(-1, 3)
+    for sample in (rays[::97], rays):
+        count = np.count_nonzero(np.isfinite(sample).all(axis=1) & sample.any(axis=1))
+        if count >= least * len(rays):
+            return
+    if count:  # a frame without any gets its error from the kernel
+        raise VertexRayError(
+            f"only {count} of its {len(rays)} rays have a valid return; uncover the sensor, or "
+            "lower min_valid"
+        )
 
 
 class FrameQueue:
@@ -58,6 +83,7 @@ class FrameQueue:
         self.timeout = int(sensor.timeout * SECOND)
         self._context, self._sensor = context, sensor
         self._count = 0
+        self._newest_time = 0
         self._error: tuple[int, str] | None = None  # with the number of the message at fault
         self._camera_error = ""
         self._repeats = False
@@ -129,17 +155,22 @@ class FrameQueue:
         self._note_sender(message.topic, (message.publisher, header.frame))
         if not header.frame:
             raise VertexRayError("its frame_id is empty; set it to the sensor's frame")
-        clock_jumped = self.newest and self.newest.stamp > time.now + self.timeout
-        self._repeats = bool(self.newest and header.stamp <= self.newest.stamp and not clock_jumped)
+        # No frame is newer than its own arrival, so one that was dated ahead hides no later ones.
+        clock_jumped = self._newest_time > time.now
+        self._repeats = self.newest is not None and (
+            header.stamp == self.newest.stamp
+            or (header.stamp <= self._newest_time and not clock_jumped)
+        )
         if self._repeats:
             return
         if header.stamp > time.now + self.timeout:
             raise VertexRayError("its stamp is in the future; check the clocks and use_sim_time")
-        self.newest = header
+        self.newest, self._newest_time = header, min(header.stamp, time.now)
         frames = [*self.waiting, SensorFrame(self._count, time.elapsed, header, message.data)]
         self.waiting = [f for f in frames if self.is_fresh(f.header.stamp, f.arrival)]
         if len(self.waiting) > _MOST_WAITING:
-            del self.waiting[1]  # TF will reach the oldest first
+            stamps = np.array([frame.header.stamp for frame in self.waiting])
+            del self.waiting[1 + int(np.argmin(stamps[2:] - stamps[:-2]))]  # leaves the least gap
 
     def _take_camera(self, message: Message) -> None:
         self.camera = camera = wire.intrinsics_of(message.data)

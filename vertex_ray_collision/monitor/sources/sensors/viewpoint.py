@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ....geometry.poses import inverse
 from ....scene.snapshot import Snapshot
 from ....tf.lookup import Lookup
 from ....tf.paths import Gap
@@ -17,11 +18,13 @@ class Viewpoint(NamedTuple):
     Attributes:
         anchor: The TF frame that both are in. It stands still in the world, so that points can be
             remembered in it.
+        sensor_from_frame: From the frame that the points are given in.
     """
 
     snapshot: Snapshot
     pose: Floats
     anchor: str
+    sensor_from_frame: Floats
 
 
 class Viewpoints:
@@ -32,7 +35,7 @@ class Viewpoints:
         self._made_for: object = None
         self._lookup = Lookup(context.buffer, "", [])
 
-    def at(self, header: Header) -> Viewpoint | Gap:
+    def at(self, header: Header, sensor_frame: str) -> Viewpoint | Gap:
         """Return the viewpoint of a frame, or why TF does not have it.
 
         An obstacle that TF cannot place at the stamp, such as one behind a slow localiser, is taken
@@ -42,17 +45,18 @@ class Viewpoints:
         frames, anchor = context.scene.frames, self._anchor()
         if self._made_for != (frames, header.frame, anchor):
             self._made_for = frames, header.frame, anchor
-            names = [*(frame.name for frame in frames), header.frame]
+            names = [*(frame.name for frame in frames), header.frame, sensor_frame or header.frame]
             self._lookup = Lookup(context.buffer, anchor, [], names)
         poses, gaps, _ = self._lookup.at(header.stamp)
         for row in sorted(gaps, reverse=True):
-            if row == len(frames) or frames[row].of_robot:
+            if row >= len(frames) or frames[row].of_robot:
                 return gaps[row]
         if gaps:
             newest = self._lookup.locate(context.time.now, context.timeout)
             poses[list(gaps)] = newest.poses[list(gaps)]
             gaps = {row: gap for row, gap in gaps.items() if row in newest.gaps}
-        return Viewpoint(context.scene.copy_at(poses[:-1], gaps), poses[-1], anchor)
+        snapshot = context.scene.copy_at(poses[:-2], gaps)
+        return Viewpoint(snapshot, poses[-1], anchor, inverse(poses[-1]) @ poses[-2])
 
     def _anchor(self) -> str:
         """Return the frame that the robot moves in: odom if it drives, and else its own root."""
