@@ -43,11 +43,13 @@ sanitize: setup
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.distances
+	$(BIN)/python -m benchmarks.sensing
 	$(BIN)/python -m benchmarks.guard_cost
 
 bench-node: setup $(VENV)/moveit.done
 	$(BIN)/python -m benchmarks.node_load $(ARGS)
 	$(BIN)/python -m benchmarks.node_obstacles
+	$(BIN)/python -m benchmarks.node_camera
 	$(BIN)/python -m benchmarks.moveit_load
 	$(BIN)/python -m benchmarks.guard_rate
 
@@ -60,6 +62,7 @@ accuracy: setup
 	$(BIN)/python -m benchmarks.depth_accuracy
 	$(BIN)/python -m benchmarks.solid_accuracy
 	$(BIN)/python -m benchmarks.motion_accuracy
+	$(BIN)/python -m benchmarks.sensor_accuracy
 	$(BIN)/python -m benchmarks.spline_accuracy
 	$(BIN)/python -m benchmarks.large_mesh
 

@@ -114,7 +114,7 @@ def measure(recording: Recording, with_camera: bool, seconds: float) -> list[str
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=8)
     seconds, recording = parser.parse_args().seconds, Recording()
     header = [
         "Camera",

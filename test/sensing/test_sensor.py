@@ -164,6 +164,15 @@ def test_the_clock_stands_while_the_robot_hides_a_point_or_is_near_it(point, fra
     assert not has(sensor, point)
 
 
+def test_the_clock_runs_for_a_point_just_outside_the_robots_outline():
+    scene, sensor = plate_scene()
+    scene.set_joints([-0.1005])
+    sensor.update([[0, 0, 1.1]], HERE, 0)
+    for time in range(1, 7):
+        sensor.update([[-0.001, 0, 0.99], [0.002, 0, 2]], HERE, time)
+    assert not has(sensor, [0, 0, 1.1])
+
+
 def test_what_stood_before_the_robot_is_forgotten_when_the_robot_is_seen_again():
     scene, sensor = plate_scene()
     scene.set_joints([0.0])

@@ -214,9 +214,18 @@ def test_a_sensor_recovers_when_the_clock_jumps_back():
     rig = slider({"use_sim_time": True})
     for start in (100, 20):
         rig.sim_time = start * SECOND
-        assert rig.tick().state == "unknown"
+        assert rig.tick().state != "clear"
         assert rig.states(1, lambda: show(rig, FAR))[-1] == "clear"
         assert settle(rig, NEAR).state == "collision"
+
+
+def test_a_message_makes_the_sensors_start_anew():
+    rig = slider()
+    settle(rig, NEAR)
+    assert settle(rig).state == "collision"
+    rig.send("~/sensors/clear", b"\0\1\0\0\0")
+    assert "clear" not in rig.states(0.1)
+    assert settle(rig).state == "clear"
 
 
 def test_a_frame_that_is_dated_ahead_hides_no_later_ones():

@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, Image, JointState, LaserScan, PointCloud2
-from std_msgs.msg import Bool, Float64, Float64MultiArray, String
+from std_msgs.msg import Bool, Empty, Float64, Float64MultiArray, String
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import MarkerArray
@@ -17,7 +17,7 @@ from visualization_msgs.msg import MarkerArray
 from .. import values
 from ..errors import about
 from ..settings.parameters import Settings
-from ..settings.sensors import CAMERA_INFO, topic_types
+from ..settings.sensors import CAMERA_INFO, CLEAR_TOPIC, topic_types
 from ..wire.cdr import scalar
 
 try:
@@ -86,14 +86,19 @@ GUARD = {
     "~/guard/markers": Topic(MarkerArray, queue(10)),
 }
 _SENSOR_KINDS = {"cloud": PointCloud2, "depth": Image, "scan": LaserScan, CAMERA_INFO: CameraInfo}
+_SENSOR_CLEARING = {CLEAR_TOPIC: Topic(Empty, queue(10))}
 
 
 def inputs(settings: Settings) -> dict[str, Topic]:
     """Return INPUTS, and the topics that the settings name."""
-    return INPUTS | {
-        name: Topic(_SENSOR_KINDS[kind], queue(2, reliable=False), adaptive=True)
-        for name, kind in topic_types(settings.sensors).items()
-    }
+    return (
+        INPUTS
+        | _SENSOR_CLEARING
+        | {
+            name: Topic(_SENSOR_KINDS[kind], queue(2, reliable=False), adaptive=True)
+            for name, kind in topic_types(settings.sensors).items()
+        }
+    )
 
 
 def publisher(node: Node, topic: str, name: str = "") -> Any:

@@ -28,6 +28,7 @@ SENSOR_KEYS = {
 }
 TYPES = ("cloud", "depth", "scan")
 CAMERA_INFO = "camera_info"
+CLEAR_TOPIC = "~/sensors/clear"
 _LONGEST_TRUSTED_RANGE = 90.0
 _TOKEN = r"[A-Za-z_][A-Za-z0-9_]*"
 _TOPIC = re.compile(rf"(~?/)?{_TOKEN}(/{_TOKEN})*")

@@ -102,6 +102,17 @@ class DepthMap {
     return unpacked(least);
   }
 
+  // Whether the four cells around a direction show something besides the robot.
+  bool shows_more_than_robot(Direction<float> direction) const {
+    const int face = int(direction.face);
+    const int right = int(direction.u + 0.5f), bottom = int(direction.v + 0.5f);
+    for (int v = bottom - 1; v <= bottom; ++v)
+      for (int u = right - 1; u <= right; ++u)
+        if (const uint32_t cell = cell_at(face, u, v); cell != kEmpty)
+          if (unpacked(cell).label != Label::kRobot) return true;
+    return false;
+  }
+
  private:
   static constexpr uint32_t kEmpty = ~0u, kLabelBits = 3;
   static constexpr int kFaceCells = kCubeSide * kCubeSide;
@@ -141,6 +152,11 @@ class DepthMap {
       for (int u = left; u <= right; ++u)
         least = std::min(least, on_face ? cells_[index_of(face, u, v)] : over_edge(face, u, v));
     return least;
+  }
+
+  uint32_t cell_at(int face, int u, int v) const {
+    const bool on_face = std::min(u, v) >= 0 && std::max(u, v) < kCubeSide;
+    return on_face && has(face) ? cells_[index_of(face, u, v)] : over_edge(face, u, v);
   }
 
   // The cell in the direction of a place that may lie past its face's edge.

@@ -137,7 +137,9 @@ class Recall {
         const bool is_near = near_robot >> i & 1;
         const double distance = from_robot(batch[i]);
         const auto nearest = depths_.nearest_around(directions[i], radius, range);
-        const bool hidden = nearest && nearest->label == Label::kRobot && nearest->range <= range;
+        // On the robot's outline only its meshes decide, or what was last seen there would stay.
+        const bool hidden = nearest && nearest->label == Label::kRobot && nearest->range <= range &&
+                            !depths_.shows_more_than_robot(directions[i]);
         const bool stays =
             !nearest || nearest->range <= range + margin(nearest->label, is_near, distance);
         holding |= uint64_t(hidden && distance <= kHoldingDistance) << i;

@@ -73,6 +73,10 @@ class Feed:
             self._begin()
             self._finish()
 
+    def forget(self) -> None:
+        """Start anew with the next frame. The answer is unknown until that is in the scene."""
+        self._known = self._job = None
+
     def problem(self) -> str:
         """Return why the obstacle may be missing, old or in doubt, or else nothing."""
         frames, known, time = self.frames, self._known, self._context.time

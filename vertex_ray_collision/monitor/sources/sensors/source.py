@@ -1,6 +1,6 @@
 """Passes the messages on the sensors' topics to a feed for each sensor."""
 
-from ....settings.sensors import topic_types
+from ....settings.sensors import CLEAR_TOPIC, topic_types
 from ...inputs import Message
 from ...source import Context, Source
 from ...verdict import Cause
@@ -12,13 +12,17 @@ class SensorSource(Source):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.topics = tuple(topic_types(context.settings.sensors))
+        if context.settings.sensors:
+            self.topics = (CLEAR_TOPIC, *topic_types(context.settings.sensors))
         self._feeds = [Feed(context, sensor) for sensor in context.settings.sensors]
 
     def receive(self, message: Message) -> None:
-        """Queue a frame, or take a CameraInfo."""
+        """Queue a frame, take a CameraInfo, or forget what is remembered."""
         for feed in self._feeds:
-            feed.frames.receive(message)
+            if message.topic == CLEAR_TOPIC:
+                feed.forget()
+            else:
+                feed.frames.receive(message)
 
     def lose(self, topic: str, publisher: str, reason: str) -> None:
         """The sensors on that topic are in doubt until their next good message."""
