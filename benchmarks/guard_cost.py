@@ -54,7 +54,7 @@ def measure(share: float, runs: int) -> dict[str, list[float]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=12, help=f"of {STEPS} steps each")
+    parser.add_argument("--runs", type=int, default=8, help=f"of {STEPS} steps each")
     options, rows = parser.parse_args(), []
     for label, share in (("a quarter of full speed", 0.25), ("full speed", 1.0)):
         times = measure(share, options.runs)

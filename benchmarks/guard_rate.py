@@ -70,7 +70,7 @@ def measure(output: str, seconds: float) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--seconds", type=float, default=6)
     seconds = parser.parse_args().seconds
     header = ["Output", "Hz", "Gap, ms: median / 99th / most", "Share of a core", "Nearest, mm"]
     print(table([*header, "Faults"], [measure(kind, seconds) for kind in ("position", "velocity")]))

@@ -77,7 +77,7 @@ def run(cell: Cell, judge: Judge, step: Filter, commands: np.ndarray) -> tuple[b
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--runs", type=int, default=12)
     runs, shares = parser.parse_args().runs, (0.25, 1.0)
     results = np.zeros((runs, len(FILTERS), len(shares), 2))
     for seed in range(runs):

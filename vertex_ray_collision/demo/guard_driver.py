@@ -18,7 +18,7 @@ from .driver import tf_message
 from .guarded_cell import START, GuardedCell, careless_command
 from .narrator import Narrator
 
-_RATE, _CAMERA_RATE = 50.0, 8.0
+_RATE, _CAMERA_RATE = 50.0, 5.0
 _SETTLED = 0.2  # seconds for which a state must last to be told
 
 
