@@ -9,12 +9,20 @@ from typing import Any
 
 from moveit_msgs.msg import PlanningScene
 from moveit_msgs.srv import GetPlanningScene
+from rclpy.callback_groups import ReentrantCallbackGroup
 from std_msgs.msg import String
 
 from .moveit_messages import REMOVE, build
 from .rig import LATCHED
 
 _OBJECT_NAMES, _GEOMETRY = 8, 16  # bits of PlanningSceneComponents
+
+
+class _Hanging(ReentrantCallbackGroup):
+    is_hung = False
+
+    def can_execute(self, entity: Any) -> bool:
+        return not self.is_hung
 
 
 class MoveGroup:
@@ -31,7 +39,10 @@ class MoveGroup:
         self._srdf = node.create_publisher(String, "robot_description_semantic", LATCHED)
         self._srdf.publish(String(data=srdf))
         self._scenes = node.create_publisher(PlanningScene, "monitored_planning_scene", 100)
-        self._service = node.create_service(GetPlanningScene, "get_planning_scene", self._answer)
+        self._group = _Hanging()
+        self._service = node.create_service(
+            GetPlanningScene, "get_planning_scene", self._answer, callback_group=self._group
+        )
         self._scenes.publish(self._full())
 
     def add(self, added: Mapping[str, Any]) -> None:
@@ -58,10 +69,10 @@ class MoveGroup:
 
     def hang(self) -> None:
         """Stop answering but stay listed, as a killed process does for a while."""
-        self._node.destroy_service(self._service)
+        self._group.is_hung = True
 
     def stop(self) -> None:
-        self.hang()
+        self._node.destroy_service(self._service)
         self._node.destroy_publisher(self._scenes)
         self._node.destroy_publisher(self._srdf)
 

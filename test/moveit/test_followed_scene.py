@@ -121,6 +121,21 @@ def test_a_move_group_that_hangs_after_its_first_scene_is_unknown():
     assert rig.states(3.2)[-1] == "unknown"
 
 
+def test_a_service_that_goes_is_unknown_at_once():
+    rig = Follower()
+    rig.served(1)
+    rig.set_publishers(SERVICE, "")
+    assert "get_planning_scene has gone" in rig.why()
+
+
+def test_a_diff_with_many_frames_is_no_unknown_tick():
+    rig = Follower()
+    rig.served(0.1)
+    frames = [{"header": {"frame_id": f"f{i}"}, "child_frame_id": "base"} for i in range(300)]
+    rig.queue(TOPIC, {"is_diff": True, "fixed_frame_transforms": frames}, "a")
+    assert rig.tick().state == "clear"
+
+
 def test_two_living_move_groups_contradict_each_other():
     rig = Follower()
     rig.served(1)

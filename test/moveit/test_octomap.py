@@ -81,5 +81,6 @@ def test_the_map_before_counts_for_tf_timeout_while_a_large_one_is_built():
     rig.tick()
     rig.queue("planning_scene", diff(3))
     assert set(rig.states(0.4)) == {"clear"}
-    assert rig.pairs_at(UPRIGHT) is None
+    assert rig.pairs_at(UPRIGHT) == []
     assert rig.states(0.2)[-1] == "unknown"
+    assert rig.pairs_at(UPRIGHT) is None

@@ -6,19 +6,28 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
+import numpy as np
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import serialize_message
+from sensor_msgs.msg import JointState
 from support import SLIDER, at, cube, joint, link, urdf
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from tools.monitor_rig import MonitorRig
+from tools.rig import stamp
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.monitor import trajectories
 
 # The cube touches the wall from 1 to 1.22.
 WALL = {"box": [0.2, 1.0, 1.0], "frame": "rail", "xyz": [1.11, 0.0, 0.0]}
 CELL = {"robot_description": SLIDER, "obstacles": {"wall": WALL}}
+# An arm with room for two turns, which hits a post at the angle 0.
+WIDE = joint("hub", "arm").replace('lower="-3" upper="3"', 'lower="-6.3" upper="6.3"')
+TURRET = {
+    "robot_description": urdf(link("hub"), link("arm", (cube(0.1), "1 0 0")), WIDE),
+    "obstacles": {"post": {"box": [0.1] * 3, "frame": "hub", "xyz": [1.0, 0.0, 0.0]}},
+}
 
 
 def request(*points, name="", joint_name="to_cube"):
@@ -34,7 +43,7 @@ def request(*points, name="", joint_name="to_cube"):
 
 def answer(monitor, message):
     monitor.tick()
-    (entry,) = trajectories.answer(serialize_message(message), monitor.monitor.present())
+    (entry,) = trajectories.answer(serialize_message(message), monitor.monitor.present(True))
     return entry
 
 
@@ -81,14 +90,48 @@ def test_a_start_in_collision_may_escape(monitor, positions, state):
 
 
 def test_a_joint_of_several_turns_may_start_on_any_of_them():
-    wide = joint("hub", "arm").replace('lower="-3" upper="3"', 'lower="-6.3" upper="6.3"')
-    robot = urdf(link("hub"), link("arm", (cube(0.1), "1 0 0")), wide)
-    post = {"box": [0.1] * 3, "frame": "hub", "xyz": [1.0, 0.0, 0.0]}
-    monitor = MonitorRig({"robot_description": robot, "obstacles": {"post": post}})
+    monitor = MonitorRig(TURRET)
     monitor.frames = {"arm": ("hub", at(rpy=(0, 0, 2)))}
-    assert answer(monitor, request((1, 2 - math.tau), joint_name="to_arm")).message == "clear"
-    with pytest.raises(VertexRayError, match="which turn to_arm is on"):
-        answer(monitor, request((1, 2.5), joint_name="to_arm"))
+    for goal in (2.5, 2 - math.tau):
+        with pytest.raises(VertexRayError, match="which turn to_arm is on"):
+            answer(monitor, request((1, goal), joint_name="to_arm"))
+
+
+def test_the_way_starts_with_the_velocity_that_tf_shows(monitor):
+    back = request((3, 0.4, 0))
+    assert answer(monitor, back).message == "clear"
+    for x in np.arange(0.1, 0.52, 0.04):  # at 2 m/s, the cubic swings out past 1.3
+        monitor.frames["cube"] = "rail", at(x)
+        monitor.tick()
+    monitor.frames["cube"] = "rail", at(0.54)
+    assert answer(monitor, back).message == "collision"
+
+
+def test_joint_states_give_the_turn_and_the_velocity(rig):
+    rig.frames = {"arm": ("hub", at(rpy=(0, 0, 2)))}
+    node = rig.start(TURRET)
+    answers = rig.watch(DiagnosticArray, f"{node.name}/trajectory_status")
+    requests = rig.publisher(JointTrajectory, f"{node.name}/check_trajectory")
+    states, state = rig.publisher(JointState, "joint_states"), JointState(name=["to_arm"])
+
+    def send_state():
+        state.header.stamp = stamp(rig.now())
+        states.publish(state)
+
+    rig.node.create_timer(0.02, send_state)
+    node.reaches("clear")
+    for position, velocity, goal, expected in [
+        (2.0, 0.0, 2.5, "clear"),
+        (2.0, 0.0, 2 - math.tau, "collision"),
+        (2 - math.tau, 0.0, 2 - math.tau, "clear"),
+        (2.0, -6.0, 2.5, "collision"),
+        (0.5, 0.0, 2.5, "unknown"),  # another robot's, since TF disagrees
+    ]:
+        state.position, state.velocity = [position], [velocity]
+        rig.wait(0.1)
+        answers.clear()
+        requests.publish(request((3, goal, 0), joint_name="to_arm"))
+        assert rig.until(lambda: answers)[0].status[0].message == expected
 
 
 def test_a_burst_of_100_requests_is_answered(rig):

@@ -1,10 +1,13 @@
 """Splines as joint_trajectory_controller runs them."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from support import SLIDER, at, cube, joint, link, urdf
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
+from vertex_ray_collision.scene import trajectory
 from vertex_ray_collision.scene.trajectory import Spline
 
 
@@ -55,6 +58,18 @@ def test_the_way_to_a_first_point_after_the_time_0():
     assert not scene.check_trajectory([0], [[2]])
     result = scene.check_trajectory([4], [[2]])
     assert (result.segment, result.time) == (-1, pytest.approx(2, abs=1e-3))
+
+
+def test_that_way_overshoots_if_the_robot_is_moving():
+    assert not slider().check_trajectory([3], [[0]], [[0]])
+    assert slider().check_trajectory([3], [[0]], [[0]], start_velocity=[2.5])
+
+
+def test_running_out_of_time_for_the_clearance_leaves_the_verdict(monkeypatch):
+    clock = iter([0.0, 99.0])
+    monkeypatch.setattr(trajectory, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    result = slider().check_trajectory([0, 2], [[0.9], [0.95]], timeout=10)
+    assert (result.colliding, result.clearance) == (False, pytest.approx(0.05))
 
 
 def test_a_continuous_joint_takes_the_short_way_only_to_the_first_point():

@@ -21,6 +21,7 @@ from .sources.markers import MarkerSource
 from .sources.planning_scene import FollowedScene, OwnScene, PlanningSceneSource, SemanticsSource
 from .sources.sensors import SensorSource
 from .sources.transforms import TransformSource
+from .start_state import RecentMotion
 from .verdict import Cause, Verdict
 
 # Gives the wall time and a steady time, in nanoseconds.
@@ -125,12 +126,13 @@ class Monitor:
             return replace(verdict, causes=[Cause("check", reason), *verdict.causes])
         return verdict
 
-    def present(self) -> Present:
+    def present(self, with_motion: bool = False) -> Present:
         """Return the scene and the robot's state as they stand, for what-if questions."""
         placed = self._locator.place()
         planning = (s.installed() for s in self._sources if isinstance(s, PlanningSceneSource))
         causes = self._causes(placed.causes)
-        return Present.of(self.context, placed.newest, causes, next(planning, None))
+        present = Present.of(self.context, placed.newest, causes, next(planning, None))
+        return replace(present, motion=RecentMotion.of(self.context)) if with_motion else present
 
     def prepare(self, settings: Settings) -> Callable[[], None]:
         """Return the quick step that changes to new settings; raise VertexRayError if they are bad.

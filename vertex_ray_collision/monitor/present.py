@@ -19,6 +19,7 @@ from .framed_scene import framed
 from .moveit.bodies import Installed
 from .moveit.posture import planning_frame
 from .source import Context
+from .start_state import RecentMotion
 from .verdict import Cause
 
 
@@ -33,6 +34,7 @@ class Present:
         planning_scene: The part of the scene that came from MoveIt's messages, if they are taken.
         planning_pose: The pose of MoveIt's planning frame, if TF gives it.
         clearance_limit: The parameter of that name.
+        motion: How the robot has just moved, if that was asked for.
     """
 
     placed: Snapshot
@@ -42,6 +44,7 @@ class Present:
     planning_scene: Installed | None
     planning_pose: Floats | None
     clearance_limit: float
+    motion: RecentMotion | None = None
 
     @staticmethod
     def of(

@@ -19,7 +19,6 @@ from .verdict import CLEAR, COLLISION, UNKNOWN
 
 _TIMEOUT = 30.0  # seconds for one check
 _DEFAULT_NAME = "trajectory_check"
-_SAME_TURN = 0.1  # radians; a first point this near the present pose tells which turn that is on
 _MOST_STARTS = 256
 _START_FIX = "start the trajectory with the present pose, at the time 0"
 
@@ -30,7 +29,10 @@ def unknown(message: bytes, reason: str) -> list[Entry]:
 
 
 def answer(message: bytes, present: Present) -> list[Entry]:
-    """Check a trajectory as its controller would run it. Raises VertexRayError if it cannot."""
+    """Check a trajectory as its controller would run it. Raises VertexRayError if it cannot.
+
+    `present` must hold the robot's `motion`.
+    """
     snapshot, spline = present.snapshot(), _spline(message, present)
     points = len(spline.times)
     if spline.times[0] > 0:
@@ -95,35 +97,27 @@ def _colliding(snapshot: Snapshot, q: Floats) -> dict[tuple[str, str], float]:
 
 
 def _check_from_present(snapshot: Snapshot, spline: Spline, present: Present) -> TrajectoryCheck:
-    """TF shows no whole turns, so a joint that has room for them may start on any one."""
-    kinematics, first = present.robot.kinematics, spline.derivatives[0, 0]
+    """Check the way to the first point too, from each turn that the joints may be on."""
+    kinematics = present.robot.kinematics
     try:
         q = present.joint_values()
     except VertexRayError:
         raise VertexRayError(f"TF does not give the present pose; {_START_FIX}") from None
-    endless = continuous_joints(kinematics)
-    choices = [
-        _turns(q[i], first[i], *kinematics.limits[i]) if turns and not endless[i] else [q[i]]
-        for i, turns in enumerate(kinematics.turns)
-    ]
-    starts = (spline.starting_at(np.array(s), endless) for s in itertools.product(*choices))
+    assert present.motion is not None  # the caller asks for it
+    velocities, candidates = present.motion.start(kinematics, q, spline.derivatives[0, 0])
+    starts = (
+        spline.starting_at(np.array(start), velocities, continuous_joints(kinematics))
+        for start in itertools.product(*candidates)
+    )
     result = _check(snapshot, next(starts), present.clearance_limit)
     if result.colliding:
         return result
-    if math.prod(map(len, choices)) > _MOST_STARTS or any(
+    if math.prod(map(len, candidates)) > _MOST_STARTS or any(
         _check(snapshot, other.head(), 0.0) for other in starts
     ):
-        names = (name for name, c in zip(kinematics.names, choices, strict=True) if len(c) > 1)
+        names = (name for name, c in zip(kinematics.names, candidates, strict=True) if len(c) > 1)
         raise VertexRayError(
             f"TF does not tell which turn {listed(names)} is on, and the way from another one "
-            f"may collide; {_START_FIX}"
+            f"may collide; publish joint_states, or {_START_FIX}"
         )
     return result
-
-
-def _turns(angle: float, goal: float, lower: float, upper: float) -> list[float]:
-    """Return the values within the limits that look like `angle`, the nearest to `goal` first."""
-    nearest = round((goal - angle) / math.tau)
-    alike = (angle + math.tau * (nearest + turn) for turn in (0, -1, 1, -2, 2))
-    possible = [value for value in alike if lower <= value <= upper] or [angle]
-    return possible[:1] if abs(possible[0] - goal) <= _SAME_TURN else possible

@@ -53,7 +53,7 @@ class CollisionNode(Node):
         self._scene_clients = [moveit.SceneClient(self, name) for name in self._monitor.services]
         if moveit.is_installed():
             moveit.ValidityServer(self, self._present, log.warn)
-        TrajectoryServer(self, threads.requests, self._present)
+        TrajectoryServer(self, threads.requests, lambda: self._present(with_motion=True))
         guard = context.settings.guard
         self._guard = GuardTopics(self, threads, context, guard, log.warn) if guard else None
         declared.warn_of_unused_overrides(log.warn)
@@ -102,10 +102,10 @@ class CollisionNode(Node):
         with self._threads.lock:
             change()
 
-    def _present(self) -> Present:
+    def _present(self, with_motion: bool = False) -> Present:
         with self._threads.lock:
             self._receive()
-            return self._monitor.present()
+            return self._monitor.present(with_motion)
 
     def _receive(self) -> None:
         inputs = self._inputs.take()

@@ -1,18 +1,23 @@
 """~/check_trajectory and ~/trajectory_status."""
 
+import math
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from contextlib import suppress
+from dataclasses import replace
 
 from rclpy.node import Node
 
-from ..errors import explain
+from ..errors import VertexRayError, explain
 from ..monitor import trajectories
 from ..monitor.present import Present
-from ..wire import diagnostics, trajectory
+from ..monitor.start_state import Measured
+from ..wire import diagnostics, joints, trajectory
 from ..wire.diagnostics import Entry
 from . import topics
+from .inbox import Inbox
 
-_TOPIC = "~/check_trajectory"
+_TOPIC, _STATES = "~/check_trajectory", "joint_states"
 MOST_WAITING = 200  # requests, with the one being answered
 
 
@@ -27,6 +32,10 @@ class TrajectoryServer:
         kind, qos = topics.INPUTS[_TOPIC][:2]
         qos = topics.overridden(node, _TOPIC, "subscription", qos)
         topics.raw_subscription(node, kind, _TOPIC, self._request, qos)
+        kind, qos = topics.GUARD[_STATES][:2]
+        qos = topics.overridden(node, _STATES, "subscription", qos)
+        self._states = Inbox(node, kind, _STATES, qos)  # read only when a request comes
+        self._measured: dict[str, Measured] = {}
 
     def _request(self, message: bytes) -> None:
         self._jobs = [job for job in self._jobs if not job.done()]
@@ -35,9 +44,24 @@ class TrajectoryServer:
             self._publish(message, trajectories.unknown(message, reason))
             return
         try:
-            self._jobs.append(self._worker.submit(self._answer, message, self._present()))
+            self._jobs.append(self._worker.submit(self._answer, message, self._start()))
         except Exception as error:
             self._publish(message, trajectories.unknown(message, explain(error)))
+
+    def _start(self) -> Present:
+        """Return the scene, with the newest joint states."""
+        present = self._present()
+        assert present.motion is not None
+        for taken in self._states.take():
+            with suppress(VertexRayError):  # the joints of a damaged one are left to TF
+                state, velocities = joints.decode_state_and_velocities(taken.data)
+                stamp, names, positions = state
+                speeds = velocities if len(velocities) == len(names) else [math.nan] * len(names)
+                for name, *numbers in zip(names, positions, speeds, strict=False):
+                    self._measured[name] = Measured(stamp, *numbers)
+        oldest = present.motion.fresh_after
+        self._measured = {name: m for name, m in self._measured.items() if m.stamp >= oldest}
+        return replace(present, motion=replace(present.motion, measured=dict(self._measured)))
 
     def _answer(self, message: bytes, present: Present) -> None:
         try:

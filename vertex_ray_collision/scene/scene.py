@@ -233,6 +233,7 @@ class Scene(SceneState):
         velocities: ArrayLike | None = None,
         accelerations: ArrayLike | None = None,
         *,
+        start_velocity: ArrayLike | None = None,
         margin: float = MOTION_MARGIN,
         escape: bool = False,
         limit: float = 0.1,
@@ -242,13 +243,14 @@ class Scene(SceneState):
 
         The points are joined by straight lines, by cubics if they have velocities, and by quintics
         if they also have accelerations. If the first time is after 0, the way there is checked too,
-        from rest at the present joint values.
+        from the present joint values.
 
         Args:
             times: Seconds from the start, (n,).
             positions: Joint values, (n, joints).
             velocities: In rad/s and m/s, (n, joints).
             accelerations: In rad/s^2 and m/s^2, (n, joints).
+            start_velocity: The velocity at the time 0 on that way, (joints,). The default is rest.
             margin, escape, timeout: As for `check_path`.
             limit: The result's clearance is at most this, in metres. With 0 it costs nothing.
         """
@@ -256,5 +258,6 @@ class Scene(SceneState):
         assert self._robot is not None  # or the line above would have raised
         spline = Spline.through(times, rows, velocities, accelerations)
         if spline.times[0] > 0:
-            spline = spline.starting_at(start, continuous_joints(self._robot.kinematics))
+            velocity = np.zeros(len(start)) if start_velocity is None else start_velocity
+            spline = spline.starting_at(start, velocity, continuous_joints(self._robot.kinematics))
         return check_spline(self._current(), spline, margin, escape, limit, timeout)

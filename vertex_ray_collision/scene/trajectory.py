@@ -16,7 +16,8 @@ from ..values import Bools, Floats, Ints
 from .snapshot import Snapshot
 
 CLEARANCE_TOLERANCE = 1e-3  # metres
-_BATCH = 2000  # configurations that are measured between two looks at the clock
+_MOST_STRETCHES = 2048  # that are halved in one round
+_NEAREST_STRETCHES = 12  # that are halved further once all are short
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class TrajectoryCheck:
 
     Attributes:
         clearance: The least distance of any pair on the way, in metres and at most the limit. It
-            is up to 1 mm above the true one, and 0 if anything touches.
+            is searched for and not proved, and is 0 if anything touches.
         time: The seconds from the start before which nothing collides. This and the rest are None
             if the trajectory is clear.
         names: The pair that collides then.
@@ -63,8 +64,8 @@ class Spline:
     def __post_init__(self) -> None:
         if len(self.times) == 0:
             raise VertexRayError("a trajectory needs at least one point")
-        if self.orders.any() and (np.diff(self.times) < 0).any():
-            raise VertexRayError("the times run backwards; give the points in their order")
+        if self.orders.any() and (np.diff(self.times, prepend=0) < 0).any():
+            raise VertexRayError("the times run backwards; give the points in their order, from 0")
 
     @staticmethod
     def through(
@@ -85,14 +86,15 @@ class Spline:
         orders = np.full(len(positions), (velocities is not None) + (accelerations is not None))
         return Spline(values.floats(times, "times", orders.shape), derivatives, orders)
 
-    def starting_at(self, q: Floats, short_way: Bools) -> Spline:
-        """Returns the spline with a point before it: at rest at `q`, at the time 0.
+    def starting_at(self, q: Floats, velocity: ArrayLike, short_way: Bools) -> Spline:
+        """Returns the spline with a point before it: at `q` with `velocity`, at the time 0.
 
         The joints that `short_way` marks take the nearer way round to the first point.
         """
         start = np.zeros((3, 1, len(q)))
         turns = np.round((self.derivatives[0, 0] - q) / math.tau)
         start[0, 0] = q + math.tau * turns * short_way
+        start[1, 0] = values.floats(velocity, "start_velocity", q.shape)
         return Spline(
             np.concatenate([[0.0], self.times]),
             np.concatenate([start, self.derivatives], axis=1),
@@ -159,29 +161,28 @@ def _raised(points: Floats) -> Floats:
 def _least_clearance(
     snapshot: Snapshot, path: Floats, curves: Floats, limit: float, deadline: float
 ) -> float:
-    """Halves the stretches on which a pair might come nearer than the least distance so far."""
+    """Halves the stretches on which a pair might come nearer than the least distance so far.
+
+    A pair that keeps its distance would have every stretch halved down to the tolerance. So once a
+    stretch is short, it is halved further only if it is among the nearest.
+    """
     degree = curves.shape[1] - 1
-    least = float(_clearances(snapshot, path[::degree], limit, deadline).min())
+    least = float(snapshot.clearances(np.array(path[::degree], order="C"), limit, 1).min())
     speeds = np.frombuffer(snapshot.world.closing_speeds(path, len(path), degree))
     segments, middles, half = np.arange(len(curves)), np.full(len(curves), 0.5), 0.5
-    while len(segments) and least > CLEARANCE_TOLERANCE:
+    while len(segments) and least > CLEARANCE_TOLERANCE and time.monotonic() < deadline:
         points = curves[segments]
         while points.shape[1] > 1:  # de Casteljau's algorithm
             points = points[:, :-1] + np.diff(points, axis=1) * middles[:, None, None]
         change = speeds[segments] * half
-        found = _clearances(snapshot, points[:, 0], least + change.max(), deadline)
+        found = snapshot.clearances(np.array(points[:, 0], order="C"), least + change.max(), 1)
         least = min(least, float(found.min()))
-        doubtful = found - change < least - CLEARANCE_TOLERANCE
+        doubtful = np.flatnonzero(found - change < least - CLEARANCE_TOLERANCE)
+        doubtful = doubtful[np.argsort(found[doubtful], kind="stable")]
+        is_long = change[doubtful] > np.clip(2 * least, 0.01, 0.04)
+        is_nearest = np.arange(len(doubtful)) < _NEAREST_STRETCHES
+        halved = doubtful[is_long | is_nearest][:_MOST_STRETCHES]
         half /= 2
-        segments = np.repeat(segments[doubtful], 2)
-        middles = (middles[doubtful, None] + [-half, half]).ravel()
+        segments = np.repeat(segments[halved], 2)
+        middles = (middles[halved, None] + [-half, half]).ravel()
     return max(least, 0.0)
-
-
-def _clearances(snapshot: Snapshot, qs: Floats, limit: float, deadline: float) -> Floats:
-    found = []
-    for start in range(0, len(qs), _BATCH):
-        if time.monotonic() > deadline:
-            raise VertexRayError("measuring the clearance ran out of time; lower its limit")
-        found.append(snapshot.clearances(np.array(qs[start : start + _BATCH], order="C"), limit, 1))
-    return np.concatenate(found)

@@ -16,7 +16,16 @@ class JointState(NamedTuple):
 
 def decode_state(data: bytes) -> JointState:
     """Raises VertexRayError if the message is damaged."""
+    return _state(Reader(data))
+
+
+def decode_state_and_velocities(data: bytes) -> tuple[JointState, list[float]]:
+    """Return what `decode_state` does, and the velocities, which may be left out."""
     reader = Reader(data)
+    return _state(reader), reader.sequence("d").tolist()
+
+
+def _state(reader: Reader) -> JointState:
     stamp = reader.time()
     reader.string()  # frame_id
     names = [reader.string() for _ in range(reader.length())]

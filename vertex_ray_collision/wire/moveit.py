@@ -140,7 +140,7 @@ class LongListError(Exception):
 
 
 class LimitedReader(Reader):
-    """Raises LongListError at a list of over `most` items that would each be read in Python."""
+    """Raises LongListError at a list of over `most` objects or shapes, which take long to read."""
 
     def __init__(self, data: bytes, most: int) -> None:
         super().__init__(data)
@@ -265,7 +265,8 @@ def _flags(reader: Reader) -> Bools:
 
 def _each(reader: Reader, read: Callable[[Reader], Item]) -> list[Item]:
     count = reader.length()
-    if isinstance(reader, LimitedReader) and count > reader.most:
+    is_quick = read in (Reader.string, _flags, _named_number, _fixed_frame)
+    if isinstance(reader, LimitedReader) and count > reader.most * (10 if is_quick else 1):
         raise LongListError
     return [read(reader) for _ in range(count)]
 

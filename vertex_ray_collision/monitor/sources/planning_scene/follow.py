@@ -81,7 +81,9 @@ class FollowedScene(PlanningSceneSource):
 
     def publishers_changed(self, topic: str) -> None:
         """Start again when a move_group comes or goes."""
-        if topic != TOPIC:
+        if topic == SERVICE:
+            if not self.context.publishers[SERVICE]:
+                self.lose(TOPIC, "", f"{SERVICE} has gone")
             return
         living = {publisher.id for publisher in self.context.publishers[TOPIC]}
         new, gone = living - self._living, self._living - living - self._presumed_dead

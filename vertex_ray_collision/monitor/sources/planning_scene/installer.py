@@ -69,24 +69,24 @@ class Installer:
     def installed(self, model: Model) -> Installed:
         """Return which bodies and rules are the planning scene's."""
         attached = {id: name for id, (name, _) in self._attached.items()}
-        behind = bool(self._due)
+        behind = bool(self._late())
         return Installed(model, dict(self._world), attached, self._rule_count, is_behind=behind)
 
     def causes(self) -> list[Cause]:
-        """Return why a body is missing or out of date.
-
-        An octomap is a sensor's stream, so the one before it counts as fresh for `tf_timeout`.
-        """
+        """Return why a body is missing or out of date."""
         causes = [Cause(f"object '{id}'", reason) for id, reason in self._errors.items()]
+        if late := self._late():
+            causes.append(Cause("planning scene", f"still loading {listed(late, 3)}"))
+        return causes
+
+    def _late(self) -> list[str]:
+        """An octomap is a sensor's stream, so the one before counts as fresh for `tf_timeout`."""
         stale_before = self._context.time.steady - self._context.timeout
-        late = [
+        return [
             id
             for id, since in self._due.items()
             if id != OCTOMAP or id not in self._world or since < stale_before
         ]
-        if late:
-            causes.append(Cause("planning scene", f"still loading {listed(late, 3)}"))
-        return causes
 
     def _refresh(self, id: str, objects: _Objects, robot: Robot) -> int:
         """Do the next step for one id, and return its cost."""
