@@ -74,10 +74,10 @@ INPUTS = {
     "/tf_static": Topic(TFMessage, queue(1000, latched=True)),
     "robot_description": Topic(String, queue(100, latched=True)),
     "~/obstacles": Topic(MarkerArray, queue(1000), incremental=True),
-    "~/check_trajectory": Topic(JointTrajectory, queue(100)),
+    "~/check_trajectory": Topic(JointTrajectory, queue(1000)),
     "/clock": Topic(Clock, queue(10, reliable=False)),
 }
-# They exist only with `guard.joints`. Best effort matches every publisher.
+# But for joint_states, they exist only with `guard.joints`. Best effort matches every publisher.
 GUARD = {
     "~/guard/command": Topic(Float64MultiArray, queue(100, reliable=False)),
     "joint_states": Topic(JointState, queue(100, reliable=False)),
