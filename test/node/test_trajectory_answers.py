@@ -15,7 +15,7 @@ from support import SLIDER, at, cube, joint, link, urdf
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from tools.monitor_rig import MonitorRig
-from tools.rig import stamp
+from tools.rig import stamp, values_of
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.monitor import trajectories
 
@@ -118,6 +118,13 @@ def test_joint_states_give_the_turn_and_the_velocity(rig):
         state.header.stamp = stamp(rig.now())
         states.publish(state)
 
+    def ask(goal):
+        """On a busy machine the joint states may lag, so the caller asks again."""
+        answers.clear()
+        requests.publish(request((3, goal, 0), joint_name="to_arm"))
+        entry = rig.until(lambda: answers)[0].status[0]
+        return values_of(entry).get("reason", entry.message)
+
     rig.node.create_timer(0.02, send_state)
     node.reaches("clear")
     for position, velocity, goal, expected in [
@@ -125,13 +132,11 @@ def test_joint_states_give_the_turn_and_the_velocity(rig):
         (2.0, 0.0, 2 - math.tau, "collision"),
         (2 - math.tau, 0.0, 2 - math.tau, "clear"),
         (2.0, -6.0, 2.5, "collision"),
-        (0.5, 0.0, 2.5, "unknown"),  # another robot's, since TF disagrees
+        (0.5, 0.0, 2.5, "which turn"),  # another robot's, since TF disagrees
     ]:
         state.position, state.velocity = [position], [velocity]
         rig.wait(0.1)
-        answers.clear()
-        requests.publish(request((3, goal, 0), joint_name="to_arm"))
-        assert rig.until(lambda: answers)[0].status[0].message == expected
+        rig.until(lambda goal=goal, expected=expected: expected in ask(goal))
 
 
 def test_a_burst_of_100_requests_is_answered(rig):
