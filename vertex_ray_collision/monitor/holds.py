@@ -1,6 +1,7 @@
 """Keeps a fault that shows only now and then in force between its signs."""
 
 from ..wire.cdr import SECOND
+from .source import Time
 
 _LONGEST_INTERVAL = 5 * SECOND  # signs that are further apart are of separate faults
 
@@ -15,10 +16,13 @@ class Holds:
     def __init__(self) -> None:
         self._signs: dict[str, tuple[int, int]] = {}  # the last sign, and the end of the hold
 
-    def note(self, name: str, now: int, least: int) -> None:
+    def note(self, name: str, time: Time, least: int) -> None:
         """Note a sign of the fault, which is then held for `least` or longer."""
+        now = time.steady
         last, until = self._signs.get(name, (now, now))
         interval = now - last if now - last <= _LONGEST_INTERVAL else 0
+        if time.pause > least:  # the node itself stood still, which says nothing of the publisher
+            interval = max(interval - time.pause, 0)
         self._signs[name] = now, max(until, now + max(least, 2 * interval))
 
     def is_held(self, name: str, now: int) -> bool:

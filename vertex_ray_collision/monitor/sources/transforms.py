@@ -115,7 +115,7 @@ class TransformSource(Source):
         return list(filter(None, [self._static.find(frame, history.samples[-1])]))
 
     def _dispute(self, conflict: Conflict) -> None:
-        self._holds.note(conflict.frame, self.context.time.steady, self.context.timeout)
+        self._holds.note(conflict.frame, self.context.time, self.context.timeout)
         who = "two publishers"
         if len(conflict.publishers) > 1 and (nodes := self.context.node_names(conflict.publishers)):
             who = f"two publishers ({nodes})"

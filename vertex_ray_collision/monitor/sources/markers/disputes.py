@@ -35,7 +35,7 @@ class Disputes:
             self._publishers[name] = publishers
             lifetime = old.marker.lifetime
             self._unsettled[name] = time.elapsed + lifetime if lifetime > 0 else math.inf
-            self._holds.note(name, time.steady, self._context.timeout)
+            self._holds.note(name, time, self._context.timeout)
         by_accident = marker.action == Action.DELETEALL
         self._overruled[name, publishers] = math.inf if by_accident else time.steady + _WINDOW
 
