@@ -8,18 +8,10 @@ import pytest
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from rclpy.parameter import Parameter
-from support import HERE, ROOT, SLIDER, at, cube, joint, link, urdf
+from support import GANTRY, HERE, ROOT, SLIDER, at
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
 from vertex_ray_collision.ros.node import CollisionNode
-
-GANTRY = urdf(
-    link("rail"),
-    link("carriage"),
-    link("cube", cube(0.02)),
-    joint("rail", "carriage", "prismatic", axis="0 1 0"),
-    joint("carriage", "cube", "prismatic", axis="1 0 0"),
-)
 
 
 def test_the_scene_is_the_callers_own_and_there_is_none_while_unknown(rig):

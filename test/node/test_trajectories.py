@@ -8,20 +8,12 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import serialize_message
-from support import HERE, at, cube, held_node, joint, link, urdf
+from support import GANTRY, HERE, at, held_node
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from tools.rig import stamp, values_of
 from vertex_ray_collision.ros.trajectories import MOST_WAITING
 
-# A 2 cm cube that slides along x, on a carriage that slides along y, just above a floor.
-GANTRY = urdf(
-    link("rail"),
-    link("carriage"),
-    link("cube", cube(0.02)),
-    joint("rail", "carriage", "prismatic", axis="0 1 0"),
-    joint("carriage", "cube", "prismatic", axis="1 0 0"),
-)
 OBSTACLES = {
     "wall": {"box": [0.005, 1.0, 1.0]},
     "floor": {"box": [8.0, 8.0, 1.0], "frame": "rail", "xyz": [0.0, 0.0, -0.5102]},

@@ -89,6 +89,14 @@ def cube(side):
 SLIDER = urdf(
     link("rail"), link("cube", cube(0.02)), joint("rail", "cube", "prismatic", axis="1 0 0")
 )
+# A 2 cm cube that slides along x, on a carriage that slides along y.
+GANTRY = urdf(
+    link("rail"),
+    link("carriage"),
+    link("cube", cube(0.02)),
+    joint("rail", "carriage", "prismatic", axis="0 1 0"),
+    joint("carriage", "cube", "prismatic", axis="1 0 0"),
+)
 
 
 def mutated(data, random):
