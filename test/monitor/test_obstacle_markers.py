@@ -119,6 +119,20 @@ def test_a_stamp_that_tf_cannot_place_is_a_cause(age):
     assert rig.tick().state == "clear"
 
 
+@pytest.mark.parametrize("arrives_after_jump", [False, True])
+def test_a_stamp_from_before_a_jump_is_not_placed_when_the_clock_shows_it_again(arrives_after_jump):
+    rig = driving_cell("map")
+    marker = crate(2, frame="base", stamp=rig.now + S // 10)
+    if not arrives_after_jump:
+        rig.send_markers(marker)
+        rig.tick()
+    rig.wall -= 3 * S
+    rig.frames["base"] = "odom", at(2)
+    if arrives_after_jump:
+        rig.send_markers(marker)
+    assert "clear" not in rig.states(5)
+
+
 def thousand_boxes(y):
     vertices, faces = box(0.01)
     places = np.array([(0.02 * i, y, 0) for i in range(1000)])

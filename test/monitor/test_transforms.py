@@ -94,7 +94,21 @@ def test_a_localiser_is_heard_again_after_a_reset():
 
     rig.states(1, localise)
     rig.sim_time -= S
-    assert set(rig.states(2, localise)[2:]) == {"clear"}
+    assert set(rig.states(0.9, localise)) == {"unknown"}
+    rig.states(0.2, localise)
+    assert set(rig.states(2, localise)) == {"clear"}
+
+
+@pytest.mark.parametrize("delay", [0.3, 0.46, 0.6])
+def test_a_late_transform_whose_stamp_the_clock_has_reached_again_never_clears(delay):
+    rig = clear_cell(use_sim_time=True)
+    before = rig.sim_time
+    rig.sim_time -= S // 2
+    rig.frames = {"tool": ("world", IN_WALL)}
+    states = rig.states(delay)
+    rig.frames = {}
+    rig.send_tf({"tool": ("world", HERE)}, (before - S // 25 - rig.now) / S)
+    assert "clear" not in states + rig.states(1)
 
 
 def test_poses_age_while_the_simulated_clock_is_silent():

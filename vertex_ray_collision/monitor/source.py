@@ -28,6 +28,7 @@ class Time:
         steady: Real time, which neither stands still nor jumps.
         pause: The steady time between the last two deliveries of inputs.
         silence: The steady time since simulated time was last heard. `now` may be that far behind.
+        jumps: How often `now` has jumped back.
     """
 
     now: int = 0
@@ -35,6 +36,7 @@ class Time:
     steady: int = 0
     pause: int = 0
     silence: int = 0
+    jumps: int = 0
 
 
 @dataclass(slots=True)

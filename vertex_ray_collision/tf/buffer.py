@@ -17,7 +17,7 @@ from .validation import faults_of
 _MOST_SAMPLES = 20_000  # per frame, for a clock that runs slowly
 _MOST_MOVING_FRAMES = 10_000  # past these, the frames that nothing uses go, oldest first
 _MOST_STATIC_FRAMES = 100_000
-_LONGEST_IN_FLIGHT = 2 * SECOND  # how old a message from before a jump of the clock may be
+LONGEST_IN_FLIGHT = 2 * SECOND  # how old a message from before a jump of the clock may be
 
 # Is shown each valid transform before it is stored: its frames, their history, its stamp, itself
 # and whether it is static.
@@ -29,12 +29,14 @@ class Buffer:
 
     Attributes:
         disputed: The frames whose transforms contradict each other, each with the reason.
+        reused_until: Stamps up to this time may be from either side of a short jump of the clock.
         version: Changes whenever the shape of the tree, or a frame's validity, may have.
     """
 
     def __init__(self, inspect: Inspector | None = None) -> None:
         self.frames: dict[str, History] = {}
         self.disputed: dict[str, str] = {}
+        self.reused_until: int | None = None
         self.version = 0
         self.dropped = 0
         self.last_drop = ""
@@ -165,12 +167,16 @@ class Buffer:
     def _stamp_fault(self, child: str, stamp: int, now: int, latest: int) -> str:
         if stamp > latest:
             return "is stamped in the future; check the clocks and use_sim_time"
-        if now < self._time_before_jump:
-            sent = stamp - self._leads_before_jump.get(child, 0)
-            tolerance = min(STAMP_TOLERANCE, (self._time_before_jump - now) // 2)
-            if sent > max(now + tolerance, self._time_before_jump - _LONGEST_IN_FLIGHT):
-                return "may be from before the clock jumped back; publish the frame again"
+        if self._time_before_jump and self._may_predate_jump(child, stamp, now):
+            return "may be from before the clock jumped back; publish the frame again"
         return ""
+
+    def _may_predate_jump(self, child: str, stamp: int, now: int) -> bool:
+        before, sent = self._time_before_jump, stamp - self._leads_before_jump.get(child, 0)
+        if self.reused_until is not None and sent <= self.reused_until:
+            return True
+        tolerance = min(STAMP_TOLERANCE, (before - now) // 2)
+        return now < before and sent > max(now + tolerance, before - LONGEST_IN_FLIGHT)
 
     def _own_history(self, child: str, static: bool, now: int) -> History:
         history = self.frames.get(child)

@@ -1,5 +1,6 @@
 """The node's time, and whether it can be trusted."""
 
+from ...tf.buffer import LONGEST_IN_FLIGHT
 from ...wire.cdr import SECOND, Reader
 from ..inputs import Message
 from ..source import Context, Source
@@ -37,10 +38,10 @@ class ClockSource(Source):
         time.steady = steady
         if self._simulated != self.context.settings.use_sim_time:
             self._simulated, self._heard = not self._simulated, None
-            self._jump_back(0)
+            self._jump_back(0, 0)
         if not self._simulated:
             if self._started and wall < time.now + time.pause - _WALL_JITTER:
-                self._jump_back(time.now + time.pause)
+                self._jump_back(time.now + time.pause, wall)
             time.now = wall
             time.elapsed += time.pause
         self._started = True
@@ -56,7 +57,7 @@ class ClockSource(Source):
         if self._heard is not None:
             time.elapsed += max(now - time.now, 0)
             if now < time.now:
-                self._jump_back(time.now)
+                self._jump_back(time.now, now)
         time.now, self._heard, self._fault = now, time.steady, ""
 
     def lose(self, topic: str, publisher: str, reason: str) -> None:
@@ -66,7 +67,10 @@ class ClockSource(Source):
     def update(self) -> None:
         """Note for how long the simulated time has not been heard, and when a jump is past."""
         time = self.context.time
-        if self._jumps and time.steady - self._jumps[-1] > _LONGEST_UNDER_WAY:
+        since_jump = time.steady - self._jumps[-1] if self._jumps else 0
+        if since_jump > LONGEST_IN_FLIGHT:
+            self.context.buffer.reused_until = None
+        if since_jump > _LONGEST_UNDER_WAY:
             self.context.buffer.end_jump()
         time.silence = time.steady - self._heard if self._heard is not None else 0
 
@@ -87,7 +91,13 @@ class ClockSource(Source):
             return []
         return [Cause("clock", reason)]
 
-    def _jump_back(self, time_before: int) -> None:
-        self.context.buffer.forget_moving(time_before)
+    def _jump_back(self, time_before: int, time_after: int) -> None:
+        buffer = self.context.buffer
+        buffer.forget_moving(time_before)
+        if 0 < time_before - time_after < LONGEST_IN_FLIGHT:
+            buffer.reused_until = max(time_before, buffer.reused_until or 0)
+        elif time_before - time_after >= LONGEST_IN_FLIGHT:
+            buffer.reused_until = None
+        self.context.time.jumps += 1
         self.jumped = True
         self._jumps = [*self._jumps[-1:], self.context.time.steady]

@@ -24,11 +24,15 @@ def up_to_world(buffer: Buffer, frame: str) -> list[str]:
 
 
 class _Sighting(NamedTuple):
-    """A body as it was given, its stamp, and the steady time when it came."""
+    """A body as it was given, its stamp, and the steady time when it came.
+
+    `jumps` counts the clock's jumps until then, and is None if the stamp lay in the future.
+    """
 
     body: FramedBody
     stamp: int
     arrival: int
+    jumps: int | None
 
 
 class Pins:
@@ -56,7 +60,9 @@ class Pins:
         """Put a body into the scene. With a stamp of 0 it follows its frame."""
         pinned = self._pinned.get(subject)
         self.forget(subject)
-        sighting = _Sighting(body, stamp, self._context.time.steady)
+        time = self._context.time
+        in_future = stamp > time.now + self._context.timeout
+        sighting = _Sighting(body, stamp, time.steady, None if in_future else time.jumps)
         self._follow_tree()
         if pinned and pinned[:2] == (body.frame, stamp):  # TF may no longer reach back that far
             self._fix(subject, sighting, *pinned[2:])
@@ -122,16 +128,17 @@ class Pins:
         return next((self._anchors[name] for name in above if name in self._anchors), "")
 
     def _pin(self, subject: str, anchor: str, sighting: _Sighting, first: bool) -> None:
-        context, (body, stamp, arrival) = self._context, sighting
+        context, (body, stamp, arrival, jumps) = self._context, sighting
         if (anchor, body.frame) not in self._lookups:
             self._lookups[anchor, body.frame] = Lookup(context.buffer, anchor, [body.frame])
         lookup = self._lookups[anchor, body.frame]
         located = lookup.at(stamp)
-        if not located.gaps:
+        same_clock = jumps == context.time.jumps  # or else TF's pose at that stamp is another one
+        if same_clock and not located.gaps:
             self._fix(subject, sighting, anchor, located.poses[0])
             return
         located = lookup.locate(context.time.now, context.timeout)
-        in_time = context.time.steady - arrival <= context.timeout
+        in_time = same_clock and context.time.steady - arrival <= context.timeout
         if located.stamp is None or not in_time or stamp < located.stamp - context.timeout:
             self.errors[subject] = (
                 f"TF cannot place frame '{body.frame}' at the marker's stamp; send it again with a "
