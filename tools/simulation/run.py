@@ -63,7 +63,8 @@ class Playback:
             recovery = max(self._time - CALM - (clear_in_a_row - 1) * story.tick, 0)
             if self._time > CALM and clear_in_a_row >= 2:
                 return Outcome(ticks, recovery)
-            if recovery > RECOVERY:
+            # The wait that is cut short makes a rival look slow, so its dispute is held for longer.
+            if recovery > RECOVERY + _REDISCOVERY * bool(self._stalled_for and _has_rival(story)):
                 raise ViolationError(f"still {verdict.state} long after the faults have ended")
         raise AssertionError
 
@@ -156,7 +157,7 @@ class Playback:
                 raise ViolationError(f"clear, though the {visit.what} has collided for {lasted} ms")
         if self._showing_hits >= 2 and _arrives_in_order(story):
             raise ViolationError("clear two ticks after a transform that is in the wall")
-        disputed = any(f.kind == "rival" and f.target == "obstacles" for f in story.faults)
+        disputed = _has_rival(story)  # its first word may move the crate, or the arm out of it
         in_crate = self._shown.get("crate", (0, 0))[1] and story.place("crate", time)
         if in_crate and story.crate != "stream" and not disputed:
             raise ViolationError("clear after a marker that the arm is in")
@@ -184,6 +185,10 @@ def bound(story: Story, what: str) -> int:
     if what not in story.drivers:
         return story.tick
     return story.timeout + round(LONGEST_LEAD * faults.get((what, "ahead"), 0))
+
+
+def _has_rival(story: Story) -> bool:
+    return any(fault.kind == "rival" for fault in story.faults)
 
 
 def _reloads(story: Story) -> bool:
