@@ -188,7 +188,7 @@ class FrameQueue:
         last, before, changed = self._senders.get(topic, (None, None, now))
         if sender != last:
             if sender == before and now - changed < _RIVALRY_WINDOW:
-                self._rivals.note(topic, now, self.timeout)
+                self._rivals.note(topic, self._context.time, self.timeout)
             self._senders[topic] = sender, last, now
 
     def _mismatch(self, topic: str) -> str:
