@@ -1,6 +1,7 @@
 """Starts the collision node beside a running robot, and RViz on request."""
 
 import shlex
+import sys
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
@@ -10,6 +11,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
+from vertex_ray_collision.ros import rviz
 from vertex_ray_collision.settings import params_file
 from vertex_ray_collision.values import texts
 
@@ -30,7 +32,7 @@ ARGUMENTS = {
     "use_sim_time": ("", "true to follow /clock. Empty: as the parameter file says."),
     "guard_output": ("", "The controller's topic, to which the guard's output is remapped."),
     "rviz": ("false", "Also start RViz."),
-    "rviz_frame": ("", "RViz's fixed frame. Empty: the file's fixed_frame, else world."),
+    "rviz_frame": ("", "RViz's fixed frame. Empty: the node's, as soon as it has its robot."),
 }
 
 
@@ -64,7 +66,7 @@ def nodes(context: LaunchContext) -> list[Action]:
     clock = []
     if given["use_sim_time"]:
         clock = [{"use_sim_time": IfCondition(given["use_sim_time"]).evaluate(context)}]
-    frame = given["rviz_frame"] or parameters.get("fixed_frame") or "world"
+    frame = given["rviz_frame"] or parameters.get("fixed_frame")
     return [
         Node(
             package=PACKAGE,
@@ -79,7 +81,8 @@ def nodes(context: LaunchContext) -> list[Action]:
             executable="rviz2",
             namespace=namespace or None,
             remappings=remappings,
-            arguments=["-d", str(CONFIG / "collision.rviz"), "-f", frame],
+            arguments=["-d", str(CONFIG / "collision.rviz"), *(["-f", frame] if frame else [])],
+            prefix=None if frame else shlex.join([sys.executable, "-m", rviz.__name__]),
             parameters=clock or [{"use_sim_time": parameters.get("use_sim_time", False)}],
             condition=IfCondition(given["rviz"]),
         ),

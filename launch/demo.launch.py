@@ -28,7 +28,8 @@ def nodes(context: LaunchContext) -> list[Action]:
     parameters["y_up"] = y_up
     options = ["--no-node", f"--scene={scene}", f"--urdf={urdf}", f"--duration={duration}"]
     options += [f"--srdf={srdf}", *assignments]
-    view = Path(get_package_share_directory(PACKAGE), "config", "collision.rviz")
+    view_file = "cubes.rviz" if name == "cubes" and not urdf else "collision.rviz"
+    view = Path(get_package_share_directory(PACKAGE), "config", view_file)
     return [
         Node(
             package=PACKAGE,

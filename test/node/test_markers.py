@@ -1,17 +1,23 @@
+import signal
+import sys
+
 import numpy as np
 import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-from support import HERE, at, probe_scene, ring
+from std_msgs.msg import String
+from support import HERE, at, guarded, probe_scene, ring
 from support.markers import Screen, array, obstacle, points_of
 from visualization_msgs.msg import Marker, MarkerArray
 
+from tools.rig import LATCHED
 from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.display import sketch
 from vertex_ray_collision.display.drawing import COLORS, NAMESPACES, OBSTACLE_COLORS
 from vertex_ray_collision.display.stream import MarkerStream
+from vertex_ray_collision.ros import rviz
 from vertex_ray_collision.scene.options import Options
 from vertex_ray_collision.wire import markers
 
@@ -98,3 +104,31 @@ def test_a_400_000_triangle_mesh_is_thinned_but_keeps_its_shape():
     assert distance(thinned, HERE, Mesh.box(0.01), HERE).distance == pytest.approx(0.79, abs=0.02)
     assert 0 < len(sketch.rays(fine, Options(), 500)) / 2 <= 500
     assert sketch.shares([10, 1000, 5000], 310) == [10, 150, 150]
+
+
+def test_markers_outlive_a_fast_clock_and_go_at_ctrl_c_while_it_stands(rig):
+    rig.sim_time, rig.sim_step, rig.frames = 10**9, 2 * 10**8, guarded.frames(guarded.START)
+    node = rig.start(guarded.parameters() | {"use_sim_time": True})
+    main, guard = (
+        Screen(rig.watch(MarkerArray, f"{node.name}/{topic}"), speed=100)
+        for topic in ("markers", "guard/markers")
+    )
+    rig.until(lambda: main["bodies"] and guard["state"])
+    rig.until(lambda: all(m.lifetime.sec >= 9 for m in main["bodies"] + guard["state"]))
+    (text,) = guard["state"]
+    assert text.scale.x == pytest.approx(text.scale.z / 2)
+    rig.sim_step = 0
+    node.process.popen.send_signal(signal.SIGINT)
+    rig.until(lambda: not namespaces(main) and not guard["state"])
+
+
+def test_rviz_is_started_in_the_frame_of_a_robot_that_comes_later(rig):
+    node = rig.start({})
+    prefix = [sys.executable, "-m", rviz.__name__]
+    started, stopped = (rig.run([*prefix, "echo", "-d", *rig.ros_arguments()]) for _ in range(2))
+    rig.until(lambda: rig.node.count_subscribers(f"{node.name}/status") == 3)
+    assert stopped.stop() == 0
+    assert "-d" not in stopped.log + started.log
+    urdf = String(data=(scenes.DATA / "arm.urdf").read_text())
+    rig.publisher(String, "robot_description", LATCHED).publish(urdf)
+    rig.until(lambda: "-f base -d --ros-args" in started.log)

@@ -1,5 +1,6 @@
 """The launch files and the manual's `ros2` commands, wherever ROS's own tools are installed."""
 
+import os
 import re
 import shlex
 import shutil
@@ -7,13 +8,14 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import ROOT, at
+import yaml
+from support import ROOT, at, guarded
 
 pytest.importorskip("launch_ros", reason="launch_ros is not on PyPI; run these with `colcon test`")
 if shutil.which("ros2") is None:
     pytest.skip("the command `ros2` is not installed", allow_module_level=True)
 
-from tools.rig import GLOBAL_TOPICS, Checker
+from tools.rig import GLOBAL_TOPICS, LATCHED, Checker
 from vertex_ray_collision.demo.scenes import DATA
 
 # Includes one of our launch files with all its topics inside the rig's namespace.
@@ -91,5 +93,51 @@ def test_one_argument_follows_move_group(rig):
     rig.frames = frames_at(BENT)
     MoveGroup(rig.node, RECORDED["srdf"], START, solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base"))
     where = ["urdf:=arm.urdf", f"namespace:={rig.namespace}", "namespaced_tf:=true"]
-    launch = rig.run([*documented("docs/moveit.md", "ros2 launch"), *where])
+    launch = rig.run([*documented(rig, "docs/moveit.md", "ros2 launch"), *where])
     Checker(rig, launch, "").reaches("collision", "fore crate")
+
+
+def note_rviz_arguments(rig):
+    """Put an `rviz2` that only writes its arguments to a file before any other."""
+    program = Path("rviz/lib/rviz2/rviz2")
+    index = Path("rviz/share/ament_index/resource_index/packages/rviz2")
+    for path, text in ((index, ""), (program, '#!/bin/sh\necho "$@" > noted.txt\n')):
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    program.chmod(0o755)
+    rig.environment["AMENT_PREFIX_PATH"] = f"{Path.cwd()}/rviz:{os.environ['AMENT_PREFIX_PATH']}"
+    Path("noted.txt").touch()
+    return Path("noted.txt").read_text
+
+
+@pytest.mark.parametrize(("options", "frame"), [([], "base"), (["rviz_frame:=map"], "map")])
+def test_rviz_opens_in_the_robots_own_frame(rig, options, frame):
+    from std_msgs.msg import String
+
+    noted = note_rviz_arguments(rig)
+    Path("cell.yaml").write_text("/**: {ros__parameters: {padding: 0.01}}")
+    description = rig.node.create_publisher(String, "left/robot_description", LATCHED)
+    description.publish(String(data=(DATA / "arm.urdf").read_text()))
+    command = documented(rig, "README.md", "ros2 launch .* collision.launch")
+    rig.run([*command, "namespace:=left", *options])
+    assert f"-f {frame} " in rig.until(noted)
+
+
+@pytest.mark.parametrize(
+    ("scene", "view", "words"),
+    [("cubes", "cubes", "collision: sliding_cube"), ("guard", "collision", "came no nearer")],
+)
+def test_the_other_demos(rig, scene, view, words):
+    noted = note_rviz_arguments(rig)
+    command = documented(rig, "README.md", "ros2 launch .* demo")
+    launch = rig.run([*command, f"scene:={scene}", "duration:=3"])
+    rig.until(lambda: words in launch.log and f"/{view}.rviz" in noted())
+    assert launch.popen.wait(30) == 0
+
+
+def test_the_guards_output_goes_to_the_controller(rig):
+    Path("cell.yaml").write_text(yaml.dump({"/**": {"ros__parameters": guarded.parameters()}}))
+    command = documented(rig, "README.md", "ros2 launch .* collision.launch")
+    rig.run([*command, "rviz:=false", "guard_output:=controller/commands"])
+    rig.until(lambda: rig.node.count_publishers(f"{rig.namespace}/controller/commands"))
+    assert not rig.node.count_publishers(f"{rig.namespace}/vertex_ray_collision/guard/safe_command")

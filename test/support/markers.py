@@ -35,7 +35,7 @@ def color_of(marker):
     return tuple(round(part, 3) for part in (marker.color.r, marker.color.g, marker.color.b))
 
 
-def check_rviz_rules(message):
+def check_rviz_rules(message, speed=1):
     keys = [(marker.ns, marker.id) for marker in message.markers]
     assert len(set(keys)) == len(keys)
     for m in message.markers:
@@ -50,7 +50,7 @@ def check_rviz_rules(message):
         ).all()
         assert abs(np.linalg.norm([q.x, q.y, q.z, q.w]) - 1) < 1e-9
         assert 0 < m.color.a <= 1
-        assert 0 < m.lifetime.sec < 100
+        assert 0 < m.lifetime.sec < 100 * speed
         assert len(m.colors) == (len(m.points) // 3 if m.type == Marker.TRIANGLE_LIST else 0)
         assert all(
             c.a == 1 and 0 <= min(c.r, c.g, c.b) <= max(c.r, c.g, c.b) <= 1 for c in m.colors
@@ -64,15 +64,18 @@ def check_rviz_rules(message):
 
 
 class Screen:
-    """What an RViz would show after the messages so far."""
+    """What an RViz would show after the messages so far, on a clock of at most that speed."""
 
-    def __init__(self, messages):
-        self._messages, self._shown = messages, {}
+    def __init__(self, messages, speed=1):
+        self._messages, self._speed, self._shown = messages, speed, {}
 
     def __getitem__(self, ns):
         while self._messages:
             message = self._messages.pop(0)
-            check_rviz_rules(message)
+            if [(m.ns, m.action) for m in message.markers] == [("", Marker.DELETEALL)]:
+                self._shown.clear()
+                continue
+            check_rviz_rules(message, self._speed)
             self._shown.update({(marker.ns, marker.id): marker for marker in message.markers})
         return [m for m in self._shown.values() if m.ns == ns and m.action == Marker.ADD]
 

@@ -21,6 +21,7 @@ from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
 from . import clouds, sketch, way_out
+from .labels import label
 
 BODIES, CLOUDS, RAYS, HIT_RAYS, HIT_POINTS, WAY_OUT, NEAREST, LABELS = NAMESPACES = (
     "bodies",
@@ -243,12 +244,8 @@ class Drawing:
         x, y, _ = np.mean(places, axis=0).tolist()
         height = 7 * self._unit
         z = float(np.max(places, axis=0)[2]) + 30 * self._unit + height * len(lines) / 2
-        label = Marker(ns, 0, verdict.frame, Kind.TEXT_VIEW_FACING)
-        return label._replace(
-            pose=(x, y, z, 0.0, 0.0, 0.0, 1.0),
-            scale=(0.25 * height, 0.0, height),  # x is the width of a space
-            color=(*color, 1.0),
-            text="\n".join(lines),
+        return label(
+            ns, verdict.frame, "\n".join(lines), np.array([x, y, z]), height, (*color, 1.0)
         )
 
 

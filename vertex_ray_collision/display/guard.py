@@ -6,10 +6,10 @@ from ..control.guard import FREE, LIMITED, STOPPED
 from ..control.loop import Cycle, Sight
 from ..scene.snapshot import Snapshot
 from ..values import Floats
-from ..wire.cdr import SECOND
-from ..wire.markers import Action, Kind, Marker
+from ..wire.markers import Kind, Marker
+from .labels import label
 
-ASKED, ALLOWED, LIMITS, STATE = GUARD_NAMESPACES = "asked", "allowed", "limits", "state"
+ASKED, ALLOWED, LIMITS, STATE = "asked", "allowed", "limits", "state"
 _COLORS = {
     FREE: (0.3, 0.9, 0.5, 1.0),
     LIMITED: (1.0, 0.7, 0.15, 1.0),
@@ -20,13 +20,13 @@ _LIMIT_RANGE = 0.3  # metres; a pair that limits a fast motion may still be far 
 
 
 def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
-    """Return a marker for each namespace. One that has nothing to show is deleted."""
-    shown = {ns: Marker(ns, 0, frame, action=Action.DELETE) for ns in GUARD_NAMESPACES}
+    """Return a marker for each namespace that has something to show."""
+    shown = []
 
     def show(ns: str, kind: Kind, size: float, color: tuple[float, ...], points: Floats) -> None:
         if len(points):
             scale = (size, size, size)
-            shown[ns] = Marker(ns, 0, frame, kind, scale=scale, color=color, points=points)
+            shown.append(Marker(ns, 0, frame, kind, scale=scale, color=color, points=points))
 
     scene, step, color, place = sight.scene, cycle.step, _COLORS[cycle.state], np.zeros(3)
     if scene is not None and step is not None and cycle.wanted is not None:
@@ -41,11 +41,8 @@ def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
             )
     if scene is not None:
         place = scene.base[:3, 3]
-    pose = (*(place - (0, 0, 0.1)).tolist(), 0.0, 0.0, 0.0, 1.0)
     text = f"{cycle.state}: {cycle.reason}" if cycle.reason else cycle.state
-    label = Marker(STATE, 0, frame, Kind.TEXT_VIEW_FACING, pose=pose, color=color, text=text)
-    shown[STATE] = label._replace(scale=(0.05, 0.05, 0.05))
-    return [marker._replace(lifetime=SECOND) for marker in shown.values()]
+    return [*shown, label(STATE, frame, text, place - (0, 0, 0.1), 0.05, color)]
 
 
 def _ways(scene: Snapshot, q: Floats, velocity: Floats) -> Floats:

@@ -18,11 +18,12 @@ from ..errors import VertexRayError, explain
 from ..monitor.sight import sight_of
 from ..monitor.source import Context
 from ..monitor.verdict import Verdict
-from ..wire import diagnostics, joints, markers
+from ..wire import diagnostics, joints
 from ..wire.cdr import SECOND
 from ..wire.diagnostics import Entry, Level
 from . import clocks, topics
 from .inbox import Inbox
+from .outputs.markers import MarkerTopic
 from .threads import Threads
 
 _STATUS_PERIOD = 0.05  # seconds; a change of state or a fault goes out at once
@@ -51,7 +52,7 @@ class GuardTopics:
         self._commands, self._states = _inbox(node, "~/guard/command"), _inbox(node, "joint_states")
         self._output = topics.publisher(node, "~/guard/safe_command")
         self._status = topics.publisher(node, "~/guard/status")
-        self._markers = topics.publisher(node, "~/guard/markers")
+        self._markers = MarkerTopic(node, "~/guard/markers")
         if node.resolve_topic_name("~/guard/command") == self._output.topic_name:
             raise VertexRayError(
                 "the guard's output is remapped to its own input; check the remaps"
@@ -88,6 +89,10 @@ class GuardTopics:
             loop.fail(error, now)
         return loop.is_at_rest
 
+    def close(self) -> None:
+        """Take the guard's last state off the screen."""
+        self._markers.close()
+
     def _receive(self, now: float) -> None:
         for message in self._states.take():
             with contextlib.suppress(VertexRayError):  # the joints then go stale
@@ -118,13 +123,13 @@ class GuardTopics:
         if now >= self._markers_due and not self._threads.stopping.is_set():
             self._markers_due = now + 1 / self._context.settings.marker_rate
             is_idle = self._drawing is None or self._drawing.done()
-            if is_idle and self._markers.get_subscription_count():
+            if is_idle and self._markers.has_viewers():
                 self._drawing = self._threads.display.submit(self._draw, cycle)
 
     def _draw(self, cycle: Cycle) -> None:
         try:
             drawn = guard_markers(cycle, self._loop.sight, self._context.scene.fixed_frame)
-            self._markers.publish(markers.encode(drawn))
+            self._markers.show(drawn, 1 / self._context.settings.marker_rate)
         except Exception as error:
             self._warn(f"could not draw the guard: {explain(error)}")
 

@@ -76,6 +76,8 @@ class CollisionNode(Node):
         """Brake a guarded robot and stop checking, with true as the last word on the booleans."""
         self._threads.stop()
         self._verdict_topics.close()
+        if self._guard:
+            self._guard.close()
         time.sleep(_FAREWELL_SECONDS)
 
     def destroy_node(self) -> Any:

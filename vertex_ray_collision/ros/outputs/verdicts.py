@@ -55,9 +55,10 @@ class VerdictTopics:
                 self._offer_to_bodies(Verdict(0, [self._failure[1]]))
 
     def close(self) -> None:
-        """Leave true as the last word on every boolean."""
+        """Leave true as the last word on every boolean, and no colours in RViz."""
         self._flag.publish(topics.TRUE)
         self._bodies.close()
+        self._display.close()
 
     def _publish(self, verdict: Verdict, settings: Settings) -> None:
         self._flag.publish(topics.FALSE if verdict.state == CLEAR else topics.TRUE)
