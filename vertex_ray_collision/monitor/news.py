@@ -1,6 +1,7 @@
 """What is worth logging: collisions, causes of `unknown`, and an introduction to each robot."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from ..errors import listed
 from ..scene.body import Role
@@ -8,13 +9,15 @@ from ..scene.pair_rules import PadRule, matches
 from ..scene.snapshot import Snapshot
 from ..tf.lookup import Lookup
 from ..wire.cdr import SECOND
+from .episodes import Episode, Episodes
 from .framed_scene import framed
 from .source import Context
 from .verdict import UNKNOWN, Cause, Verdict
 
 _REPEAT = 10 * SECOND  # between lines about the same thing
 _MOST_CAUSES = 3
-_PAIRS_PER_LINE = 20
+_LINE_LENGTH = 700  # characters, which fit into a line of the log at four bytes each
+_MOST_UNTOLD = 100_000  # different pairs; the collisions of further ones are only counted
 
 
 class News:
@@ -23,22 +26,32 @@ class News:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._causes: list[Cause] = []
-        self._collided: dict[tuple[str, str], None] = {}
+        self._episodes = Episodes()
+        self._untold = Counter[str]()  # the collisions that no line has told of yet, by pair
         self._to_introduce: Verdict | None = None  # the first of a robot with nothing missing
         self._introduced: object = False
         self._logged: dict[object, int] = {}  # the steady time, by what the line was about
         self._drops_logged = 0
 
-    def record(self, verdict: Verdict) -> None:
-        """Take one tick."""
+    def record(self, verdict: Verdict) -> Sequence[Episode]:
+        """Take one tick, and return the episodes that end or start with it."""
         self._causes = verdict.causes
-        self._collided.update(dict.fromkeys(verdict.colliding_pairs))
+        changed = self._episodes.record(verdict, self._context.time.now)
+        for about, _, end in changed:
+            if end is None and not isinstance(about, Cause):
+                pair = " with ".join(about)
+                has_room = pair in self._untold or len(self._untold) < _MOST_UNTOLD
+                self._untold[pair if has_room else "further pairs"] += 1
         snapshot = verdict.snapshot
         if snapshot and not verdict.causes and snapshot.robot is not self._introduced:
             self._introduced, self._to_introduce = snapshot.robot, verdict
+        return changed
 
     def lines(self) -> Iterator[tuple[bool, str]]:
-        """Yield the new lines, each with whether it is a warning."""
+        """Yield the new lines, each with whether it is a warning.
+
+        The caller may stop at any line. The collisions that are left then come the next time.
+        """
         now, buffer = self._context.time.steady, self._context.buffer
         self._logged = {about: at for about, at in self._logged.items() if now - at < _REPEAT}
         if (first := self._to_introduce) and first.snapshot:
@@ -54,10 +67,26 @@ class News:
         if buffer.dropped > self._drops_logged and self._is_due("dropped"):
             self._drops_logged = buffer.dropped
             yield True, f"dropped from TF: {buffer.last_drop}"
-        pairs = [" with ".join(pair) for pair in self._collided if self._is_due(pair)]
-        self._collided = {}
-        for start in range(0, len(pairs), _PAIRS_PER_LINE):
-            yield True, f"collision: {', '.join(pairs[start : start + _PAIRS_PER_LINE])}"
+        for line in self.collision_lines():
+            yield True, line
+        lasting = (e.about for e in self._episodes.open if not isinstance(e.about, Cause))
+        if pairs := [pair for pair in map(" with ".join, lasting) if self._is_due(pair)]:
+            yield True, f"still in collision: {listed(pairs)}"
+
+    def collision_lines(self) -> Iterator[str]:
+        """Yield lines that tell of every collision that has started since the last of them."""
+        line: list[str] = []
+        length = 0
+        for pair in list(self._untold):
+            if line and length + len(pair) > _LINE_LENGTH:
+                yield f"collision: {', '.join(line)}"
+                line, length = [], 0
+            count = self._untold.pop(pair)
+            self._logged[pair] = self._context.time.steady
+            line.append(pair if count == 1 else f"{pair} ({count} times)")
+            length += len(line[-1]) + len(", ")
+        if line:
+            yield f"collision: {', '.join(line)}"
 
     def _is_due(self, about: object) -> bool:
         due = about not in self._logged

@@ -85,22 +85,25 @@ def entries(verdict: Verdict, measured: Measured | None) -> list[Entry]:
     for names, pair in pairs.items():
         values = _pair_values(names, max(pair.distance, 0.0), pair)
         result.append(Entry(Level.WARN, " ".join(names), "near", values))
-    return result + [_cause_entry(cause) for cause in verdict.causes]
+    for cause in verdict.causes:
+        result.append(Entry(Level.STALE, cause.subject, cause.reason, cause_values(cause)))
+    return result
+
+
+def cause_values(cause: Cause) -> dict[str, str]:
+    """Return the details that a cause has, as the values of an entry."""
+    values = {
+        "frame": cause.frame,
+        "age": "" if cause.age is None else f"{cause.age:.3f}",
+        "bodies": " ".join(cause.bodies),
+    }
+    return {key: value for key, value in values.items() if value}
 
 
 def _rows(found: Distances) -> dict[tuple[str, str], NearPair]:
     distances, paddings = found.distances.tolist(), found.paddings.tolist()
     rows = map(NearPair, distances, found.points, found.normals, paddings, found.is_self.tolist())
     return dict(zip(found.names, rows, strict=True))
-
-
-def _cause_entry(cause: Cause) -> Entry:
-    values = {
-        "frame": cause.frame,
-        "age": "" if cause.age is None else f"{cause.age:.3f}",
-        "bodies": " ".join(cause.bodies),
-    }
-    return Entry(Level.STALE, cause.subject, cause.reason, {k: v for k, v in values.items() if v})
 
 
 def _pair_values(names: tuple[str, str], distance: float, pair: NearPair | None) -> dict[str, str]:

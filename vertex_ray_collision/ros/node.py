@@ -15,6 +15,7 @@ from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
 from . import clocks, moveit, parameters, topics
 from .guard import GuardTopics
+from .outputs.events import EventTopic
 from .outputs.health import HealthReports
 from .outputs.log import Log
 from .outputs.verdicts import VerdictTopics
@@ -46,7 +47,8 @@ class CollisionNode(Node):
         self._monitor = Monitor(declared.initial, clocks.read_clocks, threads.loader, log.warn)
         context = self._monitor.context
         self._verdict_topics = VerdictTopics(self, threads, log, context.settings)
-        self._health = HealthReports(self, context, log)
+        events = EventTopic(self, threads.events, self._verdict_topics.fail)
+        self._health = HealthReports(self, context, log, events)
         known = topics.inputs(context.settings) | moveit.inputs(context.settings)
         inputs = {name: known[name] for name in self._monitor.topics}
         self._inputs = Subscriptions(self, inputs, lambda: context.settings.use_sim_time)
@@ -78,6 +80,7 @@ class CollisionNode(Node):
         self._verdict_topics.close()
         if self._guard:
             self._guard.close()
+        self._health.close()
         time.sleep(_FAREWELL_SECONDS)
 
     def destroy_node(self) -> Any:

@@ -8,6 +8,7 @@
 | bodies    | the per-body publishers           | makes them and publishes their booleans          |
 | status    | the status and clearance topics   | publishes them, waiting a while for distances    |
 | distances | nothing                           | measures one verdict at a time                   |
+| events    | ~/events                          | publishes each start and end of an episode       |
 | display   | what has been drawn               | publishes markers and hit points                 |
 | requests  | nothing                           | answers trajectories                             |
 | log       | the logger                        | writes lines, whenever that cannot block         |
@@ -39,6 +40,7 @@ class Threads:
         self.bodies = self._worker("bodies")
         self.status = self._worker("status")
         self.distances = self._worker("distances")
+        self.events = self._worker("events")
         self.display = self._worker("display")
         self.requests = self._worker("requests")
         self.log = self._worker("log")

@@ -61,6 +61,7 @@ OUTPUTS = {
     "~/in_collision": Topic(Bool, queue(10)),
     "~/bodies/<name>/in_collision": Topic(Bool, queue(1, latched=True)),
     "~/status": Topic(DiagnosticArray, queue(10)),
+    "~/events": Topic(DiagnosticArray, queue(1000, latched=True)),
     "~/clearance": Topic(Float64, queue(10)),
     "~/obstacle_clearance": Topic(Float64, queue(10)),
     "~/markers": Topic(MarkerArray, queue(10)),

@@ -1,4 +1,4 @@
-"""/diagnostics and the log's regular lines, once a second."""
+"""What follows a tick's boolean: its events, and once a second /diagnostics and the log's lines."""
 
 from rclpy.node import Node
 
@@ -9,14 +9,15 @@ from ...monitor.verdict import Verdict
 from ...wire import diagnostics
 from ...wire.cdr import SECOND
 from .. import topics
+from .events import EventTopic
 from .log import Log
 
 
 class HealthReports:
     """Is told of every tick, after its boolean has gone out."""
 
-    def __init__(self, node: Node, context: Context, log: Log) -> None:
-        self._node, self._context, self._log = node, context, log
+    def __init__(self, node: Node, context: Context, log: Log, events: EventTopic) -> None:
+        self._node, self._context, self._log, self._events = node, context, log, events
         self._publisher = topics.publisher(node, "/diagnostics")
         self._health, self._news = Health(context), News(context)
         self._reported: int | None = None
@@ -25,8 +26,9 @@ class HealthReports:
     def record(self, verdict: Verdict, seconds: float) -> None:
         """Take one tick and how long it took, and report if that is due."""
         self._health.record(verdict, seconds)
-        self._news.record(verdict)
         time = self._context.time
+        if changed := self._news.record(verdict):
+            self._events.offer(time.now, changed)
         if self._reported is None:
             self._reported = time.steady
         if time.steady - self._reported < SECOND:
@@ -35,9 +37,15 @@ class HealthReports:
         entry = self._health.entry(name, (time.steady - self._reported) / SECOND)
         self._reported = time.steady
         self._publisher.publish(diagnostics.encode(time.now, "", name, [entry]))
-        for is_warning, text in self._news.lines():
-            self._log.write(is_warning, text)
+        lines = self._news.lines()
+        while not self._log.is_behind and (line := next(lines, None)):
+            self._log.write(*line)
         self._look_for_other_tf()
+
+    def close(self) -> None:
+        """Once the threads have stopped, tell of what has happened since the last report."""
+        self._events.flush()
+        self._log.close(self._news.collision_lines())
 
     def _look_for_other_tf(self) -> None:
         """Nav2 moves TF into the robot's namespace, and /tf may then be another robot's."""

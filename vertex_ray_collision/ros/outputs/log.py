@@ -2,6 +2,8 @@
 
 import os
 import select
+from collections import deque
+from collections.abc import Iterable
 
 from rclpy.node import Node
 
@@ -21,7 +23,13 @@ class Log:
     def __init__(self, node: Node, threads: Threads) -> None:
         self._logger, self._threads = node.get_logger(), threads
         self._console = 1 if os.environ.get("RCUTILS_LOGGING_USE_STDOUT") == "1" else 2
-        self._queued = self._written = self._dropped = 0
+        self._waiting: deque[tuple[bool, str]] = deque()
+        self._dropped = 0
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether many lines are waiting. What must not be dropped should then be held back."""
+        return len(self._waiting) >= _MOST_WAITING // 2
 
     def warn(self, text: str) -> None:
         """Log a warning."""
@@ -29,26 +37,37 @@ class Log:
 
     def write(self, is_warning: bool, text: str) -> None:
         """Log a warning or a piece of information."""
-        if self._queued - self._written >= _MOST_WAITING:
+        if len(self._waiting) >= _MOST_WAITING:
             self._dropped += 1
         elif not self._threads.stopping.is_set():
             if dropped := self._dropped:
                 self._dropped = 0
                 self.warn(f"{dropped} lines were dropped, because nothing read the log")
-            self._queued += 1
-            self._threads.log.submit(self._write, is_warning, text)
+            self._waiting.append((is_warning, text))
+            self._threads.log.submit(self._write_next)
 
-    def _write(self, is_warning: bool, text: str) -> None:
+    def close(self, last_warnings: Iterable[str]) -> None:
+        """Once the threads have stopped, write what is left, unless nothing reads it."""
+        self._waiting.extend((True, text) for text in last_warnings)
+        while self._waiting and self._write_next():
+            pass
+
+    def _write_next(self) -> bool:
+        """Wait for room and write a line. Return false if the node stops before there is room."""
         while not self._has_room():
             if self._threads.stopping.is_set():
-                return
-        self._written += 1
+                return False
+        try:
+            is_warning, text = self._waiting.popleft()
+        except IndexError:  # `close` has written it
+            return True
         encoded = text.replace("\0", " ").encode(errors="backslashreplace")
         line = encoded[:_LONGEST_LINE].decode(errors="ignore")
         if is_warning:
             self._logger.warning(line)
         else:
             self._logger.info(line)
+        return True
 
     def _has_room(self) -> bool:
         try:

@@ -1,0 +1,44 @@
+"""~/events and the log, from the real node."""
+
+import re
+
+import pytest
+from support import HERE, at, probe_scene
+
+pytest.importorskip("rclpy")
+
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+from tools.rig import values_of
+
+
+def test_a_late_subscriber_and_the_log_get_every_collision_up_to_the_last_moment(rig):
+    rig.frames = {"probe": ("world", HERE)}
+    node = rig.start(probe_scene(rate=200))
+    node.reaches("clear")
+    for number in range(40):
+        touches = number % 2 == 0
+        rig.frames = {"probe": ("world", at(0.905 if touches else 0.895))}
+        rig.until(lambda touches=touches: node.flags[-1].data == touches)
+    rig.frames = {}
+    node.reaches("unknown", "stale")
+
+    latched = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    messages = rig.watch(DiagnosticArray, f"{node.name}/events", latched)
+    rig.until(lambda: messages and "stale" in values_of(messages[-1].status[-1]).get("reason", ""))
+    entries = [entry for message in messages for entry in message.status]
+    of_pair = [entry for entry in entries if entry.name == "probe wall"]
+    expected = [(b"\2", "collision started"), (b"\0", "collision ended")] * 20
+    assert [(entry.level, entry.message) for entry in of_pair] == expected
+    start, end = map(values_of, of_pair[:2])
+    assert (start["body_a"], start["body_b"], start["start"]) == ("probe", "wall", end["start"])
+    assert 0 < float(end["end"]) - float(end["start"]) < 10
+    assert (entries[-1].level, entries[-1].message) == (b"\3", "unknown started")
+    assert values_of(entries[-1])["frame"] == "probe"
+
+    rig.frames = {"probe": ("world", at(0.905))}
+    node.reaches("collision")
+    assert node.process.stop() == 0
+    counts = re.findall(r": collision: probe with wall(?: \((\d+) times\))?", node.process.log)
+    assert sum(int(count or 1) for count in counts) == 21
