@@ -34,7 +34,7 @@ PYTHON310 ?= python3.10
 test-jazzy: export PYENV_VERSION := 3.10
 test-jazzy:
 	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done .venv-jazzy/moveit.done
-	.venv-jazzy/bin/python -m pip install --quiet pytest example-robot-data
+	.venv-jazzy/bin/python -m pip install --quiet pytest example-robot-data rosbags
 	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(ARGS)
 
 sanitize: setup
@@ -45,6 +45,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.distances
 	$(BIN)/python -m benchmarks.sensing
 	$(BIN)/python -m benchmarks.guard_cost
+	$(BIN)/python -m benchmarks.replay
 
 bench-node: setup $(VENV)/moveit.done
 	$(BIN)/python -m benchmarks.node_load $(ARGS)

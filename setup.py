@@ -77,7 +77,7 @@ setup(
         "tqdm>=4.57",
         "xacro>=1.13",
     ],
-    extras_require={"plot": ["matplotlib>=3.5"], "test": ["pytest"]},
+    extras_require={"plot": ["matplotlib>=3.5"], "replay": ["rosbags>=0.11.9"], "test": ["pytest"]},
     entry_points={
         "console_scripts": [
             f"collision_node = {PACKAGE}.ros.main:main",

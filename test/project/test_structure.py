@@ -22,6 +22,7 @@ LAYERS = [
     "settings",
     "monitor",
     "display",
+    "replay",
     "cli",
     "ros",
     "demo",

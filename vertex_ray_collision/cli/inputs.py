@@ -46,15 +46,7 @@ def load(options: Namespace) -> Inputs:
         given["robot_description"] = text_or_path(robots[0])
         for file in shapes:
             given |= _body_parameters(options, f"obstacles.{Path(file).name}", file, "b", _ROOT)
-    overrides = {key: getattr(options, key, None) for key in ("method", "center", "padding")}
-    overrides |= {
-        "robot_description_semantic": text_or_path(options.srdf) if options.srdf else options.srdf,
-        "y_up": options.y_up,
-        "use_visuals": options.use_visuals or None,
-    }
-    given |= {key: value for key, value in overrides.items() if value is not None}
-    given["package_paths"] = [*options.package_path, *node_settings.parse(given).package_paths]
-    given["xacro_args"] = [*node_settings.parse(given).xacro_args, *options.xacro_args]
+    given = with_options(given, options)
     waits_for_topic = node_settings.parse(given).use_robot_description == "true"
     settings = node_settings.parse(given | {"use_robot_description": False})
     if not settings.robot_description.strip() and (waits_for_topic or not settings.has_links):
@@ -63,6 +55,20 @@ def load(options: Namespace) -> Inputs:
         f"{sensor.label} has no points here; only the node reads it" for sensor in settings.sensors
     ]
     return Inputs(settings, load_scene(settings, warnings.append), warnings)
+
+
+def with_options(given: dict[str, Any], options: Namespace) -> dict[str, Any]:
+    """Return the parameters as the command line's options change them."""
+    overrides = {key: getattr(options, key, None) for key in ("method", "center", "padding")}
+    overrides |= {
+        "robot_description_semantic": text_or_path(options.srdf) if options.srdf else options.srdf,
+        "y_up": options.y_up,
+        "use_visuals": options.use_visuals or None,
+    }
+    given = given | {key: value for key, value in overrides.items() if value is not None}
+    given["package_paths"] = [*options.package_path, *node_settings.parse(given).package_paths]
+    given["xacro_args"] = [*node_settings.parse(given).xacro_args, *options.xacro_args]
+    return given
 
 
 def text_or_path(argument: str) -> str:
@@ -77,24 +83,26 @@ def text_or_path(argument: str) -> str:
     return xml_tree.decode(data)
 
 
+def node_named_in(path: Path) -> str | None:
+    """Return the full name of the collision node that a parameter file is for, if it names one."""
+    found = params_file.sections(path)
+    ours = [
+        name
+        for name, section in found.items()
+        if "*" not in name
+        and (
+            name.endswith(params_file.NODE_NAME)
+            or len(found) == 1
+            or params_file.has_bodies(section)
+        )
+    ]
+    if len(ours) > 1:
+        raise VertexRayError(f"{path} is for several nodes ({listed(ours)}); choose with --node")
+    return ours[0] if ours else None
+
+
 def _from_file(path: Path, node: str | None) -> dict[str, Any]:
-    if node is None:
-        found = params_file.sections(path)
-        ours = [
-            name
-            for name, section in found.items()
-            if "*" not in name
-            and (
-                name.endswith(params_file.NODE_NAME)
-                or len(found) == 1
-                or params_file.has_bodies(section)
-            )
-        ]
-        if len(ours) > 1:
-            raise VertexRayError(
-                f"{path} is for several nodes ({listed(ours)}); choose with --node"
-            )
-        node = ours[0] if ours else params_file.NODE_NAME
+    node = node or node_named_in(path) or params_file.NODE_NAME
     return params_file.read(path, "/" + node.lstrip("/"))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from ..errors import explain
 from ..robot.xacro_expansion import split_assignments
 from ..scene.options import CENTERS, METHODS
-from . import check, inspect, srdf
+from . import check, inspect, replay, srdf
 
 BAD_INPUT = 2
 _POSE = "X Y Z [ROLL PITCH YAW]"
@@ -72,6 +72,26 @@ def _parser() -> argparse.ArgumentParser:
     inspecting.set_defaults(run=inspect.run)
     _add_scene_arguments(inspecting)
 
+    replaying = commands.add_parser(
+        "replay",
+        help="list the collisions and closest approaches in a recorded bag",
+        description="Exits 0 for no collision, 1 for a collision and 2 for bad input, which "
+        "includes a bag in which nothing could be checked.",
+    )
+    replaying.set_defaults(run=replay.run)
+    replaying.add_argument("bag", help="a bag's folder, or one .mcap or .db3 file")
+    replaying.add_argument("--urdf", metavar="FILE", help="default: the bag's robot_description")
+    _add_node_arguments(replaying)
+    replaying.add_argument(
+        "--remap",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("NAME", "TOPIC"),
+        help="the bag's topic for one of the node's, such as tf or obstacles; may be repeated",
+    )
+    replaying.add_argument("--plot", metavar="PNG", help="draw the clearance over time")
+
     sampling = commands.add_parser("srdf", help="write an SRDF of the pairs not worth checking")
     sampling.set_defaults(run=srdf.run)
     sampling.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
@@ -108,6 +128,14 @@ def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_node_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--params", metavar="YAML", help="the node's parameter file")
+    parser.add_argument("--node", help="the node's full name, if there are several")
+    parser.add_argument("--srdf", metavar="FILE", help="the robot's SRDF")
+    _add_robot_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
 def _add_scene_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "files",
@@ -115,14 +143,10 @@ def _add_scene_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="mesh or cloud files, or a URDF or xacro file (- for standard input) and an obstacle",
     )
-    parser.add_argument("--params", metavar="YAML", help="the node's parameter file")
-    parser.add_argument("--node", help="the node's full name, if that file has several")
-    parser.add_argument("--srdf", metavar="FILE", help="the robot's SRDF")
-    _add_robot_arguments(parser)
+    _add_node_arguments(parser)
     for side, which in (("a", "first"), ("b", "second")):
         help_text = f"one factor or three for the {which} mesh"
         parser.add_argument(f"--scale-{side}", nargs="+", type=float, metavar="N", help=help_text)
-    parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The node's markers as a PNG, for `check --plot`."""
 
+from typing import Any
+
 import numpy as np
 
 from ..display.drawing import RAYS, Drawing
@@ -15,13 +17,9 @@ _BACKGROUND = "#303030"  # RViz's, which the markers' colours are chosen for
 
 def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floats]) -> None:
     """Draws the bodies, rays and hits."""
-    try:
-        from matplotlib.figure import Figure
-        from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
-    except ImportError:
-        raise VertexRayError("--plot needs matplotlib; run `pip install matplotlib`") from None
+    figure = new_figure(figsize=(9, 8), facecolor=_BACKGROUND)
+    from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
-    figure = Figure(figsize=(9, 8), facecolor=_BACKGROUND)
     axes = figure.add_axes((0, 0, 1, 0.95), projection="3d", computed_zorder=False)
     triangles, colors, titles = [np.empty((0, 3, 3))], [np.empty((0, 4))], [verdict.state]
     dots = []
@@ -67,6 +65,20 @@ def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floa
         axis.set_label_text(f"{name} (m)", color="0.7")
         axis.set_pane_color((1, 1, 1, 0.04))
     figure.text(0.02, 0.98, "\n".join(titles).replace("$", r"\$"), color="white", size=13, va="top")
+    save(figure, path)
+
+
+def new_figure(**options: Any) -> Any:
+    """Return a matplotlib Figure, or raise VertexRayError if that is not installed."""
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise VertexRayError("--plot needs matplotlib; run `pip install matplotlib`") from None
+    return Figure(**options)
+
+
+def save(figure: Any, path: str) -> None:
+    """Write a figure as a PNG."""
     try:
         figure.savefig(path, dpi=110, format="png")
     except OSError as error:

@@ -121,6 +121,7 @@ class World:
         depths: bool,
         beyond_padding: bool,
         timeout: float,
+        pair_limits: _Array | None,
         /,
     ) -> tuple[list[tuple[int, int]], bytes, bytes]:
         """The pairs; rows of distance, points (6), normal (3), padding and two flags; gradients."""

@@ -83,9 +83,16 @@ class Locator:
         """
         if placed.newest is placed.common:
             return placed.common.contacts()
-        found = {c.names: c for c in placed.newest.contacts() if self._counts(placed.newest, c)}
+        found = {c.names: c for c in placed.newest.contacts() if self.has_stood(c.names)}
         earlier = [contact for contact in placed.common.contacts() if contact.names not in found]
         return [*found.values(), *earlier]
+
+    def has_stood(self, pair: tuple[str, str]) -> bool:
+        """Return whether a pair counts in the newest view of the last `place`."""
+        scene = self._context.scene
+        if any(scene.builder.bodies[name].role is Role.OBSTACLE for name in pair):
+            return True
+        return self._lookup.in_step(scene.row_of(pair[0]), scene.row_of(pair[1]))
 
     def _keep_hidden(self, frames: list[Frame], poses: Floats, gaps: dict[int, Gap]) -> None:
         """Leave a hidden frame where it was, once TF no longer reaches back to its last stamp."""
@@ -96,9 +103,3 @@ class Locator:
             elif frame in self._last_seen and self._lookup.is_below_fixed(row):
                 poses[row] = self._last_seen[frame]
                 del gaps[row]
-
-    def _counts(self, snapshot: Snapshot, contact: Contact) -> bool:
-        if any(snapshot.body(name).role is Role.OBSTACLE for name in contact.names):
-            return True
-        first, second = (self._context.scene.row_of(name) for name in contact.names)
-        return self._lookup.in_step(first, second)

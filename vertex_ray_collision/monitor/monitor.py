@@ -126,6 +126,10 @@ class Monitor:
             return replace(verdict, causes=[Cause("check", reason), *verdict.causes])
         return verdict
 
+    def has_stood(self, pair: tuple[str, str]) -> bool:
+        """Return whether a pair of the last check counts as that verdict's snapshot has it."""
+        return self._locator.has_stood(pair)
+
     def present(self, with_motion: bool = False) -> Present:
         """Return the scene and the robot's state as they stand, for what-if questions."""
         placed = self._locator.place()
@@ -195,6 +199,7 @@ class Monitor:
             swept,
             context.time.steady + placed.fresh_for,
             scene.names_version,
+            placed.common,
         )
 
 

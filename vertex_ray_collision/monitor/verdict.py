@@ -41,6 +41,7 @@ class Verdict:
         swept: The pairs that touched only on the way here, each with its fraction of that way.
         expires: The steady time at which the oldest pose goes stale, in nanoseconds.
         names_version: Changes whenever a body comes or goes.
+        common: The scene at `stamp`. It is `snapshot` unless some transforms are newer than that.
     """
 
     stamp: int
@@ -51,6 +52,7 @@ class Verdict:
     swept: dict[tuple[str, str], float] = field(default_factory=dict)
     expires: int = 0
     names_version: int = -1
+    common: Snapshot | None = None
 
     @property
     def state(self) -> str:

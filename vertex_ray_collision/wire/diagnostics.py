@@ -1,10 +1,10 @@
-"""Writes diagnostic_msgs/DiagnosticArray."""
+"""Reads and writes diagnostic_msgs/DiagnosticArray."""
 
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from .cdr import Writer
+from .cdr import Reader, Writer
 
 
 class Level(enum.IntEnum):
@@ -37,3 +37,16 @@ def encode(stamp: int, frame: str, hardware_id: str, entries: Sequence[Entry]) -
         writer.numbers("I", len(values))
         writer.strings(*(str(text) for item in values.items() for text in item))
     return writer.finish()
+
+
+def decode(data: bytes) -> Iterator[Entry]:
+    """Yield the message's entries, reading each when it is asked for."""
+    reader = Reader(data)
+    reader.time()
+    reader.skip_bytes()  # frame_id
+    for _ in range(reader.length()):
+        level = Level(min(reader.numbers("B", 1)[0], Level.STALE))
+        name, message = reader.string(), reader.string()
+        reader.skip_bytes()  # hardware_id
+        values = {reader.string(): reader.string() for _ in range(reader.length())}
+        yield Entry(level, name, message, values)

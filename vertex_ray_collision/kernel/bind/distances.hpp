@@ -7,10 +7,11 @@ namespace vrc::bind {
 
 py::tuple distances(const World& world, const py::object& q, double limit, size_t count,
                     bool self_pairs, bool obstacle_pairs, bool depths, bool beyond_padding,
-                    double timeout) {
+                    double timeout, const py::object& pair_limits) {
   require(count > 0 && limit >= 0 && timeout >= 0, "bad distance options");
   const Joints joints(*world.model->chain, q);
-  const DistanceOptions options{limit, count, self_pairs, obstacle_pairs, depths, beyond_padding};
+  DistanceOptions options{limit, count, self_pairs, obstacle_pairs, depths, beyond_padding};
+  if (!pair_limits.is_none()) options.pair_limits = copy_of<PairLimit, double>(pair_limits);
   Watchdog watchdog(poll_signals, timeout,
                     "the distance query ran out of time; lower its limit or allow more");
   const Distances found =

@@ -47,12 +47,18 @@ struct MotionOptions {
   size_t degree = 1;  // of the Bezier curves that the path's rows are the control points of
 };
 
+// A limit for one pair of bodies alone, which may be negative. All doubles, like Hit.
+struct PairLimit {
+  double a, b, limit;
+};
+
 struct DistanceOptions {
   double limit;
   size_t count;  // of the nearest pairs to keep
   bool self_pairs = true, obstacle_pairs = true;
   bool depths = true;           // if not, pairs that overlap are at 0 and have no normal
   bool beyond_padding = false;  // the limit counts from each pair's padding, if that is positive
+  std::vector<PairLimit> pair_limits = {};  // sorted by their bodies
 };
 
 // All doubles, like Hit.

@@ -1,0 +1,124 @@
+"""How fast a bag replays, and in how much memory: a Panda among six obstacles, TF at 100 Hz."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import trimesh
+import yaml
+
+from tools import recording
+from tools.monitor_rig import frames_message, string_message, tf_message
+from vertex_ray_collision.geometry.poses import IDENTITY, inverse, to_quaternion
+
+from . import robots, workload
+from .timing import machine, table
+
+RATE = 100
+# The command, which then prints its own peak memory. A child's rusage includes its parent's peak.
+_COMMAND = """
+import re, sys
+from vertex_ray_collision.cli.main import main
+status = main(sys.argv[1:])
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1], file=sys.stderr)
+sys.exit(status)
+"""
+
+
+def write_parameters(work: workload.Workload, folder: Path) -> Path:
+    obstacles = {}
+    for o in work.obstacles:
+        shape = trimesh.Trimesh(o.mesh.vertices, o.mesh.faces, process=False)
+        shape.apply_transform(o.pose).export(folder / f"{o.name}.stl")
+        obstacles[o.name] = {"mesh": str(folder / f"{o.name}.stl"), "frame": "world"}
+    parameters = {
+        "rate": RATE,
+        "package_paths": [str(robots.SHARE)],
+        "ignore_pairs": [" ".join(pair) for pair in work.always],
+        "obstacles": obstacles,
+    }
+    (folder / "cell.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+    return folder / "cell.yaml"
+
+
+def transforms(work: workload.Workload, seconds: float) -> list[bytes]:
+    """Every joint swings at a period of its own, so no pose repeats and some collide."""
+    robot = work.robot
+    lower, upper = robot.kinematics.limits.T
+    times = np.arange(round(seconds * RATE) + 1) / RATE
+    periods = np.random.default_rng(0).uniform(6, 14, len(lower))
+    qs = (lower + upper) / 2 + 0.3 * (upper - lower) * np.sin(2 * np.pi * times[:, None] / periods)
+    moving = [joint for joint in robot.description.joints if joint.type != "fixed"]
+    messages = []
+    for moment, q in zip(times.tolist(), qs, strict=True):
+        links, stamp = robot.link_poses(q), recording.at(moment)
+        poses = (inverse(links[joint.parent]) @ links[joint.child] for joint in moving)
+        values = ((*pose[:3, 3], *to_quaternion(pose)) for pose in poses)
+        sent = [(j.parent, j.child, stamp, v) for j, v in zip(moving, values, strict=True)]
+        messages.append(tf_message(sent))
+    return messages
+
+
+def write_bag(path: Path, storage: str, work: workload.Workload, messages: list[bytes]) -> None:
+    links = work.robot.link_poses(work.qs[0])
+    fixed = {
+        joint.child: (joint.parent, inverse(links[joint.parent]) @ links[joint.child])
+        for joint in work.robot.description.joints
+        if joint.type == "fixed"
+    }
+    fixed[work.robot.root] = "world", IDENTITY
+    with recording.Recording(path, storage) as bag:
+        bag.write("/robot_description", 0, string_message(robots.URDFS["Panda"].read_text()))
+        bag.write("/tf_static", 0, frames_message(fixed, recording.START))
+        for number, message in enumerate(messages):
+            bag.write("/tf", number / RATE, message)
+
+
+def replay(bag: Path, *options: str) -> list[Any]:
+    """Run the command in a process of its own, and count its start-up too."""
+    began = time.perf_counter()
+    command = [sys.executable, "-c", _COMMAND, "replay", str(bag), "--json", *options]
+    done = subprocess.run(command, capture_output=True, text=True)
+    seconds = time.perf_counter() - began
+    assert done.returncode in (0, 1), done.stderr
+    found = json.loads(done.stdout)
+    assert found["unknown_duration"] == 0, found["events"]
+    return [
+        f"{found['duration']:.0f}",
+        len(found["events"]),
+        len(found["closest"]),
+        f"{seconds:.1f}",
+        f"{found['duration'] / seconds:.1f}",
+        f"{int(done.stderr.split()[-1]) / 1024:.0f}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--minutes", type=float, default=10, help="of the long bag")
+    minutes = parser.parse_args().minutes
+    work = workload.make("Panda", 1)
+    messages = transforms(work, 60 * minutes)
+    rows = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        given = "--params", str(write_parameters(work, folder))
+        plot = "--plot", str(folder / "plot.png")
+        for storage, options in (("mcap", ()), ("sqlite3", ()), ("mcap", plot)):
+            for count in (len(messages) // 10 + 1, len(messages)):
+                bag = folder / f"{storage}_{count}"
+                if not bag.exists():
+                    write_bag(bag, storage, work, messages[:count])
+                rows.append([" ".join([storage, *options[:1]]), *replay(bag, *given, *options)])
+    header = ["Bag", "Length (s)", "Collisions", "Pairs", "Replay (s)", "Times real time"]
+    print(machine(), table([*header, "Peak memory (MiB)"], rows), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""Groups a bag's messages into ticks, so that every pose that a live node might see is checked."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from ..errors import VertexRayError
+from ..monitor.inputs import Message
+from ..wire.cdr import SECOND
+from ..wire.transforms import Decoder
+from .bag import Record
+
+Tick: TypeAlias = tuple[int, list[Message]]  # the recorder's time, and what has come until then
+
+_TOGETHER = SECOND // 1000  # messages this close share a tick, unless one would replace another
+_LONGEST_PERIOD = SECOND // 10
+_LONGEST_IDLE_STEP = 4 * SECOND  # which the monitor does not yet take for a stall
+_LONGEST_IDLE = 24 * 3600 * SECOND  # the rest of a longer silence is passed over
+
+
+def ticks(records: Iterable[Record], start: int, end: int, rate: float) -> Iterator[Tick]:
+    """Yield a tick for each message but those on /clock, and ticks at `rate` while none comes."""
+    period = min(int(SECOND / rate), _LONGEST_PERIOD)
+    decoder = Decoder()
+    clocks: list[Message] = []
+    batch: list[Message] = []
+    began: int | None = start  # when the tick that is being filled got its first message
+    ticked = heard = start
+    for time, topic, data in records:
+        message = Message(topic, data)
+        if began is not None and (time - began > _TOGETHER or _replaces(message, batch, decoder)):
+            yield heard, clocks + batch
+            ticked, began, clocks, batch = heard, None, [], []
+        if began is None and time - ticked > period:
+            for ticked in _idle_times(ticked, heard, time, period):  # noqa: B020
+                yield ticked, clocks
+                clocks = []
+        heard = max(heard, time)
+        if topic == "/clock":
+            clocks.append(message)
+        else:
+            batch.append(message)
+            began = time if began is None else began
+    yield heard, clocks + batch
+    yield from ((time, []) for time in _idle_times(heard, heard, end, period))
+    if end > heard:
+        yield end, []
+
+
+def _idle_times(ticked: int, heard: int, until: int, period: int) -> Iterator[int]:
+    """The steps grow during a long silence, in which little can change any more."""
+    while ticked - heard < _LONGEST_IDLE:
+        step = min(max(period, (ticked - heard) // 100), _LONGEST_IDLE_STEP)
+        if until - ticked <= step + step // 2:
+            return
+        ticked = max(ticked + step, heard)
+        yield ticked
+
+
+def _replaces(message: Message, batch: list[Message], decoder: Decoder) -> bool:
+    """Return whether a message may undo one of the batch, which would then never be checked."""
+    alike = [earlier for earlier in batch if earlier.topic == message.topic]
+    if not alike or message.topic not in ("/tf", "/tf_static"):
+        return bool(alike)
+    try:
+        frames = decoder.decode(message.data).names.rows.keys()
+        return not all(frames.isdisjoint(decoder.decode(m.data).names.rows) for m in alike)
+    except VertexRayError:
+        return True
