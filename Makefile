@@ -49,6 +49,7 @@ bench: setup
 
 bench-node: setup $(VENV)/moveit.done
 	$(BIN)/python -m benchmarks.node_load $(ARGS)
+	$(BIN)/python -m benchmarks.node_tf
 	$(BIN)/python -m benchmarks.node_obstacles
 	$(BIN)/python -m benchmarks.node_camera
 	$(BIN)/python -m benchmarks.moveit_load

@@ -59,7 +59,7 @@ def record(demo_options: list[str]) -> list[Picture]:
     pictures, shown = [], {}
     for message, latest in heard:
         shown |= {(m.ns, m.id): m for m in deserialize_message(message, MarkerArray).markers}
-        for names, _, values in map(Decoder().decode, latest):
+        for names, _, values, *_ in map(Decoder().decode, latest):
             world = dict(zip(names.children, poses.from_quaternions(values), strict=True))
             world["world"] = poses.IDENTITY
             pictures.append(

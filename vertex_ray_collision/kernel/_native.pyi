@@ -143,6 +143,11 @@ class SensorOptions:
         /,
     ) -> None: ...
 
+class TfReader:
+    def read(self, message: bytes, sort: bool, /) -> tuple[bytes, list[int], bytes, float, float]:
+        """The names' numbers, the stamps, the values, their magnitude and their norm's error."""
+    def names_from(self, first: int, /) -> list[bytes]: ...
+
 class VoxelMemory:
     @property
     def horizon(self) -> float: ...

@@ -7,6 +7,7 @@
 #include "bind/queries.hpp"
 #include "bind/sensors.hpp"
 #include "bind/shapes.hpp"
+#include "bind/transforms.hpp"
 #include "bind/worlds.hpp"
 
 namespace vrc::bind {
@@ -47,4 +48,5 @@ PYBIND11_MODULE(_native, module) {
   bind_distances(world);
   bind_motions(world);
   bind_sensors(module);
+  bind_transforms(module);
 }

@@ -9,6 +9,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
 from ..monitor.monitor import Monitor
+from ..monitor.overload import within_budget
 from ..monitor.present import Present
 from ..scene.scene import Scene
 from ..settings.parameters import Settings
@@ -116,7 +117,7 @@ class CollisionNode(Node):
         inputs = self._inputs.take()
         for client in self._scene_clients:
             inputs += client.take()
-        self._monitor.receive(inputs)
+        self._monitor.receive(within_budget(inputs, time.thread_time_ns))
         for client in self._scene_clients:
             client.send(self._monitor.context.requests)
 

@@ -4,24 +4,22 @@ Beyond tf2, a frame whose latest transform was dropped is faulty until a good on
 far in the future are dropped, and so are those that may be from before the clock jumped back.
 """
 
-from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
+from math import dist
 from typing import TypeAlias
 
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder, Names
+from .conflicts import SMALL_STEP
 from .history import CACHE_TIME, STAMP_TOLERANCE, History, Sample
+from .pruning import drop_old_samples, spare_frames
 from .validation import faults_of
 
-_MOST_SAMPLES = 20_000  # per frame, for a clock that runs slowly
-_MOST_MOVING_FRAMES = 10_000  # past these, the frames that nothing uses go, oldest first
-_MOST_STATIC_FRAMES = 100_000
 LONGEST_IN_FLIGHT = 2 * SECOND  # how old a message from before a jump of the clock may be
 
 # Is shown each valid transform before it is stored: its frames, their history, its stamp, itself
-# and whether it is static.
-Inspector: TypeAlias = Callable[[Sequence[str], History, int, Sample, bool], None]
+# and whether it is static. Returns whether it must also be shown the small steps that follow.
+Inspector: TypeAlias = Callable[[Sequence[str], History, int, Sample, bool], bool]
 
 
 class Buffer:
@@ -40,7 +38,7 @@ class Buffer:
         self.version = 0
         self.dropped = 0
         self.last_drop = ""
-        self._decoder = Decoder()
+        self._decoder = Decoder(sort=True)
         self._inspect = inspect
         self._time_before_jump = 0
         self._leads_before_jump: dict[str, int] = {}
@@ -62,19 +60,19 @@ class Buffer:
         Raises:
             VertexRayError: The message is damaged.
         """
-        names, stamps, values = self._decoder.decode(message)
+        transforms = self._decoder.decode(message)
+        names, stamps, values, _, _ = transforms
         if not stamps:
             return
-        sample, faults = Sample(names, values, publisher), faults_of(names, values)
-        shared = self.frames.get(names.children[0])
-        if shared and shared.shared_by is names and not (static or faults):
-            stamp = stamps[0]
-            doubtful = self._stamp_fault(names.children[0], stamp, now, latest)
-            if not doubtful and stamps.count(stamp) == len(stamps):
-                arrival = _arrival(shared, stamp, now, waited)
-                self._store(names.children, shared, stamp, sample, False, arrival)
+        sample, faults = Sample(names, values, publisher), faults_of(transforms)
+        repeats = len(names.rows) < len(stamps)  # the message names some frame twice
+        rows: Sequence[int] = range(len(stamps))
+        if not (static or faults or repeats):
+            if self._store_together(sample, stamps, now, latest, waited):
                 return
-        for row, (child, stamp) in enumerate(zip(names.children, stamps, strict=True)):
+            rows = self._store_small_steps(sample, stamps, now, latest, waited)
+        for row in rows:
+            child, stamp = names.children[row], stamps[row]
             history = self._own_history(child, static, now)
             fault = faults[row] if faults else ""
             if not fault and not static:
@@ -83,10 +81,10 @@ class Buffer:
                     self._inspect((child,), history, stamp, sample, False)
             if fault:
                 self.count_drop(f"a transform of frame '{child}' {fault}")
-                history.fault = fault
+                history.fault, history.calm_at = fault, None
                 self.version += 1
                 continue
-            if len(names.rows) < len(stamps):  # the message names some frame twice
+            if repeats:
                 alone = Names([names.parents[row]], [child])
                 sample = Sample(alone, values[row : row + 1], publisher)
             arrival = _arrival(history, stamp, now, waited)
@@ -146,21 +144,11 @@ class Buffer:
                 if above in kept:
                     break
                 kept.add(above)
-        static_count = sum(history.static for history in self.frames.values())
-        excess = {
-            True: static_count - _MOST_STATIC_FRAMES,
-            False: len(self.frames) - static_count - _MOST_MOVING_FRAMES,
-        }
-        for name, history in list(self.frames.items()):
-            idle = not history.static and history.arrival < silent_since
-            if name not in kept and (idle or excess[history.static] > 0):
-                excess[history.static] -= 1
-                self.frames.pop(name).shared_by = None
-                self.disputed.pop(name, None)
-                self.version += 1
-            elif stamps := history.stamps:
-                old = max(bisect_left(stamps, stamps[-1] - CACHE_TIME), len(stamps) - _MOST_SAMPLES)
-                del stamps[:old], history.samples[:old]
+        for name in spare_frames(self.frames, silent_since, kept):
+            self.frames.pop(name).shared_by = None
+            self.disputed.pop(name, None)
+            self.version += 1
+        drop_old_samples(self.frames)
         for names in dict.fromkeys(h.samples[-1].names for h in self.frames.values() if h.samples):
             self._share(names)
 
@@ -184,11 +172,63 @@ class Buffer:
             history = self.frames[child] = History(static, now)
         elif history.shared:
             history.shared_by = None
-            history = self.frames[child] = replace(
-                history, shared=False, stamps=history.stamps.copy(), samples=history.samples.copy()
-            )
+            stamps, samples = history.stamps.copy(), history.samples.copy()
+            history = self.frames[child] = History(False, history.arrival, stamps, samples)
             self.version += 1
         return history
+
+    def _store_together(
+        self, sample: Sample, stamps: list[int], now: int, latest: int, waited: int
+    ) -> bool:
+        """Store a message at one go if its frames share a history and a stamp, and say so."""
+        names, stamp = sample.names, stamps[0]
+        history = self.frames.get(names.children[0])
+        if history is None:
+            if len(stamps) == 1 or not self.frames.keys().isdisjoint(names.children):
+                return False
+        elif history.shared_by is not names:
+            return False
+        if stamps.count(stamp) < len(stamps):
+            return False
+        if self._stamp_fault(names.children[0], stamp, now, latest):
+            return False
+        if history is None:
+            if self._time_before_jump:  # the frames may have had different leads
+                return False
+            history = History(False, now, shared=True, shared_by=names)
+            self.frames.update(dict.fromkeys(names.children, history))
+        arrival = _arrival(history, stamp, now, waited)
+        self._store(names.children, history, stamp, sample, False, arrival)
+        return True
+
+    def _store_small_steps(
+        self, sample: Sample, stamps: list[int], now: int, latest: int, waited: int
+    ) -> list[int]:
+        """Store the transforms that only carry on from the last, and return the others' rows.
+
+        Nearly all do, so this loop decides how many transforms a second the node can take.
+        """
+        names, publisher, others = sample.names, sample.publisher, []
+        find, jumped = self.frames.get, self._time_before_jump
+        columns = names.parents, names.children, stamps, sample.values.tolist()
+        for parent, child, stamp, numbers in zip(*columns, strict=True):
+            history = find(child)
+            if (
+                history
+                and history.calm_at
+                and history.stamps[-1] < stamp <= latest
+                and history.parent == parent
+                and history.samples[-1].publisher == publisher
+                and dist(history.calm_at, numbers) < SMALL_STEP
+                and not (jumped and self._stamp_fault(child, stamp, now, latest))
+            ):
+                history.arrival = _arrival(history, stamp, now, waited) if waited else now
+                history.calm_at = numbers
+                history.stamps.append(stamp)
+                history.samples.append(sample)
+            else:
+                others.append(names.rows[child])
+        return others
 
     def _store(
         self,
@@ -199,8 +239,7 @@ class Buffer:
         static: bool,
         now: int,
     ) -> None:
-        if self._inspect:
-            self._inspect(children, history, stamp, sample, static)
+        watched = self._inspect and self._inspect(children, history, stamp, sample, static)
         if static:
             self.set_static(children[0], sample, now)
             return
@@ -208,8 +247,13 @@ class Buffer:
             history = self.frames[children[0]] = History(False, now)
         stamps, samples = history.stamps, history.samples
         if history.is_superseded_by(stamp):
-            if not stamps or history.fault or samples[-1].names is not sample.names:
+            if not stamps or history.fault:
                 self.version += 1
+            if not history.shared:
+                row = sample.names.rows[children[0]]
+                parent = sample.names.parents[row]
+                self.version += parent != history.parent
+                history.parent, history.calm_at = parent, sample.values[row].tolist()
             while stamps and stamps[-1] >= stamp:
                 del stamps[-1], samples[-1]
             stamps.append(stamp)
@@ -218,9 +262,9 @@ class Buffer:
         elif stamp < stamps[-1] - CACHE_TIME:
             self.count_drop(f"frame '{children[0]}' has a transform 10 s older than its newest")
         else:
-            at = bisect_left(stamps, stamp)
-            replaced = slice(at, at + (stamps[at] == stamp))
-            stamps[replaced], samples[replaced] = [stamp], [sample]
+            history.insert(stamp, sample)
+        if watched:
+            history.calm_at = None
 
     def _share(self, names: Names) -> None:
         first, *others = (self.frames.get(child) for child in names.children)
@@ -229,7 +273,7 @@ class Buffer:
         content = first.arrival, "", first.stamps, first.samples
         histories = (first, *others)
         if all(h and (h.arrival, h.fault, h.stamps, h.samples) == content for h in histories):
-            first.shared, first.shared_by = True, names
+            first.shared, first.shared_by, first.calm_at = True, names, None
             self.frames.update(dict.fromkeys(names.children, first))
             self.version += 1
 

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import poses
-from ..values import Floats
+from ..values import Floats, Ints
+from ..wire.transforms import Names
 from .buffer import Buffer
-from .history import Bracket, History
+from .history import Bracket, History, Sample
 from .paths import Gap, PathFold
 
-_STILL = np.array([[0.0, 0, 0, 0, 0, 0, 1]])
+_STILL = np.array([0.0, 0, 0, 0, 0, 0, 1])
 
 
 class Timing(enum.Enum):
@@ -42,10 +43,42 @@ class Instant(NamedTuple):
         return history.around(self.time)
 
 
-class Composer:
-    """Knows which rows of which samples to multiply, while the samples name the same frames.
+class _Reading:
+    """The frames that are read from one history, at one time (slot) and in one direction."""
 
-    Step i is step bases[i] times one transform, or its inverse; step 0 is the fixed frame.
+    def __init__(self, history: History, slot: int, upward: bool, bracket: Bracket | None) -> None:
+        self.history, self.slot, self.upward, self.bracket = history, slot, upward, bracket
+        self.parents: dict[str, str] = {}  # by frame
+        self._names: Names | None = None
+        self._rows: slice | Ints = slice(0)  # of the frames, in samples with those names
+
+    def values(self, sample: Sample) -> Floats | None:
+        """Return the frames' rows of a sample, or None if it gives any of them another parent."""
+        names = sample.names
+        if names is not self._names:
+            rows = []
+            for frame, parent in self.parents.items():
+                rows.append(names.rows[frame])
+                if names.parents[rows[-1]] != parent:
+                    return None
+            self._names = names
+            self._rows = slice(rows[0], rows[0] + 1) if len(rows) == 1 else np.array(rows)
+        return sample.values[self._rows]
+
+    def values_towards(self, sample: Sample, older: Floats) -> Floats:
+        """Return the rows of the newer sample. Where it has another parent, the older one holds."""
+        if (values := self.values(sample)) is not None:
+            return values
+        names = sample.names
+        same = [[names.parent_of(frame) == parent] for frame, parent in self.parents.items()]
+        return np.where(same, sample.values[[names.rows[frame] for frame in self.parents]], older)
+
+
+class Composer:
+    """Knows which transforms to multiply, while the frames keep their parents.
+
+    Step i is step bases[i] times one transform, or its inverse; step 0 is the fixed frame. Static
+    transforms are read once, so a composer is for one version of the buffer.
     """
 
     def __init__(
@@ -59,11 +92,8 @@ class Composer:
         """`asked` gives, by index into `frames`, the index (slot) of that frame's time."""
         self.gaps: dict[int, Gap] = {}
         self._histories = buffer.frames
-        # What was read, by history, slot and direction: the samples' names, where their rows start
-        # among all samples' rows, and which ratio is theirs.
-        self._read: dict[tuple[History, int, bool], tuple[object, int, int]] = {}
-        self._row_count, self._ratio_count = 1, 1
-        self._steps = [(0, False, 0, 0, 0)]  # base, inverse, older row, newer row, ratio
+        self._readings: dict[tuple[History, int, bool], _Reading] = {}
+        self._steps: list[tuple[int, _Reading, str]] = []  # each with its base and its frame
         self._ends = np.zeros(len(frames), dtype=np.intp)
         folds = [self._fold(fixed, slot, time) for slot, time in enumerate(times)]
         for index, slot in asked.items():
@@ -71,65 +101,83 @@ class Composer:
                 self.gaps[index] = end
             else:
                 self._ends[index] = end
-        self._columns = np.array(self._steps).T.copy()
+        self._lay_out_rows()
+        self._plan_products()
+
+    def poses(self, times: list[Instant]) -> Floats | None:
+        """Return the poses, (frames, 4, 4), or None if the tree has another shape by now."""
+        older, brackets, between = [self._static_rows], [], False
+        for reading in self._moving:
+            bracket = times[reading.slot].bracket(reading.history, reading.upward)
+            if bracket is None or (values := reading.values(bracket[0])) is None:
+                return None
+            older.append(values)
+            brackets.append(bracket)
+            between = between or bracket[2] > 0
+        if any(times[r.slot].bracket(r.history, r.upward) for r in self._missing):
+            return None
+        rows = np.concatenate(older)
+        if between:
+            newer = [self._static_rows]
+            for reading, bracket, values in zip(self._moving, brackets, older[1:], strict=True):
+                newer.append(reading.values_towards(bracket[1], values))
+            ratios = np.repeat([0.0, *(bracket[2] for bracket in brackets)], self._row_counts)
+            rows = _interpolate(rows, np.concatenate(newer), ratios[:, None])
+        stack = poses.from_quaternions(rows.take(self._step_rows, axis=0))
+        if self._inverted:
+            stack[self._inverted] = poses.inverse(stack[self._inverted])
+        for bases in self._rounds:
+            stack = stack.take(bases, axis=0) @ stack
+        return stack.take(self._ends, axis=0)
 
     def _fold(self, fixed: str, slot: int, time: Instant) -> PathFold[int]:
-        rows: dict[str, tuple[int, int, int]] = {}
-
         def parent(frame: str, upward: bool) -> str | Gap | None:
             if (history := self._histories.get(frame)) is None:
                 return None
-            bracket, key = time.bracket(history, upward), (history, slot, upward)
-            if key not in self._read:
-                self._read[key] = _names(bracket), self._row_count, self._ratio_count
-                if bracket:
-                    self._row_count += len(bracket[0].values) + len(bracket[1].values)
-                    self._ratio_count += 1
-            if bracket is None:
+            key = history, slot, upward
+            if (reading := self._readings.get(key)) is None:
+                reading = self._readings[key] = _Reading(*key, time.bracket(history, upward))
+            if reading.bracket is None:
                 reason = "has no transform for the time of the other frames; check its stamps"
                 return Gap(f"frame '{frame}' {reason}", frame)
-            older, newer = bracket[0].names, bracket[1].names
-            _, start, ratio = self._read[key]
-            first = second = start + older.rows[frame]
-            if newer.parent_of(frame) == older.parent_of(frame):  # else the older sample holds
-                second = start + len(older.children) + newer.rows[frame]
-            rows[frame] = first, second, ratio
-            return older.parent_of(frame)
+            reading.parents[frame] = reading.bracket[0].names.parent_of(frame)
+            return reading.parents[frame]
 
         def add_step(base: int, frame: str, upward: bool) -> int:
-            self._steps.append((base, upward, *rows[frame]))
-            return len(self._steps) - 1
+            self._steps.append((base, self._readings[self._histories[frame], slot, upward], frame))
+            return len(self._steps)
 
         return PathFold(fixed, 0, parent, add_step)
 
-    def brackets(self, times: list[Instant]) -> list[Bracket] | None:
-        """Return the samples for these times, or None if they name other frames than before."""
-        found = []
-        for (history, slot, upward), (names, _, _) in self._read.items():
-            bracket = times[slot].bracket(history, upward)
-            if _names(bracket) != names:
-                return None
-            if bracket:
-                found.append(bracket)
-        return found
+    def _lay_out_rows(self) -> None:
+        """Give each step its row: the static transforms first, and then each moving reading's."""
+        static_rows, rows = [_STILL], {}
+        self._moving: list[_Reading] = []
+        self._missing: list[_Reading] = []
+        for reading in self._readings.values():
+            if reading.bracket is None:
+                self._missing.append(reading)
+            elif reading.history.static:
+                (frame,), sample = reading.parents, reading.bracket[0]
+                rows[reading, frame] = len(static_rows)
+                static_rows.append(sample.values[sample.names.rows[frame]])
+            else:
+                self._moving.append(reading)
+        for reading in self._moving:
+            for frame in reading.parents:
+                rows[reading, frame] = len(rows) + 1
+        self._static_rows = np.array(static_rows)
+        self._row_counts = [len(static_rows), *(len(reading.parents) for reading in self._moving)]
+        self._step_rows = np.array([0, *(rows[step[1:]] for step in self._steps)])
 
-    def poses(self, brackets: list[Bracket]) -> Floats:
-        """Return the poses, (frames, 4, 4). Each round of products doubles every step's reach."""
-        bases, upward, older, newer, ratio = self._columns
-        values = np.concatenate([_STILL, *(sample.values for b in brackets for sample in b[:2])])
-        rows, ratios = values.take(older, axis=0), [0.0, *(bracket[2] for bracket in brackets)]
-        if any(ratios):
-            rows = _interpolate(rows, values.take(newer, axis=0), np.array(ratios)[ratio, None])
-        stack = poses.from_quaternions(rows)
-        if len(inverted := upward.nonzero()[0]):
-            stack[inverted] = poses.inverse(stack[inverted])
+    def _plan_products(self) -> None:
+        """Each round of products doubles every step's reach towards the fixed frame."""
+        self._inverted = [i for i, step in enumerate(self._steps, 1) if step[1].upward]
+        self._rounds: list[Ints] = []
+        bases = np.array([0, *(step[0] for step in self._steps)])
         while np.count_nonzero(bases):
-            stack, bases = stack.take(bases, axis=0) @ stack, bases.take(bases)
-        return stack.take(self._ends, axis=0)
-
-
-def _names(bracket: Bracket | None) -> object:
-    return bracket and (bracket[0].names, bracket[1].names)
+            self._rounds.append(bases)
+            bases = bases.take(bases)
 
 
 def _interpolate(older: Floats, newer: Floats, ratio: Floats) -> Floats:

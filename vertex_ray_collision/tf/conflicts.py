@@ -9,6 +9,7 @@ same place.
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Sequence
+from math import dist
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from .history import History, Sample
 _AGREEMENT = 0.002  # between two known publishers
 _FASTEST, _ACCELERATION = 3.0, 10.0  # m/s and m/s², of what lies between their samples
 _SMALLEST_OUTLIER = 0.02
+SMALL_STEP = _SMALLEST_OUTLIER / 2**0.5  # in a transform's seven numbers; it makes no outlier
 _TIMES_THE_NOISE = 20
 _RECENT_SAMPLES = 32
 _SAMPLES_OF_A_STREAM = 5  # among the recent ones, that show a relay to carry two publishers
@@ -38,7 +40,9 @@ class Conflict(NamedTuple):
 
 def differences(frames: Sequence[str], a: Sample, b: Sample) -> Floats:
     """Return how far apart two samples put each of the frames, relative to its parent."""
-    first, second = (s.values[[s.names.rows[frame] for frame in frames]] for s in (a, b))
+    if len(frames) == 1:
+        return np.array([_difference(frames[0], a, b)])
+    first, second = _rows(frames, a), _rows(frames, b)
     shift = np.linalg.norm(first[:, :3] - second[:, :3], axis=1)
     sign = np.copysign(1, (first[:, 3:] * second[:, 3:]).sum(axis=1, keepdims=True))
     result: Floats = shift + np.linalg.norm(first[:, 3:] - sign * second[:, 3:], axis=1)
@@ -69,14 +73,14 @@ class MovingConflicts:
         if not history.is_superseded_by(stamp):
             return self._late(frames, history, stamp, sample)
         last = samples[-1]
+        if _are_near(frames, last, sample):
+            return []
         if last.publisher != sample.publisher:
             if stamp == history.stamps[-1]:
                 return _between_publishers(frames, sample, last, sample, 0)
             if (own := _last_from(sample.publisher, history, len(samples))) is not None:
                 bend = _bend(frames, history, own, stamp)
                 return _between_publishers(frames, samples[own], last, sample, bend)
-        elif _is_near(last, sample):
-            return []
         elif stamp == history.stamps[-1]:
             if not sample.publisher:
                 return self._repeated(_beyond_noise(frames, history, sample, last, sample), last)
@@ -98,6 +102,8 @@ class MovingConflicts:
     ) -> list[Conflict]:
         at = bisect_left(history.stamps, stamp)
         after = history.samples[at]
+        if _are_near(frames, sample, after):
+            return []
         own = None if history.stamps[at] == stamp else _last_from(after.publisher, history, at)
         if own is None:
             before = after
@@ -154,12 +160,35 @@ class StaticConflicts:
         return changed
 
 
-def _is_near(a: Sample, b: Sample) -> bool:
-    """A quick test that spares nearly every message the full one."""
+def _rows(frames: Sequence[str], sample: Sample) -> Floats:
+    if frames is sample.names.children and len(frames) == len(sample.names.rows):
+        return sample.values
+    return sample.values[[sample.names.rows[frame] for frame in frames]]
+
+
+def _difference(frame: str, a: Sample, b: Sample) -> float:
+    """Return `differences` for one frame, in plain floats, which is ten times as quick."""
+    row, other_row = a.names.rows[frame], b.names.rows[frame]
+    if a.names.parents[row] != b.names.parents[other_row]:
+        return _OTHER_PARENT
+    first, second = a.values[row].tolist(), b.values[other_row].tolist()
+    x, y, z, w = turn = first[3:]
+    turned = min(dist(turn, second[3:]), dist((-x, -y, -z, -w), second[3:]))
+    return dist(first[:3], second[:3]) + turned
+
+
+def _are_near(frames: Sequence[str], a: Sample, b: Sample) -> bool:
+    """Return whether two samples are too close for either to be an outlier beside the other.
+
+    This quick test spares nearly every message the full one.
+    """
+    limit = _SMALLEST_OUTLIER if a.publisher == b.publisher else _AGREEMENT
+    if len(frames) == 1:
+        return _difference(frames[0], a, b) < limit
     if a.names is not b.names:
         return False
-    step = a.values - b.values
-    return bool(2 * np.vdot(step, step) < _SMALLEST_OUTLIER**2)
+    step, most = a.values - b.values, limit**2 / 2
+    return bool(np.vdot(step, step) < most or np.einsum("ij,ij->i", step, step).max() < most)
 
 
 def _is_stream(frame: str, history: History, size: float) -> bool:

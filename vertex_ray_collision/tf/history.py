@@ -35,6 +35,10 @@ class History:
 
     Frames that always arrive together, as a robot's do, come to share one History. Storing their
     message, and looking them up, then costs as little as for a single frame.
+
+    Attributes:
+        parent: That of the newest sample, for a frame that has a history of its own.
+        calm_at: That sample's seven numbers, while a small step from them needs no inspection.
     """
 
     static: bool
@@ -44,6 +48,8 @@ class History:
     fault: str = ""
     shared: bool = False
     shared_by: Names | None = None  # while all frames of that message, and no others, have it
+    parent: str = ""
+    calm_at: list[float] | None = None
 
     @property
     def lead(self) -> int:
@@ -59,14 +65,22 @@ class History:
         """
         return not self.stamps or stamp >= min(self.stamps[-1], self.arrival)
 
+    def insert(self, stamp: int, sample: Sample) -> None:
+        """Put in a sample that is older than the newest, in place of any with the same stamp."""
+        at = bisect_left(self.stamps, stamp)
+        replaced = slice(at, at + (self.stamps[at] == stamp))
+        self.stamps[replaced], self.samples[replaced] = [stamp], [sample]
+
     def around(self, time: int) -> Bracket | None:
         """Return the samples on either side of `time`, or None if it is outside the history."""
         stamps = self.stamps
         if stamps and (self.static or time == stamps[-1]):
             return self.samples[-1], self.samples[-1], 0.0
         after = bisect_left(stamps, time)
-        before = after if stamps[after : after + 1] == [time] else after - 1
-        if after == len(stamps) or before < 0 or stamps[before] < stamps[-1] - CACHE_TIME:
+        if after == len(stamps):
+            return None
+        before = after if stamps[after] == time else after - 1
+        if before < 0 or stamps[before] < stamps[-1] - CACHE_TIME:
             return None
         ratio = (time - stamps[before]) / max(stamps[after] - stamps[before], 1)
         return self.samples[before], self.samples[after], ratio

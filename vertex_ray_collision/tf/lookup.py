@@ -148,15 +148,15 @@ class Lookup:
 
         instants = [Instant(time, timing, of_robot) for time in slots]
         wanted_before, composer = self._composers.get(timing, (None, None))
-        brackets = composer.brackets(instants) if composer and wanted_before == wanted else None
-        if composer is None or brackets is None:
+        poses = composer.poses(instants) if composer and wanted_before == wanted else None
+        if composer is None or poses is None:
             groups = zip(wanted, self._groups.values(), strict=True)
             asked = {i: slot for slot, members in groups if slot is not None for i in members}
             composer = Composer(self._buffer, self._fixed, instants, self._frames, asked)
             self._composers[timing] = wanted, composer
-            brackets = composer.brackets(instants)
-            assert brackets is not None
-        return composer.poses(brackets), gaps | composer.gaps
+            poses = composer.poses(instants)
+            assert poses is not None
+        return poses, gaps | composer.gaps
 
     def _find_paths(self) -> None:
         """Group the frames by the moving transforms that are now between them and the fixed one."""

@@ -1,21 +1,16 @@
 """Finds the transforms that tf2 would drop, and those that cannot be a pose."""
 
-import numpy as np
-
 from .. import limits
-from ..values import Floats
-from ..wire.transforms import Names
+from ..wire.transforms import Transforms
 
 _NORM_TOLERANCE = 0.01  # of a quaternion's squared norm, as in tf2
-_QUATERNION = np.array([0.0, 0, 0, 1, 1, 1, 1])
 
 
-def faults_of(names: Names, values: Floats) -> list[str]:
+def faults_of(transforms: Transforms) -> list[str]:
     """Return what is wrong with each transform, or an empty list if all are valid."""
-    if names.valid and np.vdot(values, values) <= limits.COORDINATE**2:
-        errors = (values * values) @ _QUATERNION - 1
-        if np.vdot(errors, errors) < _NORM_TOLERANCE**2:
-            return []
+    names, _, values, magnitude, norm_error = transforms
+    if names.valid and magnitude <= limits.COORDINATE and norm_error < _NORM_TOLERANCE:
+        return []
     rows = zip(names.parents, names.children, values.tolist(), strict=True)
     faults = [_fault(parent, child, row) for parent, child, row in rows]
     return faults if any(faults) else []

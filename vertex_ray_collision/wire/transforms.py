@@ -1,93 +1,93 @@
 """Reads tf2_msgs/TFMessage.
 
-A publisher sends the same frames again and again, so the places of the numbers are worked out
-once, and later messages are read with a few array look-ups.
+The kernel walks through the bytes and numbers the frames' names. Messages with the same frames get
+the same `Names`, so that all that depends on those alone is worked out once.
 """
 
-import struct
+import operator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from ..errors import VertexRayError
+from ..kernel import _native
 from ..values import Floats
-from .cdr import HEADER_SIZE, SECOND, Reader
 
-_MOST_LENGTHS = 256  # message sizes remembered
-_MOST_PATTERNS = 8  # per size
+_MOST_NAME_LISTS = 1024  # that are remembered
+_MOST_NAME_BYTES = 64 << 20  # past this, all names are forgotten
+_BYTES_PER_NAME = 200  # beside its letters
 
 
 class Names:
     """The frames of a message, each without its leading slash."""
 
+    __slots__ = ("children", "parents", "rows", "valid")
+
     def __init__(self, parents: list[str], children: list[str]) -> None:
         self.parents, self.children = parents, children
-        self.rows = {child: row for row, child in enumerate(children)}
-        self.valid = all(a and b and a != b for a, b in zip(parents, children, strict=True))
+        self.rows = dict(zip(children, range(len(children)), strict=True))
+        self.valid = all(parents) and all(children) and all(map(operator.ne, parents, children))
 
     def parent_of(self, child: str) -> str:
-        """In this message."""
+        """Return the parent that this message gives a frame."""
         return self.parents[self.rows[child]]
 
 
 class Transforms(NamedTuple):
-    """One message."""
+    """One message.
+
+    Attributes:
+        values: Per transform, x, y, z and the quaternion's x, y, z, w.
+        magnitude: The sum of all values' magnitudes, which is NaN if any of them is.
+        norm_error: The largest difference of a quaternion's squared norm from 1.
+    """
 
     names: Names
     stamps: list[int]
-    values: Floats  # per transform: x, y, z and the quaternion's x, y, z, w
-
-
-class _Pattern:
-    """Where a message's names and numbers are."""
-
-    def __init__(self, data: bytes) -> None:
-        reader = Reader(data)
-        frames: tuple[list[str], list[str]] = [], []
-        fixed, stamps, values = [0, 1, 4, 5, 6, 7], [], []
-        for _ in range(reader.length()):
-            stamps.append(reader.skip("I", 2))
-            for names in frames:
-                start = reader.offset + -reader.offset % 4
-                names.append(reader.string().removeprefix("/"))
-                fixed += range(start, reader.offset)
-            values.append(reader.skip("d", 7))
-        self._names = Names(*frames)
-        self._order = reader.order
-        self._mask = np.zeros(len(data), np.uint8)  # over the bytes that never change
-        self._mask[fixed] = 0xFF
-        self._signature = (np.frombuffer(data, np.uint8) & self._mask).tobytes()
-        self._stamps = np.array(stamps, dtype=np.intp)[:, None] // 4 + np.arange(2)
-        self._values = np.array(values, dtype=np.intp)[:, None] // 8 + np.arange(7)
-
-    def fits(self, data: bytes) -> bool:
-        """Whether a message of the same length has the same frames."""
-        return (np.frombuffer(data, np.uint8) & self._mask).tobytes() == self._signature
-
-    def read(self, data: bytes) -> Transforms:
-        """The numbers of a message that fits."""
-        times = np.frombuffer(data, np.uint32, len(data) // 4).take(self._stamps).tobytes()
-        repeats = len(times) // 8 if times == times[:8] * (len(times) // 8) else 1
-        distinct = struct.iter_unpack(self._order + "iI", times[: len(times) // max(repeats, 1)])
-        stamps = [seconds * SECOND + rest for seconds, rest in distinct] * repeats
-        count = (len(data) - HEADER_SIZE) // 8
-        values = np.frombuffer(data, self._order + "f8", count, HEADER_SIZE).take(self._values)
-        return Transforms(self._names, stamps, values.astype(np.float64, copy=False))
+    values: Floats
+    magnitude: float
+    norm_error: float
 
 
 class Decoder:
-    """Remembers a bounded number of patterns."""
+    """Reads messages, and remembers a bounded number of names.
 
-    def __init__(self) -> None:
-        self._patterns: dict[int, list[_Pattern]] = {}
+    Args:
+        sort: Whether to give the frames in an order of its own, the same however they were sent.
+            Several transforms of one frame keep their order.
+    """
+
+    def __init__(self, sort: bool = False) -> None:
+        self._sort = sort
+        self._forget()
 
     def decode(self, data: bytes) -> Transforms:
-        """Raises VertexRayError if the message is damaged."""
-        known = self._patterns.get(len(data), [])
-        for pattern in known:
-            if pattern.fits(data):
-                return pattern.read(data)
-        pattern = _Pattern(data)
-        if len(self._patterns) >= _MOST_LENGTHS:
-            self._patterns.clear()
-        self._patterns[len(data)] = [pattern, *known[: _MOST_PATTERNS - 1]]
-        return pattern.read(data)
+        """Return a message's transforms, or raise VertexRayError if it is damaged."""
+        if self._name_bytes > _MOST_NAME_BYTES:
+            self._forget()
+        try:
+            numbers, stamps, values, magnitude, norm_error = self._reader.read(data, self._sort)
+        except VertexRayError:
+            self._learn_names()  # those before the damage take up room too
+            raise
+        rows = np.ndarray((len(stamps), 7), np.float64, values)
+        return Transforms(self._names_of(numbers), stamps, rows, magnitude, norm_error)
+
+    def _forget(self) -> None:
+        self._reader = _native.TfReader()
+        self._names: list[str] = []  # by number
+        self._name_bytes = 0
+        self._names_of = lru_cache(_MOST_NAME_LISTS)(self._look_up)
+
+    def _learn_names(self) -> None:
+        """Bytes that are not UTF-8 are escaped, so that different names stay so."""
+        for name in self._reader.names_from(len(self._names)):
+            self._names.append(name.decode(errors="surrogateescape"))
+            self._name_bytes += len(name) + _BYTES_PER_NAME
+
+    def _look_up(self, numbers: bytes) -> Names:
+        self._learn_names()
+        known = self._names
+        names = [known[number] for number in memoryview(numbers).cast("I")]
+        return Names(names[::2], names[1::2])

@@ -7,7 +7,7 @@ from ...tf.conflicts import Conflict, MovingConflicts, StaticConflicts
 from ...tf.history import CACHE_TIME, History, Sample
 from ...wire.cdr import SECOND
 from ..holds import Holds
-from ..inputs import Message
+from ..inputs import TF_OVERLOAD, Message
 from ..source import Context, Source
 from ..verdict import Cause
 
@@ -27,6 +27,7 @@ class TransformSource(Source):
         self._static = StaticConflicts()
         self._holds = Holds()
         self._unread: dict[tuple[str, str], tuple[int, str]] = {}  # by topic and publisher
+        self._overloaded: int | None = None  # the elapsed time at which messages were last dropped
 
     @property
     def _latest(self) -> int:
@@ -45,7 +46,10 @@ class TransformSource(Source):
     def lose(self, topic: str, publisher: str, reason: str) -> None:
         """Any frame may have moved, until that publisher's next message or until it is stale."""
         self.context.buffer.count_drop(reason)
-        self._unread[topic, publisher] = self.context.time.elapsed, reason
+        if reason == TF_OVERLOAD:  # they may have been any publisher's
+            self._overloaded = self.context.time.elapsed
+        else:
+            self._unread[topic, publisher] = self.context.time.elapsed, reason
 
     def publishers_changed(self, topic: str) -> None:
         """Let the static transforms of the publishers that remain stand."""
@@ -76,6 +80,8 @@ class TransformSource(Source):
         for key, (lost, _) in list(self._unread.items()):
             if key[0] == "/tf" and time.elapsed - lost > self.context.timeout:
                 del self._unread[key]
+        if self._overloaded is not None and time.elapsed - self._overloaded > self.context.timeout:
+            self._overloaded = None
 
     def tidy(self) -> None:
         """Forget the frames that have long been silent and that no body needs."""
@@ -86,26 +92,39 @@ class TransformSource(Source):
         self._holds.tidy(context.time.steady)
 
     def causes(self) -> list[Cause]:
-        """Return a cause for each publisher whose last message could not be read."""
-        unread = self._unread.items()
-        return [Cause(topic, f"{reason}; fix its publisher") for (topic, _), (_, reason) in unread]
+        """Return a cause for each publisher whose last message was unreadable, and for overload."""
+        causes = [
+            Cause(topic, f"{reason}; fix its publisher")
+            for (topic, _), (_, reason) in self._unread.items()
+        ]
+        if self._overloaded is not None:
+            fix = (
+                "publish fewer frames or less often, or remap /tf to a topic with only this cell's"
+            )
+            causes.append(Cause("/tf", f"{TF_OVERLOAD}; {fix}"))
+        return causes
 
     def _inspect(
         self, frames: Sequence[str], history: History, stamp: int, sample: Sample, static: bool
-    ) -> None:
-        conflicts = (
-            [] if static else self._moving.find(frames, history, stamp, sample, self._latest)
-        )
+    ) -> bool:
+        """Look for rivals, and return whether any of the frames is latched or in dispute."""
         if static:
             self._static.claim(frames[0], sample)
-            conflicts += self._with_moving(frames[0], history, sample)
-        if not self._static.claims.keys().isdisjoint(frames):
+            conflicts = self._with_moving(frames[0], history, sample)
+        else:
+            conflicts = self._moving.find(frames, history, stamp, sample, self._latest)
+        claims, disputed = self._static.claims, self.context.buffer.disputed
+        latched = bool(claims) and not claims.keys().isdisjoint(frames)
+        if latched:
             conflicts += filter(None, (self._static.find(frame, sample) for frame in frames))
         for conflict in conflicts:
             self._dispute(conflict)
-        if (disputed := self.context.buffer.disputed) and not static:
-            for frame in disputed.keys() & frames:
-                self._settle(frame)
+        if not disputed or static:
+            return latched
+        in_dispute = disputed.keys() & frames
+        for frame in in_dispute:
+            self._settle(frame)
+        return latched or bool(in_dispute)
 
     def _with_moving(self, frame: str, history: History, sample: Sample) -> list[Conflict]:
         """Return the conflict of a static transform with a fresh moving one, if they have one."""

@@ -1,0 +1,205 @@
+"""The node under TF of many shapes: Talos from robot_description, one wall, checks at 100 Hz."""
+
+import argparse
+import random
+import re
+import struct
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from rclpy.serialization import deserialize_message
+from std_msgs.msg import Bool, String
+from tf2_msgs.msg import TFMessage
+
+from tools.monitor_rig import Transform, tf_message
+from tools.rig import LATCHED, Rig, stamp
+from vertex_ray_collision.geometry.poses import IDENTITY, inverse, to_quaternion
+from vertex_ray_collision.wire.cdr import HEADER_SIZE, SECOND
+
+from . import robots, workload
+from .node_load import CHECK_RATE, TF_RATE, deserialising_share
+from .timing import machine, table
+
+_MARK = 0x12345678 * SECOND + 0x1ABCDEF0  # a stamp that is easy to find in a message
+_STEPS = 20  # poses, there and back
+_WALL = {"box": [0.1, 4.0, 4.0], "frame": "world", "xyz": [2.0, 0.0, 0.0]}
+_chance = random.Random(0)
+
+
+def _as_they_are(frames: list[Transform], _: int) -> list[Transform]:
+    return frames
+
+
+def _shuffled(frames: list[Transform], _: int) -> list[Transform]:
+    return _chance.sample(frames, len(frames))
+
+
+def _subset(frames: list[Transform], _: int) -> list[Transform]:
+    return _chance.sample(frames, _chance.randint(1, len(frames)))
+
+
+def _jumping(frames: list[Transform], _: int) -> list[Transform]:
+    """The frames beside the robot's are somewhere else each time, so each needs inspecting."""
+    strays = [(*sent[:3], (_chance.random(), 0, 0, 0, 0, 0, 1)) for sent in frames[60:]]
+    return frames[:60] + strays
+
+
+class Case(NamedTuple):
+    """`choose` makes a message of all frames and its number. `spread` parts their stamps, in ns."""
+
+    label: str
+    choose: Callable[[list[Transform], int], list[Transform]]
+    frames: int = 60
+    publishers: int = 1
+    spread: int = 0
+    variants: int = 1200  # messages, which are sent round and round
+
+
+CASES = [
+    Case("60, shuffled", _shuffled),
+    Case("60, random subsets", _subset),
+    Case("60, one a message", lambda frames, number: [frames[number % 60]]),
+    Case("60, from three publishers", lambda frames, number: frames[number % 3 :: 3], publishers=3),
+    Case("60, each with its own stamp", _shuffled, spread=1000),
+    Case("600, in order", _as_they_are, 600, variants=_STEPS),
+    Case("600, shuffled", _shuffled, 600, variants=100),
+    Case("600, random subsets", _subset, 600, variants=100),
+    Case("600, jumping, own stamps", _jumping, 600, spread=1000, variants=100),
+]
+
+
+class Sway:
+    """Talos's frames while it sways a little about a clear pose."""
+
+    def __init__(self) -> None:
+        work = workload.make("Talos", 200)
+        robot, scene = work.robot, work.scene()
+        self.always = work.always
+        way = 0.0005 * np.abs(np.arange(_STEPS) - _STEPS / 2)[:, None]
+        start = next(q for q in work.qs if not scene.check_configurations(q + way).any())
+        self.steps: list[list[Transform]] = []
+        for links in map(robot.link_poses, start + way):
+            edges = [("world", robot.root, IDENTITY)]
+            for joint in robot.description.joints:
+                pose = inverse(links[joint.parent]) @ links[joint.child]
+                edges.append((joint.parent, joint.child, pose))
+            self.steps.append(
+                [(a, b, _MARK, (*pose[:3, 3], *to_quaternion(pose))) for a, b, pose in edges]
+            )
+
+    def messages(self, case: Case) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Return each message as 32-bit words, with the places of its stamps."""
+        still, mark = (0, 0, 0, 0, 0, 0, 1), re.escape(struct.pack("<iI", *divmod(_MARK, SECOND)))
+        others = [("world", f"tag_{i}", _MARK, still) for i in range(case.frames - 60)]
+        made = []
+        for number in range(case.variants):
+            data = tf_message(case.choose(self.steps[number % _STEPS] + others, number))
+            places = [found.start() // 4 for found in re.finditer(mark, data)]
+            made.append((np.frombuffer(data, "<u4").copy(), np.array(places)))
+        return made
+
+
+def ordinary_publisher(rig: Rig, sway: Sway) -> Callable[[int], None]:
+    """Return what sends TFMessage objects, as a publisher in Python does."""
+    messages = [deserialize_message(tf_message(step), TFMessage) for step in sway.steps]
+
+    def send(number: int) -> None:
+        message, now = messages[number % _STEPS], stamp(rig.now())
+        for transform in message.transforms:
+            transform.header.stamp = now
+        rig.tf.publish(message)
+
+    return send
+
+
+def raw_publishers(rig: Rig, sway: Sway, case: Case) -> Callable[[int], None]:
+    """Return what sends a case's messages as bytes, which Python could not make at that rate."""
+    messages = sway.messages(case)
+    publishers = [rig.tf, *(rig.publisher(TFMessage, "tf") for _ in range(case.publishers - 1))]
+
+    def send(number: int) -> None:
+        words, places = messages[number % len(messages)]
+        stamps = rig.now() - case.spread * np.arange(len(places))
+        words[places], words[places + 1] = np.divmod(stamps, SECOND)
+        publishers[number % len(publishers)].publish(words.tobytes())
+
+    return send
+
+
+def stream(rig: Rig, send: Callable[[int], None], rate: int, seconds: float) -> float:
+    """Send for that long, and return the messages a second that it came to."""
+    start, count = time.perf_counter(), 0
+    while time.perf_counter() < start + seconds:
+        send(count)
+        count += 1
+        if count % 2 == 0:
+            rig.wait(2e-5)
+        time.sleep(max(start + count / rate - time.perf_counter(), 0))
+    return count / seconds
+
+
+def measure(sway: Sway, case: Case | None, seconds: float) -> list[Any]:
+    """Return the row of one case, or of the ordinary publisher, on a node of its own."""
+    with Rig() as rig:
+        node = rig.launch(
+            {
+                "rate": CHECK_RATE,
+                "package_paths": [str(robots.SHARE)],
+                "obstacles": {"wall": _WALL},
+                # The ordinary case keeps the defaults, with which some links always collide.
+                **({"ignore_pairs": [" ".join(pair) for pair in sway.always]} if case else {}),
+            }
+        )
+        description = rig.node.create_publisher(String, "robot_description", LATCHED)
+        description.publish(String(data=robots.URDFS["Talos"].read_text()))
+        flags: list[tuple[float, int]] = []
+
+        def note(message: bytes) -> None:
+            flags.append((time.perf_counter(), message[HEADER_SIZE]))
+
+        rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
+        rig.until(lambda: flags)
+        send = raw_publishers(rig, sway, case) if case else ordinary_publisher(rig, sway)
+        rate = 1000 if case else TF_RATE
+        rig.wait(1)
+        stream(rig, send, rate, min(seconds, 4))
+        count, (used, memory_before) = len(flags), node.usage()
+        sent = stream(rig, send, rate, seconds)
+        share, memory = (node.usage()[0] - used) / seconds, node.usage()[1]
+    times, states = np.array(flags[count:]).T
+    baseline = 0 if case else deserialising_share(tf_message(sway.steps[0])) * sent / TF_RATE
+    return [
+        case.label if case else "60, from an rclpy publisher",
+        f"{sent:.0f}",
+        f"{len(times) / seconds:.1f}",
+        f"{1e3 * np.diff(times).max():.0f}",
+        f"{1 - states.mean():.0%}" if case else "",
+        f"{share:.0%}",
+        f"{share / baseline:.2f}" if baseline else "",
+        f"{memory_before:.0f} to {memory:.0f}",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=8)
+    parser.add_argument("--rows", type=int, nargs="+", help="only these, counted from 0")
+    options, sway, cases = parser.parse_args(), Sway(), [None, *CASES]
+    rows = [measure(sway, cases[i], options.seconds) for i in options.rows or range(len(cases))]
+    header = [
+        "Frames",
+        "Messages a second",
+        "Checks a second",
+        "Longest gap, ms",
+        "Clear",
+        "Share of a core",
+        "Of rclpy's deserialising",
+        "Resident MB",
+    ]
+    print(machine(), table(header, rows), sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
