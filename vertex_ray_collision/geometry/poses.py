@@ -53,15 +53,16 @@ def from_rpy(xyz: ArrayLike, rpy: Sequence[float] | Floats = (0.0, 0.0, 0.0)) ->
 
 
 def _quaternion_products() -> Floats:
-    """Maps the 16 products of a unit quaternion's x, y, z, w to the 9 entries of its rotation."""
-    table = np.zeros((4, 4, 3, 3))
+    """Maps the 16 products of a quaternion's x, y, z, w to its pose times its squared norm."""
+    table = np.zeros((4, 4, 4, 4))
+    table[:, :, 3, 3] = np.eye(4)
     for i in range(3):
         j, k = (i + 1) % 3, (i + 2) % 3
         table[3, 3, i, i] = table[i, i, i, i] = 1
         table[j, j, i, i] = table[k, k, i, i] = -1
         table[i, j, i, j] = table[i, j, j, i] = table[k, 3, j, i] = 2
         table[k, 3, i, j] = -2
-    return table.reshape(16, 9)
+    return table.reshape(16, 16)
 
 
 _QUATERNION_PRODUCTS = _quaternion_products()
@@ -70,12 +71,10 @@ _QUATERNION_PRODUCTS = _quaternion_products()
 def from_quaternions(rows: Floats) -> Floats:
     """Returns poses (n, 4, 4) from rows of x, y, z and a non-zero quaternion x, y, z, w."""
     q = rows[:, 3:]
-    products = (q[:, :, None] * q[:, None, :]).reshape(-1, 16) / (q * q).sum(axis=1, keepdims=True)
-    poses = np.zeros((len(rows), 4, 4))
-    poses[:, :3, :3] = (products @ _QUATERNION_PRODUCTS).reshape(-1, 3, 3)
-    poses[:, :3, 3] = rows[:, :3]
-    poses[:, 3, 3] = 1
-    return poses
+    scaled = (q[:, :, None] * q[:, None, :]).reshape(-1, 16).dot(_QUATERNION_PRODUCTS)
+    poses: Floats = scaled / scaled[:, 15:]
+    poses[:, 3:12:4] = rows[:, :3]
+    return poses.reshape(-1, 4, 4)
 
 
 def to_quaternion(pose: Floats) -> Floats:

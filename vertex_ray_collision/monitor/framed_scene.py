@@ -15,7 +15,7 @@ from ..scene.builder import SceneBuilder
 from ..scene.pair_rules import PairRule
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
-from ..values import Floats
+from ..values import Floats, Ints
 from .verdict import Cause
 
 
@@ -52,6 +52,20 @@ class Frame(NamedTuple):
         return Frame(body.frame, body.role is not Role.OBSTACLE, body.max_speed is not None)
 
 
+class _Batch(NamedTuple):
+    """The bodies on some frames: their slots, their frames' rows, and any offsets from those."""
+
+    frame_count: int
+    slots: Ints
+    rows: Ints
+    offsets: Floats | None
+
+    def place(self, builder: SceneBuilder, poses: Floats) -> None:
+        """Move the bodies, given the poses of all frames."""
+        own = poses.take(self.rows, axis=0)
+        builder.place(self.slots, own if self.offsets is None else own @ self.offsets)
+
+
 class FramedScene:
     """Holds the robot's links and the bodies that the sources put in, and poses them by frame.
 
@@ -85,6 +99,7 @@ class FramedScene:
         self._rows: dict[Frame, int] = {}  # of `_poses`, which are NaN where there is none
         self._poses: Floats = np.empty((0, 4, 4))
         self._offsets: Floats = np.empty((0, 4, 4))  # frame from body, by slot
+        self._robot_batch: _Batch | None = None  # until one of its bodies changes
         self.names_version += 1
 
         for name, body in list(self.builder.bodies.items()):
@@ -198,18 +213,32 @@ class FramedScene:
 
     def _move(self, builder: SceneBuilder, poses: Floats, missing: Collection[int]) -> Floats:
         """Place a builder that stands as `_poses` say, and return the poses that it then has."""
-        frames = self.frames
+        frames, first = self.frames, 0
         if missing:
             poses = poses.copy()
             poses[list(missing)] = np.nan
             lost = [row for row in missing if not np.isnan(self._poses[row, 3, 3])]
             builder.unplace([slot for row in lost for slot in self._members[frames[row]]])
-        moved = (poses != self._poses).any(axis=(1, 2)) & (poses[:, 3, 3] == 1)
-        if groups := [self._members[frames[row]] for row in moved.nonzero()[0].tolist()]:
-            slots = np.fromiter(chain.from_iterable(groups), np.int64)
-            frame_poses = np.repeat(poses[moved], [len(group) for group in groups], axis=0)
-            builder.place(slots, frame_poses @ self._offsets[slots])
+        else:  # it is quicker to place all of the robot than to find the links that have moved
+            if self._robot_batch is None:
+                self._robot_batch = self._batch([i for i, f in enumerate(frames) if f.of_robot])
+            first = self._robot_batch.frame_count
+            if poses[:first].tobytes() != self._poses[:first].tobytes():
+                self._robot_batch.place(builder, poses)
+        new, old = poses[first:], self._poses[first:]
+        if new.tobytes() != old.tobytes():
+            moved = (new != old).any(axis=(1, 2)) & (new[:, 3, 3] == 1)
+            self._batch((first + moved.nonzero()[0]).tolist()).place(builder, poses)
         return poses
+
+    def _batch(self, rows: list[int]) -> _Batch:
+        frames = self.frames
+        groups = [self._members[frames[row]] for row in rows]
+        slots = np.fromiter(chain.from_iterable(groups), np.int64)
+        of_bodies = np.repeat(np.array(rows, np.intp), [len(group) for group in groups])
+        offsets = self._offsets[slots]
+        on_origins = offsets.tobytes() == IDENTITY.tobytes() * len(slots)
+        return _Batch(len(rows), slots, of_bodies, None if on_origins else offsets)
 
     def _rules(self) -> tuple[PairRule, ...]:
         return (*self._first_rules, *self._settings.rules, *self._extra_rules)
@@ -255,6 +284,8 @@ class FramedScene:
         if slot >= len(self._offsets):
             self._offsets = np.vstack([self._offsets, np.empty((slot + 1, 4, 4))])
         self._offsets[slot] = body.frame_from_body
+        if frame.of_robot:
+            self._robot_batch = None
 
     def _withdraw(self, subject: str, name: str) -> bool:
         """Take a subject's body out of the builder, and return whether it was there."""
@@ -268,6 +299,8 @@ class FramedScene:
 
     def _unlist(self, frame: Frame, slot: int) -> None:
         del self._members[frame][slot]
+        if frame.of_robot:
+            self._robot_batch = None
         if not self._members[frame]:
             del self._members[frame]
             self._frames = None

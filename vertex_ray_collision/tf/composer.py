@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,12 @@ from .history import Bracket, History, Sample
 from .paths import Gap, PathFold
 
 _STILL = np.array([0.0, 0, 0, 0, 0, 0, 1])
+# What a step makes of a transform's seven numbers. Where the factor is 0, it takes those of _STILL.
+# An inverse is two steps, the turn back and then the shift back.
+_Factors: TypeAlias = tuple[int, ...]
+_WHOLE = 1, 1, 1, 1, 1, 1, 1
+_TURN_BACK = 0, 0, 0, -1, -1, -1, 1
+_SHIFT_BACK = -1, -1, -1, 0, 0, 0, 0
 
 
 class Timing(enum.Enum):
@@ -77,7 +83,7 @@ class _Reading:
 class Composer:
     """Knows which transforms to multiply, while the frames keep their parents.
 
-    Step i is step bases[i] times one transform, or its inverse; step 0 is the fixed frame. Static
+    Step i is step bases[i] times a transform or a part of one; step 0 is the fixed frame. Static
     transforms are read once, so a composer is for one version of the buffer.
     """
 
@@ -93,7 +99,7 @@ class Composer:
         self.gaps: dict[int, Gap] = {}
         self._histories = buffer.frames
         self._readings: dict[tuple[History, int, bool], _Reading] = {}
-        self._steps: list[tuple[int, _Reading, str]] = []  # each with its base and its frame
+        self._steps: list[tuple[int, _Reading, str, _Factors]] = []  # with base and frame
         self._ends = np.zeros(len(frames), dtype=np.intp)
         folds = [self._fold(fixed, slot, time) for slot, time in enumerate(times)]
         for index, slot in asked.items():
@@ -114,8 +120,9 @@ class Composer:
             older.append(values)
             brackets.append(bracket)
             between = between or bracket[2] > 0
-        if any(times[r.slot].bracket(r.history, r.upward) for r in self._missing):
-            return None
+        for reading in self._missing:
+            if times[reading.slot].bracket(reading.history, reading.upward):
+                return None
         rows = np.concatenate(older)
         if between:
             newer = [self._static_rows]
@@ -123,9 +130,7 @@ class Composer:
                 newer.append(reading.values_towards(bracket[1], values))
             ratios = np.repeat([0.0, *(bracket[2] for bracket in brackets)], self._row_counts)
             rows = _interpolate(rows, np.concatenate(newer), ratios[:, None])
-        stack = poses.from_quaternions(rows.take(self._step_rows, axis=0))
-        if self._inverted:
-            stack[self._inverted] = poses.inverse(stack[self._inverted])
+        stack = poses.from_quaternions(rows.take(self._places) * self._signs)
         for bases in self._rounds:
             stack = stack.take(bases, axis=0) @ stack
         return stack.take(self._ends, axis=0)
@@ -144,8 +149,11 @@ class Composer:
             return reading.parents[frame]
 
         def add_step(base: int, frame: str, upward: bool) -> int:
-            self._steps.append((base, self._readings[self._histories[frame], slot, upward], frame))
-            return len(self._steps)
+            reading = self._readings[self._histories[frame], slot, upward]
+            for factors in (_TURN_BACK, _SHIFT_BACK) if upward else (_WHOLE,):
+                self._steps.append((base, reading, frame, factors))
+                base = len(self._steps)
+            return base
 
         return PathFold(fixed, 0, parent, add_step)
 
@@ -168,11 +176,13 @@ class Composer:
                 rows[reading, frame] = len(rows) + 1
         self._static_rows = np.array(static_rows)
         self._row_counts = [len(static_rows), *(len(reading.parents) for reading in self._moving)]
-        self._step_rows = np.array([0, *(rows[step[1:]] for step in self._steps)])
+        step_rows = np.array([0, *(rows[step[1:3]] for step in self._steps)])
+        factors = np.array([_WHOLE, *(step[3] for step in self._steps)], np.float64)
+        self._places = 7 * step_rows[:, None] * (factors != 0) + np.arange(7)
+        self._signs = np.where(factors == 0, 1.0, factors)
 
     def _plan_products(self) -> None:
         """Each round of products doubles every step's reach towards the fixed frame."""
-        self._inverted = [i for i, step in enumerate(self._steps, 1) if step[1].upward]
         self._rounds: list[Ints] = []
         bases = np.array([0, *(step[0] for step in self._steps)])
         while np.count_nonzero(bases):

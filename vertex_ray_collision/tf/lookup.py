@@ -72,18 +72,23 @@ class Lookup:
         self._groups: dict[_Group, list[int]] = {}
         self._paths: list[_Path | Gap] = []
         self._composers: dict[Timing, tuple[list[int | None], Composer]] = {}
+        self._moving: list[History] = []  # on all valid paths
+        self._of_robot: set[History] = set()  # on those of the frames `together`
         self._times: list[int | Gap] = []  # by group, in the last `locate`
+        self._all_equally_new = False
 
     def locate(self, now: int, timeout: int) -> Located:
         """Return poses that all held at one time. A transform older than `timeout` is stale."""
         self._find_paths()
         self.oldest_age, self.stale_ages = 0, {}
-        newest = [self._newest_time(group, now, timeout) for group in self._groups]
-        by_group = list(zip(self._groups, newest, strict=True))
-        shared = (time for group, time in by_group if group.together and isinstance(time, int))
-        common = min(shared, default=_TIMELESS)
+        newest = self._newest_times(now, timeout)
+        common = _TIMELESS
+        for group, time in zip(self._groups, newest, strict=True):
+            if group.together and isinstance(time, int) and time < common:
+                common = time
         self._times = [
-            common if group.together and isinstance(time, int) else time for group, time in by_group
+            common if group.together and isinstance(time, int) else time
+            for group, time in zip(self._groups, newest, strict=True)
         ]
         poses, gaps = self._compose(self._times, Timing.ALIGNED)
         return Located(poses, gaps, None if common == _TIMELESS else common)
@@ -94,7 +99,7 @@ class Lookup:
         Here no slow or silent publisher holds another one back. Only for a frame of `apart` that
         hangs from the robot, such as a tag that its camera saw, is the robot taken at that stamp.
         """
-        lagging = any(
+        lagging = not self._all_equally_new and any(
             edge.history.stamps[-1] - edge.history.lead != time
             for group, time in zip(self._groups, self._times, strict=True)
             if isinstance(time, int) and not isinstance(group.path, Gap)
@@ -102,8 +107,7 @@ class Lookup:
         )
         if not lagging:
             return None
-        paths = [g.path for g in self._groups if g.together and not isinstance(g.path, Gap)]
-        of_robot = {edge.history for path in paths for edge in path}
+        of_robot = self._of_robot
         times: list[int | Gap] = []
         for (path, _, _), time in zip(self._groups, self._times, strict=True):
             if isinstance(path, Gap) or isinstance(time, Gap):
@@ -189,6 +193,27 @@ class Lookup:
         for index, path in enumerate(self._paths):
             group = _Group(path, index < self._together, index in self._may_age)
             self._groups.setdefault(group, []).append(index)
+        edges = [(g, edge) for g in self._groups if not isinstance(g.path, Gap) for edge in g.path]
+        self._moving = list({edge.history: None for _, edge in edges})
+        self._of_robot = {edge.history for group, edge in edges if group.together}
+
+    def _newest_times(self, now: int, timeout: int) -> list[int | Gap]:
+        """Return `_newest_time` for each group. While all is fresh, a history is looked at once."""
+        times, oldest = {}, now
+        for history in self._moving:
+            stamp = history.stamps[-1]
+            times[history], oldest = stamp - history.lead, min(oldest, stamp, history.arrival)
+        self._all_equally_new = len(set(times.values())) <= 1
+        if now - oldest > timeout:
+            return [self._newest_time(group, now, timeout) for group in self._groups]
+        self.oldest_age = now - oldest
+        newest: list[int | Gap] = []
+        for path, _, _ in self._groups:
+            if isinstance(path, Gap):
+                newest.append(path)
+            else:
+                newest.append(min([times[edge.history] for edge in path]) if path else _TIMELESS)
+        return newest
 
     def _newest_time(self, group: _Group, now: int, timeout: int) -> int | Gap:
         """Return the oldest of the path's newest times, if all of the path is fresh."""
