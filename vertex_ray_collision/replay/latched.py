@@ -53,7 +53,7 @@ def find(
             if name in _DESCRIPTIONS and counts[name] <= max(topics[name].publishers, 1):
                 found.messages.append(Message(name, data))
             elif name == "/tf_static":
-                names, stamps, _ = decoder.decode(data)
+                names, stamps, *_ = decoder.decode(data)
                 if stamps and max(stamps) <= node_start and frames.isdisjoint(names.children):
                     found.messages.append(Message(name, data))
                 frames.update(names.children)
