@@ -99,7 +99,7 @@ class TransformSource(Source):
         ]
         if self._overloaded is not None:
             fix = (
-                "publish fewer frames or less often, or remap /tf to a topic with only this cell's"
+                "publish fewer frames or less often, or remap /tf to a topic with fewer"
             )
             causes.append(Cause("/tf", f"{TF_OVERLOAD}; {fix}"))
         return causes
