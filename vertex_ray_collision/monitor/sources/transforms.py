@@ -98,9 +98,7 @@ class TransformSource(Source):
             for (topic, _), (_, reason) in self._unread.items()
         ]
         if self._overloaded is not None:
-            fix = (
-                "publish fewer frames or less often, or remap /tf to a topic with fewer"
-            )
+            fix = "publish fewer frames or less often, or remap /tf to a quieter topic"
             causes.append(Cause("/tf", f"{TF_OVERLOAD}; {fix}"))
         return causes
 
