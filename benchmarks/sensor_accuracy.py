@@ -136,6 +136,35 @@ def gap_at_alarm(cell: Cell, speed: float, way: Sequence[float]) -> float:
             return truth.clearance().distance
 
 
+def plate_on_arm(cell: Cell, thickness: float, seconds: float = 10) -> tuple[float, int]:
+    """Lay a 6 cm plate on the still arm, leave it there, and lift it off again.
+
+    Returns:
+        The share of the frames that report it while it lies there, and how many frames still do
+        once it is 10 cm away.
+    """
+    q, plate = joints(cell.robot, READY), Mesh.box((0.06, 0.06, thickness))
+    truth = Scene(cell.robot, self_collision=False)
+    truth.set_joints(q)
+    above = cell.robot.link_poses(q)["panda_link5"][:3, 3] + (0, 0, 0.3)
+    truth.add("plate", plate, from_rpy(above))
+    while (gap := truth.clearance().distance) > 1e-4:
+        above -= (0, 0, gap)
+        truth.set_pose("plate", from_rpy(above))
+
+    def collides(height: float, period: float = 1 / RATE) -> bool:
+        cell.show(q, cell.render(q, [(plate, from_rpy(above + np.array([0, 0, height])))]), period)
+        return cell.scene.is_colliding(q)
+
+    heights = np.linspace(0.1, 0, 13)  # at 0.25 m/s
+    for height in heights:
+        collides(height)
+    share = np.mean([collides(0, seconds / RATE) for _ in range(RATE)])
+    for height in heights[::-1]:
+        collides(height)
+    return float(share), sum(collides(0.1) for _ in range(10))
+
+
 WAYS = [(1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1)]
 
 
@@ -143,7 +172,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=2000)
     parser.add_argument("--start", type=float, default=0, help="seconds into the arm's motion")
-    parser.add_argument("--part", choices=["alarms", "list", "memory", "approach"])
+    parser.add_argument("--part", choices=["alarms", "list", "memory", "approach", "plate"])
     arguments = parser.parse_args()
     frames, camera, rows = arguments.frames, Camera(), []
     if arguments.part in (None, "alarms"):
@@ -163,6 +192,11 @@ def main() -> None:
         for speed in (0.1, 0.25, 0.5):
             gap = min(gap_at_alarm(Cell(camera), speed, way) for way in WAYS)
             rows.append([f"Least gap to a ball reported at {speed} m/s, mm", f"{1000 * gap:.0f}"])
+    if arguments.part in (None, "plate"):
+        for millimetres in (2, 5, 10, 15):
+            share, late = plate_on_arm(Cell(camera), millimetres / 1000)
+            plate = f"a {millimetres} mm plate on the still arm"
+            rows.append([f"Frames that report {plate}; once it is off", f"{share:.0%}; {late}"])
     print(table(["Simulated camera", "Result"], rows))
 
 

@@ -182,6 +182,26 @@ def test_what_stood_before_the_robot_is_forgotten_when_the_robot_is_seen_again()
     assert not scene.check()
 
 
+@pytest.mark.parametrize("thickness", [0.007, 0.012, 0.018])
+@pytest.mark.parametrize("step", [0.002, 0.009])
+def test_a_thin_thing_on_a_still_robot_collides_until_its_place_is_seen_free(thickness, step):
+    random = np.random.default_rng(10)
+    v, u = np.mgrid[-40:40, -40:40] * 0.002
+    rays = np.stack([u, v, np.ones_like(u)], axis=-1)
+    on_thing = np.maximum(abs(u), abs(v)) < 0.025
+    scene, sensor = plate_scene()
+    scene.set_joints([0.0])
+
+    def collides(height, time):
+        depths = 0.99 - height * on_thing + random.normal(0, 0.002, u.shape)
+        sensor.update(rays * depths[..., None], HERE, time)
+        return bool(scene.check())
+
+    assert [collides(height, 0) for height in np.arange(0.06, thickness, -step)][-1]
+    assert all(collides(thickness, time) for time in range(1, 30))
+    assert not collides(0.0, 30)
+
+
 def test_a_sensors_own_housing_hides_nothing():
     sensor = Sensor(Scene(Robot.load(SLIDER)), "camera")
     sensor.update([[0, 0, 1]], HERE, 0)

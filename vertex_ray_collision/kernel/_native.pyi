@@ -158,6 +158,7 @@ def take_frame(
     world: World,
     points: _Array,
     pose: _Array,
+    origin_known: bool,
     elapsed: float,
     sorted_slots_of_new_bodies: Sequence[int],
     options: SensorOptions,

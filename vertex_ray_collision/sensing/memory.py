@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Memory:
         elapsed: float,
         snapshot: Snapshot,
         options: SensorOptions,
+        origin_known: bool = True,
     ) -> Memory:
         """Return the memory after one more frame. The work is done without the GIL.
 
@@ -42,13 +43,18 @@ class Memory:
             elapsed: The seconds since the frame before.
             snapshot: The scene as it stood then. Bodies without a pose filter nothing.
             options: The sensor's options.
+            origin_known: False if the rays may start elsewhere than at `world_from_sensor`. Then
+                `range` is not applied, and only what the robot cannot be hiding is forgotten.
         """
+        if not origin_known:
+            options = replace(options, range=(0.0, np.inf))
         objects = {(body.name, body.role) for body in snapshot.bodies if body.role is not Role.LINK}
         new = {key for key in objects - self.objects if snapshot.pose(key[0]) is not None}
         voxels = _native.take_frame(
             snapshot.world,
             points,
             np.ascontiguousarray(world_from_sensor),
+            origin_known,
             elapsed,
             sorted(snapshot.table.entry(name).slot for name, _ in new),
             options.for_kernel(),

@@ -7,7 +7,7 @@ namespace vrc::bind {
 
 // The points are read in place.
 std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& point_array,
-                                        const py::buffer& pose, double elapsed,
+                                        const py::buffer& pose, bool origin_known, double elapsed,
                                         const std::vector<uint32_t>& new_bodies,
                                         const SensorOptions& options, const VoxelMemory& before) {
   const py::buffer_info points = point_array.request();
@@ -20,6 +20,7 @@ std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& po
                     size_t(points.size / 3),
                     points.ndim == 3 ? size_t(points.shape[1]) : 0,
                     transforms_of(pose, 1)[0],
+                    origin_known,
                     elapsed,
                     new_bodies};
 

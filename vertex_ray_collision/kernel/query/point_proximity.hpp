@@ -32,21 +32,8 @@ class PointSearch {
     return descend(subtree);
   }
 
-  // Calls visit(lane) from the least gap up; true as soon as one call is.
-  template <class Visit>
-  bool in_order(Float8 gap, unsigned lanes, Visit visit) const {
-    lanes &= near(gap);
-    Lanes gaps;
-    gap.store(gaps);
-    while (lanes) {
-      const int lane = pop_least(lanes, gaps);
-      if (kNearest && gaps.lane[lane] > bound_) continue;
-      if (visit(lane)) return true;
-    }
-    return false;
-  }
-
   unsigned near(Float8 gap) const { return within(gap, bound_); }
+  const float& bound() const { return bound_; }
 
   std::optional<PointMatch> found;
 
@@ -58,10 +45,11 @@ class PointSearch {
 
   [[gnu::flatten, gnu::noinline]] bool descend(Child at) {
     if (at.is_leaf)
-      return in_order(target_.gaps(at.index, wide_point_), at.lanes(),
-                      [&](int lane) { return decide(target_.item(at.index, lane)); });
-    return in_order(point_box_gap(wide_point_, target_.boxes(at.index)), at.lanes(),
-                    [&](int lane) { return descend(target_.child(at.index, lane)); });
+      return in_order<kNearest>(bound_, target_.gaps(at.index, wide_point_), at.lanes(),
+                                [&](int lane) { return decide(target_.item(at.index, lane)); });
+    return in_order<kNearest>(bound_, point_box_gap(wide_point_, target_.boxes(at.index)),
+                              at.lanes(),
+                              [&](int lane) { return descend(target_.child(at.index, lane)); });
   }
 
   [[gnu::flatten, gnu::noinline]] bool decide(uint32_t item) {
@@ -129,24 +117,22 @@ class CloudProximity {
     if (target_.size(y.node, y.lane) > cloud_.size(x.node, x.lane)) {
       const Box8 box = moved(cloud_.box(x.node, x.lane));
       if (!other.is_leaf)
-        return search_.in_order(box_gap<true>(target_.boxes(other.index), box), other.lanes(),
-                                [&](int lane) {
-                                  return visit(x, {other.index, lane});
-                                });
+        return in_order<kNearest>(search_.bound(), box_gap<true>(target_.boxes(other.index), box),
+                                  other.lanes(),
+                                  [&](int lane) { return visit(x, {other.index, lane}); });
       if (!(other.lanes() & search_.near(target_.gaps(other.index, box)))) return false;
     }
     const Float8 gap =
         box_gap<true>(moved(cloud_.boxes(points.index)), target_.box(y.node, y.lane));
-    return search_.in_order(gap, points.lanes(), [&](int lane) {
-      return visit({points.index, lane}, y);
-    });
+    return in_order<kNearest>(search_.bound(), gap, points.lanes(),
+                              [&](int lane) { return visit({points.index, lane}, y); });
   }
 
   bool visit_points(Child points, Cursor y) {
     const PointTree& tree = *cloud_.shape.cloud;
     const PointLeaf& leaf = tree.leaves[points.index];
     const Float8 gap = point_box_gap(move_ * load(leaf.point), target_.box(y.node, y.lane));
-    return search_.in_order(gap, points.lanes(), [&](int lane) {
+    return in_order<kNearest>(search_.bound(), gap, points.lanes(), [&](int lane) {
       const uint32_t index = leaf.index[lane];
       return search_.measure(target_from_cloud_ * tree.points[index], index,
                              target_.child(y.node, y.lane));

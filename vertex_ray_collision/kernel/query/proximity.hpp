@@ -79,20 +79,6 @@ class Proximity {
     return leaf.lanes &= within(triangle_box_gap<kNearest>(triangles, other.box()), bound_);
   }
 
-  // Calls visit(lane) from the least gap up; true as soon as one call is.
-  template <class Visit>
-  bool in_order(Float8 gap, unsigned lanes, Visit visit) const {
-    lanes &= within(gap, bound_);
-    Lanes gaps;
-    gap.store(gaps);
-    while (lanes) {
-      const int lane = pop_least(lanes, gaps);
-      if (kNearest && gaps.lane[lane] > bound_) continue;
-      if (visit(lane)) return true;
-    }
-    return false;
-  }
-
   // True when the search is over.
   [[gnu::flatten, gnu::noinline]] bool visit(Cursor x, Cursor y) {
     if (x.child.is_leaf && y.child.is_leaf) return visit_leaves(x, y);
@@ -101,13 +87,13 @@ class Proximity {
       const Node& node = a_.tree.nodes[x.child.index];
       Boxes moved;
       move(node.boxes, moved);
-      return in_order(box_gap<kNearest>(Box8(moved), y.box()), x.lanes,
-                      [&](int lane) { return visit(Cursor(node, moved, lane), y); });
+      return in_order<kNearest>(bound_, box_gap<kNearest>(Box8(moved), y.box()), x.lanes,
+                                [&](int lane) { return visit(Cursor(node, moved, lane), y); });
     }
     if (x.size > y.size && !narrow(x, triangles_of_a(x), y)) return false;
     const Node& node = b_.tree.nodes[y.child.index];
-    return in_order(box_gap<kNearest>(Box8(node.boxes), x.box()), y.lanes,
-                    [&](int lane) { return visit(x, Cursor(node, node.boxes, lane)); });
+    return in_order<kNearest>(bound_, box_gap<kNearest>(Box8(node.boxes), x.box()), y.lanes,
+                              [&](int lane) { return visit(x, Cursor(node, node.boxes, lane)); });
   }
 
   [[gnu::flatten, gnu::noinline]] bool visit_leaves(Cursor x, Cursor y) {
@@ -116,18 +102,20 @@ class Proximity {
     const Triangle8 of_a = triangles_of_a(x);
     Lanes3 moved[3];
     for (int i = 0; i < 3; ++i) store(of_a[i], moved[i]);
-    return in_order(triangle_box_gap<kNearest>(of_a, y.box()), x.lanes, [&](int i) {
-      const Triangle8 one{broadcast(moved[0], i), broadcast(moved[1], i), broadcast(moved[2], i)};
-      const uint32_t face = a_.tree.leaves[x.child.index].face[i];
-      unsigned lanes = y.lanes & within(plane_gap(one, of_b), bound_);
-      if (kNearest && found_ && lanes) lanes = may_be_nearer(face, y, lanes);
-      if (!lanes) return false;
-      const Float8 gap = reach_ > 2 * kTouch ? closest_gap(one, of_b) : edge_gap(one, of_b);
-      return in_order(gap, lanes, [&](int j) {
-        if (kNearest && found_ && !may_be_nearer(face, y, 1u << j)) return false;
-        return decide(face, b_.tree.leaves[y.child.index].face[j]);
-      });
-    });
+    return in_order<kNearest>(
+        bound_, triangle_box_gap<kNearest>(of_a, y.box()), x.lanes, [&](int i) {
+          const Triangle8 one{broadcast(moved[0], i), broadcast(moved[1], i),
+                              broadcast(moved[2], i)};
+          const uint32_t face = a_.tree.leaves[x.child.index].face[i];
+          unsigned lanes = y.lanes & within(plane_gap(one, of_b), bound_);
+          if (kNearest && found_ && lanes) lanes = may_be_nearer(face, y, lanes);
+          if (!lanes) return false;
+          const Float8 gap = reach_ > 2 * kTouch ? closest_gap(one, of_b) : edge_gap(one, of_b);
+          return in_order<kNearest>(bound_, gap, lanes, [&](int j) {
+            if (kNearest && found_ && !may_be_nearer(face, y, 1u << j)) return false;
+            return decide(face, b_.tree.leaves[y.child.index].face[j]);
+          });
+        });
   }
 
   // Ties are common (parallel faces; the triangles around the nearest vertex) and too close for

@@ -140,4 +140,19 @@ inline int pop_least(unsigned& lanes, const Lanes& keys) {
   return least;
 }
 
+// Calls visit(lane) for the lanes whose gap is within `bound`, from the least gap up. Returns true
+// as soon as one call does. With kShrinks, a call may lower the bound for the lanes that are left.
+template <bool kShrinks, class Visit>
+inline bool in_order(const float& bound, Float8 gap, unsigned lanes, Visit visit) {
+  lanes &= within(gap, bound);
+  Lanes gaps;
+  gap.store(gaps);
+  while (lanes) {
+    const int lane = pop_least(lanes, gaps);
+    if (kShrinks && gaps.lane[lane] > bound) continue;
+    if (visit(lane)) return true;
+  }
+  return false;
+}
+
 }  // namespace vrc::VRC_ISA

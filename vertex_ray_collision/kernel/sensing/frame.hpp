@@ -29,6 +29,7 @@ struct Frame {
   size_t count;
   size_t width;  // of a row, if the points form an image; else 0
   Transform world_from_sensor;
+  bool origin_known;                 // whether the rays are known to start at that frame's origin
   double elapsed;                    // seconds since the frame before
   std::vector<uint32_t> new_bodies;  // the slots of the objects that the scene has gained since
 
@@ -65,9 +66,10 @@ struct Grid {
 
 // A voxel in which something was seen, by the place of one of the points.
 struct Voxel {
-  uint32_t x, y, z : 31;
-  uint32_t held : 1;  // whether its clock stood still in the last frame
-  float age;          // seconds on that clock
+  uint32_t x, y, z : 30;
+  uint32_t held : 1;         // whether its clock stood still in the last frame
+  uint32_t robot_moved : 1;  // since it was last seen; kept only while the origin is unknown
+  float age;                 // seconds on that clock
 };
 
 struct VoxelMemory {
@@ -76,6 +78,8 @@ struct VoxelMemory {
   std::shared_ptr<Shape> cloud;  // a ball around each voxel
   // Remembered voxels beyond this distance from the robot were dropped for lack of room.
   double horizon = kInfinity;
+  // While the origin is unknown: the poses of the robot's meshes since it last moved.
+  std::vector<Transform> robot_poses;
 };
 
 }  // namespace vrc

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "depth_map.hpp"
+#include "resting.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -14,11 +15,12 @@ constexpr double kStandInShare = 0.05;
 
 class Recall {
  public:
-  Recall(const Frame& frame, const Grid& grid, const DepthMap& depths, BodyFilter& robot,
-         const SensorOptions& options)
+  Recall(const Frame& frame, const Grid& grid, const std::vector<Label>& labels,
+         const DepthMap& depths, BodyFilter& robot, const SensorOptions& options)
       : grid_(grid),
         depths_(depths),
         robot_(robot),
+        resting_(frame, labels, robot, options),
         options_(options),
         elapsed_(float(frame.elapsed)),
         robot_bounds_(robot.bodies().empty() ? Box{{}, {}} : robot.bounds()) {
@@ -30,21 +32,36 @@ class Recall {
       is_housing_.push_back(bool(body.place_near({}, kMounting)));
   }
 
-  // The voxels of `before` that the frame neither shows nor disproves, and whose time is not up.
-  std::vector<Voxel> remembered(const VoxelMemory& before, const VoxelSet& seen) {
+  // The voxels of `before` that the frame does not show.
+  std::vector<Voxel> unseen(const VoxelMemory& before, const VoxelSet& seen) const {
     const Vec3 shift = before.grid.corner - grid_.corner;
-    std::vector<Voxel> voxels = largest(abs(shift)) == 0
-                                    ? unseen(before.voxels, seen)
-                                    : unseen(shifted(before.voxels, shift), seen);
+    if (largest(abs(shift)) == 0) return lacking_in(seen, before.voxels);
+    return lacking_in(seen, shifted(before.voxels, shift));
+  }
+
+  // Drops the voxels that the frame disproves, or whose time is up.
+  void forget(std::vector<Voxel>& voxels) {
     std::vector<Sight> sights(voxels.size());
     drop_seen_past(voxels, sights);
     hold_hidden(voxels, sights);
-    for (size_t i = 0; i < voxels.size(); ++i) {
-      voxels[i].age += sights[i] == kHeld || voxels[i].held ? 0 : elapsed_;
-      voxels[i].held = sights[i] == kHeld;
+    drop_expired(voxels, sights);
+  }
+
+  // The same when the rays may start anywhere. Then nothing is seen past, and the robot may hide
+  // any voxel, unless it still stands as it did when that voxel was last seen.
+  void forget_from_any_origin(std::vector<Voxel>& voxels, bool robot_moved) {
+    std::vector<Sight> sights(voxels.size());
+    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
+      const PointBatch batch = batch_at(voxels, first);
+      const uint64_t resting = resting_.beneath(batch, batch.bounds());
+      for (size_t i = 0; i < batch.size; ++i) {
+        Voxel& voxel = voxels[first + i];
+        voxel.robot_moved |= robot_moved;
+        const bool may_be_hidden = voxel.robot_moved && from_robot(batch[i]) <= kHoldingDistance;
+        sights[first + i] = may_be_hidden || resting >> i & 1 ? kHeld : kNoReturn;
+      }
     }
-    keep_if(voxels, [&](const Voxel& voxel) { return voxel.age < options_.memory; });
-    return voxels;
+    drop_expired(voxels, sights);
   }
 
   // Drops the voxels that are these bodies, seen before they were modelled.
@@ -87,8 +104,16 @@ class Recall {
     voxels.resize(count);
   }
 
-  [[gnu::flatten]] static std::vector<Voxel> unseen(const std::vector<Voxel>& voxels,
-                                                    const VoxelSet& seen) {
+  void drop_expired(std::vector<Voxel>& voxels, const std::vector<Sight>& sights) const {
+    for (size_t i = 0; i < voxels.size(); ++i) {
+      voxels[i].age += sights[i] == kHeld || voxels[i].held ? 0 : elapsed_;
+      voxels[i].held = sights[i] == kHeld;
+    }
+    keep_if(voxels, [&](const Voxel& voxel) { return voxel.age < options_.memory; });
+  }
+
+  [[gnu::flatten]] static std::vector<Voxel> lacking_in(const VoxelSet& seen,
+                                                        const std::vector<Voxel>& voxels) {
     std::vector<Voxel> result;
     result.reserve(voxels.size());
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize)
@@ -104,8 +129,8 @@ class Recall {
     for (const Voxel& voxel : before) {
       const Vec3 place = Vec3{double(voxel.x), double(voxel.y), double(voxel.z)} + shift;
       if (largest(place) >= Grid::kSize || largest(place * -1) > 0) continue;
-      voxels.push_back(
-          {uint32_t(place.x), uint32_t(place.y), uint32_t(place.z), voxel.held, voxel.age});
+      voxels.push_back({uint32_t(place.x), uint32_t(place.y), uint32_t(place.z), voxel.held,
+                        voxel.robot_moved, voxel.age});
     }
     return voxels;
   }
@@ -123,15 +148,17 @@ class Recall {
 
   double from_robot(const Vec3& point) const { return max(robot_bounds_.gap({point, point}), 0); }
 
-  // Also marks the voxels that are near the robot, or behind its returns.
+  // Also marks the voxels that are near the robot, behind its returns, or over a thing on it.
   [[gnu::flatten]] void drop_seen_past(std::vector<Voxel>& voxels, std::vector<Sight>& sights) {
     const auto radius = float(kHalfDiagonal * options_.voxel);
     size_t count = 0;
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
       const PointBatch batch = batch_at(voxels, first);
-      const uint64_t near_robot = robot_.matches(batch, batch.bounds(), batch.all());
+      const Box bounds = batch.bounds();
+      const uint64_t near_robot = robot_.matches(batch, bounds, batch.all());
+      const uint64_t resting = resting_.beneath(batch, bounds);
       const Directions directions(batch);
-      uint64_t staying = 0, holding = near_robot, blank = 0;
+      uint64_t staying = resting, holding = near_robot | resting, blank = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         const float range = directions.range(i);
         const bool is_near = near_robot >> i & 1;
@@ -186,6 +213,7 @@ class Recall {
   const Grid& grid_;
   const DepthMap& depths_;
   BodyFilter& robot_;
+  RestingThings resting_;
   const SensorOptions& options_;
   const float elapsed_;
   const Box robot_bounds_;

@@ -10,14 +10,17 @@ struct KnownBody {
   KnownBody(const Shape& mesh, const Transform& sensor_from_shape)
       : shape(&mesh), pose(sensor_from_shape), bounds(Box{mesh.half * -1, mesh.half}.moved(pose)) {}
 
-  // A place within `reach` of a point that is on the surface or in the material.
+  // A place within `reach` of a point that is on the surface or in the material. With kNearest,
+  // it is the nearest on the surface.
+  template <bool kNearest = false>
   std::optional<Vec3> place_near(const Vec3& point, double reach) const {
     const Vec3 own = pose.undo(point);
     if (shape->cloud) {
-      const auto ball = match_point<false>(CloudTarget(*shape), own, reach + shape->cloud->radius);
+      const auto ball =
+          match_point<kNearest>(CloudTarget(*shape), own, reach + shape->cloud->radius);
       return ball ? std::optional(pose * ball->nearest) : std::nullopt;
     }
-    if (const auto match = match_point<false>(MeshTarget(*shape), own, reach))
+    if (const auto match = match_point<kNearest>(MeshTarget(*shape), own, reach))
       return pose * match->nearest;
     if (shape->solid && in_bounds(*shape, own) && contains(*shape, own)) return point;
     return {};
@@ -157,6 +160,12 @@ class BodyFilter {
       }
     }
     return found;
+  }
+
+  bool matches(const Vec3& point) {
+    return std::any_of(bodies_.begin(), bodies_.end(), [&](const KnownBody& body) {
+      return body.bounds.gap({point, point}) <= reach_ && is_near(body, point);
+    });
   }
 
  private:

@@ -28,6 +28,24 @@ inline std::vector<KnownBody> known_bodies(const World& world, const Transform& 
   return bodies;
 }
 
+// Returns whether the bodies have left `poses`, which are in the world, and if so renews those.
+inline bool note_motion(const std::vector<KnownBody>& bodies, const Transform& world_from_sensor,
+                        std::vector<Transform>& poses) {
+  constexpr double kJitter = 1e-3;  // metres
+  bool moved = bodies.size() != poses.size();
+  for (size_t i = 0; i < bodies.size() && !moved; ++i) {
+    const Transform change = poses[i].undo(world_from_sensor * bodies[i].pose);
+    const Rotation& turn = change.rotation;
+    // The trace gives the chord by which a point at a unit distance from the axis moves.
+    const double chord = std::sqrt(max(3 - turn.x.x - turn.y.y - turn.z.z, 0.0));
+    moved = norm(change.origin) + chord * bodies[i].shape->radius > kJitter;
+  }
+  if (!moved) return false;
+  poses.clear();
+  for (const KnownBody& body : bodies) poses.push_back(world_from_sensor * body.pose);
+  return true;
+}
+
 // Enters each return in the depth map, and each one that is kept in its voxel.
 template <class Number>
 [[gnu::flatten]] inline void enter_returns(const Number* xyz, const Transform& places_from_sensor,
@@ -46,7 +64,7 @@ template <class Number>
     size_t count = 0;
     for (uint64_t added = buffers.voxels.add(places.keys(), kept); added; ++count) {
       const size_t i = pop_point(added);
-      fresh[count] = {places.x[i], places.y[i], places.z[i], false, 0};
+      fresh[count] = {places.x[i], places.y[i], places.z[i], false, false, 0};
     }
     voxels.insert(voxels.end(), fresh, fresh + count);
   }
@@ -57,7 +75,7 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
                                const SensorOptions& options, const VoxelMemory& before,
                                SensorBuffers& buffers) {
   const Transform& pose = frame.world_from_sensor;
-  VoxelMemory after{Grid(pose.origin, options.voxel), {}, {}};
+  VoxelMemory after{Grid(pose.origin, options.voxel), {}, {}, kInfinity, {}};
   const Transform places_from_sensor = after.grid.places_from(pose);
   const auto filter = [&](auto wanted) {
     return BodyFilter(known_bodies(world, pose, wanted), options.self_filter);
@@ -72,8 +90,14 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
   after.voxels.reserve(before.voxels.size() * 9 / 8);
   enter_returns(xyz, places_from_sensor, buffers, after.voxels);
 
-  Recall recall(frame, after.grid, buffers.depths, robot, options);
-  std::vector<Voxel> remembered = recall.remembered(before, buffers.voxels);
+  Recall recall(frame, after.grid, buffers.labels, buffers.depths, robot, options);
+  std::vector<Voxel> remembered = recall.unseen(before, buffers.voxels);
+  if (frame.origin_known) {
+    recall.forget(remembered);
+  } else {
+    after.robot_poses = before.robot_poses;
+    recall.forget_from_any_origin(remembered, note_motion(robot.bodies(), pose, after.robot_poses));
+  }
   if (const std::vector<uint32_t>& slots = frame.new_bodies; !slots.empty())
     recall.drop_explained(remembered, filter([&](uint32_t slot) {
                             return std::binary_search(slots.begin(), slots.end(), slot);

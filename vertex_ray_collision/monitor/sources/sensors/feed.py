@@ -51,12 +51,12 @@ class Feed:
         self.sensor = sensor
         self.frames = FrameQueue(context, sensor)
         self._context = context
-        self._viewpoints = Viewpoints(context)
+        self._viewpoints = Viewpoints(context, sensor)
         self._known: _Known | None = None
         self._job: tuple[SensorFrame, Future[_Known]] | None = None
         self._delay = ""  # why the frames that are waiting could not be begun
         self._next_warning = 0
-        self._origin_doubted = False
+        self._warned_of_origin = False
         self._incomplete_until = -1  # the elapsed time until which dropped points may matter
 
     def update(self) -> None:
@@ -104,29 +104,28 @@ class Feed:
             self._delay = "it waits for the robot, which it has to filter out"
             return
         for frame in reversed(self.frames.waiting):
-            view = self._viewpoints.at(frame.header, self.sensor.sensor_frame)
+            view = self._viewpoints.at(frame.header)
             if isinstance(view, Gap):
                 self._delay = f"TF cannot place its frames at their stamps: {view.reason}"
                 continue
             frame = self.frames.take(frame)
-            self._doubt_origin(frame.header.frame, view.anchor)
+            if not view.origin_known:
+                self._warn_of_unknown_origin(frame.header.frame)
             job = self._context.loader.submit(
                 _prepare, self.sensor, frame, view, self._base(frame, view)
             )
             self._job, self._delay = (frame, job), ""
             return
 
-    def _doubt_origin(self, frame: str, anchor: str) -> None:
-        scene = self._context.scene
-        root = scene.link_frames[scene.robot.root] if scene.robot else ""
-        if self.sensor.sensor_frame or self._origin_doubted:
+    def _warn_of_unknown_origin(self, frame: str) -> None:
+        if self._warned_of_origin:
             return
-        if frame in (anchor, scene.fixed_frame, root):
-            self._origin_doubted = True
-            self._context.warn(
-                f"{self.sensor.label}: its rays are taken to start in frame '{frame}'. If the "
-                "sensor is elsewhere, set sensor_frame, or what the robot hides will be forgotten"
-            )
+        self._warned_of_origin = True
+        self._context.warn(
+            f"{self.sensor.label}: a cloud in frame '{frame}' does not say where the sensor is. So "
+            "range is not applied, and a point is forgotten only if the robot has stood still "
+            f"since it was last seen; set sensor_frame, to '{frame}' if the rays do start there"
+        )
 
     def _base(self, frame: SensorFrame, view: Viewpoint) -> _Known | None:
         """Return the memory to build on. What was seen before the URDF came includes the robot."""
@@ -179,5 +178,6 @@ def _prepare(
         max(stamp - before.stamp, 0) / SECOND if before else 0.0,
         view.snapshot,
         sensor.options,
+        view.origin_known,
     )
     return _Known(memory, view.anchor, bool(view.snapshot.robot), stamp, frame.arrival, checksum)

@@ -4,12 +4,16 @@ from typing import NamedTuple
 
 from ....geometry.poses import inverse
 from ....scene.snapshot import Snapshot
+from ....settings.sensors import SensorSettings
 from ....tf.lookup import Lookup
 from ....tf.paths import Gap
 from ....values import Floats
 from ....wire.sensors import Header
 from ...source import Context
 from ..markers.pins import up_to_world
+
+# The usual names of a robot's base and of the world. No sensor's own frame is called so.
+_SHARED_FRAMES = ("base", "base_link", "base_footprint", "world", "map", "odom")
 
 
 class Viewpoint(NamedTuple):
@@ -19,29 +23,32 @@ class Viewpoint(NamedTuple):
         anchor: The TF frame that both are in. It stands still in the world, so that points can be
             remembered in it.
         sensor_from_frame: From the frame that the points are given in.
+        origin_known: Whether the rays are known to start at `pose`.
     """
 
     snapshot: Snapshot
     pose: Floats
     anchor: str
     sensor_from_frame: Floats
+    origin_known: bool
 
 
 class Viewpoints:
     """Looks up viewpoints in `context.buffer`."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, sensor: SensorSettings) -> None:
         self._context = context
+        self._sensor = sensor
         self._made_for: object = None
         self._lookup = Lookup(context.buffer, "", [])
 
-    def at(self, header: Header, sensor_frame: str) -> Viewpoint | Gap:
+    def at(self, header: Header) -> Viewpoint | Gap:
         """Return the viewpoint of a frame, or why TF does not have it.
 
         An obstacle that TF cannot place at the stamp, such as one behind a slow localiser, is taken
         at its newest pose, which is where it is checked.
         """
-        context = self._context
+        context, sensor_frame = self._context, self._sensor.sensor_frame
         frames, anchor = context.scene.frames, self._anchor()
         if self._made_for != (frames, header.frame, anchor):
             self._made_for = frames, header.frame, anchor
@@ -56,7 +63,25 @@ class Viewpoints:
             poses[list(gaps)] = newest.poses[list(gaps)]
             gaps = {row: gap for row, gap in gaps.items() if row in newest.gaps}
         snapshot = context.scene.copy_at(poses[:-2], gaps)
-        return Viewpoint(snapshot, poses[-1], anchor, inverse(poses[-1]) @ poses[-2])
+        sensor_from_frame = inverse(poses[-1]) @ poses[-2]
+        return Viewpoint(
+            snapshot, poses[-1], anchor, sensor_from_frame, self._is_origin_known(header.frame)
+        )
+
+    def _is_origin_known(self, frame: str) -> bool:
+        """Return False for a cloud in a frame that it was probably moved into.
+
+        Those are the frames of the world and the base, and all that other links hang from.
+        """
+        if self._sensor.sensor_frame or self._sensor.type != "cloud":
+            return True
+        scene, buffer = self._context.scene, self._context.buffer
+        if frame == scene.fixed_frame or frame.rpartition("/")[2] in _SHARED_FRAMES:
+            return False
+        if scene.robot and frame == scene.link_frames[scene.robot.root]:
+            return False
+        links = (link.name for link in scene.frames if link.of_robot and link.name != frame)
+        return not any(frame in buffer.ancestry(link) for link in links)
 
     def _anchor(self) -> str:
         """Return the frame that the robot moves in: odom if it drives, and else its own root."""
