@@ -131,6 +131,19 @@ def test_a_sensor_that_has_moved_sees_past_from_its_new_place():
     assert covered(sensor, [[0, 0, 1], [1, 0, 2], [-1, 0, 1]]).tolist() == [False, True, True]
 
 
+def test_a_sensor_that_moves_holds_each_voxel_once(instruction_set):
+    random = np.random.default_rng(11)
+    centres = (np.unique(random.integers(-30, 30, (3000, 3)), axis=0) + 0.5) * 0.01
+    sensor = Sensor(Scene(), "lidar")
+    sensor.update(centres - (5, 0, 0), at(5), 0)
+    for _ in range(5):
+        place = random.uniform(-20, 20, 3)
+        shown = centres[random.random(len(centres)) < 0.5]
+        sensor.update(shown - place, at(*place), 0)
+        assert covered(sensor, shown).all()
+        assert len(np.unique(sensor.cloud.points.round(6), axis=0)) == len(sensor.cloud)
+
+
 def test_an_unseen_point_is_forgotten_after_memory_seconds():
     _, sensor = plate_scene(memory=2.0)
     sensor.update([[0, 0, 2]], HERE, 100)

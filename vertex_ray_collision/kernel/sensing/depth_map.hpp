@@ -90,6 +90,17 @@ class DepthMap {
     }
   }
 
+  // Asks the processor for the cells that `nearest_around` will read, all at once.
+  void prefetch(const Directions& directions, size_t count) const {
+    for (size_t i = 0; i < count; ++i) {
+      const Direction<float> way = directions[i];
+      const int above = std::clamp(int(way.v - 0.5f), 0, kCubeSide - 2);
+      const uint32_t* cell = &cells_[index_of(int(way.face), int(way.u), above)];
+      __builtin_prefetch(cell);
+      __builtin_prefetch(cell + kCubeSide);
+    }
+  }
+
   // The nearest return in the four cells around a direction. If they have none, as between the rays
   // of a sparse sensor, the nearest in the directions of a ball of this radius and range.
   std::optional<Return> nearest_around(Direction<float> direction, float radius,

@@ -64,6 +64,8 @@ struct Grid {
   Vec3 corner;      // in steps from the world's origin
 };
 
+using Place = std::array<uint32_t, 3>;
+
 // A voxel in which something was seen, by the place of one of the points.
 struct Voxel {
   uint32_t x, y, z : 30;
@@ -75,6 +77,10 @@ struct Voxel {
 struct VoxelMemory {
   Grid grid;
   std::vector<Voxel> voxels;
+  // So that the next frame looks up each brick once, and not each voxel: a place in each brick, and
+  // for each voxel 64 times its brick's number plus its bit.
+  std::vector<Place> bricks;
+  std::vector<uint32_t> addresses;
   std::shared_ptr<Shape> cloud;  // a ball around each voxel
   // Remembered voxels beyond this distance from the robot were dropped for lack of room.
   double horizon = kInfinity;

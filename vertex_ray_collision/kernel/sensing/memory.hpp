@@ -17,13 +17,12 @@ class Recall {
  public:
   Recall(const Frame& frame, const Grid& grid, const std::vector<Label>& labels,
          const DepthMap& depths, BodyFilter& robot, const SensorOptions& options)
-      : grid_(grid),
-        depths_(depths),
+      : depths_(depths),
         robot_(robot),
         resting_(frame, labels, robot, options),
         options_(options),
         elapsed_(float(frame.elapsed)),
-        robot_bounds_(robot.bodies().empty() ? Box{{}, {}} : robot.bounds()) {
+        robot_bounds_(robot.bounds()) {
     const Transform places_from_sensor = grid.places_from(frame.world_from_sensor);
     const Rotation back = frame.world_from_sensor.undo(Transform{}).rotation;
     metres_from_steps_ = {back.x * grid.step, back.y * grid.step, back.z * grid.step};
@@ -32,18 +31,11 @@ class Recall {
       is_housing_.push_back(bool(body.place_near({}, kMounting)));
   }
 
-  // The voxels of `before` that the frame does not show.
-  std::vector<Voxel> unseen(const VoxelMemory& before, const VoxelSet& seen) const {
-    const Vec3 shift = before.grid.corner - grid_.corner;
-    if (largest(abs(shift)) == 0) return lacking_in(seen, before.voxels);
-    return lacking_in(seen, shifted(before.voxels, shift));
-  }
-
   // Drops the voxels that the frame disproves, or whose time is up.
   void forget(std::vector<Voxel>& voxels) {
     std::vector<Sight> sights(voxels.size());
-    drop_seen_past(voxels, sights);
-    hold_hidden(voxels, sights);
+    const std::vector<uint32_t> shadowed = drop_seen_past(voxels, sights);
+    hold_hidden(voxels, shadowed, sights);
     drop_expired(voxels, sights);
   }
 
@@ -53,13 +45,16 @@ class Recall {
     std::vector<Sight> sights(voxels.size());
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
       const PointBatch batch = batch_at(voxels, first);
-      const uint64_t resting = resting_.beneath(batch, batch.bounds());
+      uint64_t expiring = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         Voxel& voxel = voxels[first + i];
         voxel.robot_moved |= robot_moved;
         const bool may_be_hidden = voxel.robot_moved && from_robot(batch[i]) <= kHoldingDistance;
-        sights[first + i] = may_be_hidden || resting >> i & 1 ? kHeld : kNoReturn;
+        sights[first + i] = may_be_hidden ? kHeld : kNoReturn;
+        expiring |= uint64_t(!may_be_hidden && is_expiring(voxel)) << i;
       }
+      for (uint64_t resting = resting_.beneath(batch, expiring); resting;)
+        sights[first + pop_point(resting)] = kHeld;
     }
     drop_expired(voxels, sights);
   }
@@ -104,35 +99,14 @@ class Recall {
     voxels.resize(count);
   }
 
+  bool is_expiring(const Voxel& voxel) const { return voxel.age + elapsed_ >= options_.memory; }
+
   void drop_expired(std::vector<Voxel>& voxels, const std::vector<Sight>& sights) const {
     for (size_t i = 0; i < voxels.size(); ++i) {
       voxels[i].age += sights[i] == kHeld || voxels[i].held ? 0 : elapsed_;
       voxels[i].held = sights[i] == kHeld;
     }
     keep_if(voxels, [&](const Voxel& voxel) { return voxel.age < options_.memory; });
-  }
-
-  [[gnu::flatten]] static std::vector<Voxel> lacking_in(const VoxelSet& seen,
-                                                        const std::vector<Voxel>& voxels) {
-    std::vector<Voxel> result;
-    result.reserve(voxels.size());
-    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize)
-      for (uint64_t lacking = seen.lacks(VoxelKeys::of(voxels, first)); lacking;)
-        result.push_back(voxels[first + pop_point(lacking)]);
-    return result;
-  }
-
-  // The grid follows the sensor. What it leaves behind is a million voxels away.
-  static std::vector<Voxel> shifted(const std::vector<Voxel>& before, const Vec3& shift) {
-    std::vector<Voxel> voxels;
-    voxels.reserve(before.size());
-    for (const Voxel& voxel : before) {
-      const Vec3 place = Vec3{double(voxel.x), double(voxel.y), double(voxel.z)} + shift;
-      if (largest(place) >= Grid::kSize || largest(place * -1) > 0) continue;
-      voxels.push_back({uint32_t(place.x), uint32_t(place.y), uint32_t(place.z), voxel.held,
-                        voxel.robot_moved, voxel.age});
-    }
-    return voxels;
   }
 
   // In the sensor's frame.
@@ -149,16 +123,20 @@ class Recall {
   double from_robot(const Vec3& point) const { return max(robot_bounds_.gap({point, point}), 0); }
 
   // Also marks the voxels that are near the robot, behind its returns, or over a thing on it.
-  [[gnu::flatten]] void drop_seen_past(std::vector<Voxel>& voxels, std::vector<Sight>& sights) {
+  // Returns those of the rest that lie behind the box around the robot.
+  [[gnu::flatten]] std::vector<uint32_t> drop_seen_past(std::vector<Voxel>& voxels,
+                                                        std::vector<Sight>& sights) {
     const auto radius = float(kHalfDiagonal * options_.voxel);
-    size_t count = 0;
+    std::vector<uint32_t> shadowed;
+    uint32_t count = 0;
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
       const PointBatch batch = batch_at(voxels, first);
-      const Box bounds = batch.bounds();
-      const uint64_t near_robot = robot_.matches(batch, bounds, batch.all());
-      const uint64_t resting = resting_.beneath(batch, bounds);
       const Directions directions(batch);
-      uint64_t staying = resting, holding = near_robot | resting, blank = 0;
+      depths_.prefetch(directions, batch.size);
+      const uint64_t candidates = batch.near(robot_bounds_, options_.self_filter) & batch.all();
+      const uint64_t near_robot =
+          candidates ? robot_.matches(batch, batch.bounds(), candidates) : 0;
+      uint64_t staying = 0, holding = near_robot, blank = 0, expiring = 0, replaced = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         const float range = directions.range(i);
         const bool is_near = near_robot >> i & 1;
@@ -172,14 +150,25 @@ class Recall {
         holding |= uint64_t(hidden && distance <= kHoldingDistance) << i;
         blank |= uint64_t(!nearest) << i;
         staying |= uint64_t(stays) << i;
+        expiring |= uint64_t(is_expiring(voxels[first + i])) << i;
+        replaced |=
+            uint64_t(nearest && nearest->label == Label::kKept && nearest->range <= range + radius)
+            << i;
       }
+      const uint64_t leaving = (~staying | (expiring & ~holding)) & ~replaced & batch.all();
+      const uint64_t resting = resting_.beneath(batch, leaving);
+      staying |= resting;
+      holding |= resting;
+      const uint64_t behind = batch.behind(robot_bounds_) & ~holding;
       for (; staying; ++count) {
         const size_t i = pop_point(staying);
         voxels[count] = voxels[first + i];
         sights[count] = holding >> i & 1 ? kHeld : blank >> i & 1 ? kNoReturn : kReturn;
+        if (behind >> i & 1) shadowed.push_back(count);
       }
     }
     voxels.resize(count);
+    return shadowed;
   }
 
   // How much farther than a point a return must be to disprove it. The return may be that very
@@ -193,14 +182,16 @@ class Recall {
 
   // The robot also hides where it gives no return, being too near or too dark.
   [[gnu::flatten]] void hold_hidden(const std::vector<Voxel>& voxels,
+                                    const std::vector<uint32_t>& rows,
                                     std::vector<Sight>& sights) const {
-    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
-      const PointBatch batch = batch_at(voxels, first);
+    for (size_t first = 0; first < rows.size(); first += PointBatch::kSize) {
+      const PointBatch batch(std::min(PointBatch::kSize, rows.size() - first),
+                             [&](size_t i) { return point_of(voxels[rows[first + i]]); });
       for (size_t b = 0; b < is_housing_.size(); ++b) {
         const KnownBody& body = robot_.bodies()[b];
         for (uint64_t points = batch.behind(body) & batch.all(); points;) {
           const size_t i = pop_point(points);
-          Sight& sight = sights[first + i];
+          Sight& sight = sights[rows[first + i]];
           // Where a return comes from, the sensor looks out of its housing.
           if (sight == kHeld || (is_housing_[b] && sight == kReturn)) continue;
           if (from_robot(batch[i]) > kHoldingDistance) continue;
@@ -210,7 +201,6 @@ class Recall {
     }
   }
 
-  const Grid& grid_;
   const DepthMap& depths_;
   BodyFilter& robot_;
   RestingThings resting_;

@@ -111,6 +111,21 @@ class PointBatch {
     });
   }
 
+  // The same two for a box in the sensor's frame.
+  uint64_t near(const Box& box, double reach) const {
+    const Vec8 center = broadcast(box.center()), half = broadcast(box.half());
+    const auto bound = float(reach + slack(box));
+    return select(
+        [&](const Vec8& p) { return within(combined<true>(abs(p - center) - half), bound); });
+  }
+
+  uint64_t behind(const Box& box) const {
+    const Vec8 center = broadcast(box.center());
+    const Vec8 half = broadcast(box.half() + Vec3{1, 1, 1} * slack(box));
+    return select(
+        [&](const Vec8& p) { return segments_meet_boxes(p * 0.5f - center, p * 0.5f, half); });
+  }
+
   const size_t size;
 
  private:
@@ -118,13 +133,21 @@ class PointBatch {
     return kFloatSlack * (sum(abs(body.pose.origin)) + body.shape->radius);
   }
 
+  static double slack(const Box& box) { return kFloatSlack * sum(abs(box.low) + abs(box.high)); }
+
+  template <class Test>
+  [[gnu::flatten]] uint64_t select(Test test) const {
+    uint64_t points = 0;
+    for (size_t index = 0; index < kBlocks; ++index)
+      points |= uint64_t(test(block(index))) << index * kWidth;
+    return points;
+  }
+
+  // `test` gets the points in the body's own frame.
   template <class Test>
   [[gnu::flatten]] uint64_t select(const KnownBody& body, Test test) const {
     const Transform8 move(body.pose.undo(Transform{}));
-    uint64_t points = 0;
-    for (size_t index = 0; index < kBlocks; ++index)
-      points |= uint64_t(test(move * block(index))) << index * kWidth;
-    return points;
+    return select([&](const Vec8& p) { return test(move * p); });
   }
 
   alignas(32) float xyz_[3][kSize];
@@ -143,6 +166,7 @@ class BodyFilter {
       bounds_.add(body.bounds.low);
       bounds_.add(body.bounds.high);
     }
+    if (bodies_.empty()) bounds_.add({});
   }
 
   const std::vector<KnownBody>& bodies() const { return bodies_; }
@@ -160,12 +184,6 @@ class BodyFilter {
       }
     }
     return found;
-  }
-
-  bool matches(const Vec3& point) {
-    return std::any_of(bodies_.begin(), bodies_.end(), [&](const KnownBody& body) {
-      return body.bounds.gap({point, point}) <= reach_ && is_near(body, point);
-    });
   }
 
  private:

@@ -15,15 +15,17 @@ class RestingThings {
         self_filter_(options.self_filter),
         alarm_distance_(options.self_filter + (1 + 2 * kHalfDiagonal) * options.voxel),
         robot_(robot.bodies()),
+        bounds_(robot.bounds()),
         on_surface_(robot.bodies(), kFlushShare * options.self_filter) {}
 
-  // The points of a batch that are near enough to the robot to collide under the default padding,
-  // and beneath which something rests on it.
-  [[gnu::noinline]] uint64_t beneath(const PointBatch& batch, const Box& bounds) {
+  // Those among the points `wanted` that are near enough to the robot to collide under the default
+  // padding, and beneath which something rests on it.
+  [[gnu::flatten]] uint64_t beneath(const PointBatch& batch, uint64_t wanted) {
     uint64_t near = 0, found = 0;
-    for (const KnownBody& body : robot_)
-      if (bounds.gap(body.bounds) <= alarm_distance_) near |= batch.near(body, alarm_distance_);
-    for (near &= batch.all(); near;) {
+    const uint64_t candidates = batch.near(bounds_, alarm_distance_) & wanted;
+    if (!candidates) return found;
+    for (const KnownBody& body : robot_) near |= batch.near(body, alarm_distance_);
+    for (near &= candidates; near;) {
       const size_t i = pop_point(near);
       if (const std::optional<Vec3> surface = nearest_on_robot(batch[i]))
         found |= uint64_t(is_covered(*surface, batch[i])) << i;
@@ -35,12 +37,13 @@ class RestingThings {
   // A return within this share of the self filter of the robot's surface is flush with it.
   static constexpr double kFlushShare = 0.25;
 
-  struct Return {
-    Vec3 point;
-    std::optional<bool> is_flush;  // worked out when it is first needed
+  // Some of the returns that were taken for the robot. Each is tested when it is first needed.
+  struct Returns {
+    PointBatch batch;
+    uint64_t tested, flush;
   };
 
-  std::optional<Vec3> nearest_on_robot(const Vec3& point) const {
+  [[gnu::noinline]] std::optional<Vec3> nearest_on_robot(const Vec3& point) const {
     std::optional<Vec3> nearest;
     double reach = alarm_distance_;
     for (const KnownBody& body : robot_) {
@@ -54,30 +57,39 @@ class RestingThings {
   }
 
   // Whether most returns over a place on the surface stand off it. Noise alone raises at most half.
-  bool is_covered(const Vec3& surface, const Vec3& outside) {
+  [[gnu::flatten, gnu::noinline]] bool is_covered(const Vec3& surface, const Vec3& outside) {
     if (!gathered_) gather();
     const double height = norm(outside - surface);
     const Vec3 center = surface + (outside - surface) * (self_filter_ / 2 / max(height, kTouch));
-    const auto is_before = [](const Return& found, double x) { return found.point.x < x; };
-    auto at =
-        std::lower_bound(returns_.begin(), returns_.end(), center.x - self_filter_, is_before);
+    const Box place{center, center};
     int raised = 0, flush = 0;
-    for (; at != returns_.end() && at->point.x <= center.x + self_filter_; ++at) {
-      const Vec3 offset = at->point - center;
-      if (dot(offset, offset) > self_filter_ * self_filter_) continue;
-      if (!at->is_flush) at->is_flush = on_surface_.matches(at->point);
-      flush += *at->is_flush;
-      raised += !*at->is_flush;
+    for (size_t i = 0; i < returns_.size(); ++i) {
+      if (return_bounds_[i].gap(place) > self_filter_) continue;
+      Returns& some = returns_[i];
+      const uint64_t over = some.batch.near(place, self_filter_) & some.batch.all();
+      if (const uint64_t untested = over & ~some.tested)
+        some.flush |= on_surface_.matches(some.batch, return_bounds_[i], untested);
+      some.tested |= over;
+      flush += __builtin_popcountll(over & some.flush);
+      raised += __builtin_popcountll(over & ~some.flush);
     }
     return raised > flush;
   }
 
   // Few frames need this, since few have a point so near the robot.
-  void gather() {
-    for (size_t i = 0; i < labels_.size(); ++i)
-      if (labels_[i] == Label::kRobot) returns_.push_back({frame_.point(i), {}});
-    std::sort(returns_.begin(), returns_.end(),
-              [](const Return& a, const Return& b) { return a.point.x < b.point.x; });
+  [[gnu::flatten, gnu::noinline]] void gather() {
+    std::vector<size_t> rows;
+    for (size_t first = 0; first < labels_.size(); first += PointBatch::kSize) {
+      const size_t size = std::min(PointBatch::kSize, labels_.size() - first);
+      for (uint64_t points = labelled(&labels_[first], size, Label::kRobot); points;)
+        rows.push_back(first + pop_point(points));
+    }
+    for (size_t first = 0; first < rows.size(); first += PointBatch::kSize) {
+      const PointBatch batch(std::min(PointBatch::kSize, rows.size() - first),
+                             [&](size_t i) { return frame_.point(rows[first + i]); });
+      returns_.push_back({batch, 0, 0});
+      return_bounds_.push_back(batch.bounds());
+    }
     gathered_ = true;
   }
 
@@ -85,8 +97,10 @@ class RestingThings {
   const std::vector<Label>& labels_;
   const double self_filter_, alarm_distance_;
   const std::vector<KnownBody>& robot_;
+  const Box bounds_;
   BodyFilter on_surface_;
-  std::vector<Return> returns_;  // those taken for the robot, sorted by x
+  std::vector<Returns> returns_;
+  std::vector<Box> return_bounds_;
   bool gathered_ = false;
 };
 

@@ -34,7 +34,7 @@ struct Places {
   }
 
   VoxelKeys keys() const {
-    return {size, [this](size_t i) { return std::array<uint32_t, 3>{x[i], y[i], z[i]}; }};
+    return {size, [this](size_t i) { return Place{x[i], y[i], z[i]}; }};
   }
 
   size_t size;
@@ -43,8 +43,15 @@ struct Places {
 
 // The points of a batch that have a label.
 inline uint64_t labelled(const Label* labels, size_t count, Label label) {
+  uint8_t flags[PointBatch::kSize] = {};
+  for (size_t i = 0; i < count; ++i) flags[i] = labels[i] == label;
   uint64_t points = 0;
-  for (size_t i = 0; i < count; ++i) points |= uint64_t(labels[i] == label) << i;
+  for (size_t first = 0; first < PointBatch::kSize; first += 8) {
+    uint64_t eight;
+    std::memcpy(&eight, flags + first, sizeof(eight));
+    // The product gathers the lowest bit of each byte in the highest byte.
+    points |= (eight * 0x0102040810204080 >> 56) << first;
+  }
   return points;
 }
 

@@ -3,6 +3,7 @@
 
 #include "flying_pixels.hpp"
 #include "memory.hpp"
+#include "unseen.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -49,7 +50,7 @@ inline bool note_motion(const std::vector<KnownBody>& bodies, const Transform& w
 // Enters each return in the depth map, and each one that is kept in its voxel.
 template <class Number>
 [[gnu::flatten]] inline void enter_returns(const Number* xyz, const Transform& places_from_sensor,
-                                           SensorBuffers& buffers, std::vector<Voxel>& voxels) {
+                                           SensorBuffers& buffers, VoxelMemory& after) {
   const std::vector<Label>& labels = buffers.labels;
   buffers.depths.clear();
   buffers.voxels.clear();
@@ -62,11 +63,12 @@ template <class Number>
     const Places places(xyz + 3 * first, batch.size, places_from_sensor);
     Voxel fresh[PointBatch::kSize];
     size_t count = 0;
-    for (uint64_t added = buffers.voxels.add(places.keys(), kept); added; ++count) {
+    for (uint64_t added = buffers.voxels.add(places.keys(), kept, after.addresses); added;
+         ++count) {
       const size_t i = pop_point(added);
       fresh[count] = {places.x[i], places.y[i], places.z[i], false, false, 0};
     }
-    voxels.insert(voxels.end(), fresh, fresh + count);
+    after.voxels.insert(after.voxels.end(), fresh, fresh + count);
   }
 }
 
@@ -75,7 +77,8 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
                                const SensorOptions& options, const VoxelMemory& before,
                                SensorBuffers& buffers) {
   const Transform& pose = frame.world_from_sensor;
-  VoxelMemory after{Grid(pose.origin, options.voxel), {}, {}, kInfinity, {}};
+  VoxelMemory after;
+  after.grid = Grid(pose.origin, options.voxel);
   const Transform places_from_sensor = after.grid.places_from(pose);
   const auto filter = [&](auto wanted) {
     return BodyFilter(known_bodies(world, pose, wanted), options.self_filter);
@@ -88,10 +91,11 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
   if (options.min_points > 1)
     ignore_sparse(xyz, places_from_sensor, options.min_points, buffers.labels);
   after.voxels.reserve(before.voxels.size() * 9 / 8);
-  enter_returns(xyz, places_from_sensor, buffers, after.voxels);
+  after.addresses.reserve(after.voxels.capacity());
+  enter_returns(xyz, places_from_sensor, buffers, after);
 
   Recall recall(frame, after.grid, buffers.labels, buffers.depths, robot, options);
-  std::vector<Voxel> remembered = recall.unseen(before, buffers.voxels);
+  std::vector<Voxel> remembered = unseen(before, buffers.voxels, after.grid);
   if (frame.origin_known) {
     recall.forget(remembered);
   } else {
@@ -105,10 +109,11 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
   after.horizon = recall.drop_excess(remembered);
   for (size_t first = 0; first < remembered.size(); first += PointBatch::kSize) {
     const VoxelKeys keys = VoxelKeys::of(remembered, first);
-    buffers.voxels.add(keys, PointBatch::first(keys.size));
+    buffers.voxels.add(keys, PointBatch::first(keys.size), after.addresses);
   }
   after.voxels.insert(after.voxels.end(), remembered.begin(), remembered.end());
-  after.cloud = buffers.voxels.to_cloud(after.grid, after.voxels.size());
+  after.bricks = buffers.voxels.corners();
+  after.cloud = buffers.voxels.to_cloud(after);
   return after;
 }
 

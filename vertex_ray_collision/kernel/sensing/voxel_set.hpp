@@ -19,7 +19,7 @@ struct VoxelKeys {
       return (index & 1) | (index & 2) << 2;
     };
     for (size_t i = 0; i < count; ++i) {
-      const std::array<uint32_t, 3> p = place_at(i);
+      const Place p = place_at(i);
       brick[i] = uint64_t(p[0] >> Grid::kBrickBits) << 2 * kAxisBits |
                  uint64_t(p[1] >> Grid::kBrickBits) << kAxisBits | p[2] >> Grid::kBrickBits;
       bit[i] = spread(p[0]) | spread(p[1]) << 1 | spread(p[2]) << 2;
@@ -29,7 +29,7 @@ struct VoxelKeys {
   static VoxelKeys of(const std::vector<Voxel>& voxels, size_t first) {
     return {std::min(PointBatch::kSize, voxels.size() - first), [&](size_t i) {
               const Voxel& voxel = voxels[first + i];
-              return std::array<uint32_t, 3>{voxel.x, voxel.y, voxel.z};
+              return Place{voxel.x, voxel.y, voxel.z};
             }};
   }
 
@@ -61,37 +61,53 @@ class VoxelSet {
     }
   }
 
-  // Adds the voxels `wanted`, and returns those that were new.
-  [[gnu::flatten]] uint64_t add(const VoxelKeys& keys, uint64_t wanted) {
-    uint32_t numbers[PointBatch::kSize];
+  // Adds the voxels `wanted`, and returns those that were new. Their addresses, as in VoxelMemory,
+  // are appended.
+  [[gnu::flatten]] uint64_t add(const VoxelKeys& keys, uint64_t wanted,
+                                std::vector<uint32_t>& addresses) {
+    uint32_t numbers[PointBatch::kSize], fresh[PointBatch::kSize];
     add_bricks(keys, wanted, numbers);
     uint64_t added = 0;
+    size_t count = 0;
     while (wanted) {
       const size_t i = pop_point(wanted);
       uint64_t& voxels = bricks_[numbers[i]].voxels;
-      added |= (~voxels >> keys.bit[i] & 1) << i;
+      const uint64_t is_new = ~voxels >> keys.bit[i] & 1;
       voxels |= uint64_t(1) << keys.bit[i];
+      added |= is_new << i;
+      fresh[count] = 64 * numbers[i] + keys.bit[i];
+      count += is_new;
     }
+    addresses.insert(addresses.end(), fresh, fresh + count);
     return added;
   }
 
-  // Returns the voxels that are not in the set.
-  [[gnu::flatten]] uint64_t lacks(const VoxelKeys& keys) const {
+  // Gives the voxels that the set has in each key's brick.
+  [[gnu::flatten]] void find_bricks(const VoxelKeys& keys, uint64_t* voxels) const {
     uint32_t numbers[PointBatch::kSize];
-    uint64_t lacking = 0;
-    for (uint64_t away = PointBatch::first(keys.size) & ~at_home(keys, numbers); away;) {
+    uint64_t away = PointBatch::first(keys.size) & ~at_home(keys, numbers);
+    for (size_t i = 0; i < keys.size; ++i) voxels[i] = bricks_[numbers[i]].voxels;
+    while (away) {
       const size_t i = pop_point(away);
       const uint32_t slot = slots_[slot_of(keys.brick[i])];
-      lacking |= uint64_t(slot == kEmpty) << i;
-      numbers[i] = std::min(slot, size_);
+      voxels[i] = slot == kEmpty ? 0 : bricks_[slot].voxels;
     }
-    for (size_t i = 0; i < keys.size; ++i)
-      lacking |= (~bricks_[numbers[i]].voxels >> keys.bit[i] & 1) << i;
-    return lacking;
   }
 
-  // A ball around each of the `count` voxels.
-  [[gnu::flatten]] std::shared_ptr<Shape> to_cloud(const Grid& grid, size_t count) const {
+  // The lowest corner of each brick.
+  std::vector<Place> corners() const {
+    std::vector<Place> places(size_);
+    for (uint32_t i = 0; i < size_; ++i)
+      for (int axis = 0; axis < 3; ++axis) {
+        const uint64_t shifted = bricks_[i].key >> (2 - axis) * VoxelKeys::kAxisBits;
+        places[i][axis] = uint32_t(shifted << Grid::kBrickBits & (Grid::kSize - 1));
+      }
+    return places;
+  }
+
+  // A ball around each voxel of a memory that holds just this set.
+  [[gnu::flatten]] std::shared_ptr<Shape> to_cloud(const VoxelMemory& memory) const {
+    const Grid& grid = memory.grid;
     const double voxel = grid.step * (1 << Grid::kVoxelBits);
     Vec3 within[64];
     for (int bit = 0; bit < 64; ++bit) {
@@ -100,14 +116,12 @@ class VoxelSet {
     }
     std::vector<Vec3> centers;
     std::vector<uint32_t> cluster_ends;
-    centers.reserve(count);
+    centers.reserve(memory.voxels.size());
     cluster_ends.reserve(size_);
     for (uint32_t i = 0; i < size_; ++i) {
-      const auto along = [&](int axis) {
-        const uint64_t shifted = bricks_[i].key >> (2 - axis) * VoxelKeys::kAxisBits;
-        return double(int32_t(shifted << Grid::kBrickBits & (Grid::kSize - 1)));
-      };
-      const Vec3 corner = (grid.corner + Vec3{along(0), along(1), along(2)}) * grid.step;
+      const Place& place = memory.bricks[i];
+      const Vec3 corner =
+          (grid.corner + Vec3{double(place[0]), double(place[1]), double(place[2])}) * grid.step;
       for (uint64_t bits = bricks_[i].voxels; bits; bits &= bits - 1)
         centers.push_back(corner + within[__builtin_ctzll(bits)]);
       cluster_ends.push_back(uint32_t(centers.size()));
