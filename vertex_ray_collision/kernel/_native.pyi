@@ -121,12 +121,16 @@ class World:
         depths: bool,
         beyond_padding: bool,
         timeout: float,
-        pair_limits: _Array | None,
         /,
     ) -> tuple[list[tuple[int, int]], bytes, bytes]:
         """The pairs; rows of distance, points (6), normal (3), padding and two flags; gradients."""
     def clearances(self, qs: _Array, count: int, limit: float, threads: int, /) -> bytes: ...
     def sweep(self, before: World, margin: float, /) -> list[_Impact]: ...
+
+class Approaches:
+    def nearer(self, world: World, limit: float, /) -> list[tuple[int, int, float, float, bool]]:
+        """The pairs that are nearer than before: their slots, distance, padding and is_self."""
+    def set_least(self, a: int, b: int, least: float, /) -> None: ...
 
 HALF_DIAGONAL: float  # from a voxel's centre to its corners, in voxels
 

@@ -46,6 +46,7 @@ PYBIND11_MODULE(_native, module) {
   WorldClass world = bind_worlds(module);
   bind_queries(world);
   bind_distances(world);
+  bind_approaches(module);
   bind_motions(world);
   bind_sensors(module);
   bind_transforms(module);

@@ -4,16 +4,13 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
+from ..kernel import _native
 from ..monitor.verdict import Verdict
 from ..scene.snapshot import Snapshot
-from ..values import Floats
 
 Pair = tuple[str, str]
 
 _MOST_PAIRS = 2000  # in a larger scene, only the pairs within clearance_limit are followed
-_RESOLUTION = 1e-6  # metres by which a pair must come nearer, so that rounding moves no time
 
 
 class Approach(NamedTuple):
@@ -26,7 +23,7 @@ class Approach(NamedTuple):
 
 
 class Closest:
-    """Is told of every tick. The kernel drops a pair as soon as it is no nearer than it has been.
+    """Is told of every tick, and is right to within a few micrometres.
 
     Args:
         has_stood: Whether a pair has really stood as the last verdict's snapshot has it.
@@ -40,8 +37,7 @@ class Closest:
         self.limit = math.inf
         self._clearance_limit, self._has_stood = clearance_limit, has_stood
         self._names_version: int | None = None
-        self._rows: dict[Pair, int] = {}  # of `_limits`, for the pairs that are in the scene
-        self._limits: Floats = np.empty((0, 3))
+        self._known = _native.Approaches()
 
     def record(self, verdict: Verdict, time: int) -> None:
         """Measure the pairs that have come nearer than ever."""
@@ -51,42 +47,19 @@ class Closest:
             self._names_version = verdict.names_version
             if snapshot.pair_count > _MOST_PAIRS:
                 self.limit = self._clearance_limit
-            self._arrange(snapshot, [])
-        if verdict.common and verdict.common is not snapshot:
-            self._measure(verdict.common, time, lambda _: True)
-            self._measure(snapshot, time, self._has_stood)
-        else:
-            self._measure(snapshot, time, lambda _: True)
+        self._measure(verdict.common or snapshot, time)
+        if verdict.common is not snapshot:
+            self._measure(snapshot, time, may_not_have_stood=True)
         for pair in verdict.swept:  # it touched on the way, by a depth that is not known
             best = self.approaches.get(pair)
             if best and best.distance > (touch := max(best.padding, 0.0)):
                 self.approaches[pair] = best._replace(distance=touch, time=time)
 
-    def _measure(self, snapshot: Snapshot, time: int, counts: Callable[[Pair], bool]) -> None:
-        if (found := snapshot.nearer(self.limit, self._limits)) is None:
-            return
-        columns = found.distances.tolist(), found.paddings.tolist(), found.is_self.tolist()
-        new = []
-        for pair, distance, padding, is_self in zip(found.names, *columns, strict=True):
-            if not counts(pair):
-                continue
-            best = self.approaches.get(pair)
-            if best is None or distance <= best.distance - _RESOLUTION:
-                best = self.approaches[pair] = Approach(distance, time, padding, is_self)
-            if pair in self._rows:
-                self._limits[self._rows[pair], 2] = best.distance - _RESOLUTION
+    def _measure(self, snapshot: Snapshot, time: int, may_not_have_stood: bool = False) -> None:
+        for a, b, distance, padding, is_self in self._known.nearer(snapshot.world, self.limit):
+            pair = snapshot.names(a, b)
+            least = self.approaches[pair].distance if pair in self.approaches else math.inf
+            if distance < least and (not may_not_have_stood or self._has_stood(pair)):
+                self.approaches[pair] = Approach(distance, time, padding, is_self)
             else:
-                new.append(pair)
-        if new:
-            self._arrange(snapshot, new)
-
-    def _arrange(self, snapshot: Snapshot, new: list[Pair]) -> None:
-        """List the pairs by their bodies' slots, which change as bodies come and go."""
-        entry = snapshot.table.entry
-        rows = sorted(
-            (entry(a).slot, entry(b).slot, self.approaches[a, b].distance - _RESOLUTION, (a, b))
-            for a, b in (*self._rows, *new)
-            if a in snapshot and b in snapshot
-        )
-        self._rows = {row[3]: index for index, row in enumerate(rows)}
-        self._limits = np.array([row[:3] for row in rows], np.float64).reshape(-1, 3)
+                self._known.set_least(a, b, least)

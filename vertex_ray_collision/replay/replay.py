@@ -41,6 +41,7 @@ class Replay:
             settings = replace(settings, planning_scene="follow")
         elif finds_planning_scene and any(map(router.has_messages, OWN_SCENE)):
             settings = replace(settings, planning_scene="own")
+        self._follows = settings.planning_scene == "follow"
         self._player = Player(bag, router, settings, self._warn)
         self._closest = Closest(settings.clearance_limit, self._player.monitor.has_stood)
         self._was_checked = self._had_obstacles = False
@@ -99,6 +100,8 @@ class Replay:
                 "there was no obstacle, so the robot was only checked against itself; obstacles "
                 "that the node had from its parameters need --params"
             ] = None
+        if self._follows and any("full scene" in str(it.about) for it in episodes if not it.end):
+            self._warn("the bag lacks a full planning scene; start recording before move_group")
         if buffer.dropped:
             self._warn(f"{buffer.dropped} transforms were dropped; the last: {buffer.last_drop}")
         if self._closest.limit < math.inf:

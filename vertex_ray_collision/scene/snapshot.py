@@ -155,22 +155,10 @@ class Snapshot:
             depths,
             beyond_padding,
             values.number(timeout, "timeout", 0, math.inf),
-            None,
         )
         name = self.table.name
         names = [(name(a), name(b)) for a, b in slots]
         return unpack(names, rows, gradients, 0 if q is None else len(q))
-
-    def nearer(self, limit: float, pair_limits: Floats) -> Distances | None:
-        """Returns the pairs within both `limit` and their own limits, or None if there are none.
-
-        Args:
-            pair_limits: Sorted rows of a pair's two slots and its limit, (n, 3).
-        """
-        slots, rows, _ = self.world.distances(
-            None, limit, sys.maxsize, True, True, True, False, math.inf, pair_limits
-        )
-        return unpack([self.names(a, b) for a, b in slots], rows, b"", 0) if slots else None
 
     def clearances(self, qs: Floats, limit: float, threads: int | None) -> Floats:
         """Returns the smallest signed distance for each row of joint values, at most `limit`."""

@@ -7,11 +7,10 @@ namespace vrc::bind {
 
 py::tuple distances(const World& world, const py::object& q, double limit, size_t count,
                     bool self_pairs, bool obstacle_pairs, bool depths, bool beyond_padding,
-                    double timeout, const py::object& pair_limits) {
+                    double timeout) {
   require(count > 0 && limit >= 0 && timeout >= 0, "bad distance options");
   const Joints joints(*world.model->chain, q);
-  DistanceOptions options{limit, count, self_pairs, obstacle_pairs, depths, beyond_padding};
-  if (!pair_limits.is_none()) options.pair_limits = copy_of<PairLimit, double>(pair_limits);
+  const DistanceOptions options{limit, count, self_pairs, obstacle_pairs, depths, beyond_padding};
   Watchdog watchdog(poll_signals, timeout,
                     "the distance query ran out of time; lower its limit or allow more");
   const Distances found =
@@ -38,6 +37,24 @@ py::bytes clearances(const World& world, const py::buffer& qs, size_t count, dou
   };
   without_gil([&] { for_chunks(count, kChunk, threads, Watchdog(poll_signals), work); });
   return bytes_of(least);
+}
+
+py::list nearer(Approaches& known, const World& world, double limit) {
+  require(limit >= 0, "bad distance options");
+  Watchdog watchdog(poll_signals);
+  py::list rows;
+  for (const Nearer& it : queries().nearer(world, known, limit, watchdog))
+    rows.append(py::make_tuple(it.bodies.a, it.bodies.b, it.distance, it.padding, it.is_self));
+  return rows;
+}
+
+void bind_approaches(py::module_& module) {
+  py::class_<Approaches>(module, "Approaches")
+      .def(py::init())
+      .def("nearer", bind::nearer)
+      .def("set_least", [](Approaches& known, uint32_t a, uint32_t b, double least) {
+        known.of({a, b}).least = least;
+      });
 }
 
 void bind_distances(WorldClass& world) {

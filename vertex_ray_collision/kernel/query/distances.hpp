@@ -43,7 +43,6 @@ class DistanceSearch {
     for (const Candidate& c : candidates) {
       double bound = radius + (options_.beyond_padding ? max(stage_.padding(c), 0) : 0);
       if (rows_.size() == options_.count) bound = min(bound, rows_.back().gap.distance);
-      if (!options_.pair_limits.empty()) bound = min(bound, own_limit(stage_.bodies(c)));
       if (c.gap > max(bound, 0) + kTouch) continue;
       pair_.watchdog->check();
       const Vec3 origin = place_bodies(stage_, c, pair_);
@@ -58,16 +57,6 @@ class DistanceSearch {
                    {c, *gap});
       if (rows_.size() > options_.count) rows_.pop_back();
     }
-  }
-
-  double own_limit(const BodyPair& bodies) const {
-    const auto is_before = [](const PairLimit& entry, const BodyPair& wanted) {
-      return entry.a == wanted.a ? entry.b < wanted.b : entry.a < wanted.a;
-    };
-    const std::vector<PairLimit>& limits = options_.pair_limits;
-    const auto found = std::lower_bound(limits.begin(), limits.end(), bodies, is_before);
-    const bool is_listed = found != limits.end() && found->a == bodies.a && found->b == bodies.b;
-    return is_listed ? found->limit : kInfinity;
   }
 
   std::optional<SignedGap> measure(double bound) const {

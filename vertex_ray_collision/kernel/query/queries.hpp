@@ -7,6 +7,7 @@
 
 #include "../sensing/frame.hpp"
 #include "../watchdog.hpp"
+#include "../world/approaches.hpp"
 #include "../world/world.hpp"
 
 namespace vrc {
@@ -47,18 +48,12 @@ struct MotionOptions {
   size_t degree = 1;  // of the Bezier curves that the path's rows are the control points of
 };
 
-// A limit for one pair of bodies alone, which may be negative. All doubles, like Hit.
-struct PairLimit {
-  double a, b, limit;
-};
-
 struct DistanceOptions {
   double limit;
   size_t count;  // of the nearest pairs to keep
   bool self_pairs = true, obstacle_pairs = true;
   bool depths = true;           // if not, pairs that overlap are at 0 and have no normal
   bool beyond_padding = false;  // the limit counts from each pair's padding, if that is positive
-  std::vector<PairLimit> pair_limits = {};  // sorted by their bodies
 };
 
 // All doubles, like Hit.
@@ -92,6 +87,8 @@ struct Queries {
   // The least signed distance, or else `limit`, for each of `count` configurations.
   void (*clearances)(const World&, const double* q, size_t count, double limit, Watchdog&,
                      double* least);
+  // The pairs within `limit` that are nearer than in any world before.
+  std::vector<Nearer> (*nearer)(const World&, Approaches&, double limit, Watchdog&);
   std::vector<Hit> (*hits)(const World&, const double* q, BodyPair);
   // The first place on a path in joint space where a moving pair is within `margin`.
   std::optional<Impact> (*first_impact)(const World&, const double* path, size_t count,

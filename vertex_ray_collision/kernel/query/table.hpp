@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../sensing/update.hpp"
+#include "approaches.hpp"
 #include "contacts.hpp"
 #include "distances.hpp"
 #include "hits.hpp"
@@ -10,7 +11,7 @@
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name,         any_contact, contacts, nearest,  distances,  clearances, hits,
+  return {name,         any_contact, contacts, nearest,  distances,  clearances, nearer, hits,
           first_impact, sweep,       rays,     encloses, take_frame, contains,   first_wall};
 }
 
