@@ -144,10 +144,12 @@ def test_the_plot_shows_a_collision_of_one_tick_and_the_unknown():
         bag.move(touching(), 10, since=8, rate=10)
     assert "cannot write none/plot.png" in replay("--plot", "none/plot.png").errors
     assert replay("--plot", "plot.png").status == 1
-    red, green, blue = image.imread("plot.png")[200, :, :3].T
+    pixels = image.imread("plot.png")[:, :, :3]
+    red, _, blue = pixels[200].T
     grey = np.isclose(red, 0.79, atol=0.01) & np.isclose(blue, 0.79, atol=0.01)
     assert grey.mean() == pytest.approx(0.55 * 0.91, abs=0.03)
-    assert ((red > green + 0.05) & (red > blue + 0.05)).any()
+    _, columns = np.nonzero((pixels[:, :, 0] > 0.7) & (pixels[:, :, 1] < 0.2))
+    assert columns.mean() / pixels.shape[1] == pytest.approx(0.075 + 0.1 * 0.91, abs=0.005)
 
 
 def test_memory_does_not_grow_with_the_bag():

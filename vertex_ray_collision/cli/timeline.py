@@ -12,6 +12,7 @@ from ..wire.cdr import SECOND
 from .plot import new_figure, save
 
 _SHADES = {UNKNOWN: "#c9c9c9", COLLISION: "#f5a9a0"}
+_MARK = "#c0281a"
 _CURVES = (("to obstacles", "#1f5fa8"), ("within the robot", "#d98a1f"))
 
 
@@ -38,6 +39,9 @@ def plot(path: str, title: str, summary: dict[str, Any], curves: Curves) -> None
         if np.isfinite(distances).any():
             shown = np.where(np.isinf(distances), np.nan, distances)[ticked]
             axes.plot(times[ticked] / SECOND, shown, color=color, lw=1.2, label=label)
+    if starts := [event["start"] for event in summary["events"] if event["state"] == COLLISION]:
+        on_top = {"transform": axes.get_xaxis_transform(), "clip_on": False}
+        axes.plot(starts, [1] * len(starts), "v", color=_MARK, ms=5, **on_top)  # however brief
     axes.axhline(0, color="black", lw=0.8)
     for nearest in summary["closest"][:1]:
         label = "closest: {} and {}, {:.4f} m".format(*nearest["names"], nearest["distance"])
@@ -46,6 +50,6 @@ def plot(path: str, title: str, summary: dict[str, Any], curves: Curves) -> None
     axes.set(xlabel="time from the bag's start (s)", ylabel="signed distance (m)")
     axes.set_xlim(0, summary["duration"] or 1)
     axes.grid(alpha=0.3)
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=5, frameon=False, borderpad=0)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1.01), ncol=5, frameon=False, borderpad=0)
     figure.text(0.075, 0.97, title, size=12, weight="bold", va="top")
     save(figure, path)
