@@ -11,6 +11,8 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from tools.rig import values_of
+from vertex_ray_collision.ros.outputs.log import Log
+from vertex_ray_collision.ros.threads import Threads
 
 
 def test_a_late_subscriber_and_the_log_get_every_collision_up_to_the_last_moment(rig):
@@ -42,3 +44,12 @@ def test_a_late_subscriber_and_the_log_get_every_collision_up_to_the_last_moment
     assert node.process.stop() == 0
     counts = re.findall(r": collision: probe with wall(?: \((\d+) times\))?", node.process.log)
     assert sum(int(count or 1) for count in counts) == 21
+
+
+def test_a_line_from_the_tick_during_which_the_node_stops_is_not_lost(rig, capfd):
+    threads = Threads()
+    log = Log(rig.node, threads)
+    threads.stop()
+    log.warn("collision: probe with wall")
+    log.close([])
+    assert "collision: probe with wall" in capfd.readouterr().err

@@ -39,11 +39,12 @@ class Log:
         """Log a warning or a piece of information."""
         if len(self._waiting) >= _MOST_WAITING:
             self._dropped += 1
-        elif not self._threads.stopping.is_set():
-            if dropped := self._dropped:
-                self._dropped = 0
-                self.warn(f"{dropped} lines were dropped, because nothing read the log")
-            self._waiting.append((is_warning, text))
+            return
+        if dropped := self._dropped:
+            self._dropped = 0
+            self.warn(f"{dropped} lines were dropped, because nothing read the log")
+        self._waiting.append((is_warning, text))
+        if not self._threads.stopping.is_set():  # else `close` writes it
             self._threads.log.submit(self._write_next)
 
     def close(self, last_warnings: Iterable[str]) -> None:
