@@ -1,4 +1,4 @@
-"""The package's one error and one warning, and help with wording them."""
+"""The package's errors and its one warning, and help with wording them."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -7,6 +7,10 @@ from contextlib import contextmanager
 
 class VertexRayError(Exception):
     """Input that cannot be checked. The message names the cause and the fix."""
+
+
+class MissingFileError(VertexRayError):
+    """A file or a package that is not on this computer."""
 
 
 class VertexRayWarning(UserWarning):
@@ -19,7 +23,7 @@ def about(subject: str) -> Iterator[None]:
     try:
         yield
     except VertexRayError as error:
-        raise VertexRayError(f"{subject}: {error}") from error.__cause__
+        raise type(error)(f"{subject}: {error}") from error.__cause__
 
 
 @contextmanager

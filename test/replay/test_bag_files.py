@@ -130,13 +130,15 @@ def test_the_messages_in_a_write_ahead_log_count_and_the_bag_stays_as_it_is():
 
 def test_the_files_of_a_split_bag_are_joined_and_a_missing_one_is_unknown():
     Path("bag").mkdir()
-    for number, span in ((2, (0, 0.98)), (9, (1, 1.18)), (10, (1.2, 3))):
+    for number, span in ((8, (0, 0.98)), (9, (1, 1.18)), (10, (1.2, 3))):
         record(f"part{number}", KINDS[0], *span, 10).rename(f"bag/bag_{number}.mcap")
     assert (replay().spans("collision"), replay().spans("unknown")) == (HITS, [])
     Path("bag/bag_9.mcap").write_bytes(b"")
     lacking = replay()
     assert (lacking.spans("collision"), lacking.spans("unknown")) == (HITS, [(0.98, 1.2)])
     assert "bag_9.mcap is missing or unreadable" in lacking.errors
+    Path("bag/bag_9.mcap").unlink()
+    assert replay() == lacking
 
 
 def test_chunks_without_a_message_index_are_not_passed_over():
@@ -201,6 +203,6 @@ def test_it_needs_no_ros_and_says_so_when_it_lacks_rosbags(blocked, status):
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status
     if blocked == "rosbags":
-        assert (done.stderr.count("\n"), "pip install rosbags" in done.stderr) == (1, True)
+        assert (done.stderr.count("\n"), "pip install -U rosbags" in done.stderr) == (1, True)
     else:
         assert done.stdout.startswith(f"collision: {len(expected['events'])} in 3.000 s\n")

@@ -49,6 +49,15 @@ def test_silence_is_unknown_to_the_end_of_the_bag_however_long():
     assert result.found["ticks"] < 1000
 
 
+@pytest.mark.parametrize("resumed", [601, 602, 603])
+def test_a_long_pause_in_the_recording_is_no_stall_of_the_node(resumed):
+    with Recording("bag") as bag:
+        bag.write("/vertex_ray_collision/obstacles", 0, markers.encode([crate(y=1)]))
+        bag.move(probe_at(0), 1)
+        bag.move(probe_at(0), resumed + 0.1, since=resumed)
+    assert [end for _, end in replay().spans("unknown")] == [resumed]
+
+
 def test_an_unreadable_message_is_unknown():
     with Recording("bag") as bag:
         bag.move(probe_at(0), 1, rate=10)

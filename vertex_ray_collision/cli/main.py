@@ -5,8 +5,9 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from typing import Any
 
-from ..errors import explain
+from ..errors import VertexRayError, explain
 from ..robot.xacro_expansion import split_assignments
 from ..scene.options import CENTERS, METHODS
 from . import check, inspect, replay, srdf
@@ -18,8 +19,8 @@ _POSE = "X Y Z [ROLL PITCH YAW]"
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0 for clear or done, 1 for a collision, 2 for bad input."""
     xacro_args, words = split_assignments(sys.argv[1:] if arguments is None else arguments)
-    options = _parser().parse_args(words, argparse.Namespace(xacro_args=xacro_args))
     try:
+        options = _parser().parse_args(words, argparse.Namespace(xacro_args=xacro_args))
         return int(options.run(options))
     except KeyboardInterrupt:
         return 130
@@ -29,6 +30,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:  # Python's own status for an exception, 1, would mean "collision"
         print(f"vertex-ray-collision: {explain(error)}", file=sys.stderr)
         return BAD_INPUT
+
+
+class _OneValue(argparse.Action):
+    """Refuses an empty value, as from an unset variable, and one that would replace another."""
+
+    def __call__(
+        self, parser: object, options: object, value: Any, option_string: object = None
+    ) -> None:
+        name = self.option_strings[0]
+        if not value.strip():
+            raise VertexRayError(f"{name} is empty; give a file, or leave the option out")
+        if getattr(options, self.dest) is not None:
+            raise VertexRayError(f"{name} is given twice; it takes one file")
+        setattr(options, self.dest, value)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -80,7 +95,9 @@ def _parser() -> argparse.ArgumentParser:
     )
     replaying.set_defaults(run=replay.run)
     replaying.add_argument("bag", help="a bag's folder, or one .mcap or .db3 file")
-    replaying.add_argument("--urdf", metavar="FILE", help="default: the bag's robot_description")
+    replaying.add_argument(
+        "--urdf", action=_OneValue, metavar="FILE", help="default: the bag's robot_description"
+    )
     _add_node_arguments(replaying)
     replaying.add_argument(
         "--remap",
@@ -89,6 +106,11 @@ def _parser() -> argparse.ArgumentParser:
         default=[],
         metavar=("NAME", "TOPIC"),
         help="the bag's topic for one of the node's, such as tf or obstacles; may be repeated",
+    )
+    replaying.add_argument(
+        "--what-if",
+        action="store_true",
+        help="accept a result that lacks collisions which the recorded node reported",
     )
     replaying.add_argument("--plot", metavar="PNG", help="draw the clearance over time")
 
@@ -129,7 +151,9 @@ def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_node_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--params", metavar="YAML", help="the node's parameter file")
+    parser.add_argument(
+        "--params", action=_OneValue, metavar="YAML", help="the node's parameter file"
+    )
     parser.add_argument("--node", help="the node's full name, if there are several")
     parser.add_argument("--srdf", metavar="FILE", help="the robot's SRDF")
     _add_robot_arguments(parser)

@@ -1,6 +1,5 @@
 """`vertex-ray-collision replay`"""
 
-import importlib
 import json
 import sys
 import tempfile
@@ -23,13 +22,12 @@ _BAR = "replaying {percentage:3.0f}%|{bar}| {n:.0f} of {total:.0f} s [{elapsed}<
 def run(options: Namespace) -> int:
     """0 for no collision, 1 for a collision."""
     try:
-        importlib.import_module("rosbags.rosbag2")
+        from ..replay.bag import Bag
     except ImportError as error:
         raise VertexRayError(
-            f"replay needs rosbags ({explain(error)}); run `pip install rosbags`"
+            f"replay needs rosbags 0.11.9 or later ({explain(error)}); run `pip install -U rosbags`"
         ) from None
     from ..replay import routes
-    from ..replay.bag import Bag
     from ..replay.curves import Curves
     from ..replay.replay import Replay
     from . import timeline
@@ -41,7 +39,7 @@ def run(options: Namespace) -> int:
         recorded = routes.recorded_nodes(bag.topics)
         node = _node(options, recorded) or routes.node_beside_robot(bag.topics)
         settings = parameters.parse(_parameters(options, node))
-        replay = Replay(bag, settings, node, dict(options.remap), not options.params)
+        replay = Replay(bag, settings, node, _remaps(options), not options.params, options.what_if)
         curves = Curves(bag.start, bag.end)
         try:
             with _progress(bag.start, bag.end) as advance:
@@ -49,7 +47,7 @@ def run(options: Namespace) -> int:
         finally:
             for warning in replay.warnings:
                 print(f"warning: {warning}", file=sys.stderr)
-    summary = report.summary()
+    summary = report.summary() | {"warnings": replay.warnings}
     print(json.dumps(summary, indent=2) if options.json else _text(summary))
     if options.plot:
         timeline.plot(options.plot, _headline(summary), summary, curves)
@@ -76,11 +74,23 @@ def _parameters(options: Namespace, node: str) -> dict[str, Any]:
     if options.params:
         params_file.check_meant_for([Path(options.params)], node)
         given = params_file.read(Path(options.params), node)
-    if options.urdf is not None:
-        if not options.urdf.strip():
-            raise VertexRayError("--urdf is empty; give a URDF or xacro file")
+    if options.urdf:
         given["robot_description"] = inputs.text_or_path(options.urdf)
-    return inputs.with_options(given, options)
+    given = inputs.with_options(given, options)
+    has_files = given.get("robot_description") or given.get("robot_description_semantic")
+    if options.xacro_args and not has_files:
+        raise VertexRayError(
+            f"{options.xacro_args[0]} is for a xacro file, and none is given; parameters go into "
+            "the file of --params, and topics are renamed with --remap"
+        )
+    return given
+
+
+def _remaps(options: Namespace) -> dict[str, str]:
+    remaps = dict(options.remap)
+    if len(remaps) < len(options.remap):
+        raise VertexRayError("--remap names one of the node's topics twice; each has one source")
+    return remaps
 
 
 @contextmanager
@@ -107,6 +117,7 @@ def _headline(summary: dict[str, Any]) -> str:
     else:
         line = f"no collision in the {duration - unknown:.3f} s that could be checked"
     line += f"; unknown for {unknown:.3f} s" if unknown else ""
+    line += "" if summary["had_obstacles"] else "; there was no obstacle"
     return line if summary["complete"] else f"{line}; the bag is cut short or damaged"
 
 
@@ -125,4 +136,6 @@ def _text(summary: dict[str, Any]) -> str:
             lines.append(
                 f"{row['time']:10.3f} {row['distance']:10.4f}  {' and '.join(row['names'])}"
             )
+        if (more := len(rows) - _CLOSEST_SHOWN) > 0:
+            lines.append(f"{'':23}and {more} more, which --json lists")
     return "\n".join(lines)

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from .. import limits
-from ..errors import VertexRayError
+from ..errors import MissingFileError, VertexRayError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 PackagePaths: TypeAlias = PathLike | Iterable[PathLike]
@@ -57,7 +57,7 @@ def resolve(resource: object, package_paths: PackagePaths = (), base: Path | Non
             if os.path.exists(path):
                 return path
     where = "" if str(tried[0]) == text else f" (looked for {tried[0]})"
-    raise VertexRayError(f"{text} does not exist{where}; check the path and its case")
+    raise MissingFileError(f"{text} does not exist{where}; check the path and its case")
 
 
 def package_folders(package: str, package_paths: PackagePaths, base: Path | None) -> Iterator[Path]:
@@ -71,7 +71,7 @@ def package_folders(package: str, package_paths: PackagePaths, base: Path | None
             found = True
             yield folder
     if not found:
-        raise VertexRayError(
+        raise MissingFileError(
             f"package '{package}' was not found; source its workspace, or add the folder that "
             "holds it to package_paths"
         )

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from ..errors import listed
 from ..scene.body import Role
-from ..scene.pair_rules import PadRule, matches
 from ..scene.snapshot import Snapshot
 from ..tf.lookup import Lookup
 from ..wire.cdr import SECOND
@@ -105,12 +104,8 @@ class News:
             of_links = any(snapshot.body(second).role is Role.LINK for _, second in movable)
             fix = "; for links that always touch, run `vertex-ray-collision srdf`" * of_links
             yield True, f"{listed(map(' and '.join, movable))} collide at start-up{fix}"
-        for parameter, is_padding in (("ignore_pairs", False), ("pair_padding", True)):
-            rules = (
-                r for r in self._context.settings.rules if isinstance(r, PadRule) == is_padding
-            )
-            named = {name for rule in rules for name in rule[:2]}
-            if unmatched := listed(sorted(n for n in named if not matches(n, snapshot.table))):
+        for parameter, names in self._context.settings.unmatched_names(snapshot.table).items():
+            if unmatched := listed(sorted(names)):
                 yield True, f"{parameter}: no body matches {unmatched} so far; check the spelling"
 
     def _is_rigid(self, snapshot: Snapshot, pair: tuple[str, str]) -> bool:

@@ -92,8 +92,9 @@ def _time(data: bytes) -> int | None:
 
 
 def _first_stamp(data: bytes) -> int | None:
+    """A stamp of 0 was never set, so it tells of no clock."""
     try:
         reader = Reader(data)
-        return reader.time() if reader.length() else None
+        return (reader.time() or None) if reader.length() else None
     except VertexRayError:
         return None

@@ -5,7 +5,7 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 from typing import Any
 
-from ..errors import VertexRayError
+from ..errors import MissingFileError, VertexRayError
 from ..monitor.inputs import Input, Loss, Publisher, Publishers
 from ..monitor.monitor import Monitor
 from ..monitor.verdict import Cause, Verdict
@@ -13,6 +13,7 @@ from ..settings.parameters import Settings
 from ..wire.cdr import SECOND
 from . import clocks, latched
 from .bag import GAP, Bag, Record
+from .disorder import Disorder
 from .routes import FOLLOWED_SCENE, OBSTACLES, OWN_SCENE, Router
 from .ticks import ticks
 from .witness import Witness
@@ -25,6 +26,7 @@ class _AtOnce(Executor):
     """A loader that takes no time by the bag's clock, so that every run gives the same answer."""
 
     has_worked = False
+    missing_file = ""
 
     def submit(self, job: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         """Run a job, and return its finished future."""
@@ -34,6 +36,8 @@ class _AtOnce(Executor):
             future.set_result(job(*arguments, **options))
         except Exception as error:
             future.set_exception(error)
+            if isinstance(error, MissingFileError):
+                self.missing_file = str(error)
         return future
 
 
@@ -60,6 +64,12 @@ class Player:
             raise VertexRayError(
                 "the bag has no robot_description; give the robot with --urdf, or with --params"
             )
+        self._warn_of_late_obstacles(warn)
+
+    @property
+    def missing_file(self) -> str:
+        """The error about a file that some message named and this computer lacks, if any."""
+        return self._loader.missing_file
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
         """Yield each tick's time by the recorder's clock, and its verdict."""
@@ -68,7 +78,7 @@ class Player:
         early, awaited = latched.find(held, self._topics, bag.start, self._timing.start)
         first: list[Input] = [*self._publishers(), *early]
         records = self._records(self._routes, self.witness.topic)
-        in_gap = False
+        disorder, in_gap = Disorder(monitor.context), False
         for time, messages in ticks(records, bag.start, bag.end, monitor.context.settings.rate):
             self._time = time
             inputs: list[Input] = [stamp_clock.tick(time, messages)] if stamp_clock else []
@@ -78,10 +88,10 @@ class Player:
                 inputs += self._losses() if in_gap else [message]
             self._receive(inputs)
             first, verdict = [], monitor.check()
-            if in_gap or awaited:
-                awaited = {name: until for name, until in awaited.items() if time < until}
-                causes = [Cause("bag", _DAMAGED)] if in_gap else []
-                causes += [Cause(name, _AWAITED) for name in awaited]
+            causes = disorder.causes(messages)
+            causes += [Cause("bag", _DAMAGED)] if in_gap else []
+            causes += [Cause(name, _AWAITED) for name, until in awaited.items() if time < until]
+            if causes:
                 verdict = replace(verdict, causes=causes + verdict.causes)
             yield time, verdict
 
@@ -121,6 +131,19 @@ class Player:
                 "recorder's clock, and fit no /clock; the node's time is taken from them"
             )
         return timing
+
+    def _warn_of_late_obstacles(self, warn: Callable[[str], None]) -> None:
+        """A recorder never gets what a volatile publisher sent before the recording began."""
+        if OBSTACLES not in self._routes or self._topics[OBSTACLES].latched:
+            return
+        topic = self._routes[OBSTACLES]
+        times = (time for time, name, _ in self._bag.records({topic}) if name == topic)
+        delay = next(times, self._bag.start) - self._bag.start
+        if delay > self.monitor.context.timeout:
+            warn(
+                f"{topic} is not latched, and starts at {delay / SECOND:.1f} s; obstacles that "
+                "were sent before the recording began are missing"
+            )
 
     def _publishers(self) -> Iterator[Publishers]:
         """A bag says how many publishers a topic had, but not which of them sent a message."""

@@ -1,13 +1,13 @@
-"""Runs a replay, and refuses a result that would look like "no collision" without being one."""
+"""Runs a replay, and gathers what it finds into a report."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from ..errors import VertexRayError, listed
 from ..monitor.episodes import Episode, Episodes
-from ..monitor.verdict import UNKNOWN, Verdict
+from ..monitor.verdict import Verdict
 from ..settings.parameters import Settings
+from .audit import Audit
 from .bag import Bag
 from .closest import Closest
 from .player import Player
@@ -24,6 +24,7 @@ class Replay:
         node: The full name of the node whose topics are read.
         remaps: The bag's topics for some of the node's.
         finds_planning_scene: Whether the bag, and not `settings`, decides on `planning_scene`.
+        what_if: Whether the result is meant to differ from what the recorded node reported.
     """
 
     def __init__(
@@ -33,6 +34,7 @@ class Replay:
         node: str,
         remaps: Mapping[str, str],
         finds_planning_scene: bool,
+        what_if: bool,
     ) -> None:
         self._bag = bag
         self._warnings: dict[str, None] = {}
@@ -41,10 +43,9 @@ class Replay:
             settings = replace(settings, planning_scene="follow")
         elif finds_planning_scene and any(map(router.has_messages, OWN_SCENE)):
             settings = replace(settings, planning_scene="own")
-        self._follows = settings.planning_scene == "follow"
         self._player = Player(bag, router, settings, self._warn)
         self._closest = Closest(settings.clearance_limit, self._player.monitor.has_stood)
-        self._was_checked = self._had_obstacles = False
+        self._audit = Audit(self._player, what_if)
 
     def run(self, observers: Sequence[Callable[[Verdict, int], None]] = ()) -> Report:
         """Play the bag, and tell the observers of each tick's verdict and time.
@@ -62,18 +63,26 @@ class Replay:
             unknown += 0 if unknown_since is None else time - unknown_since
             unknown_since = time if verdict.causes else None
             self._closest.record(verdict, time)
-            self._note_scene(verdict)
+            self._audit.record(verdict)
             for observe in observers:
                 observe(verdict, time)
         episodes = sorted([*episodes, *tracker.open], key=lambda it: (it.start, str(it.about)))
-        self._warn_of_result(episodes)
+        if self._closest.limit < math.inf:
+            self._warn("the scene is so large that only pairs within clearance_limit are listed")
 
-        approaches = self._closest.approaches
         report = Report(
-            bag.start, bag.end, ticks, unknown, not bag.damage, episodes, approaches, self.warnings
+            start=bag.start,
+            end=bag.end,
+            ticks=ticks,
+            unknown=unknown,
+            is_complete=not bag.damage,
+            had_obstacles=self._audit.had_obstacles,
+            episodes=episodes,
+            approaches=self._closest.approaches,
         )
+        self._warnings |= dict.fromkeys(self._audit.warnings(report))
         if not report.collisions:
-            self._require_meaning(report)
+            self._audit.require_meaning(report)
         return report
 
     @property
@@ -84,45 +93,3 @@ class Replay:
     def _warn(self, text: str) -> None:
         if len(self._warnings) < _MOST_WARNINGS:
             self._warnings[text] = None
-
-    def _note_scene(self, verdict: Verdict) -> None:
-        if (snapshot := verdict.snapshot) is None:
-            return
-        if not self._was_checked and verdict.state != UNKNOWN:
-            self._was_checked = snapshot.pair_count > 0
-        if not self._had_obstacles:
-            self._had_obstacles = len(snapshot.table) > len(snapshot.robot_bodies)
-
-    def _warn_of_result(self, episodes: list[Episode]) -> None:
-        buffer, found = self._player.monitor.context.buffer, {it.about for it in episodes}
-        if self._was_checked and not self._had_obstacles:
-            self._warnings[
-                "there was no obstacle, so the robot was only checked against itself; obstacles "
-                "that the node had from its parameters need --params"
-            ] = None
-        if self._follows and any("full scene" in str(it.about) for it in episodes if not it.end):
-            self._warn("the bag lacks a full planning scene; start recording before move_group")
-        if buffer.dropped:
-            self._warn(f"{buffer.dropped} transforms were dropped; the last: {buffer.last_drop}")
-        if self._closest.limit < math.inf:
-            self._warn("the scene is so large that only pairs within clearance_limit are listed")
-        reported = self._player.witness.pairs
-        if missed := [" with ".join(p) for p in reported if found.isdisjoint([p, p[::-1]])]:
-            text = f"the recorded node reported collisions that the replay lacks: {listed(missed)}"
-            self._warnings[text] = None
-
-    def _require_meaning(self, report: Report) -> None:
-        if not self._was_checked:
-            if report.unknown < (report.end - report.start) / 2 or not report.episodes:
-                reason = "no pair was in the scene; give the node's obstacles with --params"
-            else:
-                reason = report.longest_cause()
-            raise VertexRayError(f"nothing in the bag could be checked: {reason}")
-        bodies = self._player.monitor.context.scene.builder.bodies
-        measured = {name for pair in report.approaches for name in pair}
-        reported = {name for pair in self._player.witness.pairs for name in pair}
-        if lacking := sorted(name for name in reported - measured if name not in bodies):
-            raise VertexRayError(
-                f"the recorded node reported a collision with {listed(lacking)}, which the replay "
-                "never had; give the node's --params, and record its obstacles from the first"
-            )

@@ -25,9 +25,9 @@ class Report:
     ticks: int
     unknown: int
     is_complete: bool
+    had_obstacles: bool
     episodes: list[Episode]
     approaches: dict[Pair, Approach]
-    warnings: list[str]
 
     @property
     def collisions(self) -> list[Episode]:
@@ -51,6 +51,7 @@ class Report:
             "duration": self._seconds(self.end),
             "unknown_duration": self.unknown / SECOND,
             "complete": self.is_complete,
+            "had_obstacles": self.had_obstacles,
             "ticks": self.ticks,
             "events": [self._event(episode) for episode in self.episodes],
             "closest": [
@@ -62,7 +63,6 @@ class Report:
                 }
                 for pair, it in nearest
             ],
-            "warnings": self.warnings,
         }
 
     def _event(self, episode: Episode) -> dict[str, Any]:

@@ -146,15 +146,23 @@ class Router:
             self._warn(
                 f"{routes[OBSTACLES]} is empty; obstacles that were sent earlier are missing"
             )
+        if settings.planning_scene == "own" and not any(map(self.has_messages, OWN_SCENE)):
+            self._warn(f"planning_scene is own, but the bag has nothing on {listed(OWN_SCENE)}")
         if not settings.sensors:
-            kinds = [_SENSOR_TYPES["cloud"], _SENSOR_TYPES["scan"]]
+            kinds = [_SENSOR_TYPES[kind] for kind in ("cloud", "depth", "scan")]
             doubts.append((kinds, "give --params with the node's sensors"))
         if settings.planning_scene == "none":
             doubts.append(([_TYPES[name] for name in OWN_SCENE], "set planning_scene in --params"))
         for kinds, fix in doubts:
-            held = (name for name, it in self._topics.items() if it.type in kinds and it.messages)
+            held = (name for name, it in self._topics.items() if _may_hold(name, it, kinds))
             if unused := listed((name for name in held if not name.startswith(outputs)), 4):
                 self._warn(f"not checked: {unused}; if the node took obstacles from there, {fix}")
+
+
+def _may_hold(name: str, topic: Topic, kinds: Collection[str]) -> bool:
+    """Only its name shows whether an Image is one of depths."""
+    is_picture = topic.type == _SENSOR_TYPES["depth"] and "depth" not in name
+    return topic.type in kinds and topic.messages > 0 and not is_picture
 
 
 def _bare(name: str) -> str:

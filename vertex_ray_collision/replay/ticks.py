@@ -13,7 +13,7 @@ Tick: TypeAlias = tuple[int, list[Message]]  # the recorder's time, and what has
 
 _TOGETHER = SECOND // 1000  # messages this close share a tick, unless one would replace another
 _LONGEST_PERIOD = SECOND // 10
-_LONGEST_IDLE_STEP = 4 * SECOND  # which the monitor does not yet take for a stall
+_LONGEST_IDLE_STEP = 3 * SECOND  # the last may be 1.5 times this, and must not look like a stall
 _LONGEST_IDLE = 24 * 3600 * SECOND  # the rest of a longer silence is passed over
 
 

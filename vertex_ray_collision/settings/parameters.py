@@ -1,7 +1,7 @@
 """The node's parameters: their names, defaults and meanings, and the checks on their values."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from ..errors import VertexRayError, about, suggest
 from ..geometry.sources import rviz_turns_gltf
 from ..robot.xacro_expansion import parse_assignments
 from ..scene.options import Options
-from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob
+from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob, matches
 from .bodies import BodySettings, parse_bodies, split_key
 from .guard import parse_guard
 from .sensors import SensorSettings, parse_sensors
@@ -140,6 +140,14 @@ class Settings:
     def has_links(self) -> bool:
         """Whether `links.*` give the robot some geometry."""
         return any(body.is_link and body.shape for body in self.bodies)
+
+    def unmatched_names(self, bodies: Collection[str]) -> dict[str, set[str]]:
+        """Return the names and globs in the rules that match none of these bodies, by parameter."""
+        unmatched: dict[str, set[str]] = {"ignore_pairs": set(), "pair_padding": set()}
+        for rule in self.rules:
+            parameter = "pair_padding" if isinstance(rule, PadRule) else "ignore_pairs"
+            unmatched[parameter].update(name for name in rule[:2] if not matches(name, bodies))
+        return unmatched
 
     def frame_of(self, link: str) -> str:
         """Return the TF frame of a link."""

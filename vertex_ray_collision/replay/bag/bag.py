@@ -4,6 +4,7 @@ import heapq
 import re
 import tempfile
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from .storage import Storage
 
 _SUFFIXES = (".mcap", ".db3")
 _PACKED = ".zstd"
+_NUMBERED = re.compile(r"(?P<stem>.*)_(?P<number>\d+)(?P<suffix>\.\w+)")
 _OPENING = "opening"  # stands for a file until its time has come; no topic has such a name
 
 
@@ -108,6 +110,8 @@ class Bag:
         if self._metadata:
             listed = {name.removesuffix(_PACKED) for name in self._metadata.files}
             names |= listed if len(listed) > len(names) else set()  # or they have been renamed
+        else:
+            names |= _skipped(names)
         files = [folder / name for name in sorted(names, key=_in_natural_order)]
         packed = [file.with_name(file.name + _PACKED) for file in files]
         return [
@@ -141,6 +145,16 @@ class Bag:
 def _opened_when_due(storage: Storage, start: int, topics: Collection[str]) -> Iterator[Record]:
     yield start, _OPENING, b""
     yield from storage.records(topics)
+
+
+def _skipped(names: Collection[str]) -> set[str]:
+    """Return a name for each gap among the files of a split bag, which a recorder numbers."""
+    parts = [match for name in names if (match := _NUMBERED.fullmatch(name))]
+    if len({(part["stem"], part["suffix"]) for part in parts}) != 1:
+        return set()
+    numbers = sorted(int(part["number"]) for part in parts)
+    gaps = (number + 1 for number, following in pairwise(numbers) if following > number + 1)
+    return {f"{parts[0]['stem']}_{number}{parts[0]['suffix']}" for number in gaps}
 
 
 def _head(path: Path) -> bytes:

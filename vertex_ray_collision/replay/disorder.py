@@ -1,0 +1,57 @@
+"""Finds the recorded poses that no tick checks, because their frame already has a newer one."""
+
+from collections.abc import Iterable
+
+from ..errors import VertexRayError, listed
+from ..monitor.inputs import Message
+from ..monitor.source import Context
+from ..monitor.verdict import Cause
+from ..wire.cdr import SECOND
+from ..wire.transforms import Decoder
+
+_USUAL_DISORDER = SECOND // 10  # as between two publishers that agree
+_REASON = "their stamps went back, so these poses were not checked; look at the robot's clock"
+
+
+class Disorder:
+    """A live node may keep an old pose for `tf_timeout`. In a replay that would hide a touch."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._decoder = context, Decoder()
+        self._newest = 0  # of all stamps
+        self._behind: dict[str, int] = {}  # the steady time of each frame's last such transform
+
+    def causes(self, delivered: Iterable[Message]) -> list[Cause]:
+        """Take the messages that the monitor has just had, and return the cause if there is one."""
+        for message in delivered:
+            if message.topic == "/tf":
+                self._hear(message.data)
+        if not self._behind:
+            return []
+        since = self._context.time.steady - self._context.timeout
+        self._behind = {frame: at for frame, at in self._behind.items() if at >= since}
+        frames = sorted(self._behind.keys() & self._needed_frames())
+        return [Cause(f"transforms of {listed(frames, 3)}", _REASON)] if frames else []
+
+    def _hear(self, data: bytes) -> None:
+        try:
+            names, stamps, *_ = self._decoder.decode(data)
+        except VertexRayError:  # the monitor reports it
+            return
+        self._newest = max([self._newest, *stamps])
+        if not self._behind and min(stamps, default=self._newest) >= self._newest - _USUAL_DISORDER:
+            return
+        for frame, stamp in zip(names.children, stamps, strict=True):
+            history = self._context.buffer.frames.get(frame)
+            lag = history.stamps[-1] - stamp if history and history.stamps else 0
+            if lag > (0 if frame in self._behind else _USUAL_DISORDER):
+                self._behind[frame] = self._context.time.steady
+            else:
+                self._behind.pop(frame, None)
+
+    def _needed_frames(self) -> set[str]:
+        """Return the frames whose transforms lie between some body and the fixed frame."""
+        scene, buffer = self._context.scene, self._context.buffer
+        above_fixed = set(buffer.ancestry(scene.fixed_frame))
+        paths = (above_fixed ^ set(buffer.ancestry(frame.name)) for frame in scene.frames)
+        return set[str]().union(*paths)
