@@ -51,7 +51,7 @@ def run(options: Namespace) -> int:
     print(json.dumps(summary, indent=2) if options.json else _text(summary))
     if options.plot:
         timeline.plot(options.plot, _headline(summary), summary, curves)
-    return int(summary["colliding"])
+    return int(bool(report.collisions))
 
 
 def _node(options: Namespace, recorded: Sequence[str]) -> str | None:
