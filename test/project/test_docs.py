@@ -43,6 +43,11 @@ def table(page, header):
 )
 def test_the_examples_run(page, capsys):
     shutil.copytree(DATA, ".", dirs_exist_ok=True)
+    if page.name == "replay.md":
+        pytest.importorskip("rosbags", reason="rosbags is not installed")
+        from tools.recording import record_demo
+
+        record_demo("incident")
     names = {}
     for kind, code in examples(page):
         if kind == "python":
@@ -68,6 +73,13 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
     assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text()
+
+
+def test_the_launch_arguments():
+    source = (ROOT / "launch" / "collision.launch.py").read_text()
+    declared = re.findall(r'(?m)^    "(\w+)": \(', source)
+    listed = [name for row in table("node.md", "Launch argument") for name in row[0].split("`, `")]
+    assert sorted(listed) == sorted(declared)
 
 
 def test_the_body_keys_and_marker_namespaces():
