@@ -141,11 +141,9 @@ def test_no_command_needs_tqdm(run, command):
         "import sys; sys.modules['tqdm'] = None; from vertex_ray_collision.cli.main import main; "
     )
     code += "sys.exit(main())"
-    subprocess.run(
-        [sys.executable, "-c", code, *command.split(), "pair.xacro", "gap:=1"],
-        check=True,
-        capture_output=True,
-    )
+    arguments = [*command.split(), "pair.xacro", "gap:=1"]
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize(

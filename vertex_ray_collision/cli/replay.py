@@ -95,8 +95,12 @@ def _remaps(options: Namespace) -> dict[str, str]:
 
 @contextmanager
 def _progress(start: int, end: int) -> Iterator[Callable[[Verdict, int], None]]:
-    """Yield an observer of ticks that moves a bar on stderr. A short replay shows none."""
-    from tqdm import tqdm
+    """Yield an observer of ticks that moves a bar on stderr, given tqdm and a long replay."""
+    try:
+        from tqdm import tqdm
+    except ImportError:
+        yield lambda _verdict, _time: None
+        return
 
     interval = 0.2 if sys.stderr.isatty() else 2.0
     total = max((end - start) / SECOND, 1e-9)
