@@ -60,11 +60,3 @@ class Judge:
             request.security_margin = request.distance_upper_bound = distance
         columns = np.array([pinocchio_q(self._model, self._robot, q) for q in qs]).T
         return np.array(pin.computeCollisionsInParallel(1, pool, columns, True), bool).reshape(-1)
-
-    def smallest_distance(self, q: np.ndarray) -> float:
-        """Returns Coal's distance of the nearest pair. It is slow."""
-        state, data = pin.GeometryData(self._geometry), self._model.createData()
-        pin.computeDistances(
-            self._model, data, self._geometry, state, pinocchio_q(self._model, self._robot, q)
-        )
-        return min(result.min_distance for result in state.distanceResults)

@@ -162,10 +162,9 @@ def test_a_snapshot_lasts_until_something_changes():
     builder.set_base(np.eye(4))
     assert builder.snapshot() is first
     builder.place([slot], [at(2)])
-    assert builder.snapshot().revision == first.revision
+    assert builder.snapshot() is not first
     builder.put(Body("box", BOX, padding=1))
     assert builder.slot("box") == slot
-    assert builder.snapshot().revision != first.revision
     assert builder.snapshot().pose("box") is None
     assert np.array_equal(first.pose("box"), at(1))
 

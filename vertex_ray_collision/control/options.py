@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-POSITION, VELOCITY = KINDS = "position", "velocity"
+POSITION = "position"
+KINDS = POSITION, "velocity"
 
 
 @dataclass(frozen=True)

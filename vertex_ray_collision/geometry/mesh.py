@@ -155,13 +155,6 @@ class Mesh:
         return f"<Mesh: {len(self._faces)} triangles, {kind}, {format_size(self)}>"
 
 
-def checked_mesh(mesh: object) -> Mesh:
-    """Returns `mesh`, or raises if it is no Mesh."""
-    if not isinstance(mesh, Mesh):
-        raise VertexRayError(f"expected a Mesh; got {type(mesh).__name__}. Make one with Mesh.load")
-    return mesh
-
-
 def _checked_faces(faces: ArrayLike, vertex_count: int) -> Ints:
     try:
         given = np.asarray(faces)

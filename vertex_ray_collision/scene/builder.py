@@ -57,7 +57,6 @@ class SceneBuilder:
         builder._options = snapshot.options
         builder._rules = snapshot.rules
         builder._book = snapshot.rule_book
-        builder._revision = snapshot.revision
         builder._robot_changed = False
         return builder
 
@@ -131,7 +130,7 @@ class SceneBuilder:
         self._kernel.set_options(options.for_kernel(), options.padding, options.robot_padding)
         self._book: RuleBook | None = None  # made again for the next snapshot
         self._robot_changed = True
-        self._revision, self._snapshot = object(), None
+        self._snapshot = None
 
     def snapshot(self) -> Snapshot:
         """Returns the scene as it stands; the same object while nothing changes."""
@@ -153,7 +152,6 @@ class SceneBuilder:
             self.robot,
             self._options,
             self._base,
-            self._revision,
             self._book,
             self._self_pairs,
         )
@@ -165,4 +163,4 @@ class SceneBuilder:
             self._robot_changed = True
         if replaced is None and self._book and self._book.depends_on(body.name):
             self._book = None
-        self._revision, self._snapshot = object(), None
+        self._snapshot = None

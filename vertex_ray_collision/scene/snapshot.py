@@ -43,7 +43,6 @@ class Snapshot:
     robot: Robot | None
     options: Options
     base: Floats
-    revision: object  # the same for as long as only poses change
     rule_book: RuleBook
     self_pairs: SelfPairs
 
@@ -113,10 +112,6 @@ class Snapshot:
             Contact(True, (name(a), name(b)), partial(hits, q, a, b))
             for a, b in self.world.contacts(q)
         ]
-
-    def nearest(self, q: Floats | None, limit: float, count: int) -> list[Clearance]:
-        """Returns the `count` nearest pairs within `limit`, nearest first, whatever the method."""
-        return [_named(row, self.table.name) for row in self.world.nearest(q, limit, count)]
 
     def clearance(self, q: Floats | None, limit: float) -> Clearance:
         """Returns the nearest pair within `limit`."""
@@ -215,11 +210,9 @@ def clearance(
     """Returns the nearest pair within `limit`, or else the limit itself."""
     limit = values.number(limit, "limit", 0, math.inf)
     rows = world.nearest(q, limit, 1)
-    return _named(rows[0], name_of) if rows else Clearance(limit)
-
-
-def _named(row: tuple[int, int, float, bytes], name_of: Callable[[int], str]) -> Clearance:
-    a, b, distance, points = row
+    if not rows:
+        return Clearance(limit)
+    a, b, distance, points = rows[0]
     return Clearance(distance, (name_of(a), name_of(b)), np.frombuffer(points).reshape(2, 3))
 
 

@@ -115,10 +115,9 @@ class Octomap(NamedTuple):
 
 
 class PlanningScene(NamedTuple):
-    """A PlanningScene, without its colours."""
+    """A PlanningScene, without its names and colours."""
 
     state: RobotState
-    robot_name: str
     fixed_frames: list[FixedFrame]
     matrix: Matrix
     paddings: dict[str, float]
@@ -150,7 +149,8 @@ class LimitedReader(Reader):
 def collision_object(reader: Reader) -> CollisionObject:
     """Read a CollisionObject."""
     frame, pose, id = _frame(reader), _pose(reader), reader.string()
-    reader.string(), reader.string()  # its type in a database of objects
+    reader.string()  # its key in a database of objects
+    reader.string()  # the database
     solids, solid_poses = _each(reader, _solid), _each(reader, _pose)
     meshes, mesh_poses = _each(reader, _triangles), _each(reader, _pose)
     planes, plane_poses = _each(reader, _plane), _each(reader, _pose)
@@ -169,7 +169,8 @@ def collision_object(reader: Reader) -> CollisionObject:
 def attached_object(reader: Reader) -> AttachedObject:
     """Read an AttachedCollisionObject."""
     found = AttachedObject(reader.string(), collision_object(reader), _each(reader, Reader.string))
-    _frame(reader), _each(reader, Reader.string)  # the posture for detaching
+    _frame(reader)  # the posture for detaching starts here
+    _each(reader, Reader.string)
     for _ in range(reader.length()):
         _skip_sequences(reader, 1, 1, 1, 1)
         reader.time()
@@ -179,8 +180,9 @@ def attached_object(reader: Reader) -> AttachedObject:
 
 def planning_scene(reader: Reader) -> PlanningScene:
     """Read a PlanningScene, or the response of GetPlanningScene, which has the same bytes."""
-    reader.string()
-    state, robot_name = _robot_state(reader), reader.string()
+    reader.string()  # the scene's name
+    state = _robot_state(reader)
+    reader.string()  # the robot's name
     fixed_frames = _each(reader, _fixed_frame)
     matrix = Matrix(
         _each(reader, Reader.string),
@@ -191,10 +193,11 @@ def planning_scene(reader: Reader) -> PlanningScene:
     paddings = dict(_each(reader, _named_number))
     scales = dict(_each(reader, _named_number))
     for _ in range(reader.length()):  # the colours
-        reader.string(), reader.skip("f", 4)
+        reader.string()
+        reader.skip("f", 4)
     objects, octomap = _each(reader, collision_object), _octomap(reader)
     return PlanningScene(
-        state, robot_name, fixed_frames, matrix, paddings, scales, objects, octomap, _flag(reader)
+        state, fixed_frames, matrix, paddings, scales, objects, octomap, _flag(reader)
     )
 
 

@@ -32,7 +32,8 @@ def header_of(data: bytes) -> tuple[int, str]:
 def decode(data: bytes) -> Trajectory:
     """Raises VertexRayError if the message is damaged or a point lacks a value for a joint."""
     reader = Reader(data)
-    reader.time(), reader.string()
+    reader.time()
+    reader.string()
     names = [reader.string() for _ in range(reader.length())]
     absent = np.zeros(len(names))
     rows, times, orders = [], [], []
