@@ -124,8 +124,8 @@ def test_a_refused_obstacle(rig, node):
     ]:
         obstacles.publish(array(obstacle(**{"xyz": (0, 3, 0)} | bad)))
         assert turns_unknown(node, words).status[-1].name == "obstacle 'box/0'"
-        mend = obstacle(action=Marker.DELETE) if "kind" in bad else obstacle(xyz=(0, 3, 0))
-        obstacles.publish(array(mend))
+        fix = obstacle(action=Marker.DELETE) if "kind" in bad else obstacle(xyz=(0, 3, 0))
+        obstacles.publish(array(fix))
         node.reaches("clear")
 
 

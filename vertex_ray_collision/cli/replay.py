@@ -43,15 +43,15 @@ def run(options: Namespace) -> int:
         curves = Curves(bag.start, bag.end)
         try:
             with _progress(bag.start, bag.end) as advance:
-                report = replay.run([advance, curves.record] if options.plot else [advance])
+                findings = replay.run([advance, curves.record] if options.plot else [advance])
         finally:
             for warning in replay.warnings:
                 print(f"warning: {warning}", file=sys.stderr)
-    summary = report.summary() | {"warnings": replay.warnings}
+    summary = findings.summary() | {"warnings": replay.warnings}
     print(json.dumps(summary, indent=2) if options.json else _text(summary))
     if options.plot:
         timeline.plot(options.plot, _headline(summary), summary, curves)
-    return int(bool(report.collisions))
+    return int(bool(findings.collisions))
 
 
 def _node(options: Namespace, recorded: Sequence[str]) -> str | None:

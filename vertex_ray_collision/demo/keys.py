@@ -29,7 +29,7 @@ _MOVES = {
 }
 
 
-class Steering:
+class Keyboard:
     """The sliding cube's pose or the hand's velocity, by the keys pressed so far."""
 
     def __init__(self, terminal: int) -> None:
@@ -58,7 +58,7 @@ class Steering:
 
 
 @contextmanager
-def steering() -> Iterator[Steering]:
+def keyboard() -> Iterator[Keyboard]:
     """Reads the terminal itself, since `ros2 launch` passes on no standard input."""
     try:
         terminal = os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK)
@@ -67,7 +67,7 @@ def steering() -> Iterator[Steering]:
     before = termios.tcgetattr(terminal)
     try:
         tty.setcbreak(terminal)
-        yield Steering(terminal)
+        yield Keyboard(terminal)
     finally:
         termios.tcsetattr(terminal, termios.TCSANOW, before)
         os.close(terminal)

@@ -66,10 +66,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
             run(scene, min(duration, scenes.PERIOD))
             return 0
         with contextlib.ExitStack() as stack:
-            steering = stack.enter_context(keys.steering()) if options.keys else None
-            if steering:
+            keyboard = stack.enter_context(keys.keyboard()) if options.keys else None
+            if keyboard:
                 print(keys.GUARD_HELP if name == "guard" else keys.HELP, flush=True)
-            _run(scene, steering, duration, not options.no_node, ros_arguments)
+            _run(scene, keyboard, duration, not options.no_node, ros_arguments)
     except (VertexRayError, ImportError) as error:
         return node_main.give_up("collision_demo", error)
     return 0
@@ -77,7 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(
     scene: DemoScene,
-    steering: keys.Steering | None,
+    keyboard: keys.Keyboard | None,
     duration: float,
     start_node: bool,
     ros_arguments: list[str],
@@ -93,9 +93,9 @@ def _run(
             node = stack.enter_context(_node_process(scene.parameters, ros_arguments))
         driver: Driver | GuardDriver
         if "guard.joints" in scene.parameters:
-            driver = GuardDriver(steering.hand_velocity if steering else None)
+            driver = GuardDriver(keyboard.hand_velocity if keyboard else None)
         else:
-            driver = Driver(steering.frames if steering else scene.frames)
+            driver = Driver(keyboard.frames if keyboard else scene.frames)
         executor = SingleThreadedExecutor()
         stack.callback(driver.destroy_node)
         stack.callback(executor.shutdown)

@@ -51,12 +51,12 @@ class MeshFile:
         return self.resource
 
 
-Source = Primitive | MeshFile
+GeometrySource = Primitive | MeshFile
 
 _built: weakref.WeakValueDictionary[Primitive, Mesh] = weakref.WeakValueDictionary()
 
 
-def load(source: Source, read: formats.Reader = formats.read) -> Mesh:
+def load(source: GeometrySource, read: formats.Reader = formats.read) -> Mesh:
     """Returns the mesh that `source` describes. Equal sources share one."""
     if isinstance(source, MeshFile):
         return load_file(source.path, np.array(source.scale), source.solid, source.y_up, read)
@@ -71,14 +71,14 @@ def load(source: Source, read: formats.Reader = formats.read) -> Mesh:
     return mesh
 
 
-def load_geometry(source: Source) -> Geometry:
+def load_geometry(source: GeometrySource) -> Geometry:
     """Returns what `load` does, or a cloud for a file that holds only points."""
     if isinstance(source, MeshFile) and clouds.holds_cloud(source.path):
         return load_cloud_file(source.path, np.array(source.scale))
     return load(source)
 
 
-def doubts(source: Source, mesh: Geometry) -> list[str]:
+def doubts(source: GeometrySource, mesh: Geometry) -> list[str]:
     """Returns warnings about a loaded source, such as a size that suggests millimetres."""
     if not isinstance(source, MeshFile):
         return []

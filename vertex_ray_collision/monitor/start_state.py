@@ -19,7 +19,7 @@ _SPAN = SECOND // 20  # over which TF gives a velocity
 _AGREEMENT = 0.5  # radians or metres; joint_states that are further from TF are not this robot's
 
 
-class Measured(NamedTuple):
+class JointReading(NamedTuple):
     """One joint on joint_states. Its velocity is NaN if the message has none."""
 
     stamp: int
@@ -47,7 +47,7 @@ class RecentMotion:
     before: Mapping[str, Floats]
     after: Mapping[str, Floats]
     fresh_after: int
-    measured: Mapping[str, Measured] = field(default_factory=dict)
+    measured: Mapping[str, JointReading] = field(default_factory=dict)
 
     @staticmethod
     def of(context: Context) -> RecentMotion:
@@ -86,7 +86,7 @@ class RecentMotion:
                 candidates.append([q[i]])
         return Start(velocities, candidates)
 
-    def _is_usable(self, state: Measured, by_tf: float, period: float) -> bool:
+    def _is_usable(self, state: JointReading, by_tf: float, period: float) -> bool:
         if state.stamp < self.fresh_after or not math.isfinite(state.position):
             return False
         return abs(math.remainder(state.position - by_tf, period)) <= _AGREEMENT

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ..errors import VertexRayError, listed
 from ..monitor.verdict import UNKNOWN, Verdict
+from .findings import Findings
 from .player import Player
-from .report import Report
 
 
 class Audit:
@@ -42,7 +42,7 @@ class Audit:
             if verdict.state != UNKNOWN and snapshot.pair_count:
                 self._was_checked, self._checked_obstacles = True, has_obstacles
 
-    def warnings(self, report: Report) -> Iterator[str]:
+    def warnings(self, findings: Findings) -> Iterator[str]:
         """Yield a line for each sign that the node checked more than the replay did."""
         context, buffer = self._context, self._context.buffer
         if self._was_checked and not self.had_obstacles:
@@ -58,36 +58,36 @@ class Audit:
         for parameter, names in self._unmatched.items():
             if names:
                 yield f"{parameter}: no body matched {listed(sorted(names))}; check the spelling"
-        lasting = (str(episode.about) for episode in report.episodes if episode.end is None)
+        lasting = (str(episode.about) for episode in findings.episodes if episode.end is None)
         if context.settings.planning_scene == "follow" and "full scene" in " ".join(lasting):
             yield "the bag lacks a full planning scene; start recording before move_group"
         if buffer.dropped:
             yield f"{buffer.dropped} transforms were dropped; the last: {buffer.last_drop}"
-        if (report.collisions or self._what_if) and (missed := self._missed(report)):
+        if (findings.collisions or self._what_if) and (missed := self._missed(findings)):
             yield missed
 
-    def require_meaning(self, report: Report) -> None:
-        """Raise VertexRayError if the lack of a collision in this report shows nothing."""
+    def require_meaning(self, findings: Findings) -> None:
+        """Raise VertexRayError if the lack of a collision in these findings shows nothing."""
         if not self._was_checked:
-            if report.unknown < (report.end - report.start) / 2 or not report.episodes:
+            if findings.unknown < (findings.end - findings.start) / 2 or not findings.episodes:
                 reason = "no pair was in the scene; give the node's obstacles with --params"
             else:
-                reason = report.longest_cause()
+                reason = findings.longest_cause()
             raise VertexRayError(f"nothing in the bag could be checked: {reason}")
         if missing := self._player.missing_file:
             raise VertexRayError(f"the bag names a mesh that is not on this computer: {missing}")
-        ends_unknown = any(episode.end is None for episode in report.episodes)
+        ends_unknown = any(episode.end is None for episode in findings.episodes)
         if self.had_obstacles and not self._checked_obstacles and ends_unknown:
-            raise VertexRayError(f"no obstacle could be checked: {report.longest_cause()}")
-        if not self._what_if and (missed := self._missed(report)):
+            raise VertexRayError(f"no obstacle could be checked: {findings.longest_cause()}")
+        if not self._what_if and (missed := self._missed(findings)):
             raise VertexRayError(
                 f"{missed}; give the node's --params with the values that it had then, and record "
                 "its obstacles from the first. If the difference is meant, pass --what-if"
             )
 
-    def _missed(self, report: Report) -> str:
-        found = {episode.about for episode in report.collisions}
-        missed = [p for p in self._player.witness.pairs if found.isdisjoint([p, p[::-1]])]
+    def _missed(self, findings: Findings) -> str:
+        found = {episode.about for episode in findings.collisions}
+        missed = [p for p in self._player.recorded_node.pairs if found.isdisjoint([p, p[::-1]])]
         pairs = listed(map(" with ".join, missed))
         return pairs and f"the recorded node reported collisions that the replay lacks: {pairs}"
 

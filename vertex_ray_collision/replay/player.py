@@ -14,9 +14,9 @@ from ..wire.cdr import SECOND
 from . import clocks, latched
 from .bag import GAP, Bag, Record
 from .disorder import Disorder
+from .recorded_node import RecordedNode
 from .routes import FOLLOWED_SCENE, OBSTACLES, OWN_SCENE, Router
 from .ticks import ticks
-from .witness import Witness
 
 _DAMAGED = "messages were lost in a damaged or missing part of the bag"
 _AWAITED = "what it latched before the recording began may not have been recorded yet"
@@ -58,7 +58,7 @@ class Player:
         names = [name for name in self.monitor.topics if name != "/clock" or timing.reads_clock]
         self._routes = router.routes(names, settings)
         self._topics = {name: bag.topics[topic] for name, topic in self._routes.items()}
-        self.witness = Witness(bag.topics, router.node, timing.start)
+        self.recorded_node = RecordedNode(bag.topics, router.node, timing.start)
         has_own_robot = settings.robot_description.strip() or settings.has_links
         if not (has_own_robot or router.has_messages("robot_description")):
             raise VertexRayError(
@@ -77,7 +77,7 @@ class Player:
         held = self._records({n: self._routes[n] for n in latched.latched_topics(self._topics)})
         early, awaited = latched.find(held, self._topics, bag.start, self._timing.start)
         first: list[Input] = [*self._publishers(), *early]
-        records = self._records(self._routes, self.witness.topic)
+        records = self._records(self._routes, self.recorded_node.topic)
         disorder, in_gap = Disorder(monitor.context), False
         for time, messages in ticks(records, bag.start, bag.end, monitor.context.settings.rate):
             self._time = time
@@ -105,16 +105,14 @@ class Player:
             self._loader.has_worked = False
             self.monitor.receive(())
 
-    def _records(
-        self, routes: Mapping[str, str], of_witness: str | None = None
-    ) -> Iterator[Record]:
+    def _records(self, routes: Mapping[str, str], of_node: str | None = None) -> Iterator[Record]:
         """Yield the messages of these routes under the node's own names for their topics."""
         names: dict[str, list[str]] = {GAP: [GAP]}
         for name, topic in routes.items():
             names.setdefault(topic, []).append(name)
-        for time, topic, data in self._bag.records({*names, of_witness or GAP}):
-            if topic == of_witness:
-                self.witness.hear(data)
+        for time, topic, data in self._bag.records({*names, of_node or GAP}):
+            if topic == of_node:
+                self.recorded_node.hear(data)
             for name in names.get(topic, ()):
                 yield time, name, data
 

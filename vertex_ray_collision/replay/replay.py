@@ -1,4 +1,4 @@
-"""Runs a replay, and gathers what it finds into a report."""
+"""Runs a replay, and gathers its findings."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -10,8 +10,8 @@ from ..settings.parameters import Settings
 from .audit import Audit
 from .bag import Bag
 from .closest import Closest
+from .findings import Findings
 from .player import Player
-from .report import Report
 from .routes import FOLLOWED_SCENE, OWN_SCENE, Router
 
 _MOST_WARNINGS = 100
@@ -47,7 +47,7 @@ class Replay:
         self._closest = Closest(settings.clearance_limit, self._player.monitor.has_stood)
         self._audit = Audit(self._player, what_if)
 
-    def run(self, observers: Sequence[Callable[[Verdict, int], None]] = ()) -> Report:
+    def run(self, observers: Sequence[Callable[[Verdict, int], None]] = ()) -> Findings:
         """Play the bag, and tell the observers of each tick's verdict and time.
 
         Raises:
@@ -70,7 +70,7 @@ class Replay:
         if self._closest.limit < math.inf:
             self._warn("the scene is so large that only pairs within clearance_limit are listed")
 
-        report = Report(
+        findings = Findings(
             start=bag.start,
             end=bag.end,
             ticks=ticks,
@@ -80,10 +80,10 @@ class Replay:
             episodes=episodes,
             approaches=self._closest.approaches,
         )
-        self._warnings |= dict.fromkeys(self._audit.warnings(report))
-        if not report.collisions:
-            self._audit.require_meaning(report)
-        return report
+        self._warnings |= dict.fromkeys(self._audit.warnings(findings))
+        if not findings.collisions:
+            self._audit.require_meaning(findings)
+        return findings
 
     @property
     def warnings(self) -> list[str]:

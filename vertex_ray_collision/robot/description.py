@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..geometry.sources import Source
+from ..geometry.sources import GeometrySource
 from ..values import Floats
 
 
 class Collision(NamedTuple):
     """One <collision> element."""
 
-    source: Source
+    source: GeometrySource
     link_from_mesh: Floats
     line: int
 

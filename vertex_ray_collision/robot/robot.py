@@ -226,7 +226,7 @@ class Robot:
         return f"<Robot {self.name}: {len(self.elements)} bodies, {len(self.joint_names)} joints>"
 
 
-def _open_shell_warning(source: sources.Source, mesh: Mesh) -> list[str]:
+def _open_shell_warning(source: sources.GeometrySource, mesh: Mesh) -> list[str]:
     """Returns a warning if a link's mesh is a surface that lids would make a solid."""
     if mesh.is_solid or not Mesh(mesh.vertices, mesh.faces, solid=True).is_solid:
         return []

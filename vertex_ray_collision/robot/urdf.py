@@ -8,7 +8,7 @@ from .. import limits
 from ..errors import VertexRayError, about, listed, suggest
 from ..geometry import resources
 from ..geometry.resources import PackagePaths
-from ..geometry.sources import MeshFile, Primitive, Source
+from ..geometry.sources import GeometrySource, MeshFile, Primitive
 from ..geometry.xml_tree import Element, child, children
 from .attributes import fault, numbers, origin, required_child, text
 from .description import Collision, Description, Joint, Mimic
@@ -83,7 +83,7 @@ class _Parser:
                 self._visual_only.append(link)
         return [Collision(self._source(link, part), origin(part), part.line) for part in parts]
 
-    def _source(self, link: str, part: Element) -> Source:
+    def _source(self, link: str, part: Element) -> GeometrySource:
         geometry = required_child(part, "geometry")
         if not (shapes := children(geometry)):
             raise fault(geometry, "needs a <box>, <sphere>, <cylinder>, <capsule> or <mesh>")

@@ -11,7 +11,7 @@ from rclpy.node import Node
 from ..errors import VertexRayError, explain
 from ..monitor import trajectories
 from ..monitor.present import Present
-from ..monitor.start_state import Measured
+from ..monitor.start_state import JointReading
 from ..wire import diagnostics, joints, trajectory
 from ..wire.diagnostics import Entry
 from . import topics
@@ -35,7 +35,7 @@ class TrajectoryServer:
         kind, qos = topics.GUARD[_STATES][:2]
         qos = topics.overridden(node, _STATES, "subscription", qos)
         self._states = Inbox(node, kind, _STATES, qos)  # read only when a request comes
-        self._measured: dict[str, Measured] = {}
+        self._measured: dict[str, JointReading] = {}
 
     def _request(self, message: bytes) -> None:
         self._jobs = [job for job in self._jobs if not job.done()]
@@ -58,7 +58,7 @@ class TrajectoryServer:
                 stamp, names, positions = state
                 speeds = velocities if len(velocities) == len(names) else [math.nan] * len(names)
                 for name, *numbers in zip(names, positions, speeds, strict=False):
-                    self._measured[name] = Measured(stamp, *numbers)
+                    self._measured[name] = JointReading(stamp, *numbers)
         oldest = present.motion.fresh_after
         self._measured = {name: m for name, m in self._measured.items() if m.stamp >= oldest}
         return replace(present, motion=replace(present.motion, measured=dict(self._measured)))

@@ -15,7 +15,7 @@ from .body_table import BodyTable
 from .neighbours import RigidGroups
 from .options import Options
 from .pair_rules import PadRule, RuleBook, Ruling
-from .touching import Pair, touching_pairs
+from .touching import IndexPair, touching_pairs
 
 Table: TypeAlias = NDArray[np.uint8]
 
@@ -64,7 +64,7 @@ def _essence(body: Body) -> object:
     return body if body.role is Role.LINK else (body.name, body.holder, body.touch_links)
 
 
-def _by_structure(bodies: Sequence[Body], robot: Robot | None) -> tuple[Table, set[Pair]]:
+def _by_structure(bodies: Sequence[Body], robot: Robot | None) -> tuple[Table, set[IndexPair]]:
     """Returns the rulings, at [i, j] for i < j, and the pairs across a joint that stay checked."""
     groups, numbers = RigidGroups(bodies, robot), dict[str, int]()
     group_of = [numbers.setdefault(groups.group(body.holder), len(numbers)) for body in bodies]

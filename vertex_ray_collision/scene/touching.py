@@ -12,7 +12,7 @@ from .body import Body, put_body
 from .options import Options
 from .pair_rules import RuleBook, Ruling
 
-Pair = tuple[int, int]
+IndexPair = tuple[int, int]
 
 _STEPS = 47  # over a joint's range; a prime, so that no symmetry of a part hides between them
 _FAR = 1e3  # metres that stand for the range of a slide without limits
@@ -20,11 +20,11 @@ _FAR = 1e3  # metres that stand for the range of a slide without limits
 
 def touching_pairs(
     bodies: Mapping[int, Body],
-    pairs: Collection[Pair],
+    pairs: Collection[IndexPair],
     robot: Robot,
     options: Options,
     book: RuleBook,
-) -> dict[Pair, Ruling]:
+) -> dict[IndexPair, Ruling]:
     """Returns those pairs that touch at rest, or stay within their padding wherever the joint is.
 
     `bodies` holds the pairs' bodies by index, in order, and each pair has its lower index first.
@@ -76,9 +76,9 @@ class _Trial:
             matches = book.matches(body.name) if book else []
             put_body(self._kernel, index, index, body, robot, matches, None)
         self._rows = {index: row for row, index in enumerate(bodies)}
-        self._tried: tuple[set[Pair], _native.World] | None = None
+        self._tried: tuple[set[IndexPair], _native.World] | None = None
 
-    def colliding(self, pairs: Collection[Pair], q: Floats) -> set[Pair]:
+    def colliding(self, pairs: Collection[IndexPair], q: Floats) -> set[IndexPair]:
         """Returns those of the pairs that collide at `q`."""
         if self._tried is None or self._tried[0] != pairs:
             table = np.full((len(self._rows),) * 2, Ruling.IGNORED, np.uint8)

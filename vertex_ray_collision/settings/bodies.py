@@ -9,7 +9,7 @@ import numpy as np
 from .. import limits, values
 from ..errors import VertexRayError, about, listed, suggest
 from ..geometry import poses, resources
-from ..geometry.sources import MeshFile, Primitive, Source
+from ..geometry.sources import GeometrySource, MeshFile, Primitive
 from ..values import Floats
 
 KEYS = {
@@ -57,7 +57,7 @@ class BodySettings:
         """The common start of its parameters' names."""
         return f"{'links' if self.is_link else 'obstacles'}.{self.name}"
 
-    def source(self, package_paths: tuple[str, ...]) -> Source | None:
+    def source(self, package_paths: tuple[str, ...]) -> GeometrySource | None:
         """Its geometry, with the mesh file found."""
         if not isinstance(self.shape, str):
             return self.shape

@@ -35,7 +35,7 @@ def with_journal_applied(path: Path, scratch: Path) -> Path:
 
 
 def scan(path: Path) -> Iterator[Scanned]:
-    """Yield the rows of the tables `topics` and `messages`, which their columns tell apart."""
+    """Yield the rows of the tables `topics` and `messages`, recognised by their columns."""
     last = 0  # messages are numbered from 1, so a number that is skipped shows a loss
     for number, row in _rows(path):
         match row:

@@ -30,7 +30,7 @@ _TYPES = "CUBE, SPHERE, CYLINDER, MESH_RESOURCE, TRIANGLE_LIST, POINTS, SPHERE_L
 _MOST_EXACT_CUBES = 2000  # in a longer list, each cube is checked as the ball around it
 
 
-class Geometry(NamedTuple):
+class Recipe(NamedTuple):
     """How to build a marker's geometry.
 
     Attributes:
@@ -43,7 +43,7 @@ class Geometry(NamedTuple):
     cost: int | None
 
 
-def geometry_of(marker: Marker, settings: Settings) -> Geometry:
+def recipe_of(marker: Marker, settings: Settings) -> Recipe:
     """Check a marker that is to be added, without touching any file.
 
     Raises:
@@ -51,7 +51,7 @@ def geometry_of(marker: Marker, settings: Settings) -> Geometry:
     """
     _check_placement(marker)
     if marker.kind in _LISTS:
-        return _list_geometry(marker)
+        return _list_recipe(marker)
     x, y, z = scale = marker.scale
     is_primitive = marker.kind in _PRIMITIVE_COSTS
     if not is_primitive and marker.kind not in (Kind.MESH_RESOURCE, Kind.TRIANGLE_LIST):
@@ -63,20 +63,20 @@ def geometry_of(marker: Marker, settings: Settings) -> Geometry:
         if len(points) == 0 or len(points) % 3:
             raise VertexRayError(f"it has {len(points)} points; give three a triangle")
         key = hashlib.sha1(points.data).digest(), scale
-        return Geometry(key, partial(_from_triangles, points, scale), 60 + len(points) // 3)
+        return Recipe(key, partial(_from_triangles, points, scale), 60 + len(points) // 3)
     if marker.kind == Kind.MESH_RESOURCE:
         build = partial(_from_file, marker.mesh_resource, scale, settings)
-        return Geometry((marker.mesh_resource, scale), build, None)
+        return Recipe((marker.mesh_resource, scale), build, None)
     if marker.kind == Kind.CUBE:
         shape = Primitive("box", scale)
     elif marker.kind == Kind.SPHERE:
         shape = Primitive("sphere", (x / 2,), (1.0, y / x, z / x))
     else:
         shape = Primitive("cylinder", (x / 2, z), (1.0, y / x, 1.0))
-    return Geometry(shape, partial(_load, shape), _PRIMITIVE_COSTS[Kind(marker.kind)])
+    return Recipe(shape, partial(_load, shape), _PRIMITIVE_COSTS[Kind(marker.kind)])
 
 
-def _list_geometry(marker: Marker) -> Geometry:
+def _list_recipe(marker: Marker) -> Recipe:
     """A POINTS marker uses only x and y of its scale, and may have points of no size."""
     points, is_points = marker.points, marker.kind == Kind.POINTS
     sizes = marker.scale[:2] if is_points else marker.scale
@@ -86,9 +86,9 @@ def _list_geometry(marker: Marker) -> Geometry:
         raise VertexRayError("a point holds NaN or infinity")
     key = marker.kind, hashlib.sha1(points.tobytes()).digest(), sizes
     if marker.kind == Kind.CUBE_LIST and 0 < len(points) <= _MOST_EXACT_CUBES:
-        return Geometry(key, partial(_from_cubes, points, sizes), 60 * len(points))
+        return Recipe(key, partial(_from_cubes, points, sizes), 60 * len(points))
     diameter = math.hypot(*sizes) if marker.kind == Kind.CUBE_LIST else max(sizes)
-    return Geometry(key, partial(_from_balls, points, diameter / 2), 20 + len(points) // 8)
+    return Recipe(key, partial(_from_balls, points, diameter / 2), 20 + len(points) // 8)
 
 
 def _from_balls(centers: Floats, radius: float) -> Built:
@@ -120,7 +120,7 @@ def _from_file(resource: str, scale: tuple[float, ...], settings: Settings) -> B
     return _load(MeshFile(resource, path, scale, y_up=settings.turns_gltf))
 
 
-def _load(source: sources.Source) -> Built:
+def _load(source: sources.GeometrySource) -> Built:
     mesh = sources.load(source, isolated.read)
     return Element(mesh, IDENTITY, str(source)), sources.doubts(source, mesh)
 

@@ -13,7 +13,7 @@ from ....wire.markers import Marker
 from ...framed_scene import FramedBody
 from ...source import Context
 from ...verdict import Cause
-from .geometry import Built, Geometry, geometry_of
+from .geometry import Built, Recipe, recipe_of
 from .pins import Pins
 
 CARRIED = "carried"  # the namespace of the objects that a link holds
@@ -27,7 +27,7 @@ class _Version(NamedTuple):
 
     marker: Marker
     frame_from_body: Floats
-    geometry: Geometry
+    recipe: Recipe
     since: int
 
 
@@ -75,8 +75,8 @@ class Obstacles:
         self._set_lifetime(name, marker.lifetime)
         was_in_error = self._errors.pop(name, None) is not None
         try:
-            geometry = geometry_of(marker, self._context.settings)
-            version = _Version(marker, frame_from_body, geometry, self._context.time.steady)
+            recipe = recipe_of(marker, self._context.settings)
+            version = _Version(marker, frame_from_body, recipe, self._context.time.steady)
             self._change(name, obstacle, version, was_in_error)
         except VertexRayError as error:
             self._errors[name] = str(error)
@@ -116,7 +116,7 @@ class Obstacles:
         return causes
 
     def _change(self, name: str, obstacle: Obstacle, version: _Version, urgent: bool) -> None:
-        key, build, cost = version.geometry
+        key, build, cost = version.recipe
         if key == obstacle.key and obstacle.element:
             self._put(name, version, obstacle.element)
             if cost is not None:  # else the file may have been rewritten, so it is looked at again
@@ -132,10 +132,10 @@ class Obstacles:
             self._take(name, obstacle, version, self._just_built[key])
             return
         urgent |= obstacle.element is None or (cost is None and key != obstacle.key)
-        if obstacle.loading and obstacle.loading[0].geometry.key == key:
+        if obstacle.loading and obstacle.loading[0].recipe.key == key:
             loading, load = obstacle.loading
             obstacle.loading, obstacle.waiting = (version._replace(since=loading.since), load), None
-        elif obstacle.loading and None not in (cost, obstacle.loading[0].geometry.cost):
+        elif obstacle.loading and None not in (cost, obstacle.loading[0].recipe.cost):
             obstacle.waiting = version._replace(since=(obstacle.waiting or version).since)
         else:
             urgent |= obstacle.loading is not None
@@ -144,7 +144,7 @@ class Obstacles:
         obstacle.urgent |= urgent
 
     def _start_loading(self, name: str, obstacle: Obstacle, version: _Version) -> None:
-        obstacle.loading = version, self._context.loader.submit(version.geometry.build)
+        obstacle.loading = version, self._context.loader.submit(version.recipe.build)
         self._loading[name] = obstacle
 
     def _stop_loading(self, name: str, obstacle: Obstacle) -> None:
@@ -172,7 +172,7 @@ class Obstacles:
             obstacle.element = element
             for text in warnings:
                 self._context.warn(text)
-        obstacle.key = version.geometry.key
+        obstacle.key = version.recipe.key
         self._put(name, version, obstacle.element)
 
     def _put(self, name: str, version: _Version, element: Element) -> None:

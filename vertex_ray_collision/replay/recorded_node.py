@@ -12,7 +12,7 @@ from .bag import Topic
 _TYPE = "diagnostic_msgs/msg/DiagnosticArray"
 
 
-class Witness:
+class RecordedNode:
     """Shows when a replay lacks something that the node had, such as an obstacle.
 
     Args:

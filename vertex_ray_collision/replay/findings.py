@@ -11,7 +11,7 @@ from .closest import Approach, Pair
 
 
 @dataclass(frozen=True)
-class Report:
+class Findings:
     """Times are the recorder's, in nanoseconds.
 
     Attributes:
