@@ -46,12 +46,17 @@ def choice(value: object, name: str, choices: Collection[str]) -> str:
     return value
 
 
+def as_array(value: object) -> NDArray[Any]:
+    """`value` as an array. What is ragged becomes one object, which no check on numbers passes."""
+    try:
+        return np.asarray(value)
+    except (TypeError, ValueError):
+        return np.asarray(None)
+
+
 def floats(value: object, name: str, shape: tuple[int, ...]) -> Floats:
     """A finite, C-contiguous copy of `value`. In `shape`, -1 stands for any length."""
-    try:
-        given = np.asarray(value)
-    except (TypeError, ValueError):
-        given = np.asarray(None)
+    given = as_array(value)
     if given.dtype.kind not in "fiu":
         raise VertexRayError(f"{name} must hold only numbers; got {reprlib.repr(value)}")
     if given.ndim != len(shape) or any(

@@ -60,7 +60,7 @@ class Session:
         self.q, self.velocity = np.zeros((2, len(kinematics.names)))
         self.q[self.guarded] = measured
         self.strays = ""
-        self._is_endless = (kinematics.turns & np.isinf(kinematics.limits[:, 1]))[self.guarded]
+        self._is_continuous = kinematics.is_continuous[self.guarded]
         self._trail = Trail(measured, np.zeros(len(measured)))
         self._drift = np.zeros(len(measured))
         self._measured = measured
@@ -79,9 +79,9 @@ class Session:
 
     def observe(self, measured: Floats) -> None:
         """Takes new values of the guarded joints."""
-        if self._is_endless.any():  # some drivers wrap them
+        if self._is_continuous.any():  # some drivers wrap them
             turns = np.round((self._trail.head - measured) / math.tau)
-            measured = measured + math.tau * turns * self._is_endless
+            measured = measured + math.tau * turns * self._is_continuous
         if self._options.output == POSITION:
             self._judge(self._trail.offset(measured, np.ones(len(measured), np.bool_)))
         else:

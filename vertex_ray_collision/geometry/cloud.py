@@ -15,7 +15,7 @@ from .. import limits, values
 from ..errors import VertexRayError, VertexRayWarning, about
 from ..kernel import _native
 from ..values import Floats
-from . import resources
+from . import resources, units
 from .formats import clouds
 from .mesh import Mesh
 from .resources import PackagePaths
@@ -144,26 +144,19 @@ def checked_geometry(geometry: object) -> Geometry:
 def load_cloud_file(path: Path, scale: Floats, radius: float = 0.0) -> Cloud:
     """Return the cloud in a file."""
     with about(str(path)):
-        if not (np.abs(scale) > 1e-12).all() or np.abs(scale).max() > limits.COORDINATE:
-            raise VertexRayError(f"scale must be neither zero nor huge; got {scale.tolist()}")
+        units.check_scale(scale)
         with np.errstate(all="ignore"):
             return Cloud(clouds.read(path) * scale, radius)
 
 
 def cloud_unit_warning(cloud: Cloud, name: str) -> str | None:
     """Return what to tell the user if a loaded cloud looks like it is in millimetres."""
-    if cloud.size.max() < _MILLIMETRE_SIZE:
-        return None
-    size = " x ".join(f"{side:.3g}" for side in cloud.size)
-    return f"{name} measures {size} m; if it is in millimetres, set its scale to 0.001"
+    return units.millimetre_warning(name, cloud.size, _MILLIMETRE_SIZE)
 
 
 def checked_points(points: ArrayLike) -> Points:
     """Return `points` as floats, (n, 3) or (height, width, 3), without a copy where possible."""
-    try:
-        given = np.asarray(points)
-    except (TypeError, ValueError):
-        given = np.asarray(None)
+    given = values.as_array(points)
     if given.dtype.kind not in "fiu":
         raise VertexRayError(f"points must hold only numbers; got {reprlib.repr(points)}")
     if given.shape == (0,):

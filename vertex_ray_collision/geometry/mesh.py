@@ -15,7 +15,7 @@ from .. import limits, values
 from ..errors import VertexRayError, VertexRayWarning, about, required_module
 from ..kernel import _native
 from ..values import Floats, Ints
-from . import formats, primitives, resources
+from . import formats, primitives, resources, units
 from .resources import PackagePaths
 
 _MILLIMETRE_SIZE = 20.0  # a loaded mesh this many metres across is probably not in metres
@@ -152,14 +152,11 @@ class Mesh:
 
     def __repr__(self) -> str:
         kind = "solid" if self.is_solid else "surface"
-        return f"<Mesh: {len(self._faces)} triangles, {kind}, {format_size(self)}>"
+        return f"<Mesh: {len(self._faces)} triangles, {kind}, {units.format_size(self.size)}>"
 
 
 def _checked_faces(faces: ArrayLike, vertex_count: int) -> Ints:
-    try:
-        given = np.asarray(faces)
-    except (TypeError, ValueError):
-        given = np.asarray(None)
+    given = values.as_array(faces)
     if given.size == 0:
         raise VertexRayError("a mesh needs at least one triangle; it has none")
     if given.ndim != 2 or given.shape[1] != 3 or given.dtype.kind not in "iu":
@@ -173,16 +170,9 @@ def _checked_faces(faces: ArrayLike, vertex_count: int) -> Ints:
     return np.ascontiguousarray(given, dtype=np.uint32)
 
 
-def format_size(mesh: Mesh) -> str:
-    """Returns the extents as text for messages."""
-    return " x ".join(f"{side:.3g}" for side in mesh.size) + " m"
-
-
 def unit_warning(mesh: Mesh, name: str) -> str | None:
     """Returns a warning if a loaded mesh looks like it is in millimetres."""
-    if mesh.size.max() < _MILLIMETRE_SIZE:
-        return None
-    return f"{name} measures {format_size(mesh)}; if it is in millimetres, set its scale to 0.001"
+    return units.millimetre_warning(name, mesh.size, _MILLIMETRE_SIZE)
 
 
 _loaded: weakref.WeakValueDictionary[tuple[Any, ...], Mesh] = weakref.WeakValueDictionary()
@@ -193,8 +183,7 @@ def load_file(
 ) -> Mesh:
     """Returns the mesh in a file. A file is not read again while it is in use and unchanged."""
     with about(str(path)):
-        if not (np.abs(scale) > 1e-12).all() or np.abs(scale).max() > limits.COORDINATE:
-            raise VertexRayError(f"scale must be neither zero nor huge; got {scale.tolist()}")
+        units.check_scale(scale)
         solid = None if solid is None else values.flag(solid, "solid")
         file = (formats.fingerprint(path), values.flag(y_up, "y_up"))
         key = (file, tuple(scale.tolist()), solid)

@@ -9,7 +9,7 @@ import numpy as np
 from .. import values
 from ..errors import VertexRayError, listed
 from ..scene.snapshot import MOTION_MARGIN, Snapshot
-from ..scene.trajectory import Spline, TrajectoryCheck, check_spline, continuous_joints
+from ..scene.trajectory import Spline, TrajectoryCheck, check_spline
 from ..values import Floats
 from ..wire import trajectory
 from ..wire.diagnostics import Entry
@@ -106,7 +106,7 @@ def _check_from_present(snapshot: Snapshot, spline: Spline, present: Present) ->
     assert present.motion is not None  # the caller asks for it
     velocities, candidates = present.motion.start(kinematics, q, spline.derivatives[0, 0])
     starts = (
-        spline.starting_at(np.array(start), velocities, continuous_joints(kinematics))
+        spline.starting_at(np.array(start), velocities, kinematics.is_continuous)
         for start in itertools.product(*candidates)
     )
     result = _check(snapshot, next(starts), present.clearance_limit)

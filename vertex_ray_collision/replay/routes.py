@@ -3,13 +3,15 @@
 from collections.abc import Callable, Collection, Mapping
 
 from ..errors import VertexRayError, listed, suggest
+from ..monitor.sources.markers.source import TOPIC as OBSTACLES
+from ..monitor.sources.planning_scene.follow import TOPIC as FOLLOWED_SCENE
+from ..monitor.sources.planning_scene.own import OwnScene
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
 from ..settings.sensors import CAMERA_INFO, CLEAR_TOPIC, topic_types
 from .bag import Topic
 
-OBSTACLES, FOLLOWED_SCENE = "~/obstacles", "monitored_planning_scene"
-OWN_SCENE = ("planning_scene", "collision_object", "attached_collision_object")
+OWN_SCENE = OwnScene.topics
 _TYPES = {
     "/clock": "rosgraph_msgs/msg/Clock",
     "/tf": "tf2_msgs/msg/TFMessage",

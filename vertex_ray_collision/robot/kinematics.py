@@ -88,6 +88,7 @@ class Kinematics:
         self.limits: Floats = np.array(spans).reshape(-1, 2)
         self.turns = np.array([freedom.type == _REVOLUTE for _, freedom in own], dtype=bool)
         self._mimics = self._resolve_mimics()
+        self.is_continuous = self.turns & np.isinf(self.limits).all(axis=1)
         self.velocity_limits = self._velocity_limits()
 
         self.mounts = {description.root: Mount(-1, poses.IDENTITY)}

@@ -22,7 +22,7 @@ from ..wire import diagnostics, joints
 from ..wire.cdr import SECOND
 from ..wire.diagnostics import Entry, Level
 from . import clocks, topics
-from .inbox import Inbox
+from .inbox import guard_inbox
 from .outputs.markers import MarkerTopic
 from .threads import Threads
 
@@ -49,7 +49,8 @@ class GuardTopics:
             guard_for(context.scene.builder.snapshot(), options)
         self._threads, self._context, self._options, self._warn = threads, context, options, warn
         self._name, self._loop = node.get_fully_qualified_name(), GuardLoop(options)
-        self._commands, self._states = _inbox(node, "~/guard/command"), _inbox(node, "joint_states")
+        self._commands = guard_inbox(node, "~/guard/command")
+        self._states = guard_inbox(node, "joint_states")
         self._output = topics.publisher(node, "~/guard/safe_command")
         self._status = topics.publisher(node, "~/guard/status")
         self._markers = MarkerTopic(node, "~/guard/markers")
@@ -132,11 +133,6 @@ class GuardTopics:
             self._markers.show(drawn, 1 / self._context.settings.marker_rate)
         except Exception as error:
             self._warn(f"could not draw the guard: {explain(error)}")
-
-
-def _inbox(node: Node, topic: str) -> Inbox:
-    kind, qos = topics.GUARD[topic][:2]
-    return Inbox(node, kind, topic, topics.overridden(node, topic, "subscription", qos))
 
 
 def _entries(cycle: Cycle) -> list[Entry]:

@@ -7,7 +7,7 @@ from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
-from .topics import raw_subscription
+from .topics import GUARD, overridden, raw_subscription
 
 _MOST_STREAMS = 10_000
 
@@ -85,3 +85,9 @@ class Inbox:
     def close(self) -> None:
         """End the subscription."""
         self._node.destroy_subscription(self._subscription)
+
+
+def guard_inbox(node: Node, topic: str) -> Inbox:
+    """Return an inbox for a topic in `GUARD`, with the QoS that the parameters give it."""
+    kind, qos = GUARD[topic][:2]
+    return Inbox(node, kind, topic, overridden(node, topic, "subscription", qos))

@@ -1,17 +1,6 @@
 """All the node's threads. They start and stop here, and nowhere else.
 
-| Thread    | Owns                              | Does                                             |
-|-----------|-----------------------------------|--------------------------------------------------|
-| ticker    | the monitor and the subscriptions | takes the inputs, checks, publishes the boolean  |
-| guard     | the guard and its topics          | turns commands into safe ones, at its own rate   |
-| loader    | nothing                           | reads meshes and robots for the sources          |
-| bodies    | the per-body publishers           | makes them and publishes their booleans          |
-| status    | the status and clearance topics   | publishes them, waiting a while for distances    |
-| distances | nothing                           | measures one verdict at a time                   |
-| events    | ~/events                          | publishes each start and end of an episode       |
-| display   | what has been drawn               | publishes markers and hit points                 |
-| requests  | nothing                           | answers trajectories                             |
-| log       | the logger                        | writes lines, whenever that cannot block         |
+docs/development.md lists what each owns and does.
 
 rclpy's executor is the caller's thread. To change parameters or take the scene for a request, it
 borrows the monitor by holding `lock`. All else that passes between threads is immutable.

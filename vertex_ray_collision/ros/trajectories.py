@@ -15,7 +15,7 @@ from ..monitor.start_state import JointReading
 from ..wire import diagnostics, joints, trajectory
 from ..wire.diagnostics import Entry
 from . import topics
-from .inbox import Inbox
+from .inbox import guard_inbox
 
 _TOPIC, _STATES = "~/check_trajectory", "joint_states"
 MOST_WAITING = 200  # requests, with the one being answered
@@ -32,9 +32,7 @@ class TrajectoryServer:
         kind, qos = topics.INPUTS[_TOPIC][:2]
         qos = topics.overridden(node, _TOPIC, "subscription", qos)
         topics.raw_subscription(node, kind, _TOPIC, self._request, qos)
-        kind, qos = topics.GUARD[_STATES][:2]
-        qos = topics.overridden(node, _STATES, "subscription", qos)
-        self._states = Inbox(node, kind, _STATES, qos)  # read only when a request comes
+        self._states = guard_inbox(node, _STATES)  # read only when a request comes
         self._measured: dict[str, JointReading] = {}
 
     def _request(self, message: bytes) -> None:

@@ -19,7 +19,7 @@ from .options import Options
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
 from .state import SceneState
-from .trajectory import Spline, TrajectoryCheck, check_spline, continuous_joints
+from .trajectory import Spline, TrajectoryCheck, check_spline
 
 
 class Scene(SceneState):
@@ -259,5 +259,5 @@ class Scene(SceneState):
         spline = Spline.through(times, rows, velocities, accelerations)
         if spline.times[0] > 0:
             velocity = np.zeros(len(start)) if start_velocity is None else start_velocity
-            spline = spline.starting_at(start, velocity, continuous_joints(self._robot.kinematics))
+            spline = spline.starting_at(start, velocity, self._robot.kinematics.is_continuous)
         return check_spline(self._current(), spline, margin, escape, limit, timeout)

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from .. import values
 from ..errors import VertexRayError
-from ..robot.kinematics import Kinematics
 from ..values import Bools, Floats, Ints
 from .snapshot import Snapshot
 
@@ -124,11 +123,6 @@ class Spline:
             quintic = np.stack([p0, *inner, p1], axis=1)
             points = np.where(orders > 1, quintic, _raised(_raised(points)))
         return points
-
-
-def continuous_joints(kinematics: Kinematics) -> Bools:
-    """Returns which joints turn without a limit, (joints,)."""
-    return np.asarray(kinematics.turns & np.isinf(kinematics.limits).all(axis=1))
 
 
 def check_spline(

@@ -3,24 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ....tf.buffer import Buffer
 from ....tf.lookup import Lookup
+from ....tf.world_frames import up_to_world
 from ....values import Floats
 from ...framed_scene import FramedBody
 from ...source import Context
-
-# The frames that stand still in the world by REP 105, with any prefix. So does a tree's root.
-_WORLD_FRAMES = ("odom", "map", "earth", "world")
-
-
-def up_to_world(buffer: Buffer, frame: str) -> list[str]:
-    """Return a frame and those above it, up to the first that stands still in the world."""
-    chain = []
-    for above in buffer.ancestry(frame):
-        chain.append(above)
-        if above.rpartition("/")[2] in _WORLD_FRAMES:
-            break
-    return chain
 
 
 class _Sighting(NamedTuple):

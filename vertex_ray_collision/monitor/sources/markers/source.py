@@ -16,7 +16,7 @@ from ...verdict import Cause
 from .disputes import Disputes
 from .obstacles import Obstacles
 
-_TOPIC = "~/obstacles"
+TOPIC = "~/obstacles"
 _MOST_WAITING = 1000  # messages
 _MARKERS_PER_DELIVERY = 400  # after these, some 20 ms of work, no further message is begun
 
@@ -24,7 +24,7 @@ _MARKERS_PER_DELIVERY = 400  # after these, some 20 ms of work, no further messa
 class MarkerSource(Source):
     """Markers are changes, so one that was lost leaves the scene in doubt until DELETEALL."""
 
-    topics = (_TOPIC,)
+    topics = (TOPIC,)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -33,7 +33,7 @@ class MarkerSource(Source):
         self._loss = ""
         self._had_publishers = False
         self._deaf_until = -1  # the steady time until which a new publisher may be an old one
-        self._disputes = Disputes(context, _TOPIC)
+        self._disputes = Disputes(context, TOPIC)
         self._cut_short: dict[str, set[str]] = {}  # the names in their last messages, by publisher
         self._next_is_cut_short = False
 
@@ -67,7 +67,7 @@ class MarkerSource(Source):
             try:
                 count += 1 + self._apply(markers.decode(item.data), item.publisher)
             except Exception as error:  # whatever it was, an obstacle may have been lost with it
-                self._loss = f"a message on {_TOPIC} could not be read ({explain(error)})"
+                self._loss = f"a message on {TOPIC} could not be read ({explain(error)})"
         self._obstacles.update(expire=not self._waiting)
 
     def tidy(self) -> None:
@@ -85,7 +85,7 @@ class MarkerSource(Source):
         return causes
 
     def _mismatch(self) -> str:
-        unheard = (p for p in self.context.publishers.get(_TOPIC, ()) if p.mismatch)
+        unheard = (p for p in self.context.publishers.get(TOPIC, ()) if p.mismatch)
         return next((f"the publisher {p.node} {p.mismatch}" for p in unheard), "")
 
     def _notice_stall(self) -> None:
@@ -95,12 +95,12 @@ class MarkerSource(Source):
             self._deaf_until = time.steady + REDISCOVERY
         if time.steady <= self._deaf_until and self._had_publishers:
             self._deaf_until = -1
-            self.lose(_TOPIC, "", "the node stood still for so long that it may have missed some")
+            self.lose(TOPIC, "", "the node stood still for so long that it may have missed some")
 
     def _enqueue(self, item: Message | Loss) -> None:
         if len(self._waiting) == _MOST_WAITING:
             self._waiting.popleft()  # the oldest, so that any DELETEALL to come makes up for it
-            self._loss = f"messages on {_TOPIC} came too fast, and some were dropped"
+            self._loss = f"messages on {TOPIC} came too fast, and some were dropped"
         self._waiting.append(item)
 
     def _apply(self, received: list[Marker], publisher: str) -> int:

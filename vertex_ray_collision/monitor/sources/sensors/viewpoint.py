@@ -7,10 +7,10 @@ from ....scene.snapshot import Snapshot
 from ....settings.sensors import SensorSettings
 from ....tf.lookup import Lookup
 from ....tf.paths import Gap
+from ....tf.world_frames import up_to_world
 from ....values import Floats
 from ....wire.sensors import Header
 from ...source import Context
-from ..markers.pins import up_to_world
 
 # The usual names of a robot's base and of the world. No sensor's own frame is called so.
 _SHARED_FRAMES = ("base", "base_link", "base_footprint", "world", "map", "odom")
