@@ -48,9 +48,8 @@ def sample_points(shape: trimesh.Trimesh, count: int, random: np.random.Generato
     heights = shape.scale * 10 ** random.uniform(-3, -1, len(faces))
     heights *= random.choice([-1, 1], len(faces))
     near = on_surface + shape.face_normals[faces] * heights[:, None]
-    near += (
-        random.normal(size=near.shape) * heights[:, None] / 4
-    )  # out of the plane of any side wall
+    # Out of the plane of any side wall.
+    near += random.normal(size=near.shape) * heights[:, None] / 4
     return np.vstack([near, random.uniform(*shape.bounds, (count - len(near), 3))])
 
 

@@ -184,9 +184,8 @@ def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
             rival_listed = not rival_listed
             yield _graph(time, topic, *["own", "rival"][: 1 + rival_listed], mismatch="is unheard")
         if rival_listed or ("dropped" in faults and not lost and chance.random() < 0.8):
-            lost = (
-                not rival_listed
-            )  # the next message shows the gap; what a rival sends leaves none
+            # The next message shows the gap; what a rival sends leaves none.
+            lost = not rival_listed
             continue
         if lost:
             lost = False

@@ -15,9 +15,8 @@ from .guard import Guard, Step
 from .options import POSITION, LoopOptions
 from .trail import Trail
 
-_LATE_SECONDS = (
-    0.1  # beyond the latency; a robot that is late on a path of positions is still on it
-)
+# Beyond the latency: a robot that is late on a path of positions is still on it.
+_LATE_SECONDS = 0.1
 _SLIP = 0.2  # the share of its measured travel by which a robot that takes velocities may drift
 _WAY_SECONDS = 3.0  # of commanded motion, on which a blocked robot is looked for
 

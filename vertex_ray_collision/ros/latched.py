@@ -30,9 +30,8 @@ class LatchedHistory:
         self._inbox: Inbox | None = None
         self._seen: dict[tuple[str, int, int], None] = {}  # by publisher, time sent and content
         self._recent: deque[tuple[int, Taken]] = deque()  # each with the time when it was taken
-        self._from_start: deque[str] = deque(
-            maxlen=1000
-        )  # the publishers heard live from the first
+        # The publishers that were heard live from their first message.
+        self._from_start: deque[str] = deque(maxlen=1000)
         self._newest_forgotten = 0  # the time sent of the last one that has left `_recent`
         self._heard: set[str] = set()  # the publishers, in this subscription
 

@@ -91,9 +91,8 @@ class Threads:
                 if left > _LONGEST_PAUSE:
                     poll()
                 else:
-                    last = max(
-                        last + period, time.monotonic() - period
-                    )  # late ticks do not pile up
+                    # Late ticks do not pile up.
+                    last = max(last + period, time.monotonic() - period)
                     tick()
 
 
