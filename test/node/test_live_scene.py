@@ -129,9 +129,7 @@ def test_parameters_change_live_and_a_refused_change_leaves_the_old_value(rig, n
         assert node.set(name, value).successful
         node.reaches(state)
 
-    node.send(
-        obstacle(xyz=(0.8, 0.02, 0), scale=(0.002, 0.002, 0.002))
-    )  # inside, where no ray goes
+    node.send(obstacle(xyz=(0.8, 0.02, 0), scale=(0.002,) * 3))  # inside, where no ray goes
     node.reaches("collision")
     assert node.set("method", "inward").successful
     node.reaches("clear")

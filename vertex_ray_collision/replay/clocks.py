@@ -43,7 +43,7 @@ class StampClock:
         return Message("/clock", writer.finish())
 
 
-class Timing(NamedTuple):
+class NodeClock(NamedTuple):
     """Where the node's time comes from. With neither of the last two, it is the recorder's.
 
     Attributes:
@@ -55,7 +55,7 @@ class Timing(NamedTuple):
     stamp_clock: StampClock | None = None
 
 
-def choose(records: Iterable[Record], start: int, has_clock: bool, settings: Settings) -> Timing:
+def choose(records: Iterable[Record], start: int, has_clock: bool, settings: Settings) -> NodeClock:
     """Return the clock that the first stamps fit, given the messages on /tf and /clock."""
     lags: list[int] = []
     lags_by_clock: list[int] = []
@@ -70,14 +70,14 @@ def choose(records: Iterable[Record], start: int, has_clock: bool, settings: Set
         if len(lags_by_clock if has_clock else lags) >= _SURVEYED:
             break
     tolerance = int(settings.tf_timeout * SECOND) // 2
-    by_clock = None if first_clock is None else Timing(first_clock, reads_clock=True)
+    by_clock = None if first_clock is None else NodeClock(first_clock, reads_clock=True)
     if by_clock and (settings.use_sim_time or not lags):
         return by_clock
     if not lags or _fit(lags, tolerance):
-        return Timing(start)
+        return NodeClock(start)
     if by_clock and _fit(lags_by_clock, tolerance):
         return by_clock
-    return Timing(start - median_low(lags[:_RECENT]), stamp_clock=StampClock(lags[:_RECENT]))
+    return NodeClock(start - median_low(lags[:_RECENT]), stamp_clock=StampClock(lags[:_RECENT]))
 
 
 def _fit(lags: Sequence[int], tolerance: int) -> bool:

@@ -52,13 +52,13 @@ class Player:
         self, bag: Bag, router: Router, settings: Settings, warn: Callable[[str], None]
     ) -> None:
         self._bag, self._time, self._loader = bag, bag.start, _AtOnce()
-        self._timing = timing = self._choose_clock(router, settings, warn)
-        settings = replace(settings, use_sim_time=timing.reads_clock or bool(timing.stamp_clock))
+        self._clock = clock = self._choose_clock(router, settings, warn)
+        settings = replace(settings, use_sim_time=clock.reads_clock or bool(clock.stamp_clock))
         self.monitor = Monitor(settings, self._read_clocks, self._loader, warn, live=False)
-        names = [name for name in self.monitor.topics if name != "/clock" or timing.reads_clock]
+        names = [name for name in self.monitor.topics if name != "/clock" or clock.reads_clock]
         self._routes = router.routes(names, settings)
         self._topics = {name: bag.topics[topic] for name, topic in self._routes.items()}
-        self.recorded_node = RecordedNode(bag.topics, router.node, timing.start)
+        self.recorded_node = RecordedNode(bag.topics, router.node, clock.start)
         has_own_robot = settings.robot_description.strip() or settings.has_links
         if not (has_own_robot or router.has_messages("robot_description")):
             raise VertexRayError(
@@ -73,9 +73,9 @@ class Player:
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
         """Yield each tick's time by the recorder's clock, and its verdict."""
-        bag, monitor, stamp_clock = self._bag, self.monitor, self._timing.stamp_clock
+        bag, monitor, stamp_clock = self._bag, self.monitor, self._clock.stamp_clock
         held = self._records({n: self._routes[n] for n in latched.latched_topics(self._topics)})
-        early, awaited = latched.find(held, self._topics, bag.start, self._timing.start)
+        early, awaited = latched.find(held, self._topics, bag.start, self._clock.start)
         first: list[Input] = [*self._publishers(), *early]
         records = self._records(self._routes, self.recorded_node.topic)
         disorder, in_gap = Disorder(monitor.context), False
@@ -118,17 +118,17 @@ class Player:
 
     def _choose_clock(
         self, router: Router, settings: Settings, warn: Callable[[str], None]
-    ) -> clocks.Timing:
+    ) -> clocks.NodeClock:
         found = {name: router.find(name) for name in ("/tf", "/clock") if router.has_messages(name)}
         records = self._records({name: topic for name, topic in found.items() if topic})
-        timing = clocks.choose(records, self._bag.start, "/clock" in found, settings)
-        if timing.stamp_clock:
-            lag = (self._bag.start - timing.start) / SECOND
+        clock = clocks.choose(records, self._bag.start, "/clock" in found, settings)
+        if clock.stamp_clock:
+            lag = (self._bag.start - clock.start) / SECOND
             warn(
                 f"the stamps on /tf are {abs(lag):.1f} s {'behind' if lag > 0 else 'ahead of'} the "
                 "recorder's clock, and fit no /clock; the node's time is taken from them"
             )
-        return timing
+        return clock
 
     def _warn_of_late_obstacles(self, warn: Callable[[str], None]) -> None:
         """A recorder never gets what a volatile publisher sent before the recording began."""

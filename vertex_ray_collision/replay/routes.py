@@ -3,15 +3,14 @@
 from collections.abc import Callable, Collection, Mapping
 
 from ..errors import VertexRayError, listed, suggest
-from ..monitor.sources.markers.source import TOPIC as OBSTACLES
-from ..monitor.sources.planning_scene.follow import TOPIC as FOLLOWED_SCENE
-from ..monitor.sources.planning_scene.own import OwnScene
+from ..monitor.sources.markers import source as markers
+from ..monitor.sources.planning_scene import follow, own
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
 from ..settings.sensors import CAMERA_INFO, CLEAR_TOPIC, topic_types
 from .bag import Topic
 
-OWN_SCENE = OwnScene.topics
+OBSTACLES, FOLLOWED_SCENE, OWN_SCENE = markers.TOPIC, follow.TOPIC, own.OwnScene.topics
 _TYPES = {
     "/clock": "rosgraph_msgs/msg/Clock",
     "/tf": "tf2_msgs/msg/TFMessage",
