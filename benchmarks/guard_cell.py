@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -15,18 +14,13 @@ from . import robots
 
 MARGIN, LATENCY = 0.01, 0.02
 FLANGES = {"Panda": "panda_hand", "UR5": "tool0", "xArm7": "link7"}
-SRDFS = {"Panda": "panda.srdf", "UR5": "ur5.srdf", "xArm7": "xarm7.srdf"}
 TOOL, TOOL_POSE = Mesh.box((0.01, 0.01, 0.15)), from_rpy((0, 0, 0.2))
-
-
-def srdf(name: str) -> Path:
-    return robots.URDFS[name].parents[1] / "srdf" / SRDFS[name]
 
 
 @cache
 def arm(name: str) -> Robot:
     """With its SRDF."""
-    return robots.load_quietly(robots.URDFS[name], srdf(name))
+    return robots.load_quietly(robots.URDFS[name], robots.srdf(name))
 
 
 @dataclass

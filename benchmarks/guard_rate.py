@@ -32,7 +32,7 @@ def measure(output: str, seconds: float) -> list[str]:
     guard = {"joints": robot.joint_names, "max_acceleration": 15.0, "rate": RATE}
     parameters = {
         "robot_description": str(urdf),
-        "robot_description_semantic": str(guard_cell.srdf("Panda")),
+        "robot_description_semantic": str(robots.srdf("Panda")),
         "package_paths": [str(robots.SHARE)],
         "obstacles": {
             name: {"box": size, "xyz": xyz, "frame": robot.root}

@@ -8,18 +8,17 @@ import numpy as np
 from moveit_msgs.msg import CollisionObject
 from moveit_msgs.srv import GetStateValidity
 from rclpy.serialization import serialize_message
-from std_msgs.msg import Bool
 
+from tools.monitor_rig import joint_frames
 from tools.moveit_messages import build, mesh, solid, validity_request
 from tools.rig import Rig
 from vertex_ray_collision import Mesh, Robot
-from vertex_ray_collision.geometry.poses import inverse
-from vertex_ray_collision.wire.cdr import HEADER_SIZE
+from vertex_ray_collision.settings.params_file import NODE_NAME
 
 from . import robots
+from .node_traffic import watch_flags
 from .timing import machine, table
 
-_NODE = "vertex_ray_collision"
 _READY = [0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785, 0.02]
 
 
@@ -37,7 +36,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=10)
     seconds, urdf = parser.parse_args().seconds, robots.URDFS["Panda"]
-    srdf = urdf.parents[1] / "srdf" / "panda.srdf"
+    srdf = robots.srdf("Panda")
     robot = Robot.load(urdf, srdf, [robots.SHARE])
     large = serialize_message(
         build(CollisionObject, mesh("hoop", hoop(0.7), (0, 0, 0.4), robot.root))
@@ -46,21 +45,13 @@ def main() -> None:
         validity_request(dict(zip(robot.joint_names, q, strict=True)))
         for q in robot.random_configurations(500, seed=0).tolist()
     ]
-    flags: list[tuple[float, int]] = []
     rows = []
     with Rig() as rig:
-        links = robot.link_poses(_READY)
-        for joint in robot.description.joints:
-            rig.frames[joint.child] = (
-                joint.parent,
-                inverse(links[joint.parent]) @ links[joint.child],
-            )
+        rig.frames = joint_frames(robot, _READY)
         files = {"robot_description": str(urdf), "robot_description_semantic": str(srdf)}
         paths = [str(robots.SHARE)]
         rig.launch({**files, "package_paths": paths, "rate": 100, "planning_scene": "own"})
-
-        def note(message: bytes) -> None:
-            flags.append((time.perf_counter(), message[HEADER_SIZE]))
+        flags = watch_flags(rig)
 
         def measure(label: str, work: Callable[[], str]) -> None:
             first = len(flags) - 1
@@ -83,12 +74,11 @@ def main() -> None:
                 answers.append(future.result().valid)
             return f"{len(answers) / seconds:.0f} answers a second, {np.mean(answers):.0%} valid"
 
-        rig.node.create_subscription(Bool, f"{_NODE}/in_collision", note, 100, raw=True)
         objects = rig.publisher(CollisionObject, "collision_object")
         objects.publish(
             build(CollisionObject, solid("table", [2, 2, 0.1], (0, 0, -0.06), robot.root))
         )
-        client = rig.node.create_client(GetStateValidity, f"{_NODE}/check_state_validity")
+        client = rig.node.create_client(GetStateValidity, f"{NODE_NAME}/check_state_validity")
         rig.until(lambda: client.service_is_ready() and flags and not flags[-1][1])
         rig.wait(0.5)
         measure("a 50,000-triangle object arrives", send_object)

@@ -11,30 +11,24 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Bool
 
-from tools.monitor_rig import frames_message
+from tools.monitor_rig import frames_message, joint_frames
 from tools.rig import Rig
 from tools.sensor_messages import camera_info_message, depth_message
-from vertex_ray_collision.geometry.poses import inverse
 from vertex_ray_collision.wire.cdr import HEADER_SIZE, SECOND
 
 from . import robots
 from .camera import ROOM, Camera, placed_links
-from .node_load import _MARK, _stamp_bytes
+from .node_traffic import CHECK_RATE, MARK, restamped
 from .sensor_accuracy import CAMERA_POSE, DELAY, RATE, swinging
 from .timing import machine, table
 
-CHECK_RATE = 100
 _TRANSFORMS_PER_FRAME = 4
 _PROFILE = Path(__file__).parents[1] / "config" / "large_frames.xml"
 _PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
 _FRAMES = 30  # played forwards and backwards
 
 
-def _restamped(message: bytes, stamp: int) -> bytes:
-    return message.replace(_stamp_bytes(_MARK), _stamp_bytes(stamp))
-
-
-class Recording:
+class Footage:
     """The camera's images, and the robot's frames at four times that rate."""
 
     def __init__(self) -> None:
@@ -44,14 +38,10 @@ class Recording:
         self.images, self.frames = [], []
         for step in range(_FRAMES * _TRANSFORMS_PER_FRAME + 1):
             q = swinging(self.robot, step / _TRANSFORMS_PER_FRAME / RATE)
-            links, joints = self.robot.link_poses(q), self.robot.description.joints
-            frames = {
-                j.child: (j.parent, inverse(links[j.parent]) @ links[j.child]) for j in joints
-            }
-            self.frames.append(frames_message(frames, _MARK))
+            self.frames.append(frames_message(joint_frames(self.robot, q), MARK))
             if step % _TRANSFORMS_PER_FRAME == 0:
                 depths = camera.render(CAMERA_POSE, placed_links(self.robot, q), room)
-                self.images.append(depth_message(camera.measure(depths), "optical", _MARK))
+                self.images.append(depth_message(camera.measure(depths), "optical", MARK))
         self._step = 0
 
     def play(self, rig: Rig, cameras: tuple[Any, Any] | None, seconds: float) -> None:
@@ -61,17 +51,17 @@ class Recording:
         for count in range(1, int(seconds * rate) + 1):
             self._step += 1
             index, stamp = last - abs(self._step % (2 * last) - last), rig.now()
-            rig.tf.publish(_restamped(self.frames[index], stamp))
+            rig.tf.publish(restamped(self.frames[index], stamp))
             if cameras and index % _TRANSFORMS_PER_FRAME == 0:
                 taken.append((stamp, self.images[index // _TRANSFORMS_PER_FRAME]))
             if cameras and taken and stamp - taken[0][0] >= DELAY * SECOND:
                 then, image = taken.pop(0)
                 cameras[0].publish(self.info)
-                cameras[1].publish(_restamped(image, then))
+                cameras[1].publish(restamped(image, then))
             rig.wait(max(start + count / rate - time.perf_counter(), 1e-5))
 
 
-def measure(recording: Recording, with_camera: bool, seconds: float) -> list[str]:
+def measure(footage: Footage, with_camera: bool, seconds: float) -> list[str]:
     parameters = {
         "rate": CHECK_RATE,
         "robot_description": str(robots.URDFS["Panda"]),
@@ -90,15 +80,15 @@ def measure(recording: Recording, with_camera: bool, seconds: float) -> list[str
             flags.append((info["source_timestamp"] / SECOND, message[HEADER_SIZE]))
 
         rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
-        rig.tf_static.publish(frames_message({"optical": (recording.robot.root, CAMERA_POSE)}, 0))
+        rig.tf_static.publish(frames_message({"optical": (footage.robot.root, CAMERA_POSE)}, 0))
         cameras = (
             rig.node.create_publisher(CameraInfo, "camera/camera_info", qos_profile_sensor_data),
             rig.node.create_publisher(Image, "camera/depth", 5),
         )
         rig.until(lambda: flags)
-        recording.play(rig, cameras if with_camera else None, 6 if with_camera else 1)
+        footage.play(rig, cameras if with_camera else None, 6 if with_camera else 1)
         count, (used, _), start = len(flags), node.usage(), time.perf_counter()
-        recording.play(rig, cameras if with_camera else None, seconds)
+        footage.play(rig, cameras if with_camera else None, seconds)
         took = time.perf_counter() - start
         share, memory = (node.usage()[0] - used) / took, node.usage()[1]
     times, alarms = np.array(flags[count:]).T
@@ -115,7 +105,7 @@ def measure(recording: Recording, with_camera: bool, seconds: float) -> list[str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=8)
-    seconds, recording = parser.parse_args().seconds, Recording()
+    seconds, footage = parser.parse_args().seconds, Footage()
     header = [
         "Camera",
         "Checks a second",
@@ -124,7 +114,7 @@ def main() -> None:
         "Share of a core",
         "Resident MB",
     ]
-    rows = [measure(recording, with_camera, seconds) for with_camera in (False, True)]
+    rows = [measure(footage, with_camera, seconds) for with_camera in (False, True)]
     print(machine(), table(header, rows), sep="\n\n")
 
 

@@ -1,33 +1,27 @@
 """The node's cost and delay: Talos, TF at 500 Hz, checks at 100 Hz."""
 
 import argparse
-import struct
 import time
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.serialization import deserialize_message, serialize_message
+from rclpy.serialization import serialize_message
 from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool, Float64
-from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from visualization_msgs.msg import MarkerArray
 
+from tools.monitor_rig import joint_frames
 from tools.rig import LATCHED, Rig, transforms
-from vertex_ray_collision.geometry.poses import IDENTITY, inverse
-from vertex_ray_collision.wire.cdr import HEADER_SIZE
+from vertex_ray_collision.geometry.poses import IDENTITY
+from vertex_ray_collision.settings.params_file import NODE_NAME
 
 from . import robots, workload
+from .cell_files import cell_parameters
+from .node_traffic import CHECK_RATE, MARK, TF_RATE, deserialising_share, restamped, watch_flags
 from .timing import machine, table
-
-TF_RATE, CHECK_RATE = 500, 100
-_MARK = 0x12345678 * 10**9 + 0x1ABCDEF0  # a stamp that is easy to find and replace in a message
-_NODE = "vertex_ray_collision"
-
-
-def _stamp_bytes(nanoseconds: int) -> bytes:
-    return struct.pack("<iI", *divmod(nanoseconds, 10**9))
 
 
 class Talos:
@@ -38,30 +32,17 @@ class Talos:
         self.robot, colliding = work.robot, work.scene().check_configurations(work.qs)
         self.poses = work.qs[~colliding][0], work.qs[colliding][0]
         self.messages = [self._message(q) for q in self.poses]
-        self.obstacles, self.always = work.obstacles, work.always
+        self._work = work
 
-    def parameters(self, folder: Any) -> dict[str, Any]:
-        import trimesh
-
-        obstacles = {}
-        for o in self.obstacles:
-            shape = trimesh.Trimesh(o.mesh.vertices, o.mesh.faces, process=False)
-            shape.apply_transform(o.pose).export(folder / f"{o.name}.stl")
-            obstacles[o.name] = {"mesh": str(folder / f"{o.name}.stl"), "frame": "world"}
-        return {
-            "rate": CHECK_RATE,
-            "robot_description": str(robots.URDFS["Talos"]),
-            "package_paths": [str(robots.SHARE)],
-            "ignore_pairs": [" ".join(pair) for pair in self.always],
-            "obstacles": obstacles,
-        }
+    def parameters(self, folder: Path) -> dict[str, Any]:
+        own = {"rate": CHECK_RATE, "robot_description": str(robots.URDFS["Talos"])}
+        return own | cell_parameters(self._work, folder)
 
     def _message(self, q: np.ndarray) -> bytes:
-        links, joints = self.robot.link_poses(q), self.robot.description.joints
-        frames = {j.child: (j.parent, inverse(links[j.parent]) @ links[j.child]) for j in joints}
+        frames = joint_frames(self.robot, q)
         frames[self.robot.root] = "world", IDENTITY
         assert len(frames) == 60
-        return serialize_message(transforms(frames, _MARK))
+        return serialize_message(transforms(frames, MARK))
 
 
 def stream(
@@ -73,7 +54,7 @@ def stream(
     for count in range(1, int(seconds * TF_RATE)):
         if flip and flipped is None and time.perf_counter() > next_flip:
             state, flipped = 1 - state, time.perf_counter()
-        rig.tf.publish(talos.messages[state].replace(_stamp_bytes(_MARK), _stamp_bytes(rig.now())))
+        rig.tf.publish(restamped(talos.messages[state], rig.now()))
         rig.wait(max(start + count / TF_RATE - time.perf_counter(), 1e-5))
         if flipped and flags and flags[-1][1] == state and flags[-1][0] > flipped:
             delays.append(
@@ -81,14 +62,6 @@ def stream(
             )
             flipped, next_flip = None, time.perf_counter() + random.uniform(0.02, 0.06)
     return delays
-
-
-def deserialising_share(message: bytes) -> float:
-    """The share of a core that rclpy needs just to turn the stream into Python objects."""
-    start = time.process_time()
-    for _ in range(TF_RATE):
-        deserialize_message(message, TFMessage)
-    return time.process_time() - start
 
 
 def long_trajectory(talos: Talos) -> bytes:
@@ -101,14 +74,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=20)
     seconds, talos = parser.parse_args().seconds, Talos()
-    rows, flags, request = [], [], long_trajectory(talos)
+    rows, request = [], long_trajectory(talos)
     with Rig() as rig:
         node = rig.launch(talos.parameters(rig.folder))
-
-        def note(message: bytes) -> None:
-            flags.append((time.perf_counter(), message[HEADER_SIZE]))
-
-        rig.node.create_subscription(Bool, f"{_NODE}/in_collision", note, 100, raw=True)
+        flags = watch_flags(rig)
         rig.until(lambda: flags)
         baseline = deserialising_share(talos.messages[0])
 
@@ -131,8 +100,8 @@ def main() -> None:
 
         measure("the boolean")
 
-        answers = rig.watch(DiagnosticArray, f"{_NODE}/trajectory_status")
-        requests = rig.publisher(JointTrajectory, f"{_NODE}/check_trajectory")
+        answers = rig.watch(DiagnosticArray, f"{NODE_NAME}/trajectory_status")
+        requests = rig.publisher(JointTrajectory, f"{NODE_NAME}/check_trajectory")
         stream(rig, talos, flags, 1, flip=False)
         count, start = len(flags), time.perf_counter()
         requests.publish(request)
@@ -147,11 +116,13 @@ def main() -> None:
             "hit_points": PointCloud2,
         }
         for topic, kind in topics.items():
-            rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
+            rig.node.create_subscription(kind, f"{NODE_NAME}/{topic}", lambda _: None, 10, raw=True)
         rig.watch(DiagnosticArray, "diagnostics", raw=True)
         idle = rig.other_node("idle")
         for link in talos.robot.elements:
-            idle.create_subscription(Bool, f"{_NODE}/bodies/{link}/in_collision", print, LATCHED)
+            idle.create_subscription(
+                Bool, f"{NODE_NAME}/bodies/{link}/in_collision", print, LATCHED
+            )
         measure("every topic")
 
     header = [

@@ -3,17 +3,15 @@
 import time
 
 import numpy as np
-from std_msgs.msg import Bool
 from visualization_msgs.msg import MarkerArray
 
-from tools.monitor_rig import Frames, MonitorRig, frames_message
+from tools.monitor_rig import Frames, MonitorRig, frames_message, joint_frames
 from tools.rig import Rig
-from vertex_ray_collision.geometry.poses import inverse
 from vertex_ray_collision.wire import markers
-from vertex_ray_collision.wire.cdr import HEADER_SIZE
 from vertex_ray_collision.wire.markers import Marker
 
 from . import robots
+from .node_traffic import watch_flags
 from .timing import machine, table
 
 _TICKS = 3000
@@ -30,10 +28,7 @@ def _parameters() -> dict[str, object]:
 
 
 def _frames(turn: float) -> Frames:
-    robot = robots.load("Panda")
-    links = robot.link_poses(_READY + np.eye(len(_READY))[0] * turn)
-    joints = robot.description.joints
-    return {j.child: (j.parent, inverse(links[j.parent]) @ links[j.child]) for j in joints}
+    return joint_frames(robots.load("Panda"), _READY + np.eye(len(_READY))[0] * turn)
 
 
 def _boxes(count: int) -> list[Marker]:
@@ -68,12 +63,7 @@ def all_still(count: int, seconds: float) -> list[object]:
     """Return a row of figures for the real node at 30 checks a second."""
     with Rig() as rig:
         rig.frames = dict(_frames(0))
-        node, flags = rig.launch(_parameters()), []
-
-        def note(message: bytes) -> None:
-            flags.append((time.perf_counter(), message[HEADER_SIZE]))
-
-        rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
+        node, flags = rig.launch(_parameters()), watch_flags(rig)
         obstacles = rig.publisher(MarkerArray, "vertex_ray_collision/obstacles")
         rig.until(lambda: flags and not flags[-1][1])
         obstacles.publish(markers.encode(_boxes(count)))

@@ -3,26 +3,24 @@
 import argparse
 import random
 import re
-import struct
 import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from rclpy.serialization import deserialize_message
-from std_msgs.msg import Bool, String
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from tools.monitor_rig import Transform, tf_message
+from tools.monitor_rig import Transform, joint_frames, stamped, tf_message
 from tools.rig import LATCHED, Rig, stamp
-from vertex_ray_collision.geometry.poses import IDENTITY, inverse, to_quaternion
-from vertex_ray_collision.wire.cdr import HEADER_SIZE, SECOND
+from vertex_ray_collision.geometry.poses import IDENTITY
+from vertex_ray_collision.wire.cdr import SECOND
 
 from . import robots, workload
-from .node_load import CHECK_RATE, TF_RATE, deserialising_share
+from .node_traffic import CHECK_RATE, MARK, TF_RATE, deserialising_share, stamp_bytes, watch_flags
 from .timing import machine, table
 
-_MARK = 0x12345678 * SECOND + 0x1ABCDEF0  # a stamp that is easy to find in a message
 _STEPS = 20  # poses, there and back
 _WALL = {"box": [0.1, 4.0, 4.0], "frame": "world", "xyz": [2.0, 0.0, 0.0]}
 _chance = random.Random(0)
@@ -79,20 +77,13 @@ class Sway:
         self.always = work.always
         way = 0.0005 * np.abs(np.arange(_STEPS) - _STEPS / 2)[:, None]
         start = next(q for q in work.qs if not scene.check_configurations(q + way).any())
-        self.steps: list[list[Transform]] = []
-        for links in map(robot.link_poses, start + way):
-            edges = [("world", robot.root, IDENTITY)]
-            for joint in robot.description.joints:
-                pose = inverse(links[joint.parent]) @ links[joint.child]
-                edges.append((joint.parent, joint.child, pose))
-            self.steps.append(
-                [(a, b, _MARK, (*pose[:3, 3], *to_quaternion(pose))) for a, b, pose in edges]
-            )
+        root = {robot.root: ("world", IDENTITY)}
+        self.steps = [stamped(root | joint_frames(robot, q), MARK) for q in start + way]
 
     def messages(self, case: Case) -> list[tuple[np.ndarray, np.ndarray]]:
         """Return each message as 32-bit words, with the places of its stamps."""
-        still, mark = (0, 0, 0, 0, 0, 0, 1), re.escape(struct.pack("<iI", *divmod(_MARK, SECOND)))
-        others = [("world", f"tag_{i}", _MARK, still) for i in range(case.frames - 60)]
+        still, mark = (0, 0, 0, 0, 0, 0, 1), re.escape(stamp_bytes(MARK))
+        others = [("world", f"tag_{i}", MARK, still) for i in range(case.frames - 60)]
         made = []
         for number in range(case.variants):
             data = tf_message(case.choose(self.steps[number % _STEPS] + others, number))
@@ -154,12 +145,7 @@ def measure(sway: Sway, case: Case | None, seconds: float) -> list[Any]:
         )
         description = rig.node.create_publisher(String, "robot_description", LATCHED)
         description.publish(String(data=robots.URDFS["Talos"].read_text()))
-        flags: list[tuple[float, int]] = []
-
-        def note(message: bytes) -> None:
-            flags.append((time.perf_counter(), message[HEADER_SIZE]))
-
-        rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
+        flags = watch_flags(rig)
         rig.until(lambda: flags)
         send = raw_publishers(rig, sway, case) if case else ordinary_publisher(rig, sway)
         rate = 1000 if case else TF_RATE

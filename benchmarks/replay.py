@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import trimesh
 import yaml
 
 from tools import recording
-from tools.monitor_rig import frames_message, string_message, tf_message
-from vertex_ray_collision.geometry.poses import IDENTITY, inverse, to_quaternion
+from tools.monitor_rig import frames_message, joint_frames, string_message
+from vertex_ray_collision.geometry.poses import IDENTITY
 
 from . import robots, workload
+from .cell_files import cell_parameters
 from .timing import machine, table
 
 RATE = 100
@@ -32,17 +32,7 @@ sys.exit(status)
 
 
 def write_parameters(work: workload.Workload, folder: Path) -> Path:
-    obstacles = {}
-    for o in work.obstacles:
-        shape = trimesh.Trimesh(o.mesh.vertices, o.mesh.faces, process=False)
-        shape.apply_transform(o.pose).export(folder / f"{o.name}.stl")
-        obstacles[o.name] = {"mesh": str(folder / f"{o.name}.stl"), "frame": "world"}
-    parameters = {
-        "rate": RATE,
-        "package_paths": [str(robots.SHARE)],
-        "ignore_pairs": [" ".join(pair) for pair in work.always],
-        "obstacles": obstacles,
-    }
+    parameters = {"rate": RATE} | cell_parameters(work, folder)
     (folder / "cell.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
     return folder / "cell.yaml"
 
@@ -54,24 +44,19 @@ def transforms(work: workload.Workload, seconds: float) -> list[bytes]:
     times = np.arange(round(seconds * RATE) + 1) / RATE
     periods = np.random.default_rng(0).uniform(6, 14, len(lower))
     qs = (lower + upper) / 2 + 0.3 * (upper - lower) * np.sin(2 * np.pi * times[:, None] / periods)
-    moving = [joint for joint in robot.description.joints if joint.type != "fixed"]
+    moving = [joint.child for joint in robot.description.joints if joint.type != "fixed"]
     messages = []
     for moment, q in zip(times.tolist(), qs, strict=True):
-        links, stamp = robot.link_poses(q), recording.at(moment)
-        poses = (inverse(links[joint.parent]) @ links[joint.child] for joint in moving)
-        values = ((*pose[:3, 3], *to_quaternion(pose)) for pose in poses)
-        sent = [(j.parent, j.child, stamp, v) for j, v in zip(moving, values, strict=True)]
-        messages.append(tf_message(sent))
+        frames = joint_frames(robot, q)
+        messages.append(
+            frames_message({name: frames[name] for name in moving}, recording.at(moment))
+        )
     return messages
 
 
 def write_bag(path: Path, storage: str, work: workload.Workload, messages: list[bytes]) -> None:
-    links = work.robot.link_poses(work.qs[0])
-    fixed = {
-        joint.child: (joint.parent, inverse(links[joint.parent]) @ links[joint.child])
-        for joint in work.robot.description.joints
-        if joint.type == "fixed"
-    }
+    frames, joints = joint_frames(work.robot, work.qs[0]), work.robot.description.joints
+    fixed = {joint.child: frames[joint.child] for joint in joints if joint.type == "fixed"}
     fixed[work.robot.root] = "world", IDENTITY
     with recording.Recording(path, storage) as bag:
         bag.write("/robot_description", 0, string_message(robots.URDFS["Panda"].read_text()))

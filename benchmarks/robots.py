@@ -17,8 +17,14 @@ URDFS = {
     "G1": FOLDER / "g1_description/urdf/g1_29dof_rev_1_0.urdf",
     "Go1": FOLDER / "go1_description/urdf/go1.urdf",
 }
+_SRDFS = {"Panda": "panda.srdf", "UR5": "ur5.srdf", "xArm7": "xarm7.srdf"}
 MESH_ROBOTS = ("Panda", "UR5", "xArm7", "Talos", "G1")
 ARMS = MESH_ROBOTS[:3]
+
+
+def srdf(name: str) -> Path:
+    """The SRDF of one of ARMS."""
+    return URDFS[name].parents[1] / "srdf" / _SRDFS[name]
 
 
 def load_quietly(urdf: Path, srdf: Path | None = None) -> Robot:

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from vertex_ray_collision.geometry.poses import to_quaternion
+from vertex_ray_collision import Robot
+from vertex_ray_collision.geometry.poses import inverse, to_quaternion
 from vertex_ray_collision.monitor.inputs import Input, Message, Publisher, Publishers
 from vertex_ray_collision.monitor.monitor import Monitor
 from vertex_ray_collision.monitor.verdict import Verdict
+from vertex_ray_collision.robot.kinematics import JointValues
 from vertex_ray_collision.settings import parameters
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND, Writer
@@ -31,14 +33,26 @@ def tf_message(sent: Sequence[Transform], order: str = "<") -> bytes:
     return bytes([0, order == "<", 0, 0]) + body
 
 
+def joint_frames(robot: Robot, q: JointValues) -> dict[str, tuple[str, np.ndarray]]:
+    """Return the frames that robot_state_publisher sends for these joint values, fixed ones too."""
+    links = robot.link_poses(q)
+    return {
+        joint.child: (joint.parent, inverse(links[joint.parent]) @ links[joint.child])
+        for joint in robot.description.joints
+    }
+
+
+def stamped(frames: Frames, stamp: int) -> list[Transform]:
+    """Return the transforms of poses that share a stamp."""
+    return [
+        (parent, child, stamp, (*pose[:3, 3], *to_quaternion(pose)))
+        for child, (parent, pose) in frames.items()
+    ]
+
+
 def frames_message(frames: Frames, stamp: int) -> bytes:
     """Return a serialised TFMessage of poses that share a stamp."""
-    return tf_message(
-        [
-            (p, child, stamp, (*pose[:3, 3], *to_quaternion(pose)))
-            for child, (p, pose) in frames.items()
-        ]
-    )
+    return tf_message(stamped(frames, stamp))
 
 
 def string_message(text: str) -> bytes:

@@ -11,10 +11,10 @@ from support import BOX_STL, at
 from support.markers import Screen, points_of
 from visualization_msgs.msg import MarkerArray
 
+from tools.monitor_rig import joint_frames
 from tools.rig import LATCHED, values_of
 from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.display.drawing import HIT_POINT
-from vertex_ray_collision.geometry.poses import inverse
 
 try:
     from benchmarks.pair_accuracy import coal_distance as true_distance
@@ -50,11 +50,8 @@ def test_panda_and_an_stl_obstacle(rig, robots):
 
     states = []
     for turn, lift in [(1.5, 0), (0, 0), (0.1, 0.6), (0, -1.3), (-0.2, 0.2)]:
-        links = robot.link_poses([turn, lift, 0, -1.9, 0, 1.9, 0.8, 0.02])
-        rig.frames = {
-            j.child: (j.parent, inverse(links[j.parent]) @ links[j.child])
-            for j in robot.description.joints
-        }
+        q = [turn, lift, 0, -1.9, 0, 1.9, 0.8, 0.02]
+        links, rig.frames = robot.link_poses(q), joint_frames(robot, q)
         rig.frames["crate"] = robot.root, at(0.4, 0, 0.5)
         parts = {
             n: [(e.mesh, links[n] @ e.body_from_mesh) for e in own]

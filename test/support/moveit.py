@@ -4,10 +4,9 @@ import json
 
 from rclpy.serialization import serialize_message
 
-from tools.monitor_rig import MonitorRig
+from tools.monitor_rig import MonitorRig, joint_frames
 from tools.moveit_messages import KINDS, build, validity_request
 from vertex_ray_collision import Robot
-from vertex_ray_collision.geometry.poses import inverse
 from vertex_ray_collision.monitor import validity
 from vertex_ray_collision.monitor.inputs import Message
 from vertex_ray_collision.wire import moveit
@@ -26,11 +25,7 @@ BENT = UPRIGHT | {"shoulder": 1.5708}  # along x, at z = 0.24
 
 
 def frames_at(q):
-    poses = ROBOT.link_poses(q)
-    return {
-        joint.child: (joint.parent, inverse(poses[joint.parent]) @ poses[joint.child])
-        for joint in ROBOT.description.joints
-    }
+    return joint_frames(ROBOT, q)
 
 
 def request_of(probe):
