@@ -33,6 +33,7 @@ from std_msgs.msg import Bool
 from tf2_msgs.msg import TFMessage
 
 from vertex_ray_collision.geometry.poses import to_quaternion
+from vertex_ray_collision.wire.cdr import SECOND
 
 from .monitor_rig import Frames
 
@@ -54,7 +55,7 @@ def _claim_domain(claim: socket.socket) -> int:
 
 
 def stamp(nanoseconds: int) -> Time:
-    return Time(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9)
+    return Time(sec=nanoseconds // SECOND, nanosec=nanoseconds % SECOND)
 
 
 def transforms(frames: Frames, nanoseconds: int) -> TFMessage:

@@ -2,7 +2,7 @@
 
 import pytest
 from support import HERE, at, cube, link
-from support.cell import ARM, CAMERA, IN_WALL, WALL, reasons
+from support.monitor_cell import ARM, CAMERA, IN_WALL, WALL, reasons
 
 from tools.monitor_rig import MonitorRig, string_message
 

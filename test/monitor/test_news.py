@@ -4,7 +4,7 @@ import re
 
 import pytest
 from support import HERE, at
-from support.cell import CELL, IN_WALL, clear_cell, crate
+from support.monitor_cell import CELL, IN_WALL, clear_cell, crate
 
 from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.monitor.news import News

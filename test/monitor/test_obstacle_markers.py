@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import trimesh
 from support import HERE, at, box
-from support.cell import ARM, CELL, clear_cell, crate, reasons
+from support.monitor_cell import ARM, CELL, clear_cell, crate, reasons
 
 from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.monitor.inputs import HISTORY_CUT_SHORT, Loss
 from vertex_ray_collision.wire import markers
+from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
-S = 10**9
 WIPE = Marker("", 0, "", action=Action.DELETEALL)
 
 
@@ -82,7 +82,7 @@ def driving_cell(fixed_frame):
 @pytest.mark.parametrize("age", [-0.05, 0, 0.1])
 def test_a_stamped_marker_on_the_robot_stays_where_it_was_seen(fixed_frame, frame, age):
     rig = driving_cell(fixed_frame)
-    rig.send_markers(crate(2, frame=frame, stamp=rig.now - int(age * S)))
+    rig.send_markers(crate(2, frame=frame, stamp=rig.now - int(age * SECOND)))
     assert set(rig.states(0.2)) == {"clear"}
     rig.frames["base"] = "odom", at(2)
     assert rig.tick().colliding_pairs == [("tool", "crate/0")]
@@ -90,7 +90,7 @@ def test_a_stamped_marker_on_the_robot_stays_where_it_was_seen(fixed_frame, fram
 
 def test_it_is_pinned_at_its_stamp_even_if_that_is_newer_than_tf():
     rig = driving_cell("map")
-    rig.send_markers(crate(2, frame="base", stamp=rig.now + S // 10))
+    rig.send_markers(crate(2, frame="base", stamp=rig.now + SECOND // 10))
     for step in range(1, 11):
         rig.frames["base"] = "odom", at(y=step * 0.1)
         verdict = rig.tick()
@@ -112,7 +112,7 @@ def test_other_markers_follow_their_frame(fields):
 @pytest.mark.parametrize("age", [-5, 5])
 def test_a_stamp_that_tf_cannot_place_is_a_cause(age):
     rig = driving_cell("map")
-    rig.send_markers(crate(2, frame="base", stamp=rig.now - age * S))
+    rig.send_markers(crate(2, frame="base", stamp=rig.now - age * SECOND))
     assert rig.states(0.6)[-1] == "unknown"
     assert "cannot place frame 'base'" in reasons(rig.tick())
     rig.send_markers(crate(2, frame="base", stamp=rig.now))
@@ -122,11 +122,11 @@ def test_a_stamp_that_tf_cannot_place_is_a_cause(age):
 @pytest.mark.parametrize("arrives_after_jump", [False, True])
 def test_a_stamp_from_before_a_jump_is_not_placed_when_the_clock_shows_it_again(arrives_after_jump):
     rig = driving_cell("map")
-    marker = crate(2, frame="base", stamp=rig.now + S // 10)
+    marker = crate(2, frame="base", stamp=rig.now + SECOND // 10)
     if not arrives_after_jump:
         rig.send_markers(marker)
         rig.tick()
-    rig.wall -= 3 * S
+    rig.wall -= 3 * SECOND
     rig.frames["base"] = "odom", at(2)
     if arrives_after_jump:
         rig.send_markers(marker)
@@ -188,11 +188,11 @@ def test_two_publishers_that_keep_overruling_each_other(rivals_word):
 
 def test_a_lifetime_ignores_jumps_of_the_wall_clock_and_is_renewed():
     rig = clear_cell()
-    rig.send_markers(crate(lifetime=S))
+    rig.send_markers(crate(lifetime=SECOND))
     rig.tick()
-    rig.wall += 3600 * S
+    rig.wall += 3600 * SECOND
     assert set(rig.states(0.8)) == {"collision"}
-    rig.send_markers(crate(lifetime=S))
+    rig.send_markers(crate(lifetime=SECOND))
     assert set(rig.states(0.8)) == {"collision"}
     assert rig.states(0.4)[-1] == "clear"
 
@@ -227,7 +227,7 @@ def test_a_dispute_ends_with_the_obstacles_lifetime():
     rig = clear_cell()
     rig.set_publishers("~/obstacles", "ab")
     for publisher, y in zip("abab", (5, 6, 5, 6), strict=True):
-        rig.send_markers(crate(y=y, lifetime=S), publisher=publisher)
+        rig.send_markers(crate(y=y, lifetime=SECOND), publisher=publisher)
     states = rig.states(1.1)
     assert (states[40], states[-1]) == ("unknown", "clear")
 

@@ -2,7 +2,7 @@
 
 import pytest
 from support import HERE, at
-from support.cell import CELL, clear_cell
+from support.monitor_cell import CELL, clear_cell
 
 from vertex_ray_collision.monitor import status
 

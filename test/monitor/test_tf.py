@@ -11,18 +11,17 @@ from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry.poses import from_quaternions
 from vertex_ray_collision.tf.buffer import Buffer
 from vertex_ray_collision.tf.lookup import Lookup
-
-S = 10**9
+from vertex_ray_collision.wire.cdr import SECOND
 
 
 def send(buffer, parent, child, seconds, x=0.0, static=False, now=None, turn=(0, 0, 0, 1)):
-    stamp = int(seconds * S)
-    now = stamp if now is None else int(now * S)
-    buffer.add(tf_message([(parent, child, stamp, (x, 0, 0, *turn))]), static, now, now + S)
+    stamp = int(seconds * SECOND)
+    now = stamp if now is None else int(now * SECOND)
+    buffer.add(tf_message([(parent, child, stamp, (x, 0, 0, *turn))]), static, now, now + SECOND)
 
 
 def look(buffer, seconds, together, apart=(), fixed="world"):
-    return Lookup(buffer, fixed, together, apart).locate(int(seconds * S), S // 2)
+    return Lookup(buffer, fixed, together, apart).locate(int(seconds * SECOND), SECOND // 2)
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -32,9 +31,11 @@ def test_poses_agree_with_real_tf2(order):
         buffer = Buffer()
         for item in case["sent"]:
             message = tf_message([(*item["frames"], item["stamp"], item["values"])], order)
-            buffer.add(message, item["static"], 101 * S, 102 * S)
+            buffer.add(message, item["static"], 101 * SECOND, 102 * SECOND)
         for answer in case["answers"]:
-            ours = Lookup(buffer, answer["fixed"], [answer["frame"]]).locate(101 * S, 100 * S)
+            ours = Lookup(buffer, answer["fixed"], [answer["frame"]]).locate(
+                101 * SECOND, 100 * SECOND
+            )
             assert bool(ours.gaps) == (answer["values"] is None), answer
             refused += bool(ours.gaps)
             if not ours.gaps:
@@ -53,7 +54,7 @@ def test_links_share_one_time_and_a_slow_obstacle_does_not_hold_them_back():
     send(buffer, "base", "arm", 10.3, x=1)
     send(buffer, "base", "seen", 10.1, x=5)
     poses, gaps, stamp = look(buffer, 10.4, ["base", "arm"], ["seen"])
-    assert (gaps, stamp) == ({}, int(10.3 * S))
+    assert (gaps, stamp) == ({}, int(10.3 * SECOND))
     np.testing.assert_allclose(poses[:, 0, 3], [10.3, 11.3, 15.1])
 
 
@@ -64,13 +65,18 @@ def test_a_stale_frame_does_not_freeze_the_others_and_static_ones_never_age():
     send(buffer, "world", "dead", 10)
     send(buffer, "world", "alive", 500, x=3)
     poses, gaps, stamp = look(buffer, 500, ["post", "dead", "alive"])
-    assert (list(gaps), gaps[1].frame, gaps[1].age, stamp) == ([1], "dead", 490, 500 * S)
+    assert (list(gaps), gaps[1].frame, gaps[1].age, stamp) == ([1], "dead", 490, 500 * SECOND)
     np.testing.assert_allclose(poses[[0, 2], 0, 3], [2, 3])
 
 
 def test_a_repeated_stamp_is_replaced_and_going_static_drops_the_history():
     buffer = Buffer()
-    buffer.add(tf_message([("world", "a", S, (x, 0, 0, 0, 0, 0, 1)) for x in (1, 2)]), False, S, S)
+    buffer.add(
+        tf_message([("world", "a", SECOND, (x, 0, 0, 0, 0, 0, 1)) for x in (1, 2)]),
+        False,
+        SECOND,
+        SECOND,
+    )
     assert look(buffer, 1, ["a"]).poses[0, 0, 3] == 2
     send(buffer, "world", "a", 0, x=3, static=True)
     assert look(buffer, 99, ["a"]).poses[0, 0, 3] == 3
@@ -134,7 +140,7 @@ def test_pruning_bounds_memory_and_keeps_what_bodies_hang_from():
     for step in range(1000):
         send(buffer, "world", "steady", step)
         send(buffer, "world", f"new{step}", step)
-        buffer.tidy((step - 10) * S, ["body"])
+        buffer.tidy((step - 10) * SECOND, ["body"])
     assert len(buffer.frames) == 14
     assert len(buffer.frames["steady"].stamps) == 11
     assert look(buffer, 999, ["body"]).gaps[0].age == 999
@@ -143,12 +149,14 @@ def test_pruning_bounds_memory_and_keeps_what_bodies_hang_from():
 @pytest.mark.parametrize("order", "<>")
 def test_damaged_messages_are_refused_or_give_finite_poses(order):
     random, buffer, refused = np.random.default_rng(0), Buffer(), 0
-    message = tf_message([(p, c, S, (1, 2, 3, 0, 0, 0, 1)) for p, c in ("wa", "ab", "bc")], order)
+    message = tf_message(
+        [(p, c, SECOND, (1, 2, 3, 0, 0, 0, 1)) for p, c in ("wa", "ab", "bc")], order
+    )
     for data in [message[:end] for end in range(len(message))] + [
         mutated(message, random) for _ in range(2000)
     ]:
         try:
-            buffer.add(data, False, S, 2 * S)
+            buffer.add(data, False, SECOND, 2 * SECOND)
         except VertexRayError:
             refused += 1
         assert np.isfinite(look(buffer, 1, ["a", "b"], ["c"], "w").poses).all()
@@ -169,11 +177,11 @@ def test_shared_histories_and_kept_plans_change_no_answer(seed):
     kept, shared, known = Lookup(fast, fixed, *request), 0, 0
     streams = [{"a": "world", "b": "a", "c": "a"}, {"d": "c", "e": "world"}]
     for step in range(1500):
-        now = step * S // 10
+        now = step * SECOND // 10
         for stream in streams:
             if step // 20 % 11 == 10 - streams.index(stream) * 3:
                 continue  # falls silent for a while
-            stamp, odd = now - int(random.integers(S // 8)), random.random() * 2000
+            stamp, odd = now - int(random.integers(SECOND // 8)), random.random() * 2000
             sent = [
                 [parent, child, stamp, random_transform(random)] for child, parent in stream.items()
             ]
@@ -190,7 +198,7 @@ def test_shared_histories_and_kept_plans_change_no_answer(seed):
                 plain.add(tf_message([item]), 8 < odd < 10, now, now)
         if step % 10 == 0:
             fast.tidy(0, [])
-        ours, theirs = kept.locate(now, S), Lookup(plain, fixed, *request).locate(now, S)
+        ours, theirs = kept.locate(now, SECOND), Lookup(plain, fixed, *request).locate(now, SECOND)
         assert (ours.gaps.keys(), ours.stamp) == (theirs.gaps.keys(), theirs.stamp)
         np.testing.assert_allclose(ours.poses, theirs.poses, atol=1e-9)
         shared += fast.frames["a"] is fast.frames["b"]

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 from support import HERE, mutated
-from support.cell import IN_WALL, clear_cell, reasons
+from support.monitor_cell import IN_WALL, clear_cell, reasons
 
 from tools.monitor_rig import MonitorRig, frames_message, tf_message
 from vertex_ray_collision import VertexRayError
@@ -17,9 +17,8 @@ from vertex_ray_collision.tf import pruning
 from vertex_ray_collision.tf.buffer import Buffer
 from vertex_ray_collision.tf.lookup import Lookup
 from vertex_ray_collision.wire import transforms
-from vertex_ray_collision.wire.cdr import Reader
+from vertex_ray_collision.wire.cdr import SECOND, Reader
 
-S = 10**9
 STILL = 0, 0, 0, 0, 0, 0, 1
 FRAMES = [f"f{'_' * (i % 9)}{i}" for i in range(12)]  # every alignment
 PARENTS = ["world", *(FRAMES[(i - 1) // 2] for i in range(1, 12))]
@@ -27,7 +26,7 @@ PARENTS = ["world", *(FRAMES[(i - 1) // 2] for i in range(1, 12))]
 
 def edge(index, stamp):
     """It slides and turns at steady speeds, so that interpolation is exact."""
-    seconds = (stamp + 50 * S) % (100 * S) / S - 50
+    seconds = (stamp + 50 * SECOND) % (100 * SECOND) / SECOND - 50
     return from_rpy((1 + index, 0.2 * seconds, 0), (0.1 * index, 0, 0.3 * seconds))
 
 
@@ -55,7 +54,7 @@ PACKINGS = {  # each gives the messages of one step, as publishers and frames
 }
 
 
-@pytest.mark.parametrize("jitter", [0, S // 100], ids=["one stamp", "own stamps"])
+@pytest.mark.parametrize("jitter", [0, SECOND // 100], ids=["one stamp", "own stamps"])
 @pytest.mark.parametrize("packing", PACKINGS)
 def test_poses_do_not_depend_on_the_packing(packing, jitter):
     chance = random.Random(0)
@@ -69,14 +68,14 @@ def test_poses_do_not_depend_on_the_packing(packing, jitter):
             rig.send("/tf", tf_message([sent(*item) for item in stamps.items()]), publisher)
             newest = [max(stamps.get(i, 0), newest[i]) for i in ALL]
         if step % 3:
-            rig.wall += S // 250
-            rig.steady += S // 250
+            rig.wall += SECOND // 250
+            rig.steady += SECOND // 250
             continue
         verdict = rig.tick(0.004)
         assert (verdict.state, verdict.stamp) == ("clear", min(newest))
         shown = [verdict.snapshot.pose(frame) for frame in FRAMES]
         np.testing.assert_allclose(shown, in_world(newest), atol=1e-6)
-        at_one_time = lookup.locate(rig.now, S).poses
+        at_one_time = lookup.locate(rig.now, SECOND).poses
         np.testing.assert_allclose(at_one_time, in_world([min(newest)] * 12), atol=1e-6)
 
 
@@ -87,7 +86,7 @@ def test_poses_do_not_depend_on_the_packing(packing, jitter):
         ("two publishers", "b", lambda p, c, stamp, v: (p, c, stamp, (v[0] + 0.005, *v[1:]))),
         ("two publishers", "b", lambda p, c, stamp, v: ("world", c, stamp, v)),
         ("NaN", "a", lambda p, c, stamp, v: (p, c, stamp, (np.nan, *v[1:]))),
-        ("future", "a", lambda p, c, stamp, v: (p, c, stamp + 5 * S, v)),
+        ("future", "a", lambda p, c, stamp, v: (p, c, stamp + 5 * SECOND, v)),
     ],
     ids=["rival", "other parent", "NaN", "future"],
 )
@@ -123,8 +122,8 @@ def flooded_tick(rig, messages, cost):
             delivered.append(item)
             yield item
 
-    rig.wall += S // 50
-    rig.steady += S // 50
+    rig.wall += SECOND // 50
+    rig.steady += SECOND // 50
     rig.monitor.receive(counted(within_budget(messages, lambda: len(delivered) * cost)))
     return rig.monitor.check(), delivered
 
@@ -157,11 +156,11 @@ def test_fast_frames_give_up_history_and_slow_ones_keep_theirs(monkeypatch):
     monkeypatch.setattr(pruning, "_MOST_TRANSFORMS", 1010)
     buffer = Buffer()
     for step in range(1000):
-        stamp, frames = step * S // 100, FRAMES[:10] + ["slow"] * (step % 100 == 0)
+        stamp, frames = step * SECOND // 100, FRAMES[:10] + ["slow"] * (step % 100 == 0)
         buffer.add(tf_message([("world", f, stamp, STILL) for f in frames]), False, stamp, stamp)
     buffer.tidy(0, [])
     assert [len(buffer.frames[f].samples) for f in ("slow", *FRAMES[:10])] == [10] + [100] * 10
-    assert list(Lookup(buffer, "world", ["slow", FRAMES[0]]).at(5 * S).gaps) == [1]
+    assert list(Lookup(buffer, "world", ["slow", FRAMES[0]]).at(5 * SECOND).gaps) == [1]
 
 
 def read_in_python(data):
@@ -177,7 +176,9 @@ def read_in_python(data):
 def test_the_kernel_reads_damaged_messages_as_python_does(order, monkeypatch):
     monkeypatch.setattr(transforms, "_MOST_NAME_BYTES", 20_000)
     chance, decoder, read = np.random.default_rng(0), transforms.Decoder(), 0
-    message = tf_message([*(sent(i, -i * S // 3) for i in range(4)), ("/a", "é", 1, STILL)], order)
+    message = tf_message(
+        [*(sent(i, -i * SECOND // 3) for i in range(4)), ("/a", "é", 1, STILL)], order
+    )
     cut = (message[:end] for end in range(len(message)))
     for data in itertools.chain(cut, (mutated(message, chance) for _ in range(3000))):
         try:

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 from support import HERE, at
-from support.cell import CELL, IN_WALL, clear_cell, reasons
+from support.monitor_cell import CELL, IN_WALL, clear_cell, reasons
 
 from tools.monitor_rig import MonitorRig, tf_message
+from vertex_ray_collision.wire.cdr import SECOND
 
-S = 10**9
 IDS = [("a", "b"), ("", ""), ("a", "a")]  # two known publishers, unknown ones, and one relay
 NAMED = pytest.mark.parametrize("ids", IDS, ids=str)
 
@@ -75,7 +75,7 @@ def test_a_publisher_whose_clock_is_set_right_is_heard_at_once():
 def test_a_transform_from_before_a_reset_never_clears_a_paused_simulation(back, late_one_last):
     rig = clear_cell(use_sim_time=True)
     rig.frames, rig.paused = {}, True
-    rig.sim_time -= int(back * S)
+    rig.sim_time -= int(back * SECOND)
     rig.tick()
     for pose, ahead in [(HERE, back), (IN_WALL, 0)][:: -1 if late_one_last else 1]:
         rig.send_tf({"tool": ("world", pose)}, ahead)
@@ -93,7 +93,7 @@ def test_a_localiser_is_heard_again_after_a_reset():
         rig.send_tf({"odom": ("world", HERE)}, 0.9)
 
     rig.states(1, localise)
-    rig.sim_time -= S
+    rig.sim_time -= SECOND
     assert set(rig.states(0.9, localise)) == {"unknown"}
     rig.states(0.2, localise)
     assert set(rig.states(2, localise)) == {"clear"}
@@ -103,11 +103,11 @@ def test_a_localiser_is_heard_again_after_a_reset():
 def test_a_late_transform_whose_stamp_the_clock_has_reached_again_never_clears(delay):
     rig = clear_cell(use_sim_time=True)
     before = rig.sim_time
-    rig.sim_time -= S // 2
+    rig.sim_time -= SECOND // 2
     rig.frames = {"tool": ("world", IN_WALL)}
     states = rig.states(delay)
     rig.frames = {}
-    rig.send_tf({"tool": ("world", HERE)}, (before - S // 25 - rig.now) / S)
+    rig.send_tf({"tool": ("world", HERE)}, (before - SECOND // 25 - rig.now) / SECOND)
     assert "clear" not in states + rig.states(1)
 
 
@@ -122,14 +122,14 @@ def test_poses_age_while_the_simulated_clock_is_silent():
 def test_two_clocks_are_a_cause():
     rig = clear_cell(use_sim_time=True)
     for step in range(20):
-        rig.sim_time += 50 * S if step % 4 == 0 else -50 * S if step % 4 == 1 else 0
+        rig.sim_time += 50 * SECOND if step % 4 == 0 else -50 * SECOND if step % 4 == 1 else 0
         verdict = rig.tick()
         assert step < 6 or "keeps jumping back" in reasons(verdict)
 
 
 def test_a_wall_clock_that_is_set_back_forgets_the_frames():
     rig = clear_cell()
-    rig.wall -= S
+    rig.wall -= SECOND
     rig.frames = {}
     assert "jumped back" in reasons(rig.tick())
     assert rig.tick().state == "unknown"
@@ -275,7 +275,7 @@ def test_a_check_that_outlasts_its_poses_is_not_clear(monkeypatch):
     rig = clear_cell()
 
     def slowly(snapshot, real=Snapshot.contacts):
-        rig.steady += S
+        rig.steady += SECOND
         return real(snapshot)
 
     monkeypatch.setattr(Snapshot, "contacts", slowly)
@@ -371,7 +371,7 @@ def test_a_tag_that_the_wrist_saw_stays_where_it_was_however_long_it_is_hidden()
 
 def test_a_coarse_clock_that_passes_the_time_of_its_reset_again():
     rig = clear_cell(use_sim_time=True)
-    rig.sim_time, rig.frames, states = rig.sim_time - 8 * S, {}, []
+    rig.sim_time, rig.frames, states = rig.sim_time - 8 * SECOND, {}, []
     for _ in range(100):
         rig.send_tf({"tool": ("world", HERE)}, 0.19)  # 90 ms after the next /clock
         states.append(rig.tick(0.1).state)

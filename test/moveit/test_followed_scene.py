@@ -5,13 +5,12 @@ import pytest
 pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 
 from rclpy.serialization import serialize_message
-from support.moveit import BENT, START, SceneRig
+from support.moveit import BENT, CRATE, START, SceneRig
 
 from tools.moveit_messages import KINDS, REMOVE, build, solid
 from vertex_ray_collision.monitor.inputs import Loss
 from vertex_ray_collision.monitor.sources.planning_scene.follow import EVERYTHING, SERVICE, TOPIC
 
-CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")
 ADDED = {"is_diff": True, "world": {"collision_objects": [CRATE]}}
 WITH_CRATE = START | {"world": ADDED["world"]}
 HELD = {"link_name": "hand", "object": solid("crate", [0.01] * 3, (1, 0, 0), "hand")}

@@ -10,13 +10,12 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 from moveit_msgs.msg import JointConstraint
 from moveit_msgs.srv import GetStateValidity
 from support import ROOT
-from support.moveit import BENT, RECORDED, START, UPRIGHT, frames_at
+from support.moveit import BENT, CRATE, RECORDED, START, UPRIGHT, frames_at
 
 from tools.move_group_stand_in import MoveGroup
 from tools.moveit_messages import solid, validity_request
 
 PAGE = (ROOT / "docs" / "moveit.md").read_text()
-CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")  # where the bent forearm would be
 BEAM = solid("beam", [0.1] * 3, (0, 0, 0.65), "base")  # through the upright forearm
 PART = [0.01, 0.1, 0.02]  # across both fingers
 

@@ -7,14 +7,13 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 import numpy as np
 from rclpy.serialization import serialize_message
 from support import at, mutated, ring
-from support.moveit import BENT, RECORDED, SCENARIOS, START, UPRIGHT, SceneRig, frames_at
+from support.moveit import BENT, CRATE, RECORDED, SCENARIOS, START, UPRIGHT, SceneRig, frames_at
 
 from tools.monitor_rig import string_message
 from tools.moveit_messages import APPEND, KINDS, MOVE, REMOVE, build, mesh, position, solid
 from vertex_ray_collision.monitor.inputs import Loss
 
 OBJECT, ATTACHED, SCENE = "collision_object", "attached_collision_object", "planning_scene"
-CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")  # where the bent forearm would be
 HIT = [["crate", "fore"]]
 
 

@@ -16,14 +16,15 @@ from rclpy.serialization import serialize_message
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Bool, String
 from support import HERE, at, held_node
-from support.cell import ARM, CAMERA, CELL, IN_WALL
 from support.markers import array, obstacle
+from support.monitor_cell import ARM, CAMERA, CELL, IN_WALL
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.rig import LATCHED, NODE, Checker, transforms
 from vertex_ray_collision.ros.inbox import Taken
 from vertex_ray_collision.ros.latched import LatchedHistory
+from vertex_ray_collision.wire.cdr import SECOND
 
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 WIPE = obstacle(ns="", action=Marker.DELETEALL)
@@ -214,7 +215,7 @@ def test_a_console_that_nobody_reads(rig):
 
 
 def test_a_negative_clock(rig):
-    rig.sim_time = 100 * 10**9
+    rig.sim_time = 100 * SECOND
     node = clear_node(rig, use_sim_time=True)
     clock, rig.sim_time = rig.publisher(Clock, "clock"), None
     negative = Clock()
@@ -223,7 +224,7 @@ def test_a_negative_clock(rig):
     node.reaches("unknown", "negative")
     assert node.set("padding", 0.01).successful  # its executor lives too
     timer.cancel()
-    rig.sim_time = 200 * 10**9
+    rig.sim_time = 200 * SECOND
     node.reaches("clear")
 
 

@@ -16,6 +16,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.monitor_rig import tf_message
 from tools.rig import LATCHED, transforms, values_of
+from vertex_ray_collision.wire.cdr import SECOND
 
 RATE, TIMEOUT = 10, 0.5
 SCENE = probe_scene(rate=RATE, tf_timeout=TIMEOUT)
@@ -83,7 +84,7 @@ def test_a_broken_tree_or_pose(rig, node, base, words):
 
 def test_stamps_from_the_future(rig, node):
     rig.frames = {}
-    rig.tf.publish(transforms(GOOD, rig.now() + 3600 * 10**9))
+    rig.tf.publish(transforms(GOOD, rig.now() + 3600 * SECOND))
     turns_unknown(node, "future")
     rig.frames = GOOD | {"probe": ("base", at(0.95))}
     node.reaches("collision")
@@ -93,14 +94,14 @@ def test_simulated_time_that_starts_pauses_jumps_back_and_dies(rig):
     node = rig.start(SCENE | {"use_sim_time": True})
     node.reaches("unknown", "/clock is silent")
     rig.tf_static.publish(transforms({"base": GOOD["base"]}, 0))
-    rig.sim_time, rig.frames = 100 * 10**9, {"probe": GOOD["probe"]}
+    rig.sim_time, rig.frames = 100 * SECOND, {"probe": GOOD["probe"]}
     assert node.reaches("clear").header.stamp.sec in range(100, 130)
 
     rig.sim_step, rig.frames, before = 0, {}, len(node.flags)
     rig.until(lambda: len(node.flags) > before + 2 * TIMEOUT * RATE)
     assert not any(flag.data for flag in node.flags[before:])
 
-    rig.sim_time, rig.sim_step, before = 5 * 10**9, 20_000_000, len(node.statuses)
+    rig.sim_time, rig.sim_step, before = 5 * SECOND, 20_000_000, len(node.statuses)
     turns_unknown(node, "")
     assert any("jumped back" in entry.message for s in node.statuses[before:] for entry in s.status)
     rig.frames = {"probe": GOOD["probe"]}

@@ -21,12 +21,13 @@ from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.display.drawing import HIT_POINT
 from vertex_ray_collision.ros.outputs import clouds as our_clouds
 from vertex_ray_collision.wire import cdr, diagnostics, markers, trajectory
+from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.transforms import Decoder
 
 NAMES = ["", "a", "ab", "abc", "abcd", "größe"]  # every alignment
 
 
-def test_transforms_of_equal_length_are_told_apart():
+def test_transforms_of_equal_length_are_not_confused():
     decoder = Decoder()
     for names in (NAMES, NAMES[::-1], NAMES, []):
         frames = {f"{name}x": (f"/p{name}", at(i, 2, 3)) for i, name in enumerate(names)}
@@ -73,7 +74,7 @@ def test_markers_both_ways():
         assert (ours.ns, ours.pose[0], ours.lifetime) == (
             theirs.ns,
             theirs.id,
-            theirs.id * 10**9 + 7,
+            theirs.id * SECOND + 7,
         )
         np.testing.assert_array_equal(ours.points, points_of(theirs))
         theirs.colors, theirs.uv_coordinates, theirs.texture.data, theirs.mesh_file.data = (
@@ -90,7 +91,7 @@ def test_diagnostics_and_scalars():
         diagnostics.Entry(diagnostics.Level.STALE, name, name, {name: 1.5}) for name in NAMES
     ]
     read = deserialize_message(
-        diagnostics.encode(3 * 10**9 + 4, "map", "id", entries), DiagnosticArray
+        diagnostics.encode(3 * SECOND + 4, "map", "id", entries), DiagnosticArray
     )
     assert (read.header.stamp.sec, read.header.stamp.nanosec, read.header.frame_id) == (3, 4, "map")
     assert [(e.level, e.name, values_of(e)) for e in read.status] == [

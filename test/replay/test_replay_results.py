@@ -9,7 +9,7 @@ import pytest
 pytest.importorskip("rosbags", reason="rosbags is not installed")
 
 from support import HERE, at, blob, probe_scene, random_pose, ring
-from support.cell import crate
+from support.monitor_cell import crate
 from support.replays import probe_at, replay, touching
 
 from tools import recording

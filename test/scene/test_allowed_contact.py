@@ -3,14 +3,10 @@
 import numpy as np
 import pytest
 from support import at
-from support.cells import PART, gantry, over_table, random_scene, thin_bin
+from support.cells import PART, gantry, over_table, random_scene, thin_bin, up
 
 from vertex_ray_collision import Cloud, Mesh, VertexRayError
 from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
-
-
-def up(z, x=0.0):
-    return [x, 0, z, 0]
 
 
 def allowing(scene, depth=0.002):

@@ -3,17 +3,13 @@
 import numpy as np
 import pytest
 from support import at, box, joined
-from support.cells import gantry
+from support.cells import gantry, up
 
 from vertex_ray_collision import Mesh
 
 WASHER = Mesh.box((0.02, 0.02, 0.001))
 SHEET = Mesh([[-1, -1, 0], [1, -1, 0], [0, 2, 0]], [[0, 1, 2]])
 WALLS = {"plate": Mesh.box((1, 1, 0.001)), "sheet": SHEET}
-
-
-def up(z, x=0.0):
-    return [x, 0, z, 0]
 
 
 def allowing(depth, obstacle, pose=None, part=WASHER):

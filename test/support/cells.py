@@ -23,6 +23,11 @@ def gantry(obstacle, pose=None, part=PART, **options):
     return scene
 
 
+def up(z, x=0.0):
+    """The gantry's joint values with the tool at that height."""
+    return [x, 0, z, 0]
+
+
 def over_table(thickness=0.05, **options):
     """The part rests on the table at z = 0."""
     return gantry(Mesh.box((1, 1, thickness)), at(z=-0.02 - thickness / 2), **options)

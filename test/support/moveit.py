@@ -5,7 +5,7 @@ import json
 from rclpy.serialization import serialize_message
 
 from tools.monitor_rig import MonitorRig, joint_frames
-from tools.moveit_messages import KINDS, build, validity_request
+from tools.moveit_messages import KINDS, build, solid, validity_request
 from vertex_ray_collision import Robot
 from vertex_ray_collision.monitor import validity
 from vertex_ray_collision.monitor.inputs import Message
@@ -22,6 +22,7 @@ PARAMETERS = {"robot_description": RECORDED["urdf"], "robot_description_semantic
 START = SCENARIOS["monitored_planning_scene"][0]["planning_scene"]  # move_group's first message
 UPRIGHT = dict.fromkeys(JOINTS, 0.0)  # the hand is then from z = 0.83 to 0.88
 BENT = UPRIGHT | {"shoulder": 1.5708}  # along x, at z = 0.24
+CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")  # where the bent forearm would be
 
 
 def frames_at(q):

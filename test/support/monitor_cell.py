@@ -2,6 +2,7 @@
 
 from support import HERE, at, cube, joint, link, urdf
 from tools.monitor_rig import MonitorRig
+from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Marker
 
 WALL = {"box": [0.1, 2.0, 2.0], "frame": "world", "xyz": [1.05, 0.0, 0.0]}
@@ -14,7 +15,7 @@ CAMERA = urdf(link("camera", cube(0.01)))
 
 def clear_cell(frames=None, **parameters):
     rig = MonitorRig(CELL | parameters)
-    rig.sim_time = 100 * 10**9 if parameters.get("use_sim_time") else None
+    rig.sim_time = 100 * SECOND if parameters.get("use_sim_time") else None
     rig.frames = {"tool": ("world", HERE)} if frames is None else dict(frames)
     assert rig.states(0.1)[-1] == "clear"
     return rig

@@ -1,0 +1,139 @@
+"""A replay that lacks something, or checks nothing, says so and does not pass for clear."""
+
+import pytest
+
+pytest.importorskip("rosbags", reason="rosbags is not installed")
+
+from support import HERE, probe_scene
+from support.monitor_cell import crate
+from support.replays import probe_at, replay, touching
+
+from tools import recording
+from tools.recording import START, Recording
+from vertex_ray_collision.monitor.episodes import Episode
+from vertex_ray_collision.wire import diagnostics, markers
+from vertex_ray_collision.wire.cdr import SECOND
+
+NODE = "/vertex_ray_collision"
+
+
+@pytest.mark.parametrize(("ended", "status"), [(-5, 0), (0.5, 2)])
+def test_an_obstacle_that_the_recorded_node_hit_and_the_replay_lacks_is_bad_input(ended, status):
+    with Recording("bag") as bag:
+        bag.move(probe_at(0), 1)
+        for end in (None, recording.at(ended)):
+            episode = Episode(("probe", "crate/7"), START - 9 * SECOND, end)
+            data = diagnostics.encode(end or episode.start, "", NODE, [episode.entry()])
+            bag.write(f"{NODE}/events", max(ended, 0) if end else 0, data)
+    result = replay()
+    assert (result.status, "probe with crate/7" in result.errors) == (status, status == 2)
+
+
+def test_a_collision_that_only_the_recorded_node_found_is_bad_input_unless_that_is_meant():
+    with Recording("bag") as bag:
+        bag.move(touching(), 1)
+        started = Episode(("probe", "wall"), recording.at(0.5))
+        data = diagnostics.encode(started.start, "", NODE, [started.entry()])
+        bag.write(f"{NODE}/events", 0.5, data)
+    assert replay(parameters=probe_scene(padding=0.01)).status == 1
+    for arguments, status in (((), 2), (("--what-if",), 0)):
+        result = replay(*arguments)
+        assert (result.status, "lacks: probe with wall" in result.errors) == (status, True)
+
+
+@pytest.mark.parametrize(
+    ("step", "has_clock_of_recorder"), [(-0.3, True), (-50, True), (-1, False)]
+)
+def test_poses_whose_stamps_went_back_are_not_clear(step, has_clock_of_recorder):
+    def stamp(seconds):
+        return recording.at(seconds + step * (seconds >= 1) - 3600 * (not has_clock_of_recorder))
+
+    with Recording("bag") as bag:
+        bag.move(touching((1.03, 1.06)), 2, stamp=stamp)
+    assert replay().spans("unknown", "stamps went back")[0][0] == 1
+    assert replay().found["unknown_duration"] > 0.25
+
+
+def test_stamps_that_go_back_on_a_frame_without_a_body_do_not_matter():
+    with Recording("bag") as bag:
+        bag.move(probe_at(0), 1)
+        bag.move(lambda _: {"other": ("world", HERE)}, 1, stamp=lambda t: recording.at(t % 0.5))
+    assert replay().found["events"] == []
+
+
+def test_transforms_without_stamps_check_nothing():
+    with Recording("bag") as bag:
+        bag.move(touching((1.0, 1.2)), 2, stamp=lambda _: 0)
+    result = replay()
+    assert (result.status, "old stamps" in result.errors) == (2, True)
+
+
+@pytest.mark.parametrize("resource", ["package://parts/box.stl", "/no/box.stl"])
+def test_an_obstacle_whose_mesh_is_on_another_computer_is_not_no_collision(resource):
+    with Recording("bag") as bag:
+        bag.move(probe_at(0), 1)
+        marker = crate(kind=markers.Kind.MESH_RESOURCE, mesh_resource=resource)
+        bag.write(f"{NODE}/obstacles", 0.5, markers.encode([marker]))
+    result = replay()
+    assert (result.status, "not on this computer" in result.errors) == (2, True)
+
+
+def test_a_moment_before_the_obstacles_came_does_not_make_up_for_never_placing_them():
+    links = {"probe": {"box": [0.1] * 3}, "post": {"box": [0.1] * 3, "frame": "world"}}
+    with Recording("bag") as bag:
+        bag.move(probe_at(1), 1)
+        bag.write(f"{NODE}/obstacles", 0.1, markers.encode([crate(frame="camera")]))
+    result = replay(parameters={"links": links})
+    assert (result.status, "no obstacle could be checked" in result.errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--params", ""], "--params is empty"),
+        (["--urdf", " "], "--urdf is empty"),
+        (["--params", "other.yaml"], "--params is given twice"),
+        (["padding:=0.05"], "padding:=0.05 is for a xacro file"),
+        (["--remap", "tf", "/tf", "--remap", "tf", "/other"], "twice"),
+    ],
+)
+def test_no_argument_is_passed_over(arguments, words):
+    with Recording("bag") as bag:
+        bag.move(probe_at(0), 0.1)
+    result = replay(*arguments)
+    assert (result.status, words in result.errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words", "is_said"),
+    [
+        ({}, "starts at 0.7 s; obstacles that were sent before", True),
+        ({}, "only links.* were checked, and nothing on elbow", True),
+        ({"use_robot_description": False}, "only links.*", False),
+        ({"pair_padding": ["probe crates/* 0.5"]}, "no body matched crates/*", True),
+        ({"pair_padding": ["probe crate/* 0.5"]}, "no body matched", False),
+        ({"planning_scene": "own"}, "the bag has nothing on planning_scene", True),
+    ],
+)
+def test_what_the_node_may_have_had_and_the_replay_lacks_gets_a_warning(parameters, words, is_said):
+    with Recording("bag") as bag:
+        bag.move(lambda _: {"probe": ("world", HERE), "elbow": ("world", HERE)}, 1, rate=10)
+        bag.write(f"{NODE}/obstacles", 0.7, markers.encode([crate(x=1.05)]))
+    assert (words in replay(parameters=probe_scene(**parameters)).errors) == is_said
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [
+        ({"links": probe_scene()["links"]}, "no pair was in the scene"),
+        (probe_scene(frame_prefix="left/"), "no transform joins frame 'left/probe'"),
+        (probe_scene(sensors={"eye": {"topic": "/points"}}), "no frame has come on /points"),
+    ],
+)
+def test_a_bag_in_which_nothing_could_be_checked_is_bad_input(parameters, words):
+    with Recording("bag") as bag:
+        bag.move(probe_at(0), 1)
+    status, found, errors = replay(parameters=parameters)
+    assert (status, found) == (2, {})
+    assert "nothing in the bag could be checked" in errors
+    assert words in errors
