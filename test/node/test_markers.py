@@ -15,8 +15,8 @@ from tools.rig import LATCHED
 from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.display import sketch
-from vertex_ray_collision.display.drawing import COLORS, NAMESPACES, OBSTACLE_COLORS
 from vertex_ray_collision.display.stream import MarkerStream
+from vertex_ray_collision.display.style import COLORS, NAMESPACES, OBSTACLE_COLORS
 from vertex_ray_collision.ros import rviz
 from vertex_ray_collision.scene.options import Options
 from vertex_ray_collision.wire import markers

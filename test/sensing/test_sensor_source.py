@@ -310,7 +310,8 @@ def test_points_and_their_hits_are_drawn():
     drawn = Drawing().markers(verdict, rig.monitor.context.settings)
     (cloud,) = (marker for marker in drawn if marker.kind == Kind.POINTS)
     assert len(cloud.points) <= 50
-    assert np.linalg.norm(cloud.points - NEAR, axis=1).min() < 0.01
+    assert np.linalg.norm(cloud.points + cloud.pose[:3] - NEAR, axis=1).min() < 0.01
+    assert cloud.color[3] < 0.5  # the robot shows through
     (dots,) = (marker for marker in drawn if marker.ns == "hit_points")
     assert np.allclose(dots.points, NEAR, atol=0.006)
     assert len(hit_points(verdict)) == 1

@@ -57,6 +57,7 @@ def check_rviz_rules(message, speed=1):
         )
         assert {
             Marker.LINE_LIST: len(m.points) % 2 == 0 and s.x > 0,
+            Marker.POINTS: min(s.x, s.y) > 0,
             Marker.SPHERE_LIST: min(s.x, s.y, s.z) > 0,
             Marker.TRIANGLE_LIST: m.points and len(m.points) % 3 == 0 and s.x == s.y == s.z == 1,
             Marker.TEXT_VIEW_FACING: m.text and s.z > 0,

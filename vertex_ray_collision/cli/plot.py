@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..display.drawing import RAYS, Drawing
+from ..display.drawing import Drawing
+from ..display.style import RAYS
 from ..errors import VertexRayError
 from ..geometry import poses
 from ..monitor.verdict import Verdict

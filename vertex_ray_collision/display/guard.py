@@ -1,5 +1,7 @@
 """What the guard was asked, what it lets through and what limits it, as markers."""
 
+import textwrap
+
 import numpy as np
 
 from ..control.guard import FREE, LIMITED, STOPPED
@@ -7,7 +9,7 @@ from ..control.loop import Cycle, Sight
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..wire.markers import Kind, Marker
-from .labels import label
+from .style import label
 
 ASKED, ALLOWED, LIMITS, STATE = "asked", "allowed", "limits", "state"
 _COLORS = {
@@ -15,6 +17,8 @@ _COLORS = {
     LIMITED: (1.0, 0.7, 0.15, 1.0),
     STOPPED: (1.0, 0.2, 0.2, 1.0),
 }
+_TEXT_HEIGHT, _TEXT_COLUMNS = 0.07, 48
+_TEXT_DROP = 0.45  # metres under the base, below what stands around the robot
 _AHEAD = 0.5  # seconds of motion that a line shows
 _LIMIT_RANGE = 0.3  # metres; a pair that limits a fast motion may still be far apart
 
@@ -42,7 +46,9 @@ def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
     if scene is not None:
         place = scene.base[:3, 3]
     text = f"{cycle.state}: {cycle.reason}" if cycle.reason else cycle.state
-    return [*shown, label(STATE, frame, text, place - (0, 0, 0.1), 0.05, color)]
+    lines = textwrap.wrap(text, _TEXT_COLUMNS)
+    below = place - (0, 0, _TEXT_DROP + _TEXT_HEIGHT * len(lines) / 2)
+    return [*shown, label(STATE, frame, "\n".join(lines), below, _TEXT_HEIGHT, color[:3])]
 
 
 def _ways(scene: Snapshot, q: Floats, velocity: Floats) -> Floats:

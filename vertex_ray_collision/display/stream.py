@@ -12,7 +12,7 @@ import numpy as np
 
 from ..wire.cdr import SECOND
 from ..wire.markers import Action, Marker
-from .drawing import RAYS
+from .style import RAYS
 
 # Seconds between repeats of an unchanged marker. Repeats let a dead node's colours expire, and
 # refill an RViz that was reset. The rays carry no verdict, so they can wait longer.

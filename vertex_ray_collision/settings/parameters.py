@@ -90,8 +90,8 @@ class Settings:
         0.1, "Distances beyond it, in metres, are reported as this value.", (0, 1000)
     )
     marker_rate: float = _parameter(10.0, "Markers and hit clouds per second, at most.", (0.1, 100))
-    marker_triangles: int = _parameter(20000, "Triangles drawn, at most.", (100, 1e6))
-    marker_rays: int = _parameter(1500, "Rays drawn, at most; likewise hits.", (1, 1e6))
+    marker_triangles: int = _parameter(6000, "Triangles drawn, at most.", (100, 1e6))
+    marker_rays: int = _parameter(500, "Rays drawn, at most; likewise hits.", (1, 1e6))
     bodies: tuple[BodySettings, ...] = ()
     sensors: tuple[SensorSettings, ...] = ()
     guard: LoopOptions | None = None

@@ -7,7 +7,7 @@
     obstacles:
       shelf: {mesh: shelf.obj, frame: world, xyz: [0.22, 0.62, 0.0], rpy: [0.0, 0.0, 1.2]}
     sensors:
-      camera: {topic: camera/depth, type: depth, timeout: 2.0}
+      camera: {topic: camera/depth, type: depth, timeout: 2.0, range: 2.5}
     guard:
       joints: [turn, lift, elbow, wrist]
       max_acceleration: 6.0

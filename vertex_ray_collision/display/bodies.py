@@ -1,0 +1,133 @@
+"""The bodies' triangles and rays as markers, which RViz moves with their TF frames."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..geometry.mesh import Mesh
+from ..monitor.framed_scene import FramedBody, framed
+from ..scene.body import Body, Role
+from ..scene.snapshot import Snapshot
+from ..settings.parameters import Settings
+from ..values import Floats
+from ..wire.markers import Kind, Marker
+from . import layers, sketch, style
+
+_OPACITY = 0.5  # the rays and hits are inside the bodies
+
+
+class _Look(NamedTuple):
+    layer: float
+    ray_layer: float
+    ray_opacity: float
+
+
+_ROBOT_LOOK = _Look(layers.ROBOT, layers.FRONT, 0.8)
+_OBSTACLE_LOOK = _Look(layers.OBSTACLES, layers.OBSTACLE_RAYS, 0.45)
+
+
+def _meshes(body: Body) -> list[tuple[Mesh, Floats]]:
+    return [(e.mesh, e.body_from_mesh) for e in body.elements if isinstance(e.mesh, Mesh)]
+
+
+class BodyDrawing:
+    """Remembers the thinned meshes and their markers.
+
+    Attributes:
+        unit: A hundredth of the robot's size, in metres. Lines and text are sized by it.
+        last_poses: Where each body was last seen, by name.
+    """
+
+    def __init__(self) -> None:
+        self.unit = 0.01
+        self.last_poses: dict[str, Floats] = {}
+        self._prepared_for: object = None
+        self._sketches: dict[tuple[Any, ...], Floats] = {}
+        self._shapes: list[list[tuple[Floats, Floats, Floats]]] = []  # triangles, shades, rays
+        self._drawn: dict[tuple[Any, ...], list[Marker]] = {}
+
+    def markers(
+        self, snapshot: Snapshot, frame: str, states: dict[str, str], settings: Settings
+    ) -> list[Marker]:
+        """Return the markers of all bodies. One without a pose stays where it was last seen."""
+        self._prepare(snapshot, settings)
+        old, self._drawn = self._drawn, {}
+        for i, body in enumerate(map(framed, snapshot.bodies)):
+            pose = snapshot.pose(body.name)
+            if pose is not None:
+                self.last_poses[body.name] = pose
+            elif body.name in self.last_poses:
+                body = replace(body, frame=frame, frame_from_body=self.last_poses[body.name])
+            else:
+                continue
+            state, known = states[body.name], pose is not None
+            key = i, state, known, body.frame, body.frame_from_body.tobytes(), body.elements
+            self._drawn[key] = old.get(key) or list(self._body(i, body, state, known))
+        return [marker for own in self._drawn.values() for marker in own]
+
+    def _prepare(self, snapshot: Snapshot, settings: Settings) -> None:
+        parts = [(body.name, body.role, [m for m, _ in _meshes(body)]) for body in snapshot.bodies]
+        wanted = parts, snapshot.options, settings.marker_triangles, settings.marker_rays
+        if wanted == self._prepared_for:
+            return
+        meshes = [mesh for _, _, own in parts for mesh in own]
+        of_robot = [role is not Role.OBSTACLE for _, role, own in parts for _ in own]
+        face_counts = [len(mesh.faces) for mesh in meshes]
+        ray_counts = [len(mesh.vertices) for mesh in meshes]
+        faces = sketch.shares_by_group(face_counts, of_robot, settings.marker_triangles)
+        rays = sketch.shares_by_group(ray_counts, of_robot, settings.marker_rays)
+        old, self._sketches = self._sketches, {}
+
+        def thinned(draw: Any, mesh: Mesh, most: int, whole: int, *options: Any) -> Floats:
+            if most == 0:
+                return np.empty((0, 3))
+            if most < whole:  # in steps, so that an obstacle more does not redraw all the others
+                most = int(1.25 ** math.floor(math.log(most, 1.25)))
+            key = draw, mesh, most, *options
+            if key not in self._sketches:
+                self._sketches[key] = old[key] if key in old else draw(mesh, *options, most)
+            return self._sketches[key]
+
+        shapes = (
+            (
+                corners := thinned(sketch.triangles, mesh, face_share, len(mesh.faces)),
+                sketch.shades(corners),
+                thinned(sketch.rays, mesh, ray_share, len(mesh.vertices), snapshot.options),
+            )
+            for mesh, face_share, ray_share in zip(meshes, faces, rays, strict=True)
+        )
+        self._shapes = [[next(shapes) for _ in own] for _, _, own in parts]
+        links = [e.mesh.size for b in snapshot.bodies if b.role is Role.LINK for e in b.elements]
+        self.unit = max(float(np.linalg.norm(links)), 0.1) / 100
+        self.last_poses = {n: p for n, p in self.last_poses.items() if n in snapshot}
+        self._prepared_for, self._drawn = wanted, {}
+
+    def _body(self, index: int, body: FramedBody, state: str, known: bool) -> Iterator[Marker]:
+        color = style.body_color(body, state)
+        look = _OBSTACLE_LOOK if body.role is Role.OBSTACLE else _ROBOT_LOOK
+        for number, (mesh, body_from_mesh) in enumerate(_meshes(body)):
+            triangles, shades, rays = self._shapes[index][number]
+            pose = body.frame_from_body @ body_from_mesh
+            own: dict[str, Any] = {
+                "id": style.marker_id(f"{body.name} {number}"),
+                "frame_locked": True,
+                "text": body.name,
+            }
+            if len(triangles):
+                row, points = layers.placed(triangles, pose, look.layer)
+                shape = Marker(style.BODIES, 0, body.frame, Kind.TRIANGLE_LIST, points=points)
+                yield shape._replace(pose=row, color=(*color, _OPACITY), shades=shades, **own)
+            if len(rays) and known:
+                row, points = layers.placed(rays, pose, look.ray_layer)
+                width = self._ray_width(mesh, len(rays) // 2)
+                pale = tuple(0.7 + 0.3 * part for part in color)
+                lines = style.lines(style.RAYS, body.frame, points, width, pale, look.ray_opacity)
+                yield lines._replace(pose=row, **own)
+
+    def _ray_width(self, mesh: Mesh, count: int) -> float:
+        """Return a width that shows at the default zoom, but lets the body's colour through."""
+        units = min(max(1.4 / math.sqrt(count), 0.25), 0.5)
+        return min(units * self.unit, math.hypot(*mesh.size) / 40)
