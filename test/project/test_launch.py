@@ -46,6 +46,7 @@ def documented(rig, page, start):
 def test_the_demo_with_the_readmes_commands(rig):
     launch = rig.run([*documented(rig, "README.md", "ros2 launch .* demo"), "rviz:=false"])
     node = Checker(rig, launch, "")
+    rig.until(lambda: node.flags)  # `echo` gives up on a topic that is not there yet
     echo = rig.run([*documented(rig, "README.md", "ros2 topic echo"), "--no-daemon"])
     rig.until(lambda: "collision: hand shelf" in launch.log and "data: true" in echo.log)
     change = rig.run([*documented(rig, "README.md", "ros2 param set"), "--no-daemon"])
