@@ -36,7 +36,7 @@ class Mesh:
         self._solid = None if solid is None else values.flag(solid, "solid")
         points = values.floats(vertices, "vertices", (-1, 3))
         corners = _checked_faces(faces, len(points))
-        if np.abs(points).max() > limits.COORDINATE:
+        if max(points.max(), -points.min()) > limits.COORDINATE:
             raise VertexRayError(f"a vertex is over {limits.COORDINATE:g} m away; check the units")
         self._shape, distinct, renumbered = _native.make_shape(points, corners, self._solid)
         self._vertices = np.frombuffer(distinct).reshape(-1, 3)

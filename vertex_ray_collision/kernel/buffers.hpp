@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "large_vector.hpp"
 #include "math.hpp"
 
 namespace vrc {
@@ -25,7 +26,7 @@ std::vector<Item> copy_of(const py::handle& array) {
   if (view.itemsize != sizeof(Scalar) || size_t(view.len) % sizeof(Item) != 0 ||
       (std::strchr(view.format, 'd') != nullptr) != std::is_floating_point_v<Scalar>)
     throw InputError("the kernel was given an array of the wrong type or shape");
-  std::vector<Item> items(size_t(view.len) / sizeof(Item));
+  auto items = large_vector<Item>(size_t(view.len) / sizeof(Item));
   if (view.len) std::memcpy(static_cast<void*>(items.data()), view.buf, size_t(view.len));
   return items;
 }

@@ -10,6 +10,8 @@ import numpy as np
 
 from ..values import Bools, Floats, Ints
 
+_HIT_ROW = np.dtype((np.float64, 11))
+
 
 class RayKind(enum.IntEnum):
     """Which ray made a hit. Only `complete` casts along edges and for containment."""
@@ -27,7 +29,7 @@ class Hits:
     __slots__ = ("_rows",)
 
     def __init__(self, from_kernel: bytes) -> None:
-        self._rows = np.frombuffer(from_kernel).reshape(-1, 11)
+        self._rows = np.frombuffer(from_kernel, _HIT_ROW)
 
     @property
     def origins(self) -> Floats:

@@ -27,9 +27,8 @@ inline bool in_contact(const Stage& stage, const Candidate& c) {
   const bool classic = options.method != Method::kComplete, padded = reach > kTouch;
   if ((!classic || padded) && contact_within(a, b, b_from_a, reach)) return true;
   if (!classic || !classic_boxes_meet(stage, c)) return false;
-  const auto stop = [](const Ray&, const Crossing&) { return true; };
-  return cast_vertex_rays(a, b, b_from_a, options, stop) ||
-         (options.both_ways && cast_vertex_rays(b, a, b_from_a.undo(Transform{}), options, stop));
+  return any_vertex_ray_hits(a, b, b_from_a, options) ||
+         (options.both_ways && any_vertex_ray_hits(b, a, b_from_a.undo(Transform{}), options));
 }
 
 // The deepest overlaps go first, being the likeliest to collide.

@@ -49,9 +49,7 @@ inline void cast_edges(const Shape& from, const Shape& to, const Transform& to_f
 
 class HitList {
  public:
-  explicit HitList(const Stage& stage) : stage_(stage), options_(stage.model.rays) {
-    list.reserve(256);
-  }
+  explicit HitList(const Stage& stage) : stage_(stage), options_(stage.model.rays) {}
 
   void add_pair(const Candidate& c) {
     if (stage_.shape(c.a).cloud || stage_.shape(c.b).cloud) return add_points(c);
@@ -65,12 +63,41 @@ class HitList {
   std::vector<Hit> list;
 
  private:
+  static constexpr size_t kUsualHits = 4096;
+
+  // What the hits of one kind on one element share.
+  struct Target {
+    Transform pose;
+    double element, from_a, kind;
+  };
+
+  Target target_of(uint32_t element, bool from_a, RayKind kind) const {
+    return {stage_.pose(element), double(stage_.element(element).index), double(from_a),
+            double(int(kind))};
+  }
+
+  void add(const Target& on, const Ray& ray, double distance, uint32_t face) {
+    list.emplace_back() = {on.pose * ray.origin,
+                           on.pose * ray.at(distance),
+                           distance,
+                           double(face),
+                           on.element,
+                           on.from_a,
+                           on.kind};
+  }
+
   void add(uint32_t target, const Ray& ray, double distance, uint32_t face, bool from_a,
            RayKind kind) {
-    const Transform pose = stage_.pose(target);
-    const uint32_t element = stage_.element(target).index;
-    list.push_back({pose * ray.origin, pose * ray.at(distance), distance, double(face),
-                    double(element), double(from_a), double(int(kind))});
+    add(target_of(target, from_a, kind), ray, distance, face);
+  }
+
+  [[gnu::flatten, gnu::noinline]] void add_vertex_hits(const Shape& from, const Target& on) {
+    const size_t needed = list.size() + vertex_hits_.size();
+    if (needed > list.capacity()) list.reserve(std::max(needed, 2 * list.size()));
+    in_vertex_order(vertex_hits_, from.vertices.size(), [&](const RayHit& hit) {
+      if (options_.method != Method::kComplete || stays_in_material(from, hit, options_))
+        add(on, hit.ray, hit.distance, hit.face);
+    });
   }
 
   void add_rays(uint32_t source, uint32_t target, bool from_a) {
@@ -81,8 +108,12 @@ class HitList {
         return add(target, ray, crossing.distance, crossing.face, from_a, kind), false;
       };
     };
-    if (from_a || options_.both_ways)
-      cast_vertex_rays(from, to, to_from_from, options_, adder(RayKind::kVertex));
+    if (from_a || options_.both_ways) {
+      vertex_hits_.clear();
+      vertex_hits_.reserve(std::min(from.vertices.size(), kUsualHits));
+      cast_vertex_rays(from, to, to_from_from, options_, false, vertex_hits_);
+      add_vertex_hits(from, target_of(target, from_a, RayKind::kVertex));
+    }
     if (options_.method != Method::kComplete) return;
     cast_edges(from, to, to_from_from, adder(RayKind::kEdge));
     for_parts_inside(from, to, to_from_from, [&](const Vec3& point) {
@@ -119,6 +150,7 @@ class HitList {
 
   const Stage& stage_;
   const RayOptions& options_;
+  std::vector<RayHit> vertex_hits_;
 };
 
 inline std::vector<Hit> hits(const World& world, const double* q, BodyPair pair) {

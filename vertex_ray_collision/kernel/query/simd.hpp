@@ -48,9 +48,12 @@ struct Float8 {
   Float8(const Lanes& lanes) {
     VRC_EACH_PART std::memcpy(part + i, lanes.lane + i * kWidth / kParts, sizeof(Native));
   }
-  void store(Lanes& lanes) const {
-    VRC_EACH_PART std::memcpy(lanes.lane + i * kWidth / kParts, part + i, sizeof(Native));
+  // The place must be aligned like Lanes.
+  void store(float* place) const {
+    auto* eight = static_cast<float*>(__builtin_assume_aligned(place, alignof(Lanes)));
+    VRC_EACH_PART std::memcpy(eight + i * kWidth / kParts, part + i, sizeof(Native));
   }
+  void store(Lanes& lanes) const { store(lanes.lane); }
 };
 
 #define VRC_LANEWISE(signature, expression) \

@@ -1,5 +1,7 @@
 #include "box_fit.hpp"
 
+#include "../large_vector.hpp"
+
 namespace vrc {
 namespace {
 
@@ -54,18 +56,48 @@ FloatBox bounds_along(const Rotation& r, const Piece* begin, const Piece* end) {
   return box;
 }
 
+// The tightest of the box along the present axes and those along the candidates.
+OrientedBox tightest_box(std::initializer_list<Rotation> candidates, const Piece* begin,
+                         const Piece* end) {
+  Rotation best;
+  FloatBox bounds;
+  for (const Piece* piece = begin; piece != end; ++piece) bounds.add(piece->box());
+  for (const Rotation& axes : candidates) {
+    const FloatBox candidate = bounds_along(axes, begin, end);
+    if (candidate.area() < 0.999f * bounds.area()) best = axes, bounds = candidate;
+  }
+  const Box box{to_vec3(bounds.low), to_vec3(bounds.high)};
+  return {{best, best * box.center()}, box.half()};
+}
+
 }  // namespace
 
-std::vector<Piece> make_pieces(const std::vector<Vec3>& vertices, const std::vector<Face>& faces) {
-  std::vector<Piece> pieces(faces.size());
+void fill_pieces(const std::vector<Vec3>& vertices, const std::vector<Face>& faces,
+                 std::vector<Piece>& pieces) {
+  pieces.clear();
+  reserve_large(pieces, faces.size());
   for (uint32_t f = 0; f < faces.size(); ++f) {
-    for (int i = 0; i < 3; ++i) pieces[f].corner[i] = to_float4(vertices[faces[f][i]]);
-    pieces[f].face = f;
+    Piece& piece = pieces.emplace_back();
+    for (int i = 0; i < 3; ++i) piece.corner[i] = to_float4(vertices[faces[f][i]]);
+    piece.face = f;
   }
-  return pieces;
+}
+
+std::vector<Piece> sample_of(const Piece* begin, const Piece* end) {
+  // Steps of the golden ratio fall in with no pattern in the order of the faces.
+  constexpr uint32_t kGoldenStep = 0x9E3779B9, kSampleSize = 2048;
+  std::vector<Piece> sample(kSampleSize);
+  for (uint32_t i = 0; i < kSampleSize; ++i)
+    sample[i] = begin[uint64_t(i * kGoldenStep) * uint64_t(end - begin) >> 32];
+  return sample;
 }
 
 OrientedBox fit_box(const Piece* begin, const Piece* end) {
+  if (end - begin > kMostUnsampled) {
+    const std::vector<Piece> sample = sample_of(begin, end);
+    const OrientedBox around_sample = fit_box(sample.data(), sample.data() + sample.size());
+    return tightest_box({around_sample.pose.rotation}, begin, end);
+  }
   // The area-weighted covariance of the surface (Gottschalk, Lin and Manocha, "OBBTree", 1996).
   const Float4 anchor = begin->corner[0];
   Float4 first{}, second[3] = {};
@@ -85,14 +117,7 @@ OrientedBox fit_box(const Piece* begin, const Piece* end) {
     for (int j = i; j < 3; ++j)
       covariance[i][j] = covariance[j][i] = second[i][j] / (12 * total) - mean[i] * mean[j];
 
-  Rotation best;
-  FloatBox bounds = bounds_along(best, begin, end);
-  for (const Rotation& axes : {principal_axes(covariance), triangle_axes(*largest_piece)}) {
-    const FloatBox candidate = bounds_along(axes, begin, end);
-    if (candidate.area() < 0.999f * bounds.area()) best = axes, bounds = candidate;
-  }
-  const Box box{to_vec3(bounds.low), to_vec3(bounds.high)};
-  return {{best, best * box.center()}, box.half()};
+  return tightest_box({principal_axes(covariance), triangle_axes(*largest_piece)}, begin, end);
 }
 
 }  // namespace vrc

@@ -1,6 +1,7 @@
 // Fitting an oriented box to triangles.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "../math.hpp"
@@ -38,7 +39,14 @@ struct Piece {
   }
 };
 
-std::vector<Piece> make_pieces(const std::vector<Vec3>& vertices, const std::vector<Face>& faces);
+// Makes one piece of each face, in the memory that `pieces` already has if that is enough.
+void fill_pieces(const std::vector<Vec3>& vertices, const std::vector<Face>& faces,
+                 std::vector<Piece>& pieces);
+
+// For more pieces than this, axes and planes are chosen on a sample. The top levels of a large tree
+// then cost little, and building takes nearly linear time.
+constexpr ptrdiff_t kMostUnsampled = 32768;
+std::vector<Piece> sample_of(const Piece* begin, const Piece* end);
 
 struct OrientedBox {
   Transform pose;

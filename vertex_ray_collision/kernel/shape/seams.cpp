@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "../large_vector.hpp"
 #include "disjoint_sets.hpp"
 
 namespace vrc {
@@ -13,28 +14,29 @@ EdgeUse use_of(uint32_t from, uint32_t to, uint32_t face) {
   return {std::min(from, to), std::max(from, to), face, from < to};
 }
 
-void sort_by_edge(std::vector<EdgeUse>& uses, size_t vertex_count) {
-  std::vector<uint32_t> end(vertex_count + 1);
-  for (const EdgeUse& use : uses) ++end[use.low + 1];
+// each_use(visit) calls visit with every use. It runs twice, which spares an unsorted copy.
+template <class EachUse>
+std::vector<EdgeUse> sorted_by_edge(size_t vertex_count, EachUse each_use) {
+  auto end = large_vector<uint32_t>(vertex_count + 1);
+  each_use([&](const EdgeUse& use) { ++end[use.low + 1]; });
   std::partial_sum(end.begin(), end.end(), end.begin());
-  std::vector<EdgeUse> sorted(uses.size());
-  for (const EdgeUse& use : uses) sorted[end[use.low]++] = use;
+  auto sorted = large_vector<EdgeUse>(end.back());
+  each_use([&](const EdgeUse& use) { sorted[end[use.low]++] = use; });
   for (size_t v = 0; v < vertex_count; ++v)
     std::sort(sorted.begin() + (v ? end[v - 1] : 0), sorted.begin() + end[v],
               [](const EdgeUse& a, const EdgeUse& b) { return a.high < b.high; });
-  uses = std::move(sorted);
+  return sorted;
 }
 
 void collect_uses(Seams& seams, const std::vector<Face>& faces, size_t vertex_count) {
-  seams.uses.clear();
-  seams.uses.reserve(3 * faces.size());
-  for (uint32_t f = 0; f < faces.size(); ++f) {
-    const Face& v = faces[f];
-    if (v[0] == v[1] || v[1] == v[2] || v[2] == v[0]) seams.copies[f] = 0;
-    if (seams.copies[f])
-      for (int i = 0; i < 3; ++i) seams.uses.push_back(use_of(v[i], v[(i + 1) % 3], f));
-  }
-  sort_by_edge(seams.uses, vertex_count);
+  seams.uses = sorted_by_edge(vertex_count, [&](auto visit) {
+    for (uint32_t f = 0; f < faces.size(); ++f) {
+      const Face& v = faces[f];
+      if (v[0] == v[1] || v[1] == v[2] || v[2] == v[0]) seams.copies[f] = 0;
+      if (seams.copies[f])
+        for (int i = 0; i < 3; ++i) visit(use_of(v[i], v[(i + 1) % 3], f));
+    }
+  });
 }
 
 // Renumbers the corners so that `loose` vertices within `width` of each other are one.
@@ -120,7 +122,9 @@ void zip_junctions(Seams& seams, const std::vector<Vec3>& vertices, double width
     pending.pop_back();
     if (cut_one(v)) pending.push_back(v);
   }
-  if (uses.size() > before) sort_by_edge(uses, vertices.size());
+  if (uses.size() == before) return;
+  uses = sorted_by_edge(vertices.size(),
+                        [&](auto visit) { std::for_each(uses.begin(), uses.end(), visit); });
 }
 
 uint64_t hash(const Vec3& v) {
@@ -163,14 +167,17 @@ Seams find_seams(const std::vector<Vec3>& vertices, const std::vector<Face>& fac
 
 void weld(std::vector<Vec3>& vertices, std::vector<Face>& faces) {
   constexpr uint32_t kNone = ~0u;
-  std::vector<uint32_t> renumbered(vertices.size(), kNone);
+  constexpr size_t kLookAhead = 24;  // a large table is not in the cache
+  auto renumbered = large_vector(vertices.size(), kNone);
   for (const Face& face : faces)
     for (uint32_t v : face) renumbered[v] = 0;
   size_t slots = 16;
   while (slots < 2 * vertices.size()) slots *= 2;
-  std::vector<uint32_t> table(slots, kNone);
+  auto table = large_vector(slots, kNone);
   uint32_t kept = 0;
   for (size_t v = 0; v < vertices.size(); ++v) {
+    if (v + kLookAhead < vertices.size())
+      __builtin_prefetch(&table[hash(vertices[v + kLookAhead]) & (slots - 1)]);
     if (renumbered[v] == kNone) continue;
     const Vec3 p = vertices[v];
     size_t slot = hash(p) & (slots - 1);
@@ -183,6 +190,7 @@ void weld(std::vector<Vec3>& vertices, std::vector<Face>& faces) {
     renumbered[v] = table[slot];
   }
   vertices.resize(kept);
+  vertices.shrink_to_fit();
   for (Face& face : faces)
     for (uint32_t& v : face) v = renumbered[v];
 }

@@ -29,12 +29,6 @@ std::vector<Part> find_parts(const std::vector<Vec3>& vertices, const std::vecto
   return parts;
 }
 
-// The frame of a tight box around vertices that are already near the origin.
-Transform box_frame(const std::vector<Vec3>& vertices, const std::vector<Face>& faces) {
-  const std::vector<Piece> pieces = make_pieces(vertices, faces);
-  return fit_box(pieces.data(), pieces.data() + pieces.size()).pose;
-}
-
 template <class T>
 size_t bytes_of(const std::vector<T>& items) {
   return items.capacity() * sizeof(T);
@@ -45,36 +39,38 @@ size_t bytes_of(const std::vector<T>& items) {
 Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Solidity solidity)
     : radius(0),
       vertices(std::move(mesh_vertices)),
-      vertex_lanes((vertices.size() + kWidth - 1) / kWidth),
       faces(std::move(mesh_faces)),
       mesh_face_count(uint32_t(faces.size())) {
   for (const Vec3& v : vertices) mesh_bounds.add(v);
   for (Vec3& v : vertices) v = v - mesh_bounds.center();
-  const Transform frame = box_frame(vertices, faces);
+  std::vector<Piece> pieces;
+  fill_pieces(vertices, faces, pieces);
+  const Transform frame = fit_box(pieces.data(), pieces.data() + pieces.size()).pose;
   mesh_from_shape = {frame.rotation, frame.origin + mesh_bounds.center()};
   for (size_t i = 0; i < vertices.size(); ++i) {
     const Vec3 v = vertices[i] = frame.undo(vertices[i]);
-    vertex_lanes[i / kWidth].set(int(i % kWidth), v);
     half = max(half, abs(v));
     radius = std::max(radius, norm(v));
     mean = mean + v;
   }
   mean = mean * (1.0 / double(vertices.size()));
 
+  vertex_blocks = group_vertices(vertices, half);
   parts = find_parts(vertices, faces);
   shells = find_shells(vertices, faces, solidity, 2 * radius);
   faces.shrink_to_fit();
   shells.roles.shrink_to_fit();
   solid = std::any_of(shells.list.begin(), shells.list.end(),
                       [](const Shell& shell) { return shell.weight > 0; });
-  tree = build_tree(vertices, faces);
+  fill_pieces(vertices, faces, pieces);
+  tree = build_tree(std::move(pieces));
 }
 
 size_t Shape::bytes() const {
-  return sizeof(Shape) + bytes_of(vertices) + bytes_of(vertex_lanes) + bytes_of(faces) +
-         bytes_of(parts) + bytes_of(shells.list) + bytes_of(shells.roles) + bytes_of(tree.nodes) +
-         bytes_of(tree.leaves) + (enclosure ? enclosure->fill.bytes() : 0) +
-         (cloud ? cloud->bytes() : 0);
+  return sizeof(Shape) + bytes_of(vertices) + bytes_of(vertex_blocks.blocks) +
+         bytes_of(vertex_blocks.balls) + bytes_of(faces) + bytes_of(parts) + bytes_of(shells.list) +
+         bytes_of(shells.roles) + bytes_of(tree.nodes) + bytes_of(tree.leaves) +
+         (enclosure ? enclosure->fill.bytes() : 0) + (cloud ? cloud->bytes() : 0);
 }
 
 }  // namespace vrc

@@ -11,6 +11,7 @@
 #include "seams.hpp"
 #include "shells.hpp"
 #include "tree.hpp"
+#include "vertex_blocks.hpp"
 
 namespace vrc {
 
@@ -38,7 +39,7 @@ struct Shape {
   Vec3 mean;
 
   std::vector<Vec3> vertices;
-  std::vector<Lanes3> vertex_lanes;
+  VertexBlocks vertex_blocks;
   std::vector<Face> faces;  // the mesh's own, then the lids of its holes
   uint32_t mesh_face_count;
   std::vector<Part> parts;

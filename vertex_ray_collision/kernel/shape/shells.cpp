@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "../large_vector.hpp"
 #include "disjoint_sets.hpp"
 #include "seams.hpp"
 
@@ -91,11 +92,11 @@ class ShellFinder {
   // Each patch takes the winding that most of its area has in the file.
   void assign_faces() {
     const auto count = uint32_t(faces_.size());
-    std::vector<double> vote(count);
+    auto vote = large_vector<double>(count);
     for (uint32_t f = 0; f < count; ++f)
       vote[patches_.root(f)] += norm(area_of(f)) * (patches_.flipped(f) ? -1 : 1);
     constexpr uint32_t kUnseen = ~0u;
-    std::vector<uint32_t> shell_of(count, kUnseen);
+    auto shell_of = large_vector(count, kUnseen);
     shells_.roles.resize(count);
     for (uint32_t f = 0; f < count; ++f) {
       FaceRole& role = shells_.roles[f];

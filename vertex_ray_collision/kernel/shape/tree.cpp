@@ -4,6 +4,7 @@
 // compressed wide BVHs", 2017).
 #include "tree.hpp"
 
+#include "../large_vector.hpp"
 #include "box_fit.hpp"
 
 namespace vrc {
@@ -24,8 +25,27 @@ struct Branch {
 Float4 centroid(const FloatBox& box) { return box.low + box.high; }
 float leaves_for(int count) { return float((count + kWidth - 1) / kWidth); }
 
-// Partitions the pieces at the cheapest plane; returns `begin` if none separates them.
-Piece* split_by_area(Piece* begin, Piece* end, const FloatBox& centroids) {
+// The border between two bins along an axis.
+struct Plane {
+  Float4 low, scale;
+  int axis, bin;
+
+  bool is_above(const Piece& piece) const {
+    return ((centroid(piece.box()) - low) * scale)[axis] < float(bin);
+  }
+};
+
+// If none separates the pieces, all are on one side of it.
+Plane cheapest_plane(const Piece* begin, const Piece* end) {
+  if (end - begin > kMostUnsampled) {
+    const std::vector<Piece> sample = sample_of(begin, end);
+    return cheapest_plane(sample.data(), sample.data() + sample.size());
+  }
+  FloatBox centroids;
+  for (const Piece* piece = begin; piece != end; ++piece) {
+    const Float4 place = centroid(piece->box());
+    centroids.add(place, place);
+  }
   const Float4 extent = centroids.high - centroids.low;
   const Float4 scale = extent > 1e-20f ? (kBins - 0.01f) / (extent + 1e-30f) : Float4{};
   FloatBox bin[3][kBins];
@@ -53,9 +73,12 @@ Piece* split_by_area(Piece* begin, Piece* end, const FloatBox& centroids) {
       if (cost < least) least = cost, best_axis = axis, best_bin = b;
     }
   }
-  return std::partition(begin, end, [&](const Piece& piece) {
-    return int(((centroid(piece.box()) - centroids.low) * scale)[best_axis]) < best_bin;
-  });
+  return {centroids.low, scale, best_axis, best_bin};
+}
+
+Piece* split_by_area(Piece* begin, Piece* end) {
+  const Plane plane = cheapest_plane(begin, end);
+  return std::partition(begin, end, [&](const Piece& piece) { return plane.is_above(piece); });
 }
 
 class Builder {
@@ -63,32 +86,33 @@ class Builder {
   explicit Builder(std::vector<Piece> pieces) : pieces_(std::move(pieces)) {}
 
   Tree build() {
-    branches_.reserve(pieces_.size() / 2);
+    reserve_large(branches_, pieces_.size() / 2);
     divide(pieces_.data(), pieces_.data() + pieces_.size(), 0);
-    tree_.leaves.reserve(branches_.size() / 2 + 1);
+    reserve_large(tree_.leaves, branches_.size() / 2 + 1);
+    reserve_large(tree_.nodes, 1 + count_nodes(0, 1));
     tree_.nodes.emplace_back();
     fill_lane(0, 0, 0);
-    tree_.nodes.shrink_to_fit();
     return std::move(tree_);
   }
 
  private:
-  uint32_t divide(Piece* begin, Piece* end, int depth) {
-    const auto index = uint32_t(branches_.size());
+  // Appends the branches of a subtree, its root first, and returns its bounds.
+  FloatBox divide(Piece* begin, Piece* end, int depth) {
+    const size_t index = branches_.size();
     branches_.push_back({begin, end});
-    if (end - begin <= kWidth) return index;
-
-    FloatBox bounds, centroids;
-    for (const Piece* piece = begin; piece != end; ++piece) {
-      const FloatBox box = piece->box();
-      bounds.add(box), centroids.add(centroid(box), centroid(box));
+    FloatBox bounds;
+    if (end - begin <= kWidth) {
+      for (const Piece* piece = begin; piece != end; ++piece) bounds.add(piece->box());
+      return bounds;
     }
-    Piece* middle = depth < kDeepestUnevenSplit ? split_by_area(begin, end, centroids) : begin;
+    Piece* middle = depth < kDeepestUnevenSplit ? split_by_area(begin, end) : begin;
     if (middle == begin || middle == end) middle = begin + (end - begin) / 2;
-    const uint32_t left = divide(begin, middle, depth + 1), right = divide(middle, end, depth + 1);
-    branches_[index].left = left, branches_[index].right = right;
+    branches_[index].left = uint32_t(branches_.size());
+    bounds.add(divide(begin, middle, depth + 1));
+    branches_[index].right = uint32_t(branches_.size());
+    bounds.add(divide(middle, end, depth + 1));
     plan_lanes(branches_[index], bounds.area());
-    return index;
+    return bounds;
   }
 
   void plan_lanes(Branch& branch, float area) const {
@@ -103,6 +127,15 @@ class Builder {
     for (int k = 1; k < kWidth - 1; ++k)
       if (branch.cost[0] < branch.cost[k])
         branch.cost[k] = branch.cost[0], branch.left_lanes[k] = 0;
+  }
+
+  // How many nodes `spread` adds for a subtree.
+  size_t count_nodes(uint32_t index, int lanes) const {
+    const Branch& branch = branches_[index];
+    if (!branch.left) return 0;
+    const int left = branch.left_lanes[lanes - 1];
+    if (left == 0) return 1 + count_nodes(index, kWidth);
+    return count_nodes(branch.left, left) + count_nodes(branch.right, lanes - left);
   }
 
   // Spreads a subtree over at most `lanes` lanes of a node; returns the next free lane.
@@ -151,8 +184,6 @@ class Builder {
 
 }  // namespace
 
-Tree build_tree(const std::vector<Vec3>& vertices, const std::vector<Face>& faces) {
-  return Builder(make_pieces(vertices, faces)).build();
-}
+Tree build_tree(std::vector<Piece> pieces) { return Builder(std::move(pieces)).build(); }
 
 }  // namespace vrc

@@ -51,6 +51,7 @@ struct Tree {
   std::vector<Leaf> leaves;
 };
 
-Tree build_tree(const std::vector<Vec3>& vertices, const std::vector<Face>& faces);
+struct Piece;
+Tree build_tree(std::vector<Piece> pieces);
 
 }  // namespace vrc

@@ -1,0 +1,69 @@
+#include "vertex_blocks.hpp"
+
+#include <numeric>
+
+#include "../large_vector.hpp"
+
+namespace vrc {
+namespace {
+
+constexpr int kBits = 10;  // per axis
+constexpr uint32_t kCells = 1 << kBits;
+
+struct Keyed {
+  uint32_t key, vertex;
+};
+
+// Puts two zeros before each bit.
+uint32_t spread_bits(uint32_t bits) {
+  bits = (bits | bits << 16) & 0x030000ff;
+  bits = (bits | bits << 8) & 0x0300f00f;
+  bits = (bits | bits << 4) & 0x030c30c3;
+  return (bits | bits << 2) & 0x09249249;
+}
+
+// A radix sort by the place on a Morton curve.
+std::vector<Keyed> along_curve(const std::vector<Vec3>& vertices, const Vec3& half) {
+  const double scale = (kCells - 1) / (2 * largest(half) + kTouch);
+  auto order = large_vector<Keyed>(vertices.size()), sorted = large_vector<Keyed>(vertices.size());
+  for (uint32_t v = 0; v < vertices.size(); ++v) {
+    const Vec3 cell = (vertices[v] + half) * scale;
+    order[v].vertex = v;
+    for (int axis = 0; axis < 3; ++axis) order[v].key |= spread_bits(uint32_t(cell[axis])) << axis;
+  }
+  for (int shift = 0; shift < 3 * kBits; shift += kBits) {
+    uint32_t next[kCells + 1] = {};
+    for (const Keyed& item : order) ++next[(item.key >> shift) % kCells + 1];
+    std::partial_sum(next, next + kCells, next);
+    for (const Keyed& item : order) sorted[next[(item.key >> shift) % kCells]++] = item;
+    order.swap(sorted);
+  }
+  return order;
+}
+
+}  // namespace
+
+VertexBlocks group_vertices(const std::vector<Vec3>& vertices, const Vec3& half) {
+  const std::vector<Keyed> order = along_curve(vertices, half);
+  const size_t count = (vertices.size() + kWidth - 1) / kWidth;
+  VertexBlocks grouped{large_vector<VertexBlock>(count),
+                       large_vector<BlockBalls>((count + kWidth - 1) / kWidth)};
+  for (size_t b = 0; b < count; ++b) {
+    VertexBlock& block = grouped.blocks[b];
+    Box bounds;
+    for (int lane = 0; lane < kWidth; ++lane) {
+      const uint32_t v = order[std::min(b * kWidth + size_t(lane), order.size() - 1)].vertex;
+      block.vertex[lane] = v;
+      block.position.set(lane, vertices[v]);
+      bounds.add(vertices[v]);
+    }
+    double radius = 0;
+    for (uint32_t v : block.vertex) radius = std::max(radius, norm(vertices[v] - bounds.center()));
+    BlockBalls& balls = grouped.balls[b / kWidth];
+    balls.center.set(int(b % kWidth), bounds.center());
+    balls.radius.lane[b % kWidth] = float(radius);
+  }
+  return grouped;
+}
+
+}  // namespace vrc
