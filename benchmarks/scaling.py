@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from vertex_ray_collision import Mesh, Scene
+from vertex_ray_collision import Mesh, Scene, distance
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots, workload
@@ -48,7 +48,18 @@ def measure(rounds: int) -> dict[str, float]:
     ):
         over, under = (partial(s.check_configurations, work.qs[:10_000], 1) for s in scenes)
         results[label] = _ratio(over, under, rounds)
+    for label, turn in (("aligned", (0, 0, 0)), ("turned", (0.3, 0.5, 0.7))):
+        over, under = _concentric(10, turn), _concentric(1, turn)
+        label = f"cost of ten times the triangles, for the distance of concentric meshes, {label}"
+        results[label] = _ratio(over, under, rounds)
     return results | measure_edits(rounds)
+
+
+def _concentric(detail: float, turn: tuple[float, ...]) -> Callable[[], object]:
+    """Two hollow balls, one inside the other, so that nearly every triangle ties for nearest."""
+    balls = (workload.ball(radius, round(32 * detail**0.5)) for radius in (0.5, 0.45))
+    outer, inner = (Mesh(ball.vertices, ball.faces, solid=False) for ball in balls)
+    return partial(distance, outer, np.eye(4), inner, from_rpy((0, 0, 0), turn))
 
 
 def _edits(count: int) -> dict[str, Callable[[], object]]:

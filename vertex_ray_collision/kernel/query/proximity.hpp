@@ -2,6 +2,7 @@
 // Single precision rules pairs out; what is left is decided in double precision.
 #pragma once
 
+#include "exact_leaf.hpp"
 #include "point_proximity.hpp"
 
 namespace vrc::VRC_ISA {
@@ -36,6 +37,8 @@ class Proximity {
   }
 
  private:
+  static constexpr double kTie = 1e-10;  // a pair that is nearer by less may be passed over
+
   // One subtree: its box in b's frame and, in a leaf, the triangles not yet ruled out.
   struct Cursor {
     const Boxes* boxes;
@@ -102,26 +105,40 @@ class Proximity {
     const Triangle8 of_a = triangles_of_a(x);
     Lanes3 moved[3];
     for (int i = 0; i < 3; ++i) store(of_a[i], moved[i]);
-    return in_order<kNearest>(
-        bound_, triangle_box_gap<kNearest>(of_a, y.box()), x.lanes, [&](int i) {
-          const Triangle8 one{broadcast(moved[0], i), broadcast(moved[1], i),
-                              broadcast(moved[2], i)};
-          const uint32_t face = a_.tree.leaves[x.child.index].face[i];
-          unsigned lanes = y.lanes & within(plane_gap(one, of_b), bound_);
-          if (kNearest && found_ && lanes) lanes = may_be_nearer(face, y, lanes);
-          if (!lanes) return false;
-          const Float8 gap = reach_ > 2 * kTouch ? closest_gap(one, of_b) : edge_gap(one, of_b);
-          return in_order<kNearest>(bound_, gap, lanes, [&](int j) {
-            if (kNearest && found_ && !may_be_nearer(face, y, 1u << j)) return false;
-            return decide(face, b_.tree.leaves[y.child.index].face[j]);
-          });
-        });
+    const Float8 off_box = triangle_box_gap<kNearest>(of_a, y.box());
+    return in_order<kNearest>(bound_, off_box, x.lanes, [&](int i) {
+      const Triangle8 one{broadcast(moved[0], i), broadcast(moved[1], i), broadcast(moved[2], i)};
+      const uint32_t face = a_.tree.leaves[x.child.index].face[i];
+      const Float8 off_plane = plane_gap(one, of_b);
+      unsigned lanes = y.lanes & within(off_plane, bound_);
+      if constexpr (kNearest)
+        if (found_ && (lanes & within(bound_ - float(2 * slack_), off_plane)))
+          lanes &= nearer_by_planes(face, y);
+      if (kNearest && found_ && lanes) lanes = may_be_nearer(face, y, lanes);
+      if (!lanes) return false;
+      const Float8 gap = reach_ > 2 * kTouch ? closest_gap(one, of_b) : edge_gap(one, of_b);
+      return in_order<kNearest>(bound_, gap, lanes, [&](int j) {
+        if (kNearest && found_ && !may_be_nearer(face, y, 1u << j)) return false;
+        return decide(face, b_.tree.leaves[y.child.index].face[j]);
+      });
+    });
+  }
+
+  Triangle moved_triangle(uint32_t face_a) const {
+    Triangle moved = a_.triangle(face_a);
+    for (Vec3& corner : moved) corner = b_from_a_ * corner;
+    return moved;
+  }
+
+  // For gaps between planes that single precision cannot tell from the nearest pair's so far.
+  [[gnu::flatten, gnu::noinline]] unsigned nearer_by_planes(uint32_t face, const Cursor& y) {
+    const ExactLeaf& leaf = exact_.get(b_, y.child.index);
+    return leaf.nearer_than(moved_triangle(face), reach_ * keep_ - kTie);
   }
 
   // Ties are common (parallel faces; the triangles around the nearest vertex) and too close for
   // single precision. The direction of the nearest pair so far settles them in double, cheaply.
   unsigned may_be_nearer(uint32_t face, const Cursor& y, unsigned lanes) const {
-    constexpr double kTie = 1e-10;
     const Vec3 way = (found_->on_b - found_->on_a) * (1 / reach_);
     const Vec3 way_in_a = b_from_a_.rotation.undo(way);
     const Triangle s = a_.triangle(face);
@@ -148,9 +165,7 @@ class Proximity {
   }
 
   [[gnu::flatten, gnu::noinline]] bool decide(uint32_t face_a, uint32_t face_b) {
-    Triangle moved = a_.triangle(face_a);
-    for (Vec3& corner : moved) corner = b_from_a_ * corner;
-    const Triangle other = b_.triangle(face_b);
+    const Triangle moved = moved_triangle(face_a), other = b_.triangle(face_b);
     if (is_off_plane(moved, other) || is_off_plane(other, moved)) return false;
     const Closest<Vec3> closest = triangle_distance(moved, other);
     const double distance = std::sqrt(closest.squared);
@@ -167,6 +182,7 @@ class Proximity {
   double reach_;
   float bound_;
   std::optional<Witness> found_;
+  std::conditional_t<kNearest, ExactLeaves, std::nullptr_t> exact_;
 };
 
 // The surfaces of a cloud's balls and of a mesh or a second cloud. Where they overlap, the distance
