@@ -42,6 +42,7 @@ sanitize: setup
 
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.motions
 	$(BIN)/python -m benchmarks.distances
 	$(BIN)/python -m benchmarks.sensing
 	$(BIN)/python -m benchmarks.guard_cost

@@ -39,6 +39,10 @@ class Workload:
         return scene
 
 
+def box(name: str, size: tuple[float, ...], pose: np.ndarray) -> Obstacle:
+    return Obstacle(name, Mesh.box(size), pose, ("box", size))
+
+
 def torus(major: float, minor: float, around: int, across: int) -> Mesh:
     shape = trimesh.creation.torus(major, minor, around, across)
     return Mesh(shape.vertices, shape.faces)
@@ -58,9 +62,6 @@ def obstacles(floor: float, middle: float, spread: float, detail: float = 1) -> 
 
     def at(x: float, y: float, z: float, rpy: tuple[float, ...] = (0, 0, 0)) -> np.ndarray:
         return from_rpy((x * spread, y * spread, middle + z * spread), rpy)
-
-    def box(name: str, size: tuple[float, ...], pose: np.ndarray) -> Obstacle:
-        return Obstacle(name, Mesh.box(size), pose, ("box", size))
 
     fine, rod = detail**0.5, (0.01, 1.2)
     return [

@@ -1,7 +1,7 @@
 // Motion checks for Python.
 #pragma once
 
-#include "../world/joint_curve.hpp"
+#include "../world/chain_rates.hpp"
 #include "batches.hpp"
 
 namespace vrc::bind {
@@ -20,15 +20,15 @@ py::bytes closing_speeds(const World& world, const py::buffer& path, size_t coun
   require_curves(count, degree);
   const Chain& chain = *world.model->chain;
   const Joints joints(chain, path, count);
-  JointCurve curve(chain.variable_count, degree);
+  ChainRates rates(chain);
   std::vector<double> speeds;
   for (size_t row = 0; row + degree < count; row += degree) {
-    curve.set(joints.data() + row * chain.variable_count);
+    rates.set(JointCurve(joints.data() + row * chain.variable_count, chain.variable_count, degree));
     double fastest = 0, second = 0;
     for (const Element& e : world.model->active) {
       if (!e.on_robot) continue;
       const Vec3 center = e.frame_from_shape.origin;
-      const double speed = chain.travel(center, e.shape->radius, e.frame, -1, curve.speeds());
+      const double speed = rates.of(center, e.shape->radius, e.frame, -1).speed;
       second = std::max(second, std::min(fastest, speed));
       fastest = std::max(fastest, speed);
     }
@@ -57,9 +57,10 @@ py::bytes check_motions(const World& world, const py::buffer& ends, size_t count
   const Joints joints(*world.model->chain, ends, 2 * count);
   const size_t width = 2 * world.model->chain->variable_count;
   std::vector<uint8_t> colliding(count, 1);
+  const MotionOptions options{margin, escape, 1, true};
   const auto work = [&](size_t row, size_t, Watchdog& watchdog) {
     const double* path = joints.data() + row * width;
-    colliding[row] = queries().first_impact(world, path, 2, {margin, escape}, watchdog).has_value();
+    colliding[row] = queries().first_impact(world, path, 2, options, watchdog).has_value();
   };
   without_gil([&] { for_chunks(count, 1, threads, Watchdog(poll_signals), work); });
   return bytes_of(colliding);

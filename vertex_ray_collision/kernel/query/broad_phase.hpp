@@ -33,6 +33,11 @@ class Stage {
     }
   }
 
+  // The active elements' world boxes. Once joint values have placed them, others may take their
+  // place, such as boxes around a whole motion.
+  const std::vector<Bounds>& bounds() const { return placement_->bounds; }
+  void set_bounds(const std::vector<Bounds>& bounds) { buffers_.placement.bounds = bounds; }
+
   const Element& element(uint32_t e) const { return world.element(e); }
   const Shape& shape(uint32_t e) const { return *element(e).shape; }
   // World from shape.

@@ -35,17 +35,25 @@ inline Float8 combined(const Vec8& gap) {
   return sqrt(dot(apart, apart)) + min(widest, 0.f);
 }
 
-// Along the face normals of both boxes.
-template <bool kEuclidean>
-inline Float8 box_gap(const Box8& a, const Box8& b) {
+// Along the face normals of each box.
+struct FaceGaps {
+  Vec8 along_a, along_b;
+};
+
+[[gnu::always_inline]] inline FaceGaps face_gaps(const Box8& a, const Box8& b) {
   const Vec8 offset = b.center - a.center;
   const Vec8 x = abs(a.along_axes(b.axis[0])), y = abs(a.along_axes(b.axis[1])),
              z = abs(a.along_axes(b.axis[2]));
-  const Vec8 along_a =
-      abs(a.along_axes(offset)) - a.half - x * b.half.x - y * b.half.y - z * b.half.z;
-  const Vec8 along_b =
-      abs(b.along_axes(offset)) - b.half - Vec8{dot(x, a.half), dot(y, a.half), dot(z, a.half)};
-  return max(combined<kEuclidean>(along_a), combined<kEuclidean>(along_b));
+  // Built in place: a copy of a Vec8 goes through memory in halves, which stalls the next load.
+  return {
+      abs(a.along_axes(offset)) - a.half - x * b.half.x - y * b.half.y - z * b.half.z,
+      abs(b.along_axes(offset)) - b.half - Vec8{dot(x, a.half), dot(y, a.half), dot(z, a.half)}};
+}
+
+template <bool kEuclidean>
+inline Float8 box_gap(const Box8& a, const Box8& b) {
+  FaceGaps gaps = face_gaps(a, b);
+  return max(combined<kEuclidean>(gaps.along_a), combined<kEuclidean>(gaps.along_b));
 }
 
 using Triangle8 = std::array<Vec8, 3>;

@@ -42,13 +42,12 @@ class MeshTarget {
     return closest_on_triangle(point, shape.triangle(face));
   }
 
-  const Shape& shape;
-
- private:
   Triangle8 triangles(uint32_t leaf) const {
     const Lanes3* corner = shape.tree.leaves[leaf].corner;
     return {load(corner[0]), load(corner[1]), load(corner[2])};
   }
+
+  const Shape& shape;
 };
 
 class CloudTarget {
@@ -78,6 +77,12 @@ class CloudTarget {
   }
 
   std::optional<Vec3> closest(uint32_t index, const Vec3&) const { return tree_.points[index]; }
+
+  // Each point as a triangle with equal corners.
+  Triangle8 triangles(uint32_t leaf) const {
+    const Vec8 points = load(tree_.leaves[leaf].point);
+    return {points, points, points};
+  }
 
   const Shape& shape;
 

@@ -8,6 +8,7 @@
 #include "../sensing/frame.hpp"
 #include "../watchdog.hpp"
 #include "../world/approaches.hpp"
+#include "../world/chain_rates.hpp"
 #include "../world/world.hpp"
 
 namespace vrc {
@@ -44,8 +45,9 @@ struct Impact {
 
 struct MotionOptions {
   double margin;
-  bool escape;        // pairs that collide at the start fail only by getting closer
-  size_t degree = 1;  // of the Bezier curves that the path's rows are the control points of
+  bool escape;                // pairs that collide at the start fail only by getting closer
+  size_t degree = 1;          // of the Bezier curves that the path's rows are the control points of
+  bool verdict_only = false;  // any impact will do, not only the first
 };
 
 struct DistanceOptions {

@@ -6,12 +6,13 @@
 #include "contacts.hpp"
 #include "distances.hpp"
 #include "hits.hpp"
-#include "sweep.hpp"
+#include "motion/joint_motion.hpp"
+#include "motion/sweep.hpp"
 
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name,         any_contact, contacts, nearest,  distances,  clearances, nearer, hits,
+  return {name,         any_contact, contacts, nearest,  distances,  clearances, nearer,    hits,
           first_impact, sweep,       rays,     encloses, take_frame, contains,   first_wall};
 }
 

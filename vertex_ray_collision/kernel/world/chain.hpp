@@ -33,17 +33,6 @@ struct Joint {
   }
 };
 
-// Where the joint values lie during a motion, and bounds on their rates per unit of fraction.
-struct JointSpans {
-  const double *from, *to;  // the two ends of each range
-  const double* rates;      // null on a straight line, where the range is the speed
-
-  double rate(const Joint& joint) const {
-    if (rates) return std::abs(joint.multiplier) * rates[joint.variable];
-    return std::abs(joint.value(to) - joint.value(from));
-  }
-};
-
 struct Chain {
   std::vector<Joint> joints;
   size_t variable_count = 0;
@@ -61,35 +50,11 @@ struct Chain {
   }
 
   int common_ancestor(int a, int b) const {
-    while (a != b) (a > b ? a : b) = joints[std::max(a, b)].parent;
-    return a;
-  }
-
-  // An upper bound on how far any point of a ball, fixed to `frame`, travels in the frame of
-  // `ancestor` while the joints keep to `spans`; also on its speed per unit of fraction.
-  // Joint by joint, the ball grows to hold all the places that it can be in.
-  double travel(Vec3 center, double radius, int frame, int ancestor,
-                const JointSpans& spans) const {
-    double distance = 0;
-    for (; frame != ancestor; frame = joints[frame].parent) {
-      const Joint& joint = joints[frame];
-      if (joint.type != JointType::kFixed) {
-        const double start = joint.value(spans.from), end = joint.value(spans.to);
-        const double span = std::abs(end - start), middle = (start + end) / 2;
-        if (joint.type == JointType::kPrismatic) {
-          distance += spans.rate(joint);
-          center.z += middle;
-          radius += span / 2;
-        } else {
-          const double arm = std::sqrt(center.x * center.x + center.y * center.y);
-          distance += spans.rate(joint) * (arm + radius);
-          radius += arm * std::min(span / 2, 1.0);
-          center = span < 2 ? Rotation::about({0, 0, 1}, middle) * center : Vec3{0, 0, center.z};
-        }
-      }
-      center = joint.parent_from_rest * center;
+    while (a != b) {
+      int& later = a > b ? a : b;
+      later = joints[later].parent;
     }
-    return distance;
+    return a;
   }
 };
 

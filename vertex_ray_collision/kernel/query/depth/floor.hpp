@@ -4,6 +4,7 @@
 // shifted by the allowed depth, or else keeps a plane between the bodies.
 #pragma once
 
+#include "../../world/chain_rates.hpp"
 #include "depth.hpp"
 
 namespace vrc::VRC_ISA {
@@ -27,17 +28,8 @@ struct Allowance {
   bool is_escaping() const { return free < kInfinity; }
 };
 
-// Bounds, per unit of fraction, on the sum over both bodies of how fast any of its points moves
-// and accelerates.
-struct Rates {
-  double speed, acceleration;
-
-  Rates operator+(const Rates& other) const {
-    return {speed + other.speed, acceleration + other.acceleration};
-  }
-};
-
-// place(t) puts the pair's bodies where they are at that fraction of the motion.
+// place(t) puts the pair's bodies where they are at that fraction of the motion. The rates are the
+// sum of both bodies'.
 template <class Place>
 class FloorProof {
  public:

@@ -1,7 +1,8 @@
 // What touches on the way from one world's poses to another's, where no joint values are known.
 #pragma once
 
-#include "motion.hpp"
+#include "../depth/floor.hpp"
+#include "advancement.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -109,8 +110,8 @@ inline std::vector<Impact> sweep(const World& before, const World& after, double
     if (speed < kStill) continue;
     const auto pose_at = [&](double t) { return links ? relative.at(t) : b.at(t).undo(a.at(t)); };
     const double coarse = sweep_margin(margin, speed);
-    if (const auto t =
-            advance(stage.shape(c.a), stage.shape(c.b), pose_at, speed, stage.reach(c), coarse, 1))
+    if (const auto t = advance(stage.shape(c.a), stage.shape(c.b), pose_at, speed, stage.reach(c),
+                               coarse, 0, 1))
       impacts.push_back({stage.bodies(c), 0, *t});
   }
   return impacts;
