@@ -10,7 +10,7 @@ import numpy as np
 
 from ..values import Bools, Floats, Ints
 
-_HIT_ROW = np.dtype((np.float64, 11))
+_HIT_ROW: np.dtype[Any] = np.dtype((np.float64, 11))
 
 
 class RayKind(enum.IntEnum):
@@ -29,7 +29,7 @@ class Hits:
     __slots__ = ("_rows",)
 
     def __init__(self, from_kernel: bytes) -> None:
-        self._rows = np.frombuffer(from_kernel, _HIT_ROW)
+        self._rows: Floats = np.frombuffer(from_kernel, _HIT_ROW)
 
     @property
     def origins(self) -> Floats:

@@ -54,10 +54,12 @@ void bisect(const MovingPair& pair, const PoseAt& pose_at, const Instant& from, 
   const double farthest = max(sum(abs(from.pose.origin)), sum(abs(to.pose.origin)));
   const double rounding = 2 * kFloatSlack * (a.radius + b.radius + farthest);
   const double room = max(pair.rates.sag(span) + rounding, kClearShare * pair.margin);
-  if (!may_sweep_within(a, b, from.pose, to.pose, pair.reach + room)) return;
+  // Surfaces that stay apart prove nothing if one shape fits through a crack of the other.
+  const bool may_slip = either_may_slip(a, b, pair.reach);
+  if (!may_slip && !may_sweep_within(a, b, from.pose, to.pose, pair.reach + room)) return;
 
   const bool is_short = pair.rates.speed * span <= 2 * max(pair.margin, 2 * rounding);
-  if (is_short || either_may_slip(a, b, pair.reach)) {
+  if (is_short || may_slip) {
     const double end = min(to.t, earliest.end());
     return earliest.report(pair.bodies, advance(a, b, pose_at, pair.rates.speed, pair.reach,
                                                 pair.margin, from.t, end));
