@@ -7,7 +7,7 @@ from support import HERE, at, box
 from support.monitor_cell import ARM, CELL, clear_cell, crate, reasons
 
 from tools.monitor_rig import MonitorRig
-from vertex_ray_collision.monitor.inputs import HISTORY_CUT_SHORT, Loss
+from vertex_ray_collision.monitor.inputs import HEARD_LATE, HISTORY_CUT_SHORT, Loss
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
@@ -240,6 +240,16 @@ def test_a_latched_history_that_is_cut_short_is_a_loss_unless_all_is_repeated(ne
     assert "no longer holds all" in reasons(rig.tick())
     rig.send_markers(*(crate(y=6, id=number) for number in next_message))
     assert rig.tick().state == state
+
+
+def test_a_missed_start_is_made_up_for_by_a_whole_round_of_single_markers():
+    rig = clear_cell()
+    rig.inputs.append(Loss("~/obstacles", HEARD_LATE))
+    states = []
+    for number in (1, 2, 0, 1):
+        rig.send_markers(crate(y=5, id=number))
+        states.append(rig.tick().state)
+    assert states == ["unknown", "unknown", "unknown", "clear"]
 
 
 def test_a_marker_that_came_before_the_odometry_does_not_ride_on_the_base():

@@ -11,7 +11,7 @@ from support.moveit import BENT, CRATE, RECORDED, SCENARIOS, START, UPRIGHT, Sce
 
 from tools.monitor_rig import string_message
 from tools.moveit_messages import APPEND, KINDS, MOVE, REMOVE, build, mesh, position, solid
-from vertex_ray_collision.monitor.inputs import Loss
+from vertex_ray_collision.monitor.inputs import HEARD_LATE, Loss
 
 OBJECT, ATTACHED, SCENE = "collision_object", "attached_collision_object", "planning_scene"
 HIT = [["crate", "fore"]]
@@ -211,6 +211,16 @@ def test_a_lost_or_unreadable_message_is_unknown_until_a_full_scene(topic):
         stateless = rig.publish(SCENE, START | {"robot_state": {}})  # it keeps what is attached
         assert stateless.state == ("clear" if topic == OBJECT else "unknown")
         assert rig.publish(SCENE, START).state == "clear"
+
+
+@pytest.mark.parametrize(("topic", "fields"), [(OBJECT, CRATE), (SCENE, START)])
+def test_a_missed_start_is_unknown_until_a_repeat_or_a_full_scene(topic, fields):
+    rig = SceneRig()
+    rig.inputs.append(Loss(OBJECT, HEARD_LATE))
+    assert rig.publish(OBJECT, CRATE).state == "unknown"
+    assert rig.publish(OBJECT, CRATE | {"id": "another"}).state == "unknown"
+    assert "repeat its objects" in rig.why()
+    assert rig.publish(topic, fields).state == "clear"
 
 
 def test_damaged_messages_never_break_the_monitor():

@@ -105,6 +105,22 @@ def test_a_burst_after_a_colliding_obstacle(rig, depth):
     node.reaches("clear")
 
 
+def test_a_publisher_that_began_before_the_node_is_unknown_until_it_has_come_round(rig):
+    obstacles = rig.node.create_publisher(MarkerArray, "vertex_ray_collision/obstacles", 100)
+    far = array(obstacle("far", xyz=(0, 5, 0)))
+    obstacles.publish(array(obstacle()))
+    node = clear_node(rig)
+    rig.until(obstacles.get_subscription_count)
+    obstacles.publish(far)
+    node.reaches("unknown", "before it had found the node")
+    assert stays_true(node)
+    obstacles.publish(array(obstacle()))
+    obstacles.publish(far)
+    node.reaches("collision", "tool box/0")
+    obstacles.publish(array(obstacle(action=Marker.DELETE)))
+    node.reaches("clear")
+
+
 def test_a_best_effort_obstacle_publisher_is_named_or_opted_into(rig):
     obstacles = rig.node.create_publisher(
         MarkerArray, "vertex_ray_collision/obstacles", BEST_EFFORT

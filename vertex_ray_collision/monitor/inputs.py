@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeAlias
 
 # The reason of a Loss just ahead of a latched publisher's oldest message, if that is not its first.
 HISTORY_CUT_SHORT = "a latched publisher no longer holds all that it sent before the node started"
+HEARD_LATE = "a publisher sent messages before it had found the node"
 # The reason of a Loss on /tf, where the node has dropped messages in order to keep answering.
 TF_OVERLOAD = "transforms come faster than the node can take them, and some were dropped"
 

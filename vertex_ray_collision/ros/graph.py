@@ -36,6 +36,7 @@ class PublisherWatch:
         self._resolved = node.resolve_topic_name(topic)
         self._type = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
         self._listed: dict[str, Publisher] = {}
+        self._latched: set[str] = set()
         self._unlisted: dict[str, int] = {}  # with the time when each was heard
         self._gone: deque[str] = deque(maxlen=1000)
         self._counted_at = self._listed_at = -_LIST_PERIOD
@@ -66,6 +67,10 @@ class PublisherWatch:
         self.living = (*self._listed.values(), *(Publisher(id, "unknown") for id in self._unlisted))
         return self.living != before
 
+    def may_latch(self, publisher: str) -> bool:
+        """Return whether the publisher is transient-local. Without its id, whether any is."""
+        return publisher in self._latched if publisher else self.any_latched
+
     def _list(self, now: int) -> None:
         ends = self._node.get_publishers_info_by_topic(self._topic)
         by_id = dict(sorted(((bytes(e.endpoint_gid).hex(), e) for e in ends), key=lambda e: e[0]))
@@ -79,7 +84,8 @@ class PublisherWatch:
             )
             for id, end in by_id.items()
         }
-        self.any_latched = any(_is_latched(end.qos_profile) for end in ends)
+        self._latched = {id for id, end in by_id.items() if _is_latched(end.qos_profile)}
+        self.any_latched = bool(self._latched)
         self.all_reliable = bool(ends) and all(_is_reliable(end.qos_profile) for end in ends)
         self.all_latched = bool(ends) and all(_is_latched(end.qos_profile) for end in ends)
         self._listed_at = self._counted_at = now

@@ -1,5 +1,6 @@
 """A raw subscription that is emptied on demand, and that notices lost messages."""
 
+import enum
 from collections import deque
 from typing import Any, NamedTuple
 
@@ -22,6 +23,14 @@ class Taken(NamedTuple):
     publisher: str = ""
     number: int = 0
     sent: int = 0
+
+
+class Gap(enum.Enum):
+    """Which of its publisher's messages were skipped just before one."""
+
+    NONE = enum.auto()
+    AT_THE_START = enum.auto()
+    ON_THE_WAY = enum.auto()
 
 
 class _NeverRun(MutuallyExclusiveCallbackGroup):
@@ -59,21 +68,22 @@ class Inbox:
                 taken.append(Taken(data, publisher, number, info.get("source_timestamp", 0)))
         return taken
 
-    def follows_a_gap(self, message: Taken, publishers_ever: int) -> bool:
-        """Return whether messages were skipped before this one. Ask it of each message in turn.
+    def gap_before(self, message: Taken, publishers_ever: int) -> Gap:
+        """Return what was skipped before this message. Ask it of each message in turn.
 
-        A number that continues no stream starts a new one. That is a gap unless a new publisher
-        explains it.
+        A number that continues no stream starts a new one, if a new publisher explains it.
         """
         if not message.number:
-            return False
-        key, gap = (message.publisher, message.number), False
+            return Gap.NONE
+        key, gap = (message.publisher, message.number), Gap.NONE
         if (awaiting := self._expected.pop(key, 0)) > 1:
             self._expected[key] = awaiting - 1
         elif not awaiting:
             streams = self._streams.get(message.publisher, 0)
-            gap = message.number > 1 and streams >= (1 if message.publisher else publishers_ever)
-            self._streams[message.publisher] = streams + (not gap)
+            if message.number > 1:
+                is_new = streams < (1 if message.publisher else max(publishers_ever, 1))
+                gap = Gap.AT_THE_START if is_new else Gap.ON_THE_WAY
+            self._streams[message.publisher] = streams + (gap != Gap.ON_THE_WAY)
         following = message.publisher, message.number + 1
         self._expected[following] = self._expected.get(following, 0) + 1
         if len(self._expected) > _MOST_STREAMS:

@@ -6,12 +6,16 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy
 
 from ..errors import explain
-from ..monitor.inputs import Input, Loss, Message, Publishers
+from ..monitor.inputs import HEARD_LATE, Input, Loss, Message, Publishers
 from . import clocks
 from .graph import PublisherWatch
-from .inbox import Inbox, Taken
+from .inbox import Gap, Inbox, Taken
 from .latched import LatchedHistory
 from .topics import INPUTS, Topic, overridden, queue
+
+# In a burst of this many messages, a missed start may be the work of a full queue. One that also
+# holds messages which came out of order gives fewer than its depth.
+_BURST = 100
 
 
 class Subscription:
@@ -60,8 +64,11 @@ class IncrementalSubscription(Subscription):
         if max(len(taken), len(latched)) >= self._inbox.qos.depth:
             live.append(Loss(name, f"messages on {name} came too fast, and some were dropped"))
         for one in taken:
-            if self._inbox.follows_a_gap(one, self._watch.ever):
+            gap = self._inbox.gap_before(one, self._watch.ever)
+            if gap == Gap.ON_THE_WAY or (gap == Gap.AT_THE_START and len(taken) >= _BURST):
                 live.append(Loss(name, f"messages on {name} were lost"))
+            elif gap == Gap.AT_THE_START and not self._watch.may_latch(one.publisher):
+                live.append(Loss(name, HEARD_LATE))
             live.append(one)
         for item in self._history.merge(latched, live, now):
             inputs.append(

@@ -10,9 +10,10 @@ from ....geometry import poses
 from ....wire import markers
 from ....wire.markers import Action, Marker
 from ...discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
-from ...inputs import HISTORY_CUT_SHORT, Loss, Message
+from ...inputs import HEARD_LATE, HISTORY_CUT_SHORT, Loss, Message
 from ...source import Context, Source
 from ...verdict import Cause
+from ..late_starts import LateStarts
 from .disputes import Disputes
 from .obstacles import Obstacles
 
@@ -34,8 +35,7 @@ class MarkerSource(Source):
         self._had_publishers = False
         self._deaf_until = -1  # the steady time until which a new publisher may be an old one
         self._disputes = Disputes(context, TOPIC)
-        self._cut_short: dict[str, set[str]] = {}  # the names in their last messages, by publisher
-        self._next_is_cut_short = False
+        self._late_starts = LateStarts()
 
     def receive(self, message: Message) -> None:
         """Queue a MarkerArray."""
@@ -59,11 +59,12 @@ class MarkerSource(Source):
         while self._waiting and count < _MARKERS_PER_DELIVERY:
             item = self._waiting.popleft()
             if isinstance(item, Loss):
-                self._next_is_cut_short = item.reason == HISTORY_CUT_SHORT
-                self._loss = self._loss if self._next_is_cut_short else item.reason
+                if item.reason in (HEARD_LATE, HISTORY_CUT_SHORT):
+                    self._late_starts.expect(item.reason)
+                else:
+                    self._loss = item.reason
                 continue
-            if self._next_is_cut_short:
-                self._cut_short[item.publisher], self._next_is_cut_short = set(), False
+            self._late_starts.hear(item.publisher)
             try:
                 count += 1 + self._apply(markers.decode(item.data), item.publisher)
             except Exception as error:  # whatever it was, an obstacle may have been lost with it
@@ -77,7 +78,7 @@ class MarkerSource(Source):
     def causes(self) -> list[Cause]:
         """Return why an obstacle may be missing, out of date or in doubt."""
         causes = self._obstacles.causes() + self._disputes.causes()
-        if loss := self._loss or (HISTORY_CUT_SHORT if self._cut_short else ""):
+        if loss := self._loss or self._late_starts.reason():
             fix = "send DELETEALL with an empty ns, and then all obstacles again"
             causes.append(Cause("obstacles", f"{loss}; {fix}"))
         if self._waiting:
@@ -119,13 +120,13 @@ class MarkerSource(Source):
                 deleted |= {n: marker for n, o in by_name.items() if marker.ns in ("", o.marker.ns)}
                 added = {n: i for n, i in added.items() if marker.ns not in ("", received[i].ns)}
                 if not marker.ns:
-                    self._loss, self._cut_short = self._mismatch(), {}
+                    self._loss, self._late_starts = self._mismatch(), LateStarts()
             elif marker.action == Action.DELETE:
                 deleted[name] = marker
                 added.pop(name, None)
             else:
                 added[name] = index
-        self._note_names(publisher, set(added))
+        self._late_starts.note_names(publisher, set(added))
         for name, marker in deleted.items():
             if name in by_name and name not in added:
                 self._disputes.note(name, by_name[name], marker, publisher)
@@ -138,11 +139,3 @@ class MarkerSource(Source):
                 continue
             self._obstacles.add(name, received[index], placed[index].copy(), publisher)
         return len(received)
-
-    def _note_names(self, publisher: str, names: set[str]) -> None:
-        """A publisher that names the same obstacles twice running is taken to send them all."""
-        if publisher in self._cut_short:
-            before = self._cut_short[publisher]
-            self._cut_short[publisher] = names
-            if before and before <= names:
-                del self._cut_short[publisher]

@@ -110,10 +110,10 @@ class Changes:
                 continue
             try:
                 change.content = change.content or (
-                    change.reading.result() if change.reading else _read(change.message, quick=True)
+                    change.reading.result() if change.reading else read(change.message, quick=True)
                 )
             except moveit.LongListError:
-                change.reading = self._context.loader.submit(_read, change.message, quick=False)
+                change.reading = self._context.loader.submit(read, change.message, quick=False)
                 self._unlocated.append(change)
                 continue
             except Exception as error:  # whatever it was, an object may have been lost with it
@@ -162,7 +162,8 @@ class Changes:
         return True
 
 
-def _read(message: Message, quick: bool) -> Content:
+def read(message: Message, quick: bool) -> Content:
+    """Decode a message. If `quick`, a long one raises LongListError."""
     reader = moveit.LimitedReader(message.data, _MANY_OBJECTS) if quick else Reader(message.data)
     return _READERS.get(message.topic, moveit.planning_scene)(reader)
 
