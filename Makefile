@@ -4,6 +4,7 @@ VENV ?= .venv
 ROS ?= kilted
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+PARALLEL ?= --numprocesses=auto --maxprocesses=4 --dist=worksteal
 KERNEL := $(shell find vertex_ray_collision/kernel -name '*.[ch]pp')
 HAS_WHEELS ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),yes,no)
 
@@ -22,7 +23,7 @@ demo: $(VENV)/package.done
 setup: $(VENV)/package.done $(VENV)/dev.done
 
 test: lint $(VENV)/moveit.done
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest $(PARALLEL) $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
@@ -34,8 +35,8 @@ PYTHON310 ?= python3.10
 test-jazzy: export PYENV_VERSION := 3.10
 test-jazzy:
 	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done .venv-jazzy/moveit.done
-	.venv-jazzy/bin/python -m pip install --quiet pytest example-robot-data rosbags
-	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(ARGS)
+	.venv-jazzy/bin/python -m pip install --quiet pytest pytest-xdist example-robot-data rosbags
+	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(PARALLEL) $(ARGS)
 
 sanitize: setup
 	$(BIN)/python tools/sanitize.py $(ARGS)
