@@ -18,6 +18,8 @@ if shutil.which("ros2") is None:
 from tools.rig import GLOBAL_TOPICS, LATCHED, Checker
 from vertex_ray_collision.demo.scenes import DATA
 
+# A daemon would outlive the test. Without one, `ros2` must be given time to discover the node.
+NO_DAEMON = "--no-daemon", "--spin-time=3"
 # Includes one of our launch files with all its topics inside the rig's namespace.
 PARENT = """
 from ament_index_python.packages import get_package_share_directory
@@ -47,9 +49,9 @@ def test_the_demo_with_the_readmes_commands(rig):
     launch = rig.run([*documented(rig, "README.md", "ros2 launch .* demo"), "rviz:=false"])
     node = Checker(rig, launch, "")
     rig.until(lambda: node.flags)  # `echo` gives up on a topic that is not there yet
-    echo = rig.run([*documented(rig, "README.md", "ros2 topic echo"), "--no-daemon"])
+    echo = rig.run([*documented(rig, "README.md", "ros2 topic echo"), *NO_DAEMON])
     rig.until(lambda: "collision: hand shelf" in launch.log and "data: true" in echo.log)
-    change = rig.run([*documented(rig, "README.md", "ros2 param set"), "--no-daemon"])
+    change = rig.run([*documented(rig, "README.md", "ros2 param set"), *NO_DAEMON])
     rig.until(lambda: "successful" in change.log)
     rig.run(documented(rig, "docs/obstacles.md", "ros2 topic pub"))
     node.reaches("collision", "base crate/1")
@@ -96,6 +98,21 @@ def test_one_argument_follows_move_group(rig):
     where = ["urdf:=arm.urdf", f"namespace:={rig.namespace}", "namespaced_tf:=true"]
     launch = rig.run([*documented(rig, "docs/moveit.md", "ros2 launch"), *where])
     Checker(rig, launch, "").reaches("collision", "fore crate")
+
+
+def test_one_argument_keeps_a_planning_scene_of_its_own(rig):
+    pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
+    Path("cell.yaml").write_text("/**: {ros__parameters: {padding: 0.01}}")
+    command = documented(rig, "README.md", "ros2 launch .* collision.launch")
+    rig.run([*command, "rviz:=false", f"urdf:={DATA / 'arm.urdf'}", "planning_scene:=own"])
+    rig.until(lambda: rig.node.count_subscribers(f"{rig.namespace}/collision_object"))
+
+
+def test_the_demo_with_a_xacro_file_of_the_users(rig):
+    path = ROOT / "test" / "cases" / "files" / "needs_argument.urdf.xacro"
+    command = documented(rig, "README.md", "ros2 launch .* demo")
+    launch = rig.run([*command, "rviz:=false", f"urdf:={path}", "xacro_args:=side:=2"])
+    Checker(rig, launch, "").reaches("collision", "a shelf")
 
 
 def note_rviz_arguments(rig):
