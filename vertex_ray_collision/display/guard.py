@@ -18,7 +18,7 @@ _COLORS = {
     STOPPED: (1.0, 0.2, 0.2, 1.0),
 }
 _TEXT_HEIGHT, _TEXT_COLUMNS = 0.07, 48
-_TEXT_DROP = 0.45  # metres under the base, below what stands around the robot
+_TEXT_DROP = 0.57  # metres under the base, below what stands around the robot
 _AHEAD = 0.5  # seconds of motion that a line shows
 _LIMIT_RANGE = 0.3  # metres; a pair that limits a fast motion may still be far apart
 
