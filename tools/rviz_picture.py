@@ -19,12 +19,12 @@ from vertex_ray_collision.demo import scenes
 from .rig import Rig
 from .rviz_rig import MISSING, RViz, open_rviz
 
-_WINDOW = 1760, 1120  # the picture is scaled down, which smooths its edges
+_WINDOW = 1680, 1200  # the picture is scaled down, which smooths its edges
 _CAMERA = {
-    "Distance": 1.5,
+    "Distance": 1.68,
     "Pitch": 0.3,
     "Yaw": 6.1,
-    "Focal Point": {"X": 0.2, "Y": 0.02, "Z": 0.46},
+    "Focal Point": {"X": 0.2, "Y": 0.02, "Z": 0.55},
 }
 _SETTLE = 0.5  # seconds for which the view must stand still
 
@@ -48,7 +48,7 @@ def panda_scene() -> scenes.DemoScene:
 
     def frames(time: float) -> dict[str, np.ndarray]:
         swing = -math.cos(math.tau * time / scenes.PERIOD)
-        q = [0.98 * swing, 0.15, 0.0, -1.82 - 0.11 * (1 - swing), 0.0, 2.5, 0.8, 0.035]
+        q = [0.92 * swing, 0.15, 0.0, -1.82 - 0.11 * (1 - swing), 0.0, 2.5, 0.8, 0.035]
         return robot.link_poses(q)
 
     return scenes.DemoScene(parameters, frames)
@@ -79,23 +79,23 @@ def film(scene: scenes.DemoScene, times: np.ndarray) -> list[Image.Image]:
     return views[1:]
 
 
-def save(views: list[Image.Image], path: Path, seconds_each: float) -> None:
-    """Write an animation. With one palette for all frames, only what moves takes room."""
+def save(views: list[Image.Image], path: Path) -> None:
+    """Write ten frames a second. With one palette for all of them, only what moves takes room."""
     frames = [view.reduce(2) for view in views]
     palette = Image.fromarray(np.vstack(frames)).quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=2)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    first.save(path, save_all=True, append_images=rest, duration=1000 * seconds_each, loop=0)
+    first.save(path, save_all=True, append_images=rest, duration=100, loop=0)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=Path("docs/images/demo.gif"))
-    parser.add_argument("--frames", type=int, default=80, help="for one round of the scene")
+    parser.add_argument("--frames", type=int, default=60, help="for one round of the scene")
     options = parser.parse_args()
     if MISSING:
         sys.exit(MISSING)
     times = np.linspace(0, scenes.PERIOD, options.frames, endpoint=False)
-    save(film(panda_scene(), times), options.output, scenes.PERIOD / options.frames)
+    save(film(panda_scene(), times), options.output)
 
 
 if __name__ == "__main__":
