@@ -6,10 +6,10 @@ second.
 
 import numpy as np
 import pytest
-from support import random_pose, ring
+from support import joint, link, random_pose, ring, urdf
 from support.cells import random_scene
 
-from vertex_ray_collision import Cloud
+from vertex_ray_collision import Cloud, Robot, Scene
 
 MARGIN = 1e-5
 
@@ -65,3 +65,20 @@ def test_a_graze_is_found_and_a_near_miss_is_proved(seed, instruction_set):
                 alone.clearances([q0 + motion.fraction * (q1 - q0)])[0] <= distance - 0.9 * MARGIN
             )
     assert grazes >= 3
+
+
+@pytest.mark.parametrize("spindle_first", [True, False])
+def test_a_spindle_of_many_turns_is_followed_up_to_a_large_link(spindle_first, instruction_set):
+    """Its corners are 5 mm from its axis, and the table starts 7 mm from it."""
+    spindle = link("spindle", '<box size="0.006 0.008 0.02"/>'), joint("bed", "spindle")
+    table = (
+        link("table", ('<box size="3 3 1"/>', "1.507 0 0")),
+        joint("bed", "table", "prismatic", axis="-1 0 0"),
+    )
+    parts = (*spindle, *table) if spindle_first else (*table, *spindle)
+    scene = Scene(Robot.load(urdf(link("bed"), *parts)))
+    scene.include("spindle", "table")
+    start = {"to_spindle": 0, "to_table": 0}
+    assert not scene.check_motion(start, {"to_spindle": 3000, "to_table": 0.0019}, MARGIN)
+    motion = scene.check_motion(start, {"to_spindle": 3000, "to_table": 0.004}, MARGIN)
+    assert motion.fraction == pytest.approx(0.5, abs=0.004)

@@ -78,6 +78,12 @@ class JointMotion {
     Allowance allowance;
   };
 
+  // One element of a pair as the other sees it.
+  struct View {
+    uint32_t moving, still;
+    Rates rates;
+  };
+
   // Fills `rates_`, and returns the highest.
   Rates bound_rates() {
     chain_rates_.set(*curve_);
@@ -103,11 +109,22 @@ class JointMotion {
     return in_use & within(tracks_.gaps(c.a, c.b), float(bound * (1 + kFloatSlack)));
   }
 
-  // The element nearer the base is taken to stand still.
+  // Either element may be taken to stand still. Seen from one that spins, the other whirls around
+  // it, so the view in which the paths bend less is chosen.
+  View calmer_view(const Candidate& c) const {
+    if (is_obstacle(c.b)) return {c.a, c.b, rates_[c.a]};
+    const bool a_is_outer = frame_of(c.a) > frame_of(c.b);
+    const uint32_t outer = a_is_outer ? c.a : c.b, inner = a_is_outer ? c.b : c.a;
+    const View from_inner{outer, inner, rates(outer, frame_of(inner))};
+    if (frame_of(inner) < 0) return from_inner;
+    const View from_outer{inner, outer, rates(inner, frame_of(outer))};
+    return from_outer.rates.acceleration < from_inner.rates.acceleration ? from_outer : from_inner;
+  }
+
   void follow_elements(const Candidate& c, unsigned near) {
-    const bool a_moves = frame_of(c.a) > frame_of(c.b);
-    const uint32_t moving = a_moves ? c.a : c.b, still = a_moves ? c.b : c.a;
-    const Rates relative = is_obstacle(still) ? rates_[moving] : rates(moving, frame_of(still));
+    const View view = calmer_view(c);
+    const uint32_t moving = view.moving, still = view.still;
+    const Rates& relative = view.rates;
     if (relative.speed == 0) return;
     const MovingPair pair{stage_.bodies(c), stage_.shape(moving), stage_.shape(still),
                           relative,         stage_.reach(c),      margin_};
