@@ -18,6 +18,8 @@ from vertex_ray_collision import (
 )
 from vertex_ray_collision.geometry.poses import apply, inverse
 from vertex_ray_collision.sensing.images import as_image
+from vertex_ray_collision.sensing.memory import Memory
+from vertex_ray_collision.sensing.options import SensorOptions
 
 # A plate of 20 cm that slides along x, 1 m above a sensor at the origin.
 PLATE = urdf(
@@ -213,6 +215,50 @@ def test_a_thin_thing_on_a_still_robot_collides_until_its_place_is_seen_free(thi
     assert [collides(height, 0) for height in np.arange(0.06, thickness, -step)][-1]
     assert all(collides(thickness, time) for time in range(1, 30))
     assert not collides(0.0, 30)
+
+
+@pytest.mark.parametrize("hidden", [range(3, 20), range(10, 60, 3)])
+@pytest.mark.parametrize("thickness", [0.007, 0.012])
+def test_a_thin_thing_on_the_robot_outlasts_what_hides_it(thickness, hidden):
+    """The view is blocked for longer than the memory, at one go or two frames at a time."""
+    random = np.random.default_rng(10)
+    v, u = np.mgrid[-40:40, -40:40] * 0.002
+    rays = np.stack([u, v, np.ones_like(u)], axis=-1)
+    on_thing = np.maximum(abs(u), abs(v)) < 0.025
+    scene, sensor = plate_scene()
+    scene.set_joints([0.0])
+
+    def collides(heights, time):
+        depths = 0.99 - heights + random.normal(0, 0.002, u.shape)
+        sensor.update(rays * depths[..., None], HERE, time)
+        return bool(scene.check())
+
+    assert [collides(height * on_thing, 0) for height in np.arange(0.06, thickness, -0.009)][-1]
+    for time in range(1, 62):
+        is_hidden = time in hidden or time - 1 in hidden
+        assert collides(0.5 if is_hidden else thickness * on_thing, time)
+    assert not collides(0.0, 62)
+
+
+def test_a_thin_thing_seen_from_an_unknown_origin_outlasts_short_gaps():
+    v, u = np.mgrid[-40:40, -40:40] * 0.002
+    rays = np.stack([u, v, np.ones_like(u)], axis=-1)
+    on_thing = np.maximum(abs(u), abs(v)) < 0.025
+    scene, _ = plate_scene()
+    scene.set_joints([0.0])
+    memory, options = Memory(), SensorOptions.checked()
+
+    def remembers(heights):
+        nonlocal memory
+        points = rays * (0.99 - heights)[..., None]
+        memory = memory.after_frame(points, HERE, 1.0, scene.snapshot(), options, False)
+        return bool((memory.cloud.points[:, 2] > 0.9).any())
+
+    assert remembers(0.03 * on_thing)
+    for _ in range(10):
+        assert all(remembers(0.012 * on_thing) for _ in range(2))
+        assert all(remembers(np.full(u.shape, 0.5)) for _ in range(3))
+    assert not [remembers(np.zeros(u.shape)) for _ in range(7)][-1]
 
 
 def test_a_sensors_own_housing_hides_nothing():

@@ -45,16 +45,19 @@ class Recall {
     std::vector<Sight> sights(voxels.size());
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
       const PointBatch batch = batch_at(voxels, first);
-      uint64_t expiring = 0;
+      uint64_t wanted = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         Voxel& voxel = voxels[first + i];
         voxel.robot_moved |= robot_moved;
         const bool may_be_hidden = voxel.robot_moved && from_robot(batch[i]) <= kHoldingDistance;
         sights[first + i] = may_be_hidden ? kHeld : kNoReturn;
-        expiring |= uint64_t(!may_be_hidden && is_expiring(voxel)) << i;
+        wanted |= uint64_t(!may_be_hidden && (is_expiring(voxel) || is_watched(voxel))) << i;
       }
-      for (uint64_t resting = resting_.beneath(batch, expiring); resting;)
-        sights[first + pop_point(resting)] = kHeld;
+      for (uint64_t resting = resting_.beneath(batch, wanted); resting;) {
+        const size_t row = first + pop_point(resting);
+        sights[row] = kHeld;
+        renew_over_thing(voxels[row]);
+      }
     }
     drop_expired(voxels, sights);
   }
@@ -101,6 +104,17 @@ class Recall {
 
   bool is_expiring(const Voxel& voxel) const { return voxel.age + elapsed_ >= options_.memory; }
 
+  // What rests on the robot is looked for as soon as it leaves a voxel, and from then on, since it
+  // may be hidden by the time that the voxel expires.
+  static bool is_watched(const Voxel& voxel) {
+    return voxel.over_thing | (!voxel.held & (voxel.age == 0));
+  }
+
+  static void renew_over_thing(Voxel& voxel) {
+    voxel.over_thing = true;
+    voxel.age = 0;
+  }
+
   void drop_expired(std::vector<Voxel>& voxels, const std::vector<Sight>& sights) const {
     for (size_t i = 0; i < voxels.size(); ++i) {
       voxels[i].age += sights[i] == kHeld || voxels[i].held ? 0 : elapsed_;
@@ -137,6 +151,7 @@ class Recall {
       const uint64_t near_robot =
           candidates ? robot_.matches(batch, batch.bounds(), candidates) : 0;
       uint64_t staying = 0, holding = near_robot, blank = 0, expiring = 0, replaced = 0;
+      uint64_t watched = 0, over_thing = 0, blocked = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         const float range = directions.range(i);
         const bool is_near = near_robot >> i & 1;
@@ -151,14 +166,21 @@ class Recall {
         blank |= uint64_t(!nearest) << i;
         staying |= uint64_t(stays) << i;
         expiring |= uint64_t(is_expiring(voxels[first + i])) << i;
-        replaced |=
-            uint64_t(nearest && nearest->label == Label::kKept && nearest->range <= range + radius)
-            << i;
+        watched |= uint64_t(is_watched(voxels[first + i])) << i;
+        over_thing |= uint64_t(voxels[first + i].over_thing) << i;
+        const bool is_behind_return = nearest && nearest->range <= range + radius;
+        replaced |= uint64_t(is_behind_return && nearest->label == Label::kKept) << i;
+        blocked |= uint64_t(is_behind_return && nearest->label != Label::kRobot) << i;
       }
       const uint64_t leaving = (~staying | (expiring & ~holding)) & ~replaced & batch.all();
-      const uint64_t resting = resting_.beneath(batch, leaving);
+      const uint64_t resting = resting_.beneath(batch, leaving | (watched & ~holding & ~blocked));
+      // A thing on the robot would not show again once forgotten, so it waits until it is in view.
+      const uint64_t waiting = resting_.near_robot(batch, over_thing & blocked);
+      for (uint64_t gone = over_thing & ~waiting & ~blank; gone;)
+        voxels[first + pop_point(gone)].over_thing = false;
+      for (uint64_t points = resting; points;) renew_over_thing(voxels[first + pop_point(points)]);
       staying |= resting;
-      holding |= resting;
+      holding |= resting | waiting;
       const uint64_t behind = batch.behind(robot_bounds_) & ~holding;
       for (; staying; ++count) {
         const size_t i = pop_point(staying);

@@ -18,14 +18,20 @@ class RestingThings {
         bounds_(robot.bounds()),
         on_surface_(robot.bodies(), kFlushShare * options.self_filter) {}
 
+  // Those among the points `wanted` that the boxes of the robot's meshes do not rule out.
+  [[gnu::flatten]] uint64_t near_robot(const PointBatch& batch, uint64_t wanted) const {
+    const uint64_t candidates = wanted ? batch.near(bounds_, alarm_distance_) & wanted : 0;
+    if (!candidates) return 0;
+    uint64_t near = 0;
+    for (const KnownBody& body : robot_) near |= batch.near(body, alarm_distance_);
+    return near & candidates;
+  }
+
   // Those among the points `wanted` that are near enough to the robot to collide under the default
   // padding, and beneath which something rests on it.
   [[gnu::flatten]] uint64_t beneath(const PointBatch& batch, uint64_t wanted) {
-    uint64_t near = 0, found = 0;
-    const uint64_t candidates = batch.near(bounds_, alarm_distance_) & wanted;
-    if (!candidates) return found;
-    for (const KnownBody& body : robot_) near |= batch.near(body, alarm_distance_);
-    for (near &= candidates; near;) {
+    uint64_t found = 0;
+    for (uint64_t near = near_robot(batch, wanted); near;) {
       const size_t i = pop_point(near);
       if (const std::optional<Vec3> surface = nearest_on_robot(batch[i]))
         found |= uint64_t(is_covered(*surface, batch[i])) << i;

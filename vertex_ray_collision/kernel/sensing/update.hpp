@@ -66,7 +66,7 @@ template <class Number>
     for (uint64_t added = buffers.voxels.add(places.keys(), kept, after.addresses); added;
          ++count) {
       const size_t i = pop_point(added);
-      fresh[count] = {places.x[i], places.y[i], places.z[i], false, false, 0};
+      fresh[count] = {places.x[i], places.y[i], places.z[i], false, false, false, 0};
     }
     after.voxels.insert(after.voxels.end(), fresh, fresh + count);
   }
