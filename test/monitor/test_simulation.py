@@ -16,6 +16,11 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
     assert (failed, len(outcomes)) == (None, 100)
 
 
+@pytest.mark.parametrize("seed", [pytest.param(28769, id="a rival behind a short jump")])
+def test_rare_histories(seed):
+    assert play(range(seed, seed + 1))[1] is None
+
+
 def test_the_same_history_gives_the_same_verdicts():
     for seed in range(1, 9):
         first, second = [], []

@@ -16,6 +16,8 @@ from .pruning import drop_old_samples, spare_frames
 from .validation import faults_of
 
 LONGEST_IN_FLIGHT = 2 * SECOND  # how old a message from before a jump of the clock may be
+_PREDATES_JUMP = "may be from before the clock jumped back; publish the frame again"
+_MOST_DOUBTED = 32  # samples of one frame
 
 # Is shown each valid transform before it is stored: its frames, their history, its stamp, itself
 # and whether it is static. Returns whether it must also be shown the small steps that follow.
@@ -42,6 +44,7 @@ class Buffer:
         self._inspect = inspect
         self._time_before_jump = 0
         self._leads_before_jump: dict[str, int] = {}
+        self._doubted: dict[str, History] = {}  # what was dropped because of that jump
 
     def add(
         self,
@@ -79,6 +82,8 @@ class Buffer:
                 fault = self._stamp_fault(child, stamp, now, latest)
                 if stamp > latest and self._inspect:  # it may be a rival's, on another clock
                     self._inspect((child,), history, stamp, sample, False)
+                if fault == _PREDATES_JUMP:
+                    self._inspect_doubted(child, stamp, sample, now)
             if fault:
                 self.count_drop(f"a transform of frame '{child}' {fault}")
                 history.fault, history.calm_at = fault, None
@@ -124,7 +129,7 @@ class Buffer:
 
     def forget_moving(self, time_before_jump: int) -> None:
         """Drop all moving frames, because the clock has jumped back from the given time."""
-        self._time_before_jump = time_before_jump
+        self._time_before_jump, self._doubted = time_before_jump, {}
         moving = {name: history for name, history in self.frames.items() if not history.static}
         if moving:
             self._leads_before_jump = {name: history.lead for name, history in moving.items()}
@@ -134,7 +139,7 @@ class Buffer:
 
     def end_jump(self) -> None:
         """Stop looking out for transforms from before the last jump: none is under way any more."""
-        self._time_before_jump, self._leads_before_jump = 0, {}
+        self._time_before_jump, self._leads_before_jump, self._doubted = 0, {}, {}
 
     def tidy(self, silent_since: int, needed: Collection[str]) -> None:
         """Drop old samples and long-silent frames that nothing needs, and share histories."""
@@ -156,7 +161,7 @@ class Buffer:
         if stamp > latest:
             return "is stamped in the future; check the clocks and use_sim_time"
         if self._time_before_jump and self._may_predate_jump(child, stamp, now):
-            return "may be from before the clock jumped back; publish the frame again"
+            return _PREDATES_JUMP
         return ""
 
     def _may_predate_jump(self, child: str, stamp: int, now: int) -> bool:
@@ -165,6 +170,15 @@ class Buffer:
             return True
         tolerance = min(STAMP_TOLERANCE, (before - now) // 2)
         return now < before and sent > max(now + tolerance, before - LONGEST_IN_FLIGHT)
+
+    def _inspect_doubted(self, child: str, stamp: int, sample: Sample, now: int) -> None:
+        """Compare dropped transforms with each other, so that no rival hides behind a jump."""
+        doubted = self._doubted.setdefault(child, History(False, now))
+        if self._inspect:
+            self._inspect((child,), doubted, stamp, sample, False)
+        doubted.insert(stamp, sample)
+        doubted.arrival = now
+        del doubted.stamps[:-_MOST_DOUBTED], doubted.samples[:-_MOST_DOUBTED]
 
     def _own_history(self, child: str, static: bool, now: int) -> History:
         history = self.frames.get(child)

@@ -1,6 +1,6 @@
 """The recent transforms of one child frame."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -66,9 +66,8 @@ class History:
         return not self.stamps or stamp >= min(self.stamps[-1], self.arrival)
 
     def insert(self, stamp: int, sample: Sample) -> None:
-        """Put in a sample that is older than the newest, in place of any with the same stamp."""
-        at = bisect_left(self.stamps, stamp)
-        replaced = slice(at, at + (self.stamps[at] == stamp))
+        """Put in a sample by its stamp, in place of any with the same one."""
+        replaced = slice(bisect_left(self.stamps, stamp), bisect_right(self.stamps, stamp))
         self.stamps[replaced], self.samples[replaced] = [stamp], [sample]
 
     def around(self, time: int) -> Bracket | None:
