@@ -240,7 +240,8 @@ def test_a_thin_thing_on_the_robot_outlasts_what_hides_it(thickness, hidden):
     assert not collides(0.0, 62)
 
 
-def test_a_thin_thing_seen_from_an_unknown_origin_outlasts_short_gaps():
+@pytest.mark.parametrize("hidden_for", [3, 12])
+def test_a_thin_thing_seen_from_an_unknown_origin_outlasts_what_hides_it(hidden_for):
     v, u = np.mgrid[-40:40, -40:40] * 0.002
     rays = np.stack([u, v, np.ones_like(u)], axis=-1)
     on_thing = np.maximum(abs(u), abs(v)) < 0.025
@@ -257,8 +258,22 @@ def test_a_thin_thing_seen_from_an_unknown_origin_outlasts_short_gaps():
     assert remembers(0.03 * on_thing)
     for _ in range(10):
         assert all(remembers(0.012 * on_thing) for _ in range(2))
-        assert all(remembers(np.full(u.shape, 0.5)) for _ in range(3))
+        assert all(remembers(np.full(u.shape, 0.5)) for _ in range(hidden_for))
     assert not [remembers(np.zeros(u.shape)) for _ in range(7)][-1]
+
+
+def test_from_an_unknown_origin_a_load_that_grows_may_hide_what_was_seen():
+    scene, _ = plate_scene()
+    scene.add("load", Mesh.box(0.05), parent=scene.robot.root)
+    memory, options = Memory(), SensorOptions.checked()
+    memory = memory.after_frame(
+        np.array([[2.0, 0, 0]]), HERE, 1.0, scene.snapshot(), options, False
+    )
+    scene.replace("load", Mesh.box(0.5))
+    for _ in range(10):
+        points = np.array([[0, 2.0, 0]])
+        memory = memory.after_frame(points, HERE, 1.0, scene.snapshot(), options, False)
+    assert len(memory.cloud) == 2
 
 
 def test_a_sensors_own_housing_hides_nothing():

@@ -75,6 +75,11 @@ struct Voxel {
   float age;                 // seconds on that clock
 };
 
+struct PosedBox {
+  Transform pose;
+  Vec3 half;
+};
+
 struct VoxelMemory {
   Grid grid;
   std::vector<Voxel> voxels;
@@ -85,8 +90,8 @@ struct VoxelMemory {
   std::shared_ptr<Shape> cloud;  // a ball around each voxel
   // Remembered voxels beyond this distance from the robot were dropped for lack of room.
   double horizon = kInfinity;
-  // While the origin is unknown: the poses of the robot's meshes since it last moved.
-  std::vector<Transform> robot_poses;
+  // While the origin is unknown: the boxes of the robot's meshes since it last moved.
+  std::vector<PosedBox> robot_boxes;
 };
 
 }  // namespace vrc

@@ -45,15 +45,16 @@ class Recall {
     std::vector<Sight> sights(voxels.size());
     for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
       const PointBatch batch = batch_at(voxels, first);
-      uint64_t wanted = 0;
+      uint64_t wanted = 0, over_thing = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         Voxel& voxel = voxels[first + i];
         voxel.robot_moved |= robot_moved;
         const bool may_be_hidden = voxel.robot_moved && from_robot(batch[i]) <= kHoldingDistance;
         sights[first + i] = may_be_hidden ? kHeld : kNoReturn;
         wanted |= uint64_t(!may_be_hidden && (is_expiring(voxel) || is_watched(voxel))) << i;
+        over_thing |= uint64_t(voxel.over_thing) << i;
       }
-      for (uint64_t resting = resting_.beneath(batch, wanted); resting;) {
+      for (uint64_t resting = resting_.beneath(batch, wanted, over_thing); resting;) {
         const size_t row = first + pop_point(resting);
         sights[row] = kHeld;
         renew_over_thing(voxels[row]);

@@ -28,13 +28,15 @@ class RestingThings {
   }
 
   // Those among the points `wanted` that are near enough to the robot to collide under the default
-  // padding, and beneath which something rests on it.
-  [[gnu::flatten]] uint64_t beneath(const PointBatch& batch, uint64_t wanted) {
+  // padding, and beneath which something rests on it. For those `presumed`, it also does if the
+  // place gives no return.
+  [[gnu::flatten]] uint64_t beneath(const PointBatch& batch, uint64_t wanted,
+                                    uint64_t presumed = 0) {
     uint64_t found = 0;
     for (uint64_t near = near_robot(batch, wanted); near;) {
       const size_t i = pop_point(near);
       if (const std::optional<Vec3> surface = nearest_on_robot(batch[i]))
-        found |= uint64_t(is_covered(*surface, batch[i])) << i;
+        found |= uint64_t(is_covered(*surface, batch[i], presumed >> i & 1)) << i;
     }
     return found;
   }
@@ -63,7 +65,8 @@ class RestingThings {
   }
 
   // Whether most returns over a place on the surface stand off it. Noise alone raises at most half.
-  [[gnu::flatten, gnu::noinline]] bool is_covered(const Vec3& surface, const Vec3& outside) {
+  [[gnu::flatten, gnu::noinline]] bool is_covered(const Vec3& surface, const Vec3& outside,
+                                                  bool presumed) {
     if (!gathered_) gather();
     const double height = norm(outside - surface);
     const Vec3 center = surface + (outside - surface) * (self_filter_ / 2 / max(height, kTouch));
@@ -79,7 +82,7 @@ class RestingThings {
       flush += __builtin_popcountll(over & some.flush);
       raised += __builtin_popcountll(over & ~some.flush);
     }
-    return raised > flush;
+    return raised > flush || (presumed && !flush);
   }
 
   // Few frames need this, since few have a point so near the robot.

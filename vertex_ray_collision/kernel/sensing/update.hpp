@@ -29,21 +29,24 @@ inline std::vector<KnownBody> known_bodies(const World& world, const Transform& 
   return bodies;
 }
 
-// Returns whether the bodies have left `poses`, which are in the world, and if so renews those.
+// Returns whether the bodies no longer fill `boxes`, which are in the world, and if so renews
+// those.
 inline bool note_motion(const std::vector<KnownBody>& bodies, const Transform& world_from_sensor,
-                        std::vector<Transform>& poses) {
+                        std::vector<PosedBox>& boxes) {
   constexpr double kJitter = 1e-3;  // metres
-  bool moved = bodies.size() != poses.size();
+  bool moved = bodies.size() != boxes.size();
   for (size_t i = 0; i < bodies.size() && !moved; ++i) {
-    const Transform change = poses[i].undo(world_from_sensor * bodies[i].pose);
+    const Transform change = boxes[i].pose.undo(world_from_sensor * bodies[i].pose);
     const Rotation& turn = change.rotation;
     // The trace gives the chord by which a point at a unit distance from the axis moves.
     const double chord = std::sqrt(max(3 - turn.x.x - turn.y.y - turn.z.z, 0.0));
-    moved = norm(change.origin) + chord * bodies[i].shape->radius > kJitter;
+    const double growth = norm(bodies[i].shape->half - boxes[i].half);
+    moved = norm(change.origin) + growth + chord * bodies[i].shape->radius > kJitter;
   }
   if (!moved) return false;
-  poses.clear();
-  for (const KnownBody& body : bodies) poses.push_back(world_from_sensor * body.pose);
+  boxes.clear();
+  for (const KnownBody& body : bodies)
+    boxes.push_back({world_from_sensor * body.pose, body.shape->half});
   return true;
 }
 
@@ -99,8 +102,8 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
   if (frame.origin_known) {
     recall.forget(remembered);
   } else {
-    after.robot_poses = before.robot_poses;
-    recall.forget_from_any_origin(remembered, note_motion(robot.bodies(), pose, after.robot_poses));
+    after.robot_boxes = before.robot_boxes;
+    recall.forget_from_any_origin(remembered, note_motion(robot.bodies(), pose, after.robot_boxes));
   }
   if (const std::vector<uint32_t>& slots = frame.new_bodies; !slots.empty())
     recall.drop_explained(remembered, filter([&](uint32_t slot) {
