@@ -59,7 +59,9 @@ struct Rotation {
 
   Vec3 operator*(const Vec3& v) const { return x * v.x + y * v.y + z * v.z; }
   Rotation operator*(const Rotation& r) const { return {*this * r.x, *this * r.y, *this * r.z}; }
-  Vec3 undo(const Vec3& v) const { return {dot(x, v), dot(y, v), dot(z, v)}; }
+  [[gnu::always_inline]] Vec3 undo(const Vec3& v) const {
+    return {dot(x, v), dot(y, v), dot(z, v)};
+  }
   // Half extents, along the outer axes, of a box with these axes.
   Vec3 extent(const Vec3& half) const {
     return abs(x) * half.x + abs(y) * half.y + abs(z) * half.z;

@@ -107,9 +107,20 @@ inline bool one_holds_the_other(const Shape& a, const Shape& b, const Transform&
          for_parts_inside(b, a, b_from_a.undo(Transform{}), any);
 }
 
+// Along the face normals of the shapes' own boxes. This settles most pairs of the broad phase.
+[[gnu::flatten]] inline bool boxes_are_apart(const Shape& a, const Shape& b,
+                                             const Transform& b_from_a, double reach) {
+  const Rotation& r = b_from_a.rotation;
+  const Vec3 along_b = abs(b_from_a.origin) - b.half - r.extent(a.half);
+  const Vec3 b_in_a{dot(abs(r.x), b.half), dot(abs(r.y), b.half), dot(abs(r.z), b.half)};
+  const Vec3 along_a = abs(r.undo(b_from_a.origin)) - a.half - b_in_a;
+  return largest(max(along_a, along_b)) > reach + kFloatSlack * (a.radius + b.radius + reach);
+}
+
 // The verdict of `complete`: points, in b's frame, that show the two bodies to be within `reach`.
 inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
                                              const Transform& b_from_a, double reach) {
+  if (boxes_are_apart(a, b, b_from_a, reach)) return {};
   std::optional<Witness> witness = any_within(a, b, b_from_a, reach);
   const auto found = [&](const Vec3& point) {
     witness = Witness{0, point, point, 0, 0};

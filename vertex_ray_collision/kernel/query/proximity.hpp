@@ -37,7 +37,8 @@ class Proximity {
   }
 
  private:
-  static constexpr double kTie = 1e-10;  // a pair that is nearer by less may be passed over
+  static constexpr double kTie = 1e-10;   // a pair that is nearer by less may be passed over
+  static constexpr size_t kFewTies = 64;  // are settled more cheaply one by one
 
   // One subtree: its box in b's frame and, in a leaf, the triangles not yet ruled out.
   struct Cursor {
@@ -112,7 +113,7 @@ class Proximity {
       const Float8 off_plane = plane_gap(one, of_b);
       unsigned lanes = y.lanes & within(off_plane, bound_);
       if constexpr (kNearest)
-        if (found_ && (lanes & within(bound_ - float(2 * slack_), off_plane)))
+        if (found_ && (lanes & within(bound_ - float(2 * slack_), off_plane)) && ++ties_ > kFewTies)
           lanes &= nearer_by_planes(face, y);
       if (kNearest && found_ && lanes) lanes = may_be_nearer(face, y, lanes);
       if (!lanes) return false;
@@ -182,6 +183,7 @@ class Proximity {
   double reach_;
   float bound_;
   std::optional<Witness> found_;
+  size_t ties_ = 0;
   std::conditional_t<kNearest, ExactLeaves, std::nullptr_t> exact_;
 };
 
