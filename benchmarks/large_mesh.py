@@ -14,6 +14,8 @@ from vertex_ray_collision.geometry.poses import from_rpy
 
 from .timing import table
 
+_RUNS = 5  # the one with the median load time is shown
+
 
 def _peak_megabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
@@ -26,9 +28,14 @@ def _load_and_check(path: Path) -> list[str]:
     assert check_pair(cube, from_rpy((0.5, 0, 0)), mesh, np.eye(4)).colliding
     assert check_pair(cube, np.eye(4), mesh, np.eye(4)).colliding
     assert abs(distance(cube, from_rpy((0.65, 0, 0)), mesh, np.eye(4)).distance - 0.1) < 1e-4
-    times = f"{loaded - start:.2f}", f"{1e3 * (time.perf_counter() - loaded):.1f}"
+    times = f"{loaded - start:.3f}", f"{1e3 * (time.perf_counter() - loaded):.1f}"
     peak = _peak_megabytes()
     return [f"{len(mesh.faces):,}", *times, f"{peak:.0f}", f"{peak - before:.0f}"]
+
+
+def _in_new_process(path: Path) -> list[str]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        return fresh.submit(_load_and_check, path).result()
 
 
 def main() -> None:
@@ -41,8 +48,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             mesh, path = ball(0.5, rings), Path(folder, "ball.stl")
             trimesh.Trimesh(mesh.vertices, mesh.faces, process=False).export(path)
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-                rows.append(fresh.submit(_load_and_check, path).result())
+            runs = sorted((_in_new_process(path) for _ in range(_RUNS)), key=lambda r: float(r[1]))
+            rows.append(runs[_RUNS // 2])
     print(
         table(["Triangles", "Load, s", "Three queries, ms", "Peak MB", "Of which the mesh"], rows)
     )

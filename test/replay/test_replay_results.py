@@ -138,7 +138,8 @@ def test_the_kernel_skips_no_pair_that_has_come_nearer(instruction_set, limit):
             poses[number] = poses[number] @ at(*random.normal(size=3) * 0.02, turn)
             scene.set_pose(str(number), poses[number])
         snapshot = scene.snapshot()
-        found |= {snapshot.names(a, b): d for a, b, d, *_ in known.nearer(snapshot.world, limit)}
+        rows = known.nearer((snapshot.world,), limit)
+        found |= {snapshot.names(a, b): d for _, a, b, d, *_ in rows}
         near = snapshot.distances(None, limit, depths=False)
         for names, distance in zip(near.names, near.distances, strict=True):
             least[names] = min(distance, least.get(names, np.inf))

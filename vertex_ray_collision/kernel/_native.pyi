@@ -128,8 +128,10 @@ class World:
     def sweep(self, before: World, margin: float, /) -> list[_Impact]: ...
 
 class Approaches:
-    def nearer(self, world: World, limit: float, /) -> list[tuple[int, int, float, float, bool]]:
-        """The pairs that are nearer than before: their slots, distance, padding and is_self."""
+    def nearer(
+        self, worlds: tuple[World, ...], limit: float, /
+    ) -> list[tuple[int, int, int, float, float, bool]]:
+        """Each time a pair is nearer than before: the world, slots, distance, padding, is_self."""
     def set_least(self, a: int, b: int, least: float, /) -> None: ...
 
 HALF_DIAGONAL: float  # from a voxel's centre to its corners, in voxels

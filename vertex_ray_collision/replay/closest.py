@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable
+from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 from ..kernel import _native
 from ..monitor.verdict import Verdict
 from ..scene.snapshot import Snapshot
+from ..wire.cdr import SECOND
 
 Pair = tuple[str, str]
 
 _MOST_PAIRS = 2000  # in a larger scene, only the pairs within clearance_limit are followed
+_BATCH_SPAN = SECOND // 4  # a batch keeps all of its ticks' clouds in memory
 
 
 class Approach(NamedTuple):
@@ -22,22 +25,34 @@ class Approach(NamedTuple):
     is_self: bool
 
 
+class _Moment(NamedTuple):
+    snapshot: Snapshot
+    time: int
+
+
 class Closest:
     """Is told of every tick, and is right to within a few micrometres.
 
+    Most ticks are measured in batches, beside the replay, but always in their order.
+
     Args:
         has_stood: Whether a pair has really stood as the last verdict's snapshot has it.
+        worker: Runs the batches.
 
     Attributes:
-        limit: Every pair that came this near is in `approaches`.
+        limit: Every pair that came this near is among the approaches.
     """
 
-    def __init__(self, clearance_limit: float, has_stood: Callable[[Pair], bool]) -> None:
-        self.approaches: dict[Pair, Approach] = {}
+    def __init__(
+        self, clearance_limit: float, has_stood: Callable[[Pair], bool], worker: Executor
+    ) -> None:
         self.limit = math.inf
-        self._clearance_limit, self._has_stood = clearance_limit, has_stood
+        self._clearance_limit, self._has_stood, self._worker = clearance_limit, has_stood, worker
+        self._approaches: dict[Pair, Approach] = {}
         self._names_version: int | None = None
         self._known = _native.Approaches()
+        self._batch: list[_Moment] = []
+        self._running: Future[None] | None = None
 
     def record(self, verdict: Verdict, time: int) -> None:
         """Measure the pairs that have come nearer than ever."""
@@ -45,21 +60,53 @@ class Closest:
             return
         if verdict.names_version != self._names_version:
             self._names_version = verdict.names_version
-            if snapshot.pair_count > _MOST_PAIRS:
+            if snapshot.pair_count > _MOST_PAIRS and self.limit != self._clearance_limit:
+                self._catch_up()
                 self.limit = self._clearance_limit
-        self._measure(verdict.common or snapshot, time)
+        self._batch.append(_Moment(verdict.common or snapshot, time))
         if verdict.common is not snapshot:
-            self._measure(snapshot, time, may_not_have_stood=True)
+            self._catch_up()
+            self._measure_newest(snapshot, time)
         for pair in verdict.swept:  # it touched on the way, by a depth that is not known
-            best = self.approaches.get(pair)
+            best = self.approaches().get(pair)
             if best and best.distance > (touch := max(best.padding, 0.0)):
-                self.approaches[pair] = best._replace(distance=touch, time=time)
+                self._approaches[pair] = best._replace(distance=touch, time=time)
+        if self._batch and time - self._batch[0].time >= _BATCH_SPAN:
+            self._wait()
+            self._running, self._batch = self._worker.submit(self._measure, self._batch), []
 
-    def _measure(self, snapshot: Snapshot, time: int, may_not_have_stood: bool = False) -> None:
-        for a, b, distance, padding, is_self in self._known.nearer(snapshot.world, self.limit):
+    def approaches(self) -> dict[Pair, Approach]:
+        """Return each pair's closest approach so far."""
+        self._catch_up()
+        return self._approaches
+
+    def _wait(self) -> None:
+        if self._running:
+            self._running.result()
+
+    def _catch_up(self) -> None:
+        self._wait()
+        self._measure(self._batch)
+        self._running, self._batch = None, []
+
+    def _measure(self, batch: list[_Moment]) -> None:
+        worlds = tuple(moment.snapshot.world for moment in batch)
+        for index, a, b, distance, padding, is_self in self._known.nearer(worlds, self.limit):
+            snapshot, time = batch[index]
             pair = snapshot.names(a, b)
-            least = self.approaches[pair].distance if pair in self.approaches else math.inf
-            if distance < least and (not may_not_have_stood or self._has_stood(pair)):
-                self.approaches[pair] = Approach(distance, time, padding, is_self)
+            if distance < self._least(pair):
+                self._approaches[pair] = Approach(distance, time, padding, is_self)
+
+    def _measure_newest(self, snapshot: Snapshot, time: int) -> None:
+        """This view mixes times, so a pair counts only if it has really stood like that."""
+        for _, a, b, distance, padding, is_self in self._known.nearer(
+            (snapshot.world,), self.limit
+        ):
+            pair = snapshot.names(a, b)
+            if distance < self._least(pair) and self._has_stood(pair):
+                self._approaches[pair] = Approach(distance, time, padding, is_self)
             else:
-                self._known.set_least(a, b, least)
+                self._known.set_least(a, b, self._least(pair))
+
+    def _least(self, pair: Pair) -> float:
+        return self._approaches[pair].distance if pair in self._approaches else math.inf

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeAlias
 
 from ..monitor.episodes import Episode, Episodes
 from ..monitor.verdict import Verdict
@@ -13,6 +15,8 @@ from .closest import Closest
 from .findings import Findings
 from .player import Player
 from .routes import FOLLOWED_SCENE, OWN_SCENE, Router
+
+Observer: TypeAlias = Callable[[Verdict, int], None]  # is told of each tick and its time
 
 _MOST_WARNINGS = 100
 
@@ -44,15 +48,26 @@ class Replay:
         elif finds_planning_scene and any(map(router.has_messages, OWN_SCENE)):
             settings = replace(settings, planning_scene="own")
         self._player = Player(bag, router, settings, self._warn)
-        self._closest = Closest(settings.clearance_limit, self._player.monitor.has_stood)
+        self._clearance_limit = settings.clearance_limit
         self._audit = Audit(self._player, what_if)
 
-    def run(self, observers: Sequence[Callable[[Verdict, int], None]] = ()) -> Findings:
+    def run(self, observers: Sequence[Observer] = ()) -> Findings:
         """Play the bag, and tell the observers of each tick's verdict and time.
 
         Raises:
             VertexRayError: No collision was found, and that means nothing.
         """
+        with ThreadPoolExecutor(1, "closest") as worker:
+            closest = Closest(self._clearance_limit, self._player.monitor.has_stood, worker)
+            findings = self._play(closest, observers)
+        if closest.limit < math.inf:
+            self._warn("the scene is so large that only pairs within clearance_limit are listed")
+        self._warnings |= dict.fromkeys(self._audit.warnings(findings))
+        if not findings.collisions:
+            self._audit.require_meaning(findings)
+        return findings
+
+    def _play(self, closest: Closest, observers: Sequence[Observer]) -> Findings:
         bag, tracker = self._bag, Episodes()
         episodes: list[Episode] = []
         ticks = unknown = 0
@@ -62,15 +77,12 @@ class Replay:
             episodes += (it for it in tracker.record(verdict, time) if it.end is not None)
             unknown += 0 if unknown_since is None else time - unknown_since
             unknown_since = time if verdict.causes else None
-            self._closest.record(verdict, time)
+            closest.record(verdict, time)
             self._audit.record(verdict)
             for observe in observers:
                 observe(verdict, time)
         episodes = sorted([*episodes, *tracker.open], key=lambda it: (it.start, str(it.about)))
-        if self._closest.limit < math.inf:
-            self._warn("the scene is so large that only pairs within clearance_limit are listed")
-
-        findings = Findings(
+        return Findings(
             start=bag.start,
             end=bag.end,
             ticks=ticks,
@@ -78,12 +90,8 @@ class Replay:
             is_complete=not bag.damage,
             had_obstacles=self._audit.had_obstacles,
             episodes=episodes,
-            approaches=self._closest.approaches,
+            approaches=closest.approaches(),
         )
-        self._warnings |= dict.fromkeys(self._audit.warnings(findings))
-        if not findings.collisions:
-            self._audit.require_meaning(findings)
-        return findings
 
     @property
     def warnings(self) -> list[str]:

@@ -39,12 +39,20 @@ py::bytes clearances(const World& world, const py::buffer& qs, size_t count, dou
   return bytes_of(least);
 }
 
-py::list nearer(Approaches& known, const World& world, double limit) {
+py::list nearer(Approaches& known, const py::tuple& worlds, double limit) {
   require(limit >= 0, "bad distance options");
+  std::vector<const World*> series;
+  for (const py::handle world : worlds) series.push_back(&world.cast<const World&>());
   Watchdog watchdog(poll_signals);
+  std::vector<std::vector<Nearer>> found;
+  without_gil([&] {
+    for (const World* world : series)
+      found.push_back(queries().nearer(*world, known, limit, watchdog));
+  });
   py::list rows;
-  for (const Nearer& it : queries().nearer(world, known, limit, watchdog))
-    rows.append(py::make_tuple(it.bodies.a, it.bodies.b, it.distance, it.padding, it.is_self));
+  for (size_t i = 0; i < found.size(); ++i)
+    for (const Nearer& it : found[i])
+      rows.append(py::make_tuple(i, it.bodies.a, it.bodies.b, it.distance, it.padding, it.is_self));
   return rows;
 }
 
