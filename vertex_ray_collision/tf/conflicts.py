@@ -84,7 +84,7 @@ class MovingConflicts:
         elif stamp == history.stamps[-1]:
             if not sample.publisher:
                 return self._repeated(_beyond_noise(frames, history, sample, last, sample), last)
-        elif len(samples) > 1 and not _is_midway(samples[-2], last, sample):
+        elif len(samples) > 1:
             outliers = _beyond_noise(frames, history, samples[-2], last, sample)
             conflicts = self._repeated(outliers, last)
             if sample.publisher:  # one publisher has its outliers, but it may be a relay
@@ -187,23 +187,14 @@ def _are_near(frames: Sequence[str], a: Sample, b: Sample) -> bool:
         return _difference(frames[0], a, b) < limit
     if a.names is not b.names:
         return False
-    return _is_small(a.values - b.values, limit)
-
-
-def _is_midway(before: Sample, middle: Sample, after: Sample) -> bool:
-    """Return whether a sample is too near the mean of its neighbours to be an outlier.
-
-    This spares fast, smooth motion the full test.
-    """
-    if not before.names is middle.names is after.names:
-        return False
-    return _is_small(middle.values - (before.values + after.values) / 2, _SMALLEST_OUTLIER)
-
-
-def _is_small(step: Floats, limit: float) -> bool:
-    """Return whether a change in each transform's seven numbers is surely below a difference."""
-    most = limit**2 / 2
-    return bool(np.vdot(step, step) < most or np.einsum("ij,ij->i", step, step).max() < most)
+    step, most = a.values - b.values, limit**2 / 2
+    if (squared := np.vdot(step, step)) < most:
+        return True
+    if squared > 1:  # a quaternion may have changed its sign, which is no turn
+        total = a.values[:, 3:] + b.values[:, 3:]
+        flipped = np.einsum("ij,ij->i", total, total) < 1
+        step[flipped, 3:] = total[flipped]
+    return bool(np.einsum("ij,ij->i", step, step).max() < most)
 
 
 def _is_stream(frame: str, history: History, size: float) -> bool:
