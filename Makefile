@@ -7,6 +7,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 PARALLEL ?= --numprocesses=auto --maxprocesses=4 --dist=worksteal
 KERNEL := $(shell find vertex_ray_collision/kernel -name '*.[ch]pp')
 HAS_WHEELS ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),yes,no)
+HAS_AVX2 := $(shell grep -m1 -sow avx2 /proc/cpuinfo)
 
 # A sourced ROS install would mix with the wheels. DDS stays on this machine.
 unexport PYTHONDONTWRITEBYTECODE
@@ -17,7 +18,7 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 .PHONY: demo setup test lint test-jazzy sanitize bench bench-node hostile accuracy simulate soak picture clean
 
 # The demo has a DDS domain of its own, so that its frames never reach a robot's.
-demo: $(VENV)/package.done
+demo: $(VENV)/demo.done
 	@ROS_DOMAIN_ID=$${DEMO_DOMAIN:-77} $(BIN)/python -m vertex_ray_collision.demo.main $(ARGS)
 
 setup: $(VENV)/package.done $(VENV)/dev.done
@@ -98,7 +99,14 @@ endif
 
 $(VENV)/package.done: $(VENV)/ros.done setup.py package.xml $(KERNEL)
 	@echo "Building the kernel."
-	VERTEX_RAY_CXXFLAGS=$(if $(CI),-Werror) $(PIP) --editable .
+	VERTEX_RAY_CXXFLAGS=$(if $(CI),-Werror) $(PIP) --no-compile --editable .
+	@touch $@ $(VENV)/demo.done
+
+# The demo spends no time on optimising the bindings, or the queries that this processor never runs.
+$(VENV)/demo.done: $(VENV)/ros.done setup.py package.xml $(KERNEL)
+	@echo "Building the kernel."
+	@rm -f $(VENV)/package.done
+	VERTEX_RAY_UNOPTIMISED="bindings.cpp $(if $(HAS_AVX2),portable.cpp)" $(PIP) --no-compile --editable .
 	@touch $@
 
 $(VENV)/moveit.done: $(VENV)/ros.done tools/build_moveit_msgs.py

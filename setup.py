@@ -25,14 +25,22 @@ def pybind11_headers() -> list[str]:
 
 
 class BuildInParallel(build_ext):
-    """Compiles the kernel's files side by side."""
+    """Compiles the kernel's files side by side. VERTEX_RAY_UNOPTIMISED names those to hurry."""
 
     def build_extension(self, ext: Extension) -> None:
         compile_all = self.compiler.compile
 
+        unoptimised = os.environ.get("VERTEX_RAY_UNOPTIMISED", "").split()
+
+        def compile_one(source: str, options: dict[str, Any]) -> str:
+            if Path(source).name in unoptimised:
+                flags = [*options["extra_postargs"], "-Og", "-fno-inline"]
+                options = {**options, "extra_postargs": flags}
+            return compile_all([source], **options)[0]
+
         def compile_each(sources: list[str], **options: Any) -> list[str]:
             with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-                return list(pool.map(lambda source: compile_all([source], **options)[0], sources))
+                return list(pool.map(lambda source: compile_one(source, options), sources))
 
         self.compiler.compile = compile_each  # type: ignore[method-assign, assignment]
         super().build_extension(ext)
