@@ -16,7 +16,9 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
     assert (failed, len(outcomes)) == (None, 100)
 
 
-@pytest.mark.parametrize("seed", [pytest.param(28769, id="a rival behind a short jump")])
+@pytest.mark.parametrize(
+    "seed", [28769, 56412], ids=["a rival behind a short jump", "a rival of a new, fast frame"]
+)
 def test_rare_histories(seed):
     assert play(range(seed, seed + 1))[1] is None
 

@@ -25,6 +25,7 @@ _SMALLEST_OUTLIER = 0.02
 SMALL_STEP = _SMALLEST_OUTLIER / 2**0.5  # in a transform's seven numbers; it makes no outlier
 _TIMES_THE_NOISE = 20
 _RECENT_SAMPLES = 32
+_ENOUGH_SAMPLES = 12  # to tell noise from motion
 _SAMPLES_OF_A_STREAM = 5  # among the recent ones, that show a relay to carry two publishers
 _OTHER_CLOCK = SECOND  # before the whole history
 _REPEAT_WINDOW = 5 * SECOND // 2
@@ -261,11 +262,14 @@ def _beyond_noise(
 
 
 def _noise(frame: str, samples: list[Sample]) -> float:
-    """Return the usual step to the nearer of the last two samples, which a rival leaves small."""
+    """Return the usual step to the nearer of the last two samples, which a rival leaves small.
+
+    Among few samples, one quick motion would pass for noise, so the least step counts.
+    """
     if len(samples) < 3:
         return 0.0
     rows = np.array([sample.values[sample.names.rows[frame]] for sample in samples])
     rows[:, 3:] *= np.copysign(1, rows[:, 3:] @ rows[-1, 3:])[:, None]
     steps = [np.linalg.norm(rows[2:] - earlier, axis=1) for earlier in (rows[1:-1], rows[:-2])]
     nearer = np.sort(np.minimum(*steps))
-    return float(nearer[(len(nearer) - 1) // 2])
+    return float(nearer[(len(nearer) - 1) // 2 if len(samples) >= _ENOUGH_SAMPLES else 0])
