@@ -17,7 +17,12 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
 
 
 @pytest.mark.parametrize(
-    "seed", [28769, 56412], ids=["a rival behind a short jump", "a rival of a new, fast frame"]
+    "seed",
+    [
+        pytest.param(28769, id="a rival behind a short jump"),
+        pytest.param(87637, id="a rival on both sides of a short jump's end"),
+        pytest.param(56412, id="a rival of a new, fast frame"),
+    ],
 )
 def test_rare_histories(seed):
     assert play(range(seed, seed + 1))[1] is None

@@ -44,7 +44,7 @@ class Buffer:
         self._inspect = inspect
         self._time_before_jump = 0
         self._leads_before_jump: dict[str, int] = {}
-        self._doubted: dict[str, History] = {}  # what was dropped because of that jump
+        self._doubted: dict[str, History] = {}  # of the frames that the jump cost transforms
 
     def add(
         self,
@@ -82,7 +82,7 @@ class Buffer:
                 fault = self._stamp_fault(child, stamp, now, latest)
                 if stamp > latest and self._inspect:  # it may be a rival's, on another clock
                     self._inspect((child,), history, stamp, sample, False)
-                if fault == _PREDATES_JUMP:
+                if fault == _PREDATES_JUMP or (not fault and child in self._doubted):
                     self._inspect_doubted(child, stamp, sample, now)
             if fault:
                 self.count_drop(f"a transform of frame '{child}' {fault}")
@@ -172,7 +172,7 @@ class Buffer:
         return now < before and sent > max(now + tolerance, before - LONGEST_IN_FLIGHT)
 
     def _inspect_doubted(self, child: str, stamp: int, sample: Sample, now: int) -> None:
-        """Compare dropped transforms with each other, so that no rival hides behind a jump."""
+        """Compare a transform with those that were dropped too, so no rival hides behind a jump."""
         doubted = self._doubted.setdefault(child, History(False, now))
         if self._inspect:
             self._inspect((child,), doubted, stamp, sample, False)

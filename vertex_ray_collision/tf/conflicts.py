@@ -27,6 +27,7 @@ _TIMES_THE_NOISE = 20
 _RECENT_SAMPLES = 32
 _ENOUGH_SAMPLES = 12  # to tell noise from motion
 _SAMPLES_OF_A_STREAM = 5  # among the recent ones, that show a relay to carry two publishers
+_QUICKEST_RESTART = SECOND // 20  # a new publisher that follows sooner is a second one
 _OTHER_CLOCK = SECOND  # before the whole history
 _REPEAT_WINDOW = 5 * SECOND // 2
 _OTHER_PARENT = 1e6  # the difference between transforms that name different parents
@@ -82,6 +83,8 @@ class MovingConflicts:
             if (own := _last_from(sample.publisher, history, len(samples))) is not None:
                 bend = _bend(frames, history, own, stamp)
                 return _between_publishers(frames, samples[own], last, sample, bend)
+            if (gap := stamp - history.stamps[-1]) < _QUICKEST_RESTART:
+                return _between_publishers(frames, sample, last, sample, _FASTEST * gap / SECOND)
         elif stamp == history.stamps[-1]:
             if not sample.publisher:
                 return self._repeated(_beyond_noise(frames, history, sample, last, sample), last)
