@@ -10,7 +10,7 @@ import numpy as np
 
 from ..values import Bools, Floats, Ints
 
-_HIT_ROW: np.dtype[Any] = np.dtype((np.float64, 11))
+_HIT_ROW: Any = np.dtype((np.float64, 11))
 
 
 class RayKind(enum.IntEnum):
