@@ -1,5 +1,6 @@
 """glTF and GLB, through trimesh."""
 
+import base64
 import io
 import json
 import struct
@@ -17,6 +18,7 @@ from .triangles import Triangles, join
 _Z_UP_FROM_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _UNREAD_EXTENSIONS = ("draco", "meshopt", "gpu_instancing", "quantization")
 _TRIANGLES, _STRIP = 4, 5  # primitive modes: points and lines come before, fans after
+_FLOAT = 5126  # a component type
 
 
 def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
@@ -34,6 +36,7 @@ def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
             with about(f"buffer {index}"):
                 path = resolve(uri, (), folder) if uri else None
                 files[buffer["uri"]] = read_bytes(path, limits.MESH_FILE_BYTES) if path else binary
+    _pack_positions(header, files)
 
     text = io.BytesIO(json.dumps(header).encode())
     resolver = trimesh.resolvers.ZipResolver(files)
@@ -102,3 +105,33 @@ def _keep_geometry(header: dict[str, Any]) -> None:
         if index not in in_scene:
             node.pop("mesh", None)
             node.pop("children", None)
+
+
+def _pack_positions(header: dict[str, Any], files: dict[str, bytes]) -> None:
+    """Copies interleaved positions out, which trimesh cannot do with a NumPy before 1.23."""
+    primitives = [p for mesh in header.get("meshes", []) for p in mesh["primitives"]]
+    indices = {primitive.get("indices") for primitive in primitives}
+    positions = {primitive["attributes"]["POSITION"] for primitive in primitives}
+    views, buffers = header.get("bufferViews", []), header.get("buffers", [])
+    for index, accessor in enumerate(header.get("accessors", [])):
+        view = views[accessor["bufferView"]] if "bufferView" in accessor else {}
+        if "byteStride" not in view or index in indices:
+            continue
+        if index not in positions:
+            del accessor["bufferView"]
+            accessor["count"] = 0
+        elif (accessor["componentType"], accessor["type"]) == (_FLOAT, "VEC3"):
+            uri, first = buffers[view["buffer"]]["uri"], view.get("byteOffset", 0)
+            data = files[uri] if uri in files else base64.b64decode(uri.partition("base64,")[2])
+            woven = memoryview(data)[first : first + view["byteLength"]]
+            if view["byteStride"] < 12:
+                raise VertexRayError("the positions overlap each other; export the mesh again")
+            shape, strides = (accessor["count"], 3), (view["byteStride"], 4)
+            packed = np.ndarray(
+                shape, "<f4", woven, accessor.pop("byteOffset", 0), strides
+            ).tobytes()
+            name = f"positions{index}.bin"
+            files[name] = packed
+            accessor["bufferView"] = len(views)
+            views.append({"buffer": len(buffers), "byteLength": len(packed)})
+            buffers.append({"uri": name, "byteLength": len(packed)})
