@@ -28,7 +28,14 @@ def test_a_late_subscriber_and_the_log_get_every_collision_up_to_the_last_moment
 
     latched = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     messages = rig.watch(DiagnosticArray, f"{node.name}/events", latched)
-    rig.until(lambda: messages and "stale" in values_of(messages[-1].status[-1]).get("reason", ""))
+    # The poses may first go stale during a check, which is a cause that names no frame.
+    rig.until(
+        lambda: (
+            messages
+            and "frame" in (last := values_of(messages[-1].status[-1]))
+            and "stale" in last["reason"]
+        )
+    )
     entries = [entry for message in messages for entry in message.status]
     of_pair = [entry for entry in entries if entry.name == "probe wall"]
     expected = [(b"\2", "collision started"), (b"\0", "collision ended")] * 20
