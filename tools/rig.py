@@ -245,7 +245,9 @@ class Checker:
         seen = len(self.statuses)
 
         def arrived() -> Any:
-            if len(self.statuses) == seen or self.flags[-1].data == (state == "clear"):
+            if len(self.statuses) == seen or not self.flags:
+                return None
+            if self.flags[-1].data == (state == "clear"):
                 return None
             entries = self.statuses[-1].status
             text = " ".join(f"{entry.name}: {entry.message}" for entry in entries)
