@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 FLAGS = "-O1 -g1 -fno-wrapv -D_GLIBCXX_ASSERTIONS"
 FLAGS += " -fsanitize=address,undefined -fno-sanitize-recover=all"
+FLAGS += " -Dflatten=hot"  # instrumenting the flattened functions takes many minutes
 
 
 def main() -> int:
@@ -31,7 +32,8 @@ def main() -> int:
             "ASAN_OPTIONS": "detect_leaks=0",
             "PYTHONPATH": str(copy),
         }
-        tests = ["test/geometry", "test/robot", "test/scene", *sys.argv[1:]]
+        tests = ["test/geometry", "test/robot", "test/scene", "test/sensing/test_sensor.py"]
+        tests += sys.argv[1:]
         command = [sys.executable, "-m", "pytest", "-q", "--capture=sys", *tests]
         return subprocess.run(command, cwd=copy, env=environment).returncode
 
