@@ -4,11 +4,10 @@ import re
 
 import pytest
 from support import HERE, at
-from support.monitor_cell import CELL, IN_WALL, clear_cell, crate
+from support.monitor_cell import CELL, IN_WALL, WIPE, clear_cell, crate
 
 from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.monitor.news import News
-from vertex_ray_collision.wire.markers import Action
 
 
 def second(rig, news):
@@ -21,7 +20,7 @@ def test_three_collisions_a_second_apart_are_all_logged_and_none_twice():
     rig = clear_cell()
     news, log = News(rig.monitor.context), ""
     for number in (0, 1, 2, 2):
-        rig.send_markers(crate(ns="", action=Action.DELETEALL), crate(id=number))
+        rig.send_markers(WIPE, crate(id=number))
         log += second(rig, news)
     assert [log.count(f"collision: tool with crate/{number}") for number in range(3)] == [1, 1, 1]
 

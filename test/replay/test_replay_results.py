@@ -9,7 +9,7 @@ import pytest
 pytest.importorskip("rosbags", reason="rosbags is not installed")
 
 from support import HERE, at, blob, probe_scene, random_pose, ring
-from support.monitor_cell import crate
+from support.monitor_cell import WIPE, crate
 from support.replays import probe_at, replay, touching
 
 from tools import recording
@@ -77,7 +77,7 @@ def test_obstacles_that_come_and_go_keep_their_own_closest_approaches():
     with Recording("bag") as bag:
         bag.move(probe_at(0), 1)
         for step, (number, y) in enumerate([(1, 0.2), (2, 0.5), (1, 0.4), (2, 0.3), (3, 4.0)]):
-            sent = [crate(ns="", action=markers.Action.DELETEALL), crate(y=y, id=number)]
+            sent = [WIPE, crate(y=y, id=number)]
             bag.write("/vertex_ray_collision/obstacles", step / 5, markers.encode(sent))
     found = {row["names"][1]: (row["distance"], row["time"]) for row in replay().found["closest"]}
     expected = {

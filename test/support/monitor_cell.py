@@ -3,11 +3,12 @@
 from support import HERE, at, cube, joint, link, urdf
 from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.wire.cdr import SECOND
-from vertex_ray_collision.wire.markers import Marker
+from vertex_ray_collision.wire.markers import Action, Marker
 
 WALL = {"box": [0.1, 2.0, 2.0], "frame": "world", "xyz": [1.05, 0.0, 0.0]}
 CELL = {"links": {"tool": {"sphere": 0.1}}, "obstacles": {"wall": WALL}}
 IN_WALL = at(1.0)
+WIPE = Marker("", 0, "", action=Action.DELETEALL)
 # The same tool as the arm of a URDF, on a rail named `base`.
 ARM = urdf(link("base"), link("tool", cube(0.2)), joint("base", "tool", "prismatic", axis="1 0 0"))
 CAMERA = urdf(link("camera", cube(0.01)))
@@ -27,3 +28,8 @@ def crate(x=0.0, y=0.0, id=0, ns="crate", frame="world", **fields):
 
 def reasons(verdict):
     return " | ".join(map(str, verdict.causes))
+
+
+def why_unknown(verdict):
+    assert verdict.state == "unknown"
+    return reasons(verdict)

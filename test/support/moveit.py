@@ -13,6 +13,7 @@ from vertex_ray_collision.wire import moveit
 from vertex_ray_collision.wire.cdr import Reader
 
 from . import CASES
+from .monitor_cell import reasons
 
 RECORDED = json.loads((CASES / "moveit" / "scenes.json").read_text())
 SCENARIOS = {scenario["name"]: scenario["steps"] for scenario in RECORDED["scenarios"]}
@@ -83,4 +84,4 @@ class SceneRig(MonitorRig):
         return self.pairs(validity_request(joints, **options))
 
     def why(self):
-        return "; ".join(map(str, self.tick().causes))
+        return reasons(self.tick())
