@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[1]
 FLAGS = "-O1 -g1 -fno-wrapv -D_GLIBCXX_ASSERTIONS"
 FLAGS += " -fsanitize=address,undefined -fno-sanitize-recover=all"
 FLAGS += " -Dflatten=hot"  # instrumenting the flattened functions takes many minutes
+_SENSOR_TESTS = "sensor", "sensor_memory", "thin_things"  # the others go through the monitor
 
 
 def main() -> int:
@@ -32,7 +33,8 @@ def main() -> int:
             "ASAN_OPTIONS": "detect_leaks=0",
             "PYTHONPATH": str(copy),
         }
-        tests = ["test/geometry", "test/robot", "test/scene", "test/sensing/test_sensor.py"]
+        tests = ["test/geometry", "test/robot", "test/scene"]
+        tests += [f"test/sensing/test_{name}.py" for name in _SENSOR_TESTS]
         tests += sys.argv[1:]
         command = [sys.executable, "-m", "pytest", "-q", "--capture=sys", *tests]
         return subprocess.run(command, cwd=copy, env=environment).returncode
