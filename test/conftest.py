@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 if not list(ROOT.glob("vertex_ray_collision/kernel/_native*.so")):
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
 sys.path += [str(ROOT), str(ROOT / "test")]
+pytest.register_assert_rewrite("support")
 
 
 @pytest.fixture(autouse=True)

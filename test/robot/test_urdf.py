@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BOX_STL, at, cube, joint, link, mutated, urdf
+from support import BOX_STL, CASES, at, cube, joint, link, mutated, urdf
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError, VertexRayWarning
 
@@ -154,3 +154,12 @@ def test_a_mutated_urdf_loads_or_is_refused():
             assert all(len(e.mesh.faces) for elements in robot.elements.values() for e in elements)
             assert np.isfinite(list(robot.link_poses({}).values())).all()
     assert 500 < refused < 1000
+
+
+@pytest.mark.parametrize("name", ["assets.urdf", "bare.urdf", "slash.urdf"])
+def test_cad_exports_find_the_mesh_beside_them(name):
+    export = CASES / "files" / "no_package"
+    robot = Robot.load(export / name)
+    folder = export / "assets" if name == "assets.urdf" else export
+    assert robot.description.links["a"][0].source.path == folder / "part.stl"
+    assert len(robot.elements["a"][0].mesh.faces) == 12

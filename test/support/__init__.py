@@ -99,6 +99,14 @@ GANTRY = urdf(
 )
 
 
+def written(name, content):
+    """Writes text or bytes to a file, and returns its absolute path."""
+    path = Path(name).absolute()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
 def mutated(data, random):
     """Bytes changed, dropped, repeated or cut off."""
     data = bytearray(data)
