@@ -1,3 +1,5 @@
+"""The commands `check`, `inspect` and `srdf`."""
+
 import json
 from pathlib import Path
 

@@ -1,3 +1,5 @@
+"""How the commands take a robot: xacro arguments, standard input, named poses and glTF."""
+
 import io
 import json
 import subprocess
@@ -8,9 +10,7 @@ import pytest
 import trimesh
 from support import CASES, cube, joint, link, urdf
 
-from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.cli.main import main
-from vertex_ray_collision.settings import params_file
 
 # Two 0.1 m cubes that slide along x. The gap between them is `gap` + to_b - to_a - 0.1.
 PAIR = urdf(
@@ -144,21 +144,6 @@ def test_no_command_needs_tqdm(run, command):
     arguments = [*command.split(), "pair.xacro", "gap:=1"]
     done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-
-
-@pytest.mark.parametrize(
-    ("value", "words"),
-    [
-        *((f"!!{tag} x", "line 3") for tag in ("bool", "int", "float", "timestamp", "unknown")),
-        *((value, "line 3") for value in ("!!int ''", "[!!bool x]", "!!set x", "2024-13-45", "=")),
-        ("1\n\tpadding: 0", "line 4.*spaces"),
-        ("1\n    padding:\xa00\n    swept: true", "no-break space"),
-    ],
-)
-def test_yaml_that_cannot_be_read_gets_an_error_with_its_line(value, words):
-    Path("p.yaml").write_text(f"/**:\n  ros__parameters:\n    rate: {value}\n", encoding="utf-8")
-    with pytest.raises(VertexRayError, match=words):
-        params_file.read(Path("p.yaml"), "/node")
 
 
 def test_check_prints_the_depth_of_overlaps_only(run):

@@ -4,17 +4,13 @@ import numpy as np
 import pytest
 from support import at, cube, joint, link, urdf
 from support.cells import gantry, over_table, random_scene
-from support.driving import drive
+from support.driving import drive, unhurried_guard
 
-from vertex_ray_collision import Guard, Mesh, Robot, Scene, VertexRayError
+from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
 from vertex_ray_collision.control.steering import Steering
 from vertex_ray_collision.scene.snapshot import Snapshot
 
 DOWN, STILL = np.array([0, 0, -1.0, 0]), np.zeros(4)
-
-
-def guarded(scene, **options):
-    return Guard(scene, **{"max_acceleration": 5.0, "timeout": 60, **options})
 
 
 def heights(qs):
@@ -47,7 +43,9 @@ def test_the_judge_sees_an_unguarded_arm_hit_things():
 @pytest.mark.parametrize("latency", [0, 0.02, 0.1])
 @pytest.mark.parametrize("acceleration", [1, 20, 1000])
 def test_full_speed_at_a_thin_plate_ends_at_the_margin(latency, acceleration):
-    guard = guarded(over_table(0.001, padding=0.02), latency=latency, max_acceleration=acceleration)
+    guard = unhurried_guard(
+        over_table(0.001, padding=0.02), latency=latency, max_acceleration=acceleration
+    )
     run = drive(guard, [0, 0, 0.5, 0], DOWN, 3, latency=latency)
     assert heights(run.qs).min() > 0.025
     assert heights(run.qs)[-1] == pytest.approx(0.03, abs=1e-4)
@@ -55,7 +53,7 @@ def test_full_speed_at_a_thin_plate_ends_at_the_margin(latency, acceleration):
 
 
 def test_a_robot_that_lags_smoothly_keeps_half_the_margin():
-    guard, random = guarded(over_table()), np.random.default_rng(0)
+    guard, random = unhurried_guard(over_table()), np.random.default_rng(0)
     q, velocity, qs = np.array([0, 0, 0.2, 0]), STILL, []
     for index in range(1000):
         if index % 50 == 0:
@@ -83,7 +81,9 @@ def test_a_pair_never_creeps_closer_even_if_only_the_proof_holds_it(height, stee
     def change_the_scene(index, _):
         scene.set_pose("far away", at(5 + index))
 
-    run = drive(guarded(scene), [0, 0, height, 0], wanted, 4, latency=0.02, each=change_the_scene)
+    run = drive(
+        unhurried_guard(scene), [0, 0, height, 0], wanted, 4, latency=0.02, each=change_the_scene
+    )
     assert heights(run.qs).min() > min(0.005, height - 6e-5)
 
 
@@ -96,7 +96,7 @@ def test_any_kind_of_joint_is_guarded(seed):
     floors = np.minimum(start.distances - 6e-5, start.paddings + 0.005)
     floor_of = dict(zip(start.names, floors, strict=True))
     wanted = random.uniform(-1, 1, count)
-    run = drive(guarded(scene), np.zeros(count), wanted, 1.5, latency=0.02)
+    run = drive(unhurried_guard(scene), np.zeros(count), wanted, 1.5, latency=0.02)
     for q in run.qs[::3]:
         near = scene.distances(q, 0.02)
         assert all(d > floor_of[pair] for pair, d in zip(near.names, near.distances, strict=True))
@@ -104,7 +104,9 @@ def test_any_kind_of_joint_is_guarded(seed):
 
 @pytest.mark.parametrize("latency", [0, 0.02])
 def test_joint_limits_hold_while_dt_varies(latency):
-    guard = guarded(gantry(Mesh.box(0.1), at(50)), max_velocity=[2, 3, 0.5, 0], latency=latency)
+    guard = unhurried_guard(
+        gantry(Mesh.box(0.1), at(50)), max_velocity=[2, 3, 0.5, 0], latency=latency
+    )
     q, velocity, random = np.array([2.0, -2, 3.1, 0]), STILL, np.random.default_rng(0)
     for dt in random.uniform(0.001, 0.03, 200):
         step = guard.step(q, velocity, [9, -9, 9, 9], dt)
@@ -121,13 +123,13 @@ def test_a_mimic_joint_keeps_to_its_own_limits():
     mimic = '<mimic joint="to_a" multiplier="-2" offset="1"/>'
     links = link("base"), link("a"), link("b", cube(0.1))
     robot = Robot.load(urdf(*links, joint("base", "a"), joint("a", "b", extra=mimic)))
-    assert drive(guarded(Scene(robot)), [1.5], [1], 2).qs[-1] == pytest.approx(2, abs=1e-6)
+    assert drive(unhurried_guard(Scene(robot)), [1.5], [1], 2).qs[-1] == pytest.approx(2, abs=1e-6)
 
 
 def test_noise_in_measured_positions_does_not_wear_down_a_pad_rule():
     scene, random = over_table(), np.random.default_rng(0)
     scene.pad("part", "obstacle", 0.002)
-    guard, q, velocity = guarded(scene), np.array([0, 0, 0.004, 0]), STILL
+    guard, q, velocity = unhurried_guard(scene), np.array([0, 0, 0.004, 0]), STILL
     for noise in random.normal(0, 3e-4, 600):
         velocity = guard.step(q + DOWN * noise, velocity, DOWN / 10, 0.01).velocity
         q = q + velocity * 0.01
@@ -135,7 +137,7 @@ def test_noise_in_measured_positions_does_not_wear_down_a_pad_rule():
 
 
 def test_noise_in_measured_velocities_moves_nothing():
-    guard, random = guarded(over_table(), max_acceleration=2), np.random.default_rng(0)
+    guard, random = unhurried_guard(over_table(), max_acceleration=2), np.random.default_rng(0)
     guard.step([0, 0, 0.011, 0], STILL, STILL, 0.004)
     for noise in random.normal(0, 0.01, (500, 4)):
         assert not guard.step([0, 0, 0.011, 0], noise, STILL, 0.004).velocity.any()
@@ -151,7 +153,7 @@ def test_an_obstacle_that_appears_in_the_way_makes_it_brake_and_then_go_on():
             assert not scene.is_colliding(robot.q)
             scene.remove("box")
 
-    run = drive(guarded(scene), [-1, 0, 0.3, 0], [1, 0, 0, 0], 1.5, each=change)
+    run = drive(unhurried_guard(scene), [-1, 0, 0.3, 0], [1, 0, 0, 0], 1.5, each=change)
     assert run.steps[99].names == [("part", "box")]
     assert run.steps[-1].state == "free"
 
@@ -162,7 +164,9 @@ def test_an_exception_brakes_along_the_way_last_proved(query, height, monkeypatc
         if index == 20:
             monkeypatch.setattr(Snapshot, query, lambda *_, **__: 1 / 0)
 
-    run = drive(guarded(over_table()), [0, 0, height, 0], [0.5, 0.25, 0, 0], 0.4, each=fail_later)
+    run = drive(
+        unhurried_guard(over_table()), [0, 0, height, 0], [0.5, 0.25, 0, 0], 0.4, each=fail_later
+    )
     assert {(step.state, step.reason[:17]) for step in run.steps[20:]} == {
         ("stopped", "ZeroDivisionError")
     }
@@ -180,13 +184,13 @@ def test_in_contact_it_backs_off_slowly_if_only_short_ways_are_proved_in_time(mo
     monkeypatch.setattr(Snapshot, "check_path", slow)
     monkeypatch.setattr("vertex_ray_collision.control.search.perf_counter", lambda: clock[0])
     monkeypatch.setattr("vertex_ray_collision.control.guard.perf_counter", lambda: clock[0])
-    run = drive(guarded(over_table(), timeout=500), [0, 0, -0.004, 0], -DOWN, 0.8)
+    run = drive(unhurried_guard(over_table(), timeout=500), [0, 0, -0.004, 0], -DOWN, 0.8)
     assert run.steps[0].reason == "the step took over 500 s"
     assert run.qs[-1, 2] > 0
 
 
 def test_when_time_is_up_it_brakes():
-    step = guarded(over_table(), timeout=0).step([0, 0, 1, 0], DOWN, DOWN, 0.01)
+    step = unhurried_guard(over_table(), timeout=0).step([0, 0, 1, 0], DOWN, DOWN, 0.01)
     assert (step.state, step.reason) == ("stopped", "the step took over 0 s")
     assert step.velocity == pytest.approx(DOWN * 0.95)
 
@@ -202,7 +206,7 @@ def test_when_time_is_up_it_brakes():
     ],
 )
 def test_bad_input_is_an_error_after_which_it_can_brake(arguments, words):
-    guard = guarded(over_table())
+    guard = unhurried_guard(over_table())
     run = drive(guard, [0, 0, 1, 0], DOWN, 0.3)
     with pytest.raises(VertexRayError, match=words):
         guard.step(*arguments)
@@ -224,11 +228,11 @@ def test_bad_input_is_an_error_after_which_it_can_brake(arguments, words):
 )
 def test_bad_options_are_errors(options, words):
     with pytest.raises(VertexRayError, match=words):
-        guarded(over_table(), **options)
+        unhurried_guard(over_table(), **options)
 
 
 def test_a_guard_needs_its_robot():
     with pytest.raises(VertexRayError, match="with a robot"):
-        guarded(Scene())
+        unhurried_guard(Scene())
     with pytest.raises(VertexRayError, match="same Robot"):
-        guarded(over_table()).scene = over_table()
+        unhurried_guard(over_table()).scene = over_table()

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 from support import at, box, joined
 from support.cells import PART, gantry, over_table, thin_bin
-from support.driving import drive
+from support.driving import drive, unhurried_guard
 
-from vertex_ray_collision import Cloud, Guard, Mesh, Scene
+from vertex_ray_collision import Cloud, Mesh, Scene
 
 MARGIN = 0.01
 
 
-def guarded(scene, **options):
-    return Guard(scene, MARGIN, **{"max_acceleration": 10.0, "timeout": 60, **options})
+def guarded(scene):
+    return unhurried_guard(scene, margin=MARGIN, max_acceleration=10.0)
 
 
 def test_safe_commands_pass_unchanged():

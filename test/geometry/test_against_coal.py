@@ -1,3 +1,5 @@
+"""Verdicts and distances of real robots, against Coal."""
+
 import pytest
 
 

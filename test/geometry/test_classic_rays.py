@@ -1,10 +1,12 @@
+"""The methods `inward` and `outward`, against three.js and the reference in NumPy."""
+
 import json
 
 import numpy as np
 import pytest
 from support import CASES, HERE, UTM, at, blob, random_pose, ring
 
-from vertex_ray_collision import Mesh, check_pair
+from vertex_ray_collision import Mesh, VertexRayError, check_pair
 from vertex_ray_collision.geometry import reference
 from vertex_ray_collision.geometry.poses import apply
 
@@ -130,3 +132,18 @@ def test_each_hit_lies_on_the_face_that_it_names(method):
         ]
         assert weights.min() > -1e-6
         np.testing.assert_allclose(weights @ corners, point, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "inwards"},
+        {"center": 0},
+        {"sample_rate": 0},
+        {"sample_rate": 2},
+        {"tolerance": -1},
+    ],
+)
+def test_bad_options_are_refused(options):
+    with pytest.raises(VertexRayError, match=next(iter(options))):
+        check_pair(Mesh.box(1), HERE, Mesh.box(1), HERE, **options)

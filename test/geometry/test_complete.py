@@ -1,3 +1,5 @@
+"""The method `complete` and `distance`, on one pair of meshes."""
+
 import numpy as np
 import pytest
 from support import HERE, UTM, at, blob, box, joined, random_pose, ring, split
@@ -131,6 +133,7 @@ def test_the_verdict_survives_all_that_keeps_the_geometry(seed):
     assert verdicts == {True, False}
 
 
+@pytest.mark.parametrize("instruction_set", ["avx2"], indirect=True)
 def test_the_instruction_sets_agree(instruction_set):
     random = np.random.default_rng(0)
     a, b = blob(random), blob(random)

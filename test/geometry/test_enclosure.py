@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import CASES, HERE, SLIDER, at, box, joined, random_pose
+from support import CASES, HERE, SLIDER, at, box, joined, plates, random_pose
 
 from vertex_ray_collision import Mesh, Robot, Scene, check_pair, distance
 from vertex_ray_collision.geometry.poses import apply
@@ -48,12 +48,6 @@ def bent_tube(radius, degrees, sides=24):
     turns = [at(rpy=(0, angle, 0)) for angle in np.radians(np.linspace(0, degrees, 25))]
     rings = [apply(turn, circle(radius, 0, sides) + np.array([1, 0, 0])) for turn in turns]
     return loft(*rings), np.mean(rings, axis=1)
-
-
-def plates(scale):
-    """The sides of the unit cube, each scaled about its own middle."""
-    sides = [VERTICES[pair].reshape(6, 3) for pair in FACES.reshape(6, 2, 3)]
-    return [((s - s.mean(0)) * scale + s.mean(0), np.arange(6).reshape(2, 3)) for s in sides]
 
 
 def moved(parts, pose, scale=1):
@@ -179,7 +173,7 @@ def test_a_motion_in_through_a_crack_collides():
     scene = Scene(Robot.load(SLIDER))
     # The crack along the edge at x = 1, y = 0 is 6 cm wide and lets the 2 cm cube through.
     pose = at(1 + np.sqrt(2), rpy=(0, 0, np.pi / 4))
-    scene.add("crate", joined(*moved(plates(0.96), HERE, 2)), pose)
+    scene.add("crate", joined(*plates(0.96, 2)), pose)
     assert scene.is_colliding([2.4])
     assert not scene.check_motion([0], [0.9])
     assert scene.check_motion([0], [2.4])

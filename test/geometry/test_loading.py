@@ -51,7 +51,7 @@ def test_a_file_is_read_once_while_in_use_and_again_when_changed(monkeypatch):
     monkeypatch.setattr(formats, "read_bytes", lambda *a: reads.append(a) or read_bytes(*a))
     path = written("a.stl", BOX_STL.read_bytes())
     first = Mesh.load(path)
-    assert Mesh.load(f"file://{path}") is first
+    assert Mesh.load(f"file://{path.absolute()}") is first
     np.testing.assert_allclose(Mesh.load(path, 2).bounds, 2 * first.bounds)
     assert len(reads) == 1
     shutil.copy(MESHES / "ascii_two_solids.stl", path)

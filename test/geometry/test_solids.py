@@ -1,3 +1,5 @@
+"""Which meshes are solid, and what is inside them."""
+
 import itertools
 
 import numpy as np

@@ -137,3 +137,18 @@ def test_bodies_under_the_plain_name_are_not_lost_on_a_node_in_a_namespace():
     params_file.check_meant_for([Path("p.yaml")], "/vertex_ray_collision")
     with pytest.raises(VertexRayError, match="but this node is /robot1/"):
         params_file.check_meant_for([Path("p.yaml")], "/robot1/vertex_ray_collision")
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        *((f"!!{tag} x", "line 3") for tag in ("bool", "int", "float", "timestamp", "unknown")),
+        *((value, "line 3") for value in ("!!int ''", "[!!bool x]", "!!set x", "2024-13-45", "=")),
+        ("1\n\tpadding: 0", "line 4.*spaces"),
+        ("1\n    padding:\xa00\n    swept: true", "no-break space"),
+    ],
+)
+def test_yaml_that_cannot_be_read_gets_an_error_with_its_line(value, words):
+    Path("p.yaml").write_text(f"/**:\n  ros__parameters:\n    rate: {value}\n", encoding="utf-8")
+    with pytest.raises(VertexRayError, match=words):
+        params_file.read(Path("p.yaml"), "/node")

@@ -1,3 +1,5 @@
+"""The layers of the package, and what each may import."""
+
 import ast
 import re
 import subprocess

@@ -6,15 +6,13 @@ pytest.importorskip("rosbags", reason="rosbags is not installed")
 
 from support import HERE, probe_scene
 from support.monitor_cell import crate
-from support.replays import probe_at, replay, touching
+from support.replays import NODE, probe_at, replay, touching
 
 from tools import recording
 from tools.recording import START, Recording
 from vertex_ray_collision.monitor.episodes import Episode
 from vertex_ray_collision.wire import diagnostics, markers
 from vertex_ray_collision.wire.cdr import SECOND
-
-NODE = "/vertex_ray_collision"
 
 
 @pytest.mark.parametrize(("ended", "status"), [(-5, 0), (0.5, 2)])

@@ -9,7 +9,7 @@ pytest.importorskip("rosbags", reason="rosbags is not installed")
 
 from support import BOX_STL, HERE, at, cube, joint, link, probe_scene, urdf
 from support.monitor_cell import crate
-from support.replays import probe_at, replay, touching
+from support.replays import NODE, probe_at, replay, touching
 
 from tools import recording, sensor_messages
 from tools.monitor_rig import clock_message, frames_message, string_message
@@ -18,7 +18,6 @@ from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND, scalar
 
 HIT = [(1.0, 1.2)]
-NODE = "/vertex_ray_collision"
 ROBOT = urdf(link("world"), link("probe", cube(0.1)), joint("world", "probe", "floating"))
 WALL_ONLY = {"obstacles": probe_scene()["obstacles"]}
 CRATE = markers.encode([crate(x=1.05)])  # its near face is where the wall's is

@@ -10,7 +10,7 @@ pytest.importorskip("rosbags", reason="rosbags is not installed")
 
 from support import HERE, at, blob, probe_scene, random_pose, ring
 from support.monitor_cell import WIPE, crate
-from support.replays import probe_at, replay, touching
+from support.replays import NODE, probe_at, replay, touching
 
 from tools import recording
 from tools.monitor_rig import frames_message
@@ -52,7 +52,7 @@ def test_silence_is_unknown_to_the_end_of_the_bag_however_long():
 @pytest.mark.parametrize("resumed", [601, 602, 603])
 def test_a_long_pause_in_the_recording_is_no_stall_of_the_node(resumed):
     with Recording("bag") as bag:
-        bag.write("/vertex_ray_collision/obstacles", 0, markers.encode([crate(y=1)]))
+        bag.write(f"{NODE}/obstacles", 0, markers.encode([crate(y=1)]))
         bag.move(probe_at(0), 1)
         bag.move(probe_at(0), resumed + 0.1, since=resumed)
     assert [end for _, end in replay().spans("unknown")] == [resumed]
@@ -78,7 +78,7 @@ def test_obstacles_that_come_and_go_keep_their_own_closest_approaches():
         bag.move(probe_at(0), 1)
         for step, (number, y) in enumerate([(1, 0.2), (2, 0.5), (1, 0.4), (2, 0.3), (3, 4.0)]):
             sent = [WIPE, crate(y=y, id=number)]
-            bag.write("/vertex_ray_collision/obstacles", step / 5, markers.encode(sent))
+            bag.write(f"{NODE}/obstacles", step / 5, markers.encode(sent))
     found = {row["names"][1]: (row["distance"], row["time"]) for row in replay().found["closest"]}
     expected = {
         "crate/1": (0.05, 0),

@@ -1,10 +1,13 @@
+"""Link poses and limits for every kind of joint, against Pinocchio."""
+
+import pickle
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support import at, cube, joint, link, urdf
+from support import SLIDER, at, cube, joint, link, urdf
 
-from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
+from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError, VertexRayWarning
 
 EVERY_JOINT = urdf(
     *(link(name, cube(0.1)) for name in "abcdefgh"),
@@ -82,3 +85,27 @@ def test_all_example_robots_load_check_and_match_pinocchio(robots):
         assert engulfed == set(robot.elements), path.name
         loaded += 1
     assert loaded == 68
+
+
+@pytest.mark.parametrize("seed", [-1, 1.5, "x", [-1]])
+def test_a_bad_seed(seed):
+    with pytest.raises(VertexRayError, match="seed must be"):
+        Robot.load(SLIDER).random_configurations(1, seed)
+
+
+def test_velocity_limits_hold_for_mimic_joints_too():
+    def limited(child, velocity, **options):
+        return joint("base", child, **options).replace('velocity="1"', velocity)
+
+    text = urdf(
+        *map(link, ("base", "a", "b", "c", "d", "e")),
+        limited("a", 'velocity="3"'),
+        limited("b", 'velocity="4"', extra='<mimic joint="to_a" multiplier="-2"/>'),
+        limited("c", 'velocity="0.5"', kind="continuous"),
+        limited("d", 'velocity="0"'),
+        limited("e", ""),
+    )
+    for robot in (Robot.load(text), pickle.loads(pickle.dumps(Robot.load(text)))):
+        assert robot.velocity_limits.tolist() == [2, 0.5, np.inf, np.inf]
+    with pytest.warns(VertexRayWarning, match="'to_a' gets no velocity limit"):
+        Robot.load(text.replace('velocity="3"', 'velocity="3,5"'))

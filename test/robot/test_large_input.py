@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import SLIDER, joint, link, urdf
 
-from vertex_ray_collision import Robot, VertexRayError
+from vertex_ray_collision import Robot
 
 CAPPED = """
 import resource
@@ -69,12 +69,6 @@ def test_work_grows_in_proportion_to_a_chain_of_mimic_joints(backward):
 def test_the_longest_chain_of_mimic_joints_adds_up():
     text, last = mimic_chain(9999, backward=True)
     assert Robot.load(text).kinematics.vector({"to_9999": 1, f"to_{last}": 10.998}).tolist() == [1]
-
-
-@pytest.mark.parametrize("seed", [-1, 1.5, "x", [-1]])
-def test_a_bad_seed(seed):
-    with pytest.raises(VertexRayError, match="seed must be"):
-        Robot.load(SLIDER).random_configurations(1, seed)
 
 
 def test_more_configurations_than_fit_in_memory():

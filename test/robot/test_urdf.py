@@ -1,3 +1,5 @@
+"""URDFs as people save them, and the errors for broken ones."""
+
 import os
 import shutil
 import warnings
@@ -5,16 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import BOX_STL, CASES, at, cube, joint, link, mutated, urdf
+from support import BOX_STL, CASES, at, cube, joint, link, mutated, urdf, written
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError, VertexRayWarning
 
 ARM = urdf(link("base", cube(1)), link("arm", (cube(0.2), "1 0 0")), joint("base", "arm"))
-
-
-def saved(content, name="robot.urdf"):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
 
 
 @pytest.mark.parametrize(
@@ -35,7 +32,7 @@ def saved(content, name="robot.urdf"):
     ],
 )
 def test_urdf_as_people_save_it(content):
-    robot = Robot.load(saved(content))
+    robot = Robot.load(written("robot.urdf", content))
     assert (robot.link_names, robot.joint_names) == (["base", "arm"], ["to_arm"])
     np.testing.assert_array_equal(robot.elements["arm"][0].body_from_mesh, at(1))
 
@@ -76,8 +73,9 @@ def test_a_link_is_one_body_of_all_its_collisions():
     ],
 )
 def test_a_malformed_collision_names_its_link_and_line(collision):
+    written("robot.urdf", urdf("<!-- two\nlines -->", '<link name="hand">', collision, "</link>"))
     with pytest.raises(VertexRayError, match=r"robot\.urdf: link 'hand': line 5"):
-        Robot.load(saved(urdf("<!-- two\nlines -->", '<link name="hand">', collision, "</link>")))
+        Robot.load("robot.urdf")
 
 
 @pytest.mark.parametrize(
@@ -113,32 +111,14 @@ def test_links_with_only_visuals_share_one_warning_and_can_be_checked():
 
 
 def test_meshes_are_found_beside_the_urdf_and_loaded_once():
-    os.makedirs("cell/urdf")
+    os.mkdir("cell")
     shutil.copy(BOX_STL, "cell/box.stl")
     addresses = ["../box.stl", "package://cell/box.stl", Path("cell/box.stl").absolute().as_uri()]
     text = urdf(link("a", *(f'<mesh filename="{address}"/>' for address in addresses)))
-    elements = Robot.load(saved(text, "cell/urdf/robot.urdf")).elements["a"]
+    written("cell/urdf/robot.urdf", text)
+    elements = Robot.load("cell/urdf/robot.urdf").elements["a"]
     assert len(elements) == 3
     assert len({id(element.mesh) for element in elements}) == 1
-
-
-def test_xacro_is_expanded_with_our_package_paths():
-    os.mkdir("parts")
-    wrap = '<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{}</robot>'.format
-    saved(
-        wrap(f'<xacro:macro name="part" params="s">{link("a", cube("${2*s}"))}</xacro:macro>'),
-        "parts/p.xacro",
-    )
-    path = saved(
-        wrap('<xacro:include filename="$(find parts)/p.xacro"/><xacro:part s="0.2"/>'),
-        "r.urdf.xacro",
-    )
-    np.testing.assert_allclose(
-        Robot.load(path, package_paths=["."]).elements["a"][0].mesh.size, 0.4
-    )
-    saved('<!DOCTYPE r [<!ENTITY a "b">]>' + wrap(""), "parts/p.xacro")
-    with pytest.raises(VertexRayError, match="entities"):
-        Robot.load(path, package_paths=["."])
 
 
 def test_a_mutated_urdf_loads_or_is_refused():
@@ -147,7 +127,7 @@ def test_a_mutated_urdf_loads_or_is_refused():
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", VertexRayWarning)
-                robot = Robot.load(saved(mutated(ARM.encode(), random)))
+                robot = Robot.load(written("robot.urdf", mutated(ARM.encode(), random)))
         except VertexRayError:
             refused += 1
         else:

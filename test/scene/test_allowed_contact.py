@@ -3,15 +3,10 @@
 import numpy as np
 import pytest
 from support import at
-from support.cells import PART, gantry, over_table, random_scene, thin_bin, up
+from support.cells import PART, allowing, gantry, over_table, random_scene, thin_bin, up
 
 from vertex_ray_collision import Cloud, Mesh, VertexRayError
 from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
-
-
-def allowing(scene, depth=0.002):
-    scene.pad("part", "obstacle", -depth)
-    return scene
 
 
 @pytest.mark.parametrize("thickness", [0.05, 0.001])

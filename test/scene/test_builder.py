@@ -22,7 +22,7 @@ PATTERNS = ["a*", "b*", "c?", "*1", "*", *NAMES[::7]]
 ARM = urdf(link("base", cube(0.2)), link("arm", cube(0.2)), joint("base", "arm"))
 
 
-def random_pose(random):
+def crowded_pose(random):
     if random.random() < 0.15:  # many bodies in one place
         return at(0.5)
     return at(*random.uniform(-1, 1, 3), rpy=random.uniform(-3, 3, 3))
@@ -46,14 +46,14 @@ def edit(random, builder, bodies, poses):
     name, dice = str(random.choice(NAMES)), random.random()
     if dice < 0.45 or name not in bodies:
         bodies[name] = random_body(random, name)
-        poses[name] = random_pose(random) if random.random() < 0.9 else None
+        poses[name] = crowded_pose(random) if random.random() < 0.9 else None
         builder.put(bodies[name], poses[name])
     elif dice < 0.65:
         del bodies[name], poses[name]
         builder.remove(name)
     elif dice < 0.9:
         moved = [name] if dice < 0.87 else list(bodies)
-        poses.update({name: random_pose(random) for name in moved})
+        poses.update({name: crowded_pose(random) for name in moved})
         builder.place([builder.slot(name) for name in moved], [poses[name] for name in moved])
     elif dice < 0.95:
         poses[name] = None

@@ -1,3 +1,5 @@
+"""The depth of an overlap, and the way out of it."""
+
 import numpy as np
 import pytest
 from support import UTM, at, blob, box, cube, joined, link, random_pose, ring, urdf

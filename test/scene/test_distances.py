@@ -1,3 +1,5 @@
+"""The distances of near pairs, and their gradients."""
+
 import pickle
 import subprocess
 import sys

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import CASES, at, cube, joint, link, urdf
+from support import CASES, at, cube, joint, link, names, urdf
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
 from vertex_ray_collision.cli.main import main
@@ -11,10 +11,6 @@ from vertex_ray_collision.scene.neighbours import RigidGroups
 TABLE_ARM = CASES / "files" / "table_arm.urdf"
 TABLE = ('<box size="2 2 0.05"/>', "0 0 -0.025")
 BAR = ('<box size="0.6 0.04 0.04"/>', "0.3 0 0")
-
-
-def names(report):
-    return {contact.names for contact in report.contacts}
 
 
 def reasons(scene):
@@ -39,7 +35,7 @@ def covered_arm(cover_at):
 def test_a_table_welded_to_the_base_stops_the_first_link(srdf, padding):
     scene = Scene(Robot.load(TABLE_ARM, srdf), padding=padding)
     assert not scene.check()
-    assert names(scene.check({"lift": 0.8})) == {("table", "arm")}
+    assert names(scene.check({"lift": 0.8})) == [("table", "arm")]
     assert scene.check_motion([0, 0], [0.8, 0])
 
 
@@ -67,7 +63,7 @@ def test_a_cover_is_exempt_only_if_it_touches_by_design():
     assert reasons(scene)["cover", "arm"] == "always within padding"
     scene.pad("cover", "arm", 0.001)
     assert scene.pairs == [("cover", "arm")]
-    assert names(Scene(passed_over, padding=0.01).check()) == {("cover", "arm")}
+    assert names(Scene(passed_over, padding=0.01).check()) == [("cover", "arm")]
 
 
 @pytest.mark.parametrize("kind", ["planar", "floating"])
@@ -95,7 +91,7 @@ def test_a_carried_tool_cannot_pass_through_the_table():
     scene = Scene(Robot.load(TABLE_ARM))
     scene.add("probe", Mesh.box(0.05), at(0.5, 0, -0.1), parent="arm")
     assert not scene.check()
-    assert names(scene.check({"lift": 0.2})) == {("table", "probe")}
+    assert names(scene.check({"lift": 0.2})) == [("table", "probe")]
     scene.set_pose("probe", at(0.5, 0, -0.2))
     assert reasons(scene)["table", "probe"] == "touching at rest"
     scene.set_pose("probe", at(0.5, 0, -0.1))
@@ -153,10 +149,11 @@ def test_checking_across_joints_makes_no_clear_robot_collide(robots):
         }
         for scene in (exact, Scene(robot, padding=0.01)):
             for pose in poses:
-                colliding = names(scene.check(pose))
+                colliding = set(names(scene.check(pose)))
                 if colliding <= across:
                     clear += 1
-                    false_alarms += [(name, pair) for pair in colliding - names(exact.check(pose))]
+                    apart = colliding.difference(names(exact.check(pose)))
+                    false_alarms += [(name, pair) for pair in apart]
     assert not false_alarms
     assert clear > 200
 

@@ -1,3 +1,5 @@
+"""Proofs of straight motions and of sweeps, against dense sampling."""
+
 import numpy as np
 import pytest
 from support import SLIDER, at, cube, joint, link, urdf

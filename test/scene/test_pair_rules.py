@@ -1,3 +1,5 @@
+"""Which pairs are checked: the defaults, the SRDF, and rules by name."""
+
 import pytest
 from support import at, cube, joint, link, urdf
 

@@ -7,12 +7,12 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
-from support import at, cube, joint, link, random_pose, urdf
+from support import at, cube, joint, link, names, random_pose, urdf
 
 from vertex_ray_collision import Cloud, Mesh, Robot, Scene, VertexRayError, check_pair
 
 # Cubes of side 0.1: a hand that slides along x, and a finger two joints below it.
-SLIDER = urdf(
+SLIDING_HAND = urdf(
     *(link(name, cube(0.1)) for name in ("base", "hand", "knuckle", "finger")),
     joint("base", "hand", "prismatic", "0 0 1", "1 0 0"),
     joint("hand", "knuckle", xyz="0 0.2 0"),
@@ -23,11 +23,7 @@ BOX = Mesh.box(0.1)
 
 @pytest.fixture
 def scene():
-    return Scene(Robot.load(SLIDER))
-
-
-def names(report):
-    return [contact.names for contact in report.contacts]
+    return Scene(Robot.load(SLIDING_HAND))
 
 
 def test_self_padding_follows_padding_until_it_is_given(scene):

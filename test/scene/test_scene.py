@@ -1,3 +1,5 @@
+"""A scene's verdicts, clearances and batches, against checking pair by pair."""
+
 import itertools
 from concurrent.futures import ThreadPoolExecutor
 

@@ -29,6 +29,13 @@ def box(size, center=(0, 0, 0), inside_out=False):
     return mesh.vertices + center, mesh.faces[:, ::-1] if inside_out else mesh.faces
 
 
+def plates(scale, size=1):
+    """The sides of a cube, each scaled about its own middle."""
+    vertices, faces = box(size)
+    sides = [vertices[pair].reshape(6, 3) for pair in faces.reshape(6, 2, 3)]
+    return [((s - s.mean(0)) * scale + s.mean(0), np.arange(6).reshape(2, 3)) for s in sides]
+
+
 def joined(*parts, solid=None):
     offsets = np.cumsum([0] + [len(vertices) for vertices, _ in parts])
     faces = [faces + offset for (_, faces), offset in zip(parts, offsets, strict=False)]
@@ -99,9 +106,14 @@ GANTRY = urdf(
 )
 
 
+def names(report):
+    """The colliding pairs, in their order."""
+    return [contact.names for contact in report.contacts]
+
+
 def written(name, content):
-    """Writes text or bytes to a file, and returns its absolute path."""
-    path = Path(name).absolute()
+    """Writes text or bytes to a file, and returns its path."""
+    path = Path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path

@@ -5,7 +5,7 @@ from vertex_ray_collision import Mesh, Robot, Scene
 from . import at, box, cube, joined, joint, link, random_pose, urdf
 
 # Its joints are the position of the link `tool`, and then its tilt about y.
-GANTRY = urdf(
+TILTING_GANTRY = urdf(
     *(link(name) for name in ("base", "x", "y", "z", "tool")),
     joint("base", "x", "prismatic", axis="1 0 0"),
     joint("x", "y", "prismatic", axis="0 1 0"),
@@ -17,9 +17,15 @@ PART = Mesh.box(0.04)
 
 def gantry(obstacle, pose=None, part=PART, **options):
     """A gantry that carries `part`, and an `obstacle`."""
-    scene = Scene(Robot.load(GANTRY), **options)
+    scene = Scene(Robot.load(TILTING_GANTRY), **options)
     scene.add("part", part, parent="tool")
     scene.add("obstacle", obstacle, pose)
+    return scene
+
+
+def allowing(scene, depth=0.002):
+    """Lets the gantry's part go this deep into its obstacle."""
+    scene.pad("part", "obstacle", -depth)
     return scene
 
 
@@ -46,26 +52,17 @@ def thin_bin(wall=0.002):
 
 def random_scene(random):
     """A tree with every kind of joint, a mimic, a carried stick and thin obstacles."""
-    parts, numbers = (
-        [link("l0", cube(0.1))],
-        lambda scale: " ".join(map(str, random.normal(size=3) * scale)),
-    )
+
+    def vector(scale):
+        return " ".join(map(str, random.normal(size=3) * scale))
+
+    parts, kinds = [link("l0", cube(0.1))], ["revolute", "continuous", "prismatic", "fixed"]
     for i in range(1, 7):
-        kind = (
-            random.choice(["revolute", "continuous", "prismatic", "fixed"]) if i > 1 else "revolute"
-        )
+        kind = random.choice(kinds) if i > 1 else "revolute"
         mimic = '<mimic joint="to_l1" multiplier="-1.7" offset="0.2"/>' if i == 4 else ""
-        parts.append(link(f"l{i}", ('<box size="0.3 0.01 0.02"/>', numbers(0.1))))
-        parts.append(
-            joint(
-                f"l{random.integers(max(i - 2, 0), i)}",
-                f"l{i}",
-                kind,
-                numbers(0.15),
-                numbers(1),
-                mimic,
-            )
-        )
+        parts.append(link(f"l{i}", ('<box size="0.3 0.01 0.02"/>', vector(0.1))))
+        parent = f"l{random.integers(max(i - 2, 0), i)}"
+        parts.append(joint(parent, f"l{i}", kind, vector(0.15), vector(1), mimic))
     scene = Scene(Robot.load(urdf(*parts)), padding=random.choice([0, 0.01]))
     scene.set_base_pose(random_pose(random, 0.1))
     scene.add("stick", Mesh.box((0.4, 0.002, 0.002)), random_pose(random, 0.1), parent="l6")

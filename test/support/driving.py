@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.guard_cell import LaggingRobot
+from vertex_ray_collision import Guard
 
 
 class Drive(NamedTuple):
@@ -24,3 +25,8 @@ def drive(guard, q, wanted, seconds, dt=0.01, latency=0.0, each=None):
         robot.advance(steps[-1].velocity, dt)
         qs.append(robot.q)
     return Drive(np.array(qs), np.array([step.velocity for step in steps]), steps)
+
+
+def unhurried_guard(scene, **options):
+    """A guard whose steps are in time however busy the machine is."""
+    return Guard(scene, **{"max_acceleration": 5.0, "timeout": 60, **options})

@@ -5,9 +5,9 @@ import numpy as np
 from vertex_ray_collision import Robot
 
 from . import cube, link
-from .cells import GANTRY
+from .cells import TILTING_GANTRY
 
-URDF = GANTRY.replace(link("tool"), link("tool", cube(0.04)))
+URDF = TILTING_GANTRY.replace(link("tool"), link("tool", cube(0.04)))
 JOINTS = ["to_z", "to_x", "to_y"]  # not in the robot's order, and without the tilt
 START = np.array([0.3, 0.0, 0.0])
 _ROBOT = Robot.load(URDF)

@@ -11,6 +11,8 @@ import yaml
 from support import at, probe_scene
 from vertex_ray_collision.cli.main import main
 
+NODE = "/vertex_ray_collision"
+
 
 class Result(NamedTuple):
     status: int
