@@ -9,6 +9,7 @@ from support import at
 from support.moveit import BENT, UPRIGHT, SceneRig
 
 from tools.moveit_messages import MOVE, REMOVE, solid, validity_request
+from vertex_ray_collision.monitor import validity
 
 LID = solid("lid", [0.4, 0.4, 0.1], (0, 0, 1.2), "base")  # its underside is at z = 1.15
 ROD = {"link_name": "hand", "object": solid("rod", [0.005, 0.005, 0.2], (0, 0, 0.23), "hand")}
@@ -23,7 +24,8 @@ def monitor():
 
 
 @pytest.mark.parametrize("padding", [0.0, 0.02])
-def test_a_contact_is_in_the_planning_frame(monitor, padding):
+def test_a_contact_is_in_the_planning_frame(monitor, padding, monkeypatch):
+    monkeypatch.setattr(validity, "_DEPTH_TIMEOUT", np.inf)  # or a stall would leave the depth out
     padded = {"is_diff": True, "link_padding": [{"link_name": "hand", "padding": padding}]}
     monitor.publish("planning_scene", padded)
     found = monitor.answer(validity_request(UPRIGHT, attached_collision_objects=[ROD]))

@@ -1,6 +1,5 @@
 """Long calls end on Ctrl-C, and need no thread."""
 
-import signal
 import subprocess
 import sys
 
@@ -24,6 +23,22 @@ still, turned = np.zeros((1, 4)), np.array([[0, 0, 0, 5000.0]])
 """
 
 
+# Only processor time counts, which a busy or stalled machine does not use up.
+INTERRUPT = """
+import os, resource, signal, threading, time
+
+def interrupt(start):
+    while time.process_time() < start + 0.3:
+        time.sleep(0.01)
+    os.kill(os.getpid(), signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+limit = int(time.process_time()) + 15  # uninterrupted, each call takes minutes
+resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
+threading.Thread(target=interrupt, args=[time.process_time()], daemon=True).start()
+"""
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -34,17 +49,13 @@ still, turned = np.zeros((1, 4)), np.array([[0, 0, 0, 5000.0]])
     ],
 )
 def test_ctrl_c_ends_a_long_call(call):
-    code = f"""{SETUP}
-import os, signal, threading, time
-signal.signal(signal.SIGINT, signal.default_int_handler)
-threading.Timer(0.3, os.kill, (os.getpid(), {int(signal.SIGINT)})).start()
+    code = f"""{SETUP}{INTERRUPT}
 try:
     {call}
 except KeyboardInterrupt:
     print("interrupted", scene.is_colliding(still[0]))
 """
-    # Uninterrupted, each call takes minutes.
-    output = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=20)
+    output = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=300)
     assert output == "interrupted False\n"
 
 
