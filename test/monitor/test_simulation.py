@@ -3,8 +3,8 @@
 import pytest
 
 from tools.simulation.__main__ import play, replay
-from tools.simulation.guards import without
 from tools.simulation.run import Playback
+from tools.simulation.safeguards import without
 from tools.simulation.story import make_story
 
 
@@ -36,7 +36,7 @@ def test_the_same_history_gives_the_same_verdicts():
         assert first == second != []
 
 
-def test_a_missing_guard_is_noticed_and_its_history_printed(capsys):
+def test_a_missing_safeguard_is_noticed_and_its_history_printed(capsys):
     with without("stale frames"):
         _, failed = play(range(400))
         replay(failed)

@@ -7,8 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from .guards import GUARDS, without
 from .run import Outcome, Playback, ViolationError
+from .safeguards import SAFEGUARDS, without
 from .story import make_story
 
 _CHUNK = 250
@@ -35,8 +35,8 @@ def play(seeds: range) -> tuple[list[Outcome], int | None]:
     return outcomes, None
 
 
-def try_guards(names: list[str], seeds: range) -> int:
-    """Take out each guard in turn, and return 0 if the simulation fails every time."""
+def try_safeguards(names: list[str], seeds: range) -> int:
+    """Take out each safeguard in turn, and return 0 if the simulation fails every time."""
     unnoticed = 0
     for name in names:
         with without(name), np.errstate(all="ignore"):
@@ -55,14 +55,14 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--replay", type=int, metavar="SEED")
-    parser.add_argument("--guards", nargs="*", help="take out these guards in turn, or all")
+    parser.add_argument("--safeguards", nargs="*", help="take out these safeguards in turn, or all")
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.count)
     if options.replay is not None:
         replay(options.replay)
         return 0
-    if options.guards is not None:
-        return try_guards(options.guards or list(GUARDS), seeds)
+    if options.safeguards is not None:
+        return try_safeguards(options.safeguards or list(SAFEGUARDS), seeds)
     outcomes: list[Outcome] = []
     with ProcessPoolExecutor(options.jobs) as pool:
         for passed, failed in pool.map(

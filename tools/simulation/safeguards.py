@@ -1,4 +1,4 @@
-"""The monitor's guards against a wrong "clear", each with a way to take it out."""
+"""The monitor's safeguards against a wrong "clear", each with a way to take it out."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -36,8 +36,8 @@ def _no_stamp_fault(words: str) -> tuple[Any, str, Any]:
     return buffer.Buffer, "_stamp_fault", lambda *a: "" if words in real(*a) else real(*a)
 
 
-# What to replace, by what it guards against.
-GUARDS: dict[str, tuple[Any, str, Any]] = {
+# What to replace, by what it protects against.
+SAFEGUARDS: dict[str, tuple[Any, str, Any]] = {
     "stale frames": (lookup.Lookup, "locate", _never_stale),
     "the newest view": (lookup.Lookup, "newest", _gives(None)),
     "stamps that were ahead": (history.History, "is_superseded_by", _by_stamp_alone),
@@ -69,5 +69,5 @@ GUARDS: dict[str, tuple[Any, str, Any]] = {
 
 
 def without(name: str) -> AbstractContextManager[Any]:
-    """Return a context in which the monitor lacks one guard."""
-    return patch.object(*GUARDS[name])
+    """Return a context in which the monitor lacks one safeguard."""
+    return patch.object(*SAFEGUARDS[name])
