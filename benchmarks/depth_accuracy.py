@@ -12,7 +12,7 @@ from vertex_ray_collision.geometry.poses import apply, from_quaternions
 
 from . import pair_accuracy
 from .peers import coal_pose
-from .timing import table
+from .reporting import table
 
 EXTRA = 1e-5  # metres beyond the depth, at which the bodies only touch
 DEPTHS = {"to 1 mm": 1e-3, "1 to 5 mm": 5e-3, "5 to 20 mm": 2e-2, "deeper": np.inf}

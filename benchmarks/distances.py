@@ -8,7 +8,8 @@ import numpy as np
 
 from . import robots, workload
 from .peers import Pinocchio
-from .timing import race, table
+from .reporting import table
+from .timing import race
 
 LIMIT = 0.1
 

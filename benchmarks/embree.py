@@ -40,12 +40,9 @@ class Embree:
     def hit_points(self, row: int, cull_rays: bool) -> list[np.ndarray]:
         links = self._work.robot.link_poses(self._work.qs[row])
         poses = np.array([links.get(body, np.eye(4)) for body in self._bodies]) @ self._offsets
-        centers = (poses[:, :3, :3] @ self._bounds.mean(axis=1)[..., None])[..., 0] + poses[
-            :, :3, 3
-        ]
-        halves = (np.abs(poses[:, :3, :3]) @ np.diff(self._bounds, axis=1).swapaxes(1, 2))[
-            ..., 0
-        ] / 2
+        turns, sizes = poses[:, :3, :3], np.diff(self._bounds, axis=1).swapaxes(1, 2)
+        centers = (turns @ self._bounds.mean(axis=1)[..., None])[..., 0] + poses[:, :3, 3]
+        halves = (np.abs(turns) @ sizes)[..., 0] / 2
         a, b = self._pairs.T
         near = (np.abs(centers[a] - centers[b]) <= halves[a] + halves[b]).all(axis=1)
         inverses = inverse(poses)

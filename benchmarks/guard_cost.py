@@ -3,7 +3,6 @@
 import argparse
 import math
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -15,16 +14,11 @@ from vertex_ray_collision import Guard
 from . import guard_cell, workload
 from .guard_cell import Cell, hostile
 from .peers import Pinocchio, pinocchio_q
-from .timing import table
+from .reporting import table
+from .timing import seconds
 
 DT, STEPS, ACCELERATION = 0.004, 500, 15.0
 _COAL_EVERY = 25  # steps
-
-
-def seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def measure(share: float, runs: int) -> dict[str, list[float]]:

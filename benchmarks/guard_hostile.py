@@ -12,7 +12,7 @@ from vertex_ray_collision import Guard
 from . import robots
 from .guard_cell import LATENCY, MARGIN, LaggingRobot, hostile, make_cell
 from .guard_judge import TOUCHING, Judge
-from .timing import table
+from .reporting import table
 
 STEPS = 2500  # of one run
 BREACHES = ("contacts", "inside half the margin", "joint limits broken")

@@ -7,9 +7,8 @@ import pinocchio as pin
 
 from vertex_ray_collision import Cloud, Mesh
 
-from . import robots
 from .guard_cell import FLANGES, TOOL, TOOL_POSE, Cell
-from .peers import coal_model, pinocchio_q
+from .peers import add_pairs, coal_model, load_in_pinocchio, pinocchio_q
 
 _CORNERS = np.vstack([np.eye(3), -np.eye(3)])
 _FACES = np.array([(x, y, z) for x in (0, 3) for y in (1, 4) for z in (2, 5)])
@@ -29,13 +28,8 @@ class Judge:
     """The cell's pairs in Coal. Each ball of a cloud is the largest octahedron inside it."""
 
     def __init__(self, cell: Cell) -> None:
-        urdf = str(robots.URDFS[cell.name])
-        self._robot = cell.scene.robot
-        self._model = model = pin.buildModelFromUrdf(urdf)
-        self._geometry = geometry = pin.buildGeomFromUrdf(
-            model, urdf, pin.COLLISION, package_dirs=[str(robots.SHARE)]
-        )
-        bodies = [model.frames[o.parentFrame].name for o in geometry.geometryObjects]
+        model, geometry, bodies = load_in_pinocchio(cell.name)
+        self._robot, self._model, self._geometry = cell.scene.robot, model, geometry
         flange = model.frames[model.getFrameId(FLANGES[cell.name], pin.BODY)]
         carried = flange.placement * pin.SE3(TOOL_POSE)
         geometry.addGeometryObject(
@@ -43,12 +37,7 @@ class Judge:
         )
         for name, (shape, pose) in cell.obstacles.items():
             geometry.addGeometryObject(pin.GeometryObject(name, 0, pin.SE3(pose), _shape(shape)))
-        bodies += ["tool", *cell.obstacles]
-        checked = {frozenset(pair) for pair in cell.scene.pairs}
-        for j, second in enumerate(bodies):
-            for i, first in enumerate(bodies[:j]):
-                if frozenset((first, second)) in checked:
-                    geometry.addCollisionPair(pin.CollisionPair(i, j))
+        add_pairs(geometry, [*bodies, "tool", *cell.obstacles], cell.scene)
 
     def within(self, qs: np.ndarray, distance: float) -> np.ndarray:
         """Returns whether any pair is within this many metres, for each row of joint values."""

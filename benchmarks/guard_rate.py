@@ -2,17 +2,19 @@
 
 import argparse
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
 from tools.guard_rig import GuardRig
+from tools.monitor_rig import root_frames
 from tools.rig import Rig, values_of
 from vertex_ray_collision import Mesh, Scene
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import guard_cell, robots
 from .guard_cell import Cell, hostile
-from .timing import table
+from .reporting import table
 
 RATE = 250.0
 BOXES = {  # size and place
@@ -41,12 +43,8 @@ def measure(output: str, seconds: float) -> list[str]:
         "guard": {**guard, "input": "velocity", "output": output},
     }
 
-    def frames(q: np.ndarray) -> dict[str, tuple[str, np.ndarray]]:
-        poses = robot.link_poses(q)
-        return {link: (robot.root, pose) for link, pose in poses.items() if link != robot.root}
-
     with Rig() as rig:
-        cell = GuardRig(rig, parameters, START, frames)
+        cell = GuardRig(rig, parameters, START, partial(root_frames, robot))
         first, heard, (busy, _) = len(cell.outputs), len(cell.statuses), cell.process.usage()
         commands = hostile(Cell("Panda", scene, {}, START), np.random.default_rng(0))
         for _, want in zip(range(round(seconds * 100)), commands, strict=False):

@@ -16,7 +16,7 @@ from vertex_ray_collision import Guard
 
 from .guard_cell import LATENCY, MARGIN, Cell, LaggingRobot, make_cell
 from .guard_judge import Judge
-from .timing import table
+from .reporting import table
 
 DT, STEPS, ACCELERATION = 0.01, 400, 15.0
 Filter = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from joint values and wanted velocities

@@ -1,7 +1,6 @@
 """Time and peak memory to load and check a mesh of 200,000 and of 2 million triangles."""
 
 import multiprocessing
-import re
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -12,24 +11,20 @@ import numpy as np
 from vertex_ray_collision import Mesh, check_pair, distance
 from vertex_ray_collision.geometry.poses import from_rpy
 
-from .timing import table
+from .reporting import megabytes, table
 
 _RUNS = 5  # the one with the median load time is shown
 
 
-def _peak_megabytes() -> float:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
-
 def _load_and_check(path: Path) -> list[str]:
-    before, start = _peak_megabytes(), time.perf_counter()
+    before, start = megabytes("VmHWM"), time.perf_counter()
     mesh = Mesh.load(path)
     loaded, cube = time.perf_counter(), Mesh.box(0.1)
     assert check_pair(cube, from_rpy((0.5, 0, 0)), mesh, np.eye(4)).colliding
     assert check_pair(cube, np.eye(4), mesh, np.eye(4)).colliding
     assert abs(distance(cube, from_rpy((0.65, 0, 0)), mesh, np.eye(4)).distance - 0.1) < 1e-4
     times = f"{loaded - start:.3f}", f"{1e3 * (time.perf_counter() - loaded):.1f}"
-    peak = _peak_megabytes()
+    peak = megabytes("VmHWM")
     return [f"{len(mesh.faces):,}", *times, f"{peak:.0f}", f"{peak - before:.0f}"]
 
 

@@ -12,7 +12,7 @@ from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
 
 from . import robots
 from .pair_accuracy import coal_distance
-from .timing import table
+from .reporting import table
 from .workload import Obstacle, Workload, always_colliding
 
 DENSE, COARSE = 2e-4, 0.05  # radians between samples, for the joint that moves most

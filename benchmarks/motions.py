@@ -12,7 +12,8 @@ from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots
 from .peers import Pinocchio
-from .timing import race, table
+from .reporting import table
+from .timing import race
 from .workload import Obstacle, Workload, always_colliding, box
 
 ARMS = ("Panda", "UR5")

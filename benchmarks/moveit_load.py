@@ -12,24 +12,15 @@ from rclpy.serialization import serialize_message
 from tools.monitor_rig import joint_frames
 from tools.moveit_messages import build, mesh, solid, validity_request
 from tools.rig import Rig
-from vertex_ray_collision import Mesh, Robot
+from tools.shapes import ring
+from vertex_ray_collision import Robot
 from vertex_ray_collision.settings.params_file import NODE_NAME
 
 from . import robots
 from .node_traffic import watch_flags
-from .timing import machine, table
+from .reporting import machine, table
 
 _READY = [0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785, 0.02]
-
-
-def hoop(radius: float) -> Mesh:
-    """A torus of 50,000 triangles."""
-    u, v = np.meshgrid(*(np.arange(n) * 2 * np.pi / n for n in (250, 100)), indexing="ij")
-    across = radius + 0.05 * np.cos(v)
-    vertices = np.stack([across * np.cos(u), across * np.sin(u), 0.05 * np.sin(v)], axis=-1)
-    a = np.arange(u.size).reshape(u.shape)
-    b, c, d = np.roll(a, -1, 0), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 1)
-    return Mesh(vertices.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3))
 
 
 def main() -> None:
@@ -38,9 +29,8 @@ def main() -> None:
     seconds, urdf = parser.parse_args().seconds, robots.URDFS["Panda"]
     srdf = robots.srdf("Panda")
     robot = Robot.load(urdf, srdf, [robots.SHARE])
-    large = serialize_message(
-        build(CollisionObject, mesh("hoop", hoop(0.7), (0, 0, 0.4), robot.root))
-    )
+    hoop = mesh("hoop", ring(0.7, 0.05, 250, 100), (0, 0, 0.4), robot.root)
+    large = serialize_message(build(CollisionObject, hoop))
     requests = [
         validity_request(dict(zip(robot.joint_names, q, strict=True)))
         for q in robot.random_configurations(500, seed=0).tolist()

@@ -14,13 +14,14 @@ from std_msgs.msg import Bool
 from tools.monitor_rig import frames_message, joint_frames
 from tools.rig import Rig
 from tools.sensor_messages import camera_info_message, depth_message
+from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.wire.cdr import HEADER_SIZE, SECOND
 
 from . import robots
 from .camera import ROOM, Camera, placed_links
 from .node_traffic import CHECK_RATE, MARK, restamped
+from .reporting import machine, table
 from .sensor_accuracy import CAMERA_POSE, DELAY, RATE, swinging
-from .timing import machine, table
 
 _TRANSFORMS_PER_FRAME = 4
 _PROFILE = Path(__file__).parents[1] / "config" / "large_frames.xml"
@@ -79,7 +80,7 @@ def measure(footage: Footage, with_camera: bool, seconds: float) -> list[str]:
         def note(message: bytes, info: Any) -> None:
             flags.append((info["source_timestamp"] / SECOND, message[HEADER_SIZE]))
 
-        rig.node.create_subscription(Bool, "vertex_ray_collision/in_collision", note, 100, raw=True)
+        rig.node.create_subscription(Bool, f"{NODE_NAME}/in_collision", note, 100, raw=True)
         rig.tf_static.publish(frames_message({"optical": (footage.robot.root, CAMERA_POSE)}, 0))
         cameras = (
             rig.node.create_publisher(CameraInfo, "camera/camera_info", qos_profile_sensor_data),

@@ -21,7 +21,7 @@ from vertex_ray_collision.settings.params_file import NODE_NAME
 from . import robots, workload
 from .cell_files import cell_parameters
 from .node_traffic import CHECK_RATE, MARK, TF_RATE, deserialising_share, restamped, watch_flags
-from .timing import machine, table
+from .reporting import machine, table
 
 
 class Talos:

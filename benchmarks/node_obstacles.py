@@ -7,12 +7,13 @@ from visualization_msgs.msg import MarkerArray
 
 from tools.monitor_rig import Frames, MonitorRig, frames_message, joint_frames
 from tools.rig import Rig
+from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.markers import Marker
 
 from . import robots
 from .node_traffic import watch_flags
-from .timing import machine, table
+from .reporting import machine, table
 
 _TICKS = 3000
 _READY = np.array([0, -0.6, 0, -2.2, 0, 1.7, 0.8, 0.02])
@@ -64,7 +65,7 @@ def all_still(count: int, seconds: float) -> list[object]:
     with Rig() as rig:
         rig.frames = dict(_frames(0))
         node, flags = rig.launch(_parameters()), watch_flags(rig)
-        obstacles = rig.publisher(MarkerArray, "vertex_ray_collision/obstacles")
+        obstacles = rig.publisher(MarkerArray, f"{NODE_NAME}/obstacles")
         rig.until(lambda: flags and not flags[-1][1])
         obstacles.publish(markers.encode(_boxes(count)))
         rig.wait(4)

@@ -19,7 +19,7 @@ from vertex_ray_collision.wire.cdr import SECOND
 
 from . import robots, workload
 from .node_traffic import CHECK_RATE, MARK, TF_RATE, deserialising_share, stamp_bytes, watch_flags
-from .timing import machine, table
+from .reporting import machine, table
 
 _STEPS = 20  # poses, there and back
 _WALL = {"box": [0.1, 4.0, 4.0], "frame": "world", "xyz": [2.0, 0.0, 0.0]}

@@ -14,7 +14,7 @@ from vertex_ray_collision.geometry.poses import apply, from_quaternions, inverse
 
 from . import robots
 from .peers import coal_model, coal_pose
-from .timing import table
+from .reporting import table
 
 BAND = 1e-5
 _coal_model = cache(coal_model)
@@ -87,18 +87,14 @@ def measure(count: int, seed: int = 0) -> tuple[Counter[str], float]:
         pose_a, pose_b = place(a, b, random)
         theirs = coal_distance(a, pose_a, b, pose_b)
         colliding = check_pair(a, pose_a, b, pose_b).colliding
-        inside = theirs > BAND and (
-            is_inside(a, pose_a, b, pose_b) or is_inside(b, pose_b, a, pose_a)
-        )
-        kind = (
-            "crossing"
-            if theirs == 0
-            else "in the band"
-            if theirs <= BAND
-            else "contained"
-            if inside
-            else "apart"
-        )
+        if theirs == 0:
+            kind = "crossing"
+        elif theirs <= BAND:
+            kind = "in the band"
+        elif is_inside(a, pose_a, b, pose_b) or is_inside(b, pose_b, a, pose_a):
+            kind = "contained"
+        else:
+            kind = "apart"
         counts[kind] += 1
         counts[f"complete {kind}"] += colliding
         for method in ("inward", "outward"):

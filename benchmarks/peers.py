@@ -8,7 +8,7 @@ import coal
 import numpy as np
 import pinocchio as pin
 
-from vertex_ray_collision import Mesh, Robot
+from vertex_ray_collision import Mesh, Robot, Scene
 
 from . import robots
 from .workload import Workload
@@ -47,30 +47,40 @@ def pinocchio_q(model: Any, robot: Robot, q: np.ndarray) -> np.ndarray:
     return result
 
 
+def load_in_pinocchio(name: str) -> tuple[Any, Any, list[str]]:
+    """Return a robot's model, its collision geometry, and the link of each shape in that."""
+    urdf = str(robots.URDFS[name])
+    model = pin.buildModelFromUrdf(urdf)
+    geometry = pin.buildGeomFromUrdf(model, urdf, pin.COLLISION, package_dirs=[str(robots.SHARE)])
+    return model, geometry, [model.frames[o.parentFrame].name for o in geometry.geometryObjects]
+
+
+def add_pairs(geometry: Any, bodies: list[str], scene: Scene) -> list[tuple[int, int]]:
+    """Make Pinocchio check the scene's pairs, and return them. `bodies` names each shape's body."""
+    wanted = {frozenset(pair) for pair in scene.pairs}
+    pairs = [
+        (i, j)
+        for j, second in enumerate(bodies)
+        for i, first in enumerate(bodies[:j])
+        if frozenset((first, second)) in wanted
+    ]
+    for pair in pairs:
+        geometry.addCollisionPair(pin.CollisionPair(*pair))
+    return pairs
+
+
 class Pinocchio:
     """Pinocchio with Coal: its own loader, its own kinematics, and exact primitives."""
 
     def __init__(self, work: Workload) -> None:
-        urdf = str(robots.URDFS[work.name])
-        self.model = model = pin.buildModelFromUrdf(urdf)
-        self.geometry = pin.buildGeomFromUrdf(
-            model, urdf, pin.COLLISION, package_dirs=[str(robots.SHARE)]
-        )
-        self.bodies = [model.frames[o.parentFrame].name for o in self.geometry.geometryObjects]
+        model, self.geometry, self.bodies = load_in_pinocchio(work.name)
+        self.model = model
         exact = {"box": coal.Box, "cylinder": coal.Cylinder}
         for o in work.obstacles:
             shape = exact[o.primitive[0]](*o.primitive[1]) if o.primitive else coal_model(o.mesh)
             self.geometry.addGeometryObject(pin.GeometryObject(o.name, 0, pin.SE3(o.pose), shape))
             self.bodies.append(o.name)
-        wanted = {frozenset(pair) for pair in work.scene().pairs}
-        self.pairs = [
-            (i, j)
-            for j, second in enumerate(self.bodies)
-            for i, first in enumerate(self.bodies[:j])
-            if frozenset((first, second)) in wanted
-        ]
-        for pair in self.pairs:
-            self.geometry.addCollisionPair(pin.CollisionPair(*pair))
+        self.pairs = add_pairs(self.geometry, self.bodies, work.scene())
         self.shapes = [o.geometry for o in self.geometry.geometryObjects]
         for shape in self.shapes:
             shape.computeLocalAABB()

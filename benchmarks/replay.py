@@ -18,7 +18,7 @@ from vertex_ray_collision.geometry.poses import IDENTITY
 
 from . import robots, workload
 from .cell_files import cell_parameters
-from .timing import machine, table
+from .reporting import machine, table
 
 RATE = 100
 # The command, which then prints its own peak memory. A child's rusage includes its parent's peak.

@@ -13,8 +13,9 @@ from vertex_ray_collision.geometry.poses import apply
 from . import robots, workload
 from .camera import ROOM, Camera, Placed, look_at, placed_links
 from .peers import Pinocchio
+from .reporting import machine, table
 from .sensor_accuracy import CAMERA_POSE, RATE, swinging
-from .timing import machine, race, table
+from .timing import race
 
 OURS = "ours"
 Times = dict[str, dict[str, float]]

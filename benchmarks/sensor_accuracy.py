@@ -11,7 +11,7 @@ from vertex_ray_collision.geometry.poses import IDENTITY, apply, from_rpy
 
 from . import robots
 from .camera import ROOM, TABLE, Camera, Placed, look_at, placed_links
-from .timing import table
+from .reporting import table
 
 RATE = 30
 DELAY = 0.05

@@ -2,10 +2,8 @@
 
 import argparse
 import itertools
-import re
 import time
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -19,21 +17,16 @@ from tools.rig import Rig
 from vertex_ray_collision import Mesh
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.geometry.poses import IDENTITY, from_rpy
+from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
-from .timing import table
+from .reporting import megabytes, table
 
 _ALIVE = 10  # obstacles at a time
 _IDS = 100  # they are used in turn, since the middleware keeps memory for each new topic name
-_NODE = "vertex_ray_collision"
 _PRIMITIVES = Kind.CUBE, Kind.SPHERE, Kind.CYLINDER
-
-
-def _own_megabytes(pid: int) -> float:
-    """Resident memory without the pages of files, which the kernel drops and would hide a leak."""
-    return int(re.findall(r"RssAnon:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
 
 
 def _state_of(message: DiagnosticArray) -> str:
@@ -64,12 +57,12 @@ def main() -> None:
     with Rig() as rig:
         node = rig.launch(scene.parameters | {"swept": True})
         for topic, kind in {"markers": MarkerArray, "hit_points": PointCloud2}.items():
-            rig.node.create_subscription(kind, f"{_NODE}/{topic}", lambda _: None, 10, raw=True)
+            rig.node.create_subscription(kind, f"{NODE_NAME}/{topic}", lambda _: None, 10, raw=True)
         rig.node.create_subscription(
-            DiagnosticArray, f"{_NODE}/status", lambda m: states.update([_state_of(m)]), 100
+            DiagnosticArray, f"{NODE_NAME}/status", lambda m: states.update([_state_of(m)]), 100
         )
-        flags = rig.watch(Bool, f"{_NODE}/in_collision", raw=True)
-        obstacles = rig.publisher(MarkerArray, f"{_NODE}/obstacles")
+        flags = rig.watch(Bool, f"{NODE_NAME}/in_collision", raw=True)
+        obstacles = rig.publisher(MarkerArray, f"{NODE_NAME}/obstacles")
         tracker, localiser = (rig.publisher(TFMessage, "tf") for _ in range(2))
         start, rows, warm = time.monotonic(), [], False
         for number in itertools.count():
@@ -91,7 +84,8 @@ def main() -> None:
                 assert node.popen.poll() is None, node.log
                 assert "could not" not in node.log, node.log
                 unknown = states.total() - states["clear"] - states["collision"]
-                memory = f"{_own_megabytes(node.popen.pid):.1f}"
+                # Without the pages of files, which the kernel drops and so would hide a leak.
+                memory = f"{megabytes('RssAnon', node.popen.pid):.1f}"
                 rows.append([len(rows) + 1, number, len(flags), states.total(), unknown, memory])
                 if len(rows) == minutes:
                     break

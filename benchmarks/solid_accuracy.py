@@ -13,7 +13,7 @@ from vertex_ray_collision import Mesh, VertexRayError, check_pair
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots
-from .timing import table
+from .reporting import table
 
 RAYS = 256
 ESCAPES_OUTSIDE = 0.25  # the share of a point's rays that get away, from which it is outside

@@ -14,7 +14,8 @@ from vertex_ray_collision import Mesh, RayKind, Scene
 from . import robots, scaling, workload
 from .embree import Embree
 from .peers import Fcl, Pinocchio, coal_model
-from .timing import machine, race, table
+from .reporting import machine, table
+from .timing import race
 
 OURS = "ours"
 _ROUND_SHAPES = 2e-3  # metres: 1% of the largest radius, for both bodies of a pair

@@ -10,7 +10,7 @@ from vertex_ray_collision import Mesh, Robot, Scene
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots
-from .timing import table
+from .reporting import table
 
 _SAMPLES = 2000  # for each trajectory
 OFF = 1e-3  # metres; a trajectory that stays this far off must not be refused

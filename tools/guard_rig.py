@@ -12,6 +12,7 @@ from std_msgs.msg import Float64MultiArray
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.ros.inbox import Inbox
 from vertex_ray_collision.ros.topics import queue
+from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.wire.joints import decode_array, encode_array
 
 from .monitor_rig import Frames, frames_message
@@ -45,12 +46,10 @@ class GuardRig:
         self.outputs: list[tuple[float, np.ndarray]] = []
         self.qs = [self.robot.q]
         node = rig.node
-        self._commander = node.create_publisher(
-            Float64MultiArray, "vertex_ray_collision/guard/command", 10
-        )
+        self._commander = node.create_publisher(Float64MultiArray, f"{NODE_NAME}/guard/command", 10)
         self._states = node.create_publisher(JointState, "joint_states", 10)
         self._inbox = Inbox(node, Float64MultiArray, CONTROLLER, queue(1000))
-        self.statuses = rig.watch(DiagnosticArray, "vertex_ray_collision/guard/status")
+        self.statuses = rig.watch(DiagnosticArray, f"{NODE_NAME}/guard/status")
         node.create_timer(0.01, self._send)
         remap = ["--ros-args", "-r", f"~/guard/safe_command:={CONTROLLER}", "--"]
         self.process = rig.launch(parameters, program=[*program, *remap])

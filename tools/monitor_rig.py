@@ -42,6 +42,12 @@ def joint_frames(robot: Robot, q: JointValues) -> dict[str, tuple[str, np.ndarra
     }
 
 
+def root_frames(robot: Robot, q: JointValues) -> dict[str, tuple[str, np.ndarray]]:
+    """Return every other link's frame as a child of the root, for these joint values."""
+    links = robot.link_poses(q)
+    return {link: (robot.root, pose) for link, pose in links.items() if link != robot.root}
+
+
 def stamped(frames: Frames, stamp: int) -> list[Transform]:
     """Return the transforms of poses that share a stamp."""
     return [

@@ -9,7 +9,7 @@ from support import ROOT
 SETUP = f"""
 import sys
 import numpy as np
-sys.path.append({str(ROOT / "test")!r})
+sys.path += [{str(ROOT)!r}, {str(ROOT / "test")!r}]
 from support import at, ring
 from support.cells import gantry
 from vertex_ray_collision import Mesh

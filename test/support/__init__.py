@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tools.shapes import ring as ring
 from vertex_ray_collision import Mesh
 from vertex_ray_collision.geometry.poses import from_quaternions, from_rpy
 
@@ -40,15 +41,6 @@ def joined(*parts, solid=None):
     offsets = np.cumsum([0] + [len(vertices) for vertices, _ in parts])
     faces = [faces + offset for (_, faces), offset in zip(parts, offsets, strict=False)]
     return Mesh(np.vstack([vertices for vertices, _ in parts]), np.vstack(faces), solid)
-
-
-def ring(major=1.0, minor=0.2, around=24, across=12):
-    u, v = np.meshgrid(*(np.arange(n) * 2 * np.pi / n for n in (around, across)), indexing="ij")
-    radius = major + minor * np.cos(v)
-    vertices = np.stack([radius * np.cos(u), radius * np.sin(u), minor * np.sin(v)], axis=-1)
-    a = np.arange(around * across).reshape(around, across)
-    b, c, d = np.roll(a, -1, 0), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 1)
-    return Mesh(vertices.reshape(-1, 3), np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3))
 
 
 def blob(random):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tools.monitor_rig import root_frames
 from vertex_ray_collision import Robot
 
 from . import cube, link
@@ -25,5 +26,4 @@ def parameters(**guard):
 
 def frames(q, tilt=0.0):
     """As a rig sends them."""
-    poses = _ROBOT.link_poses({**dict(zip(JOINTS, q, strict=True)), "to_tool": tilt})
-    return {name: ("base", pose) for name, pose in poses.items() if name != "base"}
+    return root_frames(_ROBOT, {**dict(zip(JOINTS, q, strict=True)), "to_tool": tilt})
