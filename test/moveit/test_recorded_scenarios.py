@@ -1,5 +1,7 @@
 """MoveIt's own answers, from the monitor and through the real node."""
 
+import time
+
 import pytest
 
 pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
@@ -7,7 +9,6 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 import numpy as np
 from moveit_msgs.srv import GetStateValidity
 from support.moveit import (
-    JOINTS,
     PARAMETERS,
     RECORDED,
     SCENARIOS,
@@ -20,6 +21,7 @@ from support.moveit import (
 )
 
 from tools.moveit_messages import KINDS, build
+from tools.rig import PATIENCE
 from vertex_ray_collision.geometry.poses import from_quaternions
 
 
@@ -68,11 +70,19 @@ def test_the_node_has_moveits_pairs_in_every_scenario(rig):
         rig.wait(0.005)
 
     def move(joints):
+        """A pose that is sent only once, between two others, is the sign of a second publisher."""
         rig.frames = frames_at(joints)
         rig.broadcast()
+        rig.broadcast()
+
+    def wait_for_moveits_pairs(step, exact):
+        """The first requests may overtake the message."""
+        deadline = time.monotonic() + PATIENCE
+        while wrong := wrong_probes(step, ask, exact):
+            assert time.monotonic() < deadline, (wrong, node.statuses[-1])
+            rig.wait(0.05)
 
     for steps in SCENARIOS.values():
-        move(np.zeros(len(JOINTS)))
         send("planning_scene", START)
         exact = True
         for step in steps:
@@ -81,6 +91,4 @@ def test_the_node_has_moveits_pairs_in_every_scenario(rig):
             if topic in KINDS:
                 send(topic, message)
             exact = exact and not is_doubtful(step)
-            if wrong_probes(step, ask, exact):  # the requests may have overtaken the message
-                rig.wait(1.0)
-                assert not wrong_probes(step, ask, exact)
+            wait_for_moveits_pairs(step, exact)
