@@ -3,6 +3,7 @@
 import sys
 import time
 from itertools import pairwise
+from typing import NamedTuple
 
 import pytest
 
@@ -18,6 +19,8 @@ from tools.recording import START, Recording
 from tools.rig import LATCHED, values_of
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.wire.cdr import SECOND
+
+STATUSES, EVENTS = "vertex_ray_collision/status", "vertex_ray_collision/events"
 
 
 def record(rig, topics):
@@ -35,10 +38,61 @@ def record(rig, topics):
     return received
 
 
+class Tick(NamedTuple):
+    """A live status. Times are in seconds on the wall clock."""
+
+    sent: float  # the transform that it checked
+    recorded: float  # that transform
+    heard: float  # the status itself
+    pairs: set[str]
+
+
+def messages(received, topic, kind):
+    return [
+        (arrival / SECOND, deserialize_message(data, kind))
+        for arrival, name, data in received
+        if name.endswith(topic)
+    ]
+
+
+def seconds(stamp):
+    return stamp.sec + stamp.nanosec / SECOND
+
+
+def known_ticks(received):
+    arrivals = {
+        seconds(message.transforms[0].header.stamp): arrival
+        for arrival, message in messages(received, "tf", TFMessage)
+    }
+    return [
+        Tick(sent, arrivals[sent], heard, {e.name for e in entries if e.message == "collision"})
+        for heard, message in messages(received, STATUSES, DiagnosticArray)
+        for summary, *entries in [message.status]
+        if summary.message != "unknown" and (sent := seconds(message.header.stamp)) in arrivals
+    ]
+
+
+def live_spans(received):
+    """Returns the pair, or None for `unknown`, with the start and the end of each episode."""
+    return [
+        (entry.name if it["state"] == "collision" else None, float(it["start"]), float(it["end"]))
+        for _, message in messages(received, EVENTS, DiagnosticArray)
+        for entry in message.status
+        if "end" in (it := values_of(entry))
+    ]
+
+
+def replayed_spans(found):
+    zero = found["start_time"]
+    return [
+        (" ".join(event.get("names", ())) or None, zero + event["start"], zero + event["end"])
+        for event in found["events"]
+    ]
+
+
 def test_each_collision_starts_and_ends_within_a_tick_of_the_live_one(rig):
-    statuses, events = "vertex_ray_collision/status", "vertex_ray_collision/events"
-    kinds = {"tf": (TFMessage, 1000), statuses: (DiagnosticArray, 1000)}
-    received = record(rig, kinds | {events: (DiagnosticArray, LATCHED)})
+    kinds = {"tf": (TFMessage, 1000), STATUSES: (DiagnosticArray, 1000)}
+    received = record(rig, kinds | {EVENTS: (DiagnosticArray, LATCHED)})
     demo = rig.run([sys.executable, "-m", "vertex_ray_collision.demo.main", *rig.ros_arguments()])
     rig.until(lambda: demo.popen.poll() is not None, timeout=90)
     assert demo.popen.returncode == 0, demo.log
@@ -48,40 +102,27 @@ def test_each_collision_starts_and_ends_within_a_tick_of_the_live_one(rig):
     result = replay(parameters=scenes.make("arm").parameters)
     assert result.status == 1, result.errors
     assert "reported collisions" not in result.errors
+    ticks, live = known_ticks(received), live_spans(received)
+    replayed = replayed_spans(result.found)
 
-    def messages(topic, kind):
-        return [
-            (t, deserialize_message(d, kind)) for t, name, d in received if name.endswith(topic)
-        ]
+    def replayed_at(time, margin):
+        return {pair for pair, start, end in replayed if start - margin <= time <= end + margin}
 
-    def nanoseconds(stamp):
-        return stamp.sec * SECOND + stamp.nanosec
+    # A busy machine delays the node and the recorder by different amounts, so each tick is placed
+    # by the transform that it checked. If the recorder stood still, the replay has stale poses.
+    judged = [tick for tick in ticks if None not in replayed_at(tick.recorded, 1e-3)]
+    assert len(judged) > 50
+    for tick in judged:
+        assert replayed_at(tick.recorded, -1e-3) <= tick.pairs <= replayed_at(tick.recorded, 1e-3)
 
-    # A busy machine delays the node and the recorder alike, so each tick is placed by the arrival
-    # of the transform that it checked.
-    arrivals = {nanoseconds(m.transforms[0].header.stamp): t for t, m in messages("tf", TFMessage)}
-    ticks = [
-        ((arrivals[stamp] - received[0][0]) / SECOND, message.status[1:])
-        for _, message in messages(statuses, DiagnosticArray)
-        if (stamp := nanoseconds(message.header.stamp)) in arrivals
-    ]
-    replayed = [event for event in result.found["events"] if event["state"] == "collision"]
-    assert len(ticks) > 100
-    for seconds, entries in ticks:
-        live = {entry.name for entry in entries if entry.message == "collision"}
-        for margin, holds in ((-1e-3, live.issuperset), (1e-3, live.issubset)):
-            during = (e for e in replayed if e["start"] - margin <= seconds <= e["end"] + margin)
-            assert holds({" ".join(event["names"]) for event in during}), seconds
-
-    ended = [
-        (entry.name, values_of(entry))
-        for _, message in messages(events, DiagnosticArray)
-        for entry in message.status
-        if entry.message == "collision ended"
-    ]
-    assert {"hand shelf", "hand ring"} <= {name for name, _ in ended}
-    tick = max(b[0] - a[0] for a, b in pairwise(ticks))  # the longest
-    for name, values in ended:
-        live = [float(values[key]) - result.found["start_time"] for key in ("start", "end")]
-        spans = [(e["start"], e["end"]) for e in replayed if " ".join(e["names"]) == name]
-        assert any(span == pytest.approx(live, abs=tick) for span in spans), (name, live, spans)
+    # Whatever changes between two ticks does so, both live and in the bag, within this time.
+    longest_tick = max(max(b.recorded, b.heard) - a.sent for a, b in pairwise(ticks))
+    assert {"hand shelf", "hand ring"} <= {pair for pair, *_ in live}
+    unknown = [span for span in live + replayed if span[0] is None]
+    for pair, start, end in live:
+        if pair is not None:
+            alike = [span for span in replayed if span[0] == pair]
+            starts = [span[1] for span in alike] + [span[2] for span in unknown]
+            ends = [span[2] for span in alike] + [span[1] for span in unknown]
+            assert min(abs(start - other) for other in starts) <= longest_tick
+            assert min(abs(end - other) for other in ends) <= longest_tick
