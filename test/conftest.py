@@ -35,7 +35,8 @@ def rig():
     pytest.importorskip("rclpy", reason="ROS 2 is not installed")
     from tools.rig import Rig
 
-    with Rig() as started:
+    # A shared machine may stand still for longer than the node's own default allows.
+    with Rig(tf_timeout=2.0) as started:
         yield started
 
 

@@ -82,9 +82,13 @@ class Rig:
     """A namespace and a DDS domain of its own. Relative topic names are inside the namespace.
 
     While it waits it sends `frames` on TF, and the clock if `sim_time` is set.
+
+    Args:
+        defaults: The parameters of every node that is launched, unless it is given others.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, **defaults: Any) -> None:
+        self._defaults = {"rate": 30, **defaults}
         self.namespace = f"/vertex_ray_test_{uuid.uuid4().hex[:12]}"
         self._claim = socket.socket(socket.AF_UNIX)
         self.environment = {"ROS_DOMAIN_ID": str(_claim_domain(self._claim))}
@@ -156,7 +160,7 @@ class Rig:
         if not isinstance(parameters, str):
             dumper = type("Plain", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})
             parameters = yaml.dump(
-                {"/**": {"ros__parameters": {"rate": 30, **parameters}}}, Dumper=dumper
+                {"/**": {"ros__parameters": {**self._defaults, **parameters}}}, Dumper=dumper
             )
         file.write_text(parameters)
         return self.run([*program, *self.ros_arguments(namespace), "--params-file", str(file)])
