@@ -99,7 +99,10 @@ struct Transform {
 struct Box {
   Vec3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};
 
-  void add(const Vec3& p) { low = min(low, p), high = max(high, p); }
+  void add(const Vec3& p) {
+    low = min(low, p);
+    high = max(high, p);
+  }
   Vec3 center() const { return (low + high) * 0.5; }
   Vec3 half() const { return (high - low) * 0.5; }
   bool holds(const Box& b) const { return largest(max(low - b.low, b.high - high)) <= 0; }

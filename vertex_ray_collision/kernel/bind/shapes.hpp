@@ -17,9 +17,8 @@ py::tuple make_shape(const py::buffer& vertex_array, const py::buffer& face_arra
       for (uint32_t v : face)
         require(v < vertices.size() && sum(abs(vertices[v])) < 1e12, "a face has a bad vertex");
     weld(vertices, faces);
-    const Solidity solidity = !solid   ? Solidity::kDetect
-                              : *solid ? Solidity::kSolid
-                                       : Solidity::kSurface;
+    Solidity solidity = Solidity::kDetect;
+    if (solid) solidity = *solid ? Solidity::kSolid : Solidity::kSurface;
     auto built = std::make_shared<Shape>(vertices, faces, solidity);
     find_cavities(*built);
     find_enclosure(*built);

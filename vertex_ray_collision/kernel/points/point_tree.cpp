@@ -96,7 +96,10 @@ class ReadyLeaves {
   ReadyLeaves(PointTree& tree, const std::vector<uint32_t>& cluster_ends) {
     size_t count = 0;
     uint32_t first = 0;
-    for (const uint32_t end : cluster_ends) count += (end - std::exchange(first, end) + 7) / kWidth;
+    for (const uint32_t end : cluster_ends) {
+      count += (end - first + kWidth - 1) / kWidth;
+      first = end;
+    }
     tree.leaves.reserve(count);
     boxes_.reserve(count);
     children_.reserve(count);
@@ -178,9 +181,8 @@ class Builder {
       Range& longest = *std::max_element(parts, parts + count,
                                          [](Range a, Range b) { return a.size() < b.size(); });
       // A part that fills one node is better left whole.
-      if (longest.size() <=
-          (range.size() > kWidth * Items::kPerLeaf ? kWidth : 1) * Items::kPerLeaf)
-        break;
+      const ptrdiff_t whole_leaves = range.size() > kWidth * Items::kPerLeaf ? kWidth : 1;
+      if (longest.size() <= whole_leaves * Items::kPerLeaf) break;
       Entry* const middle = split(longest);
       parts[count] = {middle, longest.end};
       longest.end = middle;

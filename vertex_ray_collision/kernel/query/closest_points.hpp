@@ -19,7 +19,9 @@ struct Closest {
       return Vec{if_less(d, squared, yes.x, no.x), if_less(d, squared, yes.y, no.y),
                  if_less(d, squared, yes.z, no.z)};
     };
-    on_a = pick(a, on_a), on_b = pick(b, on_b), squared = min(d, squared);
+    on_a = pick(a, on_a);
+    on_b = pick(b, on_b);
+    squared = min(d, squared);
   }
 };
 
@@ -60,7 +62,8 @@ inline Closest<Vec> closest_points(const std::array<Vec, 3>& a, const std::array
   Closest<Vec> best;
   for (int i = 0; i < 3; ++i) {
     for (int j = 0; j < 3; ++j) {
-      const Vec &u = fa.edge[i], &v = fb.edge[j], r = b[j] - a[i], n = cross(u, v);
+      const Vec &u = fa.edge[i], &v = fb.edge[j];
+      const Vec r = b[j] - a[i], n = cross(u, v);
       const Scalar uv = dot(u, v);
       Scalar s = clamp(dot(cross(r, v), n) / max(dot(n, n), 1e-36f));
       const Scalar t = clamp((s * uv - dot(v, r)) * fb.inverse_length[j]);

@@ -116,9 +116,9 @@ inline std::vector<Separation> nearest(const World& world, const double* q, doub
   limit = min(limit, kFarthest);
   for (double radius = 0; !ranking.full() && radius < limit;) {
     radius = min(max(4 * radius, kFirstRadius), limit);
-    stage.candidates([radius](uint32_t) { return radius; });
-    std::sort(candidates.begin(), candidates.end());
-    for (const Candidate& c : candidates) {
+    std::vector<Candidate>& near = stage.candidates([radius](uint32_t) { return radius; });
+    std::sort(near.begin(), near.end());
+    for (const Candidate& c : near) {
       const double bound = ranking.to_beat(c, radius);
       if (bound == 0 || c.gap > bound) continue;
       const auto witness =

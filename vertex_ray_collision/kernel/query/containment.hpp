@@ -40,9 +40,12 @@ inline std::optional<bool> probe(const Shape& shape, const Vec3& point, const Ve
 // A shell may have cracks, so two rays must agree. In doubt, the point is inside.
 inline bool in_shells(const Shape& shape, const Vec3& point) {
   int votes[2] = {};
-  for (const Vec3& direction : kProbes)
-    if (const auto inside = probe(shape, point, direction))
-      if (++votes[*inside] == (shape.shells.watertight ? 1 : 2)) return *inside;
+  for (const Vec3& direction : kProbes) {
+    const auto inside = probe(shape, point, direction);
+    if (!inside) continue;
+    ++votes[*inside];
+    if (votes[*inside] == (shape.shells.watertight ? 1 : 2)) return *inside;
+  }
   return true;
 }
 

@@ -36,7 +36,11 @@ class ExactLeaf {
     double x[kWidth], y[kWidth], z[kWidth];
 
     Vec3 operator[](int lane) const { return {x[lane], y[lane], z[lane]}; }
-    void set(int lane, const Vec3& v) { x[lane] = v.x, y[lane] = v.y, z[lane] = v.z; }
+    void set(int lane, const Vec3& v) {
+      x[lane] = v.x;
+      y[lane] = v.y;
+      z[lane] = v.z;
+    }
   };
 
   Triangle triangle(int lane) const {

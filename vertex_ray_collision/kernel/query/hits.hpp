@@ -55,8 +55,10 @@ class HitList {
     if (stage_.shape(c.a).cloud || stage_.shape(c.b).cloud) return add_points(c);
     const bool complete = options_.method == Method::kComplete;
     const size_t before = list.size();
-    if (complete ? in_contact(stage_, c) : classic_boxes_meet(stage_, c))
-      add_rays(c.a, c.b, true), add_rays(c.b, c.a, false);
+    if (complete ? in_contact(stage_, c) : classic_boxes_meet(stage_, c)) {
+      add_rays(c.a, c.b, true);
+      add_rays(c.b, c.a, false);
+    }
     if (list.size() == before && (complete || stage_.reach(c) > kTouch)) add_nearest(c);
   }
 
@@ -103,11 +105,6 @@ class HitList {
   void add_rays(uint32_t source, uint32_t target, bool from_a) {
     const Shape &from = stage_.shape(source), &to = stage_.shape(target);
     const Transform to_from_from = stage_.pose(target).undo(stage_.pose(source));
-    const auto adder = [&](RayKind kind) {
-      return [this, target, from_a, kind](const Ray& ray, const Crossing& crossing) {
-        return add(target, ray, crossing.distance, crossing.face, from_a, kind), false;
-      };
-    };
     if (from_a || options_.both_ways) {
       vertex_hits_.clear();
       vertex_hits_.reserve(std::min(from.vertices.size(), kUsualHits));
@@ -115,11 +112,14 @@ class HitList {
       add_vertex_hits(from, target_of(target, from_a, RayKind::kVertex));
     }
     if (options_.method != Method::kComplete) return;
-    cast_edges(from, to, to_from_from, adder(RayKind::kEdge));
+    cast_edges(from, to, to_from_from, [&](const Ray& ray, const Crossing& crossing) {
+      add(target, ray, crossing.distance, crossing.face, from_a, RayKind::kEdge);
+    });
     for_parts_inside(from, to, to_from_from, [&](const Vec3& point) {
       const Ray ray{point, unit(kProbes[0]), kInfinity};
-      const auto crossing = cast(to, ray);
-      return crossing && adder(RayKind::kContainment)(ray, *crossing);
+      if (const auto crossing = cast(to, ray))
+        add(target, ray, crossing->distance, crossing->face, from_a, RayKind::kContainment);
+      return false;
     });
   }
 

@@ -118,14 +118,16 @@ class CloudProximity {
       const Box8 box = moved(cloud_.box(x.node, x.lane));
       if (!other.is_leaf)
         return in_order<kNearest>(search_.bound(), box_gap<true>(target_.boxes(other.index), box),
-                                  other.lanes(),
-                                  [&](int lane) { return visit(x, {other.index, lane}); });
+                                  other.lanes(), [&](int lane) {
+                                    return visit(x, {other.index, lane});
+                                  });
       if (!(other.lanes() & search_.near(target_.gaps(other.index, box)))) return false;
     }
     const Float8 gap =
         box_gap<true>(moved(cloud_.boxes(points.index)), target_.box(y.node, y.lane));
-    return in_order<kNearest>(search_.bound(), gap, points.lanes(),
-                              [&](int lane) { return visit({points.index, lane}, y); });
+    return in_order<kNearest>(search_.bound(), gap, points.lanes(), [&](int lane) {
+      return visit({points.index, lane}, y);
+    });
   }
 
   bool visit_points(Child points, Cursor y) {

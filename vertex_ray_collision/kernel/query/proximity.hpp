@@ -112,9 +112,12 @@ class Proximity {
       const uint32_t face = a_.tree.leaves[x.child.index].face[i];
       const Float8 off_plane = plane_gap(one, of_b);
       unsigned lanes = y.lanes & within(off_plane, bound_);
-      if constexpr (kNearest)
-        if (found_ && (lanes & within(bound_ - float(2 * slack_), off_plane)) && ++ties_ > kFewTies)
-          lanes &= nearer_by_planes(face, y);
+      if constexpr (kNearest) {
+        if (found_ && (lanes & within(bound_ - float(2 * slack_), off_plane))) {
+          ++ties_;
+          if (ties_ > kFewTies) lanes &= nearer_by_planes(face, y);
+        }
+      }
       if (kNearest && found_ && lanes) lanes = may_be_nearer(face, y, lanes);
       if (!lanes) return false;
       const Float8 gap = reach_ > 2 * kTouch ? closest_gap(one, of_b) : edge_gap(one, of_b);

@@ -58,9 +58,12 @@ class RayBundle {
   void add(const VertexBlock& block, const Vec8& arm, unsigned lanes) {
     const size_t first = block_count_ * kWidth;
     const float tolerance = float(min(source_.options.tolerance, 1e18));
-    const Float8 length = sqrt(dot(arm, arm)), start = is_inward() ? -length : Float8(0.f);
+    const Float8 length = sqrt(dot(arm, arm));
+    const Float8 start = is_inward() ? -length : Float8(0.f);
     const Vec8 direction = arm * (Float8(is_inward() ? -1.f : 1.f) / length);
-    direction.x.store(x_ + first), direction.y.store(y_ + first), direction.z.store(z_ + first);
+    direction.x.store(x_ + first);
+    direction.y.store(y_ + first);
+    direction.z.store(z_ + first);
     start.store(start_ + first);
     (start + length + tolerance).store(end_ + first);
     // The tolerance would carry the rounding of a short ray's direction beyond the slack.
@@ -80,7 +83,8 @@ class RayBundle {
       for (unsigned lanes = block.alone; lanes;)
         cast_alone(block.vertices->vertex[pop_lane(lanes)], hits);
     }
-    block_count_ = all_.size = 0;
+    block_count_ = 0;
+    all_.size = 0;
   }
 
  private:

@@ -24,7 +24,8 @@ inline bool near_rim(const Vec3& point, const Triangle& t) {
 
 inline std::optional<Crossing> cross_triangle(const Ray& ray, const Triangle& t, uint32_t face) {
   constexpr double kSlack2 = kRaySlack * kRaySlack;
-  const Vec3 edge[3] = {t[1] - t[0], t[2] - t[1], t[0] - t[2]}, normal = cross(edge[0], edge[1]);
+  const Vec3 edge[3] = {t[1] - t[0], t[2] - t[1], t[0] - t[2]};
+  const Vec3 normal = cross(edge[0], edge[1]);
   const double area2 = dot(normal, normal), approach = dot(normal, ray.direction);
   const double longest2 =
       max(max(dot(edge[0], edge[0]), dot(edge[1], edge[1])), dot(edge[2], edge[2]));
@@ -57,9 +58,11 @@ inline Float8 enter_boxes(const Vec8& origin, const Vec8& direction, Float8 leng
   const auto clip = [&](Float8 start, Float8 speed, Float8 extent) {
     const Float8 inverse = 1.f / if_less(abs(speed), 1e-20f, 1e-20f, speed);
     const Float8 one = (extent - start) * inverse, other = (-extent - start) * inverse;
-    enter = max(enter, min(one, other)), leave = min(leave, max(one, other));
+    enter = max(enter, min(one, other));
+    leave = min(leave, max(one, other));
   };
-  clip(origin.x, direction.x, half.x), clip(origin.y, direction.y, half.y);
+  clip(origin.x, direction.x, half.x);
+  clip(origin.y, direction.y, half.y);
   clip(origin.z, direction.z, half.z);
   lanes &= within(enter, leave);
   return enter;
@@ -118,7 +121,8 @@ class RayWalk {
       const Float8 side = dot(arm, edge);
       const Float8 room =
           (size.x + size.y + size.z + reach.x + reach.y + reach.z + slack_) * slack_;
-      least = min(least, side + room), most = max(most, side - room);
+      least = min(least, side + room);
+      most = max(most, side - room);
     }
     for (lanes &= within(0.f, least) | within(most, 0.f); lanes;) {
       const uint32_t face = leaf.face[pop_lane(lanes)];

@@ -96,7 +96,11 @@ struct Vec8 {
 inline Vec8 load(const Lanes3& v) { return {v.x, v.y, v.z}; }
 inline Vec8 broadcast(const Lanes3& v, int i) { return {v.x.lane[i], v.y.lane[i], v.z.lane[i]}; }
 inline Vec8 broadcast(const Vec3& v) { return {float(v.x), float(v.y), float(v.z)}; }
-inline void store(const Vec8& v, Lanes3& to) { v.x.store(to.x), v.y.store(to.y), v.z.store(to.z); }
+inline void store(const Vec8& v, Lanes3& to) {
+  v.x.store(to.x);
+  v.y.store(to.y);
+  v.z.store(to.z);
+}
 
 inline Vec8 operator+(const Vec8& u, const Vec8& v) { return {u.x + v.x, u.y + v.y, u.z + v.z}; }
 inline Vec8 operator-(const Vec8& u, const Vec8& v) { return {u.x - v.x, u.y - v.y, u.z - v.z}; }

@@ -45,7 +45,8 @@ inline unsigned casting_lanes(const Shape& shape, size_t block, size_t stride) {
                                                              std::vector<RayHit>& hits) {
   const Vec3 center = to_from_from * center_of(from, options);
   const double size = from.radius + to.radius + sum(abs(center)) + sum(abs(to_from_from.origin));
-  const double slack = 2 * kRaySlack + kFloatSlack * size, room = options.tolerance + slack;
+  const double slack = 2 * kRaySlack + kFloatSlack * size;
+  const double room = options.tolerance + slack;
   const Vec8 half = broadcast(to.half + Vec3{room, room, room}), hub = broadcast(center);
   const Transform8 move(to_from_from);
   const auto meet_box = [&](const Vec8& arm, const Vec8& grown_half) {

@@ -56,9 +56,10 @@ class FlyingPixelFilter {
     const Vec3 point = frame_.point(pixel), ray = unit(point);
     bool behind = false, before = false, beside_body = false;
     int level = 0;  // the neighbours on one surface with it, and itself
-    for (int v = std::max(row - kWindow, 0); v <= std::min(row + kWindow, height_ - 1); ++v)
-      for (int u = std::max(column - kWindow, 0); u <= std::min(column + kWindow, width_ - 1);
-           ++u) {
+    const int top = std::max(row - kWindow, 0), bottom = std::min(row + kWindow, height_ - 1);
+    const int left = std::max(column - kWindow, 0), right = std::min(column + kWindow, width_ - 1);
+    for (int v = top; v <= bottom; ++v)
+      for (int u = left; u <= right; ++u) {
         const int neighbour = v * width_ + u;
         if (labels_[neighbour] == Label::kNoReturn) {
           before = true;

@@ -68,7 +68,8 @@ using Place = std::array<uint32_t, 3>;
 
 // A voxel in which something was seen, by the place of one of the points.
 struct Voxel {
-  uint32_t x, y, z : Grid::kBits;
+  uint32_t x, y;
+  uint32_t z : Grid::kBits;  // leaves room for the flags in its word
   uint32_t held : 1;         // whether its clock stood still in the last frame
   uint32_t robot_moved : 1;  // since it was last seen; kept only while the origin is unknown
   uint32_t over_thing : 1;   // whether something was last seen to rest on the robot beneath it

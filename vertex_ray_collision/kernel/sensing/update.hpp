@@ -66,8 +66,8 @@ template <class Number>
     const Places places(xyz + 3 * first, batch.size, places_from_sensor);
     Voxel fresh[PointBatch::kSize];
     size_t count = 0;
-    for (uint64_t added = buffers.voxels.add(places.keys(), kept, after.addresses); added;
-         ++count) {
+    uint64_t added = buffers.voxels.add(places.keys(), kept, after.addresses);
+    for (; added; ++count) {
       const size_t i = pop_point(added);
       fresh[count] = {places.x[i], places.y[i], places.z[i], false, false, false, 0};
     }
@@ -103,12 +103,15 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
     recall.forget(remembered);
   } else {
     after.robot_boxes = before.robot_boxes;
-    recall.forget_from_any_origin(remembered, note_motion(robot.bodies(), pose, after.robot_boxes));
+    const bool robot_moved = note_motion(robot.bodies(), pose, after.robot_boxes);
+    recall.forget_from_any_origin(remembered, robot_moved);
   }
-  if (const std::vector<uint32_t>& slots = frame.new_bodies; !slots.empty())
-    recall.drop_explained(remembered, filter([&](uint32_t slot) {
-                            return std::binary_search(slots.begin(), slots.end(), slot);
-                          }));
+  if (const std::vector<uint32_t>& slots = frame.new_bodies; !slots.empty()) {
+    const auto is_new = [&](uint32_t slot) {
+      return std::binary_search(slots.begin(), slots.end(), slot);
+    };
+    recall.drop_explained(remembered, filter(is_new));
+  }
   after.horizon = recall.drop_excess(remembered);
   for (size_t first = 0; first < remembered.size(); first += PointBatch::kSize) {
     const VoxelKeys keys = VoxelKeys::of(remembered, first);

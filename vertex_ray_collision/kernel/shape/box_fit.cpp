@@ -14,11 +14,16 @@ Rotation principal_axes(double m[3][3]) {
     if (!(std::abs(m[p][q]) > negligible)) continue;
     const double theta = (m[q][q] - m[p][p]) / (2 * m[p][q]);
     const double t = std::copysign(1.0, theta) / (std::abs(theta) + std::sqrt(theta * theta + 1));
-    const double c = 1 / std::sqrt(t * t + 1), s = t * c, rp = m[r][p], rq = m[r][q];
-    m[p][p] -= t * m[p][q], m[q][q] += t * m[p][q], m[p][q] = m[q][p] = 0;
-    m[r][p] = m[p][r] = c * rp - s * rq, m[r][q] = m[q][r] = s * rp + c * rq;
+    const double c = 1 / std::sqrt(t * t + 1), s = t * c;
+    const double rp = m[r][p], rq = m[r][q];
+    m[p][p] -= t * m[p][q];
+    m[q][q] += t * m[p][q];
+    m[p][q] = m[q][p] = 0;
+    m[r][p] = m[p][r] = c * rp - s * rq;
+    m[r][q] = m[q][r] = s * rp + c * rq;
     const Vec3 old = axis[p];
-    axis[p] = old * c - axis[q] * s, axis[q] = old * s + axis[q] * c;
+    axis[p] = old * c - axis[q] * s;
+    axis[q] = old * s + axis[q] * c;
   }
   return {axis[0], axis[1], axis[2]};
 }
@@ -64,7 +69,10 @@ OrientedBox tightest_box(std::initializer_list<Rotation> candidates, const Piece
   for (const Piece* piece = begin; piece != end; ++piece) bounds.add(piece->box());
   for (const Rotation& axes : candidates) {
     const FloatBox candidate = bounds_along(axes, begin, end);
-    if (candidate.area() < 0.999f * bounds.area()) best = axes, bounds = candidate;
+    if (candidate.area() < 0.999f * bounds.area()) {
+      best = axes;
+      bounds = candidate;
+    }
   }
   const Box box{to_vec3(bounds.low), to_vec3(bounds.high)};
   return {{best, best * box.center()}, box.half()};
@@ -105,10 +113,15 @@ OrientedBox fit_box(const Piece* begin, const Piece* end) {
   const Piece* largest_piece = begin;
   for (const Piece* piece = begin; piece != end; ++piece) {
     const float area = twice_area(*piece);
-    if (area > largest_area) largest_area = area, largest_piece = piece;
+    if (area > largest_area) {
+      largest_area = area;
+      largest_piece = piece;
+    }
     const Float4 a = piece->corner[0] - anchor, b = piece->corner[1] - anchor,
-                 c = piece->corner[2] - anchor, s = a + b + c;
-    total += area, first += s * area;
+                 c = piece->corner[2] - anchor;
+    const Float4 s = a + b + c;
+    total += area;
+    first += s * area;
     for (int i = 0; i < 3; ++i) second[i] += (s * s[i] + a * a[i] + b * b[i] + c * c[i]) * area;
   }
   const Float4 mean = first / (3 * total);

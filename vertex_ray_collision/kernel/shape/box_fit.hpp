@@ -34,7 +34,8 @@ struct Piece {
 
   FloatBox box() const {
     FloatBox box{corner[0], corner[0]};
-    box.add(corner[1], corner[1]), box.add(corner[2], corner[2]);
+    box.add(corner[1], corner[1]);
+    box.add(corner[2], corner[2]);
     return box;
   }
 };

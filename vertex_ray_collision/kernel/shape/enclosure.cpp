@@ -62,9 +62,12 @@ Winding find_winding(const Shape& shape) {
   int fronts = 0, backs = 0;
   for (int i = 0; i < kWindingRays; ++i) {
     const auto face = uint32_t(uint64_t{shape.mesh_face_count} * uint64_t(i) / kWindingRays);
-    const Vec3 way = spread_direction(i), start = center_of(shape, face) - way * (2 * shape.radius);
-    if (const auto crossing = queries().first_wall(shape, start, way))
-      ++(crossing->leaving ? backs : fronts);
+    const Vec3 way = spread_direction(i);
+    const Vec3 start = center_of(shape, face) - way * (2 * shape.radius);
+    const auto crossing = queries().first_wall(shape, start, way);
+    if (!crossing) continue;
+    backs += crossing->leaving;
+    fronts += !crossing->leaving;
   }
   if (fronts > kClearWinding * (fronts + backs)) return Winding::kOutward;
   return backs > kClearWinding * (fronts + backs) ? Winding::kInward : Winding::kMixed;

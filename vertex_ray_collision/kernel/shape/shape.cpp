@@ -48,7 +48,8 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
   const Transform frame = fit_box(pieces.data(), pieces.data() + pieces.size()).pose;
   mesh_from_shape = {frame.rotation, frame.origin + mesh_bounds.center()};
   for (size_t i = 0; i < vertices.size(); ++i) {
-    const Vec3 v = vertices[i] = frame.undo(vertices[i]);
+    const Vec3 v = frame.undo(vertices[i]);
+    vertices[i] = v;
     half = max(half, abs(v));
     radius = std::max(radius, norm(v));
     mean = mean + v;

@@ -55,7 +55,8 @@ Plane cheapest_plane(const Piece* begin, const Piece* end) {
     const Float4 place = (centroid(box) - centroids.low) * scale;
     for (int axis = 0; axis < 3; ++axis) {
       const int b = int(place[axis]);
-      bin[axis][b].add(box), ++count[axis][b];
+      bin[axis][b].add(box);
+      ++count[axis][b];
     }
   }
   float least = 3e38f;
@@ -64,13 +65,19 @@ Plane cheapest_plane(const Piece* begin, const Piece* end) {
     float upper_cost[kBins];
     FloatBox upper, lower;
     for (int b = kBins - 1, n = 0; b > 0; --b) {
-      upper.add(bin[axis][b]), n += count[axis][b];
+      upper.add(bin[axis][b]);
+      n += count[axis][b];
       upper_cost[b] = n ? upper.area() * leaves_for(n) : 3e38f;
     }
     for (int b = 1, n = 0; b < kBins; ++b) {
-      lower.add(bin[axis][b - 1]), n += count[axis][b - 1];
+      lower.add(bin[axis][b - 1]);
+      n += count[axis][b - 1];
       const float cost = n ? lower.area() * leaves_for(n) + upper_cost[b] : 3e38f;
-      if (cost < least) least = cost, best_axis = axis, best_bin = b;
+      if (cost < least) {
+        least = cost;
+        best_axis = axis;
+        best_bin = b;
+      }
     }
   }
   return {centroids.low, scale, best_axis, best_bin};
@@ -120,13 +127,17 @@ class Builder {
     for (int k = 1; k < kWidth; ++k)
       for (int n = 1; n <= k; ++n) {
         const float cost = left.cost[n - 1] + right.cost[k - n];
-        if (n == 1 || cost < branch.cost[k])
-          branch.cost[k] = cost, branch.left_lanes[k] = uint8_t(n);
+        if (n == 1 || cost < branch.cost[k]) {
+          branch.cost[k] = cost;
+          branch.left_lanes[k] = uint8_t(n);
+        }
       }
     branch.cost[0] = branch.cost[kWidth - 1] + area;
     for (int k = 1; k < kWidth - 1; ++k)
-      if (branch.cost[0] < branch.cost[k])
-        branch.cost[k] = branch.cost[0], branch.left_lanes[k] = 0;
+      if (branch.cost[0] < branch.cost[k]) {
+        branch.cost[k] = branch.cost[0];
+        branch.left_lanes[k] = 0;
+      }
   }
 
   // How many nodes `spread` adds for a subtree.
@@ -142,8 +153,12 @@ class Builder {
   int spread(uint32_t index, int lanes, uint32_t node, int next) {
     const Branch& branch = branches_[index];
     const int left = branch.left_lanes[lanes - 1];
-    if (left == 0) return fill_lane(index, node, next), next + 1;
-    return spread(branch.right, lanes - left, node, spread(branch.left, left, node, next));
+    if (left == 0) {
+      fill_lane(index, node, next);
+      return next + 1;
+    }
+    const int after_left = spread(branch.left, left, node, next);
+    return spread(branch.right, lanes - left, node, after_left);
   }
 
   void fill_lane(uint32_t index, uint32_t parent, int lane) {

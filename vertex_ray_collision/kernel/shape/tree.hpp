@@ -18,7 +18,9 @@ struct Lanes3 {
   Lanes x, y, z;
 
   void set(int i, const Vec3& v) {
-    x.lane[i] = float(v.x), y.lane[i] = float(v.y), z.lane[i] = float(v.z);
+    x.lane[i] = float(v.x);
+    y.lane[i] = float(v.y);
+    z.lane[i] = float(v.z);
   }
 };
 

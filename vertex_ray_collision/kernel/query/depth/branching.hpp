@@ -27,8 +27,8 @@ class Branching {
       pair_.piece(*faces).for_ways_out(basis->shift, [&](const HalfSpace& side) {
         const double violation = side.violation(basis->shift);
         const double bound = std::sqrt(dot(basis->shift, basis->shift) + violation * violation);
-        push(
-            {max(bound, side.offset), uint16_t(bases_.size() - 1), uint16_t(sides_.size()), false});
+        const auto parent = uint16_t(bases_.size() - 1);
+        push({max(bound, side.offset), parent, uint16_t(sides_.size()), false});
         sides_.push_back(side);
       });
     }

@@ -37,7 +37,8 @@ struct March {
     } else {
       return true;
     }
-    const double least = ++steps > kExactSteps ? 0.02 * length + kTouch : kViolationSlack;
+    ++steps;
+    const double least = steps > kExactSteps ? 0.02 * length + kTouch : kViolationSlack;
     if (stride < least) last.reset();
     length += max(stride, least);
     return false;

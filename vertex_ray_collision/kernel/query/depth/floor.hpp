@@ -70,7 +70,8 @@ class FloorProof {
         place_(t);
         step = max(step, min(room(*gap, allowance.floor) / rates_.speed, longest));
       }
-      if (step * rates_.speed < margin_ / 64 && ++crawls > kMostCrawls) return t;
+      if (step * rates_.speed < margin_ / 64) ++crawls;
+      if (crawls > kMostCrawls) return t;
       t = step < end - t ? t + step : end;
     }
   }
