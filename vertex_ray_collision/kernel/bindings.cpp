@@ -7,7 +7,7 @@
 #include "bind/queries.hpp"
 #include "bind/sensors.hpp"
 #include "bind/shapes.hpp"
-#include "bind/transforms.hpp"
+#include "bind/tf.hpp"
 #include "bind/worlds.hpp"
 
 namespace vrc::bind {
@@ -49,5 +49,5 @@ PYBIND11_MODULE(_native, module) {
   bind_approaches(module);
   bind_motions(world);
   bind_sensors(module);
-  bind_transforms(module);
+  bind_tf(module);
 }

@@ -18,7 +18,8 @@ void poll_signals() {
 // Calls work(first, count, watchdog) for all of `rows` rows, `chunk` at a time. The GIL must be
 // released. No thread outlives the call.
 template <class Work>
-void for_chunks(size_t rows, size_t chunk, size_t threads, const Watchdog& watchdog, Work work) {
+void for_each_chunk(size_t rows, size_t chunk, size_t threads, const Watchdog& watchdog,
+                    Work work) {
   std::atomic<size_t> next{0};
   std::atomic<bool> cancelled{false};
   const auto take_chunks = [&](Watchdog& own) {

@@ -24,9 +24,9 @@ auto without_gil(Work work) {
   return work();
 }
 
-using OptionsRow = std::tuple<int, bool, size_t, double, bool>;
+using RayOptionsRow = std::tuple<int, bool, size_t, double, bool>;
 
-RayOptions to_options(const OptionsRow& row) {
+RayOptions to_ray_options(const RayOptionsRow& row) {
   const auto& [method, from_origin, stride, tolerance, both_ways] = row;
   require(method >= 0 && method <= 2 && stride > 0 && tolerance >= 0, "bad ray options");
   return {Method(method), from_origin, stride, tolerance, both_ways};

@@ -35,7 +35,7 @@ py::bytes clearances(const World& world, const py::buffer& qs, size_t count, dou
     queries().clearances(world, joints.data() + first * width, rows, limit, watchdog,
                          &least[first]);
   };
-  without_gil([&] { for_chunks(count, kChunk, threads, Watchdog(poll_signals), work); });
+  without_gil([&] { for_each_chunk(count, kChunk, threads, Watchdog(poll_signals), work); });
   return bytes_of(least);
 }
 

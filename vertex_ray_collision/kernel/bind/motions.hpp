@@ -62,7 +62,7 @@ py::bytes check_motions(const World& world, const py::buffer& ends, size_t count
     const double* path = joints.data() + row * width;
     colliding[row] = queries().first_impact(world, path, 2, options, watchdog).has_value();
   };
-  without_gil([&] { for_chunks(count, 1, threads, Watchdog(poll_signals), work); });
+  without_gil([&] { for_each_chunk(count, 1, threads, Watchdog(poll_signals), work); });
   return bytes_of(colliding);
 }
 

@@ -20,7 +20,7 @@ py::bytes check_batch(const World& world, const py::buffer& qs, size_t count, si
   const auto work = [&](size_t first, size_t rows, Watchdog&) {
     queries().any_contact(world, joints.data() + first * width, rows, &colliding[first]);
   };
-  without_gil([&] { for_chunks(count, kChunk, threads, Watchdog(poll_signals), work); });
+  without_gil([&] { for_each_chunk(count, kChunk, threads, Watchdog(poll_signals), work); });
   return bytes_of(colliding);
 }
 

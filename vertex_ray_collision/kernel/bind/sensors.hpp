@@ -15,14 +15,14 @@ std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& po
   require((single || points.format == "d") && points.ndim >= 2 && points.shape.back() == 3 &&
               points.size < 3 << 26 && PyBuffer_IsContiguous(points.view(), 'C'),
           "the kernel was given an array of the wrong type or shape");
-  const Frame frame{single ? static_cast<const float*>(points.ptr) : nullptr,
-                    single ? nullptr : static_cast<const double*>(points.ptr),
-                    size_t(points.size / 3),
-                    points.ndim == 3 ? size_t(points.shape[1]) : 0,
-                    transforms_of(pose, 1)[0],
-                    origin_known,
-                    elapsed,
-                    new_bodies};
+  const SensorFrame frame{single ? static_cast<const float*>(points.ptr) : nullptr,
+                          single ? nullptr : static_cast<const double*>(points.ptr),
+                          size_t(points.size / 3),
+                          points.ndim == 3 ? size_t(points.shape[1]) : 0,
+                          transforms_of(pose, 1)[0],
+                          origin_known,
+                          elapsed,
+                          new_bodies};
 
   return without_gil([&] {
     return std::make_shared<VoxelMemory>(queries().take_frame(world, frame, options, before));

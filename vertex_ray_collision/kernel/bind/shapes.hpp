@@ -31,8 +31,8 @@ void bind_shapes(py::module_& module) {
   py::class_<Shape, std::shared_ptr<Shape>>(module, "Shape")
       .def_readonly("solid", &Shape::solid)
       .def_property_readonly("nbytes", &Shape::bytes)
-      .def("rays", [](const Shape& shape, const OptionsRow& row) {
-        return bytes_of(without_gil([&] { return queries().rays(shape, to_options(row)); }));
+      .def("rays", [](const Shape& shape, const RayOptionsRow& row) {
+        return bytes_of(without_gil([&] { return queries().rays(shape, to_ray_options(row)); }));
       });
   module.def("make_shape", make_shape);
 }

@@ -24,8 +24,8 @@ std::vector<uint32_t> occupied_slots(const World& world, const py::buffer& array
   return slots;
 }
 
-std::vector<Match> to_matches(const MatchRows& rows, size_t rule_count) {
-  std::vector<Match> matches;
+std::vector<RuleMatch> to_matches(const MatchRows& rows, size_t rule_count) {
+  std::vector<RuleMatch> matches;
   for (const auto& [rule, sides] : rows) {
     require(rule < rule_count && (matches.empty() || rule > matches.back().rule),
             "a body's matches must name rules, in order");
@@ -96,16 +96,16 @@ void set_rules(WorldBuilder& builder, const std::vector<std::pair<int, double>>&
     require(effect >= 0 && effect <= 2 && std::isfinite(padding), "bad pair rule");
     rules.push_back({Effect(effect), padding});
   }
-  std::map<uint32_t, std::vector<Match>> matches;
+  std::map<uint32_t, std::vector<RuleMatch>> matches;
   for (const auto& [slot, own] : match_rows) matches[slot] = to_matches(own, rules.size());
   builder.set_rules(std::move(rules), matches);
 }
 
 // Two shapes in slots 0 and 1, checked against each other.
-World make_pair(std::shared_ptr<Shape> a, const py::buffer& pose_a, std::shared_ptr<Shape> b,
-                const py::buffer& pose_b, const OptionsRow& options) {
+World world_of_pair(std::shared_ptr<Shape> a, const py::buffer& pose_a, std::shared_ptr<Shape> b,
+                    const py::buffer& pose_b, const RayOptionsRow& options) {
   static const auto no_joints = std::make_shared<const Chain>();
-  WorldBuilder builder(no_joints, to_options(options));
+  WorldBuilder builder(no_joints, to_ray_options(options));
   builder.put(0, {{make_element(std::move(a), 0, {})}, false, 0, {}}, transform_of(pose_a));
   builder.put(1, {{make_element(std::move(b), 1, {})}, false, 1, {}}, transform_of(pose_b));
   builder.set_robot_rulings(std::vector<Ruling>(4, Ruling::kChecked));
@@ -128,7 +128,7 @@ std::vector<uint32_t> unplaced(const World& world) {
 py::bytes pairs(const World& world, uint8_t wanted) {
   return bytes_of(without_gil([&] {
     std::vector<BodyPair> found;
-    each_pair(world, [&](const BodyPair& pair, Ruling ruling) {
+    for_each_pair(world, [&](const BodyPair& pair, Ruling ruling) {
       if (ruling == Ruling(wanted)) found.push_back(pair);
     });
     std::sort(found.begin(), found.end(),
@@ -140,7 +140,8 @@ py::bytes pairs(const World& world, uint8_t wanted) {
 size_t pair_count(const World& world) {
   return without_gil([&] {
     size_t count = 0;
-    each_pair(world, [&](const BodyPair&, Ruling ruling) { count += ruling == Ruling::kChecked; });
+    for_each_pair(world,
+                  [&](const BodyPair&, Ruling ruling) { count += ruling == Ruling::kChecked; });
     return count;
   });
 }
@@ -149,7 +150,7 @@ py::bytes partners(const World& world, const py::buffer& slots) {
   std::vector<uint8_t> given(world.slots.size()), found(world.slots.size());
   for (const uint32_t slot : occupied_slots(world, slots)) given[slot] = 1;
   without_gil([&] {
-    each_pair(world, [&](const BodyPair& pair, Ruling ruling) {
+    for_each_pair(world, [&](const BodyPair& pair, Ruling ruling) {
       if (ruling != Ruling::kChecked) return;
       found[pair.a] |= given[pair.b];
       found[pair.b] |= given[pair.a];
@@ -160,7 +161,7 @@ py::bytes partners(const World& world, const py::buffer& slots) {
 
 WorldClass bind_worlds(py::module_& module) {
   WorldClass world(module, "World");
-  world.def_static("of_pair", make_pair)
+  world.def_static("of_pair", world_of_pair)
       .def("pose", pose_of)
       .def("unplaced", unplaced)
       .def("pairs", pairs)
@@ -169,13 +170,14 @@ WorldClass bind_worlds(py::module_& module) {
 
   py::class_<WorldBuilder>(module, "WorldBuilder")
       .def(py::init<const World&>())
-      .def(py::init([](std::shared_ptr<Chain> chain, const OptionsRow& options) {
+      .def(py::init([](std::shared_ptr<Chain> chain, const RayOptionsRow& options) {
         require(bool(chain), "a world needs a chain");
-        return WorldBuilder(std::move(chain), to_options(options));
+        return WorldBuilder(std::move(chain), to_ray_options(options));
       }))
       .def("set_options",
-           [](WorldBuilder& builder, const OptionsRow& rays, double padding, double self_padding) {
-             builder.set_options(to_options(rays), padding, self_padding);
+           [](WorldBuilder& builder, const RayOptionsRow& rays, double padding,
+              double self_padding) {
+             builder.set_options(to_ray_options(rays), padding, self_padding);
            })
       .def("set_rules", set_rules)
       .def("set_robot_rulings",

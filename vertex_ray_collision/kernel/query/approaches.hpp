@@ -59,8 +59,8 @@ class ApproachSearch {
     constexpr double kStill = 1e-9;
     double radius = 0;
     const Vec3 origin = pair_.first[0].pose.origin;
-    for (const Placed& part : pair_.first)
-      radius = max(radius, norm(part.pose.origin - origin) + part.shape->radius);
+    for (const PlacedShape& placed : pair_.first)
+      radius = max(radius, norm(placed.pose.origin - origin) + placed.shape->radius);
     const Transform now = second_from_first(), &then = history.second_from_first;
     const Vec3 x = now.rotation.x - then.rotation.x, y = now.rotation.y - then.rotation.y;
     const Vec3 z = now.rotation.z - then.rotation.z;
@@ -74,9 +74,10 @@ class ApproachSearch {
     if (dot(history.normal, history.normal) == 0) return false;
     const Vec3 normal = second_pose().rotation * history.normal;
     double front = -kInfinity, back = kInfinity;
-    for (const Placed& part : pair_.first) front = max(front, dot(normal, part.farthest(normal)));
-    for (const Placed& part : pair_.second)
-      back = min(back, dot(normal, part.farthest(normal * -1)));
+    for (const PlacedShape& placed : pair_.first)
+      front = max(front, dot(normal, placed.farthest(normal)));
+    for (const PlacedShape& placed : pair_.second)
+      back = min(back, dot(normal, placed.farthest(normal * -1)));
     if (back - front <= bound) return false;
     note(history, back - front);
     return true;

@@ -8,7 +8,7 @@ namespace vrc::VRC_ISA {
 
 // Calls visit(id) for each element of the body that the element `member` belongs to.
 template <class Visit>
-inline void for_elements_with(const Stage& stage, uint32_t member, Visit visit) {
+inline void for_each_element_with(const Stage& stage, uint32_t member, Visit visit) {
   const Element& known = stage.element(member);
   for (const Element& element : stage.world.body(known.body).elements)
     visit(is_obstacle(member) ? obstacle_id(element) : member - known.index + element.index);
@@ -17,9 +17,9 @@ inline void for_elements_with(const Stage& stage, uint32_t member, Visit visit) 
 // Fills `pair` with a candidate's two bodies. pose_of(id) gives an element's pose in its frame.
 template <class PoseOf>
 inline void place_bodies(const Stage& stage, const Candidate& c, PlacedPair& pair, PoseOf pose_of) {
-  const auto fill = [&](uint32_t member, std::vector<Placed>& body) {
+  const auto fill = [&](uint32_t member, std::vector<PlacedShape>& body) {
     body.clear();
-    for_elements_with(stage, member, [&](uint32_t e) {
+    for_each_element_with(stage, member, [&](uint32_t e) {
       body.push_back({&stage.shape(e), pose_of(e)});
     });
   };

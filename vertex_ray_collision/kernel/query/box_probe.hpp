@@ -20,7 +20,7 @@ struct BoxProbe {
 
   // Calls visit(lane, gap) for each of these lanes whose box is within its margin.
   template <class Visit>
-  void each(const Bounds& bounds, unsigned lanes, Float8 margin, Visit visit) const {
+  void for_each_near(const Bounds& bounds, unsigned lanes, Float8 margin, Visit visit) const {
     const Float8 gap = gaps(bounds);
     Lanes stored;
     gap.store(stored);

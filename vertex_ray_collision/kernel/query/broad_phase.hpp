@@ -13,7 +13,7 @@ class Stage {
   Stage(const World& of, const double* q) : Stage(of) { place(q); }
 
   [[gnu::flatten]] void place(const double* q) {
-    const Placement& given = *world.placed;
+    const Placement& given = *world.placement;
     placement_ = q ? &buffers_.placement : &given;
     if (!q) return;
     std::vector<Transform>& frames = buffers_.frames;
@@ -109,7 +109,7 @@ class Stage {
     const uint8_t* partners = &model.partner_lanes[a * model.block_count];
     for (uint32_t block = a / kWidth; block < model.block_count; ++block)
       if (partners[block])
-        probe.each(bounds[block], partners[block], margin, [&](int lane, float gap) {
+        probe.for_each_near(bounds[block], partners[block], margin, [&](int lane, float gap) {
           buffers_.candidates.push_back({a, block * kWidth + uint32_t(lane), gap});
         });
   }
@@ -123,7 +123,7 @@ class Stage {
     BoxProbe(block.around(count)).descend(world.tree, widest, [&](const BoxNode& node, int lane) {
       const BoxProbe probe(node.bounds, lane);
       if (node.child[lane]) return (within(probe.gaps(block), margins) & in_use) != 0;
-      probe.each(block, in_use, margins, [&](int own_lane, float gap) {
+      probe.for_each_near(block, in_use, margins, [&](int own_lane, float gap) {
         const Candidate c{first + uint32_t(own_lane), node.id[lane], gap};
         if (!is_ignored(c)) buffers_.candidates.push_back(c);
       });

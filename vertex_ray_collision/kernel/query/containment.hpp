@@ -2,7 +2,7 @@
 #pragma once
 
 #include "enclosure.hpp"
-#include "point_walk.hpp"
+#include "point_traversal.hpp"
 #include "proximity.hpp"
 
 namespace vrc::VRC_ISA {
@@ -19,7 +19,7 @@ inline std::optional<bool> probe(const Shape& shape, const Vec3& point, const Ve
   auto& crossings = scratch;
   crossings.clear();
   bool unsure = false;
-  RayWalk(shape, {point, unit(direction), kInfinity}, [&](const Crossing& crossing, Ray&) {
+  RayTraversal(shape, {point, unit(direction), kInfinity}, [&](const Crossing& crossing, Ray&) {
     const FaceRole role = shape.shells.roles[crossing.face];
     if (!role.counted) return;
     unsure |= crossing.on_edge || crossing.distance < kRaySlack;
@@ -65,24 +65,24 @@ inline bool plainly_contains(const Shape& shape, const Vec3& point) {
 // Each point of a cloud is a part of its own. One test settles all those in a ball that the surface
 // does not enter.
 template <class Visit>
-inline bool for_points_inside(const Shape& cloud, const Shape& outer,
-                              const Transform& outer_from_cloud, Visit visit) {
+inline bool for_each_point_inside(const Shape& cloud, const Shape& outer,
+                                  const Transform& outer_from_cloud, Visit visit) {
   const auto is_inside = [&](const Vec3& p) { return in_bounds(outer, p) && contains(outer, p); };
   const auto open = [&](const Vec3& center, double radius) {
     if (radius > outer.radius / 4 || !in_bounds(outer, center)) return true;  // not worth a test
     return match_point<false>(MeshTarget(outer), center, radius) || contains(outer, center);
   };
   const auto test = [&](uint32_t, const Vec3& point) { return is_inside(point) && visit(point); };
-  return PointWalk(cloud, outer, outer_from_cloud, 0, open, test).run();
+  return PointTraversal(cloud, outer, outer_from_cloud, 0, open, test).run();
 }
 
 // Calls visit(point) with a vertex, in `outer`'s frame, of each part of `inner` that is inside
 // `outer`, until a call returns true. Only right for parts that do not touch `outer`'s surface.
 template <class Visit>
-inline bool for_parts_inside(const Shape& inner, const Shape& outer,
-                             const Transform& outer_from_inner, Visit visit) {
+inline bool for_each_part_inside(const Shape& inner, const Shape& outer,
+                                 const Transform& outer_from_inner, Visit visit) {
   if (!outer.solid) return false;
-  if (inner.cloud) return for_points_inside(inner, outer, outer_from_inner, visit);
+  if (inner.cloud) return for_each_point_inside(inner, outer, outer_from_inner, visit);
   for (const Part& part : inner.parts) {
     Vec3 point;
     size_t in_box = 0;
@@ -106,8 +106,8 @@ inline bool may_slip_into(const Shape& inner, const Shape& outer, double reach) 
 // For shapes whose surfaces do not touch: whether a part of one is inside the other.
 inline bool one_holds_the_other(const Shape& a, const Shape& b, const Transform& b_from_a) {
   const auto any = [](const Vec3&) { return true; };
-  return for_parts_inside(a, b, b_from_a, any) ||
-         for_parts_inside(b, a, b_from_a.undo(Transform{}), any);
+  return for_each_part_inside(a, b, b_from_a, any) ||
+         for_each_part_inside(b, a, b_from_a.undo(Transform{}), any);
 }
 
 // Along the face normals of the shapes' own boxes. This settles most pairs of the broad phase.
@@ -129,9 +129,9 @@ inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
     witness = Witness{0, point, point, 0, 0};
     return true;
   };
-  if (!witness && !for_parts_inside(a, b, b_from_a, found))
-    for_parts_inside(b, a, b_from_a.undo(Transform{}),
-                     [&](const Vec3& point) { return found(b_from_a * point); });
+  if (!witness && !for_each_part_inside(a, b, b_from_a, found))
+    for_each_part_inside(b, a, b_from_a.undo(Transform{}),
+                         [&](const Vec3& point) { return found(b_from_a * point); });
   return witness;
 }
 

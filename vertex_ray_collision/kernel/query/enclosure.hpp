@@ -18,7 +18,7 @@ inline std::optional<Crossing> first_wall(const Shape& shape, const Vec3& start,
 }
 
 // What the rays from one point have met so far.
-struct View {
+struct Votes {
   int outside = 0, enclosed = 0;       // rays, by the first space on their way that is known
   int backs = 0;                       // rays that end on the inner side of a face
   const Shell* loose_shell = nullptr;  // the last one seen
@@ -39,23 +39,23 @@ struct View {
 inline bool is_enclosed(const Shape& shape, const Vec3& point) {
   const FloodFill& fill = shape.enclosure->fill;
   if (fill.at(point) == Space::kOutside) return false;
-  View view;
+  Votes votes;
   for (int i = 0; i < kMostVotes; ++i) {
     const Vec3 way = spread_direction(i);
     const auto wall = first_wall(shape, point, way);
     const Space space = fill.along(point, way, wall ? wall->distance : kInfinity);
-    view.outside += space == Space::kOutside;
-    view.enclosed += space == Space::kEnclosed;
-    if (wall) view.add_wall(shape, *wall);
-    if (view.outside >= view.enclosed + kDecidingVotes) return false;
-    if (view.enclosed >= view.outside + kDecidingVotes && view.joint) return true;
+    votes.outside += space == Space::kOutside;
+    votes.enclosed += space == Space::kEnclosed;
+    if (wall) votes.add_wall(shape, *wall);
+    if (votes.outside >= votes.enclosed + kDecidingVotes) return false;
+    if (votes.enclosed >= votes.outside + kDecidingVotes && votes.joint) return true;
   }
-  if (view.joint || (view.loose_shell && view.enclosed > view.outside)) return true;
+  if (votes.joint || (votes.loose_shell && votes.enclosed > votes.outside)) return true;
   // What is left is a fold in an open shell, or a gap in or between closed ones.
-  if (view.outside > 1) return false;
-  if (view.loose_shell && view.loose_shell->kind != ShellKind::kClosed)
-    return view.loose_shell->kind == ShellKind::kOpen;
-  return view.backs > kMostVotes / 4;
+  if (votes.outside > 1) return false;
+  if (votes.loose_shell && votes.loose_shell->kind != ShellKind::kClosed)
+    return votes.loose_shell->kind == ShellKind::kOpen;
+  return votes.backs > kMostVotes / 4;
 }
 
 // Whether a ray, by the file's winding, starts in the open: it enters material first, and leaves it
@@ -65,7 +65,7 @@ inline bool starts_in_the_open(const Shape& shape, const Ray& ray, bool& doubtfu
   auto& crossings = scratch;
   crossings.clear();
   const int outward = int(shape.enclosure->winding);
-  RayWalk(shape, ray, [&](const Crossing& crossing, Ray&) {
+  RayTraversal(shape, ray, [&](const Crossing& crossing, Ray&) {
     const FaceRole role = shape.shells.roles[crossing.face];
     crossings.emplace_back(crossing.distance, crossing.leaving ? outward : -outward);
     doubtful |= role.loose && shape.shells.list[role.shell].kind == ShellKind::kUndecided;

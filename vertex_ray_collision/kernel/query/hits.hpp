@@ -68,17 +68,17 @@ class HitList {
   static constexpr size_t kUsualHits = 4096;
 
   // What the hits of one kind on one element share.
-  struct Target {
+  struct HitLabel {
     Transform pose;
     double element, from_a, kind;
   };
 
-  Target target_of(uint32_t element, bool from_a, RayKind kind) const {
+  HitLabel label_of(uint32_t element, bool from_a, RayKind kind) const {
     return {stage_.pose(element), double(stage_.element(element).index), double(from_a),
             double(int(kind))};
   }
 
-  void add(const Target& on, const Ray& ray, double distance, uint32_t face) {
+  void add(const HitLabel& on, const Ray& ray, double distance, uint32_t face) {
     list.emplace_back() = {on.pose * ray.origin,
                            on.pose * ray.at(distance),
                            distance,
@@ -90,10 +90,10 @@ class HitList {
 
   void add(uint32_t target, const Ray& ray, double distance, uint32_t face, bool from_a,
            RayKind kind) {
-    add(target_of(target, from_a, kind), ray, distance, face);
+    add(label_of(target, from_a, kind), ray, distance, face);
   }
 
-  [[gnu::flatten, gnu::noinline]] void add_vertex_hits(const Shape& from, const Target& on) {
+  [[gnu::flatten, gnu::noinline]] void add_vertex_hits(const Shape& from, const HitLabel& on) {
     const size_t needed = list.size() + vertex_hits_.size();
     if (needed > list.capacity()) list.reserve(std::max(needed, 2 * list.size()));
     in_vertex_order(vertex_hits_, from.vertices.size(), [&](const RayHit& hit) {
@@ -109,13 +109,13 @@ class HitList {
       vertex_hits_.clear();
       vertex_hits_.reserve(std::min(from.vertices.size(), kUsualHits));
       cast_vertex_rays(from, to, to_from_from, options_, false, vertex_hits_);
-      add_vertex_hits(from, target_of(target, from_a, RayKind::kVertex));
+      add_vertex_hits(from, label_of(target, from_a, RayKind::kVertex));
     }
     if (options_.method != Method::kComplete) return;
     cast_edges(from, to, to_from_from, [&](const Ray& ray, const Crossing& crossing) {
       add(target, ray, crossing.distance, crossing.face, from_a, RayKind::kEdge);
     });
-    for_parts_inside(from, to, to_from_from, [&](const Vec3& point) {
+    for_each_part_inside(from, to, to_from_from, [&](const Vec3& point) {
       const Ray ray{point, unit(kProbes[0]), kInfinity};
       if (const auto crossing = cast(to, ray))
         add(target, ray, crossing->distance, crossing->face, from_a, RayKind::kContainment);
@@ -135,8 +135,8 @@ class HitList {
       add(target, {start, length > 0 ? unit(way) : way, 0}, length, contact.index, from_a,
           RayKind::kPoint);
     };
-    for_touching_points(stage_.shape(target), stage_.shape(source), source_from_cloud,
-                        stage_.reach(c), add_contact);
+    for_each_touching_point(stage_.shape(target), stage_.shape(source), source_from_cloud,
+                            stage_.reach(c), add_contact);
   }
 
   // A pair that collides by its padding alone, or only grazes, shows the gap between the two.

@@ -16,8 +16,8 @@ struct PointContact {
 
 // Calls visit(contact) for each ball of `cloud` that is in `other` or within `reach` of it.
 template <class Visit>
-inline void for_touching_points(const Shape& cloud, const Shape& other,
-                                const Transform& other_from_cloud, double reach, Visit visit) {
+inline void for_each_touching_point(const Shape& cloud, const Shape& other,
+                                    const Transform& other_from_cloud, double reach, Visit visit) {
   reach += cloud.cloud->radius;
   const auto measure = [&](uint32_t index, const Vec3& center) {
     const bool inside = other.solid && in_bounds(other, center) && contains(other, center);
@@ -28,7 +28,7 @@ inline void for_touching_points(const Shape& cloud, const Shape& other,
     return false;
   };
   const auto open_all = [](const Vec3&, double) { return true; };
-  PointWalk(cloud, other, other_from_cloud, reach, open_all, measure).run();
+  PointTraversal(cloud, other, other_from_cloud, reach, open_all, measure).run();
 }
 
 }  // namespace vrc::VRC_ISA

@@ -102,7 +102,7 @@ struct Queries {
   // For two shapes from one mesh frame: whether `inner` is inside `outer` without touching it.
   bool (*encloses)(const Shape& outer, const Shape& inner);
   // A sensor's memory after one more frame, taken while the world stood as it was placed.
-  VoxelMemory (*take_frame)(const World&, const Frame&, const SensorOptions&,
+  VoxelMemory (*take_frame)(const World&, const SensorFrame&, const SensorOptions&,
                             const VoxelMemory& before);
   // In a shape's frame: whether a point is in its material, and the first face on an endless ray.
   bool (*contains)(const Shape&, const Vec3& point);

@@ -70,7 +70,7 @@ class RayBundle {
     const unsigned alone = lanes & within(length, tolerance + slack_);
     blocks_[block_count_++] = {&block, false, 0, alone};
     for (int lane = 0; lane < kWidth; ++lane)
-      all_.add_if((lanes ^ alone) >> lane & 1, Slot(first + size_t(lane)));
+      all_.add_if((lanes ^ alone) >> lane & 1, RayIndex(first + size_t(lane)));
   }
 
   // Appends what `cast` gives for each ray that hits, and empties the bundle.
@@ -89,14 +89,14 @@ class RayBundle {
 
  private:
   static constexpr float kNever = 3e38f;
-  using Slot = uint16_t;  // a ray's place in the bundle
+  using RayIndex = uint16_t;  // a ray's place in the bundle
 
-  struct Slots {
-    Slot list[kMostRays + 1];
+  struct RayList {
+    RayIndex list[kMostRays + 1];
     size_t size = 0;
 
-    void add_if(bool wanted, Slot slot) {
-      list[size] = slot;
+    void add_if(bool wanted, RayIndex index) {
+      list[size] = index;
       size += wanted;
     }
   };
@@ -108,15 +108,15 @@ class RayBundle {
   };
 
   bool is_inward() const { return source_.options.method != Method::kOutward; }
-  Vec8 direction(Slot slot) const { return {x_[slot], y_[slot], z_[slot]}; }
+  Vec8 direction(RayIndex index) const { return {x_[index], y_[index], z_[index]}; }
 
-  void visit(Child child, const Slots& rays) {
+  void visit(Child child, const RayList& rays) {
     if (child.is_leaf) return visit_leaf(target_.tree.leaves[child.index], child.lanes(), rays);
     visit_node(target_.tree.nodes[child.index], child.lanes(), rays);
   }
 
   [[gnu::flatten, gnu::noinline]] void visit_node(const Node& node, unsigned lanes,
-                                                  const Slots& rays) {
+                                                  const RayList& rays) {
     const Box8 box(node.boxes);
     const Vec8 middle = box.along_axes(box.center - hub_);
     const Vec8 half = box.half + Vec8{slack_, slack_, slack_};
@@ -124,9 +124,9 @@ class RayBundle {
     Lanes entries[kMostRays];
     Float8 least = kNever;
     for (size_t i = 0; i < rays.size; ++i) {
-      const Slot slot = rays.list[i];
-      const Vec8 speed = box.along_axes(direction(slot));
-      Float8 enter = start_[slot], leave = end_[slot];
+      const RayIndex index = rays.list[i];
+      const Vec8 speed = box.along_axes(direction(index));
+      Float8 enter = start_[index], leave = end_[index];
       clip_to_slab(low.x, high.x, speed.x, enter, leave);
       clip_to_slab(low.y, high.y, speed.y, enter, leave);
       clip_to_slab(low.z, high.z, speed.z, enter, leave);
@@ -139,7 +139,7 @@ class RayBundle {
     (dot(middle, middle) * (is_inward() ? -1.f : 1.f)).store(order);
     for (lanes &= ~within(kNever, least); lanes;) {
       const int lane = pop_least(lanes, order);
-      Slots entering;
+      RayList entering;
       for (size_t i = 0; i < rays.size; ++i)
         entering.add_if(entries[i].lane[lane] <= end_[rays.list[i]], rays.list[i]);
       if (entering.size) visit(node.child[lane], entering);
@@ -149,7 +149,7 @@ class RayBundle {
   // A line through the hub passes inside a triangle when it is on the same side of the three planes
   // through the hub and an edge.
   [[gnu::flatten, gnu::noinline]] void visit_leaf(const Leaf& leaf, unsigned lanes,
-                                                  const Slots& rays) {
+                                                  const RayList& rays) {
     const Triangle8 t{load(leaf.corner[0]), load(leaf.corner[1]), load(leaf.corner[2])};
     Vec8 normal[3];
     Float8 girth = slack_;
@@ -166,18 +166,18 @@ class RayBundle {
     const Float8 thickness = length_of(up) * slack_;
     const Float8 floor = min(height[0], height[1], height[2]) - thickness;
     const Float8 ceiling = max(height[0], height[1], height[2]) + thickness;
-    Slots passing;
+    RayList passing;
     uint8_t faces[kMostRays + 1];
     for (size_t i = 0; i < rays.size; ++i) {
-      const Slot slot = rays.list[i];
-      const Vec8 way = direction(slot);
+      const RayIndex index = rays.list[i];
+      const Vec8 way = direction(index);
       const Float8 a = dot(normal[0], way), b = dot(normal[1], way), c = dot(normal[2], way);
-      const Float8 climb = dot(up, way), from = climb * start_[slot], to = climb * end_[slot];
+      const Float8 climb = dot(up, way), from = climb * start_[index], to = climb * end_[index];
       const Float8 beside = min(max(a, b, c), -min(a, b, c)) - room;
       const Float8 short_of = max(min(from, to) - ceiling, floor - max(from, to));
       const unsigned met = lanes & within(max(beside, short_of), 0.f);
       faces[passing.size] = uint8_t(met);
-      passing.add_if(met, slot);
+      passing.add_if(met, index);
     }
     for (size_t i = 0; i < passing.size; ++i)
       for (unsigned met = faces[i]; met;) decide(passing.list[i], leaf.face[pop_lane(met)]);
@@ -195,19 +195,19 @@ class RayBundle {
   }
 
   // Of two faces at the very same distance, `cast` chooses, so that the bundle makes no difference.
-  void decide(Slot slot, uint32_t face) {
+  void decide(RayIndex index, uint32_t face) {
     if (face >= target_.mesh_face_count) return;
-    Block& block = blocks_[slot / kWidth];
-    if (!block.has_exact_rays) find_exact_rays(slot / kWidth);
-    RayHit& exact = exact_[slot];
+    Block& block = blocks_[index / kWidth];
+    if (!block.has_exact_rays) find_exact_rays(index / kWidth);
+    RayHit& exact = exact_[index];
     const auto crossing = cross_triangle(exact.ray, target_.triangle(face), face);
     if (!crossing || crossing->distance > exact.distance) return;
-    const unsigned lane = 1u << slot % kWidth;
+    const unsigned lane = 1u << index % kWidth;
     if (crossing->distance == exact.distance) block.alone |= lane;
     block.hit |= lane;
     exact.distance = crossing->distance;
     exact.face = face;
-    end_[slot] = start_[slot] + float(crossing->distance);
+    end_[index] = start_[index] + float(crossing->distance);
   }
 
   [[gnu::noinline]] void cast_alone(uint32_t vertex, std::vector<RayHit>& hits) const {
@@ -222,7 +222,7 @@ class RayBundle {
   const float slack_;
   size_t block_count_ = 0;
   Block blocks_[kMostBlocks];
-  Slots all_;
+  RayList all_;
   // A ray runs from hub + (x, y, z) * start to hub + (x, y, z) * end.
   alignas(Lanes) float x_[kMostRays], y_[kMostRays], z_[kMostRays];
   alignas(Lanes) float start_[kMostRays], end_[kMostRays];

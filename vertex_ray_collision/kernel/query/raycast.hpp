@@ -71,9 +71,9 @@ inline Float8 enter_boxes(const Vec8& origin, const Vec8& direction, Float8 leng
 // Calls on_crossing(crossing, ray) for each triangle that the ray meets, roughly nearest first.
 // The callback may shorten the ray.
 template <class OnCrossing>
-class RayWalk {
+class RayTraversal {
  public:
-  RayWalk(const Shape& shape, const Ray& ray, OnCrossing on_crossing)
+  RayTraversal(const Shape& shape, const Ray& ray, OnCrossing on_crossing)
       : shape_(shape),
         ray_(ray),
         on_crossing_(on_crossing),
@@ -142,7 +142,7 @@ class RayWalk {
 template <class Counts>
 inline std::optional<Crossing> first_crossing(const Shape& shape, const Ray& ray, Counts counts) {
   std::optional<Crossing> first;
-  RayWalk(shape, ray, [&](const Crossing& crossing, Ray& walking) {
+  RayTraversal(shape, ray, [&](const Crossing& crossing, Ray& walking) {
     if (!counts(crossing) || (first && first->distance <= crossing.distance)) return;
     first = crossing;
     walking.length = min(walking.length, crossing.distance);

@@ -9,7 +9,7 @@ namespace vrc::VRC_ISA {
 
 class FlyingPixelFilter {
  public:
-  FlyingPixelFilter(const Frame& frame, double self_filter, std::vector<Label>& labels)
+  FlyingPixelFilter(const SensorFrame& frame, double self_filter, std::vector<Label>& labels)
       : frame_(frame),
         self_filter_(self_filter),
         labels_(labels),
@@ -79,7 +79,7 @@ class FlyingPixelFilter {
     return behind && (before || level <= kMostInSlit) && beside_body;
   }
 
-  const Frame& frame_;
+  const SensorFrame& frame_;
   const double self_filter_;
   std::vector<Label>& labels_;
   const int width_, height_;

@@ -23,7 +23,7 @@ struct SensorOptions {
 };
 
 // Points in the sensor's frame, in single or in double precision.
-struct Frame {
+struct SensorFrame {
   const float* floats;
   const double* doubles;
   size_t count;

@@ -15,7 +15,7 @@ constexpr double kStandInShare = 0.05;
 
 class Recall {
  public:
-  Recall(const Frame& frame, const Grid& grid, const std::vector<Label>& labels,
+  Recall(const SensorFrame& frame, const Grid& grid, const std::vector<Label>& labels,
          const DepthMap& depths, BodyFilter& robot, const SensorOptions& options)
       : depths_(depths),
         robot_(robot),

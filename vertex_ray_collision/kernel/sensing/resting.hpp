@@ -8,7 +8,7 @@ namespace vrc::VRC_ISA {
 
 class RestingThings {
  public:
-  RestingThings(const Frame& frame, const std::vector<Label>& labels, const BodyFilter& robot,
+  RestingThings(const SensorFrame& frame, const std::vector<Label>& labels, const BodyFilter& robot,
                 const SensorOptions& options)
       : frame_(frame),
         labels_(labels),
@@ -102,7 +102,7 @@ class RestingThings {
     gathered_ = true;
   }
 
-  const Frame& frame_;
+  const SensorFrame& frame_;
   const std::vector<Label>& labels_;
   const double self_filter_, alarm_distance_;
   const std::vector<KnownBody>& robot_;

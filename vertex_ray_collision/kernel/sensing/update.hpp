@@ -76,7 +76,7 @@ template <class Number>
 }
 
 template <class Number>
-inline VoxelMemory take_points(const Number* xyz, const World& world, const Frame& frame,
+inline VoxelMemory take_points(const Number* xyz, const World& world, const SensorFrame& frame,
                                const SensorOptions& options, const VoxelMemory& before,
                                SensorBuffers& buffers) {
   const Transform& pose = frame.world_from_sensor;
@@ -123,8 +123,8 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Fram
   return after;
 }
 
-inline VoxelMemory take_frame(const World& world, const Frame& frame, const SensorOptions& options,
-                              const VoxelMemory& before) {
+inline VoxelMemory take_frame(const World& world, const SensorFrame& frame,
+                              const SensorOptions& options, const VoxelMemory& before) {
   static thread_local SensorBuffers buffers;
   if (frame.floats) return take_points(frame.floats, world, frame, options, before, buffers);
   return take_points(frame.doubles, world, frame, options, before, buffers);

@@ -28,7 +28,7 @@ struct FloatBox {
 };
 
 // A triangle while its tree is built.
-struct Piece {
+struct BuildTriangle {
   Float4 corner[3];
   uint32_t face;
 
@@ -40,14 +40,14 @@ struct Piece {
   }
 };
 
-// Makes one piece of each face, in the memory that `pieces` already has if that is enough.
-void fill_pieces(const std::vector<Vec3>& vertices, const std::vector<Face>& faces,
-                 std::vector<Piece>& pieces);
+// Makes one of each face, in the memory that `triangles` already has if that is enough.
+void fill_triangles(const std::vector<Vec3>& vertices, const std::vector<Face>& faces,
+                    std::vector<BuildTriangle>& triangles);
 
-// For more pieces than this, axes and planes are chosen on a sample. The top levels of a large tree
-// then cost little, and building takes nearly linear time.
+// For more triangles than this, axes and planes are chosen on a sample. The top levels of a large
+// tree then cost little, and building takes nearly linear time.
 constexpr ptrdiff_t kMostUnsampled = 32768;
-std::vector<Piece> sample_of(const Piece* begin, const Piece* end);
+std::vector<BuildTriangle> sample_of(const BuildTriangle* begin, const BuildTriangle* end);
 
 struct OrientedBox {
   Transform pose;
@@ -55,6 +55,6 @@ struct OrientedBox {
 };
 
 // The tightest of three: along the present axes, the principal axes and the largest triangle.
-OrientedBox fit_box(const Piece* begin, const Piece* end);
+OrientedBox fit_box(const BuildTriangle* begin, const BuildTriangle* end);
 
 }  // namespace vrc

@@ -8,7 +8,7 @@ namespace {
 constexpr double kCoverShareOfMouth = 0.2;  // how far from a mouth, by its width, a cover may be
 constexpr double kSlenderCells = 8;
 constexpr int kWindingRays = 48;
-constexpr double kClearWinding = 0.85;  // the share of them that must meet the same side
+constexpr double kClearShareOfRays = 0.85;  // that must meet the same side
 constexpr size_t kLeastSamples = 32, kFacesPerSample = 64;
 
 Vec3 center_of(const Shape& shape, uint32_t face) {
@@ -69,8 +69,8 @@ Winding find_winding(const Shape& shape) {
     backs += crossing->leaving;
     fronts += !crossing->leaving;
   }
-  if (fronts > kClearWinding * (fronts + backs)) return Winding::kOutward;
-  return backs > kClearWinding * (fronts + backs) ? Winding::kInward : Winding::kMixed;
+  if (fronts > kClearShareOfRays * (fronts + backs)) return Winding::kOutward;
+  return backs > kClearShareOfRays * (fronts + backs) ? Winding::kInward : Winding::kMixed;
 }
 
 // Whether there is material halfway from one of these faces to the next. Some are skipped if there

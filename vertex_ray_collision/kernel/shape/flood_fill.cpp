@@ -6,7 +6,7 @@ namespace {
 constexpr double kCellsAcross = 48;  // for a cube; other boxes get as many columns
 constexpr double kMostCellsAlong = 512;
 constexpr double kMargin = 3.3;  // in cells; not whole, so that flat sides fall within a cell
-static_assert(kCellsAcross + 2 * kMargin + 2 < std::min(Voxels::kHeight, Voxels::kMostWidth));
+static_assert(kCellsAcross + 2 * kMargin + 2 < std::min(CellSet::kHeight, CellSet::kMostWidth));
 
 // The flood is run with the walls thickened by `sealed` cells. A space that it misses is enclosed
 // if it is somewhere over `room` cells from every wall, and so far wider than any way in.
@@ -25,15 +25,15 @@ FloodFill::FloodFill(const std::vector<Vec3>& vertices, const std::vector<Face>&
       std::max({std::sqrt(size.x * size.y) / kCellsAcross, size.x / kMostCellsAlong, kTouch});
   center_ = size * (0.5 / cell_size_) + Vec3{kMargin, kMargin, kMargin};
 
-  Voxels walls(int(2 * center_.x) + 1, int(2 * center_.y) + 1);
+  CellSet walls(int(2 * center_.x) + 1, int(2 * center_.y) + 1);
   enclosed_ = walls;
   for (const Face& f : faces)
     walls.add({to_cells(vertices[f[0]]), to_cells(vertices[f[1]]), to_cells(vertices[f[2]])});
 
   for (const Pass& pass : kPasses) {
-    const Voxels free = ~walls.grown(pass.sealed);
-    const Voxels flooded = free.reached_from(walls.margin());
-    const Voxels rooms = ~(walls.grown(pass.room) | flooded | enclosed_);
+    const CellSet free = ~walls.grown(pass.sealed);
+    const CellSet flooded = free.reached_from(walls.margin());
+    const CellSet rooms = ~(walls.grown(pass.room) | flooded | enclosed_);
     if (pass.sealed == 1) outside_narrow_gaps_ = flooded;
     // A later pass gives up detail, so it counts only if it finds more.
     if (pass.sealed > 0 && rooms.empty()) continue;

@@ -2,7 +2,7 @@
 // of how the triangles are connected or wound.
 #pragma once
 
-#include "voxels.hpp"
+#include "cell_set.hpp"
 
 namespace vrc {
 
@@ -47,8 +47,8 @@ class FloodFill {
   double cell_size_;
   int sealed_ = 0;  // cells by which the walls were thickened
   Vec3 center_;     // in cells
-  Voxels outside_, enclosed_;
-  Voxels outside_narrow_gaps_;  // until close_narrow_gaps takes it
+  CellSet outside_, enclosed_;
+  CellSet outside_narrow_gaps_;  // until close_narrow_gaps takes it
 };
 
 }  // namespace vrc

@@ -14,14 +14,14 @@ EdgeUse use_of(uint32_t from, uint32_t to, uint32_t face) {
   return {std::min(from, to), std::max(from, to), face, from < to};
 }
 
-// each_use(visit) calls visit with every use. It runs twice, which spares an unsorted copy.
-template <class EachUse>
-std::vector<EdgeUse> sorted_by_edge(size_t vertex_count, EachUse each_use) {
+// for_each_use(visit) calls visit with every use. It runs twice, which spares an unsorted copy.
+template <class ForEachUse>
+std::vector<EdgeUse> sorted_by_edge(size_t vertex_count, ForEachUse for_each_use) {
   auto end = large_vector<uint32_t>(vertex_count + 1);
-  each_use([&](const EdgeUse& use) { ++end[use.low + 1]; });
+  for_each_use([&](const EdgeUse& use) { ++end[use.low + 1]; });
   std::partial_sum(end.begin(), end.end(), end.begin());
   auto sorted = large_vector<EdgeUse>(end.back());
-  each_use([&](const EdgeUse& use) { sorted[end[use.low]++] = use; });
+  for_each_use([&](const EdgeUse& use) { sorted[end[use.low]++] = use; });
   for (size_t v = 0; v < vertex_count; ++v)
     std::sort(sorted.begin() + (v ? end[v - 1] : 0), sorted.begin() + end[v],
               [](const EdgeUse& a, const EdgeUse& b) { return a.high < b.high; });

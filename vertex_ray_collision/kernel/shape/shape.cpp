@@ -30,7 +30,7 @@ std::vector<Part> find_parts(const std::vector<Vec3>& vertices, const std::vecto
 }
 
 template <class T>
-size_t bytes_of(const std::vector<T>& items) {
+size_t capacity_bytes(const std::vector<T>& items) {
   return items.capacity() * sizeof(T);
 }
 
@@ -43,9 +43,9 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
       mesh_face_count(uint32_t(faces.size())) {
   for (const Vec3& v : vertices) mesh_bounds.add(v);
   for (Vec3& v : vertices) v = v - mesh_bounds.center();
-  std::vector<Piece> pieces;
-  fill_pieces(vertices, faces, pieces);
-  const Transform frame = fit_box(pieces.data(), pieces.data() + pieces.size()).pose;
+  std::vector<BuildTriangle> triangles;
+  fill_triangles(vertices, faces, triangles);
+  const Transform frame = fit_box(triangles.data(), triangles.data() + triangles.size()).pose;
   mesh_from_shape = {frame.rotation, frame.origin + mesh_bounds.center()};
   for (size_t i = 0; i < vertices.size(); ++i) {
     const Vec3 v = frame.undo(vertices[i]);
@@ -63,15 +63,16 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
   shells.roles.shrink_to_fit();
   solid = std::any_of(shells.list.begin(), shells.list.end(),
                       [](const Shell& shell) { return shell.weight > 0; });
-  fill_pieces(vertices, faces, pieces);
-  tree = build_tree(std::move(pieces));
+  fill_triangles(vertices, faces, triangles);
+  tree = build_tree(std::move(triangles));
 }
 
 size_t Shape::bytes() const {
-  return sizeof(Shape) + bytes_of(vertices) + bytes_of(vertex_blocks.blocks) +
-         bytes_of(vertex_blocks.balls) + bytes_of(faces) + bytes_of(parts) + bytes_of(shells.list) +
-         bytes_of(shells.roles) + bytes_of(tree.nodes) + bytes_of(tree.leaves) +
-         (enclosure ? enclosure->fill.bytes() : 0) + (cloud ? cloud->bytes() : 0);
+  return sizeof(Shape) + capacity_bytes(vertices) + capacity_bytes(vertex_blocks.blocks) +
+         capacity_bytes(vertex_blocks.balls) + capacity_bytes(faces) + capacity_bytes(parts) +
+         capacity_bytes(shells.list) + capacity_bytes(shells.roles) + capacity_bytes(tree.nodes) +
+         capacity_bytes(tree.leaves) + (enclosure ? enclosure->fill.bytes() : 0) +
+         (cloud ? cloud->bytes() : 0);
 }
 
 }  // namespace vrc

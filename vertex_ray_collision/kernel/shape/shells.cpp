@@ -11,7 +11,7 @@
 namespace vrc {
 namespace {
 
-constexpr double kClearWinding = 0.75;  // share of a shell's area that must be wound one way
+constexpr double kClearShareOfArea = 0.75;  // of a shell, that must be wound one way
 
 // A shell before it is judged.
 struct Draft {
@@ -198,7 +198,7 @@ class ShellFinder {
       for (const Face& face : hole.lid) add(face, false);
     if (bulk <= kRaySlack * area) return 0;
     if (!draft.oriented || volume == 0) return bulk;
-    if (area_as_wound >= kClearWinding * area) shell.volume = volume;
+    if (area_as_wound >= kClearShareOfArea * area) shell.volume = volume;
     return std::abs(volume);
   }
 

@@ -14,7 +14,7 @@ constexpr int kBins = 12;
 constexpr int kDeepestUnevenSplit = 48;  // below it, halving bounds the depth
 
 struct Branch {
-  Piece *begin, *end;
+  BuildTriangle *begin, *end;
   uint32_t left = 0, right = 0;  // both 0 in a leaf
   // For this subtree given up to k + 1 lanes of a node: its least cost, and how many of those lanes
   // go to the left half (0: it stays whole, in one).
@@ -30,28 +30,28 @@ struct Plane {
   Float4 low, scale;
   int axis, bin;
 
-  bool is_above(const Piece& piece) const {
-    return ((centroid(piece.box()) - low) * scale)[axis] < float(bin);
+  bool is_on_low_side(const BuildTriangle& triangle) const {
+    return ((centroid(triangle.box()) - low) * scale)[axis] < float(bin);
   }
 };
 
-// If none separates the pieces, all are on one side of it.
-Plane cheapest_plane(const Piece* begin, const Piece* end) {
+// If none separates the triangles, all are on one side of it.
+Plane cheapest_plane(const BuildTriangle* begin, const BuildTriangle* end) {
   if (end - begin > kMostUnsampled) {
-    const std::vector<Piece> sample = sample_of(begin, end);
+    const std::vector<BuildTriangle> sample = sample_of(begin, end);
     return cheapest_plane(sample.data(), sample.data() + sample.size());
   }
   FloatBox centroids;
-  for (const Piece* piece = begin; piece != end; ++piece) {
-    const Float4 place = centroid(piece->box());
+  for (const BuildTriangle* triangle = begin; triangle != end; ++triangle) {
+    const Float4 place = centroid(triangle->box());
     centroids.add(place, place);
   }
   const Float4 extent = centroids.high - centroids.low;
   const Float4 scale = extent > 1e-20f ? (kBins - 0.01f) / (extent + 1e-30f) : Float4{};
   FloatBox bin[3][kBins];
   int count[3][kBins] = {};
-  for (const Piece* piece = begin; piece != end; ++piece) {
-    const FloatBox box = piece->box();
+  for (const BuildTriangle* triangle = begin; triangle != end; ++triangle) {
+    const FloatBox box = triangle->box();
     const Float4 place = (centroid(box) - centroids.low) * scale;
     for (int axis = 0; axis < 3; ++axis) {
       const int b = int(place[axis]);
@@ -83,18 +83,19 @@ Plane cheapest_plane(const Piece* begin, const Piece* end) {
   return {centroids.low, scale, best_axis, best_bin};
 }
 
-Piece* split_by_area(Piece* begin, Piece* end) {
+BuildTriangle* split_by_area(BuildTriangle* begin, BuildTriangle* end) {
   const Plane plane = cheapest_plane(begin, end);
-  return std::partition(begin, end, [&](const Piece& piece) { return plane.is_above(piece); });
+  return std::partition(
+      begin, end, [&](const BuildTriangle& triangle) { return plane.is_on_low_side(triangle); });
 }
 
 class Builder {
  public:
-  explicit Builder(std::vector<Piece> pieces) : pieces_(std::move(pieces)) {}
+  explicit Builder(std::vector<BuildTriangle> triangles) : triangles_(std::move(triangles)) {}
 
   Tree build() {
-    reserve_large(branches_, pieces_.size() / 2);
-    divide(pieces_.data(), pieces_.data() + pieces_.size(), 0);
+    reserve_large(branches_, triangles_.size() / 2);
+    divide(triangles_.data(), triangles_.data() + triangles_.size(), 0);
     reserve_large(tree_.leaves, branches_.size() / 2 + 1);
     reserve_large(tree_.nodes, 1 + count_nodes(0, 1));
     tree_.nodes.emplace_back();
@@ -104,25 +105,26 @@ class Builder {
 
  private:
   // Appends the branches of a subtree, its root first, and returns its bounds.
-  FloatBox divide(Piece* begin, Piece* end, int depth) {
+  FloatBox divide(BuildTriangle* begin, BuildTriangle* end, int depth) {
     const size_t index = branches_.size();
     branches_.push_back({begin, end});
     FloatBox bounds;
     if (end - begin <= kWidth) {
-      for (const Piece* piece = begin; piece != end; ++piece) bounds.add(piece->box());
+      for (const BuildTriangle* triangle = begin; triangle != end; ++triangle)
+        bounds.add(triangle->box());
       return bounds;
     }
-    Piece* middle = depth < kDeepestUnevenSplit ? split_by_area(begin, end) : begin;
+    BuildTriangle* middle = depth < kDeepestUnevenSplit ? split_by_area(begin, end) : begin;
     if (middle == begin || middle == end) middle = begin + (end - begin) / 2;
     branches_[index].left = uint32_t(branches_.size());
     bounds.add(divide(begin, middle, depth + 1));
     branches_[index].right = uint32_t(branches_.size());
     bounds.add(divide(middle, end, depth + 1));
-    plan_lanes(branches_[index], bounds.area());
+    allot_lanes(branches_[index], bounds.area());
     return bounds;
   }
 
-  void plan_lanes(Branch& branch, float area) const {
+  void allot_lanes(Branch& branch, float area) const {
     const Branch &left = branches_[branch.left], &right = branches_[branch.right];
     for (int k = 1; k < kWidth; ++k)
       for (int n = 1; n <= k; ++n) {
@@ -185,20 +187,22 @@ class Builder {
     const auto count = int(branch.end - branch.begin);
     Leaf& leaf = tree_.leaves.emplace_back();
     for (int lane = 0; lane < kWidth; ++lane) {
-      const Piece& piece = branch.begin[std::min(lane, count - 1)];
-      for (int i = 0; i < 3; ++i) leaf.corner[i].set(lane, to_vec3(piece.corner[i]));
-      leaf.face[lane] = piece.face;
+      const BuildTriangle& triangle = branch.begin[std::min(lane, count - 1)];
+      for (int i = 0; i < 3; ++i) leaf.corner[i].set(lane, to_vec3(triangle.corner[i]));
+      leaf.face[lane] = triangle.face;
     }
     return {uint32_t(tree_.leaves.size() - 1), true, uint32_t(count)};
   }
 
-  std::vector<Piece> pieces_;
+  std::vector<BuildTriangle> triangles_;
   std::vector<Branch> branches_;
   Tree tree_;
 };
 
 }  // namespace
 
-Tree build_tree(std::vector<Piece> pieces) { return Builder(std::move(pieces)).build(); }
+Tree build_tree(std::vector<BuildTriangle> triangles) {
+  return Builder(std::move(triangles)).build();
+}
 
 }  // namespace vrc

@@ -53,7 +53,7 @@ struct Tree {
   std::vector<Leaf> leaves;
 };
 
-struct Piece;
-Tree build_tree(std::vector<Piece> pieces);
+struct BuildTriangle;
+Tree build_tree(std::vector<BuildTriangle> triangles);
 
 }  // namespace vrc

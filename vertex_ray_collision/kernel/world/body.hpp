@@ -22,7 +22,7 @@ struct Element {
 };
 
 // Which sides of one pair rule a body's name matches.
-struct Match {
+struct RuleMatch {
   static constexpr unsigned kFirst = 1, kSecond = 2;
 
   uint32_t rule;
@@ -32,8 +32,8 @@ struct Match {
 struct Body {
   std::vector<Element> elements;
   bool is_obstacle;
-  uint64_t serial;             // counts up as bodies are added; a replacement keeps it
-  std::vector<Match> matches;  // in the order of the rules
+  uint64_t serial;                 // counts up as bodies are added; a replacement keeps it
+  std::vector<RuleMatch> matches;  // in the order of the rules
 
   // The order in which bodies are reported: the robot's first, then as they were added.
   bool precedes(const Body& other) const {

@@ -7,9 +7,9 @@ namespace {
 
 // Calls visit(slots) with each list of World::included that the body belongs in.
 template <class Visit>
-void each_included_side(World& world, const Body& body, Visit visit) {
+void for_each_included_side(World& world, const Body& body, Visit visit) {
   if (!body.is_obstacle) return;
-  for (const Match& match : body.matches) {
+  for (const RuleMatch& match : body.matches) {
     if (world.model->rules->list[match.rule].effect != Effect::kInclude) continue;
     for (int side = 0; side < 2; ++side)
       if (match.sides >> side & 1) visit(unshared(world.included.edit(match.rule)[side]));
@@ -49,7 +49,7 @@ void WorldBuilder::set_options(const RayOptions& rays, double padding, double se
 }
 
 void WorldBuilder::set_rules(std::vector<Rule> rules,
-                             const std::map<uint32_t, std::vector<Match>>& matches) {
+                             const std::map<uint32_t, std::vector<RuleMatch>>& matches) {
   model_to_edit().rules = std::make_shared<const Rules>(std::move(rules));
   world_.included = {};
   for (const uint32_t rule : world_.model->rules->includes)
@@ -59,7 +59,7 @@ void WorldBuilder::set_rules(std::vector<Rule> rules,
     const auto own = matches.find(slot);
     if (own == matches.end() && world_.body(slot).matches.empty()) continue;
     auto body = std::make_shared<Body>(world_.body(slot));
-    body->matches = own == matches.end() ? std::vector<Match>{} : own->second;
+    body->matches = own == matches.end() ? std::vector<RuleMatch>{} : own->second;
     world_.slots.edit(slot).body = std::move(body);
     enter_rules(slot);
   }
@@ -120,11 +120,11 @@ void WorldBuilder::leave_tree(uint32_t slot) {
 }
 
 void WorldBuilder::enter_rules(uint32_t slot) {
-  each_included_side(world_, world_.body(slot), [slot](auto& slots) { slots.push_back(slot); });
+  for_each_included_side(world_, world_.body(slot), [slot](auto& slots) { slots.push_back(slot); });
 }
 
 void WorldBuilder::leave_rules(uint32_t slot) {
-  each_included_side(world_, world_.body(slot), [slot](auto& slots) { erase(slots, slot); });
+  for_each_included_side(world_, world_.body(slot), [slot](auto& slots) { erase(slots, slot); });
 }
 
 BoxTree::Entry WorldBuilder::entry_of(const Element& element) const {
@@ -184,7 +184,7 @@ void WorldBuilder::place_robot() {
     if (world_.slots[element.body].placed)
       placement->bounds[id / kWidth].set(id % kWidth, world_.box_of(element, placement->poses[id]));
   }
-  world_.placed = std::move(placement);
+  world_.placement = std::move(placement);
   placement_is_stale_ = false;
 }
 

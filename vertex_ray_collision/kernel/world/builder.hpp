@@ -19,7 +19,8 @@ class WorldBuilder {
 
   void set_options(const RayOptions& rays, double padding, double self_padding);
   // `matches` is by slot; the bodies that it leaves out match no rule.
-  void set_rules(std::vector<Rule> rules, const std::map<uint32_t, std::vector<Match>>& matches);
+  void set_rules(std::vector<Rule> rules,
+                 const std::map<uint32_t, std::vector<RuleMatch>>& matches);
   // Must follow any change in which bodies the robot has, before the next build().
   void set_robot_rulings(std::vector<Ruling> rulings);
   void set_base(const Transform& pose) { world_.base = pose; }

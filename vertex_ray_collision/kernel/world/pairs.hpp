@@ -8,7 +8,7 @@ namespace vrc {
 // Calls visit(pair, ruling), in no order, for each pair of a robot body and each checked pair of
 // two obstacles.
 template <class Visit>
-void each_pair(const World& world, Visit visit) {
+void for_each_pair(const World& world, Visit visit) {
   const Model& model = *world.model;
   const Rules& rules = *model.rules;
   const std::vector<uint32_t>& robot = model.robot_slots;

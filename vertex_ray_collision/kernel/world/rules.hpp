@@ -38,13 +38,13 @@ struct Rules {
   // The largest padding that a rule may give to a pair of this body.
   double most_padding(const Body& body) const {
     double most = 0;
-    for (const Match& match : body.matches) most = std::max(most, list[match.rule].padding);
+    for (const RuleMatch& match : body.matches) most = std::max(most, list[match.rule].padding);
     return most;
   }
 
   // The sides of the rule that the body matches.
   static unsigned sides(const Body& body, uint32_t rule) {
-    const auto earlier = [](const Match& match, uint32_t index) { return match.rule < index; };
+    const auto earlier = [](const RuleMatch& match, uint32_t index) { return match.rule < index; };
     const auto match = std::lower_bound(body.matches.begin(), body.matches.end(), rule, earlier);
     return match != body.matches.end() && match->rule == rule ? match->sides : 0;
   }
@@ -60,8 +60,8 @@ struct Rules {
       const Rule& rule = list[match->rule];
       if ((rule.effect == Effect::kPad) != pads) continue;
       const unsigned other = sides(b, match->rule);
-      if ((match->sides & Match::kFirst) && (other & Match::kSecond)) return &rule;
-      if ((match->sides & Match::kSecond) && (other & Match::kFirst)) return &rule;
+      if ((match->sides & RuleMatch::kFirst) && (other & RuleMatch::kSecond)) return &rule;
+      if ((match->sides & RuleMatch::kSecond) && (other & RuleMatch::kFirst)) return &rule;
     }
     return nullptr;
   }

@@ -46,7 +46,7 @@ class SharedArray {
 
   // Calls visit(index) for at least those indices, valid in both arrays, whose items differ.
   template <class Visit>
-  void each_not_shared_with(const SharedArray& other, Visit visit) const {
+  void for_each_not_shared_with(const SharedArray& other, Visit visit) const {
     const size_t end = std::min(size_, other.size_);
     for (size_t index = 0; index < end;) {
       if (pages_[index / kPerPage] == other.pages_[index / kPerPage]) {

@@ -100,7 +100,7 @@ struct World {
   std::shared_ptr<const Model> model;
   Transform base;
   SharedArray<Slot> slots;
-  std::shared_ptr<const Placement> placed;
+  std::shared_ptr<const Placement> placement;
   BoxTree tree;                     // over the elements of the obstacles that are placed
   SharedArray<RuleSides> included;  // per rule
 };

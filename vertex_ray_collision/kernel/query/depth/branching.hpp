@@ -24,7 +24,7 @@ class Branching {
       const auto faces = pair_.crossing(basis->shift);
       if (!faces) return pair_.is_buried(basis->shift) ? std::nullopt : basis;
       if (bases_.size() == kMostPieces) break;
-      pair_.piece(*faces).for_ways_out(basis->shift, [&](const HalfSpace& side) {
+      pair_.piece(*faces).for_each_way_out(basis->shift, [&](const HalfSpace& side) {
         const double violation = side.violation(basis->shift);
         const double bound = std::sqrt(dot(basis->shift, basis->shift) + violation * violation);
         const auto parent = uint16_t(bases_.size() - 1);

@@ -25,7 +25,7 @@ struct March {
       const Piece piece = pair.piece(*faces);
       last = piece.beyond(way);
       stride = last->violation(here);
-      piece.for_ways_out(here, [&](const HalfSpace& side) {
+      piece.for_each_way_out(here, [&](const HalfSpace& side) {
         const double rate = dot(side.normal, way), violation = side.violation(here);
         if (rate <= 0 || violation <= 0 || violation > stride * rate) return;
         stride = violation / rate;

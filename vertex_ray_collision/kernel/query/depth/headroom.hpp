@@ -32,7 +32,7 @@ inline Basis with_headroom(const PlacedPair& pair, const Basis& least) {
     if (!faces) faces = pair.crossing(moved->shift);
     if (!faces) return pair.is_buried(moved->shift) ? least : *moved;
     HalfSpace widest = pair.piece(*faces).beyond(way);
-    pair.piece(*faces).for_ways_out(least.shift, [&](const HalfSpace& side) {
+    pair.piece(*faces).for_each_way_out(least.shift, [&](const HalfSpace& side) {
       if (side.violation(least.shift) < widest.violation(least.shift)) widest = side;
     });
     add(widest);

@@ -8,7 +8,7 @@ namespace vrc::VRC_ISA {
 
 // A shape with its pose in a frame that both bodies of a pair share. A face of a cloud is one ball:
 // a triangle whose corners coincide, grown by the radius.
-struct Placed {
+struct PlacedShape {
   const Shape* shape;
   Transform pose;
 
@@ -77,7 +77,7 @@ constexpr double kContact = 2e-8, kSkin = 4e-8;
 // difference of the faces.
 class Piece {
  public:
-  Piece(const Placed& a, const Placed& b, FacePair faces)
+  Piece(const PlacedShape& a, const PlacedShape& b, FacePair faces)
       : a_(a.face(faces.face_a)),
         b_(b.face(faces.face_b)),
         radius_a_(a.radius()),
@@ -95,7 +95,7 @@ class Piece {
   // Calls visit(half_space) for each way out of the piece from a shift inside it. Those of two
   // triangles are the piece's facets, wherever the shift is. A ball's are tangent planes.
   template <class Visit>
-  void for_ways_out(const Vec3& shift, Visit visit) const {
+  void for_each_way_out(const Vec3& shift, Visit visit) const {
     const auto along = [&](const Vec3& axis) {
       if (dot(axis, axis) > 1e-40) visit(beyond(unit(axis)));
     };
@@ -103,7 +103,7 @@ class Piece {
       along(axis);
       along(axis * -1);
     };
-    const Outline a(a_), b(b_);
+    const Edges a(a_), b(b_);
     both_ways(a.normal);
     both_ways(b.normal);
     if (has_ball_) {
@@ -161,11 +161,11 @@ class Piece {
   }
 
  private:
-  struct Outline {
+  struct Edges {
     Vec3 edge[3], normal;  // of a triangle without area, any vector across it
     bool is_degenerate;
 
-    explicit Outline(const Triangle& t)
+    explicit Edges(const Triangle& t)
         : edge{t[1] - t[0], t[2] - t[1], t[0] - t[2]}, normal(cross(edge[0], edge[1])) {
       const Vec3& longer = dot(edge[0], edge[0]) > dot(edge[1], edge[1]) ? edge[0] : edge[1];
       const double squared = dot(longer, longer);

@@ -14,18 +14,18 @@ struct Gap {
 };
 
 // How far a point in a solid can go along a unit vector and stay inside.
-inline double to_surface(const Placed& solid, const Vec3& point, const Vec3& way) {
+inline double to_surface(const PlacedShape& solid, const Vec3& point, const Vec3& way) {
   const Ray ray{solid.pose.undo(point), solid.pose.rotation.undo(way), kInfinity};
   const auto wall = first_wall(*solid.shape, ray.origin, ray.direction);
   return wall ? wall->distance : 0;
 }
 
 // The shape of a body, if any, that a point is inside.
-inline const Placed* solid_at(const std::vector<Placed>& body, const Vec3& point) {
-  for (const Placed& part : body) {
-    const Vec3 own = part.pose.undo(point);
-    if (part.shape->solid && in_bounds(*part.shape, own) && contains(*part.shape, own))
-      return &part;
+inline const PlacedShape* solid_at(const std::vector<PlacedShape>& body, const Vec3& point) {
+  for (const PlacedShape& placed : body) {
+    const Vec3 own = placed.pose.undo(point);
+    if (placed.shape->solid && in_bounds(*placed.shape, own) && contains(*placed.shape, own))
+      return &placed;
   }
   return nullptr;
 }
@@ -38,7 +38,7 @@ struct Burial {
 
 // The frame's origin should be near the bodies, for precision.
 struct PlacedPair {
-  std::vector<Placed> first, second;
+  std::vector<PlacedShape> first, second;
   Watchdog* watchdog = nullptr;
 
   // A cloud is always a body of its own.
@@ -52,7 +52,7 @@ struct PlacedPair {
   std::optional<FacePair> crossing(const Vec3& shift) const {
     if (watchdog) watchdog->check();
     std::optional<FacePair> faces;
-    for_near_shapes(shift, kContact, [&](const ShapePair& pair) {
+    for_each_near_pair(shift, kContact, [&](const ShapePair& pair) {
       if (const auto witness = any_within(*pair.a.shape, *pair.b.shape, pair.b_from_a, kContact))
         faces = FacePair{pair.index, witness->face_a, witness->face_b};
       return faces.has_value();
@@ -63,14 +63,15 @@ struct PlacedPair {
   // For bodies whose surfaces do not meet: nothing unless one is inside the other.
   std::optional<Burial> buried(const Vec3& shift, const Vec3& way) const {
     std::optional<Burial> burial;
-    const auto inside = [&](const Placed& inner, const Placed& outer,
+    const auto inside = [&](const PlacedShape& inner, const PlacedShape& outer,
                             const Transform& outer_from_inner, const Vec3& inner_way) {
-      return for_parts_inside(*inner.shape, *outer.shape, outer_from_inner, [&](const Vec3& point) {
-        burial = Burial{outer.pose * point, to_surface(outer, outer.pose * point, inner_way)};
-        return true;
-      });
+      return for_each_part_inside(
+          *inner.shape, *outer.shape, outer_from_inner, [&](const Vec3& point) {
+            burial = Burial{outer.pose * point, to_surface(outer, outer.pose * point, inner_way)};
+            return true;
+          });
     };
-    for_near_shapes(shift, 0, [&](const ShapePair& pair) {
+    for_each_near_pair(shift, 0, [&](const ShapePair& pair) {
       return inside(pair.a, pair.b, pair.b_from_a, way * -1) ||
              inside(pair.b, pair.a, pair.b_from_a.undo(Transform{}), way);
     });
@@ -81,8 +82,8 @@ struct PlacedPair {
 
   // Whether a part of one body may get into the other through a crack, without coming within reach.
   bool may_slip(double reach) const {
-    for (const Placed& a : first)
-      for (const Placed& b : second)
+    for (const PlacedShape& a : first)
+      for (const PlacedShape& b : second)
         if (may_slip_into(*a.shape, *b.shape, reach) || may_slip_into(*b.shape, *a.shape, reach))
           return true;
     return false;
@@ -97,7 +98,7 @@ struct PlacedPair {
   // The closest points of the surfaces, if they are within `reach`.
   std::optional<Gap> gap(const Vec3& shift, double reach) const {
     std::optional<Gap> best;
-    for_near_shapes(shift, reach, [&](const ShapePair& pair) {
+    for_each_near_pair(shift, reach, [&](const ShapePair& pair) {
       const auto near = nearest_within(*pair.a.shape, *pair.b.shape, pair.b_from_a, reach);
       if (!near) return false;
       best =
@@ -122,17 +123,17 @@ struct PlacedPair {
  private:
   struct ShapePair {
     uint32_t index;
-    const Placed &a, &b;
+    const PlacedShape &a, &b;
     Transform b_from_a;
   };
 
   // Calls visit(pair), until it returns true, for all shapes but those plainly beyond `reach`.
   template <class Visit>
-  void for_near_shapes(const Vec3& shift, double reach, Visit visit) const {
+  void for_each_near_pair(const Vec3& shift, double reach, Visit visit) const {
     uint32_t index = 0;
-    for (const Placed& a : first) {
+    for (const PlacedShape& a : first) {
       const Transform pose_a{a.pose.rotation, a.pose.origin - shift};
-      for (const Placed& b : second) {
+      for (const PlacedShape& b : second) {
         const Vec3 outside = abs(b.pose.undo(pose_a.origin)) - b.shape->half;
         const bool near = largest(outside) <= a.shape->radius + reach + kTouch;
         if (near && visit(ShapePair{index, a, b, b.pose.undo(pose_a)})) return;
@@ -141,7 +142,7 @@ struct PlacedPair {
     }
   }
 
-  static Vec3 farthest(const std::vector<Placed>& body, const Vec3& direction) {
+  static Vec3 farthest(const std::vector<PlacedShape>& body, const Vec3& direction) {
     Vec3 best = body[0].farthest(direction);
     for (size_t i = 1; i < body.size(); ++i) {
       const Vec3 point = body[i].farthest(direction);
@@ -150,9 +151,9 @@ struct PlacedPair {
     return best;
   }
 
-  static double largest_radius(const std::vector<Placed>& body) {
+  static double largest_radius(const std::vector<PlacedShape>& body) {
     double radius = 0;
-    for (const Placed& part : body) radius = max(radius, part.shape->radius);
+    for (const PlacedShape& placed : body) radius = max(radius, placed.shape->radius);
     return radius;
   }
 };

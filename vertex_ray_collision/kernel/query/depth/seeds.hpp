@@ -87,7 +87,7 @@ class SeedSearch {
   // If a point is inside both bodies, they overlap for as long as a line through it does in both.
   // Two rays then save a march many steps.
   void skip_chords(const Vec3& point) {
-    const Placed *a = solid_at(pair_.first, point), *b = solid_at(pair_.second, point);
+    const PlacedShape *a = solid_at(pair_.first, point), *b = solid_at(pair_.second, point);
     if (!a || !b) return;
     for (Seed& seed : seeds_) {
       const Vec3 way = seed.march.way;

@@ -185,8 +185,8 @@ class JointMotion {
   // Of the body that the element `member` belongs to.
   Rates body_rates(uint32_t member, int observer) const {
     Rates highest;
-    for_elements_with(stage_, member,
-                      [&](uint32_t e) { highest = highest.with_highest_of(rates(e, observer)); });
+    for_each_element_with(
+        stage_, member, [&](uint32_t e) { highest = highest.with_highest_of(rates(e, observer)); });
     return highest;
   }
 

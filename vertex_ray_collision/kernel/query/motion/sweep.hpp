@@ -58,7 +58,7 @@ inline std::optional<double> sweep_bodies(const Stage& stage, const Candidate& c
   std::vector<Glide> glides;
   const auto add_glides = [&](uint32_t member) {
     Rates rates{0, 0};
-    for_elements_with(stage, member, [&](uint32_t e) {
+    for_each_element_with(stage, member, [&](uint32_t e) {
       const Transform start = glide_of(stage.element(e), before, stage.world).start;
       const Glide& glide = glides.emplace_back(stage.shape(e), frame_before.undo(start),
                                                frame_after.undo(stage.pose(e)));
@@ -86,7 +86,7 @@ inline std::vector<Impact> sweep(const World& before, const World& after, double
   Stage stage(after, nullptr);
   const auto glide = [&](uint32_t e) { return glide_of(stage.element(e), before, after); };
   double fastest = 0;
-  after.slots.each_not_shared_with(before.slots, [&](size_t slot) {
+  after.slots.for_each_not_shared_with(before.slots, [&](size_t slot) {
     if (!after.slots[slot].placed) return;
     for (const Element& element : after.body(uint32_t(slot)).elements)
       fastest = max(fastest, glide_of(element, before, after).speed);

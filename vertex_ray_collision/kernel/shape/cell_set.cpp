@@ -1,4 +1,4 @@
-#include "voxels.hpp"
+#include "cell_set.hpp"
 
 namespace vrc {
 namespace {
@@ -8,12 +8,12 @@ constexpr uint64_t kAll = ~uint64_t{0};
 // The cells of a column between two heights, in either order.
 uint64_t cells_between(double one, double other) {
   return kAll << int(std::min(one, other)) &
-         kAll >> (Voxels::kHeight - 1 - int(std::max(one, other)));
+         kAll >> (CellSet::kHeight - 1 - int(std::max(one, other)));
 }
 
 // Calls visit(cell, from, to) with the piece of a segment in each layer of cells along an axis.
 template <int kAxis, class Visit>
-void for_pieces(Vec3 from, Vec3 to, Visit visit) {
+void for_each_layer(Vec3 from, Vec3 to, Visit visit) {
   if (from[kAxis] > to[kAxis]) std::swap(from, to);
   const int last = int(to[kAxis]);
   Vec3 start = from;
@@ -31,7 +31,7 @@ void for_pieces(Vec3 from, Vec3 to, Visit visit) {
 // The runs of bits in `free` that hold a bit of `seeds` (a Kogge-Stone fill, both ways).
 uint64_t runs_with(uint64_t seeds, uint64_t free) {
   uint64_t up = free, down = free;
-  for (int shift = 1; shift < Voxels::kHeight; shift *= 2) {
+  for (int shift = 1; shift < CellSet::kHeight; shift *= 2) {
     seeds |= (up & seeds << shift) | (down & seeds >> shift);
     up &= up << shift;
     down &= down >> shift;
@@ -41,13 +41,13 @@ uint64_t runs_with(uint64_t seeds, uint64_t free) {
 
 }  // namespace
 
-bool Voxels::empty() const {
+bool CellSet::empty() const {
   return std::all_of(columns_.begin(), columns_.end(), [](uint64_t bits) { return bits == 0; });
 }
 
 // A triangle is cut into strips along x. The outline of a strip reaches as high and as low in each
 // column as the strip itself.
-void Voxels::add(const std::array<Vec3, 3>& triangle) {
+void CellSet::add(const std::array<Vec3, 3>& triangle) {
   Box box;
   for (const Vec3& corner : triangle) box.add(corner);
   if (largest(box.high - box.low) < 1) {  // so small that its box will do
@@ -66,41 +66,42 @@ void Voxels::add(const std::array<Vec3, 3>& triangle) {
   const auto add_strip = [&](int x, const Vec3& from, const Vec3& to) {
     add_convex(x, {from, to, across(to.x), across(from.x)});
   };
-  for_pieces<0>(first, middle, add_strip);
-  for_pieces<0>(middle, last, add_strip);
+  for_each_layer<0>(first, middle, add_strip);
+  for_each_layer<0>(middle, last, add_strip);
   if (first.x == last.x) add_convex(int(first.x), {first, middle, last, last});
 }
 
-void Voxels::add_convex(int x, const std::array<Vec3, 4>& corners) {
+void CellSet::add_convex(int x, const std::array<Vec3, 4>& corners) {
   const auto [low, high] = std::minmax({corners[0].y, corners[1].y, corners[2].y, corners[3].y});
   uint64_t outline[kMostWidth];
   std::fill(outline + int(low), outline + int(high) + 1, 0);
   for (size_t i = 0; i < 4; ++i)
-    for_pieces<1>(corners[i], corners[(i + 1) % 4], [&](int y, const Vec3& from, const Vec3& to) {
-      outline[y] |= cells_between(from.z, to.z);
-    });
+    for_each_layer<1>(corners[i], corners[(i + 1) % 4],
+                      [&](int y, const Vec3& from, const Vec3& to) {
+                        outline[y] |= cells_between(from.z, to.z);
+                      });
   for (int y = int(low); y <= int(high); ++y) {
     const uint64_t up_to_highest = kAll >> __builtin_clzll(outline[y]);
     columns_[index(x, y)] |= up_to_highest & kAll << __builtin_ctzll(outline[y]);
   }
 }
 
-Voxels Voxels::operator~() const {
-  Voxels result = *this;
+CellSet CellSet::operator~() const {
+  CellSet result = *this;
   for (uint64_t& bits : result.columns_) bits = ~bits;
   return result;
 }
 
-Voxels Voxels::operator&(const Voxels& other) const {
-  Voxels result = *this;
+CellSet CellSet::operator&(const CellSet& other) const {
+  CellSet result = *this;
   for (size_t i = 0; i < columns_.size(); ++i) result.columns_[i] &= other.columns_[i];
   return result;
 }
 
-Voxels Voxels::operator|(const Voxels& other) const { return ~(~*this & ~other); }
+CellSet CellSet::operator|(const CellSet& other) const { return ~(~*this & ~other); }
 
-Voxels Voxels::grown(int steps) const {
-  Voxels result = *this;
+CellSet CellSet::grown(int steps) const {
+  CellSet result = *this;
   std::vector<uint64_t>& columns = result.columns_;
   for (int step = 0; step < steps; ++step) {
     for (uint64_t& bits : columns) bits |= bits << 1 | bits >> 1;
@@ -113,8 +114,8 @@ Voxels Voxels::grown(int steps) const {
   return result;
 }
 
-Voxels Voxels::reached_from(const Voxels& seeds) const {
-  Voxels reached(length_, width_);
+CellSet CellSet::reached_from(const CellSet& seeds) const {
+  CellSet reached(length_, width_);
   std::vector<size_t> pending;
   const auto offer = [&](size_t i, uint64_t bits) {
     if (i >= columns_.size()) return;
@@ -133,8 +134,8 @@ Voxels Voxels::reached_from(const Voxels& seeds) const {
   return reached;
 }
 
-Voxels Voxels::margin() const {
-  Voxels result(length_, width_);
+CellSet CellSet::margin() const {
+  CellSet result(length_, width_);
   for (int x = 0; x < length_; ++x)
     for (int y = 0; y < width_; ++y) {
       const bool outermost = x == 0 || y == 0 || x == length_ - 1 || y == width_ - 1;

@@ -13,10 +13,10 @@ inline bool in_bounds(const Shape& shape, const Vec3& point) {
 // true. A subtree is skipped unless open(center, radius) is true of a ball around it. Points and
 // centres are in the other shape's frame.
 template <class Open, class Visit>
-class PointWalk {
+class PointTraversal {
  public:
-  PointWalk(const Shape& cloud, const Shape& other, const Transform& other_from_cloud, double reach,
-            Open open, Visit visit)
+  PointTraversal(const Shape& cloud, const Shape& other, const Transform& other_from_cloud,
+                 double reach, Open open, Visit visit)
       : tree_(*cloud.cloud),
         other_from_cloud_(other_from_cloud),
         move_(other_from_cloud),
@@ -26,26 +26,26 @@ class PointWalk {
         open_(open),
         visit_(visit) {}
 
-  // True if a call ended the walk.
-  bool run() { return !tree_.points.empty() && walk(Child{0, false, 1}); }
+  // True if a call ended the traversal.
+  bool run() { return !tree_.points.empty() && descend(Child{0, false, 1}); }
 
  private:
   static Vec3 lane_of(const Lanes3& v, int i) { return {v.x.lane[i], v.y.lane[i], v.z.lane[i]}; }
 
-  [[gnu::flatten, gnu::noinline]] bool walk(Child at) {
-    if (at.is_leaf) return walk_leaf(tree_.leaves[at.index], at.lanes());
+  [[gnu::flatten, gnu::noinline]] bool descend(Child at) {
+    if (at.is_leaf) return descend_leaf(tree_.leaves[at.index], at.lanes());
     const PointNode& node = tree_.nodes[at.index];
     const Box8 boxes(move_ * load(node.center), move_, load(node.half));
     for (unsigned lanes = at.lanes() & within(box_gap<false>(boxes, box_), bound_); lanes;) {
       const int lane = pop_lane(lanes);
       const Vec3 center = other_from_cloud_ * lane_of(node.center, lane);
-      if (open_(center, norm(lane_of(node.half, lane)) + slack_) && walk(node.child[lane]))
+      if (open_(center, norm(lane_of(node.half, lane)) + slack_) && descend(node.child[lane]))
         return true;
     }
     return false;
   }
 
-  [[gnu::noinline]] bool walk_leaf(const PointLeaf& leaf, unsigned lanes) {
+  [[gnu::noinline]] bool descend_leaf(const PointLeaf& leaf, unsigned lanes) {
     for (lanes &= within(point_box_gap(move_ * load(leaf.point), box_), bound_); lanes;) {
       const uint32_t index = leaf.index[pop_lane(lanes)];
       if (visit_(index, other_from_cloud_ * tree_.points[index])) return true;

@@ -9,12 +9,12 @@ namespace vrc {
 
 // Coordinates are in cells. The outermost columns, and the lowest and highest cell of the others,
 // are a margin that triangles must stay out of.
-class Voxels {
+class CellSet {
  public:
   static constexpr int kHeight = 64, kMostWidth = 64;
 
-  Voxels() = default;
-  Voxels(int length, int width)
+  CellSet() = default;
+  CellSet(int length, int width)
       : length_(length), width_(width), columns_(size_t(length) * size_t(width)) {}
 
   bool covers(const Vec3& p) const {
@@ -28,15 +28,15 @@ class Voxels {
   // Adds every cell that the triangle touches.
   void add(const std::array<Vec3, 3>& triangle);
 
-  Voxels operator~() const;
-  Voxels operator&(const Voxels& other) const;
-  Voxels operator|(const Voxels& other) const;
+  CellSet operator~() const;
+  CellSet operator&(const CellSet& other) const;
+  CellSet operator|(const CellSet& other) const;
   // With all cells up to `steps` away along each axis.
-  Voxels grown(int steps) const;
+  CellSet grown(int steps) const;
   // The cells of this set that a path within it connects to `seeds`.
-  Voxels reached_from(const Voxels& seeds) const;
+  CellSet reached_from(const CellSet& seeds) const;
   // The margin of this grid.
-  Voxels margin() const;
+  CellSet margin() const;
 
  private:
   size_t index(int x, int y) const { return size_t(x) * size_t(width_) + size_t(y); }

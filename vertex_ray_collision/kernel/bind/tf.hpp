@@ -1,4 +1,4 @@
-// TF messages.
+// Reading TF messages for Python.
 #pragma once
 
 #include "../tf_reader.hpp"
@@ -40,7 +40,7 @@ py::list names_from(const TfReader& reader, size_t first) {
   return names;
 }
 
-void bind_transforms(py::module_& module) {
+void bind_tf(py::module_& module) {
   py::class_<TfReader>(module, "TfReader")
       .def(py::init<>())
       .def("read", read_tf)
