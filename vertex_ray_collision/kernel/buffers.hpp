@@ -5,7 +5,7 @@
 #include <pybind11/pybind11.h>
 
 #include <cstring>
-#include <string>
+#include <memory>
 #include <vector>
 
 #include "large_vector.hpp"
@@ -51,13 +51,10 @@ inline Matrix to_matrix(const Transform& t) {
           r.x.z, r.y.z, r.z.z, t.origin.z, 0,     0,     0,     1};
 }
 
-inline std::vector<Transform> transforms_of(const py::handle& array, size_t count) {
-  std::vector<Transform> transforms;
-  for (const Matrix& matrix : copy_of<Matrix, double>(array))
-    transforms.push_back(to_transform(matrix));
-  if (transforms.size() != count)
-    throw InputError("the kernel was given the wrong number of poses");
-  return transforms;
+inline Transform transform_of(const py::handle& array) {
+  const std::vector<Matrix> matrices = copy_of<Matrix, double>(array);
+  if (matrices.size() != 1) throw InputError("the kernel was given the wrong number of poses");
+  return to_transform(matrices[0]);
 }
 
 }  // namespace vrc

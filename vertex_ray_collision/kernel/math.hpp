@@ -17,6 +17,8 @@ constexpr double kRaySlack = 1e-8;
 // Single precision only ever rules candidates out, with this much room per metre of coordinate.
 constexpr double kFloatSlack = 2e-6;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// Stands in for infinity in single precision, where it must not turn a product into NaN.
+constexpr float kHugeFloat = 3e38f;
 
 // Reaches Python as a VertexRayError.
 struct InputError : std::runtime_error {
@@ -94,6 +96,7 @@ struct Transform {
     const Rotation& r = t.rotation;
     return {{rotation.undo(r.x), rotation.undo(r.y), rotation.undo(r.z)}, undo(t.origin)};
   }
+  [[gnu::always_inline]] Transform inverse() const { return undo(Transform{}); }
 };
 
 struct Box {
@@ -113,6 +116,11 @@ struct Box {
     const Vec3 middle = pose * center(), reach = pose.rotation.extent(half());
     return {middle - reach, middle + reach};
   }
+};
+
+struct OrientedBox {
+  Transform pose;
+  Vec3 half;
 };
 
 using Face = std::array<uint32_t, 3>;

@@ -15,7 +15,7 @@ _IGNORE, _INCLUDE, _PAD = range(3)  # as the kernel numbers them
 
 
 class Ruling(enum.IntEnum):
-    """What holds for a pair. The kernel knows the numbers 1, 6 and 7."""
+    """What holds for a pair. The kernel knows the numbers 1 and 6."""
 
     CHECKED = 1
     RIGIDLY_JOINED = 2

@@ -3,6 +3,7 @@
 
 #include <future>
 #include <system_error>
+#include <thread>
 
 #include "../watchdog.hpp"
 #include "common.hpp"

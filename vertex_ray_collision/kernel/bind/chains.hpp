@@ -15,7 +15,7 @@ std::shared_ptr<Chain> make_chain(const std::vector<JointRow>& rows, size_t vari
                 (type == 0 || size_t(variable) < variable_count),
             "a joint refers to no frame or variable");
     chain->joints.push_back(
-        {parent, JointType(type), transforms_of(rest, 1)[0], variable, multiplier, offset});
+        {parent, JointType(type), transform_of(rest), variable, multiplier, offset});
   }
   return chain;
 }

@@ -13,7 +13,7 @@ py::tuple make_cloud(const py::buffer& point_array, double radius) {
       return !std::isfinite(p.x) || !std::isfinite(p.y) || !std::isfinite(p.z);
     };
     points.erase(std::remove_if(points.begin(), points.end(), is_missing), points.end());
-    require(points.size() < 1u << 26 && radius >= 0 && radius <= 1e9, "bad cloud size or radius");
+    require(points.size() < kMostItems && radius >= 0 && radius <= 1e9, "bad cloud size or radius");
     for (const Vec3& point : points)
       require(largest(abs(point)) <= 1e9, "a point is over 1e+09 m away; check the units");
     return std::make_shared<Shape>(points, radius);
@@ -21,21 +21,26 @@ py::tuple make_cloud(const py::buffer& point_array, double radius) {
   return py::make_tuple(shape, bytes_of(points));
 }
 
-py::bytes cloud_points(const Shape& shape) {
+const PointTree& cloud_of(const Shape& shape) {
   require(bool(shape.cloud), "the shape is no cloud");
-  std::vector<Vec3> points = shape.cloud->points;
+  return *shape.cloud;
+}
+
+py::bytes cloud_points(const Shape& shape) {
+  std::vector<Vec3> points = cloud_of(shape).points;
   for (Vec3& point : points) point = point + shape.mesh_from_shape.origin;
   return bytes_of(points);
+}
+
+py::tuple cloud_size(const Shape& shape) {
+  const std::vector<Vec3> bounds{shape.mesh_bounds.low, shape.mesh_bounds.high};
+  return py::make_tuple(cloud_of(shape).points.size(), bytes_of(bounds));
 }
 
 void bind_clouds(py::module_& module) {
   module.def("make_cloud", make_cloud);
   module.def("cloud_points", cloud_points);
-  module.def("cloud_size", [](const Shape& shape) {
-    require(bool(shape.cloud), "the shape is no cloud");
-    const std::vector<Vec3> bounds{shape.mesh_bounds.low, shape.mesh_bounds.high};
-    return py::make_tuple(shape.cloud->points.size(), bytes_of(bounds));
-  });
+  module.def("cloud_size", cloud_size);
 }
 
 }  // namespace vrc::bind

@@ -13,6 +13,8 @@ namespace vrc::bind {
 using WorldClass = py::class_<World, std::shared_ptr<World>>;
 
 constexpr double kLargestJointValue = 1e9;
+// So many faces or points keep every index within the bits that a tree has for it.
+constexpr size_t kMostItems = size_t{1} << 26;
 
 void require(bool condition, const char* message) {
   if (!condition) throw InputError(message);

@@ -6,6 +6,8 @@
 
 namespace vrc::bind {
 
+constexpr double kLeastMargin = 10 * kTouch;
+
 py::tuple to_tuple(const Impact& impact) {
   return py::make_tuple(impact.bodies.a, impact.bodies.b, impact.segment, impact.fraction);
 }
@@ -40,7 +42,7 @@ py::bytes closing_speeds(const World& world, const py::buffer& path, size_t coun
 py::object first_impact(const World& world, const py::buffer& path, size_t count, double margin,
                         double timeout, bool escape, size_t degree) {
   require_curves(count, degree);
-  require(margin >= 10 * kTouch && timeout >= 0, "bad motion options");
+  require(margin >= kLeastMargin && timeout >= 0, "bad motion options");
   const Joints joints(*world.model->chain, path, count);
   Watchdog watchdog(poll_signals, timeout,
                     "the motion check ran out of time; check a shorter path or allow more");
@@ -53,7 +55,7 @@ py::object first_impact(const World& world, const py::buffer& path, size_t count
 // `ends` holds each motion's start and then its end.
 py::bytes check_motions(const World& world, const py::buffer& ends, size_t count, double margin,
                         bool escape, size_t threads) {
-  require(margin >= 10 * kTouch, "bad motion options");
+  require(margin >= kLeastMargin, "bad motion options");
   const Joints joints(*world.model->chain, ends, 2 * count);
   const size_t width = 2 * world.model->chain->variable_count;
   std::vector<uint8_t> colliding(count, 1);
@@ -67,7 +69,7 @@ py::bytes check_motions(const World& world, const py::buffer& ends, size_t count
 }
 
 py::list sweep(const World& after, const World& before, double margin) {
-  require(margin >= 10 * kTouch, "bad sweep options");
+  require(margin >= kLeastMargin, "bad sweep options");
   py::list rows;
   for (const Impact& impact : without_gil([&] { return queries().sweep(before, after, margin); }))
     rows.append(to_tuple(impact));

@@ -13,13 +13,13 @@ std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& po
   const py::buffer_info points = point_array.request();
   const bool single = points.format == "f";
   require((single || points.format == "d") && points.ndim >= 2 && points.shape.back() == 3 &&
-              points.size < 3 << 26 && PyBuffer_IsContiguous(points.view(), 'C'),
+              size_t(points.size) < 3 * kMostItems && PyBuffer_IsContiguous(points.view(), 'C'),
           "the kernel was given an array of the wrong type or shape");
   const SensorFrame frame{single ? static_cast<const float*>(points.ptr) : nullptr,
                           single ? nullptr : static_cast<const double*>(points.ptr),
                           size_t(points.size / 3),
                           points.ndim == 3 ? size_t(points.shape[1]) : 0,
-                          transforms_of(pose, 1)[0],
+                          transform_of(pose),
                           origin_known,
                           elapsed,
                           new_bodies};

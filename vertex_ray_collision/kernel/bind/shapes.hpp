@@ -12,7 +12,7 @@ py::tuple make_shape(const py::buffer& vertex_array, const py::buffer& face_arra
   auto vertices = copy_of<Vec3, double>(vertex_array);
   auto faces = copy_of<Face, uint32_t>(face_array);
   const auto shape = without_gil([&] {
-    require(!faces.empty() && faces.size() < 1u << 26, "a mesh has no faces, or too many");
+    require(!faces.empty() && faces.size() < kMostItems, "a mesh has no faces, or too many");
     for (const Face& face : faces)
       for (uint32_t v : face)
         require(v < vertices.size() && sum(abs(vertices[v])) < 1e12, "a face has a bad vertex");

@@ -11,8 +11,6 @@ using ElementRow = std::pair<std::shared_ptr<Shape>, py::buffer>;  // with body 
 using Mount = std::pair<int, py::buffer>;                          // a chain frame, frame from body
 using MatchRows = std::vector<std::pair<uint32_t, unsigned>>;      // rule, sides
 
-Transform transform_of(const py::handle& array) { return transforms_of(array, 1)[0]; }
-
 uint32_t occupied(const World& world, int64_t slot) {
   require(slot >= 0 && world.holds(size_t(slot)), "no body is in that slot");
   return uint32_t(slot);
@@ -39,7 +37,6 @@ Element make_element(std::shared_ptr<Shape> shape, uint32_t slot, const Transfor
   Element element{};
   element.body = slot;
   element.body_from_shape = body_from_mesh * shape->mesh_from_shape;
-  element.frame = -1;
   element.shape = std::move(shape);
   return element;
 }

@@ -4,14 +4,13 @@
 
 #include <utility>
 
+#include "../morton.hpp"
 #include "../shape/box_fit.hpp"
 #include "../shape/shape.hpp"
 
 namespace vrc {
 namespace {
 
-constexpr int kAxisBits = 10;
-constexpr uint32_t kCells = 1u << kAxisBits;
 // Points closer together than this (metres) are split by count, which bounds the depth.
 constexpr double kSmallestExtent = 1e-7;
 
@@ -25,14 +24,13 @@ struct Range {
   ptrdiff_t size() const { return end - begin; }
 };
 
-// Each number's bits, with two zeros after each.
-constexpr std::array<uint32_t, kCells> spread_bits() {
-  std::array<uint32_t, kCells> table{};
-  for (uint32_t value = 0; value < kCells; ++value)
-    for (int bit = 0; bit < kAxisBits; ++bit) table[value] |= (value >> bit & 1) << 3 * bit;
+// Gives spread_bits for each cell along an axis.
+constexpr std::array<uint32_t, kMortonCells> spread_table() {
+  std::array<uint32_t, kMortonCells> table{};
+  for (uint32_t value = 0; value < kMortonCells; ++value) table[value] = spread_bits(value);
   return table;
 }
-constexpr std::array<uint32_t, kCells> kSpread = spread_bits();
+constexpr std::array<uint32_t, kMortonCells> kSpread = spread_table();
 
 void sort_by_code(Range range) {
   if (range.size() < 256) {
@@ -40,16 +38,16 @@ void sort_by_code(Range range) {
     return;
   }
   std::vector<Entry> spare(range.begin, range.end);
-  uint32_t starts[3][kCells] = {};
+  uint32_t starts[3][kMortonCells] = {};
   for (const Entry& entry : spare)
     for (int digit = 0; digit < 3; ++digit)
-      ++starts[digit][entry.code >> digit * kAxisBits & (kCells - 1)];
+      ++starts[digit][entry.code >> digit * kMortonBits & (kMortonCells - 1)];
   Entry *from = spare.data(), *to = range.begin;
   for (int digit = 0; digit < 3; ++digit) {
     uint32_t total = 0;
     for (uint32_t& start : starts[digit]) total += std::exchange(start, total);
     for (const Entry* entry = from; entry != from + range.size(); ++entry)
-      to[starts[digit][entry->code >> digit * kAxisBits & (kCells - 1)]++] = *entry;
+      to[starts[digit][entry->code >> digit * kMortonBits & (kMortonCells - 1)]++] = *entry;
     std::swap(from, to);
   }
 }
@@ -70,7 +68,7 @@ Child add_leaf(PointTree& tree, uint32_t count, IndexAt index_at, FloatBox& boun
   return {uint32_t(tree.leaves.size() - 1), true, count};
 }
 
-// What is sorted: either single points, of which eight make a leaf,
+// The items to sort when the points come in no order. Eight of them make a leaf.
 class SinglePoints {
  public:
   static constexpr ptrdiff_t kPerLeaf = kWidth;
@@ -88,7 +86,7 @@ class SinglePoints {
   PointTree& tree_;
 };
 
-// or leaves that were cut from clusters of points.
+// The items to sort when the points come in clusters, each of which is first cut into leaves.
 class ReadyLeaves {
  public:
   static constexpr ptrdiff_t kPerLeaf = 1;
@@ -148,7 +146,7 @@ class Builder {
       bounds.add(items_.position(entry->index));
     const double extent = 2 * largest(bounds.half());
     if (extent < kSmallestExtent) return;
-    const double scale = (kCells - 0.5) / extent;
+    const double scale = (kMortonCells - 0.5) / extent;
     for (Entry* entry = range.begin; entry != range.end; ++entry) {
       const Vec3 cell = (items_.position(entry->index) - bounds.low) * scale;
       entry->code = kSpread[int(cell.x)] | kSpread[int(cell.y)] << 1 | kSpread[int(cell.z)] << 2;

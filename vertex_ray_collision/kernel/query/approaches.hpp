@@ -34,7 +34,6 @@ class ApproachSearch {
   }
 
  private:
-  static constexpr double kFarthest = 1e11;
   // Metres by which a pair must come nearer, so that rounding alone is no approach.
   static constexpr double kResolution = 1e-6;
   // Metres beyond its bound for which a pair is still measured, for the sake of later worlds.
@@ -56,7 +55,6 @@ class ApproachSearch {
 
   // No point of the first body has gone far enough, as the second sees it, to close the gap.
   bool has_moved_too_little(const PairHistory& history, double bound) const {
-    constexpr double kStill = 1e-9;
     double radius = 0;
     const Vec3 origin = pair_.first[0].pose.origin;
     for (const PlacedShape& placed : pair_.first)

@@ -5,6 +5,12 @@
 
 namespace vrc::VRC_ISA {
 
+// A search for the nearest pairs starts within the first of these (metres) and never passes the
+// second. A growing radius keeps far obstacles out of the candidates.
+constexpr double kFirstRadius = 0.125, kFarthest = 1e11;
+// A pair that moves less than this (metres) stands still.
+constexpr double kStill = 1e-9;
+
 // A world in one configuration. It borrows its thread's buffers, so one exists per thread at a
 // time.
 class Stage {
@@ -98,9 +104,8 @@ class Stage {
     return buffers;
   }
 
-  // Finite, so that the empty box of a body without a pose is never within it.
   static float box_margin(double distance) {
-    return float(min((distance + kTouch) * (1 + kFloatSlack), 1e30));
+    return to_bound((distance + kTouch) * (1 + kFloatSlack));
   }
 
   void add_self_pairs(uint32_t a, float margin) {

@@ -10,7 +10,7 @@ namespace vrc::VRC_ISA {
 template <class Vec>
 struct Closest {
   using Scalar = typename Vec::Scalar;
-  Scalar squared = 3e38f;
+  Scalar squared = kHugeFloat;
   Vec on_a{}, on_b{};
 
   void offer(const Vec& a, const Vec& b, Scalar penalty = 0.f) {
@@ -29,7 +29,7 @@ template <class Vec>
 struct Facet {
   using Scalar = typename Vec::Scalar;
   Vec edge[3], normal, inward[3];
-  Scalar inverse_length[3], inverse_area;  // of the squares
+  Scalar inverse_length[3], inverse_area;  // 1 / |edge|² and 1 / |normal|²
   const std::array<Vec, 3>& corner;
 
   explicit Facet(const std::array<Vec, 3>& t)
@@ -49,7 +49,8 @@ struct Facet {
                              dot(inward[2], p - corner[2]));
     const Scalar shortest = min(min(inverse_length[0], inverse_length[1]), inverse_length[2]);
     const Scalar squared_width = dot(normal, normal) * shortest;
-    return if_less(Scalar(0.f), min(depth, squared_width - 1e-16f), Scalar(0.f), Scalar(3e38f));
+    return if_less(Scalar(0.f), min(depth, squared_width - 1e-16f), Scalar(0.f),
+                   Scalar(kHugeFloat));
   }
 };
 

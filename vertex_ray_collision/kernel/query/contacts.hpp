@@ -28,7 +28,7 @@ inline bool in_contact(const Stage& stage, const Candidate& c) {
   if ((!classic || padded) && contact_within(a, b, b_from_a, reach)) return true;
   if (!classic || !classic_boxes_meet(stage, c)) return false;
   return any_vertex_ray_hits(a, b, b_from_a, options) ||
-         (options.both_ways && any_vertex_ray_hits(b, a, b_from_a.undo(Transform{}), options));
+         (options.both_ways && any_vertex_ray_hits(b, a, b_from_a.inverse(), options));
 }
 
 // The deepest overlaps go first, being the likeliest to collide.
@@ -98,7 +98,6 @@ class Ranking {
 
 inline std::vector<Separation> nearest(const World& world, const double* q, double limit,
                                        size_t count) {
-  constexpr double kFirstRadius = 0.125, kFarthest = 1e11;
   Stage stage(world, q);
   Ranking ranking(stage, count);
   std::vector<Candidate>& candidates = stage.candidates();
@@ -112,7 +111,6 @@ inline std::vector<Separation> nearest(const World& world, const double* q, doub
       if (witness && allowed.allows(c) == is_allowed) ranking.enter(c, *witness, 0);
     }
   }
-  // A growing radius keeps far obstacles out of the list of candidates.
   limit = min(limit, kFarthest);
   for (double radius = 0; !ranking.full() && radius < limit;) {
     radius = min(max(4 * radius, kFirstRadius), limit);

@@ -55,6 +55,11 @@ inline bool contains(const Shape& shape, const Vec3& point) {
   return (in_shell || is_enclosed(shape, point)) && !in_cavity(shape, point, in_shell);
 }
 
+// For any shape and any point; the cheap tests go first.
+inline bool is_in_material(const Shape& shape, const Vec3& point) {
+  return shape.solid && in_bounds(shape, point) && contains(shape, point);
+}
+
 // Quicker, for drawing rays; no verdict uses it. It knows no thin walls or cavities of open parts.
 inline bool plainly_contains(const Shape& shape, const Vec3& point) {
   if (in_shells(shape, point)) return true;
@@ -67,12 +72,13 @@ inline bool plainly_contains(const Shape& shape, const Vec3& point) {
 template <class Visit>
 inline bool for_each_point_inside(const Shape& cloud, const Shape& outer,
                                   const Transform& outer_from_cloud, Visit visit) {
-  const auto is_inside = [&](const Vec3& p) { return in_bounds(outer, p) && contains(outer, p); };
   const auto open = [&](const Vec3& center, double radius) {
     if (radius > outer.radius / 4 || !in_bounds(outer, center)) return true;  // not worth a test
     return match_point<false>(MeshTarget(outer), center, radius) || contains(outer, center);
   };
-  const auto test = [&](uint32_t, const Vec3& point) { return is_inside(point) && visit(point); };
+  const auto test = [&](uint32_t, const Vec3& point) {
+    return is_in_material(outer, point) && visit(point);
+  };
   return PointTraversal(cloud, outer, outer_from_cloud, 0, open, test).run();
 }
 
@@ -103,11 +109,15 @@ inline bool may_slip_into(const Shape& inner, const Shape& outer, double reach) 
   return 2 * (half + reach) < outer.enclosure->fill.widest_crack();
 }
 
+inline bool either_may_slip(const Shape& a, const Shape& b, double reach) {
+  return may_slip_into(a, b, reach) || may_slip_into(b, a, reach);
+}
+
 // For shapes whose surfaces do not touch: whether a part of one is inside the other.
 inline bool one_holds_the_other(const Shape& a, const Shape& b, const Transform& b_from_a) {
   const auto any = [](const Vec3&) { return true; };
   return for_each_part_inside(a, b, b_from_a, any) ||
-         for_each_part_inside(b, a, b_from_a.undo(Transform{}), any);
+         for_each_part_inside(b, a, b_from_a.inverse(), any);
 }
 
 // Along the face normals of the shapes' own boxes. This settles most pairs of the broad phase.
@@ -130,7 +140,7 @@ inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
     return true;
   };
   if (!witness && !for_each_part_inside(a, b, b_from_a, found))
-    for_each_part_inside(b, a, b_from_a.undo(Transform{}),
+    for_each_part_inside(b, a, b_from_a.inverse(),
                          [&](const Vec3& point) { return found(b_from_a * point); });
   return witness;
 }

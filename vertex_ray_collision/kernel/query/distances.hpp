@@ -20,9 +20,8 @@ class DistanceSearch {
 
   // For the stage as it stands, nearest first.
   const std::vector<Row>& run() {
-    constexpr double kFirstRadius = 0.125, kFarthest = 1e11;
     const double limit = min(options_.limit, kFarthest);
-    // When few pairs are wanted, a growing radius keeps far obstacles out of the candidates.
+    // Growing the radius pays only when few pairs are wanted.
     const bool few = options_.count <= 1000 && !options_.beyond_padding;
     for (double radius = few ? min(kFirstRadius, limit) : limit;; radius = min(4 * radius, limit)) {
       search(radius);
@@ -117,10 +116,9 @@ inline Distances distances(const World& world, const double* q, const DistanceOp
   double* gradient = found.gradients.data();
   for (const auto& [c, gap] : rows) {
     const Element &a = stage.element(c.a), &b = stage.element(c.b);
-    const int frame_a = a.on_robot ? a.frame : -1, frame_b = b.on_robot ? b.frame : -1;
-    const int shared = chain.common_ancestor(frame_a, frame_b);
-    add_gradient(chain, frames, frame_a, shared, gap, -1, gradient);
-    add_gradient(chain, frames, frame_b, shared, gap, 1, gradient);
+    const int shared = chain.common_ancestor(a.frame, b.frame);
+    add_gradient(chain, frames, a.frame, shared, gap, -1, gradient);
+    add_gradient(chain, frames, b.frame, shared, gap, 1, gradient);
     gradient += chain.variable_count;
   }
   return found;

@@ -5,6 +5,11 @@
 
 namespace vrc::VRC_ISA {
 
+// Metres by which single precision may misjudge a gap between two shapes.
+inline double float_slack(const Shape& a, const Shape& b, const Transform& b_from_a) {
+  return kFloatSlack * (a.radius + b.radius + sum(abs(b_from_a.origin)));
+}
+
 struct Box8 {
   Vec8 center, axis[3], half;
 
@@ -58,6 +63,14 @@ inline Float8 box_gap(const Box8& a, const Box8& b) {
 
 using Triangle8 = std::array<Vec8, 3>;
 
+inline Triangle8 triangles_of(const Leaf& leaf) {
+  return {load(leaf.corner[0]), load(leaf.corner[1]), load(leaf.corner[2])};
+}
+// One triangle in all lanes.
+inline Triangle8 broadcast_triangle(const Lanes3* corners, int lane) {
+  return {broadcast(corners[0], lane), broadcast(corners[1], lane), broadcast(corners[2], lane)};
+}
+
 inline Vec8 normal_of(const Triangle8& t) { return cross(t[1] - t[0], t[2] - t[0]); }
 // Never too small, so that dividing by it never overstates a gap.
 inline Float8 length_of(const Vec8& axis) { return sqrt(dot(axis, axis) + 1e-36f); }
@@ -91,7 +104,7 @@ inline Float8 plane_gap(const Triangle8& a, const Triangle8& b) {
 
 // With plane_gap, positive for any two triangles that are apart and not in one plane.
 inline Float8 edge_gap(const Triangle8& a, const Triangle8& b) {
-  Float8 gap = -3e38f;
+  Float8 gap = -kHugeFloat;
   for (int i = 0; i < 3; ++i)
     for (int j = 0; j < 3; ++j)
       gap = max(gap, gap_along(cross(a[(i + 1) % 3] - a[i], b[(j + 1) % 3] - b[j]), a, b));

@@ -29,11 +29,11 @@ inline void edges_near(const Shape& shape, Child child, const Box8& box, float s
 template <class OnHit>
 inline void cast_edges(const Shape& from, const Shape& to, const Transform& to_from_from,
                        OnHit on_hit) {
-  const Transform8 move(to_from_from.undo(Transform{}));
+  const Transform8 move(to_from_from.inverse());
   Box8 box(to.tree.nodes[0].boxes, 0);
   box.center = move * box.center;
   for (Vec8& axis : box.axis) axis = move.rotate(axis);
-  const double slack = kFloatSlack * (from.radius + to.radius + sum(abs(to_from_from.origin)));
+  const double slack = float_slack(from, to, to_from_from);
   std::vector<uint64_t> edges;
   edges_near(from, from.tree.nodes[0].child[0], box, float(slack + kTouch), edges);
   std::sort(edges.begin(), edges.end());

@@ -20,7 +20,7 @@ inline void for_each_touching_point(const Shape& cloud, const Shape& other,
                                     const Transform& other_from_cloud, double reach, Visit visit) {
   reach += cloud.cloud->radius;
   const auto measure = [&](uint32_t index, const Vec3& center) {
-    const bool inside = other.solid && in_bounds(other, center) && contains(other, center);
+    const bool inside = is_in_material(other, center);
     const auto match =
         other.cloud ? match_point<true>(CloudTarget(other), center, reach + other.cloud->radius)
                     : match_point<true>(MeshTarget(other), center, inside ? kInfinity : reach);

@@ -40,7 +40,7 @@ class PointSearch {
  private:
   void set_reach(double reach) {
     reach_ = reach;
-    bound_ = float(min(reach * keep_ + radii_ + slack_, 1e30));
+    bound_ = to_bound(reach * keep_ + radii_ + slack_);
   }
 
   [[gnu::flatten, gnu::noinline]] bool descend(Child at) {
@@ -53,11 +53,10 @@ class PointSearch {
   }
 
   [[gnu::flatten, gnu::noinline]] bool decide(uint32_t item) {
-    const std::optional<Vec3> nearest = target_.closest(item, point_);
-    if (!nearest) return false;
-    const double distance = norm(*nearest - point_);
+    const Vec3 nearest = target_.closest(item, point_);
+    const double distance = norm(nearest - point_);
     if (distance - radii_ > reach_) return false;
-    found = {distance, point_, *nearest, index_, item};
+    found = {distance, point_, nearest, index_, item};
     set_reach(distance - radii_);
     return !kNearest || reach_ <= kTouch;
   }
@@ -93,8 +92,7 @@ class CloudProximity {
         target_from_cloud_(target_from_cloud),
         move_(target_from_cloud),
         search_(target, reach, cloud_.radius() + target.radius(), keep,
-                kFloatSlack *
-                    (cloud.radius + target.shape.radius + sum(abs(target_from_cloud.origin)))) {}
+                float_slack(cloud, target.shape, target_from_cloud)) {}
 
   std::optional<PointMatch> search() {
     if (!cloud_.empty() && !target_.empty()) visit({0, 0}, {0, 0});

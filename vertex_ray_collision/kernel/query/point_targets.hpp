@@ -10,10 +10,6 @@ inline Float8 point_box_gap(const Vec8& point, const Box8& box) {
   return combined<true>(abs(box.along_axes(point - box.center)) - box.half);
 }
 
-inline Box8 boxes_of(const PointNode& node) {
-  return Box8(load(node.center), Transform8(Transform{}), load(node.half));
-}
-
 class MeshTarget {
  public:
   explicit MeshTarget(const Shape& mesh) : shape(mesh) {}
@@ -38,14 +34,11 @@ class MeshTarget {
     return min(dot(axis, t[0]), dot(axis, t[1]), dot(axis, t[2])) / length_of(axis);
   }
 
-  std::optional<Vec3> closest(uint32_t face, const Vec3& point) const {
+  Vec3 closest(uint32_t face, const Vec3& point) const {
     return closest_on_triangle(point, shape.triangle(face));
   }
 
-  Triangle8 triangles(uint32_t leaf) const {
-    const Lanes3* corner = shape.tree.leaves[leaf].corner;
-    return {load(corner[0]), load(corner[1]), load(corner[2])};
-  }
+  Triangle8 triangles(uint32_t leaf) const { return triangles_of(shape.tree.leaves[leaf]); }
 
   const Shape& shape;
 };
@@ -61,7 +54,10 @@ class CloudTarget {
     const Lanes3& half = tree_.nodes[node].half;
     return half.x.lane[lane] + half.y.lane[lane] + half.z.lane[lane];
   }
-  Box8 boxes(uint32_t node) const { return boxes_of(tree_.nodes[node]); }
+  Box8 boxes(uint32_t node) const {
+    const PointNode& of = tree_.nodes[node];
+    return Box8(load(of.center), Transform8(Transform{}), load(of.half));
+  }
   Box8 box(uint32_t node, int lane) const {
     const PointNode& of = tree_.nodes[node];
     return Box8(broadcast(of.center, lane), Transform8(Transform{}), broadcast(of.half, lane));
@@ -76,7 +72,7 @@ class CloudTarget {
     return sqrt(dot(offset, offset));
   }
 
-  std::optional<Vec3> closest(uint32_t index, const Vec3&) const { return tree_.points[index]; }
+  Vec3 closest(uint32_t index, const Vec3&) const { return tree_.points[index]; }
 
   // Each point as a triangle with equal corners.
   Triangle8 triangles(uint32_t leaf) const {

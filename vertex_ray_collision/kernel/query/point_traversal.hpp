@@ -21,8 +21,8 @@ class PointTraversal {
         other_from_cloud_(other_from_cloud),
         move_(other_from_cloud),
         box_(broadcast(Vec3{}), Transform8(Transform{}), broadcast(other.half)),
-        slack_(kFloatSlack * (cloud.radius + other.radius + sum(abs(other_from_cloud.origin)))),
-        bound_(float(min(reach + slack_, 1e30))),
+        slack_(float_slack(cloud, other, other_from_cloud)),
+        bound_(to_bound(reach + slack_)),
         open_(open),
         visit_(visit) {}
 
@@ -30,17 +30,14 @@ class PointTraversal {
   bool run() { return !tree_.points.empty() && descend(Child{0, false, 1}); }
 
  private:
-  static Vec3 lane_of(const Lanes3& v, int i) { return {v.x.lane[i], v.y.lane[i], v.z.lane[i]}; }
-
   [[gnu::flatten, gnu::noinline]] bool descend(Child at) {
     if (at.is_leaf) return descend_leaf(tree_.leaves[at.index], at.lanes());
     const PointNode& node = tree_.nodes[at.index];
     const Box8 boxes(move_ * load(node.center), move_, load(node.half));
     for (unsigned lanes = at.lanes() & within(box_gap<false>(boxes, box_), bound_); lanes;) {
       const int lane = pop_lane(lanes);
-      const Vec3 center = other_from_cloud_ * lane_of(node.center, lane);
-      if (open_(center, norm(lane_of(node.half, lane)) + slack_) && descend(node.child[lane]))
-        return true;
+      const Vec3 center = other_from_cloud_ * node.center[lane];
+      if (open_(center, norm(node.half[lane]) + slack_) && descend(node.child[lane])) return true;
     }
     return false;
   }

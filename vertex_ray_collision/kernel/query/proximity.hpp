@@ -24,7 +24,7 @@ class Proximity {
         b_(b),
         b_from_a_(b_from_a),
         move_(b_from_a),
-        slack_(kFloatSlack * (a.radius + b.radius + sum(abs(b_from_a.origin)))),
+        slack_(float_slack(a, b, b_from_a)),
         keep_(keep) {
     set_reach(reach);
   }
@@ -37,8 +37,10 @@ class Proximity {
   }
 
  private:
-  static constexpr double kTie = 1e-10;   // a pair that is nearer by less may be passed over
-  static constexpr size_t kFewTies = 64;  // are settled more cheaply one by one
+  // A pair that is nearer by less than this (metres) may be passed over.
+  static constexpr double kTie = 1e-10;
+  // Up to so many ties are settled more cheaply one by one.
+  static constexpr size_t kFewTies = 64;
 
   // One subtree: its box in b's frame and, in a leaf, the triangles not yet ruled out.
   struct Cursor {
@@ -59,7 +61,7 @@ class Proximity {
 
   void set_reach(double reach) {
     reach_ = reach;
-    bound_ = float(min(reach * keep_ + slack_, 1e30));
+    bound_ = to_bound(reach * keep_ + slack_);
   }
 
   void move(const Boxes& from, Boxes& to) const {
@@ -74,8 +76,7 @@ class Proximity {
   }
 
   Triangle8 triangles_of_b(const Cursor& at) const {
-    const Lanes3* corner = b_.tree.leaves[at.child.index].corner;
-    return {load(corner[0]), load(corner[1]), load(corner[2])};
+    return triangles_of(b_.tree.leaves[at.child.index]);
   }
 
   // Keeps a leaf's triangles that are near the other box; false if none is.
@@ -108,7 +109,7 @@ class Proximity {
     for (int i = 0; i < 3; ++i) store(of_a[i], moved[i]);
     const Float8 off_box = triangle_box_gap<kNearest>(of_a, y.box());
     return in_order<kNearest>(bound_, off_box, x.lanes, [&](int i) {
-      const Triangle8 one{broadcast(moved[0], i), broadcast(moved[1], i), broadcast(moved[2], i)};
+      const Triangle8 one = broadcast_triangle(moved, i);
       const uint32_t face = a_.tree.leaves[x.child.index].face[i];
       const Float8 off_plane = plane_gap(one, of_b);
       unsigned lanes = y.lanes & within(off_plane, bound_);
@@ -212,8 +213,7 @@ inline std::optional<Witness> search_shapes(const Shape& a, const Shape& b,
   if (!a.cloud && !b.cloud) return Proximity<kNearest>(a, b, b_from_a, reach, keep).search();
   if (!b.cloud) return search_cloud<kNearest>(a, MeshTarget(b), b_from_a, reach, keep);
   if (a.cloud) return search_cloud<kNearest>(a, CloudTarget(b), b_from_a, reach, keep);
-  const auto in_a =
-      search_cloud<kNearest>(b, MeshTarget(a), b_from_a.undo(Transform{}), reach, keep);
+  const auto in_a = search_cloud<kNearest>(b, MeshTarget(a), b_from_a.inverse(), reach, keep);
   if (!in_a) return {};
   return Witness{in_a->distance, b_from_a * in_a->on_b, b_from_a * in_a->on_a, in_a->face_b,
                  in_a->face_a};

@@ -88,7 +88,6 @@ class RayBundle {
   }
 
  private:
-  static constexpr float kNever = 3e38f;
   using RayIndex = uint16_t;  // a ray's place in the bundle
 
   struct RayList {
@@ -122,7 +121,7 @@ class RayBundle {
     const Vec8 half = box.half + Vec8{slack_, slack_, slack_};
     const Vec8 low = middle - half, high = middle + half;
     Lanes entries[kMostRays];
-    Float8 least = kNever;
+    Float8 least = kHugeFloat;
     for (size_t i = 0; i < rays.size; ++i) {
       const RayIndex index = rays.list[i];
       const Vec8 speed = box.along_axes(direction(index));
@@ -130,14 +129,14 @@ class RayBundle {
       clip_to_slab(low.x, high.x, speed.x, enter, leave);
       clip_to_slab(low.y, high.y, speed.y, enter, leave);
       clip_to_slab(low.z, high.z, speed.z, enter, leave);
-      const Float8 entry = if_less(leave, enter, kNever, enter);
+      const Float8 entry = if_less(leave, enter, kHugeFloat, enter);
       entry.store(entries[i]);
       least = min(entry, least);
     }
     // The boxes that the rays reach first go first, since a hit shortens its ray.
     Lanes order;
     (dot(middle, middle) * (is_inward() ? -1.f : 1.f)).store(order);
-    for (lanes &= ~within(kNever, least); lanes;) {
+    for (lanes &= ~within(kHugeFloat, least); lanes;) {
       const int lane = pop_least(lanes, order);
       RayList entering;
       for (size_t i = 0; i < rays.size; ++i)
@@ -150,7 +149,7 @@ class RayBundle {
   // through the hub and an edge.
   [[gnu::flatten, gnu::noinline]] void visit_leaf(const Leaf& leaf, unsigned lanes,
                                                   const RayList& rays) {
-    const Triangle8 t{load(leaf.corner[0]), load(leaf.corner[1]), load(leaf.corner[2])};
+    const Triangle8 t = triangles_of(leaf);
     Vec8 normal[3];
     Float8 girth = slack_;
     for (int i = 0; i < 3; ++i) {
@@ -226,7 +225,8 @@ class RayBundle {
   // A ray runs from hub + (x, y, z) * start to hub + (x, y, z) * end.
   alignas(Lanes) float x_[kMostRays], y_[kMostRays], z_[kMostRays];
   alignas(Lanes) float start_[kMostRays], end_[kMostRays];
-  union {  // which keeps it from being filled with zeros
+  // The union keeps the array from being filled with zeros.
+  union {
     RayHit exact_[kMostRays];
   };
 };

@@ -6,7 +6,7 @@
 namespace vrc::VRC_ISA {
 
 struct Ray {
-  Vec3 origin, direction;  // of unit length
+  Vec3 origin, direction;  // the direction has unit length
   double length;
 
   Vec3 at(double distance) const { return origin + direction * distance; }
@@ -114,7 +114,7 @@ class RayTraversal {
   void visit_leaf(const Leaf& leaf, unsigned lanes) {
     const Triangle8 t{load(leaf.corner[0]) - origin_, load(leaf.corner[1]) - origin_,
                       load(leaf.corner[2]) - origin_};
-    Float8 least = 3e38f, most = -3e38f;
+    Float8 least = kHugeFloat, most = -kHugeFloat;
     for (int i = 0; i < 3; ++i) {
       const Vec8 edge = t[(i + 1) % 3] - t[i], size = abs(edge), arm = cross(direction_, t[i]);
       const Vec8 reach = abs(arm);

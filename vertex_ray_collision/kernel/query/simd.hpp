@@ -88,6 +88,9 @@ inline double min(double a, double b) { return a < b ? a : b; }
 inline double max(double a, double b) { return a > b ? a : b; }
 inline double if_less(double a, double b, double yes, double no) { return a < b ? yes : no; }
 
+// A distance as a bound on gaps. It is finite, so that an empty box is never within it.
+inline float to_bound(double distance) { return float(min(distance, 1e30)); }
+
 struct Vec8 {
   using Scalar = Float8;
   Float8 x, y, z;

@@ -76,11 +76,6 @@ struct Voxel {
   float age;                 // seconds on that clock
 };
 
-struct PosedBox {
-  Transform pose;
-  Vec3 half;
-};
-
 struct VoxelMemory {
   Grid grid;
   std::vector<Voxel> voxels;
@@ -92,7 +87,7 @@ struct VoxelMemory {
   // Remembered voxels beyond this distance from the robot were dropped for lack of room.
   double horizon = kInfinity;
   // While the origin is unknown: the boxes of the robot's meshes since it last moved.
-  std::vector<PosedBox> robot_boxes;
+  std::vector<OrientedBox> robot_boxes;
 };
 
 }  // namespace vrc

@@ -24,7 +24,7 @@ class Recall {
         elapsed_(float(frame.elapsed)),
         robot_bounds_(robot.bounds()) {
     const Transform places_from_sensor = grid.places_from(frame.world_from_sensor);
-    const Rotation back = frame.world_from_sensor.undo(Transform{}).rotation;
+    const Rotation back = frame.world_from_sensor.inverse().rotation;
     metres_from_steps_ = {back.x * grid.step, back.y * grid.step, back.z * grid.step};
     sensor_place_ = places_from_sensor.origin - Vec3{0.5, 0.5, 0.5};
     for (const KnownBody& body : robot.bodies())

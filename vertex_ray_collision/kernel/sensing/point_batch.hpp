@@ -22,7 +22,7 @@ struct KnownBody {
     }
     if (const auto match = match_point<kNearest>(MeshTarget(*shape), own, reach))
       return pose * match->nearest;
-    if (shape->solid && in_bounds(*shape, own) && contains(*shape, own)) return point;
+    if (is_in_material(*shape, own)) return point;
     return {};
   }
 
@@ -77,7 +77,7 @@ class PointBatch {
   }
 
   [[gnu::flatten]] Box bounds() const {
-    Vec8 low{3e38f, 3e38f, 3e38f}, high{-3e38f, -3e38f, -3e38f};
+    Vec8 low{kHugeFloat, kHugeFloat, kHugeFloat}, high{-kHugeFloat, -kHugeFloat, -kHugeFloat};
     for (size_t index = 0; index < kBlocks; ++index) {
       const Vec8 p = block(index);  // min and max return their second argument for NaN
       low = {min(p.x, low.x), min(p.y, low.y), min(p.z, low.z)};
@@ -146,7 +146,7 @@ class PointBatch {
   // `test` gets the points in the body's own frame.
   template <class Test>
   [[gnu::flatten]] uint64_t select(const KnownBody& body, Test test) const {
-    const Transform8 move(body.pose.undo(Transform{}));
+    const Transform8 move(body.pose.inverse());
     return select([&](const Vec8& p) { return test(move * p); });
   }
 

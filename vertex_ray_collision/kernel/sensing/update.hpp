@@ -32,7 +32,7 @@ inline std::vector<KnownBody> known_bodies(const World& world, const Transform& 
 // Returns whether the bodies no longer fill `boxes`, which are in the world, and if so renews
 // those.
 inline bool note_motion(const std::vector<KnownBody>& bodies, const Transform& world_from_sensor,
-                        std::vector<PosedBox>& boxes) {
+                        std::vector<OrientedBox>& boxes) {
   constexpr double kJitter = 1e-3;  // metres
   bool moved = bodies.size() != boxes.size();
   for (size_t i = 0; i < bodies.size() && !moved; ++i) {

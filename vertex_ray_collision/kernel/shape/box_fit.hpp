@@ -14,7 +14,7 @@ inline Float4 to_float4(const Vec3& v) { return Float4{float(v.x), float(v.y), f
 inline Vec3 to_vec3(Float4 v) { return {v[0], v[1], v[2]}; }
 
 struct FloatBox {
-  Float4 low = Float4{} + 3e38f, high = Float4{} - 3e38f;
+  Float4 low = Float4{} + kHugeFloat, high = Float4{} - kHugeFloat;
 
   void add(Float4 from, Float4 to) {
     low = from < low ? from : low;
@@ -48,11 +48,6 @@ void fill_triangles(const std::vector<Vec3>& vertices, const std::vector<Face>& 
 // tree then cost little, and building takes nearly linear time.
 constexpr ptrdiff_t kMostUnsampled = 32768;
 std::vector<BuildTriangle> sample_of(const BuildTriangle* begin, const BuildTriangle* end);
-
-struct OrientedBox {
-  Transform pose;
-  Vec3 half;
-};
 
 // The tightest of three: along the present axes, the principal axes and the largest triangle.
 OrientedBox fit_box(const BuildTriangle* begin, const BuildTriangle* end);

@@ -17,8 +17,8 @@ struct Hole {
   std::vector<RimEdge> rim;
   std::vector<Face> lid;  // wound to continue the shell
   Vec3 area;              // the lid's vector area
-  bool free = false;      // some of its rim is
-  bool walled = false;    // some of it is not
+  bool free = false;      // whether some edge of its rim is free
+  bool walled = false;    // whether an inner wall joins some edge of it
 };
 
 // The shape of a hole.

@@ -59,7 +59,7 @@ Plane cheapest_plane(const BuildTriangle* begin, const BuildTriangle* end) {
       ++count[axis][b];
     }
   }
-  float least = 3e38f;
+  float least = kHugeFloat;
   int best_axis = 0, best_bin = 0;
   for (int axis = 0; axis < 3; ++axis) {
     float upper_cost[kBins];
@@ -67,12 +67,12 @@ Plane cheapest_plane(const BuildTriangle* begin, const BuildTriangle* end) {
     for (int b = kBins - 1, n = 0; b > 0; --b) {
       upper.add(bin[axis][b]);
       n += count[axis][b];
-      upper_cost[b] = n ? upper.area() * leaves_for(n) : 3e38f;
+      upper_cost[b] = n ? upper.area() * leaves_for(n) : kHugeFloat;
     }
     for (int b = 1, n = 0; b < kBins; ++b) {
       lower.add(bin[axis][b - 1]);
       n += count[axis][b - 1];
-      const float cost = n ? lower.area() * leaves_for(n) + upper_cost[b] : 3e38f;
+      const float cost = n ? lower.area() * leaves_for(n) + upper_cost[b] : kHugeFloat;
       if (cost < least) {
         least = cost;
         best_axis = axis;
@@ -170,11 +170,7 @@ class Builder {
     Node& node = tree_.nodes[parent];
     node.child[lane] = child;
     node.size.lane[lane] = float(sum(box.half));
-    node.boxes.center.set(lane, box.pose.origin);
-    node.boxes.half.set(lane, box.half);
-    node.boxes.axis[0].set(lane, box.pose.rotation.x);
-    node.boxes.axis[1].set(lane, box.pose.rotation.y);
-    node.boxes.axis[2].set(lane, box.pose.rotation.z);
+    node.boxes.set(lane, box);
   }
 
   Child add_node(uint32_t branch) {

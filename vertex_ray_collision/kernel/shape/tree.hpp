@@ -17,6 +17,7 @@ struct alignas(32) Lanes {
 struct Lanes3 {
   Lanes x, y, z;
 
+  Vec3 operator[](int i) const { return {x.lane[i], y.lane[i], z.lane[i]}; }
   void set(int i, const Vec3& v) {
     x.lane[i] = float(v.x);
     y.lane[i] = float(v.y);
@@ -26,6 +27,14 @@ struct Lanes3 {
 
 struct Boxes {
   Lanes3 center, axis[3], half;
+
+  void set(int lane, const OrientedBox& box) {
+    center.set(lane, box.pose.origin);
+    half.set(lane, box.half);
+    axis[0].set(lane, box.pose.rotation.x);
+    axis[1].set(lane, box.pose.rotation.y);
+    axis[2].set(lane, box.pose.rotation.z);
+  }
 };
 
 // A node's or a leaf's index, which of the two it is, and how many of its lanes are in use.

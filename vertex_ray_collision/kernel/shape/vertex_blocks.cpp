@@ -3,39 +3,29 @@
 #include <numeric>
 
 #include "../large_vector.hpp"
+#include "../morton.hpp"
 
 namespace vrc {
 namespace {
-
-constexpr int kBits = 10;  // per axis
-constexpr uint32_t kCells = 1 << kBits;
 
 struct Keyed {
   uint32_t key, vertex;
 };
 
-// Puts two zeros before each bit.
-uint32_t spread_bits(uint32_t bits) {
-  bits = (bits | bits << 16) & 0x030000ff;
-  bits = (bits | bits << 8) & 0x0300f00f;
-  bits = (bits | bits << 4) & 0x030c30c3;
-  return (bits | bits << 2) & 0x09249249;
-}
-
 // A radix sort by the place on a Morton curve.
 std::vector<Keyed> along_curve(const std::vector<Vec3>& vertices, const Vec3& half) {
-  const double scale = (kCells - 1) / (2 * largest(half) + kTouch);
+  const double scale = (kMortonCells - 1) / (2 * largest(half) + kTouch);
   auto order = large_vector<Keyed>(vertices.size()), sorted = large_vector<Keyed>(vertices.size());
   for (uint32_t v = 0; v < vertices.size(); ++v) {
     const Vec3 cell = (vertices[v] + half) * scale;
     order[v].vertex = v;
     for (int axis = 0; axis < 3; ++axis) order[v].key |= spread_bits(uint32_t(cell[axis])) << axis;
   }
-  for (int shift = 0; shift < 3 * kBits; shift += kBits) {
-    uint32_t next[kCells + 1] = {};
-    for (const Keyed& item : order) ++next[(item.key >> shift) % kCells + 1];
-    std::partial_sum(next, next + kCells, next);
-    for (const Keyed& item : order) sorted[next[(item.key >> shift) % kCells]++] = item;
+  for (int shift = 0; shift < 3 * kMortonBits; shift += kMortonBits) {
+    uint32_t next[kMortonCells + 1] = {};
+    for (const Keyed& item : order) ++next[(item.key >> shift) % kMortonCells + 1];
+    std::partial_sum(next, next + kMortonCells, next);
+    for (const Keyed& item : order) sorted[next[(item.key >> shift) % kMortonCells]++] = item;
     order.swap(sorted);
   }
   return order;

@@ -22,10 +22,7 @@ struct Bounds {
     low.set(lane, box.low);
     high.set(lane, box.high);
   }
-  Box operator[](int lane) const {
-    return {{low.x.lane[lane], low.y.lane[lane], low.z.lane[lane]},
-            {high.x.lane[lane], high.y.lane[lane], high.z.lane[lane]}};
-  }
+  Box operator[](int lane) const { return {low[lane], high[lane]}; }
   // The box around the first `count` lanes.
   Box around(int count = kWidth) const {
     return {{least(low.x, count), least(low.y, count), least(low.z, count)},

@@ -7,7 +7,7 @@
 namespace vrc {
 
 // What holds for a pair. Python numbers these, and further reasons for skipping a robot's own pair.
-enum class Ruling : uint8_t { kChecked = 1, kIgnored = 6, kBothObstacles = 7 };
+enum class Ruling : uint8_t { kChecked = 1, kIgnored = 6 };
 
 enum class Effect { kIgnore, kInclude, kPad };
 

@@ -94,7 +94,7 @@ struct World {
 
   // The bounding box that the classic methods test first: the mesh's own, carried into the world.
   static Box classic_box(const Shape& shape, const Transform& pose) {
-    return shape.mesh_bounds.moved(pose * shape.mesh_from_shape.undo(Transform{}));
+    return shape.mesh_bounds.moved(pose * shape.mesh_from_shape.inverse());
   }
 
   std::shared_ptr<const Model> model;

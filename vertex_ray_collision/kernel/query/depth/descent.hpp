@@ -8,7 +8,7 @@ namespace vrc::VRC_ISA {
 
 // A walk along a straight line of shifts, to where the bodies are apart.
 struct March {
-  Vec3 start, way;                  // of unit length
+  Vec3 start, way;                  // the way has unit length
   double length = 0;                // gone so far
   std::optional<HalfSpace> last{};  // the boundary on which it stands
   int steps = 0;

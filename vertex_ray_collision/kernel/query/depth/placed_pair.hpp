@@ -22,11 +22,8 @@ inline double to_surface(const PlacedShape& solid, const Vec3& point, const Vec3
 
 // The shape of a body, if any, that a point is inside.
 inline const PlacedShape* solid_at(const std::vector<PlacedShape>& body, const Vec3& point) {
-  for (const PlacedShape& placed : body) {
-    const Vec3 own = placed.pose.undo(point);
-    if (placed.shape->solid && in_bounds(*placed.shape, own) && contains(*placed.shape, own))
-      return &placed;
-  }
+  for (const PlacedShape& placed : body)
+    if (is_in_material(*placed.shape, placed.pose.undo(point))) return &placed;
   return nullptr;
 }
 
@@ -73,7 +70,7 @@ struct PlacedPair {
     };
     for_each_near_pair(shift, 0, [&](const ShapePair& pair) {
       return inside(pair.a, pair.b, pair.b_from_a, way * -1) ||
-             inside(pair.b, pair.a, pair.b_from_a.undo(Transform{}), way);
+             inside(pair.b, pair.a, pair.b_from_a.inverse(), way);
     });
     return burial;
   }
@@ -84,8 +81,7 @@ struct PlacedPair {
   bool may_slip(double reach) const {
     for (const PlacedShape& a : first)
       for (const PlacedShape& b : second)
-        if (may_slip_into(*a.shape, *b.shape, reach) || may_slip_into(*b.shape, *a.shape, reach))
-          return true;
+        if (either_may_slip(*a.shape, *b.shape, reach)) return true;
     return false;
   }
 

@@ -13,10 +13,6 @@ inline double signed_reach(const Stage& stage, const Candidate& c) {
   return stage.padding(c) + kTouch;
 }
 
-inline bool either_may_slip(const Shape& a, const Shape& b, double reach) {
-  return may_slip_into(a, b, reach) || may_slip_into(b, a, reach);
-}
-
 // The first fraction from `start` to `end` at which the shapes are within reach + margin, with no
 // contact before it. pose_at(t) gives b from a.
 template <class PoseAt>

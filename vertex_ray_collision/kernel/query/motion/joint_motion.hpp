@@ -165,10 +165,7 @@ class JointMotion {
   }
 
   // The frame of the chain that an element is fixed to; -1, the base, for one that stands still.
-  int frame_of(uint32_t e) const {
-    const Element& element = stage_.element(e);
-    return element.on_robot ? element.frame : -1;
-  }
+  int frame_of(uint32_t e) const { return stage_.element(e).frame; }
 
   // The frame in which a pair is placed: the joints above it move both bodies alike.
   int shared_frame(const Candidate& c) const {

@@ -45,9 +45,6 @@ inline Glide glide_of(const Element& element, const World& before, const World& 
 // A jump over kilometres is followed more coarsely, to bound the steps.
 inline double sweep_margin(double margin, double speed) { return max(margin, speed * 1e-5); }
 
-// Metres; a pair that moves less stands still.
-constexpr double kStill = 1e-9;
-
 // For a pair with allowed contact, the first fraction at which its bodies are too deep.
 inline std::optional<double> sweep_bodies(const Stage& stage, const Candidate& c,
                                           const World& before, double margin) {
@@ -57,7 +54,7 @@ inline std::optional<double> sweep_bodies(const Stage& stage, const Candidate& c
   const Transform frame_after = links ? stage.pose(c.b) : frame_before;
   std::vector<Glide> glides;
   const auto add_glides = [&](uint32_t member) {
-    Rates rates{0, 0};
+    Rates rates;
     for_each_element_with(stage, member, [&](uint32_t e) {
       const Transform start = glide_of(stage.element(e), before, stage.world).start;
       const Glide& glide = glides.emplace_back(stage.shape(e), frame_before.undo(start),

@@ -20,7 +20,7 @@ class SweptProximity {
         halfway_(blend(from, 0.5, to, 0.5)),
         shift_(blend(from, -0.5, to, 0.5)),
         sine_(half_turn_sine(shift_.x, shift_.y, shift_.z)),
-        bound_(float(min(bound + moving.radius() + still.radius(), 1e30))) {}
+        bound_(to_bound(bound + moving.radius() + still.radius())) {}
 
   bool search() const {
     if (moving_.empty() || still_.empty()) return false;
@@ -84,16 +84,6 @@ class SweptProximity {
   // Keeps the lanes whose gap is within the bound; false if none is left.
   bool narrow(unsigned& lanes, Float8 gap) const { return lanes &= within(gap, bound_); }
 
-  // Calls visit(lane) from the least gap up; true as soon as one call is.
-  template <class Visit>
-  bool in_order(Float8 gap, unsigned lanes, Visit visit) const {
-    Lanes gaps;
-    gap.store(gaps);
-    for (narrow(lanes, gap); lanes;)
-      if (visit(pop_least(lanes, gaps))) return true;
-    return false;
-  }
-
   // `x` is on the moving side, and its box is among `boxes`.
   [[gnu::flatten, gnu::noinline]] bool visit(Cursor x, const SweptBoxes& boxes, Cursor y) const {
     if (x.child.is_leaf && y.child.is_leaf) return visit_leaves(x, boxes, y);
@@ -102,16 +92,17 @@ class SweptProximity {
           !narrow(y.lanes, swept_gap(boxes.one(x.lane), still_.triangles(y.child.index))))
         return false;
       const SweptBoxes inner = sweep(x.child.index);
-      return in_order(swept_gap(inner.all(), still_.box(y.node, y.lane)), x.lanes, [&](int lane) {
-        return visit(cursor(moving_, x.child.index, lane), inner, y);
-      });
+      return in_order<false>(
+          bound_, swept_gap(inner.all(), still_.box(y.node, y.lane)), x.lanes,
+          [&](int lane) { return visit(cursor(moving_, x.child.index, lane), inner, y); });
     }
     if (x.size > y.size &&
         !narrow(x.lanes, swept_gap(swept_triangles(x), still_.box(y.node, y.lane))))
       return false;
     const Float8 gap = swept_gap(boxes.one(x.lane), still_.boxes(y.child.index));
-    return in_order(gap, y.lanes,
-                    [&](int lane) { return visit(x, boxes, cursor(still_, y.child.index, lane)); });
+    return in_order<false>(bound_, gap, y.lanes, [&](int lane) {
+      return visit(x, boxes, cursor(still_, y.child.index, lane));
+    });
   }
 
   [[gnu::flatten, gnu::noinline]] bool visit_leaves(Cursor x, const SweptBoxes& boxes,
@@ -124,13 +115,11 @@ class SweptProximity {
       store(moving.from[i], from[i]);
       store(moving.to[i], to[i]);
     }
-    return in_order(swept_gap(moving, still_.box(y.node, y.lane)), x.lanes, [&](int lane) {
-      return may_meet({one_of(from, lane), one_of(to, lane)}, still, y.lanes);
-    });
-  }
-
-  static Triangle8 one_of(const Lanes3* corners, int lane) {
-    return {broadcast(corners[0], lane), broadcast(corners[1], lane), broadcast(corners[2], lane)};
+    return in_order<false>(
+        bound_, swept_gap(moving, still_.box(y.node, y.lane)), x.lanes, [&](int lane) {
+          return may_meet({broadcast_triangle(from, lane), broadcast_triangle(to, lane)}, still,
+                          y.lanes);
+        });
   }
 
   // Tries ever dearer axes, until each lane has one that parts it.

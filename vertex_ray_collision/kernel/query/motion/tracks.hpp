@@ -98,19 +98,11 @@ class Tracks {
     double rounding = 0;
     for (int knot = 0; knot <= stretches_; ++knot) {
       const Transform at = near_base(pose(e, knot));
-      if (knot < stretches_) put(from, knot, at, stage_.shape(e).half);
-      if (knot > 0) put(to, knot - 1, at, stage_.shape(e).half);
+      if (knot < stretches_) from.set(knot, {at, stage_.shape(e).half});
+      if (knot > 0) to.set(knot - 1, {at, stage_.shape(e).half});
       rounding = max(rounding, rounding_of(e, at));
     }
     return known.emplace(Track{swept_between(Box8(from), Box8(to)), rounding});
-  }
-
-  static void put(Boxes& boxes, int lane, const Transform& pose, const Vec3& half) {
-    boxes.center.set(lane, pose.origin);
-    boxes.axis[0].set(lane, pose.rotation.x);
-    boxes.axis[1].set(lane, pose.rotation.y);
-    boxes.axis[2].set(lane, pose.rotation.z);
-    boxes.half.set(lane, half);
   }
 
   Stage& stage_;
