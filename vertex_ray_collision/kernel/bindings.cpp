@@ -1,5 +1,6 @@
 // The private module `_native`; _native.pyi describes it. The headers in bind/ are parts of this
 // one file, because each further file that includes pybind11 would add much to the build's time.
+#include "bind/builders.hpp"
 #include "bind/chains.hpp"
 #include "bind/clouds.hpp"
 #include "bind/distances.hpp"
@@ -44,6 +45,7 @@ PYBIND11_MODULE(_native, module) {
   bind_clouds(module);
   bind_chains(module);
   WorldClass world = bind_worlds(module);
+  bind_builders(module, world);
   bind_queries(world);
   bind_distances(world);
   bind_approaches(module);

@@ -5,8 +5,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
-#include "../buffers.hpp"
 #include "../query/queries.hpp"
+#include "buffers.hpp"
 
 namespace vrc::bind {
 

@@ -1,7 +1,7 @@
 // Motion checks for Python.
 #pragma once
 
-#include "../world/chain_rates.hpp"
+#include "../world/closing_speed.hpp"
 #include "batches.hpp"
 
 namespace vrc::bind {
@@ -17,7 +17,7 @@ void require_curves(size_t count, size_t degree) {
           "the path's rows are no control points of that degree");
 }
 
-// Per segment, a bound on how fast any pair's distance changes, per unit of fraction.
+// Gives the closing speed of each segment.
 py::bytes closing_speeds(const World& world, const py::buffer& path, size_t count, size_t degree) {
   require_curves(count, degree);
   const Chain& chain = *world.model->chain;
@@ -26,15 +26,7 @@ py::bytes closing_speeds(const World& world, const py::buffer& path, size_t coun
   std::vector<double> speeds;
   for (size_t row = 0; row + degree < count; row += degree) {
     rates.set(JointCurve(joints.data() + row * chain.variable_count, chain.variable_count, degree));
-    double fastest = 0, second = 0;
-    for (const Element& e : world.model->active) {
-      if (!e.on_robot) continue;
-      const Vec3 center = e.frame_from_shape.origin;
-      const double speed = rates.of(center, e.shape->radius, e.frame, -1).speed;
-      second = std::max(second, std::min(fastest, speed));
-      fastest = std::max(fastest, speed);
-    }
-    speeds.push_back(fastest + second);
+    speeds.push_back(closing_speed(*world.model, rates));
   }
   return bytes_of(speeds);
 }

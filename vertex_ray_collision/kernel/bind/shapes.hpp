@@ -1,7 +1,7 @@
 // Meshes for Python.
 #pragma once
 
-#include "../shape/seams.hpp"
+#include "../shape/weld.hpp"
 #include "common.hpp"
 
 namespace vrc::bind {

@@ -6,7 +6,6 @@
 
 #include "../morton.hpp"
 #include "../shape/box_fit.hpp"
-#include "../shape/shape.hpp"
 
 namespace vrc {
 namespace {
@@ -228,25 +227,6 @@ PointTree::PointTree(std::vector<Vec3> centers, double ball_radius,
 size_t PointTree::bytes() const {
   return points.capacity() * sizeof(Vec3) + nodes.capacity() * sizeof(PointNode) +
          leaves.capacity() * sizeof(PointLeaf);
-}
-
-Shape::Shape(std::vector<Vec3> points, double ball_radius,
-             const std::vector<uint32_t>& cluster_ends)
-    : mesh_face_count(0), solid(false) {
-  Box bounds;
-  for (const Vec3& point : points) bounds.add(point);
-  if (points.empty()) bounds.add({});
-  const Vec3 center = bounds.center();
-  double farthest_squared = 0;
-  for (Vec3& point : points) {
-    point = point - center;
-    farthest_squared = std::max(farthest_squared, dot(point, point));
-  }
-  mesh_from_shape.origin = center;
-  half = max(bounds.high - center, center - bounds.low) + Vec3{1, 1, 1} * ball_radius;
-  mesh_bounds = {center - half, center + half};
-  radius = std::sqrt(farthest_squared) + ball_radius;
-  cloud.emplace(std::move(points), ball_radius, cluster_ends);
 }
 
 }  // namespace vrc

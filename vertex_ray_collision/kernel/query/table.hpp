@@ -8,6 +8,7 @@
 #include "hits.hpp"
 #include "motion/joint_motion.hpp"
 #include "motion/sweep.hpp"
+#include "nearest.hpp"
 
 namespace vrc::VRC_ISA {
 

@@ -1,42 +1,9 @@
-// Points and meshes in a sensor's frame, where single precision suffices.
+// Points in a sensor's frame, where single precision suffices.
 #pragma once
 
-#include "../query/containment.hpp"
+#include "known_body.hpp"
 
 namespace vrc::VRC_ISA {
-
-// A mesh or a carried cloud that the scene already has, as it stood when the frame was taken.
-struct KnownBody {
-  KnownBody(const Shape& mesh, const Transform& sensor_from_shape)
-      : shape(&mesh), pose(sensor_from_shape), bounds(Box{mesh.half * -1, mesh.half}.moved(pose)) {}
-
-  // A place within `reach` of a point that is on the surface or in the material. With kNearest,
-  // it is the nearest on the surface.
-  template <bool kNearest = false>
-  std::optional<Vec3> place_near(const Vec3& point, double reach) const {
-    const Vec3 own = pose.undo(point);
-    if (shape->cloud) {
-      const auto ball =
-          match_point<kNearest>(CloudTarget(*shape), own, reach + shape->cloud->radius);
-      return ball ? std::optional(pose * ball->nearest) : std::nullopt;
-    }
-    if (const auto match = match_point<kNearest>(MeshTarget(*shape), own, reach))
-      return pose * match->nearest;
-    if (is_in_material(*shape, own)) return point;
-    return {};
-  }
-
-  // Whether the ray to a point crosses the surface more than `beyond` from the sensor.
-  bool hides(const Vec3& point, double beyond) const {
-    const Vec3 eye = pose.undo(Vec3{}), way = pose.rotation.undo(point);
-    if (shape->cloud || norm(way) <= beyond) return false;
-    return bool(cast(*shape, {eye + unit(way) * beyond, unit(way), norm(way) - beyond}));
-  }
-
-  const Shape* shape;
-  Transform pose;
-  Box bounds;
-};
 
 // Takes the lowest point out of a set of a batch's points, which is a bit for each.
 inline size_t pop_point(uint64_t& points) {
@@ -151,70 +118,6 @@ class PointBatch {
   }
 
   alignas(32) float xyz_[3][kSize];
-};
-
-// Finds the points that are in some bodies or within a distance of them. Neighbouring points are
-// mostly near the same place, so the places found are cached, and few points need a search.
-class BodyFilter {
- public:
-  BodyFilter(std::vector<KnownBody> bodies, double reach)
-      : bodies_(std::move(bodies)),
-        reach_(reach),
-        cells_per_metre_(1 / max(reach, 1e-3)),
-        places_(kCacheSize, Vec3{kInfinity, 0, 0}) {
-    for (const KnownBody& body : bodies_) {
-      bounds_.add(body.bounds.low);
-      bounds_.add(body.bounds.high);
-    }
-    if (bodies_.empty()) bounds_.add({});
-  }
-
-  const std::vector<KnownBody>& bodies() const { return bodies_; }
-  const Box& bounds() const { return bounds_; }
-
-  // Those among the points `wanted`, which must be finite. `bounds` are the batch's.
-  [[gnu::flatten]] uint64_t matches(const PointBatch& batch, const Box& bounds, uint64_t wanted) {
-    uint64_t found = 0;
-    if (bounds.gap(bounds_) > reach_) return found;
-    for (const KnownBody& body : bodies_) {
-      if (!(wanted & ~found) || bounds.gap(body.bounds) > reach_) continue;
-      for (uint64_t points = batch.near(body, reach_) & wanted & ~found; points;) {
-        const size_t i = pop_point(points);
-        found |= uint64_t(is_near(body, batch[i])) << i;
-      }
-    }
-    return found;
-  }
-
- private:
-  static constexpr size_t kCacheSize = 1024;
-
-  bool is_near(const KnownBody& body, const Vec3& point) {
-    const auto covers = [&](const Vec3& place) {
-      return dot(place - point, place - point) <= reach_ * reach_;
-    };
-    if (covers(last_)) return true;
-    const Vec3 cell = point * cells_per_metre_;
-    Vec3& cached = places_[size_t(int64_t(cell.x) + 97 * int64_t(cell.y) + 389 * int64_t(cell.z)) %
-                           kCacheSize];
-    if (!covers(cached)) {
-      const std::optional<Vec3> place = search(body, point);
-      if (!place) return false;
-      cached = *place;
-    }
-    last_ = cached;
-    return true;
-  }
-
-  [[gnu::noinline]] std::optional<Vec3> search(const KnownBody& body, const Vec3& point) const {
-    return body.place_near(point, reach_);
-  }
-
-  std::vector<KnownBody> bodies_;
-  Box bounds_;
-  const double reach_, cells_per_metre_;
-  std::vector<Vec3> places_;
-  Vec3 last_{kInfinity, 0, 0};
 };
 
 }  // namespace vrc::VRC_ISA

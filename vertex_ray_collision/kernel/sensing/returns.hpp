@@ -1,7 +1,7 @@
 // Decides what each of a frame's points is, and leaves out those that are no obstacle.
 #pragma once
 
-#include "point_batch.hpp"
+#include "body_filter.hpp"
 #include "voxel_set.hpp"
 
 namespace vrc::VRC_ISA {

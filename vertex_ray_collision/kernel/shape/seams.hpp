@@ -34,7 +34,4 @@ struct Seams {
 
 Seams find_seams(const std::vector<Vec3>& vertices, const std::vector<Face>& faces, double size);
 
-// Merges vertices at the same position and drops unused ones, keeping the order of the rest.
-void weld(std::vector<Vec3>& vertices, std::vector<Face>& faces);
-
 }  // namespace vrc

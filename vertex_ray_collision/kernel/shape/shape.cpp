@@ -67,6 +67,25 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
   tree = build_tree(std::move(triangles));
 }
 
+Shape::Shape(std::vector<Vec3> points, double ball_radius,
+             const std::vector<uint32_t>& cluster_ends)
+    : mesh_face_count(0), solid(false) {
+  Box bounds;
+  for (const Vec3& point : points) bounds.add(point);
+  if (points.empty()) bounds.add({});
+  const Vec3 center = bounds.center();
+  double farthest_squared = 0;
+  for (Vec3& point : points) {
+    point = point - center;
+    farthest_squared = std::max(farthest_squared, dot(point, point));
+  }
+  mesh_from_shape.origin = center;
+  half = max(bounds.high - center, center - bounds.low) + Vec3{1, 1, 1} * ball_radius;
+  mesh_bounds = {center - half, center + half};
+  radius = std::sqrt(farthest_squared) + ball_radius;
+  cloud.emplace(std::move(points), ball_radius, cluster_ends);
+}
+
 size_t Shape::bytes() const {
   return sizeof(Shape) + capacity_bytes(vertices) + capacity_bytes(vertex_blocks.blocks) +
          capacity_bytes(vertex_blocks.balls) + capacity_bytes(faces) + capacity_bytes(parts) +

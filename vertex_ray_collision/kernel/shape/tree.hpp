@@ -1,29 +1,12 @@
 // The bounding volume hierarchy of one mesh: eight oriented boxes a node, eight triangles a leaf,
-// in single precision and laid out so that one SIMD register holds one coordinate of all eight.
+// in single precision.
 #pragma once
 
 #include <vector>
 
-#include "../math.hpp"
+#include "../lanes.hpp"
 
 namespace vrc {
-
-constexpr int kWidth = 8;
-
-struct alignas(32) Lanes {
-  float lane[kWidth];
-};
-
-struct Lanes3 {
-  Lanes x, y, z;
-
-  Vec3 operator[](int i) const { return {x.lane[i], y.lane[i], z.lane[i]}; }
-  void set(int i, const Vec3& v) {
-    x.lane[i] = float(v.x);
-    y.lane[i] = float(v.y);
-    z.lane[i] = float(v.z);
-  }
-};
 
 struct Boxes {
   Lanes3 center, axis[3], half;

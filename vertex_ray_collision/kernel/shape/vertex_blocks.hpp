@@ -1,7 +1,9 @@
 // A mesh's vertices in blocks of eight neighbours, for casting their rays together.
 #pragma once
 
-#include "tree.hpp"
+#include <vector>
+
+#include "../lanes.hpp"
 
 namespace vrc {
 

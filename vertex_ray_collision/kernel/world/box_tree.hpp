@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "../shape/tree.hpp"
+#include "../lanes.hpp"
 
 namespace vrc {
 

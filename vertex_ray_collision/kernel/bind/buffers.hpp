@@ -8,10 +8,10 @@
 #include <memory>
 #include <vector>
 
-#include "large_vector.hpp"
-#include "math.hpp"
+#include "../large_vector.hpp"
+#include "../math.hpp"
 
-namespace vrc {
+namespace vrc::bind {
 
 namespace py = pybind11;
 
@@ -57,4 +57,4 @@ inline Transform transform_of(const py::handle& array) {
   return to_transform(matrices[0]);
 }
 
-}  // namespace vrc
+}  // namespace vrc::bind
