@@ -17,7 +17,7 @@ constexpr double kRaySlack = 1e-8;
 // Single precision only ever rules candidates out, with this much room per metre of coordinate.
 constexpr double kFloatSlack = 2e-6;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// Stands in for infinity in single precision, where it must not turn a product into NaN.
+// Stands in for infinity in single precision, where 0 times infinity would be NaN.
 constexpr float kHugeFloat = 3e38f;
 
 // Reaches Python as a VertexRayError.

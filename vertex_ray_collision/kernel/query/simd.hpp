@@ -88,7 +88,8 @@ inline double min(double a, double b) { return a < b ? a : b; }
 inline double max(double a, double b) { return a > b ? a : b; }
 inline double if_less(double a, double b, double yes, double no) { return a < b ? yes : no; }
 
-// A distance as a bound on gaps. It is finite, so that an empty box is never within it.
+// A distance as a bound on gaps. It is finite, so that the empty box of a body without a pose
+// is never within it.
 inline float to_bound(double distance) { return float(min(distance, 1e30)); }
 
 struct Vec8 {

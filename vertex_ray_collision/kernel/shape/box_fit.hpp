@@ -40,7 +40,7 @@ struct BuildTriangle {
   }
 };
 
-// Makes one of each face, in the memory that `triangles` already has if that is enough.
+// Makes a triangle of each face, and reuses the memory that `triangles` already has.
 void fill_triangles(const std::vector<Vec3>& vertices, const std::vector<Face>& faces,
                     std::vector<BuildTriangle>& triangles);
 

@@ -8,7 +8,8 @@ namespace {
 constexpr double kCoverShareOfMouth = 0.2;  // how far from a mouth, by its width, a cover may be
 constexpr double kSlenderCells = 8;
 constexpr int kWindingRays = 48;
-constexpr double kClearShareOfRays = 0.85;  // that must meet the same side
+// A winding is clear if this share of those rays meets the same side.
+constexpr double kClearShareOfRays = 0.85;
 constexpr size_t kLeastSamples = 32, kFacesPerSample = 64;
 
 Vec3 center_of(const Shape& shape, uint32_t face) {

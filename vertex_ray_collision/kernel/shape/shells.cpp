@@ -11,7 +11,8 @@
 namespace vrc {
 namespace {
 
-constexpr double kClearShareOfArea = 0.75;  // of a shell, that must be wound one way
+// A shell's winding is clear if this share of its area is wound one way.
+constexpr double kClearShareOfArea = 0.75;
 
 // A shell before it is judged.
 struct Draft {

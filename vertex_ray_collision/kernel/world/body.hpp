@@ -15,7 +15,7 @@ struct Element {
   uint32_t index;  // among the body's elements
   Transform body_from_shape;
   bool on_robot = false;  // whether joint values give its pose
-  int frame = -1;  // of the chain; -1 is the base, and also stands for the world unless on_robot
+  int frame = -1;         // of the chain; -1 for the base, and for any element that is not on_robot
   Transform frame_from_shape;
   double padding;       // against obstacles
   double self_padding;  // against the robot's other bodies; never more than `padding`
