@@ -14,7 +14,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from tools.rig import LATCHED
 from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.demo import scenes
-from vertex_ray_collision.display import sketch
+from vertex_ray_collision.display import budget, thinning
 from vertex_ray_collision.display.stream import MarkerStream
 from vertex_ray_collision.display.style import COLORS, NAMESPACES, OBSTACLE_COLORS
 from vertex_ray_collision.ros import rviz
@@ -97,13 +97,13 @@ def test_unchanged_markers_are_repeated_before_they_expire_and_not_more():
 
 def test_a_400_000_triangle_mesh_is_thinned_but_keeps_its_shape():
     fine = ring(1, 0.2, 1000, 200)
-    corners = sketch.triangles(fine, 3000)
+    corners = thinning.triangles(fine, 3000)
     assert 1000 < len(corners) / 3 <= 3000
     assert np.abs(np.hypot(np.hypot(*corners[:, :2].T) - 1, corners[:, 2]) - 0.2).max() < 0.01
     thinned = Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
     assert distance(thinned, HERE, Mesh.box(0.01), HERE).distance == pytest.approx(0.79, abs=0.02)
-    assert 0 < len(sketch.rays(fine, Options(), 500)) / 2 <= 500
-    assert sketch.shares([10, 1000, 5000], 310) == [10, 150, 150]
+    assert 0 < len(thinning.rays(fine, Options(), 500)) / 2 <= 500
+    assert budget.shares([10, 1000, 5000], 310) == [10, 150, 150]
 
 
 def test_markers_outlive_a_fast_clock_and_go_at_ctrl_c_while_it_stands(rig):

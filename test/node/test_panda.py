@@ -14,7 +14,7 @@ from visualization_msgs.msg import MarkerArray
 from tools.monitor_rig import joint_frames
 from tools.rig import LATCHED, values_of
 from vertex_ray_collision import Mesh, distance
-from vertex_ray_collision.display.drawing import HIT_POINT
+from vertex_ray_collision.display.clouds import HIT_POINT
 
 try:
     from benchmarks.pair_accuracy import coal_distance as true_distance

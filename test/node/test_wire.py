@@ -18,7 +18,7 @@ from visualization_msgs.msg import MarkerArray, UVCoordinate
 from tools.monitor_rig import tf_message
 from tools.rig import transforms, values_of
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.display.drawing import HIT_POINT
+from vertex_ray_collision.display.clouds import HIT_POINT
 from vertex_ray_collision.ros.outputs import clouds as our_clouds
 from vertex_ray_collision.wire import cdr, diagnostics, markers, trajectory
 from vertex_ray_collision.wire.cdr import SECOND

@@ -8,7 +8,8 @@ from support.sensor_cell import FAR, NEAR, points_of, settle, show, slider
 
 from tools.monitor_rig import MonitorRig, string_message
 from tools.sensor_messages import camera_info_message, depth_message, scan_message
-from vertex_ray_collision.display.drawing import Drawing, hit_points
+from vertex_ray_collision.display.clouds import hit_points
+from vertex_ray_collision.display.drawing import Drawing
 from vertex_ray_collision.wire.markers import Kind
 
 

@@ -14,7 +14,7 @@ from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
-from . import layers, sketch, style
+from . import budget, layers, style, thinning
 
 _OPACITY = 0.5  # the rays and hits are inside the bodies
 
@@ -23,6 +23,14 @@ class _Look(NamedTuple):
     layer: float
     ray_layer: float
     ray_opacity: float
+
+
+class _Shape(NamedTuple):
+    """What is drawn of one mesh, in the mesh's frame."""
+
+    triangles: Floats
+    shades: Floats
+    rays: Floats
 
 
 _ROBOT_LOOK = _Look(layers.ROBOT, layers.FRONT, 0.8)
@@ -45,8 +53,8 @@ class BodyDrawing:
         self.unit = 0.01
         self.last_poses: dict[str, Floats] = {}
         self._prepared_for: object = None
-        self._sketches: dict[tuple[Any, ...], Floats] = {}
-        self._shapes: list[list[tuple[Floats, Floats, Floats]]] = []  # triangles, shades, rays
+        self._thinned: dict[tuple[Any, ...], Floats] = {}
+        self._shapes: list[list[_Shape]] = []  # per body and mesh
         self._drawn: dict[tuple[Any, ...], list[Marker]] = {}
 
     def markers(
@@ -77,9 +85,9 @@ class BodyDrawing:
         of_robot = [role is not Role.OBSTACLE for _, role, own in parts for _ in own]
         face_counts = [len(mesh.faces) for mesh in meshes]
         ray_counts = [len(mesh.vertices) for mesh in meshes]
-        faces = sketch.shares_by_group(face_counts, of_robot, settings.marker_triangles)
-        rays = sketch.shares_by_group(ray_counts, of_robot, settings.marker_rays)
-        old, self._sketches = self._sketches, {}
+        faces = budget.shares_by_group(face_counts, of_robot, settings.marker_triangles)
+        rays = budget.shares_by_group(ray_counts, of_robot, settings.marker_rays)
+        old, self._thinned = self._thinned, {}
 
         def thinned(draw: Any, mesh: Mesh, most: int, whole: int, *options: Any) -> Floats:
             if most == 0:
@@ -87,23 +95,22 @@ class BodyDrawing:
             if most < whole:  # in steps, so that an obstacle more does not redraw all the others
                 most = int(1.25 ** math.floor(math.log(most, 1.25)))
             key = draw, mesh, most, *options
-            if key not in self._sketches:
-                self._sketches[key] = old[key] if key in old else draw(mesh, *options, most)
-            return self._sketches[key]
+            if key not in self._thinned:
+                self._thinned[key] = old[key] if key in old else draw(mesh, *options, most)
+            return self._thinned[key]
 
-        shapes = (
-            (
-                corners := thinned(sketch.triangles, mesh, face_share, len(mesh.faces)),
-                sketch.shades(corners),
-                thinned(sketch.rays, mesh, ray_share, len(mesh.vertices), snapshot.options),
-            )
-            for mesh, face_share, ray_share in zip(meshes, faces, rays, strict=True)
-        )
+        def shape(mesh: Mesh, face_share: int, ray_share: int) -> _Shape:
+            corners = thinned(thinning.triangles, mesh, face_share, len(mesh.faces))
+            ends = thinned(thinning.rays, mesh, ray_share, len(mesh.vertices), snapshot.options)
+            return _Shape(corners, style.shades(corners), ends)
+
+        shapes = map(shape, meshes, faces, rays)
         self._shapes = [[next(shapes) for _ in own] for _, _, own in parts]
         links = [e.mesh.size for b in snapshot.bodies if b.role is Role.LINK for e in b.elements]
         self.unit = max(float(np.linalg.norm(links)), 0.1) / 100
         self.last_poses = {n: p for n, p in self.last_poses.items() if n in snapshot}
-        self._prepared_for, self._drawn = wanted, {}
+        self._prepared_for = wanted
+        self._drawn = {}
 
     def _body(self, index: int, body: FramedBody, state: str, known: bool) -> Iterator[Marker]:
         color = style.body_color(body, state)

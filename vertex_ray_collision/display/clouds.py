@@ -1,17 +1,17 @@
-"""A cloud's points, all for a topic of their own, and thinned for the markers."""
+"""A verdict's points as rows for PointCloud2 topics: those of a sensor, and the hits."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import poses
 from ..geometry.cloud import Cloud
 from ..monitor.verdict import Verdict
 from ..values import Floats
 
 POINT = np.dtype([(name, "<f4") for name in "xyz"])
+# One type throughout, as Humble's read_points_numpy requires.
+HIT_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "distance", "body_a", "body_b")])
 
 
 def checked_points(verdict: Verdict, name: str) -> NDArray[Any] | None:
@@ -27,16 +27,14 @@ def checked_points(verdict: Verdict, name: str) -> NDArray[Any] | None:
     return points.astype("<f4", order="C").view(POINT).ravel()
 
 
-def thinned(cloud: Cloud, pose: Floats, robot: Floats, most: int) -> Floats:
-    """Return at most `most` points: half are the nearest to the robot, and half are spread evenly.
-
-    Args:
-        pose: The cloud's pose.
-        robot: A point in the middle of the robot, in the same frame as `pose`.
-    """
-    points, half = cloud.points, max(most // 2, 1)
-    if len(points) <= 2 * half:
-        return points
-    offsets = points - poses.apply(poses.inverse(pose), robot)
-    nearest = np.argpartition(np.einsum("ij,ij->i", offsets, offsets), half)[:half]
-    return np.vstack([points[nearest], points[:: math.ceil(len(points) / half)]])
+def hit_points(verdict: Verdict) -> NDArray[Any]:
+    """Return every hit as a HIT_POINT row. body_a cast the ray and body_b was hit."""
+    rows = [np.empty((0, len(HIT_POINT.names or ())))]
+    listed_bodies = verdict.snapshot.bodies if verdict.snapshot and verdict.contacts else []
+    numbers = {body.name: number for number, body in enumerate(listed_bodies)}
+    for contact in verdict.contacts:
+        pair = [numbers[name] for name in contact.names]
+        hits = contact.hits
+        bodies = np.where(hits.from_a[:, None], pair, pair[::-1])
+        rows.append(np.column_stack([hits.points, hits.distances, bodies]))
+    return np.vstack(rows).astype("<f4").view(HIT_POINT).ravel()

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..geometry import poses
 from ..geometry.cloud import Cloud
@@ -16,12 +14,10 @@ from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
-from . import clouds, layers, sketch, style, way_out
+from . import budget, layers, style, thinning, way_out
 from .bodies import BodyDrawing
 from .style import CLOUDS, HIT_POINTS, HIT_RAYS, LABELS, NEAR, NEAREST, WAY_OUT
 
-# One type throughout, as Humble's read_points_numpy requires.
-HIT_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "distance", "body_a", "body_b")])
 _LONGEST_HIT_RAY = 12  # hundredths of the robot's size, for edges, which can run far from the hit
 _HIT_SHARE = 0.25  # of `marker_rays`; hits crowd into one place, where more would be a blot
 _MOST_LABELS = 6
@@ -49,7 +45,8 @@ class Drawing:
         drawn += self._clouds(snapshot, states, settings.marker_triangles // 2)
         drawn += self._hits(verdict, math.ceil(settings.marker_rays * _HIT_SHARE))
         unit = self._bodies.unit
-        if len(arrows := way_out.arrows(verdict, 25 * unit)):
+        arrows = way_out.arrows(verdict, 25 * unit)
+        if len(arrows):
             drawn.append(style.lines(WAY_OUT, verdict.frame, arrows, 0.8 * unit, style.CYAN))
         lines = [f"{a} hits {b}" for a, b in verdict.colliding_pairs]
         if verdict.causes:
@@ -64,7 +61,10 @@ class Drawing:
         return _with_distinct_ids(drawn)
 
     def _clouds(self, snapshot: Snapshot, states: dict[str, str], most: int) -> Iterator[Marker]:
-        """Only the hits show which points collide, so a cloud's colour says just if it is known."""
+        """Yield a marker per cloud.
+
+        Only the hits show which points collide, so a cloud's colour says just if it is known.
+        """
         found = [
             (framed(body), element.body_from_mesh, element.mesh)
             for body in snapshot.bodies
@@ -74,12 +74,12 @@ class Drawing:
             and body.name in self._bodies.last_poses
         ]
         old, self._thinned = self._thinned, {}
-        counts = sketch.shares([len(cloud) for _, _, cloud in found], most)
+        counts = budget.shares([len(cloud) for _, _, cloud in found], most)
         for (body, body_from_cloud, cloud), count in zip(found, counts, strict=True):
             if (points := old.get((cloud, count))) is None:
                 pose = self._bodies.last_poses[body.name] @ body_from_cloud
                 centres, _ = self._robot_balls(snapshot)
-                points = clouds.thinned(cloud, pose, centres.mean(axis=0), count)
+                points = thinning.cloud_points(cloud, pose, centres.mean(axis=0), count)
             self._thinned[cloud, count] = points
             pose = body.frame_from_body @ body_from_cloud
             row, points = layers.placed(points, pose, layers.OBSTACLES)
@@ -108,7 +108,7 @@ class Drawing:
         hits = [contact.hits for contact in verdict.contacts if len(contact.hits)]
         if not hits:
             return
-        counts = sketch.shares([len(of_pair) for of_pair in hits], max(most, len(hits)))
+        counts = budget.shares([len(of_pair) for of_pair in hits], max(most, len(hits)))
         rays = np.vstack(
             [self._ends(h)[:: math.ceil(len(h) / n)] for h, n in zip(hits, counts, strict=True)]
         )[:most]
@@ -118,6 +118,7 @@ class Drawing:
         yield dots._replace(scale=(1.4 * unit,) * 3, color=(*style.RED, layers.NEARLY_OPAQUE))
 
     def _ends(self, hits: Hits) -> Floats:
+        """Return the start and end of each ray, (n, 2, 3). Long edges are cut short."""
         longest = np.where(hits.kinds == RayKind.EDGE, _LONGEST_HIT_RAY * self._bodies.unit, np.inf)
         share = np.minimum(longest / np.maximum(hits.distances, 1e-12), 1)[:, None]
         return np.stack([hits.points + (hits.origins - hits.points) * share, hits.points], axis=1)
@@ -140,16 +141,3 @@ def _with_distinct_ids(markers: list[Marker]) -> list[Marker]:
             marker = marker._replace(id=(marker.id + 1) % (1 << 31))
         distinct[marker.ns, marker.id] = marker
     return list(distinct.values())
-
-
-def hit_points(verdict: Verdict) -> NDArray[Any]:
-    """Every hit as a HIT_POINT row. body_a cast the ray and body_b was hit."""
-    rows = [np.empty((0, len(HIT_POINT.names or ())))]
-    listed_bodies = verdict.snapshot.bodies if verdict.snapshot and verdict.contacts else []
-    numbers = {body.name: number for number, body in enumerate(listed_bodies)}
-    for contact in verdict.contacts:
-        pair = [numbers[name] for name in contact.names]
-        hits = contact.hits
-        bodies = np.where(hits.from_a[:, None], pair, pair[::-1])
-        rows.append(np.column_stack([hits.points, hits.distances, bodies]))
-    return np.vstack(rows).astype("<f4").view(HIT_POINT).ravel()

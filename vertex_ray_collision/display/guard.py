@@ -6,20 +6,22 @@ import numpy as np
 
 from ..control.guard import FREE, LIMITED, STOPPED
 from ..control.loop import Cycle, Sight
+from ..monitor.verdict import CLEAR
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..wire.markers import Kind, Marker
-from .style import label
+from .style import COLORS, NEAR, WHITE, label
 
 ASKED, ALLOWED, LIMITS, STATE = "asked", "allowed", "limits", "state"
 _COLORS = {
-    FREE: (0.3, 0.9, 0.5, 1.0),
-    LIMITED: (1.0, 0.7, 0.15, 1.0),
+    FREE: (*COLORS[CLEAR], 1.0),
+    LIMITED: (*COLORS[NEAR], 1.0),
     STOPPED: (1.0, 0.2, 0.2, 1.0),
 }
 _TEXT_HEIGHT, _TEXT_COLUMNS = 0.07, 48
 _TEXT_DROP = 0.57  # metres under the base, below what stands around the robot
 _AHEAD = 0.5  # seconds of motion that a line shows
+_INSTANT = 1e-4  # seconds over which a velocity is measured
 _LIMIT_RANGE = 0.3  # metres; a pair that limits a fast motion may still be far apart
 
 
@@ -32,19 +34,18 @@ def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
             scale = (size, size, size)
             shown.append(Marker(ns, 0, frame, kind, scale=scale, color=color, points=points))
 
-    scene, step, color, place = sight.scene, cycle.step, _COLORS[cycle.state], np.zeros(3)
+    scene, step = sight.scene, cycle.step
+    color = _COLORS[cycle.state]
     if scene is not None and step is not None and cycle.wanted is not None:
         q = step.position
-        show(ASKED, Kind.LINE_LIST, 0.006, (1.0, 1.0, 1.0, 0.8), _ways(scene, q, cycle.wanted))
+        show(ASKED, Kind.LINE_LIST, 0.006, (*WHITE, 0.8), _ways(scene, q, cycle.wanted))
         show(ALLOWED, Kind.LINE_LIST, 0.012, color, _ways(scene, q, step.velocity))
         if cycle.names:
             near = scene.distances(q, _LIMIT_RANGE, depths=False, beyond_padding=True)
             rows = [row for row, pair in enumerate(near.names) if pair in cycle.names]
-            show(
-                LIMITS, Kind.SPHERE_LIST, 0.025, _COLORS[STOPPED], near.points[rows].reshape(-1, 3)
-            )
-    if scene is not None:
-        place = scene.base[:3, 3]
+            closest = near.points[rows].reshape(-1, 3)
+            show(LIMITS, Kind.SPHERE_LIST, 0.025, _COLORS[STOPPED], closest)
+    place = np.zeros(3) if scene is None else scene.base[:3, 3]
     text = f"{cycle.state}: {cycle.reason}" if cycle.reason else cycle.state
     lines = textwrap.wrap(text, _TEXT_COLUMNS)
     below = place - (0, 0, _TEXT_DROP + _TEXT_HEIGHT * len(lines) / 2)
@@ -52,15 +53,15 @@ def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
 
 
 def _ways(scene: Snapshot, q: Floats, velocity: Floats) -> Floats:
-    """Returns a line, as two rows, along the velocity of each link that ends the robot's tree."""
+    """Return a line, as two rows, along the velocity of each link that ends the robot's tree."""
     assert scene.robot is not None
-    kinematics, instant = scene.robot.kinematics, 1e-4
+    kinematics = scene.robot.kinematics
     parents = {joint.parent for joint in scene.robot.description.joints}
     ends = [row for row, link in enumerate(kinematics.mounts) if link not in parents]
     now, later = (
         (scene.base @ kinematics.link_poses(q + velocity * time))[ends, :3, 3]
-        for time in (0, instant)
+        for time in (0, _INSTANT)
     )
-    ways = (later - now) * (_AHEAD / instant)
+    ways = (later - now) * (_AHEAD / _INSTANT)
     moving = np.linalg.norm(ways, axis=1) > 1e-4
     return np.asarray(np.stack([now, now + ways], axis=1)[moving]).reshape(-1, 3)

@@ -2,6 +2,8 @@
 
 import zlib
 
+import numpy as np
+
 from ..monitor.framed_scene import FramedBody
 from ..monitor.verdict import CLEAR, COLLISION, UNKNOWN
 from ..scene.body import Role
@@ -34,6 +36,7 @@ OBSTACLE_COLORS = COLORS | {
     NEAR: (1.0, 0.9, 0.6),
     COLLISION: (1.0, 0.75, 0.95),
 }
+_LIGHT = np.array([0.3, -0.55, 0.78])
 _SPACE = 0.5  # of the text's height; RViz takes the width of a space from `scale.x`
 
 
@@ -42,6 +45,17 @@ def body_color(body: FramedBody, state: str) -> Color:
     if body.color:
         return body.color if state in (CLEAR, NEAR) else COLORS[state]
     return (OBSTACLE_COLORS if body.role is Role.OBSTACLE else COLORS)[state]
+
+
+def shades(corners: Floats) -> Floats:
+    """Return a brightness per triangle, the same from both sides.
+
+    RViz's own lighting darkens the far sides, which show through in patches on a see-through body.
+    """
+    a, b, c = corners[::3], corners[1::3], corners[2::3]
+    normals = np.cross(b - a, c - a)
+    facing = np.abs(normals @ _LIGHT) / (np.linalg.norm(normals, axis=1) + 1e-30)
+    return np.asarray(0.55 + 0.45 * facing)
 
 
 def marker_id(name: str) -> int:

@@ -37,12 +37,17 @@ class Options:
         """The padding between the robot's own bodies."""
         return self.padding if self.self_padding is None else self.self_padding
 
+    @property
+    def stride(self) -> int:
+        """One vertex in so many casts a ray."""
+        return math.floor(1 / self.sample_rate)
+
     def for_kernel(self, thinned: int = 1) -> tuple[int, bool, int, float, bool]:
         """The ray options; `thinned` keeps only every so many of the rays."""
         return (
             METHODS.index(self.method),
             self.center == "origin",
-            math.floor(1 / self.sample_rate) * thinned,
+            self.stride * thinned,
             float(self.tolerance),
             bool(self.both_ways),
         )

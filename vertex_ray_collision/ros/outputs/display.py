@@ -11,8 +11,8 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
-from ...display import drawing
-from ...display.clouds import checked_points
+from ...display.clouds import checked_points, hit_points
+from ...display.drawing import Drawing
 from ...errors import explain
 from ...monitor.verdict import Verdict
 from ...settings.parameters import Settings
@@ -39,7 +39,7 @@ class Display:
             sensor.name: topics.publisher(node, "~/sensors/<name>/points", sensor.name)
             for sensor in sensors
         }
-        self._drawing = drawing.Drawing()
+        self._drawing = Drawing()
         self._job: Future[None] | None = None
         self._due = 0.0
         self._last_error = ""
@@ -75,7 +75,7 @@ class Display:
             stamp = Time(nanoseconds=max(verdict.stamp, 0)).to_msg()
             header = Header(stamp=stamp, frame_id=verdict.frame)
             if hits and verdict.snapshot:
-                self._cloud.publish(float_cloud(header, drawing.hit_points(verdict)))
+                self._cloud.publish(float_cloud(header, hit_points(verdict)))
             for name in sensors:
                 if (points := checked_points(verdict, name)) is not None:
                     self._sensors[name].publish(float_cloud(header, points))
