@@ -1,5 +1,7 @@
 """The world of the guard's demo: the arm, the shelf, an unmodelled box and a careless commander."""
 
+import math
+
 import numpy as np
 
 from ..control.guard import Guard
@@ -81,7 +83,8 @@ def run_in_library(max_acceleration: float, duration: float) -> float:
     cell, narrator, dt = GuardedCell(), Narrator(), 0.01
     scene = Scene(cell.robot)
     scene.add("shelf", *cell.things["shelf"])
-    sensor, guard = Sensor(scene, "camera"), Guard(scene, max_acceleration=max_acceleration)
+    sensor = Sensor(scene, "camera")
+    guard = Guard(scene, max_acceleration=max_acceleration, timeout=math.inf)  # time is simulated
     q, velocity, nearest = START, np.zeros(len(START)), cell.clearance(START)
     for count in range(round(duration / dt)):
         if count % 10 == 0:
