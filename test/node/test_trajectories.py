@@ -67,8 +67,7 @@ def test_the_first_colliding_segment_time_and_pair(rig, node):
     assert float(found["time"]) == pytest.approx(2 + 2 * 0.4875, abs=1e-3)
 
     rig.frames["carriage"] = "rail", at(y=0.6)  # the joint that is left out now passes the wall
-    rig.wait(0.2)
-    assert ask(node, [0, 1.5])[0] == "clear"
+    rig.until(lambda: ask(node, [0, 1.5])[0] == "clear")
     assert ask(node, [[0, 0], [1.5, 0]], ["to_cube", "to_carriage"])[0] == "collision"
 
 
