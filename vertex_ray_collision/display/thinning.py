@@ -42,7 +42,7 @@ def rays(mesh: Mesh, options: Options, most: int) -> Floats:
 
 
 def cloud_points(cloud: Cloud, pose: Floats, robot: Floats, most: int) -> Floats:
-    """Return at most `most` points: half are the nearest to the robot, and half are spread evenly.
+    """Return up to `most` points, or two: half nearest to the robot, and half spread evenly.
 
     Args:
         pose: The cloud's pose.
