@@ -163,6 +163,28 @@ def test_fast_frames_give_up_history_and_slow_ones_keep_theirs(monkeypatch):
     assert list(Lookup(buffer, "world", ["slow", FRAMES[0]]).at(5 * SECOND).gaps) == [1]
 
 
+def test_the_names_of_frames_that_have_gone_are_forgotten_without_a_trace():
+    chance = random.Random(0)
+    rig = MonitorRig({"links": {frame: {"sphere": 0.001} for frame in FRAMES}})
+    buffer, known = rig.monitor.context.buffer, []
+    for step in range(200):
+        tags = [("world", f"tag{step}_{i}", rig.now, STILL) for i in range(30)]
+        rig.send("/tf", tf_message([sent(i, rig.now) for i in chance.sample(ALL, 12)]), "a")
+        rig.send("/tf", tf_message(tags), "b")
+        expected = in_world([rig.now] * 12)
+        verdict = rig.tick(0.2)
+        assert verdict.state == "clear"
+        np.testing.assert_allclose([verdict.snapshot.pose(f) for f in FRAMES], expected, atol=1e-6)
+        assert buffer.frames[FRAMES[0]].shared
+        known.append(len(buffer._decoder._names))
+    assert max(known) < 5000 and min(known[100:]) < 200
+
+    rig.send("/tf", tf_message([("world", *sent(i, rig.now)[1:]) for i in ALL]), "a")
+    expected = [edge(i, rig.now) for i in ALL]
+    snapshot = rig.tick().snapshot
+    np.testing.assert_allclose([snapshot.pose(f) for f in FRAMES], expected, atol=1e-6)
+
+
 def read_in_python(data):
     reader, rows = Reader(data), []
     for _ in range(reader.length()):

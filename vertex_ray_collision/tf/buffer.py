@@ -154,6 +154,7 @@ class Buffer:
             self.disputed.pop(name, None)
             self.version += 1
         drop_old_samples(self.frames)
+        self._decoder.tidy(len(self.frames))
         for names in dict.fromkeys(h.samples[-1].names for h in self.frames.values() if h.samples):
             self._share(names)
 
@@ -201,7 +202,9 @@ class Buffer:
             if len(stamps) == 1 or not self.frames.keys().isdisjoint(names.children):
                 return False
         elif history.shared_by is not names:
-            return False
+            if not (history.shared_by and history.shared_by.has_same_edges(names)):
+                return False
+            history.shared_by = names  # the decoder has forgotten the old ones
         if stamps.count(stamp) < len(stamps):
             return False
         if self._stamp_fault(names.children[0], stamp, now, latest):

@@ -16,6 +16,7 @@ from ..values import Floats
 
 _MOST_NAME_LISTS = 1024  # that are remembered
 _MOST_NAME_BYTES = 64 << 20  # past this, all names are forgotten
+_SPARE_NAMES = 1000  # of frames that have gone, such as a tracker's
 _BYTES_PER_NAME = 200  # beside its letters
 
 
@@ -32,6 +33,12 @@ class Names:
     def parent_of(self, child: str) -> str:
         """Return the parent that this message gives a frame."""
         return self.parents[self.rows[child]]
+
+    def has_same_edges(self, other: "Names") -> bool:
+        """Return whether both give the same frames the same parents, in whatever order."""
+        return self.rows.keys() == other.rows.keys() and all(
+            self.parent_of(child) == other.parent_of(child) for child in self.rows
+        )
 
 
 class Transforms(NamedTuple):
@@ -73,6 +80,11 @@ class Decoder:
             raise
         rows = np.ndarray((len(stamps), 7), np.float64, values)
         return Transforms(self._names_of(numbers), stamps, rows, magnitude, norm_error)
+
+    def tidy(self, frames: int) -> None:
+        """Forget all names if there are far more than this many frames need."""
+        if len(self._names) > 2 * frames + _SPARE_NAMES:
+            self._forget()
 
     def _forget(self) -> None:
         self._reader = _native.TfReader()
