@@ -47,6 +47,14 @@ class Tick(NamedTuple):
     pairs: set[str]
 
 
+class Span(NamedTuple):
+    """An episode. The pair is None for `unknown`."""
+
+    pair: str | None
+    start: float
+    end: float
+
+
 def messages(received, topic, kind):
     return [
         (arrival / SECOND, deserialize_message(data, kind))
@@ -73,9 +81,8 @@ def known_ticks(received):
 
 
 def live_spans(received):
-    """Returns the pair, or None for `unknown`, with the start and the end of each episode."""
     return [
-        (entry.name if it["state"] == "collision" else None, float(it["start"]), float(it["end"]))
+        Span(entry.name if "body_a" in it else None, float(it["start"]), float(it["end"]))
         for _, message in messages(received, EVENTS, DiagnosticArray)
         for entry in message.status
         if "end" in (it := values_of(entry))
@@ -85,7 +92,7 @@ def live_spans(received):
 def replayed_spans(found):
     zero = found["start_time"]
     return [
-        (" ".join(event.get("names", ())) or None, zero + event["start"], zero + event["end"])
+        Span(" ".join(event.get("names", ())) or None, zero + event["start"], zero + event["end"])
         for event in found["events"]
     ]
 
@@ -117,12 +124,13 @@ def test_each_collision_starts_and_ends_within_a_tick_of_the_live_one(rig):
 
     # Whatever changes between two ticks does so, both live and in the bag, within this time.
     longest_tick = max(max(b.recorded, b.heard) - a.sent for a, b in pairwise(ticks))
-    assert {"hand shelf", "hand ring"} <= {pair for pair, *_ in live}
-    unknown = [span for span in live + replayed if span[0] is None]
-    for pair, start, end in live:
-        if pair is not None:
-            alike = [span for span in replayed if span[0] == pair]
-            starts = [span[1] for span in alike] + [span[2] for span in unknown]
-            ends = [span[2] for span in alike] + [span[1] for span in unknown]
-            assert min(abs(start - other) for other in starts) <= longest_tick
-            assert min(abs(end - other) for other in ends) <= longest_tick
+    unknown = [span for span in live + replayed if span.pair is None]
+    # The events are latched, so they also tell of the time before the recorder had found the demo.
+    recorded = [s for s in live if s.pair and ticks[0].heard < s.start and s.end < ticks[-1].sent]
+    assert {"hand shelf", "hand ring"} <= {span.pair for span in recorded}
+    for pair, start, end in recorded:
+        alike = [span for span in replayed if span.pair == pair]
+        starts = [span.start for span in alike] + [span.end for span in unknown]
+        ends = [span.end for span in alike] + [span.start for span in unknown]
+        assert min(abs(start - other) for other in starts) <= longest_tick, (live, replayed)
+        assert min(abs(end - other) for other in ends) <= longest_tick, (live, replayed)
