@@ -125,6 +125,24 @@ def test_a_static_frame_stands_again_once_its_moving_rival_has_stopped():
     assert rig.states(0.7)[-1] == "collision"
 
 
+def test_a_frame_of_a_robots_message_moves_again_after_it_stood_as_a_static_one():
+    rig = MonitorRig(CELL)
+    driven = {"base": ("world", HERE), "tool": ("base", at(0.3))}
+    rig.frames = driven
+    rig.tick()
+    rig.set_publishers("/tf_static", "a")
+    rig.send_tf({"tool": ("base", HERE)}, 0, "a", "/tf_static")
+    assert set(rig.states(12)) == {"unknown"}  # long enough for the two to share a history again
+    rig.frames = {}
+    rig.states(1)
+    rig.frames = driven
+    assert rig.states(1)[-1] == "unknown"
+    rig.set_publishers("/tf_static", "")
+    assert rig.states(3)[-1] == "clear"
+    rig.frames = driven | {"tool": ("base", IN_WALL)}
+    assert set(rig.states(1)) == {"collision"}
+
+
 @NAMED
 @pytest.mark.parametrize("ahead", [-12, -1e9, 2])
 def test_a_rival_on_another_clock(ids, ahead):

@@ -111,6 +111,8 @@ class Buffer:
 
     def set_static(self, child: str, sample: Sample, now: int) -> None:
         """Make `sample` the frame's only transform, valid at all times."""
+        if old := self.frames.get(child):
+            old.shared_by = None
         self.frames[child] = History(True, now, [0], [sample])
         self.version += 1
 
