@@ -213,6 +213,21 @@ def test_a_lost_or_unreadable_message_is_unknown_until_a_full_scene(topic):
         assert rig.publish(SCENE, START).state == "clear"
 
 
+@pytest.mark.parametrize("is_noticed_late", [False, True])
+def test_an_emptied_world_does_not_make_up_for_a_loss_that_may_be_attached(is_noticed_late):
+    rig = SceneRig()
+    rig.publish(OBJECT, CRATE)
+    steps = [
+        lambda: rig.inputs.append(Loss(OBJECT, "lost")),
+        lambda: rig.publish(ATTACHED, {"link_name": "hand", "object": {"id": "crate"}}),
+    ]
+    for step in steps[::-1] if is_noticed_late else steps:
+        step()
+    assert rig.publish(OBJECT, {"id": "", "operation": REMOVE}).state == "unknown"
+    assert rig.publish(SCENE, START | {"robot_state": {}}).state == "unknown"
+    assert rig.publish(SCENE, START).state == "clear"
+
+
 @pytest.mark.parametrize(("topic", "fields"), [(OBJECT, CRATE), (SCENE, START)])
 def test_a_missed_start_is_unknown_until_a_repeat_or_a_full_scene(topic, fields):
     rig = SceneRig()

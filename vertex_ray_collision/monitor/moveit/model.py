@@ -118,9 +118,10 @@ class Model:
         if is_full:
             self.changed |= dict.fromkeys(self.world)
             self.world = {}
-            self._forgive(WORLD, MOVED, LOST_OBJECTS)
+            self._forgive(WORLD, MOVED)
+            self._forgive_lost_objects()
         if is_full and lists_attached:
-            self._forgive(LOST)
+            self._forgive(LOST, LOST_OBJECTS)
         for message in scene.objects:
             self.apply_object(message, posture)
             yield
@@ -195,7 +196,9 @@ class Model:
             self._put(name, None)
         if gone and (matrix := self.matrix_for(robot)):
             self.matrix = self.matrix if (rest := matrix.without(gone)) is matrix else rest
-        self._forgive(WORLD, MOVED, LOST_OBJECTS, keep=[OCTOMAP], only=id)
+        self._forgive(WORLD, MOVED, keep=[OCTOMAP], only=id)
+        if not id:
+            self._forgive_lost_objects()
 
     def _attach(self, message: AttachedObject, posture: Posture) -> None:
         given, id = message.object, message.object.id
@@ -273,6 +276,11 @@ class Model:
         for kind, id in keys:
             if kind in kinds and id not in keep:
                 self.faults.pop((kind, id), None)
+
+    def _forgive_lost_objects(self) -> None:
+        """Call this once the world is empty. An attached object may be an outdated one of it."""
+        if not self.attached:
+            self._forgive(LOST_OBJECTS)
 
     @contextmanager
     def _noting(self, kind: str, id: str, clears: bool = True) -> Iterator[None]:
