@@ -9,6 +9,7 @@ from support.monitor_cell import crate
 from support.replays import NODE, probe_at, replay, touching
 
 from tools import recording
+from tools.monitor_rig import frames_message, stamped, tf_message
 from tools.recording import START, Recording
 from vertex_ray_collision.monitor.episodes import Episode
 from vertex_ray_collision.wire import diagnostics, markers
@@ -52,6 +53,29 @@ def test_poses_whose_stamps_went_back_are_not_clear(step, has_clock_of_recorder)
     assert replay().found["unknown_duration"] > 0.25
 
 
+@pytest.mark.parametrize(("spans", "is_unknown"), [([(1.01, 1.04)], True), ([], False)])
+def test_slightly_late_poses_are_unknown_if_they_leave_the_way_of_the_others(spans, is_unknown):
+    with Recording("bag") as bag:
+        for step in range(200):
+            seconds, delay = step / 100, 0.055 * (101 <= step < 104)
+            message = frames_message(touching(*spans)(seconds), recording.at(seconds))
+            bag.write("/tf", seconds + delay, message)
+    assert bool(replay().spans("unknown", "stamps went back")) == is_unknown
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_each_of_a_frames_poses_in_one_message_is_checked(order):
+    frames = touching((1.01, 1.04))
+    with Recording("bag") as bag:
+        for step in range(5, 200, 5):
+            times = [earlier / 100 for earlier in range(step - 4, step + 1)][::order]
+            sent = [one for t in times for one in stamped(frames(t), recording.at(t))]
+            bag.write("/tf", step / 100, tf_message(sent))
+    result = replay()
+    assert (result.status, result.found["unknown_duration"]) == (1, 0)
+    assert result.found["closest"][0]["distance"] == pytest.approx(-0.005)
+
+
 def test_stamps_that_go_back_on_a_frame_without_a_body_do_not_matter():
     with Recording("bag") as bag:
         bag.move(probe_at(0), 1)
@@ -76,11 +100,16 @@ def test_an_obstacle_whose_mesh_is_on_another_computer_is_not_no_collision(resou
     assert (result.status, "not on this computer" in result.errors) == (2, True)
 
 
-def test_a_moment_before_the_obstacles_came_does_not_make_up_for_never_placing_them():
+@pytest.mark.parametrize(
+    "fault",
+    [{"frame": "camera"}, {"frame": "camera", "lifetime": SECOND // 2}, {"scale": (0.1, 0.1, -1)}],
+    ids=str,
+)
+def test_a_moment_without_obstacles_does_not_make_up_for_never_placing_them(fault):
     links = {"probe": {"box": [0.1] * 3}, "post": {"box": [0.1] * 3, "frame": "world"}}
     with Recording("bag") as bag:
         bag.move(probe_at(1), 1)
-        bag.write(f"{NODE}/obstacles", 0.1, markers.encode([crate(frame="camera")]))
+        bag.write(f"{NODE}/obstacles", 0.1, markers.encode([crate(**fault)]))
     result = replay(parameters={"links": links})
     assert (result.status, "no obstacle could be checked" in result.errors) == (2, True)
 

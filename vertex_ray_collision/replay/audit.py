@@ -7,6 +7,8 @@ from ..monitor.verdict import UNKNOWN, Verdict
 from .findings import Findings
 from .player import Player
 
+_OBSTACLE_SUBJECTS = "obstacle '", "object '", "sensor '"  # how causes name one
+
 
 class Audit:
     """Is told of every tick, and afterwards says what the replay may have lacked.
@@ -15,7 +17,7 @@ class Audit:
         what_if: Whether the result is meant to differ from what the recorded node reported.
 
     Attributes:
-        had_obstacles: Whether the scene ever held one.
+        had_obstacles: Whether the scene ever held one, or lacked one that it was given.
     """
 
     def __init__(self, player: Player, what_if: bool) -> None:
@@ -38,7 +40,8 @@ class Audit:
             }
         if not self._checked_obstacles:
             has_obstacles = len(snapshot.table) > len(snapshot.robot_bodies)
-            self.had_obstacles |= has_obstacles
+            is_missing = any(c.subject.startswith(_OBSTACLE_SUBJECTS) for c in verdict.causes)
+            self.had_obstacles |= has_obstacles or is_missing
             if verdict.state != UNKNOWN and snapshot.pair_count:
                 self._was_checked, self._checked_obstacles = True, has_obstacles
 
@@ -76,8 +79,7 @@ class Audit:
             raise VertexRayError(f"nothing in the bag could be checked: {reason}")
         if missing := self._player.missing_file:
             raise VertexRayError(f"the bag names a mesh that is not on this computer: {missing}")
-        ends_unknown = any(episode.end is None for episode in findings.episodes)
-        if self.had_obstacles and not self._checked_obstacles and ends_unknown:
+        if self.had_obstacles and not self._checked_obstacles:
             raise VertexRayError(f"no obstacle could be checked: {findings.longest_cause()}")
         if not self._what_if and (missed := self._missed(findings)):
             raise VertexRayError(

@@ -1,15 +1,18 @@
 """Finds the recorded poses that no tick checks, because their frame already has a newer one."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from ..errors import VertexRayError, listed
 from ..monitor.inputs import Message
 from ..monitor.source import Context
 from ..monitor.verdict import Cause
+from ..tf.conflicts import differences
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder
 
 _USUAL_DISORDER = SECOND // 10  # as between two publishers that agree
+_LONGEST_DETOUR = 0.004  # metres, through a late pose, of the way between its two neighbours
 _REASON = "their stamps went back, so these poses were not checked; look at the robot's clock"
 
 
@@ -39,15 +42,31 @@ class Disorder:
         except VertexRayError:  # the monitor reports it
             return
         self._newest = max([self._newest, *stamps])
-        if not self._behind and min(stamps, default=self._newest) >= self._newest - _USUAL_DISORDER:
+        if not self._behind and min(stamps, default=self._newest) >= self._newest:
             return
         for frame, stamp in zip(names.children, stamps, strict=True):
-            history = self._context.buffer.frames.get(frame)
-            lag = history.stamps[-1] - stamp if history and history.stamps else 0
-            if lag > (0 if frame in self._behind else _USUAL_DISORDER):
+            if self._hides_pose(frame, stamp):
                 self._behind[frame] = self._context.time.steady
             else:
                 self._behind.pop(frame, None)
+
+    def _hides_pose(self, frame: str, stamp: int) -> bool:
+        """Return whether a transform came too late for a tick, and may have touched something."""
+        history = self._context.buffer.frames.get(frame)
+        if not (history and history.stamps) or (lag := history.stamps[-1] - stamp) <= 0:
+            return False
+        if frame in self._behind or lag > _USUAL_DISORDER:
+            return True
+        row = bisect_left(history.stamps, stamp)
+        if history.stamps[row] != stamp:  # it was dropped, which the monitor reports
+            return False
+        late, after = history.samples[row : row + 2]
+        before = history.samples[row - 1] if row else after
+        there, back, direct = (
+            differences([frame], a, b)[0]
+            for a, b in ((before, late), (late, after), (before, after))
+        )
+        return bool(there + back - direct > _LONGEST_DETOUR)
 
     def _needed_frames(self) -> set[str]:
         """Return the frames whose transforms lie between some body and the fixed frame."""

@@ -1,12 +1,13 @@
 """Groups a bag's messages into ticks, so that every pose that a live node might see is checked."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from ..errors import VertexRayError
 from ..monitor.inputs import Message
 from ..wire.cdr import SECOND
-from ..wire.transforms import Decoder
+from ..wire.transforms import Decoder, encode
 from .bag import Record
 
 Tick: TypeAlias = tuple[int, list[Message]]  # the recorder's time, and what has come until then
@@ -25,7 +26,7 @@ def ticks(records: Iterable[Record], start: int, end: int, rate: float) -> Itera
     batch: list[Message] = []
     began: int | None = start  # when the tick that is being filled got its first message
     ticked = heard = start
-    for time, topic, data in records:
+    for time, topic, data in _one_pose_a_frame(records, decoder):
         message = Message(topic, data)
         if began is not None and (time - began > _TOGETHER or _replaces(message, batch, decoder)):
             yield heard, clocks + batch
@@ -44,6 +45,31 @@ def ticks(records: Iterable[Record], start: int, end: int, rate: float) -> Itera
     yield from ((time, []) for time in _idle_times(heard, heard, end, period))
     if end > heard:
         yield end, []
+
+
+def _one_pose_a_frame(records: Iterable[Record], decoder: Decoder) -> Iterator[Record]:
+    """Yield the records, with a message that has several poses of a frame as one for each."""
+    for record in records:
+        time, topic, data = record
+        if topic == "/tf":
+            yield from ((time, topic, part) for part in _split(data, decoder))
+        else:
+            yield record
+
+
+def _split(data: bytes, decoder: Decoder) -> list[bytes]:
+    try:
+        transforms = decoder.decode(data)
+    except VertexRayError:  # the monitor reports it
+        return [data]
+    children = transforms.names.children
+    if len(transforms.names.rows) == len(children):
+        return [data]
+    counts, parts = Counter[str](), defaultdict[int, list[int]](list)
+    for row in sorted(range(len(children)), key=transforms.stamps.__getitem__):
+        parts[counts[children[row]]].append(row)
+        counts[children[row]] += 1
+    return [encode(transforms, rows) for rows in parts.values()]
 
 
 def _idle_times(ticked: int, heard: int, until: int, period: int) -> Iterator[int]:

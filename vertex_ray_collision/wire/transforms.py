@@ -1,10 +1,11 @@
-"""Reads tf2_msgs/TFMessage.
+"""Reads and writes tf2_msgs/TFMessage.
 
 The kernel walks through the bytes and numbers the frames' names. Messages with the same frames get
 the same `Names`, so that all that depends on those alone is worked out once.
 """
 
 import operator
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ import numpy as np
 from ..errors import VertexRayError
 from ..kernel import _native
 from ..values import Floats
+from .cdr import Writer
 
 _MOST_NAME_LISTS = 1024  # that are remembered
 _MOST_NAME_BYTES = 64 << 20  # past this, all names are forgotten
@@ -103,3 +105,14 @@ class Decoder:
         known = self._names
         names = [known[number] for number in memoryview(numbers).cast("I")]
         return Names(names[::2], names[1::2])
+
+
+def encode(transforms: Transforms, rows: Sequence[int]) -> bytes:
+    """Return a message of some of the transforms."""
+    names, writer = transforms.names, Writer()
+    writer.numbers("I", len(rows))
+    for row in rows:
+        writer.time(transforms.stamps[row])
+        writer.strings(names.parents[row], names.children[row])
+        writer.numbers("d", *transforms.values[row])
+    return writer.finish()
