@@ -6,7 +6,7 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 
 import numpy as np
 from support import at
-from support.moveit import BENT, UPRIGHT, SceneRig
+from support.moveit import BENT, CRATE, RECORDED, UPRIGHT, SceneRig
 
 from tools.moveit_messages import MOVE, REMOVE, solid, validity_request
 from vertex_ray_collision.monitor import validity
@@ -94,3 +94,32 @@ def test_known_contacts_are_given_while_the_scene_is_in_doubt(monitor):
     found = monitor.answer(validity_request(UPRIGHT))
     assert [contact.ids for contact in found.contacts] == [("rod", "lid")]
     assert "nowhere" in found.doubt
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "",
+        '<link name="fre"/>',
+        '<chain base_link="base" tip_link="tol"/>',
+        '<joint name="grip"/><joint name="elbw"/>',
+        '<group name="gripper"/><group name="amr"/>',
+        '<group name="inner"/></group><group name="inner"><joint name="grip"/><link name="fre"/>',
+    ],
+)
+def test_a_group_that_is_empty_or_has_a_typo_means_the_whole_robot(entries):
+    arm = '<group name="arm">'
+    srdf = RECORDED["srdf"].replace(arm, f'<group name="odd">{entries}</group>{arm}')
+    monitor = SceneRig(robot_description_semantic=srdf)
+    monitor.publish("collision_object", CRATE)
+    assert monitor.pairs_at(BENT, group="gripper") == []
+    assert monitor.pairs_at(BENT, group="odd") == [["crate", "fore"]]
+
+
+@pytest.mark.parametrize("mode", ["own", "none"])
+def test_a_requests_object_is_checked_against_a_body_that_rides_on_its_link(mode):
+    monitor = SceneRig(mode, links={"camera": {"box": [0.04] * 3}})
+    monitor.frames["camera"] = "hand", at(0, 0, 0.23)
+    monitor.tick()
+    assert monitor.pairs_at(UPRIGHT) == []
+    assert monitor.pairs_at(UPRIGHT, attached_collision_objects=[ROD]) == [["camera", "rod"]]

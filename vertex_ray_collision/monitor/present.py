@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..errors import VertexRayError, listed
-from ..geometry.poses import inverse
 from ..robot.robot import Robot
-from ..scene.body import Role
-from ..scene.pair_rules import Rule
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..values import Floats
-from .framed_scene import framed
 from .moveit.bodies import Installed
 from .moveit.posture import planning_frame
+from .riders import find_riders, mount
 from .source import Context
 from .start_state import RecentMotion
 from .verdict import Cause
@@ -30,7 +27,7 @@ class Present:
     Attributes:
         placed: The scene as TF has it.
         link_poses: The URDF's links that have a fresh pose, with geometry or without.
-        riders: For each of the robot's bodies on a frame outside the URDF, the link above it in TF.
+        riders: For each body that only TF joins to a link, that link.
         planning_scene: The part of the scene that came from MoveIt's messages, if they are taken.
         planning_pose: The pose of MoveIt's planning frame, if TF gives it.
         clearance_limit: The parameter of that name.
@@ -56,12 +53,7 @@ class Present:
         outside = {frame: frame} if frame and frame not in link_frames else {}
         poses = context.fresh_poses(context.scene.fixed_frame, link_frames, outside)
         link_poses = {link: poses[link] for link in link_frames if link in poses}
-
-        links, riders = {frame: link for link, frame in link_frames.items()}, {}
-        for body in placed.robot_bodies:
-            above = (links.get(frame) for frame in context.buffer.ancestry(framed(body).frame))
-            if body.holder not in link_frames and (link := next(filter(None, above), None)):
-                riders[body.name] = link
+        riders = find_riders(context, placed)
         limit = context.settings.clearance_limit
         return Present(placed, causes, link_poses, riders, planning, poses.get(frame), limit)
 
@@ -98,21 +90,16 @@ class Present:
             raise VertexRayError(doubt)
         return self.known_part()
 
-    def known_part(self) -> Snapshot:
-        """Return what `snapshot` does, even in `doubt`. It can only show collisions."""
+    def known_part(self, base: Floats | None = None) -> Snapshot:
+        """Return what `snapshot` does, even in `doubt`. It can only show collisions.
+
+        Args:
+            base: The pose of the root link, if it is to be elsewhere than TF has it.
+        """
         builder = self.placed.edit()
-        builder.set_base(self._pose_of(self.robot.root))
-        kept: list[Rule] = []  # riding on a link exempts a body from nothing
+        builder.set_base(self._pose_of(self.robot.root) if base is None else base)
         for name, link in self.riders.items():
-            if (pose := self.placed.pose(name)) is None:
-                continue  # which is a doubt
-            offset = inverse(self._pose_of(link)) @ pose
-            builder.put(replace(self.placed.body(name), holder=link, holder_from_body=offset), pose)
-            partners = sorted(self.placed.partners([name]))
-            own = (n for n in partners if self.placed.body(n).role is not Role.OBSTACLE)
-            kept += [Rule(name, other, True) for other in own]
-        if kept:
-            builder.configure(builder.options, [*builder.rules, *kept])
+            mount(builder, self.placed, name, link, self._pose_of(link))
         return builder.snapshot()
 
     def joint_values(self, given: Collection[str] = (), holders: Iterable[str] = ()) -> Floats:

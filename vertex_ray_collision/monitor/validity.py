@@ -1,6 +1,7 @@
 """Answers MoveIt's question whether a robot state is valid."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ def answer(request: ValidityRequest, present: Present) -> Validity:
 
 
 def _contacts(request: ValidityRequest, present: Present) -> list[ContactInformation]:
-    snapshot, robot = present.known_part(), present.robot
+    robot = present.robot
     installed = present.planning_scene or Installed(Model(), {}, {})
     if (frame_pose := present.planning_pose) is None:
         raise VertexRayError(f"the planning frame '{planning_frame(robot)}' has no pose in TF")
@@ -65,21 +66,21 @@ def _contacts(request: ValidityRequest, present: Present) -> list[ContactInforma
     posture = Posture(robot, in_frame(frame_pose, present.link_poses), state)
     with about("robot_state"):
         given = posture.given
-        if state.attached or state.multi_dof_names or (attached and not state.is_diff):
-            builder = snapshot.edit()
-            builder.set_base(frame_pose @ posture.base)
+        if state.attached or (attached and not state.is_diff):
+            builder = present.placed.edit()
             attached = _attach(builder, state, installed, posture, present.planning_scene is None)
-            snapshot = builder.snapshot()
+            present = replace(present, placed=builder.snapshot())
+        base = frame_pose @ posture.base if state.multi_dof_names else None
+    snapshot = present.known_part(base)
+    with about("robot_state"):
         holders = [body.holder for body in snapshot.robot_bodies]
         others = present.joint_values(given, holders)
         q = robot.kinematics.vector(given, others) if given else others
 
-    group = robot.semantics.groups.get(request.group)  # MoveIt checks all for an unknown one
-    pairs = [
-        contact.names
-        for contact in snapshot.contacts(q)
-        if group is None or _concerns(snapshot, contact.names, group.links)
-    ]
+    pairs = [contact.names for contact in snapshot.contacts(q)]
+    group = robot.semantics.groups.get(request.group)
+    if group and group.links and group.is_whole:  # any other stands for the whole robot
+        pairs = [pair for pair in pairs if _concerns(snapshot, pair, group.links)]
     if not pairs:
         return []
     ids = {name: id for names in (installed.world, attached) for id, name in names.items()}

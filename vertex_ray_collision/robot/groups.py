@@ -22,11 +22,13 @@ class Group(NamedTuple):
     """A planning group.
 
     `joints` are all its joints in the URDF's order, fixed and mimic ones included. `links` are
-    those that MoveIt checks for it: every link that its joints move.
+    those that MoveIt checks for it: every link that its joints move. `is_whole` is false if
+    an entry was skipped, in it or in a subgroup.
     """
 
     joints: tuple[str, ...]
     links: tuple[str, ...]
+    is_whole: bool = True
 
 
 def parse(
@@ -36,6 +38,7 @@ def parse(
     tree = _Tree(description, virtual)
     members: dict[str, set[str]] = {}
     subgroups: dict[str, list[str]] = {}
+    partial: set[str] = set()
     names = {group.get("name", "").strip() for group in children(robot, "group")}
     for group in children(robot, "group"):
         if not (name := group.get("name", "").strip()):
@@ -51,10 +54,13 @@ def parse(
                     members[name].update(tree.joints_of(entry))
             except VertexRayError as error:
                 warnings.append(f"group '{name}' goes without an entry: {error}")
+                partial.add(name)
     groups = {}
     for name in members:
-        joints = {joint for inner in _reachable([name], subgroups) for joint in members[inner]}
-        groups[name] = Group(tree.in_order(joints), tree.links_moved_by(joints))
+        included = _reachable([name], subgroups)
+        joints = {joint for inner in included for joint in members[inner]}
+        is_whole = partial.isdisjoint(included)
+        groups[name] = Group(tree.in_order(joints), tree.links_moved_by(joints), is_whole)
     return groups
 
 
