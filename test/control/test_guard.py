@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support import at, cube, joint, link, urdf
-from support.cells import gantry, over_table, random_scene
+from support.cells import PART, gantry, over_table, random_scene
 from support.driving import drive, unhurried_guard
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
@@ -236,3 +236,17 @@ def test_a_guard_needs_its_robot():
         unhurried_guard(Scene())
     with pytest.raises(VertexRayError, match="same Robot"):
         unhurried_guard(over_table()).scene = over_table()
+
+
+@pytest.mark.parametrize("speed", [0.02, 0.1])
+def test_a_pair_that_once_touched_without_a_gradient_gets_its_whole_margin_back(speed):
+    scene = over_table()
+    scene.remove("part")
+    scene.add("part", PART, at(z=-0.001), parent="base")
+    guard = unhurried_guard(scene)
+    drive(guard, [0, 0, 0.05, 0], [0.01, 0, 0, 0], 0.1)
+    q = drive(guard, [0.001, 0, 0.05, 0], STILL, 0.1).qs[-1]
+    scene.remove("part")
+    scene.add("part", PART, parent="tool")
+    run = drive(guard, q, DOWN * speed, 0.07 / speed)
+    assert heights(run.qs).min() == pytest.approx(0.01, abs=0.001)

@@ -11,6 +11,7 @@ from ..scene.pair_rules import PadRule, RuleBook
 from ..scene.results import Motion
 from ..scene.snapshot import Snapshot
 from ..values import Floats
+from .twists import chain_frame
 
 Pair: TypeAlias = tuple[str, str]
 
@@ -102,7 +103,8 @@ class Floors:
         """
         if self._has_moving_anchor:
             return False
-        padded = self._to_margins.of(scene, self._unmoved)
+        rigid = {pair: floor for pair, floor in self._unmoved.items() if _is_rigid(scene, pair)}
+        padded = self._to_margins.of(scene, rigid)
         return not padded.check_path(np.array([start, end]), _OPEN_RESOLUTION, timeout)
 
     def _usual(self, padding: float, is_own: bool) -> Anchor:
@@ -132,6 +134,12 @@ class _Padded:
             kernel.set_rules(book.for_kernel(), book.all_matches(scene.table))
         self._last = scene, paddings, replace(scene, world=kernel.build())
         return self._last[2]
+
+
+def _is_rigid(scene: Snapshot, pair: Pair) -> bool:
+    """A pair without a gradient may still part and close again, or be put together anew."""
+    a, b = pair
+    return a in scene and b in scene and chain_frame(scene, a) == chain_frame(scene, b)
 
 
 def _floor_below(distance: float, padding: float) -> float:

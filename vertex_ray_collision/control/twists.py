@@ -3,6 +3,8 @@
 import numpy as np
 
 from ..robot.kinematics import Kinematics
+from ..scene.body import Role
+from ..scene.snapshot import Snapshot
 from ..values import Floats
 
 # In the metric, turning an end of the robot by 1 rad counts like moving it this many metres.
@@ -68,3 +70,12 @@ class Twists:
         flat = rows.reshape(-1, rows.shape[2])
         metric: Floats = flat.T @ flat + self._joint_metric
         return metric
+
+
+def chain_frame(scene: Snapshot, name: str) -> int:
+    """Returns the frame of the robot's chain that moves a body, or -1 if no joint does."""
+    body = scene.body(name)
+    if scene.robot is None or body.role is Role.OBSTACLE:
+        return -1
+    mount = scene.robot.kinematics.mounts.get(body.holder)
+    return mount.frame if mount else -1

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..scene.body import Role
 from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .floors import Pair
-from .twists import Twists, cross
+from .twists import Twists, chain_frame, cross
 
 _SAME_PLACE = 2e-3  # metres
 _SAME_DIRECTION = 0.995  # a cosine
@@ -68,7 +67,7 @@ class Witnesses:
 
     def _keep(self, last: _Measurement, row: int) -> None:
         pair = last.near.names[row]
-        first, second = _frame(last.scene, pair[0]), _frame(last.scene, pair[1])
+        first, second = (chain_frame(last.scene, name) for name in pair)
         in_world = np.ones((3, 4, 1))
         in_world[:2, :3, 0] = last.near.points[row]
         in_world[2, :3, 0] = last.near.normals[row]
@@ -116,11 +115,3 @@ class Witnesses:
         gradients = (wrenches @ (jacobians[frames[:, 1]] - jacobians[frames[:, 0]]))[useful, 0]
         sunk = [_SINKING / 2 * (time - witness.time) ** 2 for witness in self._kept]
         return Recalled(rows[useful].tolist(), distances[useful] + sunk, gradients)
-
-
-def _frame(scene: Snapshot, name: str) -> int:
-    body = scene.body(name)
-    if scene.robot is None or body.role is Role.OBSTACLE:
-        return -1
-    mount = scene.robot.kinematics.mounts.get(body.holder)
-    return mount.frame if mount else -1
