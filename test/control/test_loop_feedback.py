@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from support.guarded import JOINTS, START
+from support import at
+from support.guarded import JOINTS, START, frames
 from support.loop_rig import AWAY, DT, EACH_OUTPUT, LoopRig
 
 from vertex_ray_collision.control.loop import GuardLoop
@@ -37,6 +38,32 @@ def test_it_does_not_start_on_joint_states_that_are_contradicted():
     for _ in range(50):
         cell.loop.feedback.receive(0, JOINTS, START + 0.7, cell.now)
         assert "two publishers" in cell.run(DT).reason
+
+
+def test_a_joint_that_is_not_guarded_may_lag_in_tf_but_not_stand_elsewhere():
+    cell = LoopRig()
+
+    def run(tilt):
+        cell.loop.feedback.receive(0, ["to_tool"], [tilt], cell.now)
+        return cell.run(DT, np.zeros(3))
+
+    for tilt in np.linspace(0.1, 1, 100):
+        cell.tilt = tilt - 0.1
+        assert run(tilt).state == "free"
+    assert "disagree about to_tool" in [run(1.0) for _ in range(30)][-1].reason
+    cell.tilt = 1.0
+    assert [run(1.0) for _ in range(10)][-1].state == "free"
+
+
+def test_it_stops_while_tf_has_a_link_where_the_urdf_cannot():
+    cell = LoopRig()
+    parent, pose = frames(START)["tool"]
+    cell.other_frames = {"tool": (parent, pose @ at(z=-0.03))}
+    cell.run(0.05)
+    assert "TF puts the link 'tool' where" in cell.run(0.3, [-0.3, 0, 0]).reason
+    assert cell.robot.q.tolist() == START.tolist()
+    cell.other_frames = {}
+    assert cell.run(0.3, [-0.3, 0, 0]).state == "free"
 
 
 def test_no_position_is_sent_to_a_robot_that_has_long_been_out_of_sight():

@@ -48,7 +48,7 @@ class LoopRig:
                 self.rig.frames |= self.other_frames
                 verdict = self.rig.tick(8 * DT)
                 if self.ticks:
-                    self.loop.sight = sight_of(verdict, self.rig.monitor.context, JOINTS)
+                    self.loop.sight = sight_of(verdict, self.rig.monitor.context, self.options)
             if self.sends_states:
                 self.loop.feedback.receive(len(self.qs), JOINTS, q + self.error, now)
             if command is not None:

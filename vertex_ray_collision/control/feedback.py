@@ -67,6 +67,9 @@ class Feedback:
         return np.array([self._values[joint][0] for joint in self._joints])
 
     def is_still(self) -> bool:
-        """Returns whether all messages of the last moment agree. Ask only without a `problem`."""
-        spans = (self._values[joint][2] - self._settled[joint][1] for joint in self._joints)
-        return min(spans) >= _STILL_SECONDS
+        """Returns whether all guarded joints stand. Ask only without a `problem`."""
+        return all(map(self.stands, self._joints))
+
+    def stands(self, joint: str) -> bool:
+        """Returns whether all messages of the last moment agree about a joint that has a value."""
+        return self._values[joint][2] - self._settled[joint][1] >= _STILL_SECONDS

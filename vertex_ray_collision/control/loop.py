@@ -21,6 +21,7 @@ from .options import POSITION, LoopOptions
 from .session import Session
 
 SHUTTING_DOWN = "the node is shutting down"
+_DISAGREEMENT = "joint_states and TF disagree about {}; are both of this robot?"
 _LOST_SECONDS = 1.0  # of stale joint states, after which the robot may be anywhere
 
 
@@ -177,21 +178,26 @@ class GuardLoop:
             session = Session(sight.scene, self._options, measured)
         except VertexRayError as error:
             return str(error)
-        if joint := session.contradicted_by(sight.by_tf()):
-            return f"joint_states and TF disagree about {joint}; are both of this robot?"
+        by_tf = {j: value for j, value in sight.by_tf().items() if j in self._options.joints}
+        if joint := session.contradicted_by(by_tf):
+            return _DISAGREEMENT.format(joint)
         self._session = session
         return ""
 
     def _take_others(self, sight: Sight, now: float) -> str:
         """Puts the joints that are not guarded where they are measured, or returns why not."""
         assert self._session is not None
-        index, lost = self._session.robot.kinematics.index, []
+        index, lost, standing = self._session.robot.kinematics.index, [], {}
         for joint, by_tf in sight.others.items():
-            value = self.feedback.value(joint, now)
-            if value is None and (value := by_tf) is None:
+            measured = self.feedback.value(joint, now)
+            if (value := by_tf if measured is None else measured) is None:
                 lost.append(joint)
-            else:
-                self._session.q[index[joint]] = value
+                continue
+            self._session.q[index[joint]] = value
+            if measured is not None and by_tf is not None and self.feedback.stands(joint):
+                standing[joint] = by_tf  # TF lags behind a joint that moves
+        if joint := self._session.contradicted_by(standing):
+            return _DISAGREEMENT.format(joint)
         return f"neither joint_states nor TF gives {listed(lost, 3)}" if lost else ""
 
     def _stop(self, reason: str, dt: float) -> Cycle:

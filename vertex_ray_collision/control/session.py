@@ -67,9 +67,10 @@ class Session:
         self._way = deque([measured], maxlen=math.ceil(_WAY_SECONDS * options.rate))
 
     def contradicted_by(self, others: Mapping[str, float]) -> str:
-        """Returns a guarded joint, if any, that is not where these values put it."""
-        for joint, index in zip(self._options.joints, self.guarded, strict=True):
-            difference = others.get(joint, self.q[index]) - self.q[index]
+        """Returns a joint, if any, that is not where these values put it."""
+        for joint, value in others.items():
+            index = self.robot.kinematics.index[joint]
+            difference = value - self.q[index]
             if self.robot.kinematics.turns[index]:
                 difference = math.remainder(difference, math.tau)
             if abs(difference) > self._options.max_deviation:

@@ -1,17 +1,26 @@
 """Hands the guard the scene of a verdict, if that is complete."""
 
-from collections.abc import Collection
-from functools import partial
+from functools import lru_cache, partial
 
 from ..control.loop import Sight
+from ..control.options import LoopOptions
 from ..errors import explain
+from ..robot.description import Joint
+from ..robot.misfit import Misfit
+from ..robot.robot import Robot
 from ..wire.cdr import SECOND
 from .present import Present
 from .source import Context
 from .verdict import Verdict
 
+_MISFIT = (
+    "TF puts the link '{link}' where the joint '{joint}' of the URDF cannot; "
+    "give this node the same URDF as robot_state_publisher"
+)
+_misfit_of = lru_cache(1)(Misfit)
 
-def sight_of(verdict: Verdict, context: Context, guarded: Collection[str]) -> Sight:
+
+def sight_of(verdict: Verdict, context: Context, options: LoopOptions) -> Sight:
     """Return what the guard may go by. Call it in the tick that gave the verdict; it never raises.
 
     Any cause of `unknown` counts, also beside a collision. A collision alone does not, since the
@@ -23,7 +32,11 @@ def sight_of(verdict: Verdict, context: Context, guarded: Collection[str]) -> Si
         present = Present.of(context, verdict.snapshot, [], None)
         scene, robot = present.snapshot(), present.robot
         holders = {body.holder for body in scene.robot_bodies} & robot.description.links.keys()
-        names = [name for name in robot.kinematics.joints_moving(holders) if name not in guarded]
+        for joint in _misfit_of(robot).find(present.link_poses, options.margin / 2):
+            if _moves_any(joint, holders, robot):
+                return Sight(problem=_MISFIT.format(link=joint.child, joint=joint.name))
+        moving = robot.kinematics.joints_moving(holders)
+        names = [name for name in moving if name not in options.joints]
         joints = {joint.name: joint for joint in robot.description.joints}
         own = [joints.get(name) or joints[name.rpartition("/")[0]] for name in names]
         links = {link for joint in own for link in (joint.parent, joint.child)}
@@ -34,3 +47,12 @@ def sight_of(verdict: Verdict, context: Context, guarded: Collection[str]) -> Si
         return Sight(scene, "", verdict.expires / SECOND, others, all_by_tf)
     except Exception as error:
         return Sight(problem=f"the scene is unknown: {explain(error)}")
+
+
+def _moves_any(joint: Joint, links: set[str], robot: Robot) -> bool:
+    """Return whether one of the links is below a joint."""
+    below = {joint.child}
+    for other in robot.description.joints:
+        if other.parent in below:
+            below.add(other.child)
+    return not below.isdisjoint(links)

@@ -87,7 +87,7 @@ class Kinematics:
         spans = [joint.limits or (-math.inf, math.inf) for joint, _ in own]
         self.limits: Floats = np.array(spans).reshape(-1, 2)
         self.turns = np.array([freedom.type == _REVOLUTE for _, freedom in own], dtype=bool)
-        self._mimics = self._resolve_mimics()
+        self.mimics = self._resolve_mimics()
         self.is_continuous = self.turns & np.isinf(self.limits).all(axis=1)
         self.velocity_limits = self._velocity_limits()
 
@@ -97,7 +97,7 @@ class Kinematics:
             frame, offset = self.mounts[joint.parent]
             offset = offset @ joint.parent_from_joint
             for name, kind, axis in self._freedoms[joint.name]:
-                source, multiplier, shift = self._mimics.get(name, Mimic(name, 1.0, 0.0))
+                source, multiplier, shift = self.mimics.get(name, Mimic(name, 1.0, 0.0))
                 along = _frame_along(axis)
                 rows.append((frame, kind, offset @ along, self.index[source], multiplier, shift))
                 frame, offset = len(rows) - 1, poses.inverse(along)
@@ -145,7 +145,7 @@ class Kinematics:
         """Each variable may go no faster than its own joint, and every mimic of it, allows."""
         fastest = np.full(len(self.names), math.inf)
         for joint in self._joints:
-            source, multiplier, _ = self._mimics.get(joint.name, Mimic(joint.name, 1.0, 0.0))
+            source, multiplier, _ = self.mimics.get(joint.name, Mimic(joint.name, 1.0, 0.0))
             if source in self.index and multiplier:
                 variable = self.index[source]
                 fastest[variable] = min(fastest[variable], joint.velocity / abs(multiplier))
@@ -158,7 +158,7 @@ class Kinematics:
         """
         narrowed = self.limits.copy()
         for joint in self._joints:
-            mimic = self._mimics.get(joint.name)
+            mimic = self.mimics.get(joint.name)
             if mimic and mimic.multiplier and joint.limits:
                 low, high = sorted((end - mimic.offset) / mimic.multiplier for end in joint.limits)
                 span = narrowed[self.index[mimic.source]]
@@ -194,10 +194,10 @@ class Kinematics:
         for name, column in zip(names, rows.T, strict=True):
             if name in self.index:
                 result[:, self.index[name]] = column
-            elif name not in self._mimics:
+            elif name not in self.mimics:
                 raise VertexRayError(f"unknown joint '{name}'; {suggest(name, self.names)}")
         for name, column in zip(names, rows.T, strict=True):
-            if mimic := self._mimics.get(name):
+            if mimic := self.mimics.get(name):
                 implied = result[:, self.index[mimic.source]] * mimic.multiplier + mimic.offset
                 if not (np.abs(implied - column) <= _MIMIC_AGREEMENT).all():
                     raise VertexRayError(

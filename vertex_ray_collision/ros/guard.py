@@ -65,7 +65,7 @@ class GuardTopics:
 
     def see(self, verdict: Verdict) -> None:
         """Take a tick's verdict, in the ticker's thread."""
-        self._loop.sight = sight_of(verdict, self._context, self._options.joints)
+        self._loop.sight = sight_of(verdict, self._context, self._options)
 
     def cycle(self, is_closing: bool) -> bool:
         """Run one cycle, and return whether the robot is commanded to rest. This never raises."""
