@@ -203,6 +203,15 @@ def test_joint_values_pose_only_what_the_urdf_holds():
     assert "flag" not in builder.bodies
 
 
+def test_a_wrong_argument_about_a_snapshot_is_named():
+    scene = Scene()
+    scene.add("crate", Mesh.box(0.1))
+    with pytest.raises(VertexRayError, match="did you mean 'crate'"):
+        scene.snapshot().pose("crat")
+    with pytest.raises(VertexRayError, match="got Scene"):
+        Scene.from_snapshot(scene)
+
+
 def test_a_sweep_spans_bodies_that_come_and_go():
     builder = SceneBuilder(None, Options())
     builder.put(Body("tool", BOX, Role.LINK, "tool"), at())

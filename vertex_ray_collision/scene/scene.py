@@ -66,6 +66,8 @@ class Scene(SceneState):
 
         Raises VertexRayError if a body that joint values do not move has no pose.
         """
+        if not isinstance(snapshot, Snapshot):
+            raise VertexRayError(f"expected what snapshot() returns; got {type(snapshot).__name__}")
         robot = snapshot.robot
         links = robot.kinematics.mounts if robot else {}
         unplaced = (snapshot.body(snapshot.table.name(slot)) for slot in snapshot.world.unplaced())

@@ -55,7 +55,8 @@ class Snapshot:
 
     def pose(self, name: str) -> Floats | None:
         """Returns where a body was placed, world from body, if anywhere."""
-        return to_pose(self.world.pose(self.table.entry(name).slot))
+        entry = self.table.entry(values.choice(name, "body", self.table))
+        return to_pose(self.world.pose(entry.slot))
 
     def names(self, a: int, b: int) -> tuple[str, str]:
         """Returns the names of a pair that the kernel gave as slots."""
