@@ -137,6 +137,7 @@ def read_depth(data):
         (sensors.intrinsics_of, info(p=[0.0] * 12), "calibrate"),
         (sensors.scan_points, scan([1.0, 1.0], angle_increment=0.0), "angle_increment"),
         (sensors.scan_points, scan([1.0], range_max=0.0), "range_max"),
+        (sensors.scan_points, scan([1.0, -np.inf], range_min=0.0), "too close"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

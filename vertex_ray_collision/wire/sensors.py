@@ -160,6 +160,8 @@ def scan_points(data: bytes, infinity: float = np.inf) -> Points:
     if not 0 <= nearest < farthest:
         raise VertexRayError("the scan's range_max must be above its range_min")
     too_close, too_far = ranges == -np.inf, ranges == np.inf  # by REP 117
+    if nearest == 0 and too_close.any():
+        raise VertexRayError("the scan has rays that are too close, but no range_min; set that")
     ranges[(ranges < nearest) | (ranges > farthest) | too_far] = np.nan
     if infinity < np.inf:
         ranges[too_far] = infinity
