@@ -103,6 +103,32 @@ def test_only_flying_pixels_beside_known_bodies_are_left_out_of_an_image():
         assert covered(sensor, image[:, 21:].reshape(-1, 3)).all()
 
 
+@pytest.mark.parametrize(("columns", "kept"), [(3, False), (4, False), (5, True)])
+def test_a_lone_flying_pixel_is_left_out_up_to_four_pixels_from_a_body(columns, kept):
+    v, u = np.mgrid[-9:10, -20:20] * 0.002
+    depths = np.where(u < 0, 0.99, 2.0)
+    depths[4, 19 + columns] = 1.1
+    depths[9:, 19 + columns] = 1.3  # a wire
+    image = np.stack([u, v, np.ones_like(u)], axis=-1) * depths[..., None]
+    scene, sensor = plate_scene()
+    scene.set_joints([-0.1])
+    sensor.update(image, HERE, 0)
+    assert covered(sensor, image[4:5, 19 + columns]).tolist() == [kept]
+    assert covered(sensor, image[10:-1, 19 + columns]).all()
+
+
+@pytest.mark.parametrize(("column", "kept"), [(19, False), (20, True)])
+def test_a_patch_of_flying_pixels_is_left_out_where_the_robot_hides_it(column, kept):
+    v, u = np.mgrid[-9:10, -20:20] * 0.002 + 0.001
+    depths = np.where(u < 0, 0.99, 1.1)
+    depths[:, 19:] = np.where(np.arange(19, 40) == column, 1.1, 0.99)  # a slit
+    image = np.stack([u, v, np.ones_like(u)], axis=-1) * depths[..., None]
+    scene, sensor = plate_scene()
+    scene.set_joints([-0.1])
+    sensor.update(image, HERE, 0)
+    assert covered(sensor, image[9:10, column]).tolist() == [kept]
+
+
 def test_only_a_cameras_unorganised_cloud_is_recognised_as_an_image():
     random = np.random.default_rng(9)
     v, u = np.mgrid[:120, :848]

@@ -9,12 +9,16 @@ namespace vrc::VRC_ISA {
 
 class FlyingPixelFilter {
  public:
-  FlyingPixelFilter(const SensorFrame& frame, double self_filter, std::vector<Label>& labels)
+  FlyingPixelFilter(const SensorFrame& frame, const std::vector<KnownBody>& robot,
+                    double self_filter, std::vector<Label>& labels)
       : frame_(frame),
         self_filter_(self_filter),
         labels_(labels),
         width_(int(frame.width)),
-        height_(int(frame.count / frame.width)) {}
+        height_(int(frame.count / frame.width)) {
+    for (const KnownBody& body : robot)
+      if (!body.is_housing()) opaque_.push_back(&body);
+  }
 
   void run() {
     const std::vector<uint8_t> suspects = kept_beside_known_bodies();
@@ -29,17 +33,18 @@ class FlyingPixelFilter {
 
  private:
   static constexpr int kWindow = 2;  // pixels to each side
-  static constexpr int kMostInSlit = 3;
+  static constexpr int kReach = 4;   // the same, from a speck to its body
+  static constexpr int kMostInSpeck = 3, kMostInSlit = 10;  // pixels on one surface, in a window
   static constexpr double kSteepness = 2;  // the least step in range, per step across the ray
 
   static bool is_known(Label label) { return label <= Label::kModelled; }
 
-  // 1 for at least the kept pixels with a known body in their window.
+  // 1 for at least the kept pixels with a known body within reach.
   std::vector<uint8_t> kept_beside_known_bodies() const {
-    const ptrdiff_t count = ptrdiff_t(frame_.count), margin = kWindow * (width_ + 1);
+    const ptrdiff_t count = ptrdiff_t(frame_.count), margin = kReach * (width_ + 1);
     std::vector<uint8_t> known(count + 2 * margin), in_row(known.size()), beside(count);
     const auto spread = [count](const uint8_t* from, ptrdiff_t step, uint8_t* to) {
-      for (ptrdiff_t offset = -kWindow * step; offset <= kWindow * step; offset += step)
+      for (ptrdiff_t offset = -kReach * step; offset <= kReach * step; offset += step)
         std::transform(to, to + count, from + offset, to, std::bit_or<uint8_t>());
     };
     std::transform(labels_.begin(), labels_.end(), known.begin() + margin,
@@ -51,38 +56,61 @@ class FlyingPixelFilter {
     return beside;
   }
 
+  // What a pixel sees within a square around it.
+  struct Surroundings {
+    bool behind = false, before = false;  // steeply, some neighbour
+    bool beside_body = false;
+    int level = 0;  // the neighbours on one surface with it, and itself
+  };
+
   [[gnu::flatten]] bool is_flying(int pixel) const {
+    const Surroundings near = surroundings(pixel, kWindow);
+    if (near.level > kMostInSpeck)
+      return near.behind && near.beside_body && (near.before || is_hidden(pixel, near.level));
+    // In a slit between two bodies, every pixel of the farther surface may be flying. And where
+    // all those of a body's tip are, the first that shows the body is further off.
+    const Surroundings wide = surroundings(pixel, kReach);
+    return wide.behind && wide.beside_body;
+  }
+
+  // In a slit, several flying pixels can pass for the background. One that the robot's mesh hides
+  // would be remembered for as long as that link stands still, since no frame can see past it.
+  bool is_hidden(int pixel, int level) const {
+    const auto hides = [&](const KnownBody* body) { return body->hides(frame_.point(pixel), 0); };
+    return level <= kMostInSlit && std::any_of(opaque_.begin(), opaque_.end(), hides);
+  }
+
+  Surroundings surroundings(int pixel, int window) const {
     const int row = pixel / width_, column = pixel % width_;
     const Vec3 point = frame_.point(pixel), ray = unit(point);
-    bool behind = false, before = false, beside_body = false;
-    int level = 0;  // the neighbours on one surface with it, and itself
-    const int top = std::max(row - kWindow, 0), bottom = std::min(row + kWindow, height_ - 1);
-    const int left = std::max(column - kWindow, 0), right = std::min(column + kWindow, width_ - 1);
+    const int top = std::max(row - window, 0), bottom = std::min(row + window, height_ - 1);
+    const int left = std::max(column - window, 0), right = std::min(column + window, width_ - 1);
+    Surroundings seen;
     for (int v = top; v <= bottom; ++v)
       for (int u = left; u <= right; ++u) {
         const int neighbour = v * width_ + u;
         if (labels_[neighbour] == Label::kNoReturn) {
-          before = true;
+          seen.before = true;
           continue;
         }
         const Vec3 offset = frame_.point(neighbour) - point;
         const double step = dot(offset, ray), across_squared = dot(offset, offset) - step * step;
         const bool steep = (std::abs(step) > self_filter_ / 2) &
                            (step * step > kSteepness * kSteepness * across_squared);
-        level += !steep;
-        behind |= steep & (step < 0);
-        before |= steep & (step > 0);
-        beside_body |=
+        seen.level += !steep;
+        seen.behind |= steep & (step < 0);
+        seen.before |= steep & (step > 0);
+        seen.beside_body |=
             steep & is_known(labels_[neighbour]) & (across_squared <= self_filter_ * self_filter_);
       }
-    // In a slit between two bodies, every pixel of the farther surface may be flying.
-    return behind && (before || level <= kMostInSlit) && beside_body;
+    return seen;
   }
 
   const SensorFrame& frame_;
   const double self_filter_;
   std::vector<Label>& labels_;
   const int width_, height_;
+  std::vector<const KnownBody*> opaque_;
 };
 
 }  // namespace vrc::VRC_ISA

@@ -26,6 +26,12 @@ struct KnownBody {
     return {};
   }
 
+  // Whether the sensor is in it or on it.
+  bool is_housing() const {
+    constexpr double kMounting = 1e-3;  // metres
+    return bool(place_near({}, kMounting));
+  }
+
   // Whether the ray to a point crosses the surface more than `beyond` from the sensor.
   bool hides(const Vec3& point, double beyond) const {
     const Vec3 eye = pose.undo(Vec3{}), way = pose.rotation.undo(point);

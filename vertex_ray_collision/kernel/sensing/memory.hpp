@@ -27,8 +27,7 @@ class Recall {
     const Rotation back = frame.world_from_sensor.inverse().rotation;
     metres_from_steps_ = {back.x * grid.step, back.y * grid.step, back.z * grid.step};
     sensor_place_ = places_from_sensor.origin - Vec3{0.5, 0.5, 0.5};
-    for (const KnownBody& body : robot.bodies())
-      is_housing_.push_back(bool(body.place_near({}, kMounting)));
+    for (const KnownBody& body : robot.bodies()) is_housing_.push_back(body.is_housing());
   }
 
   // Drops the voxels that the frame disproves, or whose time is up.
@@ -87,9 +86,8 @@ class Recall {
   }
 
  private:
-  // A body this near (metres) to the sensor is its housing, and the first stretch of a ray through
-  // that hides nothing.
-  static constexpr double kMounting = 1e-3, kWindow = 0.03;
+  // The first stretch (metres) of a ray through the sensor's housing hides nothing.
+  static constexpr double kWindow = 0.03;
 
   enum Sight : uint8_t { kReturn, kNoReturn, kHeld };
 

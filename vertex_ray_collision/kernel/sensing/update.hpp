@@ -90,7 +90,8 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   BodyFilter obstacles = filter([&](uint32_t slot) { return world.body(slot).is_obstacle; });
 
   label_returns(xyz, frame.count, options, robot, obstacles, buffers.labels);
-  if (frame.width) FlyingPixelFilter(frame, options.self_filter, buffers.labels).run();
+  if (frame.width)
+    FlyingPixelFilter(frame, robot.bodies(), options.self_filter, buffers.labels).run();
   if (options.min_points > 1)
     ignore_sparse(xyz, places_from_sensor, options.min_points, buffers.labels);
   after.voxels.reserve(before.voxels.size() * 9 / 8);
