@@ -50,9 +50,27 @@ def test_a_joint_that_is_not_guarded_may_lag_in_tf_but_not_stand_elsewhere():
     for tilt in np.linspace(0.1, 1, 100):
         cell.tilt = tilt - 0.1
         assert run(tilt).state == "free"
-    assert "disagree about to_tool" in [run(1.0) for _ in range(30)][-1].reason
+    assert "disagree about to_tool" in [run(1.0) for _ in range(320)][-1].reason
     cell.tilt = 1.0
-    assert [run(1.0) for _ in range(10)][-1].state == "free"
+    assert [run(1.0) for _ in range(70)][-1].state == "free"
+
+
+@pytest.mark.parametrize(("offset", "stops"), [(0.004, False), (0.006, True), (0.1, True)])
+@pytest.mark.parametrize("from_the_start", [True, False])
+def test_tf_may_differ_from_a_standing_joint_by_half_the_margin(offset, stops, from_the_start):
+    cell = LoopRig()
+    if from_the_start:
+        cell.loop = GuardLoop(cell.options)
+    cell.other_frames = frames(START - [offset, 0, 0])
+    cycle = cell.run(0.4, np.zeros(3))
+    assert ("disagree about to_z" in cycle.reason) == stops
+
+
+def test_tf_may_lag_behind_joints_that_creep():
+    cell = LoopRig(margin=0.002)
+    for _ in range(60):
+        cell.other_frames = frames(cell.qs[max(len(cell.qs) - 100, 0)])
+        assert cell.run(8 * DT, [0.01, 0.01, 0.01]).state == "free"
 
 
 def test_it_stops_while_tf_has_a_link_where_the_urdf_cannot():
@@ -106,6 +124,7 @@ def test_joint_states_that_freeze_stop_a_robot_that_takes_velocities(speed):
     cell = LoopRig([0.03 + speed / 5, 0, 0], output="velocity")
     cell.run(0.15, [-speed, 0, 0])
     frozen, cell.sends_states = cell.robot.q, False
+    cell.other_frames = frames(frozen)  # TF comes from the same joint states
     for _ in range(250):
         cell.loop.feedback.receive(0, JOINTS, frozen, cell.now)
         cycle = cell.run(DT, [-speed, 0, 0])

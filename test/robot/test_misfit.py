@@ -26,7 +26,8 @@ ROBOT = Robot.load(
 
 
 def misfits(robot, poses, tolerance=0.005):
-    return {joint.child for joint in Misfit(robot).find(poses, tolerance)}
+    found = (Misfit(robot).find(poses, [name], tolerance) for name in poses)
+    return {joint.child for joint in found if joint}
 
 
 def test_all_joint_values_fit_in_any_frame():
@@ -56,8 +57,32 @@ def test_real_robots_fit(robots, name):
 def test_an_error_is_found_unless_the_joint_explains_it(error, found):
     poses = ROBOT.link_poses(np.ones(len(ROBOT.joint_names)))
     for name in "bcdefg":
-        is_found = name in misfits(ROBOT, poses | {name: poses[name] @ error})
-        assert is_found == (name in found), name
+        joint = Misfit(ROBOT).find(poses | {name: poses[name] @ error}, [name], 0.005)
+        assert (joint and joint.child) == (name if name in found else None)
+
+
+def test_errors_add_up_along_a_chain_but_not_across_branches():
+    poses = ROBOT.link_poses(np.ones(len(ROBOT.joint_names)))
+    poses["b"] = at(0.002) @ poses["b"]
+    poses |= {name: at(0.0045) @ poses[name] for name in "cdef"}
+    assert misfits(ROBOT, poses) == set()
+    poses |= {name: at(0.001) @ poses[name] for name in "cdef"}
+    assert misfits(ROBOT, poses) == {"c"}
+
+
+@pytest.mark.parametrize("kind", ["continuous", "revolute"])
+def test_a_mimic_must_fit_some_turn_of_its_source(kind):
+    joints = (
+        f'<joint name="turn" type="{kind}"><parent link="a"/><child link="b"/>'
+        '<limit lower="-7" upper="7" velocity="1" effort="1"/></joint>'
+        f'<joint name="screw" type="prismatic"><parent link="a"/><child link="c"/>{LIMITS}'
+        '<mimic joint="turn" multiplier="0.1"/></joint>'
+    )
+    robot = Robot.load(urdf(*(link(name, cube(0.1)) for name in "abc"), joints))
+    for angle in np.linspace(-7, 7, 30):
+        poses = robot.link_poses([angle])
+        assert misfits(robot, poses, 1e-9) == set()
+        assert misfits(robot, poses | {"c": poses["c"] @ at(0.03)}) == {"c"}
 
 
 def test_a_link_without_a_pose_is_no_misfit():

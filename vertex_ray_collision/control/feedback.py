@@ -10,6 +10,22 @@ from ..values import Floats
 
 _STILL_SECONDS = 0.1
 _STILL_RANGE = 2e-3  # radians or metres
+_RECENT_SECONDS = 0.5  # a recent range goes back one to two times this
+
+
+class _Range:
+    """The lowest and highest of a joint's recent values."""
+
+    def __init__(self, value: float, now: float) -> None:
+        self.earlier = self.latest = value, value
+        self._since = now
+
+    def add(self, value: float, now: float) -> None:
+        low, high = self.latest
+        if now - self._since > _RECENT_SECONDS:
+            self.earlier, self.latest, self._since = self.latest, (value, value), now
+        elif not low <= value <= high:
+            self.latest = min(low, value), max(high, value)
 
 
 class Feedback:
@@ -25,6 +41,7 @@ class Feedback:
         self._values: dict[str, tuple[float, int, float]] = {}  # value, stamp and time of arrival
         self._unread: set[str] = set()
         self._settled: dict[str, tuple[float, float]] = {}  # a value, and since when it is kept
+        self._ranges: dict[str, _Range] = {}
 
     def receive(
         self, stamp: int, names: Sequence[str], positions: Sequence[float], now: float
@@ -39,6 +56,9 @@ class Feedback:
             elif not (old and stamp and old[1] == stamp):
                 self._values[name] = position, stamp, now
                 self._unread.add(name)
+                if name not in self._ranges:
+                    self._ranges[name] = _Range(position, now)
+                self._ranges[name].add(position, now)
                 if abs(position - self._settled.get(name, (math.inf, now))[0]) > _STILL_RANGE:
                     self._settled[name] = position, now
 
@@ -73,3 +93,8 @@ class Feedback:
     def stands(self, joint: str) -> bool:
         """Returns whether all messages of the last moment agree about a joint that has a value."""
         return self._values[joint][2] - self._settled[joint][1] >= _STILL_SECONDS
+
+    def recent_range(self, joint: str) -> tuple[float, float]:
+        """Returns the lowest and highest value that a joint which has one has had lately."""
+        ends = self._ranges[joint].earlier + self._ranges[joint].latest
+        return min(ends), max(ends)

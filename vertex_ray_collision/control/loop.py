@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import VertexRayError, explain, listed
 from ..scene.snapshot import Snapshot
 from ..values import Floats
+from .agreement import Agreement
 from .commands import Commands
 from .feedback import Feedback
 from .floors import Pair
@@ -21,7 +22,7 @@ from .options import POSITION, LoopOptions
 from .session import Session
 
 SHUTTING_DOWN = "the node is shutting down"
-_DISAGREEMENT = "joint_states and TF disagree about {}; are both of this robot?"
+_COMPARISON_PERIOD = 0.2  # seconds; working out the joint values from TF is slow
 _LOST_SECONDS = 1.0  # of stale joint states, after which the robot may be anywhere
 
 
@@ -75,6 +76,8 @@ class GuardLoop:
         self.sight = Sight()
         self._options = options
         self._session: Session | None = None
+        self._agreement: Agreement | None = None  # for the session's robot
+        self._comparison = "", -math.inf  # the disagreement, and when to look again
         self._last_cycle: float | None = None
         self._last_measured = -math.inf
         self._release: Floats | None = None  # sent once, so that a blocked robot stops pushing
@@ -121,6 +124,7 @@ class GuardLoop:
         problem = self._problem(sight, now)
         if self._session is None and not problem:
             problem = self._start(sight, now)
+        problem = problem or self._compare_with_tf(sight, now)
         problem = problem or self._take_others(sight, now) or self.commands.problem(now)
         if problem or self._session is None or sight.scene is None:
             return self._stop(problem, dt)
@@ -178,26 +182,35 @@ class GuardLoop:
             session = Session(sight.scene, self._options, measured)
         except VertexRayError as error:
             return str(error)
-        by_tf = {j: value for j, value in sight.by_tf().items() if j in self._options.joints}
-        if joint := session.contradicted_by(by_tf):
-            return _DISAGREEMENT.format(joint)
+        self._agreement = Agreement(session.robot, self.feedback, self._options.margin / 2)
+        if problem := self._disagreement(sight, now, self._options.max_deviation):
+            return problem
         self._session = session
         return ""
+
+    def _compare_with_tf(self, sight: Sight, now: float) -> str:
+        """Returns the disagreement that was last found, and looks for one from time to time."""
+        if now >= self._comparison[1]:
+            self._comparison = self._disagreement(sight, now), now + _COMPARISON_PERIOD
+        return self._comparison[0]
+
+    def _disagreement(self, sight: Sight, now: float, lag: float = math.inf) -> str:
+        assert self._agreement is not None
+        used = {*self._options.joints, *sight.others}
+        by_tf = {joint: value for joint, value in sight.by_tf().items() if joint in used}
+        joint = self._agreement.contradicted(by_tf, now, lag)
+        return joint and f"joint_states and TF disagree about {joint}; are both of this robot?"
 
     def _take_others(self, sight: Sight, now: float) -> str:
         """Puts the joints that are not guarded where they are measured, or returns why not."""
         assert self._session is not None
-        index, lost, standing = self._session.robot.kinematics.index, [], {}
+        index, lost = self._session.robot.kinematics.index, []
         for joint, by_tf in sight.others.items():
-            measured = self.feedback.value(joint, now)
-            if (value := by_tf if measured is None else measured) is None:
+            value = self.feedback.value(joint, now)
+            if value is None and (value := by_tf) is None:
                 lost.append(joint)
-                continue
-            self._session.q[index[joint]] = value
-            if measured is not None and by_tf is not None and self.feedback.stands(joint):
-                standing[joint] = by_tf  # TF lags behind a joint that moves
-        if joint := self._session.contradicted_by(standing):
-            return _DISAGREEMENT.format(joint)
+            else:
+                self._session.q[index[joint]] = value
         return f"neither joint_states nor TF gives {listed(lost, 3)}" if lost else ""
 
     def _stop(self, reason: str, dt: float) -> Cycle:

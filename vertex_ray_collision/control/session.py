@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -65,17 +64,6 @@ class Session:
         self._measured = measured
         self._is_new = False  # whether no step has used that yet
         self._way = deque([measured], maxlen=math.ceil(_WAY_SECONDS * options.rate))
-
-    def contradicted_by(self, others: Mapping[str, float]) -> str:
-        """Returns a joint, if any, that is not where these values put it."""
-        for joint, value in others.items():
-            index = self.robot.kinematics.index[joint]
-            difference = value - self.q[index]
-            if self.robot.kinematics.turns[index]:
-                difference = math.remainder(difference, math.tau)
-            if abs(difference) > self._options.max_deviation:
-                return joint
-        return ""
 
     def observe(self, measured: Floats) -> None:
         """Takes new values of the guarded joints."""

@@ -7,16 +7,11 @@ from ..control.options import LoopOptions
 from ..errors import explain
 from ..robot.description import Joint
 from ..robot.misfit import Misfit
-from ..robot.robot import Robot
 from ..wire.cdr import SECOND
 from .present import Present
 from .source import Context
 from .verdict import Verdict
 
-_MISFIT = (
-    "TF puts the link '{link}' where the joint '{joint}' of the URDF cannot; "
-    "give this node the same URDF as robot_state_publisher"
-)
 _misfit_of = lru_cache(1)(Misfit)
 
 
@@ -32,9 +27,8 @@ def sight_of(verdict: Verdict, context: Context, options: LoopOptions) -> Sight:
         present = Present.of(context, verdict.snapshot, [], None)
         scene, robot = present.snapshot(), present.robot
         holders = {body.holder for body in scene.robot_bodies} & robot.description.links.keys()
-        for joint in _misfit_of(robot).find(present.link_poses, options.margin / 2):
-            if _moves_any(joint, holders, robot):
-                return Sight(problem=_MISFIT.format(link=joint.child, joint=joint.name))
+        if misfit := _misfit_of(robot).find(present.link_poses, holders, options.margin / 2):
+            return Sight(problem=_explain_misfit(misfit))
         moving = robot.kinematics.joints_moving(holders)
         names = [name for name in moving if name not in options.joints]
         joints = {joint.name: joint for joint in robot.description.joints}
@@ -49,10 +43,8 @@ def sight_of(verdict: Verdict, context: Context, options: LoopOptions) -> Sight:
         return Sight(problem=f"the scene is unknown: {explain(error)}")
 
 
-def _moves_any(joint: Joint, links: set[str], robot: Robot) -> bool:
-    """Return whether one of the links is below a joint."""
-    below = {joint.child}
-    for other in robot.description.joints:
-        if other.parent in below:
-            below.add(other.child)
-    return not below.isdisjoint(links)
+def _explain_misfit(joint: Joint) -> str:
+    fix = "give this node the same URDF as robot_state_publisher"
+    if joint.mimic:
+        fix += ", and if the joint does not follow its <mimic>, remove that tag"
+    return f"TF puts the link '{joint.child}' where the URDF's joint '{joint.name}' cannot; {fix}"

@@ -1,7 +1,7 @@
-"""Finds a link that has been measured where no value of its joint can put it."""
+"""Finds a link that has been measured where no values of the joints can put it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -11,34 +11,46 @@ from .description import Joint
 from .robot import Robot
 
 _LEAST_REACH = 0.1  # metres, for what a link may carry
+_MOST_TURNS = 1000  # each way, of a joint without limits
+_PAST_LIMITS = 0.1  # radians, by which a joint may be measured beyond them
 
 
 class Misfit:
     """Compares measured link poses with a robot's joints, apart from planar and floating ones."""
 
     def __init__(self, robot: Robot) -> None:
-        kinematics, reaches = robot.kinematics, _reaches(robot)
-        joints = [j for j in robot.description.joints if j.type not in ("planar", "floating")]
+        description, reach_of = robot.description, reaches(robot)
+        joints = [j for j in description.joints if j.type not in ("planar", "floating")]
         rows = {joint.name: row for row, joint in enumerate(joints)}
         self._joints = joints
         self._origins = np.array([j.parent_from_joint for j in joints]).reshape(-1, 4, 4)
         self._axes = np.array([_axis(j) for j in joints]).reshape(-1, 3)
         self._slides = np.array([j.type == "prismatic" for j in joints], np.bool_)
         self._turns = np.array([j.type != "fixed" for j in joints], np.bool_) & ~self._slides
-        self._reaches = np.array([reaches[j.child] for j in joints])
-        # A pose does not tell which turn a source is on, unless its limits leave only one.
-        self._mimics = [
-            (rows[joint.name], rows[mimic.source], mimic)
-            for joint in joints
-            if (mimic := kinematics.mimics.get(joint.name))
-            and mimic.source in rows
-            and (self._slides[rows[mimic.source]] or _is_within_a_turn(joints[rows[mimic.source]]))
-        ]
+        self._reaches = np.array([reach_of[j.child] for j in joints])
+        self._mimics = {
+            rows[name]: (rows[mimic.source], mimic)
+            for name, mimic in robot.kinematics.mimics.items()
+            if name in rows and mimic.source in rows
+        }
+        self._above: dict[str, list[int]] = {description.root: []}  # the rows, by link
+        for joint in description.joints:
+            own = [rows[joint.name]] if joint.name in rows else []
+            self._above[joint.child] = self._above[joint.parent] + own
 
-    def find(self, link_poses: Mapping[str, Floats], tolerance: float) -> list[Joint]:
-        """Returns the joints that are so far off that a point may be `tolerance` metres off."""
-        if not self._joints:
-            return []
+    def find(
+        self, link_poses: Mapping[str, Floats], links: Collection[str], tolerance: float
+    ) -> Joint | None:
+        """Returns the joint most to blame if one of `links` may be over `tolerance` metres off."""
+        errors = self._errors(link_poses) if self._joints else []
+        if sum(errors) > tolerance:
+            for above in (self._above[link] for link in sorted(links)):
+                if sum(errors[row] for row in above) > tolerance:
+                    return self._joints[max(above, key=errors.__getitem__)]
+        return None
+
+    def _errors(self, link_poses: Mapping[str, Floats]) -> list[float]:
+        """Returns how far each joint's misfit may move a point; 0 where a pose is missing."""
         unknown = IDENTITY * np.nan
         parents = np.array([link_poses.get(joint.parent, unknown) for joint in self._joints])
         children = np.array([link_poses.get(joint.child, unknown) for joint in self._joints])
@@ -50,38 +62,52 @@ class Misfit:
         sines = (rotations[:, [2, 0, 1], [1, 2, 0]] - rotations[:, [1, 2, 0], [2, 0, 1]]) * axes
         angles = np.arctan2(sines.sum(axis=1), np.trace(rotations, axis1=1, axis2=2) - 1)
         values = np.where(self._slides, (shifts * axes).sum(axis=1), angles)
-        for row, source, mimic in self._mimics:
-            value = values[source] if self._slides[source] else self._within_limits(source, angles)
-            values[row] = value * mimic.multiplier + mimic.offset
+        for row in self._mimics:
+            values[row] = self._implied(row, values)
 
         slid = np.linalg.norm(shifts - axes * (values * self._slides)[:, None], axis=1)
         tilted = np.linalg.norm((rotations @ axes[:, :, None])[:, :, 0] - axes, axis=1)
-        turned = np.abs(2 * np.sin((angles - values * self._turns) / 2))
-        off = np.flatnonzero(slid + self._reaches * (tilted + turned) > tolerance)
-        return [self._joints[row] for row in off]
+        turned = _chord(angles - values * self._turns)
+        errors: list[float] = np.nan_to_num(slid + self._reaches * (tilted + turned)).tolist()
+        return errors
 
-    def _within_limits(self, row: int, angles: Floats) -> float:
-        middle = sum(self._joints[row].limits or ()) / 2
-        return float(middle + (angles[row] - middle + math.pi) % math.tau - math.pi)
+    def _implied(self, row: int, values: Floats) -> float:
+        """Returns where a mimic's source puts it, on whichever of its turns fits best."""
+        source, mimic = self._mimics[row]
+        sources = values[source : source + 1]
+        if self._turns[source] and math.isfinite(values[source]):
+            sources = _turns_within_limits(self._joints[source], values[source])
+        implied = sources * mimic.multiplier + mimic.offset
+        offsets = implied - values[row]
+        return float(implied[(_chord(offsets) if self._turns[row] else abs(offsets)).argmin()])
+
+
+def reaches(robot: Robot) -> dict[str, float]:
+    """Returns, for each link, about how far from its origin it and the links below it extend."""
+    found = dict.fromkeys(robot.description.links, _LEAST_REACH)
+    for link, elements in robot.elements.items():
+        for element in elements:
+            corner = np.abs(element.mesh.bounds).max(axis=0)
+            reach = np.linalg.norm(element.body_from_mesh[:3, 3]) + np.linalg.norm(corner)
+            found[link] = max(found[link], float(reach))
+    for joint in reversed(robot.description.joints):
+        below = float(np.linalg.norm(joint.parent_from_joint[:3, 3])) + found[joint.child]
+        found[joint.parent] = max(found[joint.parent], below)
+    return found
 
 
 def _axis(joint: Joint) -> Floats:
     return IDENTITY[2, :3] if joint.type == "fixed" else joint.axis
 
 
-def _is_within_a_turn(joint: Joint) -> bool:
-    return joint.limits is not None and joint.limits[1] - joint.limits[0] < math.tau
+def _chord(angles: Floats) -> Floats:
+    """Returns how far turns by these angles move a point that is a metre from the axis."""
+    return np.asarray(np.abs(2 * np.sin(angles / 2)), np.float64)
 
 
-def _reaches(robot: Robot) -> dict[str, float]:
-    """Returns, for each link, about how far from its origin it and the links below it extend."""
-    reaches = dict.fromkeys(robot.description.links, _LEAST_REACH)
-    for link, elements in robot.elements.items():
-        for element in elements:
-            corner = np.abs(element.mesh.bounds).max(axis=0)
-            reach = np.linalg.norm(element.body_from_mesh[:3, 3]) + np.linalg.norm(corner)
-            reaches[link] = max(reaches[link], float(reach))
-    for joint in reversed(robot.description.joints):
-        below = float(np.linalg.norm(joint.parent_from_joint[:3, 3])) + reaches[joint.child]
-        reaches[joint.parent] = max(reaches[joint.parent], below)
-    return reaches
+def _turns_within_limits(joint: Joint, angle: float) -> Floats:
+    """Returns the values at which a joint has this angle; at least one, whatever its limits."""
+    low, high = joint.limits or (-math.inf, math.inf)
+    first = math.ceil(max((low - _PAST_LIMITS - angle) / math.tau, -_MOST_TURNS))
+    last = math.floor(min((high + _PAST_LIMITS - angle) / math.tau, _MOST_TURNS))
+    return angle + math.tau * np.arange(min(first, last), max(first, last) + 1, dtype=np.float64)
