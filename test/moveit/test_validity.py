@@ -1,5 +1,7 @@
 """The answers of check_state_validity, on the monitor."""
 
+import re
+
 import pytest
 
 pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
@@ -123,3 +125,16 @@ def test_a_requests_object_is_checked_against_a_body_that_rides_on_its_link(mode
     monitor.tick()
     assert monitor.pairs_at(UPRIGHT) == []
     assert monitor.pairs_at(UPRIGHT, attached_collision_objects=[ROD]) == [["camera", "rod"]]
+
+
+@pytest.mark.parametrize("x", [0.0, 3.0])
+def test_an_obstacle_on_a_mobile_base_drives_with_it(x):
+    drive = '<virtual_joint name="drive" type="planar" parent_frame="odom" child_link="base"/>'
+    srdf = re.sub("<virtual_joint[^>]*>", drive, RECORDED["srdf"])
+    mast = {"box": [0.1] * 3, "frame": "base", "xyz": [0.45, 0.0, 0.24]}
+    monitor = SceneRig("none", robot_description_semantic=srdf, obstacles={"mast": mast})
+    monitor.frames["base"] = "odom", at()
+    monitor.tick()
+    place = {"joint_names": ["drive"], "transforms": [{"translation": {"x": x}}]}
+    assert monitor.pairs_at(UPRIGHT, multi_dof_joint_state=place) == []
+    assert ["fore", "mast (on base)"] in monitor.pairs_at(BENT, multi_dof_joint_state=place)

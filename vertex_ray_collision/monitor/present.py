@@ -14,7 +14,7 @@ from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .moveit.bodies import Installed
 from .moveit.posture import planning_frame
-from .riders import find_riders, mount
+from .riders import Riders, Rules, mount
 from .source import Context
 from .start_state import RecentMotion
 from .verdict import Cause
@@ -27,7 +27,7 @@ class Present:
     Attributes:
         placed: The scene as TF has it.
         link_poses: The URDF's links that have a fresh pose, with geometry or without.
-        riders: For each body that only TF joins to a link, that link.
+        riders: The bodies that only TF joins to a link.
         planning_scene: The part of the scene that came from MoveIt's messages, if they are taken.
         planning_pose: The pose of MoveIt's planning frame, if TF gives it.
         clearance_limit: The parameter of that name.
@@ -37,7 +37,7 @@ class Present:
     placed: Snapshot
     causes: list[Cause]
     link_poses: Mapping[str, Floats]
-    riders: Mapping[str, str]
+    riders: Riders
     planning_scene: Installed | None
     planning_pose: Floats | None
     clearance_limit: float
@@ -53,7 +53,7 @@ class Present:
         outside = {frame: frame} if frame and frame not in link_frames else {}
         poses = context.fresh_poses(context.scene.fixed_frame, link_frames, outside)
         link_poses = {link: poses[link] for link in link_frames if link in poses}
-        riders = find_riders(context, placed)
+        riders = Riders.of(context, placed)
         limit = context.settings.clearance_limit
         return Present(placed, causes, link_poses, riders, planning, poses.get(frame), limit)
 
@@ -98,8 +98,12 @@ class Present:
         """
         builder = self.placed.edit()
         builder.set_base(self._pose_of(self.robot.root) if base is None else base)
-        for name, link in self.riders.items():
-            mount(builder, self.placed, name, link, self._pose_of(link))
+        riders = self.riders.jointed if base is None else self.riders.with_base(self.placed)
+        rules: Rules = []
+        for name, link in riders.items():
+            rules += mount(builder, self.placed, name, link, self._pose_of(link))
+        if rules:
+            builder.configure(builder.options, [*builder.rules, *rules])
         return builder.snapshot()
 
     def joint_values(self, given: Collection[str] = (), holders: Iterable[str] = ()) -> Floats:
@@ -118,7 +122,7 @@ class Present:
         known = kinematics.joint_values(self.link_poses)
         links = {
             *(body.holder for body in self.placed.robot_bodies),
-            *self.riders.values(),
+            *self.riders.jointed.values(),
             *holders,
         }
         needed = kinematics.joints_moving(links & self.robot.description.links.keys())

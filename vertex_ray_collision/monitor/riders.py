@@ -6,6 +6,7 @@ has seen. So it stays where it is, and a copy of it rides along.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
 from ..geometry.poses import inverse
 from ..scene.body import Body, Role
@@ -17,42 +18,63 @@ from ..values import Floats
 from .framed_scene import framed
 from .source import Context
 
+Rules: TypeAlias = list[PairRule]
 
-def find_riders(context: Context, placed: Snapshot) -> dict[str, str]:
-    """Return the link that each rider is on, by the body's name.
 
-    The riders are the robot's bodies on frames outside the URDF, and the obstacles that are fixed
-    to a link that joints move.
+class Riders(NamedTuple):
+    """The link that each rider is on.
+
+    Attributes:
+        jointed: By name, the robot's bodies on frames outside the URDF, and the obstacles that are
+            fixed to a link that joints move.
+        on_base: By frame, for the obstacles that are fixed to any other link.
     """
-    scene, buffer = context.scene, context.buffer
-    if placed.robot is None:
-        return {}
-    links = {frame: link for link, frame in scene.link_frames.items()}
-    riders = {}
-    for body in placed.robot_bodies:
-        above = (links.get(frame) for frame in buffer.ancestry(framed(body).frame))
-        if body.holder not in scene.link_frames and (link := next(filter(None, above), None)):
-            riders[body.name] = link
-    for frame in scene.frames:
-        link = None if frame.of_robot else _link_fixed_to(frame.name, links, buffer)
-        if link and placed.robot.kinematics.joints_moving([link]):
-            riders |= dict.fromkeys(scene.names_on(frame), link)
-    return riders
+
+    jointed: Mapping[str, str]
+    on_base: Mapping[str, str]
+
+    @staticmethod
+    def of(context: Context, placed: Snapshot) -> "Riders":
+        """Look them up in TF, for a scene that has just been placed."""
+        scene, buffer = context.scene, context.buffer
+        links = {frame: link for link, frame in scene.link_frames.items()}
+        jointed, on_base = {}, {}
+        for body in placed.robot_bodies:
+            above = (links.get(frame) for frame in buffer.ancestry(framed(body).frame))
+            if body.holder not in scene.link_frames and (link := next(filter(None, above), None)):
+                jointed[body.name] = link
+        for frame in scene.frames:
+            link = None if frame.of_robot else _link_fixed_to(frame.name, links, buffer)
+            if link and placed.robot and placed.robot.kinematics.joints_moving([link]):
+                jointed |= dict.fromkeys(scene.names_on(frame), link)
+            elif link:
+                on_base[frame.name] = link
+        return Riders(jointed, on_base)
+
+    def with_base(self, placed: Snapshot) -> dict[str, str]:
+        """Return `jointed` and the obstacles that move when the whole robot does."""
+        frames = ((it.name, framed(it).frame) for it in placed.bodies if it.role is Role.OBSTACLE)
+        return {**self.jointed, **{n: self.on_base[f] for n, f in frames if f in self.on_base}}
 
 
-def mount(builder: SceneBuilder, placed: Snapshot, name: str, link: str, pose: Floats) -> None:
-    """Put a rider of `placed` on its link, which has this pose. Its pairs stay as they were."""
+def mount(builder: SceneBuilder, placed: Snapshot, name: str, link: str, pose: Floats) -> Rules:
+    """Put a rider of `placed` on its link, which has this pose.
+
+    Returns:
+        The rules that keep its pairs as they were, which must come after all others.
+    """
     if (own_pose := placed.pose(name)) is None:
-        return  # which is a cause of unknown
+        return []  # which is a cause of unknown
     body = replace(placed.body(name), holder=link, holder_from_body=inverse(pose) @ own_pose)
     partners = [placed.body(other) for other in sorted(placed.partners([name]))]
-    rules: list[PairRule] = []
+    rules: Rules = []
     if body.role is Role.OBSTACLE:
         body = _carried_copy(body, placed)
         rules += [Rule(body.name, "*", False), *_pad_rules(name, body, partners, placed)]
-    rules += [Rule(body.name, it.name, True) for it in partners if it.role is not Role.OBSTACLE]
     builder.put(body, own_pose)
-    builder.configure(builder.options, [*builder.rules, *rules])
+    return rules + [
+        Rule(body.name, it.name, True) for it in partners if it.role is not Role.OBSTACLE
+    ]
 
 
 def _link_fixed_to(frame: str, links: Mapping[str, str], buffer: Buffer) -> str | None:

@@ -70,7 +70,8 @@ def _contacts(request: ValidityRequest, present: Present) -> list[ContactInforma
             builder = present.placed.edit()
             attached = _attach(builder, state, installed, posture, present.planning_scene is None)
             present = replace(present, placed=builder.snapshot())
-        base = frame_pose @ posture.base if state.multi_dof_names else None
+        drives = state.multi_dof_names and planning_frame(robot) != robot.root
+        base = frame_pose @ posture.base if drives else None
     snapshot = present.known_part(base)
     with about("robot_state"):
         holders = [body.holder for body in snapshot.robot_bodies]
