@@ -63,6 +63,37 @@ def test_slightly_late_poses_are_unknown_if_they_leave_the_way_of_the_others(spa
     assert bool(replay().spans("unknown", "stamps went back")) == is_unknown
 
 
+def test_late_poses_that_leave_the_way_in_small_steps_are_unknown():
+    with Recording("bag") as bag:
+        for step in range(1000):
+            is_late = 500 < step < 540
+            x = 0.895 + 0.001 * is_late * min(step - 500, 540 - step)
+            arrival = (540.5 + step / 10_000 if is_late else step) / 500
+            bag.write("/tf", arrival, frames_message(probe_at(x)(0), recording.at(step / 500)))
+    assert replay().spans("unknown", "stamps went back")
+
+
+def test_the_greatest_stamp_in_a_batch_is_dropped_like_any_from_the_future():
+    sent = stamped(probe_at(0)(0), 0) * 2
+    data = tf_message(sent)
+    with Recording("bag") as bag:
+        bag.move(probe_at(0), 1)
+        bag.write("/tf", 0.505, data[:8] + b"\xff\xff\xff\x7f" + b"\xff" * 4 + data[16:])
+    result = replay()
+    assert (result.status, "were dropped" in result.errors) == (0, True)
+
+
+def test_a_carried_object_that_was_refused_at_first_is_no_unchecked_obstacle():
+    links = {"probe": {"box": [0.1] * 3}, "post": {"box": [0.1] * 3, "frame": "world"}}
+    with Recording("bag") as bag:
+        bag.move(probe_at(1), 1)
+        for seconds, frame in ((0.1, "prob"), (0.3, "probe")):
+            marker = crate(frame=frame)._replace(ns="carried")
+            bag.write(f"{NODE}/obstacles", seconds, markers.encode([marker]))
+    result = replay(parameters={"links": links})
+    assert (result.status, result.found["had_obstacles"]) == (0, False)
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_each_of_a_frames_poses_in_one_message_is_checked(order):
     frames = touching((1.01, 1.04))

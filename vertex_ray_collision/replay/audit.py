@@ -15,18 +15,21 @@ class Audit:
 
     Args:
         what_if: Whether the result is meant to differ from what the recorded node reported.
-
-    Attributes:
-        had_obstacles: Whether the scene ever held one, or lacked one that it was given.
     """
 
     def __init__(self, player: Player, what_if: bool) -> None:
-        self.had_obstacles = False
+        self._held_obstacles = False
+        self._lacked: set[str] = set()  # the subjects of causes that have not become a body
         self._player, self._what_if = player, what_if
         self._context = player.monitor.context
         self._was_checked = self._checked_obstacles = False
         self._names_version: int | None = None
         self._unmatched = self._context.settings.unmatched_names(())
+
+    @property
+    def had_obstacles(self) -> bool:
+        """Whether the scene ever held one, or lacked one that it was given."""
+        return self._held_obstacles or bool(self._lacked)
 
     def record(self, verdict: Verdict) -> None:
         """Take one tick."""
@@ -40,8 +43,11 @@ class Audit:
             }
         if not self._checked_obstacles:
             has_obstacles = len(snapshot.table) > len(snapshot.robot_bodies)
-            is_missing = any(c.subject.startswith(_OBSTACLE_SUBJECTS) for c in verdict.causes)
-            self.had_obstacles |= has_obstacles or is_missing
+            self._held_obstacles |= has_obstacles
+            named = (c.subject for c in verdict.causes if c.subject.startswith(_OBSTACLE_SUBJECTS))
+            self._lacked = {
+                s for s in (*self._lacked, *named) if not self._context.scene.body_of(s)
+            }
             if verdict.state != UNKNOWN and snapshot.pair_count:
                 self._was_checked, self._checked_obstacles = True, has_obstacles
 

@@ -8,11 +8,12 @@ from ..monitor.inputs import Message
 from ..monitor.source import Context
 from ..monitor.verdict import Cause
 from ..tf.conflicts import differences
+from ..tf.history import History, Sample
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder
 
 _USUAL_DISORDER = SECOND // 10  # as between two publishers that agree
-_LONGEST_DETOUR = 0.004  # metres, through a late pose, of the way between its two neighbours
+_LONGEST_DETOUR = 0.004  # metres, through a late pose, of the way between the checked ones
 _REASON = "their stamps went back, so these poses were not checked; look at the robot's clock"
 
 
@@ -23,6 +24,7 @@ class Disorder:
         self._context, self._decoder = context, Decoder()
         self._newest = 0  # of all stamps
         self._behind: dict[str, int] = {}  # the steady time of each frame's last such transform
+        self._late: dict[str, dict[int, None]] = {}  # the stamps of its recent ones
 
     def causes(self, delivered: Iterable[Message]) -> list[Cause]:
         """Take the messages that the monitor has just had, and return the cause if there is one."""
@@ -60,13 +62,23 @@ class Disorder:
         row = bisect_left(history.stamps, stamp)
         if history.stamps[row] != stamp:  # it was dropped, which the monitor reports
             return False
-        late, after = history.samples[row : row + 2]
-        before = history.samples[row - 1] if row else after
+        late = history.samples[row]
+        before, after = self._checked_neighbours(frame, history, row)
         there, back, direct = (
             differences([frame], a, b)[0]
             for a, b in ((before, late), (late, after), (before, after))
         )
         return bool(there + back - direct > _LONGEST_DETOUR)
+
+    def _checked_neighbours(self, frame: str, history: History, row: int) -> tuple[Sample, Sample]:
+        """Note a sample as late, and return the nearest ones on each side that were not."""
+        stamps, late = history.stamps, self._late.setdefault(frame, {})
+        late[stamps[row]] = None
+        while (oldest := next(iter(late))) < stamps[row] - SECOND:
+            del late[oldest]
+        after = next((i for i in range(row, len(stamps)) if stamps[i] not in late), -1)
+        before = next((i for i in range(row, -1, -1) if stamps[i] not in late), after)
+        return history.samples[before], history.samples[after]
 
     def _needed_frames(self) -> set[str]:
         """Return the frames whose transforms lie between some body and the fixed frame."""

@@ -121,7 +121,9 @@ class Writer:
 
     def time(self, nanoseconds: int) -> None:
         """A Time or a Duration."""
-        self.numbers("i", *divmod(nanoseconds, SECOND))
+        seconds = min(nanoseconds // SECOND, 2**31 - 1)  # a message that was read may go past that
+        self.numbers("i", seconds)
+        self.numbers("I", nanoseconds - seconds * SECOND)
 
     def finish(self) -> bytes:
         """The message."""
