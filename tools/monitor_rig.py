@@ -156,7 +156,7 @@ class MonitorRig:
 
     def set(self, **changed: Any) -> None:
         """Change parameters."""
-        self.monitor.prepare(parameters.parse(self.given | changed))()
+        self.monitor.prepare(parameters.parse(self.given | changed), changed)()
         self.given |= changed
 
     def tick(self, seconds: float = 0.02) -> Verdict:

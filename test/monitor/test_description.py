@@ -1,5 +1,8 @@
 """The robot from the topic, beside the links that the parameters give."""
 
+import re
+from pathlib import Path
+
 import pytest
 from support import HERE, at, cube, link
 from support.monitor_cell import ARM, CAMERA, IN_WALL, WALL, reasons
@@ -105,3 +108,40 @@ def test_a_camera_never_takes_the_place_of_the_arm_unasked(identified):
     rig.send(TOPIC, string_message(CAMERA), "camera" * identified)  # on the new subscription
     assert set(rig.states(0.1)) == {"collision"}
     assert "the one that remains gives another" in reasons(rig.tick())
+
+
+def test_a_file_that_is_set_again_is_read_again():
+    Path("arm.urdf").write_text(ARM)
+    rig = cell(robot_description="arm.urdf")
+    rig.frames["tool"] = "base", at(0.5)
+    assert rig.states(0.1)[-1] == "clear"
+    Path("arm.urdf").write_text(re.sub('size="[^"]*"', 'size="2 2 2"', ARM))
+    rig.set(padding=0.001)
+    assert set(rig.states(0.1)) == {"clear"}
+    rig.set(robot_description="arm.urdf")
+    assert rig.states(0.1)[-1] == "collision"
+
+
+def test_only_a_description_makes_up_for_an_unreadable_one():
+    rig = cell()
+    rig.frames["tool"] = "base", at(0.5)
+    rig.send(TOPIC, string_message(ARM), "a")
+    assert rig.states(0.1)[-1] == "clear"
+    rig.send(TOPIC, string_message(ARM)[:40], "a")
+    rig.tick()
+    rig.set(robot_description_semantic='<robot name="test"/>')
+    assert set(rig.states(0.2)) == {"unknown"}
+    rig.send(TOPIC, string_message(ARM), "a")
+    assert rig.states(0.1)[-1] == "clear"
+
+
+def test_a_way_that_could_not_be_swept_for_a_new_robot_is_not_clear():
+    rig = cell(robot_description=ARM, swept=True)
+    rig.frames["tool"] = "base", at(0.5)
+    assert rig.tick().state == "clear"
+    rig.set(robot_description_semantic='<robot name="test"/>')
+    states = []
+    for step in range(4):
+        rig.frames["tool"] = "base", at(0.5 if step % 2 else 2)  # through the wall each time
+        states.append(rig.tick().state)
+    assert "clear" not in states

@@ -1,6 +1,6 @@
 """The monitor: it passes inputs to the sources, poses the scene by TF and gives verdicts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Executor
 from dataclasses import replace
 from typing import TypeAlias
@@ -138,12 +138,13 @@ class Monitor:
         present = Present.of(self.context, placed.newest, causes, next(planning, None))
         return replace(present, motion=RecentMotion.of(self.context)) if with_motion else present
 
-    def prepare(self, settings: Settings) -> Callable[[], None]:
+    def prepare(self, settings: Settings, given: Collection[str]) -> Callable[[], None]:
         """Return the quick step that changes to new settings; raise VertexRayError if they are bad.
 
+        `given` names the parameters that were set, to new values or to the same ones.
         This part changes nothing, so another thread may run it while the ticks go on.
         """
-        steps = [source.prepare(settings) for source in self._sources]
+        steps = [source.prepare(settings, given) for source in self._sources]
 
         def change() -> None:
             self.context.settings = settings
@@ -187,6 +188,8 @@ class Monitor:
             builder, before = self._previous
             if builder is scene.builder:
                 swept = placed.common.sweep(before)
+            else:
+                causes.append(Cause("swept", "the robot was replaced since the last check"))
             for contact in contacts:
                 swept.pop(contact.names, None)
         self._previous, self._clock.jumped = (scene.builder, placed.common), False

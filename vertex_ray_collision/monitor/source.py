@@ -1,7 +1,7 @@
 """What every input of the monitor is, and what they all share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 
@@ -128,7 +128,7 @@ class Source(ABC):
     def tidy(self) -> None:  # noqa: B027
         """Forget what is no longer needed. This runs about once a second."""
 
-    def prepare(self, settings: Settings) -> Callable[[], None]:
+    def prepare(self, settings: Settings, given: Collection[str]) -> Callable[[], None]:
         """Return the quick step that changes this source to new settings.
 
         This part runs in another thread and changes nothing, so it may be slow. It refuses the

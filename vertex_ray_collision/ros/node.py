@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from rclpy.node import Node
@@ -103,8 +103,8 @@ class CollisionNode(Node):
 
         return super().create_subscription(msg_type, topic, if_valid, *rest, **options)
 
-    def _configure(self, settings: Settings) -> None:
-        change = self._monitor.prepare(settings)
+    def _configure(self, settings: Settings, given: Collection[str]) -> None:
+        change = self._monitor.prepare(settings, given)
         with self._threads.lock:
             change()
 

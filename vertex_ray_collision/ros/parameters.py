@@ -1,7 +1,7 @@
 """Declares the settings as ROS parameters, and passes on the changes that are accepted."""
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -75,8 +75,11 @@ class Parameters:
             if group == "qos_overrides" and topic not in own and "/bodies/" not in topic:
                 warn(f"{name} has no effect, since this node has no topic {topic}")
 
-    def on_change(self, apply: Callable[[Settings], None]) -> None:
-        """`apply` may refuse by raising VertexRayError; the old values then stay."""
+    def on_change(self, apply: Callable[[Settings, Collection[str]], None]) -> None:
+        """`apply` gets the new settings and the names that were set.
+
+        It may refuse by raising VertexRayError; the old values then stay.
+        """
 
         def change(parameters: list[Parameter]) -> SetParametersResult:
             changed = {p.name: _plain(p.value) for p in parameters if p.name in _CHANGEABLE}
@@ -85,7 +88,7 @@ class Parameters:
                     if value is None and getattr(Settings, name) is not None:
                         raise VertexRayError(f"{name} cannot be unset; give it a value")
                 if changed:
-                    apply(settings.parse(self._given | changed))
+                    apply(settings.parse(self._given | changed), changed)
             except VertexRayError as error:
                 return SetParametersResult(successful=False, reason=str(error))
             self._given |= changed

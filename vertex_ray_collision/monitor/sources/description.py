@@ -1,6 +1,6 @@
 """The robot's URDF, from the parameter or from the latched topic."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from functools import partial
 
@@ -16,6 +16,7 @@ from ..source import Context, Source
 from ..verdict import Cause
 
 _TOPIC = "robot_description"
+_DOCUMENTS = "robot_description", "robot_description_semantic"  # parameters
 
 
 class DescriptionSource(Source):
@@ -33,6 +34,7 @@ class DescriptionSource(Source):
         self._recount: list[str] | None = None  # those texts as they come again, after one has left
         self._chosen: str | None = None
         self._conflict = ""
+        self._loss = ""
         self._error = ""
         self._loading: Future[Robot] | None = None
 
@@ -50,11 +52,12 @@ class DescriptionSource(Source):
         else:
             earlier = self._unattributed if self._publisher_count > 1 else {}
             self._unattributed = {**earlier, text: None}
+        self._loss = ""
         self._choose(retry=True)
 
     def lose(self, topic: str, publisher: str, reason: str) -> None:
         """The robot may have changed, so it is in doubt until a description comes again."""
-        self._error = f"{reason}; publish it again"
+        self._loss = f"{reason}; publish it again"
 
     def publishers_changed(self, topic: str) -> None:
         """Let the text of the publishers that remain stand."""
@@ -68,10 +71,14 @@ class DescriptionSource(Source):
         else:
             self._texts = {}
 
-    def prepare(self, settings: Settings) -> Callable[[], None]:
-        """Parse a new URDF or SRDF, so that a bad one is refused before anything changes."""
+    def prepare(self, settings: Settings, given: Collection[str]) -> Callable[[], None]:
+        """Parse a new URDF or SRDF, so that a bad one is refused before anything changes.
+
+        One that is set to the same value is read again, since its files may have changed.
+        """
         old = self.context.settings
-        if settings.robot_options == old.robot_options:
+        is_renewed = any(name in given and getattr(settings, name) for name in _DOCUMENTS)
+        if settings.robot_options == old.robot_options and not is_renewed:
             return lambda: None
         if settings.robot_description.strip():
             blueprint = read_blueprint(settings, settings.robot_description)
@@ -99,8 +106,8 @@ class DescriptionSource(Source):
         settings, scene = self.context.settings, self.context.scene
         publishers = self.context.publishers.get(_TOPIC, ())
         expected = publishers or settings.use_robot_description == "true" or not settings.has_links
-        if self._conflict and settings.reads_description_topic:
-            reason = self._conflict
+        if (self._conflict or self._loss) and settings.reads_description_topic:
+            reason = self._conflict or self._loss
         elif self._error or self._loading:
             reason = self._error or "still loading"
         elif scene.robot is None and settings.reads_description_topic and expected:
