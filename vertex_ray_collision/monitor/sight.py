@@ -12,7 +12,7 @@ from .present import Present
 from .source import Context
 from .verdict import Verdict
 
-_misfit_of = lru_cache(1)(Misfit)
+_misfit_of = lru_cache(4)(Misfit)  # a process may hold several nodes
 
 
 def sight_of(verdict: Verdict, context: Context, options: LoopOptions) -> Sight:
