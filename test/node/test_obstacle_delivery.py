@@ -86,6 +86,7 @@ def test_obstacles_that_were_latched_before_the_node_started_count_in_their_orde
 def test_a_node_that_was_stopped_past_the_lease(rig):
     node = clear_node(rig)
     obstacles = rig.publisher(MarkerArray, f"{node.name}/obstacles")
+    rig.wait(5)  # Fast DDS may lose a peer for good that stops just after they have met.
     node.process.popen.send_signal(signal.SIGSTOP)
     try:
         rig.wait(24)
