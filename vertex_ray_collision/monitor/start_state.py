@@ -40,12 +40,14 @@ class RecentMotion:
 
     Attributes:
         before: The links' poses a moment before those in `after`.
+        now: The node's time.
         fresh_after: A joint state with an older stamp is stale.
         measured: The newest state of each joint on joint_states.
     """
 
     before: Mapping[str, Floats]
     after: Mapping[str, Floats]
+    now: int
     fresh_after: int
     measured: Mapping[str, JointReading] = field(default_factory=dict)
 
@@ -61,7 +63,7 @@ class RecentMotion:
             {link: found.poses[row] for row, link in enumerate(frames) if row not in found.gaps}
             for found in (earlier, newest)
         )
-        return RecentMotion(before, after, now - context.longest_age)
+        return RecentMotion(before, after, now, now - context.longest_age)
 
     def start(self, kinematics: Kinematics, q: Floats, goal: Floats) -> Start:
         """Complete the joint values `q` that TF gives, which show no whole turns.

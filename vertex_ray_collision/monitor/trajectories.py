@@ -2,16 +2,21 @@
 
 import itertools
 import math
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import values
 from ..errors import VertexRayError, listed
+from ..scene.lag import check_lag
 from ..scene.snapshot import MOTION_MARGIN, Snapshot
-from ..scene.trajectory import Spline, TrajectoryCheck, check_spline
+from ..scene.trajectory import Spline, TrajectoryCheck, check_spline, short_way
 from ..values import Floats
 from ..wire import trajectory
+from ..wire.cdr import SECOND
 from ..wire.diagnostics import Entry
 from .present import Present
 from .status import LEVELS
@@ -21,6 +26,23 @@ _TIMEOUT = 30.0  # seconds for one check
 _DEFAULT_NAME = "trajectory_check"
 _MOST_STARTS = 256
 _START_FIX = "start the trajectory with the present pose, at the time 0"
+_NOW = 0.5  # seconds; a first point at the time 0 whose stamp is this near makes a what-if
+_DELAY = 0.1  # seconds after the request, at which the controller may get the trajectory
+_STANDING = 0.05  # rad/s or m/s; the velocities of a robot at rest may be this noisy
+
+
+class _Start(NamedTuple):
+    """The robot as a controller reads it, when that takes over at this time of the trajectory."""
+
+    time: float
+    q: tuple[float, ...]
+    velocity: tuple[float, ...]
+
+    def onto(self, spline: Spline) -> Spline:
+        """Return the commands. Past the first point they have no first leg: they jump."""
+        if self.time >= spline.times[0]:
+            return spline
+        return spline.starting_at(np.array(self.q), self.velocity, self.time)
 
 
 def unknown(message: bytes, reason: str) -> list[Entry]:
@@ -35,10 +57,12 @@ def answer(message: bytes, present: Present) -> list[Entry]:
     """
     snapshot, spline = present.snapshot(), _spline(message, present)
     points = len(spline.times)
-    if spline.times[0] > 0:
-        result = _check_from_present(snapshot, spline, present)
+    assert present.motion is not None
+    lead = _lead(message, spline, present.motion.now)
+    if spline.times[0] > 0 or (lead and abs(lead) > _NOW):
+        result = _check_from_present(snapshot, spline, lead, present)
     else:
-        result = _check(snapshot, spline, present.clearance_limit)
+        result = _check_what_if(snapshot, spline, present.clearance_limit)
     clearance = {"clearance": f"{result.clearance:.6f}"}
     if result.names is None:
         return _entries(message, CLEAR, {"points": points, **clearance})
@@ -96,28 +120,86 @@ def _colliding(snapshot: Snapshot, q: Floats) -> dict[tuple[str, str], float]:
     return {near.names[row]: float(near.distances[row]) for row in rows}
 
 
-def _check_from_present(snapshot: Snapshot, spline: Spline, present: Present) -> TrajectoryCheck:
-    """Check the way to the first point too, from each turn that the joints may be on."""
+def _lead(message: bytes, spline: Spline, now: int) -> float | None:
+    """Return the seconds until the request's stamp, or None if it starts whenever it arrives.
+
+    A controller refuses a trajectory whose end is past, so such a stamp only names the request.
+    """
+    stamp, _ = trajectory.header_of(message)
+    lead = (stamp - now) / SECOND
+    return lead if stamp and spline.is_timed and lead + spline.times[-1] >= 0 else None
+
+
+def _check_what_if(snapshot: Snapshot, spline: Spline, limit: float) -> TrajectoryCheck:
+    """Check a trajectory as if the robot stood at its first point."""
+    result = _check(snapshot, spline, limit)
+    first = spline.derivatives[0, 0]
+    return result or check_lag(snapshot, spline, first, spline.times[0], _TIMEOUT) or result
+
+
+def _check_from_present(
+    snapshot: Snapshot, spline: Spline, lead: float | None, present: Present
+) -> TrajectoryCheck:
+    """Check each way onto the trajectory too. The clearance is that of the likeliest one."""
     kinematics = present.robot.kinematics
     try:
-        q = present.joint_values()
+        by_tf = present.joint_values()
     except VertexRayError:
         raise VertexRayError(f"TF does not give the present pose; {_START_FIX}") from None
     assert present.motion is not None  # the caller asks for it
-    velocities, candidates = present.motion.start(kinematics, q, spline.derivatives[0, 0])
-    starts = (
-        spline.starting_at(np.array(start), velocities, kinematics.is_continuous)
-        for start in itertools.product(*candidates)
-    )
-    result = _check(snapshot, next(starts), present.clearance_limit)
+    goal = spline.at(np.array([-lead]))[0] if lead else spline.derivatives[0, 0]
+    velocity, candidates = present.motion.start(kinematics, by_tf, goal)
+    q = np.array([turns[0] for turns in candidates])
+    nearest = short_way(q, goal, kinematics.is_continuous)
+    starts = _starts(spline, lead, _combinations(zip(nearest, q, strict=True)), velocity)
+    result = _check(snapshot, starts[0].onto(spline), present.clearance_limit)
     if result.colliding:
         return result
-    if math.prod(map(len, candidates)) > _MOST_STARTS or any(
-        _check(snapshot, other.head(), 0.0) for other in starts
-    ):
-        names = (name for name, c in zip(kinematics.names, candidates, strict=True) if len(c) > 1)
+    for start in starts:
+        if collision := _collision_from(start, snapshot, spline):
+            return collision
+    if all(len(turns) == 1 for turns in candidates):
+        return result
+    with suppress(VertexRayError):
+        others = (starts[0]._replace(q=other) for other in _combinations(candidates))
+        if not any(_collision_from(start, snapshot, spline) for start in others):
+            return result
+    names = (name for name, c in zip(kinematics.names, candidates, strict=True) if len(c) > 1)
+    raise VertexRayError(
+        f"TF does not tell which turn {listed(names)} is on, and the way from another one "
+        f"may collide; publish joint_states, or {_START_FIX}"
+    )
+
+
+def _combinations(choices: Iterable[Iterable[float]]) -> list[tuple[float, ...]]:
+    """Return each configuration that takes one of its choices for each joint."""
+    distinct = [dict.fromkeys(of_joint) for of_joint in choices]
+    if math.prod(map(len, distinct)) > _MOST_STARTS:
+        raise VertexRayError(f"too many joints may go either way round; {_START_FIX}")
+    return list(itertools.product(*distinct))
+
+
+def _starts(
+    spline: Spline, lead: float | None, poses: list[tuple[float, ...]], velocity: Floats
+) -> list[_Start]:
+    """Return the states that a controller may start from, the likeliest first."""
+    if lead and lead > _NOW and np.abs(velocity).max() > _STANDING:
         raise VertexRayError(
-            f"TF does not tell which turn {listed(names)} is on, and the way from another one "
-            f"may collide; publish joint_states, or {_START_FIX}"
+            "the robot moves, and its controller may go on with the old trajectory until this "
+            "one's stamp; ask when it stands, or give the stamp 0"
         )
-    return result
+    delays = [0.0, _DELAY]
+    if lead and lead > 0 and spline.times[0] > 0:
+        delays.append(lead)  # from Lyrical on, the old trajectory runs until the stamp
+    starts = []
+    for q, delay, read in itertools.product(poses, delays, (velocity, 0 * velocity)):
+        time = 0.0 if lead is None else min(delay - lead, spline.times[-1])
+        starts.append(_Start(time, tuple(q + velocity * min(delay, _NOW)), tuple(read)))
+    return list(dict.fromkeys(starts))
+
+
+def _collision_from(start: _Start, snapshot: Snapshot, spline: Spline) -> TrajectoryCheck | None:
+    """Check the first leg, and wherever the robot cannot keep up with its commands."""
+    run = start.onto(spline)
+    leg = check_spline(snapshot, run.head(), MOTION_MARGIN, True, 0.0, _TIMEOUT)
+    return leg or check_lag(snapshot, run, np.array(start.q), start.time, _TIMEOUT)

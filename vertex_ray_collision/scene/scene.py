@@ -19,7 +19,7 @@ from .options import Options
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
 from .state import SceneState
-from .trajectory import Spline, TrajectoryCheck, check_spline
+from .trajectory import Spline, TrajectoryCheck, check_spline, short_way
 
 
 class Scene(SceneState):
@@ -261,5 +261,6 @@ class Scene(SceneState):
         spline = Spline.through(times, rows, velocities, accelerations)
         if spline.times[0] > 0:
             velocity = np.zeros(len(start)) if start_velocity is None else start_velocity
-            spline = spline.starting_at(start, velocity, self._robot.kinematics.is_continuous)
+            start = short_way(start, rows[0], self._robot.kinematics.is_continuous)
+            spline = spline.starting_at(start, velocity)
         return check_spline(self._current(), spline, margin, escape, limit, timeout)

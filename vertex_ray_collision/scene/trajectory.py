@@ -63,7 +63,7 @@ class Spline:
     def __post_init__(self) -> None:
         if len(self.times) == 0:
             raise VertexRayError("a trajectory needs at least one point")
-        if self.orders.any() and (np.diff(self.times, prepend=0) < 0).any():
+        if self.first == 0 and self.orders.any() and (np.diff(self.times, prepend=0) < 0).any():
             raise VertexRayError("the times run backwards; give the points in their order, from 0")
 
     @staticmethod
@@ -85,25 +85,43 @@ class Spline:
         orders = np.full(len(positions), (velocities is not None) + (accelerations is not None))
         return Spline(values.floats(times, "times", orders.shape), derivatives, orders)
 
-    def starting_at(self, q: Floats, velocity: ArrayLike, short_way: Bools) -> Spline:
-        """Returns the spline with a point before it: at `q` with `velocity`, at the time 0.
-
-        The joints that `short_way` marks take the nearer way round to the first point.
-        """
+    def starting_at(self, q: Floats, velocity: ArrayLike, begin: float = 0.0) -> Spline:
+        """Returns the spline with a point before it: `q` and `velocity` at the time `begin`."""
         start = np.zeros((3, 1, len(q)))
-        turns = np.round((self.derivatives[0, 0] - q) / math.tau)
-        start[0, 0] = q + math.tau * turns * short_way
+        start[0, 0] = q
         start[1, 0] = values.floats(velocity, "start_velocity", q.shape)
         return Spline(
-            np.concatenate([[0.0], self.times]),
+            np.concatenate([[begin], self.times]),
             np.concatenate([start, self.derivatives], axis=1),
             np.concatenate([self.orders[:1], self.orders]),
             self.first - 1,
         )
 
+    @property
+    def is_timed(self) -> bool:
+        """Whether the times rise. Otherwise it is a bare path, which no controller takes."""
+        return bool((np.diff(self.times) > 0).all())
+
     def head(self) -> Spline:
         """Returns the first segment alone."""
         return Spline(self.times[:2], self.derivatives[:, :2], self.orders[:2], self.first)
+
+    def at(self, times: Floats) -> Floats:
+        """Returns the positions at these times, (n, joints). The spline's own times must rise."""
+        if len(self.times) == 1:
+            return np.repeat(self.derivatives[0], len(times), axis=0)
+        segments, fractions = self._locate(times)
+        return _along(self.control_points()[segments], fractions)
+
+    def collision_at(self, when: float, names: tuple[str, str] | None) -> TrajectoryCheck:
+        """Returns the verdict that a pair collides at this time."""
+        (segment,), (fraction,) = self._locate(np.array([when]))
+        return TrajectoryCheck(True, 0.0, when, names, int(segment) + self.first, float(fraction))
+
+    def _locate(self, times: Floats) -> tuple[Ints, Floats]:
+        places = np.interp(times, self.times, np.arange(len(self.times)))
+        segments = np.minimum(places.astype(np.int64), max(len(self.times) - 2, 0))
+        return segments, places - segments
 
     def control_points(self) -> Floats:
         """Returns each segment as a Bezier curve, (n - 1, degree + 1, joints).
@@ -145,6 +163,19 @@ def check_spline(
     return replace(found, segment=motion.segment + spline.first)
 
 
+def short_way(q: Floats, goal: Floats, is_continuous: Bools) -> Floats:
+    """Returns `q` with each continuous joint on the turn from which it is nearest to `goal`."""
+    turned: Floats = q + math.tau * np.round((goal - q) / math.tau) * is_continuous
+    return turned
+
+
+def _along(curves: Floats, fractions: Floats) -> Floats:
+    """Returns one point on each Bezier curve, by de Casteljau's algorithm."""
+    while curves.shape[1] > 1:
+        curves = curves[:, :-1] + np.diff(curves, axis=1) * fractions[:, None, None]
+    return np.array(curves[:, 0], order="C")
+
+
 def _raised(points: Floats) -> Floats:
     """Returns the same Bezier curves with one more control point each."""
     shares = np.arange(1, points.shape[1])[:, None] / points.shape[1]
@@ -165,11 +196,8 @@ def _least_clearance(
     speeds = np.frombuffer(snapshot.world.closing_speeds(path, len(path), degree))
     segments, middles, half = np.arange(len(curves)), np.full(len(curves), 0.5), 0.5
     while len(segments) and least > CLEARANCE_TOLERANCE and time.monotonic() < deadline:
-        points = curves[segments]
-        while points.shape[1] > 1:  # de Casteljau's algorithm
-            points = points[:, :-1] + np.diff(points, axis=1) * middles[:, None, None]
         change = speeds[segments] * half
-        found = snapshot.clearances(np.array(points[:, 0], order="C"), least + change.max(), 1)
+        found = snapshot.clearances(_along(curves[segments], middles), least + change.max(), 1)
         least = min(least, float(found.min()))
         doubtful = np.flatnonzero(found - change < least - CLEARANCE_TOLERANCE)
         doubtful = doubtful[np.argsort(found[doubtful], kind="stable")]
