@@ -7,13 +7,16 @@ from typing import NamedTuple
 from ..geometry.sources import GeometrySource
 from ..values import Floats
 
+VISUALS_HINT = "it has no <collision>, so its <visual> is read unless use_visuals is false"
+
 
 class Collision(NamedTuple):
-    """One <collision> element."""
+    """One <collision> element, or a <visual> that stands in for one against obstacles only."""
 
     source: GeometrySource
     link_from_mesh: Floats
     line: int
+    obstacles_only: bool = False
 
 
 class Mimic(NamedTuple):

@@ -19,7 +19,7 @@ from ..values import Floats
 from . import documents
 from . import srdf as srdf_format
 from . import urdf as urdf_format
-from .description import Description
+from .description import VISUALS_HINT, Description
 from .documents import Document
 from .kinematics import JointValues, Kinematics
 from .xacro_expansion import Arguments, XacroArgs
@@ -27,11 +27,15 @@ from .xacro_expansion import Arguments, XacroArgs
 
 @dataclass(frozen=True, eq=False)
 class Element:
-    """One mesh or cloud of a body, where it sits in the body, and what it was made from."""
+    """One mesh or cloud of a body, where it sits in the body, and what it was made from.
+
+    `obstacles_only` marks a link's visual, which takes no part in the robot's own pairs.
+    """
 
     mesh: Geometry
     body_from_mesh: Floats
     source: str = "mesh"
+    obstacles_only: bool = False
 
 
 class LinkElement(Element):
@@ -52,14 +56,14 @@ class Blueprint(NamedTuple):
         urdf: PathLike | Document,
         srdf: PathLike | Document | None = None,
         package_paths: PackagePaths = (),
-        use_visuals: bool = False,
+        use_visuals: bool | None = False,
         *,
         xacro_args: XacroArgs | None = None,
         y_up: bool | None = None,
     ) -> Blueprint:
         """Takes the arguments of `Robot.load`. A `Document` is never run through xacro."""
         folders = resources.folders(package_paths)
-        use_visuals = values.flag(use_visuals, "use_visuals")
+        use_visuals = None if use_visuals is None else values.flag(use_visuals, "use_visuals")
         y_up = sources.rviz_turns_gltf() if y_up is None else values.flag(y_up, "y_up")
         arguments = Arguments(xacro_args)
         urdf = documents.read(urdf, "URDF", folders, arguments)
@@ -93,10 +97,11 @@ class Robot:
         self.elements: dict[str, tuple[LinkElement, ...]] = {}
         for link, collisions in self.description.links.items():
             elements = []
-            for source, pose, line in collisions:
-                with about(f"{self.description.label}: link '{link}': line {line}"):
+            for source, pose, line, obstacles_only in collisions:
+                where = f"{self.description.label}: link '{link}': line {line}"
+                with about(f"{where}: {VISUALS_HINT}" if obstacles_only else where):
                     mesh = sources.load(replace(source, solid=link in solid or None), read)
-                elements.append(LinkElement(mesh, pose, str(source)))
+                elements.append(LinkElement(mesh, pose, str(source), obstacles_only))
                 doubts = sources.doubts(source, mesh) + _open_shell_warning(source, mesh)
                 self.warnings += [f"link '{link}': {text}" for text in doubts]
             if elements:
@@ -108,7 +113,7 @@ class Robot:
         srdf: PathLike | None = None,
         package_paths: PackagePaths = (),
         *,
-        use_visuals: bool = False,
+        use_visuals: bool | None = False,
         xacro_args: XacroArgs | None = None,
         y_up: bool | None = None,
         solid_links: Iterable[str] = (),
@@ -120,6 +125,7 @@ class Robot:
             srdf: The robot's SRDF, in any of the same forms.
             package_paths: Folders that are, or hold, the packages that package:// and $(find) name.
             use_visuals: Whether to check the visuals of links that have no collision geometry.
+                None checks them against obstacles, but not against the robot's other bodies.
             xacro_args: xacro arguments for both files, such as `{"ur_type": "ur5e"}`.
             y_up: Whether glTF meshes are turned from Y-up to Z-up. None follows the RViz of
                 `ROS_DISTRO`, which means unturned up to Kilted, and without ROS.

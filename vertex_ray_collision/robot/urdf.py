@@ -11,7 +11,7 @@ from ..geometry.resources import PackagePaths
 from ..geometry.sources import GeometrySource, MeshFile, Primitive
 from ..geometry.xml_tree import Element, child, children
 from .attributes import fault, numbers, origin, required_child, text
-from .description import Collision, Description, Joint, Mimic
+from .description import VISUALS_HINT, Collision, Description, Joint, Mimic
 from .documents import Document
 
 _JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floating")
@@ -24,7 +24,7 @@ _SIZES = {
 
 
 def parse(
-    document: Document, package_paths: PackagePaths, use_visuals: bool, y_up: bool
+    document: Document, package_paths: PackagePaths, use_visuals: bool | None, y_up: bool
 ) -> Description:
     """Returns the robot in `document`. Mesh files are found but not read."""
     with about(document.label):
@@ -33,7 +33,7 @@ def parse(
 
 class _Parser:
     def __init__(
-        self, document: Document, package_paths: PackagePaths, use_visuals: bool, y_up: bool
+        self, document: Document, package_paths: PackagePaths, use_visuals: bool | None, y_up: bool
     ) -> None:
         self._document = document
         self._package_paths = resources.folders(package_paths)
@@ -59,10 +59,13 @@ class _Parser:
         for link in [root, *(joint.child for joint in joints)]:
             with about(f"link '{link}'"):
                 links[link] = self._collisions(link, link_elements[link])
-        if self._visual_only:
+        if self._visual_only and not self._use_visuals:
+            checked = (
+                "checked against obstacles only" if self._use_visuals is None else "not checked"
+            )
             self._warnings.append(
-                f"these links have visuals but no collision geometry, so they are not checked: "
-                f"{', '.join(self._visual_only)}; set use_visuals to check their visuals"
+                f"these links have no collision geometry, and their visuals are {checked}: "
+                f"{', '.join(self._visual_only)}; set use_visuals to true to check all their pairs"
             )
         if macros := [e for e in robot.iter() if e.tag.startswith("xacro:")]:
             self._warnings.append(f"<{macros[0].tag}> is ignored; expand the file with xacro")
@@ -75,13 +78,18 @@ class _Parser:
                 and other.tag != "collision"
             ):
                 raise fault(other, "would not be checked; name it <collision>")
-        parts = children(element, "collision")
-        if not parts and (visuals := children(element, "visual")):
-            if self._use_visuals:
-                parts = visuals
-            else:
-                self._visual_only.append(link)
-        return [Collision(self._source(link, part), origin(part), part.line) for part in parts]
+        if parts := children(element, "collision"):
+            return [Collision(self._source(link, it), origin(it), it.line) for it in parts]
+        visuals = children(element, "visual")
+        if visuals:
+            self._visual_only.append(link)
+        if self._use_visuals is False:
+            return []
+        with about(VISUALS_HINT):
+            return [
+                Collision(self._source(link, it), origin(it), it.line, self._use_visuals is None)
+                for it in visuals
+            ]
 
     def _source(self, link: str, part: Element) -> GeometrySource:
         geometry = required_child(part, "geometry")
