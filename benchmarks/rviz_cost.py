@@ -13,9 +13,10 @@ from visualization_msgs.msg import MarkerArray
 from tools.rig import Rig, transforms
 from tools.rviz_picture import panda_scene
 from tools.rviz_rig import MARKERS, MISSING, RViz, open_rviz
+from vertex_ray_collision.answers.verdict import check_at
 from vertex_ray_collision.display.drawing import Drawing
 from vertex_ray_collision.geometry.poses import IDENTITY, from_rpy
-from vertex_ray_collision.monitor.configured import check_at, load_scene
+from vertex_ray_collision.inputs.configured import load_scene
 from vertex_ray_collision.settings.parameters import Settings, parse
 from vertex_ray_collision.wire import markers
 

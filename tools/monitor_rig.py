@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from vertex_ray_collision import Robot
+from vertex_ray_collision.answers.verdict import Verdict
 from vertex_ray_collision.geometry.poses import inverse, to_quaternion
-from vertex_ray_collision.monitor.inputs import Input, Message, Publisher, Publishers
+from vertex_ray_collision.inputs.messages import Input, Message, Publisher, Publishers
 from vertex_ray_collision.monitor.monitor import Monitor
-from vertex_ray_collision.monitor.verdict import Verdict
 from vertex_ray_collision.robot.kinematics import JointValues
 from vertex_ray_collision.settings import parameters
 from vertex_ray_collision.wire import markers

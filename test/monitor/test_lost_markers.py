@@ -5,7 +5,7 @@ from support import HERE
 from support.monitor_cell import CELL, WIPE, clear_cell, crate, reasons
 
 from tools.monitor_rig import MonitorRig
-from vertex_ray_collision.monitor.inputs import HEARD_LATE, HISTORY_CUT_SHORT, Loss
+from vertex_ray_collision.inputs.messages import HEARD_LATE, HISTORY_CUT_SHORT, Loss
 
 
 @pytest.mark.parametrize("starts_afresh", [True, False])

@@ -7,7 +7,7 @@ from support import HERE, at
 from support.monitor_cell import CELL, IN_WALL, WIPE, clear_cell, crate
 
 from tools.monitor_rig import MonitorRig
-from vertex_ray_collision.monitor.news import News
+from vertex_ray_collision.answers.news import News
 
 
 def second(rig, news):

@@ -8,7 +8,7 @@ from support import ROOT, SLIDER
 
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry import poses
-from vertex_ray_collision.monitor.configured import load_scene
+from vertex_ray_collision.inputs.configured import load_scene
 from vertex_ray_collision.settings import bodies, params_file
 from vertex_ray_collision.settings import parameters as settings
 

@@ -4,7 +4,7 @@ import pytest
 from support import HERE, at
 from support.monitor_cell import CELL, clear_cell
 
-from vertex_ray_collision.monitor import status
+from vertex_ray_collision.answers import status
 
 # Ten pairs of these beads are nearer to each other than any is to the wall.
 BEADS = {f"bead{i}": {"box": 0.002, "xyz": [0.0, 0.004 * i, 0.0]} for i in range(5)}

@@ -11,8 +11,8 @@ from support.monitor_cell import IN_WALL, clear_cell, reasons
 from tools.monitor_rig import MonitorRig, frames_message, tf_message
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry.poses import from_rpy, to_quaternion
-from vertex_ray_collision.monitor.inputs import Message
-from vertex_ray_collision.monitor.overload import TF_BUDGET, within_budget
+from vertex_ray_collision.inputs.messages import Message
+from vertex_ray_collision.inputs.overload import TF_BUDGET, within_budget
 from vertex_ray_collision.tf import pruning
 from vertex_ray_collision.tf.buffer import Buffer
 from vertex_ray_collision.tf.lookup import Lookup

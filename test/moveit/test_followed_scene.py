@@ -8,7 +8,7 @@ from rclpy.serialization import serialize_message
 from support.moveit import BENT, CRATE, START, SceneRig
 
 from tools.moveit_messages import KINDS, REMOVE, build, solid
-from vertex_ray_collision.monitor.inputs import Loss
+from vertex_ray_collision.inputs.messages import Loss
 from vertex_ray_collision.monitor.sources.planning_scene.follow import EVERYTHING, SERVICE, TOPIC
 
 ADDED = {"is_diff": True, "world": {"collision_objects": [CRATE]}}

@@ -11,7 +11,7 @@ from support.moveit import BENT, CRATE, RECORDED, SCENARIOS, START, UPRIGHT, Sce
 
 from tools.monitor_rig import string_message
 from tools.moveit_messages import APPEND, KINDS, MOVE, REMOVE, build, mesh, position, solid
-from vertex_ray_collision.monitor.inputs import HEARD_LATE, Loss
+from vertex_ray_collision.inputs.messages import HEARD_LATE, Loss
 
 OBJECT, ATTACHED, SCENE = "collision_object", "attached_collision_object", "planning_scene"
 HIT = [["crate", "fore"]]

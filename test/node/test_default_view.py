@@ -7,10 +7,11 @@ import pytest
 import yaml
 from support import HERE, ROOT
 
+from vertex_ray_collision.answers.verdict import check_at
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.display.drawing import Drawing
 from vertex_ray_collision.geometry import poses
-from vertex_ray_collision.monitor.configured import check_at, load_scene
+from vertex_ray_collision.inputs.configured import load_scene
 from vertex_ray_collision.settings.parameters import parse
 from vertex_ray_collision.wire.markers import Kind
 

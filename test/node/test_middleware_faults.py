@@ -85,7 +85,7 @@ def test_two_publishers_of_one_frame(rig):
 
 def test_distances_that_take_for_ever_hold_up_neither_the_boolean_nor_the_status(rig):
     rig.frames = {"tool": ("world", HERE)}
-    node = rig.start(CELL, program=held_node("monitor.status", "measure"))
+    node = rig.start(CELL, program=held_node("answers.status", "measure"))
     summary = node.reaches("clear").status[0]
     assert {value.key: value.value for value in summary.values}[
         "distances"

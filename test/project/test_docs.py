@@ -15,7 +15,7 @@ from support import ROOT
 from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.display.style import NAMESPACES
-from vertex_ray_collision.monitor.configured import load_scene
+from vertex_ray_collision.inputs.configured import load_scene
 from vertex_ray_collision.ros import params_file
 from vertex_ray_collision.ros.params_file import NODE_NAME
 from vertex_ray_collision.settings import parameters as settings

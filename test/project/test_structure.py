@@ -22,6 +22,9 @@ LAYERS = [
     "wire",
     "tf",
     "settings",
+    "world",
+    "inputs",
+    "answers",
     "monitor",
     "display",
     "replay",
@@ -29,6 +32,7 @@ LAYERS = [
     "ros",
     "demo",
 ]
+MONITOR = LAYERS[LAYERS.index("tf") : LAYERS.index("display")]
 
 
 def imports(path):
@@ -62,12 +66,12 @@ def test_only_the_node_and_the_demo_import_ros():
 
 def test_the_node_starts_threads_in_one_file():
     starts = re.compile(r"\bThread\(|ThreadPoolExecutor\(")
-    files = [path for folder in ("ros", "monitor") for path in (PACKAGE / folder).rglob("*.py")]
+    files = [path for folder in ("ros", *MONITOR) for path in (PACKAGE / folder).rglob("*.py")]
     assert [path.name for path in files if starts.search(path.read_text())] == ["threads.py"]
 
 
 def test_the_monitor_reads_no_clock_of_its_own():
-    for path in [*(PACKAGE / "monitor").rglob("*.py"), *(PACKAGE / "tf").rglob("*.py")]:
+    for path in (path for folder in MONITOR for path in (PACKAGE / folder).rglob("*.py")):
         assert not {"time", "datetime", "random"} & {names[0] for names in imports(path)}, path
 
 

@@ -11,7 +11,7 @@ from support.replays import NODE, probe_at, replay, touching
 from tools import recording
 from tools.monitor_rig import frames_message, stamped, tf_message
 from tools.recording import START, Recording
-from vertex_ray_collision.monitor.episodes import Episode
+from vertex_ray_collision.answers.episodes import Episode
 from vertex_ray_collision.wire import diagnostics, markers
 from vertex_ray_collision.wire.cdr import SECOND
 

@@ -7,8 +7,8 @@ from rclpy.serialization import serialize_message
 from tools.monitor_rig import MonitorRig, joint_frames
 from tools.moveit_messages import KINDS, build, solid, validity_request
 from vertex_ray_collision import Robot
+from vertex_ray_collision.inputs.messages import Message
 from vertex_ray_collision.monitor import validity
-from vertex_ray_collision.monitor.inputs import Message
 from vertex_ray_collision.wire import moveit
 from vertex_ray_collision.wire.cdr import Reader
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from vertex_ray_collision import Mesh
 from vertex_ray_collision.demo.scenes import DATA
-from vertex_ray_collision.monitor.inputs import Input, Loss, Message, Publisher, Publishers
+from vertex_ray_collision.inputs.messages import Input, Loss, Message, Publisher, Publishers
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 

@@ -6,9 +6,9 @@ import random
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from vertex_ray_collision.monitor.inputs import Input, Message
+from vertex_ray_collision.answers.verdict import CLEAR, UNKNOWN, Verdict
+from vertex_ray_collision.inputs.messages import Input, Message
 from vertex_ray_collision.monitor.monitor import Monitor
-from vertex_ray_collision.monitor.verdict import CLEAR, UNKNOWN, Verdict
 from vertex_ray_collision.settings import parameters
 
 from ..monitor_rig import ManualLoader, clock_message, dotted

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager
 from typing import Any
 from unittest.mock import patch
 
-from vertex_ray_collision.monitor import discovery, monitor
-from vertex_ray_collision.monitor.holds import Holds
-from vertex_ray_collision.monitor.sources import clock, description, transforms
-from vertex_ray_collision.monitor.sources.markers import disputes, obstacles, pins, source
+from vertex_ray_collision.inputs import clock, description, discovery, transforms
+from vertex_ray_collision.inputs.holds import Holds
+from vertex_ray_collision.inputs.markers import disputes, obstacles, pins, source
+from vertex_ray_collision.monitor import monitor
 from vertex_ray_collision.tf import buffer, conflicts, history, lookup
 
 

@@ -7,9 +7,8 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+from ..answers.verdict import Verdict, check_at
 from ..errors import VertexRayError
-from ..monitor.configured import check_at
-from ..monitor.verdict import Verdict
 from . import inputs
 
 _DEPTH_SECONDS = 10.0

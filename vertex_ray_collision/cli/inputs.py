@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 from .. import limits
 from ..errors import VertexRayError, listed
 from ..geometry import formats, poses, xml_tree
-from ..monitor.configured import load_scene
-from ..monitor.framed_scene import FramedScene
+from ..inputs.configured import load_scene
 from ..settings import parameters as node_settings
 from ..settings import params_file
 from ..settings.parameters import Settings
 from ..values import Floats, floats
+from ..world.framed_scene import FramedScene
 from . import joints
 
 _MESH_OPTIONS = ("pose_a", "pose_b", "scale_a", "scale_b")

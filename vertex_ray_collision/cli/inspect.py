@@ -6,7 +6,7 @@ from typing import Any
 
 from ..errors import listed
 from ..geometry.mesh import Mesh
-from ..monitor.framed_scene import framed
+from ..world.framed_scene import framed
 from . import inputs
 
 

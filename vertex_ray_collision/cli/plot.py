@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from ..answers.verdict import Verdict
 from ..display.drawing import Drawing
 from ..display.style import RAYS
 from ..errors import VertexRayError
 from ..geometry import poses
-from ..monitor.verdict import Verdict
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from ..answers.verdict import COLLISION, Verdict
 from ..errors import VertexRayError, explain, listed
-from ..monitor.verdict import COLLISION, Verdict
 from ..settings import parameters, params_file
 from ..wire.cdr import SECOND
 from . import inputs

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..answers.verdict import COLLISION, UNKNOWN
 from ..errors import VertexRayError
-from ..monitor.verdict import COLLISION, UNKNOWN
 from ..replay.curves import Curves
 from ..wire.cdr import SECOND
 from .plot import new_figure, save

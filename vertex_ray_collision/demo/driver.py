@@ -9,8 +9,8 @@ from geometry_msgs.msg import TransformStamped
 from rclpy.node import Node
 from tf2_msgs.msg import TFMessage
 
+from ..answers.verdict import COLLISION, UNKNOWN
 from ..geometry.poses import to_quaternion
-from ..monitor.verdict import COLLISION, UNKNOWN
 from ..settings.params_file import NODE_NAME
 from ..values import Floats
 from .narrator import Narrator

@@ -15,10 +15,11 @@ from typing import Any
 import numpy as np
 import yaml
 
+from ..answers.verdict import check_at
 from ..errors import VertexRayError
 from ..geometry.poses import IDENTITY
 from ..geometry.resources import IMPORT_ROOT
-from ..monitor.configured import check_at, load_scene
+from ..inputs.configured import load_scene
 from ..robot.xacro_expansion import split_assignments
 from ..ros import main as node_main
 from ..settings import parameters as settings

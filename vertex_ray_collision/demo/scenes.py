@@ -10,7 +10,7 @@ import numpy as np
 from ..errors import VertexRayError
 from ..geometry import poses
 from ..geometry.resources import folders, resolve
-from ..monitor.configured import read_blueprint
+from ..inputs.configured import read_blueprint
 from ..settings import params_file
 from ..settings.parameters import parse
 from ..values import Floats

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..geometry.mesh import Mesh
-from ..monitor.framed_scene import FramedBody, framed
 from ..scene.body import Body, Role
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
+from ..world.framed_scene import FramedBody, framed
 from . import budget, layers, style, thinning
 
 _OPACITY = 0.5  # the rays and hits are inside the bodies

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..answers.verdict import Verdict
 from ..geometry.cloud import Cloud
-from ..monitor.verdict import Verdict
 from ..values import Floats
 
 POINT = np.dtype([(name, "<f4") for name in "xyz"])

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..answers.verdict import CLEAR, UNKNOWN, Verdict
 from ..geometry import poses
 from ..geometry.cloud import Cloud
-from ..monitor.framed_scene import framed
-from ..monitor.verdict import CLEAR, UNKNOWN, Verdict
 from ..scene.results import Hits, RayKind
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind, Marker
+from ..world.framed_scene import framed
 from . import budget, layers, style, thinning, way_out
 from .bodies import BodyDrawing
 from .style import CLOUDS, HIT_POINTS, HIT_RAYS, LABELS, NEAR, NEAREST, WAY_OUT

@@ -4,9 +4,9 @@ import textwrap
 
 import numpy as np
 
+from ..answers.verdict import CLEAR
 from ..control.guard import FREE, LIMITED, STOPPED
 from ..control.loop import Cycle, Sight
-from ..monitor.verdict import CLEAR
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..wire.markers import Kind, Marker

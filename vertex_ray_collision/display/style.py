@@ -4,11 +4,11 @@ import zlib
 
 import numpy as np
 
-from ..monitor.framed_scene import FramedBody
-from ..monitor.verdict import CLEAR, COLLISION, UNKNOWN
+from ..answers.verdict import CLEAR, COLLISION, UNKNOWN
 from ..scene.body import Role
 from ..values import Floats
 from ..wire.markers import Kind, Marker
+from ..world.framed_scene import FramedBody
 from .layers import NEARLY_OPAQUE
 
 BODIES, CLOUDS, RAYS, HIT_RAYS, HIT_POINTS, WAY_OUT, NEAREST, LABELS = NAMESPACES = (

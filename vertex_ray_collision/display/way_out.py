@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..monitor.verdict import Verdict
+from ..answers.verdict import Verdict
 from ..values import Floats
 
 _MOST_ARROWS = 6

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from ..inputs.source import Context
 from ..scene.pair_rules import PadRule, matches
 from ..wire.cdr import SECOND
-from .source import Context
 
 
 def grow_hidden(context: Context, stale_ages: Mapping[int, int]) -> None:

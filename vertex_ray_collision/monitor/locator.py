@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 from ..errors import listed
+from ..inputs.source import Context
 from ..scene.body import Role
 from ..scene.results import Contact
 from ..scene.snapshot import Snapshot
 from ..tf.lookup import Lookup
 from ..tf.paths import Gap
 from ..values import Floats
-from .framed_scene import Frame
+from ..world.cause import Cause, Doubt
+from ..world.framed_scene import Frame
 from .growth import grow_hidden
-from .source import Context
-from .verdict import Cause
 
 
 class Placed(NamedTuple):
@@ -69,7 +69,14 @@ class Locator:
         for row, gap in sorted(gaps.items()):
             unplaced.setdefault(gap, []).extend(scene.names_on(frames[row]))
         causes = [
-            Cause(listed(names, 3), reason, frame, age, tuple(names))
+            Cause(
+                Doubt.MISSING if age is None else Doubt.STALE,
+                listed(names, 3),
+                reason,
+                frame,
+                age,
+                tuple(names),
+            )
             for (reason, frame, age), names in unplaced.items()
         ]
         stamp = context.time.now if stamp is None else stamp

@@ -5,24 +5,25 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import TypeAlias
 
+from ..answers.verdict import Verdict
 from ..errors import VertexRayError, explain
+from ..inputs.clock import ClockSource
+from ..inputs.configured import load_scene
+from ..inputs.description import DescriptionSource
+from ..inputs.discovery import Discovery
+from ..inputs.markers import MarkerSource
+from ..inputs.messages import Input, Message, Publishers
+from ..inputs.sensors import SensorSource
+from ..inputs.source import Context, Source
+from ..inputs.transforms import TransformSource
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..wire.cdr import SECOND
-from .configured import load_scene
-from .discovery import Discovery
-from .inputs import Input, Message, Publishers
+from ..world.cause import Cause, Doubt
 from .locator import Locator
 from .present import Present
-from .source import Context, Source
-from .sources.clock import ClockSource
-from .sources.description import DescriptionSource
-from .sources.markers import MarkerSource
 from .sources.planning_scene import FollowedScene, OwnScene, PlanningSceneSource, SemanticsSource
-from .sources.sensors import SensorSource
-from .sources.transforms import TransformSource
 from .start_state import RecentMotion
-from .verdict import Cause, Verdict
 
 # Gives the wall time and a steady time, in nanoseconds.
 ReadClocks: TypeAlias = Callable[[], tuple[int, int]]
@@ -123,7 +124,7 @@ class Monitor:
             return Verdict(self.context.time.now, [failure(error)])
         if not verdict.all_in_doubt and self._read_clocks()[1] > verdict.expires:
             reason = "it took so long that its poses went stale; simplify the meshes"
-            return replace(verdict, causes=[Cause("check", reason), *verdict.causes])
+            return replace(verdict, causes=[Cause(Doubt.STALE, "check", reason), *verdict.causes])
         return verdict
 
     def has_stood(self, pair: tuple[str, str]) -> bool:
@@ -189,7 +190,9 @@ class Monitor:
             if builder is scene.builder:
                 swept = placed.common.sweep(before)
             else:
-                causes.append(Cause("swept", "the robot was replaced since the last check"))
+                causes.append(
+                    Cause(Doubt.MISSING, "swept", "the robot was replaced since the last check")
+                )
             for contact in contacts:
                 swept.pop(contact.names, None)
         self._previous, self._clock.jumped = (scene.builder, placed.common), False
@@ -208,4 +211,4 @@ class Monitor:
 
 def failure(error: Exception) -> Cause:
     """Return the cause for an exception that should not have happened."""
-    return Cause("check", f"the check failed ({explain(error)}); please report this")
+    return Cause(Doubt.FAILED, "check", f"the check failed ({explain(error)}); please report this")

@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import VertexRayError, listed
+from ..inputs.source import Context
 from ..robot.robot import Robot
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..values import Floats
+from ..world.cause import Cause
 from .moveit.bodies import Installed
 from .moveit.posture import planning_frame
 from .riders import Riders, Rules, mount
-from .source import Context
 from .start_state import RecentMotion
-from .verdict import Cause
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,14 +9,14 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from ..geometry.poses import inverse
+from ..inputs.source import Context
 from ..scene.body import Body, Role
 from ..scene.builder import SceneBuilder
 from ..scene.pair_rules import PadRule, PairRule, Rule
 from ..scene.snapshot import Snapshot
 from ..tf.buffer import Buffer
 from ..values import Floats
-from .framed_scene import framed
-from .source import Context
+from ..world.framed_scene import framed
 
 Rules: TypeAlias = list[PairRule]
 

@@ -2,15 +2,15 @@
 
 from functools import lru_cache, partial
 
+from ..answers.verdict import Verdict
 from ..control.loop import Sight
 from ..control.options import LoopOptions
 from ..errors import explain
+from ..inputs.source import Context
 from ..robot.description import Joint
 from ..robot.misfit import Misfit
 from ..wire.cdr import SECOND
 from .present import Present
-from .source import Context
-from .verdict import Verdict
 
 _misfit_of = lru_cache(4)(Misfit)  # a process may hold several nodes
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..inputs.source import Context
 from ..robot.kinematics import Kinematics
 from ..tf.lookup import Lookup
 from ..values import Floats
 from ..wire.cdr import SECOND
-from .source import Context
 
 _SPAN = SECOND // 20  # over which TF gives a velocity
 _AGREEMENT = 0.5  # radians or metres; joint_states that are further from TF are not this robot's

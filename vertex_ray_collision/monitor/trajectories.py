@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import values
+from ..answers.status import LEVELS
+from ..answers.verdict import CLEAR, COLLISION, UNKNOWN
 from ..errors import VertexRayError, listed
 from ..scene.lag import check_lag
 from ..scene.snapshot import MOTION_MARGIN, Snapshot
@@ -19,8 +21,6 @@ from ..wire import trajectory
 from ..wire.cdr import SECOND
 from ..wire.diagnostics import Entry
 from .present import Present
-from .status import LEVELS
-from .verdict import CLEAR, COLLISION, UNKNOWN
 
 _TIMEOUT = 30.0  # seconds for one check
 _DEFAULT_NAME = "trajectory_check"

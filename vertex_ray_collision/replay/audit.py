@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from ..answers.verdict import UNKNOWN, Verdict
 from ..errors import VertexRayError, listed
-from ..monitor.verdict import UNKNOWN, Verdict
 from .findings import Findings
 from .player import Player
 

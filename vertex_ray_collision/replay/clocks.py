@@ -6,7 +6,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from ..errors import VertexRayError
-from ..monitor.inputs import Message
+from ..inputs.messages import Message
 from ..settings.parameters import Settings
 from ..wire.cdr import SECOND, Reader, Writer
 from .bag import Record

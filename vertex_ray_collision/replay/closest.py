@@ -5,8 +5,8 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
+from ..answers.verdict import Verdict
 from ..kernel import _native
-from ..monitor.verdict import Verdict
 from ..scene.snapshot import Snapshot
 from ..wire.cdr import SECOND
 

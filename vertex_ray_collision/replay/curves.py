@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..monitor.verdict import Verdict
+from ..answers.verdict import Verdict
 
 _BINS = 2000
 

@@ -4,13 +4,13 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 from ..errors import VertexRayError, listed
-from ..monitor.inputs import Message
-from ..monitor.source import Context
-from ..monitor.verdict import Cause
+from ..inputs.messages import Message
+from ..inputs.source import Context
 from ..tf.conflicts import differences
 from ..tf.history import History, Sample
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder
+from ..world.cause import Cause, Doubt
 
 _USUAL_DISORDER = SECOND // 10  # as between two publishers that agree
 _LONGEST_DETOUR = 0.004  # metres, through a late pose, of the way between the checked ones
@@ -36,7 +36,11 @@ class Disorder:
         since = self._context.time.steady - self._context.timeout
         self._behind = {frame: at for frame, at in self._behind.items() if at >= since}
         frames = sorted(self._behind.keys() & self._needed_frames())
-        return [Cause(f"transforms of {listed(frames, 3)}", _REASON)] if frames else []
+        return (
+            [Cause(Doubt.AMBIGUOUS, f"transforms of {listed(frames, 3)}", _REASON)]
+            if frames
+            else []
+        )
 
     def _hear(self, data: bytes) -> None:
         try:

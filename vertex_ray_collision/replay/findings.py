@@ -4,9 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from ..monitor.episodes import Episode
-from ..monitor.verdict import COLLISION, Cause
+from ..answers.episodes import Episode
+from ..answers.verdict import COLLISION
 from ..wire.cdr import SECOND
+from ..world.cause import Cause
 from .closest import Approach, Pair
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..errors import VertexRayError
-from ..monitor.inputs import Message
+from ..inputs.messages import Message
 from ..wire import markers
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder

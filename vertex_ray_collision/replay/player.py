@@ -5,12 +5,13 @@ from concurrent.futures import Executor, Future
 from dataclasses import replace
 from typing import Any
 
+from ..answers.verdict import Verdict
 from ..errors import MissingFileError, VertexRayError
-from ..monitor.inputs import Input, Loss, Publisher, Publishers
+from ..inputs.messages import Input, Loss, Publisher, Publishers
 from ..monitor.monitor import Monitor
-from ..monitor.verdict import Cause, Verdict
 from ..settings.parameters import Settings
 from ..wire.cdr import SECOND
+from ..world.cause import Cause, Doubt
 from . import clocks, latched
 from .bag import GAP, Bag, Record
 from .disorder import Disorder
@@ -89,8 +90,12 @@ class Player:
             self._receive(inputs)
             first, verdict = [], monitor.check()
             causes = disorder.causes(messages)
-            causes += [Cause("bag", _DAMAGED)] if in_gap else []
-            causes += [Cause(name, _AWAITED) for name, until in awaited.items() if time < until]
+            causes += [Cause(Doubt.LOST, "bag", _DAMAGED)] if in_gap else []
+            causes += [
+                Cause(Doubt.STARTING, name, _AWAITED)
+                for name, until in awaited.items()
+                if time < until
+            ]
             if causes:
                 verdict = replace(verdict, causes=causes + verdict.causes)
             yield time, verdict

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeAlias
 
-from ..monitor.episodes import Episode, Episodes
-from ..monitor.verdict import Verdict
+from ..answers.episodes import Episode, Episodes
+from ..answers.verdict import Verdict
 from ..settings.parameters import Settings
 from .audit import Audit
 from .bag import Bag

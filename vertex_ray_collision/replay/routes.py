@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 
 from ..errors import VertexRayError, listed, suggest
-from ..monitor.sources.markers import source as markers
+from ..inputs.markers import source as markers
 from ..monitor.sources.planning_scene import follow, own
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from ..errors import VertexRayError
-from ..monitor.inputs import Message
+from ..inputs.messages import Message
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder, encode
 from .bag import Record

@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from ..monitor.inputs import Publisher
+from ..inputs.messages import Publisher
 from ..wire.cdr import SECOND
 
 _COUNT_PERIOD = SECOND // 50

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 import numpy as np
 from rclpy.node import Node
 
+from ..answers.verdict import Verdict
 from ..control.guard import FREE, STOPPED
 from ..control.loop import Cycle, GuardLoop
 from ..control.options import POSITION, LoopOptions
@@ -15,9 +16,8 @@ from ..control.projection import Projector
 from ..control.session import guard_for
 from ..display.guard import guard_markers
 from ..errors import VertexRayError, explain
+from ..inputs.source import Context
 from ..monitor.sight import sight_of
-from ..monitor.source import Context
-from ..monitor.verdict import Verdict
 from ..wire import diagnostics, joints
 from ..wire.cdr import SECOND
 from ..wire.diagnostics import Entry, Level

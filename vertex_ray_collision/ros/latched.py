@@ -7,7 +7,7 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
-from ..monitor.inputs import HISTORY_CUT_SHORT, Loss
+from ..inputs.messages import HISTORY_CUT_SHORT, Loss
 from ..wire.cdr import SECOND
 from .inbox import Inbox, Taken
 

@@ -16,8 +16,8 @@ from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
 from ..errors import VertexRayError, explain
+from ..inputs.messages import Input, Message, Publisher, Publishers, Request
 from ..monitor import validity
-from ..monitor.inputs import Input, Message, Publisher, Publishers, Request
 from ..monitor.present import Present
 from ..settings.parameters import Settings
 from ..wire import moveit

@@ -8,8 +8,8 @@ from typing import Any
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
+from ..inputs.overload import within_budget
 from ..monitor.monitor import Monitor
-from ..monitor.overload import within_budget
 from ..monitor.present import Present
 from ..scene.scene import Scene
 from ..settings.parameters import Settings

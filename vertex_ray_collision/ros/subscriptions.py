@@ -6,7 +6,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy
 
 from ..errors import explain
-from ..monitor.inputs import HEARD_LATE, Input, Loss, Message, Publishers
+from ..inputs.messages import HEARD_LATE, Input, Loss, Message, Publishers
 from . import clocks
 from .graph import PublisherWatch
 from .inbox import Gap, Inbox, Taken

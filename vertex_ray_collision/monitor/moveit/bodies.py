@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...robot.robot import Robot
 from ...scene.body import Role
 from ...scene.pair_rules import Rule
-from ..framed_scene import FramedBody
+from ...world.framed_scene import FramedBody
 from .matrix import Matrix
 from .model import Model
 from .objects import SceneObject

@@ -9,8 +9,8 @@ from typing import Any
 
 from rclpy.node import Node
 
-from ...monitor.discovery import DISCOVERING
-from ...monitor.verdict import CLEAR, Verdict
+from ...answers.verdict import CLEAR, Verdict
+from ...inputs.discovery import DISCOVERING
 from .. import topics
 
 _CREATION_SECONDS = 0.004  # per tick, for making and destroying publishers

@@ -11,10 +11,10 @@ from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
+from ...answers.verdict import Verdict
 from ...display.clouds import checked_points, hit_points
 from ...display.drawing import Drawing
 from ...errors import explain
-from ...monitor.verdict import Verdict
 from ...settings.parameters import Settings
 from ...settings.sensors import SensorSettings
 from .. import topics

@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 
 from rclpy.node import Node
 
-from ...monitor.episodes import Episode
+from ...answers.episodes import Episode
 from ...wire import diagnostics
 from .. import topics
 

@@ -2,10 +2,10 @@
 
 from rclpy.node import Node
 
-from ...monitor.health import Health
-from ...monitor.news import News
-from ...monitor.source import Context
-from ...monitor.verdict import Verdict
+from ...answers.health import Health
+from ...answers.news import News
+from ...answers.verdict import Verdict
+from ...inputs.source import Context
 from ...wire import diagnostics
 from ...wire.cdr import SECOND
 from .. import topics

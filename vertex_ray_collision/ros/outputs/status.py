@@ -4,9 +4,9 @@ from concurrent.futures import Executor, Future, wait
 
 from rclpy.node import Node
 
-from ...monitor import status
-from ...monitor.status import Measured
-from ...monitor.verdict import CLEAR, Verdict
+from ...answers import status
+from ...answers.status import Measured
+from ...answers.verdict import CLEAR, Verdict
 from ...wire import cdr, diagnostics
 from .. import clocks, topics
 

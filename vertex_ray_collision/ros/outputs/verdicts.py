@@ -8,9 +8,10 @@ from dataclasses import replace
 
 from rclpy.node import Node
 
+from ...answers.verdict import CLEAR, Verdict
 from ...monitor.monitor import failure
-from ...monitor.verdict import CLEAR, Cause, Verdict
 from ...settings.parameters import Settings
+from ...world.cause import Cause
 from .. import topics
 from ..threads import Threads
 from .bodies import BodyTopics

@@ -1,11 +1,11 @@
 """What the two ways of getting a planning scene share."""
 
-from ...discovery import LONGEST_SAFE_PAUSE
+from ....inputs.discovery import LONGEST_SAFE_PAUSE
+from ....inputs.source import Context, Source
+from ....world.cause import Cause, Doubt
 from ...moveit.bodies import Installed, usable_padding
 from ...moveit.model import LOST, LOST_OBJECTS
 from ...moveit.posture import planning_frame
-from ...source import Context, Source
-from ...verdict import Cause
 from .changes import Changes
 from .installer import Installer
 
@@ -54,32 +54,46 @@ class PlanningSceneSource(Source):
     def causes(self) -> list[Cause]:
         """Return why the planning scene may be incomplete or out of date."""
         if self.context.scene.robot is None:
-            return [Cause(SUBJECT, "it needs the robot's URDF; publish or set robot_description")]
+            return [
+                Cause(
+                    Doubt.MISSING,
+                    SUBJECT,
+                    "it needs the robot's URDF; publish or set robot_description",
+                )
+            ]
         causes = [
-            Cause(SUBJECT, f"{reason}; {self.fix_for_loss}")
+            Cause(Doubt.LOST, SUBJECT, f"{reason}; {self.fix_for_loss}")
             if kind in (LOST, LOST_OBJECTS)
-            else Cause(f"{kind} '{id}'", reason)
+            else Cause(Doubt.REFUSED, f"{kind} '{id}'", reason)
             for (kind, id), reason in self.changes.model.faults.items()
         ]
         if not self.changes.is_idle:
-            causes.append(Cause(SUBJECT, "still loading a message"))
+            causes.append(Cause(Doubt.LOADING, SUBJECT, "still loading a message"))
         for topic in self.topics:
             for publisher in self.context.publishers.get(topic, ()):
                 if publisher.mismatch:
-                    causes.append(Cause(topic, f"{publisher.node} {publisher.mismatch}"))
+                    causes.append(
+                        Cause(Doubt.LOST, topic, f"{publisher.node} {publisher.mismatch}")
+                    )
         return causes + self._link_causes() + self._installer.causes()
 
     def _link_causes(self) -> list[Cause]:
         model, links = self.changes.model, self.context.scene.link_frames
         causes = [
-            Cause(f"link_scale of '{link}'", f"{scale:g} is not checked; use link_padding instead")
+            Cause(
+                Doubt.REFUSED,
+                f"link_scale of '{link}'",
+                f"{scale:g} is not checked; use link_padding instead",
+            )
             for link, scale in model.scales.items()
             if scale != 1
         ]
         for link, padding in model.paddings.items():
             if link not in links and (padding or self.follows):
                 reason = "this node's robot has no such link; give MoveIt and it the same URDF"
-                causes.append(Cause(f"link_padding of '{link}'", reason))
+                causes.append(Cause(Doubt.AMBIGUOUS, f"link_padding of '{link}'", reason))
             elif usable_padding(padding) != padding:
-                causes.append(Cause(f"link_padding of '{link}'", "it must be from 0 to 100 m"))
+                causes.append(
+                    Cause(Doubt.REFUSED, f"link_padding of '{link}'", "it must be from 0 to 100 m")
+                )
         return causes

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ....errors import explain
+from ....inputs.messages import Message
+from ....inputs.source import Context
 from ....robot.robot import Robot
 from ....values import Floats
 from ....wire import moveit
 from ....wire.cdr import SECOND, Reader
-from ...inputs import Message
 from ...moveit.model import LOST, LOST_OBJECTS, Model
 from ...moveit.posture import Posture, planning_frame
-from ...source import Context
 
 Content: TypeAlias = moveit.CollisionObject | moveit.AttachedObject | moveit.PlanningScene
 

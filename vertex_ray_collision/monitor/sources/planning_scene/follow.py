@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ....errors import listed
+from ....inputs.messages import Message, Request
+from ....inputs.source import Context
 from ....wire import moveit
 from ....wire.cdr import SECOND, Reader
-from ...inputs import Message, Request
+from ....world.cause import Cause, Doubt
 from ...moveit.model import LOST
 from ...moveit.objects import OCTOMAP
 from ...moveit.posture import planning_frame
-from ...source import Context
-from ...verdict import Cause
 from .base import SUBJECT, PlanningSceneSource
 
 TOPIC, SERVICE = "monitored_planning_scene", "get_planning_scene"
@@ -112,14 +112,18 @@ class FollowedScene(PlanningSceneSource):
         living = self._living - self._presumed_dead
         if not living and (TOPIC in self.context.publishers or causes):
             reason = "start move_group with publish_planning_scene, in this node's namespace"
-            causes.append(Cause(SUBJECT, f"nothing publishes {TOPIC}; {reason}"))
+            causes.append(Cause(Doubt.MISSING, SUBJECT, f"nothing publishes {TOPIC}; {reason}"))
         elif len(living) > 1:
             nodes = self.context.node_names(living)
-            causes.append(Cause(SUBJECT, f"several nodes ({nodes}) publish {TOPIC}; remap one"))
+            causes.append(
+                Cause(
+                    Doubt.AMBIGUOUS, SUBJECT, f"several nodes ({nodes}) publish {TOPIC}; remap one"
+                )
+            )
         theirs = self.changes.model.planning_frame
         if robot and theirs and theirs != planning_frame(robot):
             reason = f"move_group plans in '{theirs}'; set robot_description_semantic to its SRDF"
-            causes.append(Cause(SUBJECT, reason))
+            causes.append(Cause(Doubt.AMBIGUOUS, SUBJECT, reason))
         return causes
 
     def _silence(self) -> int:

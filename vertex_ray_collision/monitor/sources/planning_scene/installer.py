@@ -4,14 +4,14 @@ from concurrent.futures import Future
 from typing import NamedTuple, TypeAlias
 
 from ....errors import explain, listed
+from ....inputs.source import Context
 from ....robot.robot import Robot
+from ....world.cause import Cause, Doubt
 from ...moveit.bodies import Installed, body_name, body_of, rules_of, usable_padding
 from ...moveit.model import Model
 from ...moveit.objects import OCTOMAP, SceneObject
 from ...moveit.posture import planning_frame
 from ...moveit.shapes import Elements
-from ...source import Context
-from ...verdict import Cause
 
 # What one id stands for: a world object and an attached one. MoveIt allows both at once.
 _Objects: TypeAlias = tuple[SceneObject | None, SceneObject | None]
@@ -74,9 +74,13 @@ class Installer:
 
     def causes(self) -> list[Cause]:
         """Return why a body is missing or out of date."""
-        causes = [Cause(f"object '{id}'", reason) for id, reason in self._errors.items()]
+        causes = [
+            Cause(Doubt.REFUSED, f"object '{id}'", reason) for id, reason in self._errors.items()
+        ]
         if late := self._late():
-            causes.append(Cause("planning scene", f"still loading {listed(late, 3)}"))
+            causes.append(
+                Cause(Doubt.LOADING, "planning scene", f"still loading {listed(late, 3)}")
+            )
         return causes
 
     def _late(self) -> list[str]:

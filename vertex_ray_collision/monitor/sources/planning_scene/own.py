@@ -3,12 +3,12 @@
 import contextlib
 
 from ....errors import VertexRayError
+from ....inputs.discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
+from ....inputs.late_starts import LateStarts
+from ....inputs.messages import HEARD_LATE, Message
+from ....inputs.source import Context
 from ....wire import moveit
-from ...discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
-from ...inputs import HEARD_LATE, Message
-from ...source import Context
-from ...verdict import Cause
-from ..late_starts import LateStarts
+from ....world.cause import Cause, Doubt
 from .base import SUBJECT, PlanningSceneSource
 from .changes import ATTACHED_TOPIC, OBJECT_TOPIC, Content, read
 
@@ -59,7 +59,9 @@ class OwnScene(PlanningSceneSource):
         """Return why the planning scene may be incomplete or out of date."""
         causes = super().causes()
         if reason := self._late_starts.reason():
-            causes.append(Cause(SUBJECT, f"{reason}; repeat its objects, or {self.fix_for_loss}"))
+            causes.append(
+                Cause(Doubt.LOST, SUBJECT, f"{reason}; repeat its objects, or {self.fix_for_loss}")
+            )
         return causes
 
     def _make_up_for_late_starts(self, message: Message) -> None:

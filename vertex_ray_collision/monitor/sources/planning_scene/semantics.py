@@ -3,13 +3,13 @@
 import copy
 
 from ....errors import VertexRayError
+from ....inputs.messages import Message
+from ....inputs.source import Context, Source
 from ....robot import srdf
 from ....robot.documents import Document
 from ....robot.robot import Robot
 from ....wire.cdr import Reader
-from ...inputs import Message
-from ...source import Context, Source
-from ...verdict import Cause
+from ....world.cause import Cause, Doubt
 
 _TOPIC = "robot_description_semantic"
 
@@ -80,7 +80,7 @@ class SemanticsSource(Source):
             reason = f"its publisher {publishers[0].node} {state}; or else {fix}"
         else:
             return []
-        return [Cause(_TOPIC, reason)]
+        return [Cause(Doubt.MISSING, _TOPIC, reason)]
 
     def _is_overruled(self) -> bool:
         return bool(self.context.settings.robot_description_semantic.strip())

@@ -1,9 +1,9 @@
 """Passes the messages on the sensors' topics to a feed for each sensor."""
 
-from ....settings.sensors import CLEAR_TOPIC, topic_types
-from ...inputs import Message
-from ...source import Context, Source
-from ...verdict import Cause
+from ...settings.sensors import CLEAR_TOPIC, topic_types
+from ...world.cause import Cause, Doubt
+from ..messages import Message
+from ..source import Context, Source
 from .feed import Feed
 
 
@@ -37,4 +37,6 @@ class SensorSource(Source):
     def causes(self) -> list[Cause]:
         """Return a cause for each sensor that has no fresh, good frame in the scene."""
         problems = ((feed.sensor.name, feed.problem()) for feed in self._feeds)
-        return [Cause(f"sensor '{name}'", problem) for name, problem in problems if problem]
+        return [
+            Cause(Doubt.STALE, f"sensor '{name}'", problem) for name, problem in problems if problem
+        ]

@@ -1,10 +1,10 @@
 """The node's time, and whether it can be trusted."""
 
-from ...tf.buffer import LONGEST_IN_FLIGHT
-from ...wire.cdr import SECOND, Reader
-from ..inputs import Message
-from ..source import Context, Source
-from ..verdict import Cause
+from ..tf.buffer import LONGEST_IN_FLIGHT
+from ..wire.cdr import SECOND, Reader
+from ..world.cause import Cause, Doubt
+from .messages import Message
+from .source import Context, Source
 
 _WALL_JITTER = SECOND // 100  # between two readings of the wall clock and the steady one
 _LONGEST_UNDER_WAY = 5 * SECOND  # for a message that was sent before a jump
@@ -89,7 +89,7 @@ class ClockSource(Source):
             reason = "use_sim_time is set and /clock is silent; start the simulator, or unset it"
         else:
             return []
-        return [Cause("clock", reason)]
+        return [Cause(Doubt.STALE, "clock", reason)]
 
     def _jump_back(self, time_before: int, time_after: int) -> None:
         buffer = self.context.buffer

@@ -1,33 +1,17 @@
 """The outcome of one tick."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+
+import numpy as np
 
 from ..scene.results import Contact
 from ..scene.snapshot import Snapshot
+from ..values import Floats
+from ..world.cause import Cause
+from ..world.framed_scene import FramedScene
 
 CLEAR, COLLISION, UNKNOWN = "clear", "collision", "unknown"
-
-
-class Cause(NamedTuple):
-    """One reason for `unknown`.
-
-    Attributes:
-        subject: What it concerns, such as a topic or an obstacle.
-        reason: What is wrong, and the fix.
-        frame: The TF frame at fault, if there is one.
-        age: The seconds since that frame was last heard of, if it is stale.
-        bodies: The bodies that have no pose because of it. Without any, all bodies are in doubt.
-    """
-
-    subject: str
-    reason: str
-    frame: str = ""
-    age: float | None = None
-    bodies: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return f"{self.subject}: {self.reason}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,3 +66,11 @@ class Verdict:
             states = dict.fromkeys([*unplaced, *self.snapshot.partners(unplaced)], UNKNOWN)
         states.update((name, COLLISION) for pair in self.colliding_pairs for name in pair)
         return UNKNOWN if self.all_in_doubt else CLEAR, states
+
+
+def check_at(scene: FramedScene, frames: Mapping[str, Floats]) -> Verdict:
+    """Return what the node would find with its frames at these poses, which must name them all."""
+    snapshot = scene.place(
+        np.array([frames[frame.name] for frame in scene.frames]).reshape(-1, 4, 4)
+    )
+    return Verdict(0, scene.causes(), snapshot, scene.fixed_frame, snapshot.contacts())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ..wire.cdr import SECOND
-from .inputs import TF_OVERLOAD, Input, Loss, Message
+from .messages import TF_OVERLOAD, Input, Loss, Message
 
 TF_BUDGET = SECOND // 20  # of processor time
 _BYTES_PER_READING = 40_000  # before each reading of the clock, which is a system call

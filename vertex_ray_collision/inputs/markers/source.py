@@ -4,16 +4,16 @@ from collections import deque
 
 import numpy as np
 
-from .... import limits
-from ....errors import explain
-from ....geometry import poses
-from ....wire import markers
-from ....wire.markers import Action, Marker
-from ...discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
-from ...inputs import HEARD_LATE, HISTORY_CUT_SHORT, Loss, Message
-from ...source import Context, Source
-from ...verdict import Cause
+from ... import limits
+from ...errors import explain
+from ...geometry import poses
+from ...wire import markers
+from ...wire.markers import Action, Marker
+from ...world.cause import Cause, Doubt
+from ..discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
 from ..late_starts import LateStarts
+from ..messages import HEARD_LATE, HISTORY_CUT_SHORT, Loss, Message
+from ..source import Context, Source
 from .disputes import Disputes
 from .obstacles import Obstacles
 
@@ -80,9 +80,13 @@ class MarkerSource(Source):
         causes = self._obstacles.causes() + self._disputes.causes()
         if loss := self._loss or self._late_starts.reason():
             fix = "send DELETEALL with an empty ns, and then all obstacles again"
-            causes.append(Cause("obstacles", f"{loss}; {fix}"))
+            causes.append(Cause(Doubt.LOST, "obstacles", f"{loss}; {fix}"))
         if self._waiting:
-            causes.append(Cause("obstacles", "messages are still waiting; send them less often"))
+            causes.append(
+                Cause(
+                    Doubt.LOADING, "obstacles", "messages are still waiting; send them less often"
+                )
+            )
         return causes
 
     def _mismatch(self) -> str:

@@ -1,8 +1,6 @@
 """The part of the scene that the parameters give: a URDF, its bodies and its sensors."""
 
-from collections.abc import Callable, Mapping
-
-import numpy as np
+from collections.abc import Callable
 
 from ..errors import VertexRayError, about
 from ..geometry import sources
@@ -14,10 +12,8 @@ from ..robot.xacro_expansion import parse_assignments
 from ..scene.body import Role
 from ..settings.bodies import BodySettings
 from ..settings.parameters import Settings
-from ..values import Floats
-from .framed_scene import FramedBody, FramedScene
-from .sources.sensors import sensor_body
-from .verdict import Verdict
+from ..world.framed_scene import FramedBody, FramedScene
+from .sensors import sensor_body
 
 
 def read_blueprint(settings: Settings, urdf: str | Document) -> Blueprint:
@@ -60,14 +56,6 @@ def load_scene(settings: Settings, warn: Callable[[str], None] = lambda _: None)
     for text in warnings:
         warn(text)
     return scene
-
-
-def check_at(scene: FramedScene, frames: Mapping[str, Floats]) -> Verdict:
-    """Return what the node would find with its frames at these poses, which must name them all."""
-    snapshot = scene.place(
-        np.array([frames[frame.name] for frame in scene.frames]).reshape(-1, 4, 4)
-    )
-    return Verdict(0, scene.causes(), snapshot, scene.fixed_frame, snapshot.contacts())
 
 
 def _body(given: BodySettings, element: Element, settings: Settings) -> FramedBody:

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....errors import VertexRayError, explain
-from ....geometry.cloud import Points
-from ....sensing.images import as_image
-from ....settings.sensors import SensorSettings
-from ....values import Floats
-from ....wire import sensors as wire
-from ....wire.cdr import SECOND
-from ...holds import Holds
-from ...inputs import Message
-from ...source import Context
+from ...errors import VertexRayError, explain
+from ...geometry.cloud import Points
+from ...sensing.images import as_image
+from ...settings.sensors import SensorSettings
+from ...values import Floats
+from ...wire import sensors as wire
+from ...wire.cdr import SECOND
+from ..holds import Holds
+from ..messages import Message
+from ..source import Context
 
 _MOST_WAITING = 6  # frames that TF has not reached yet
 _RIVALRY_WINDOW = 5 * SECOND

@@ -1,8 +1,8 @@
 """The time that the middleware needs to find the publishers, and to deliver what they latched."""
 
 from ..wire.cdr import SECOND
+from ..world.cause import Cause, Doubt
 from .source import Time
-from .verdict import Cause
 
 # Peers drop a node that is silent for their lease: 10 s in Cyclone DDS, and 20 s in Fast DDS.
 LONGEST_SAFE_PAUSE = 5 * SECOND
@@ -10,7 +10,7 @@ REDISCOVERY = 5 * SECOND  # peers announce themselves every 3 s
 _QUIET = 2 * SECOND // 5  # without a new publisher, after which start-up is over
 _LONGEST_START = 3 * SECOND
 
-DISCOVERING = Cause("discovery", "waiting for the publishers to be found")
+DISCOVERING = Cause(Doubt.STARTING, "discovery", "waiting for the publishers to be found")
 
 
 class Discovery:

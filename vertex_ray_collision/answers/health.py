@@ -1,8 +1,9 @@
 """How the node itself is doing, for /diagnostics."""
 
+from ..inputs.source import Context
 from ..wire.diagnostics import Entry, Level
-from .source import Context
-from .verdict import Cause, Verdict
+from ..world.cause import Cause
+from .verdict import Verdict
 
 
 class Health:

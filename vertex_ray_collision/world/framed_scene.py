@@ -16,7 +16,7 @@ from ..scene.pair_rules import PairRule
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats, Ints
-from .verdict import Cause
+from .cause import Cause, Doubt
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,11 +175,15 @@ class FramedScene:
 
     def causes(self) -> list[Cause]:
         """Return a cause for each body that was left out, or that a rule cannot do without."""
-        causes = [Cause(subject, reason) for subject, reason in self._refused.items()]
+        causes = [
+            Cause(Doubt.REFUSED, subject, reason) for subject, reason in self._refused.items()
+        ]
         for name in self._settings.guarded_names:
             if name not in self.builder.bodies:
                 choices = suggest(name, [body.name for body in self.builder.bodies.robot_bodies])
-                causes.append(Cause("pair_padding", f"there is no body '{name}'; {choices}"))
+                causes.append(
+                    Cause(Doubt.MISSING, "pair_padding", f"there is no body '{name}'; {choices}")
+                )
         return causes
 
     def body_of(self, subject: str) -> FramedBody | None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from ...tf.buffer import Buffer
-from ...tf.conflicts import Conflict, MovingConflicts, StaticConflicts
-from ...tf.history import CACHE_TIME, History, Sample
-from ...wire.cdr import SECOND
-from ..holds import Holds
-from ..inputs import TF_OVERLOAD, Message
-from ..source import Context, Source
-from ..verdict import Cause
+from ..tf.buffer import Buffer
+from ..tf.conflicts import Conflict, MovingConflicts, StaticConflicts
+from ..tf.history import CACHE_TIME, History, Sample
+from ..wire.cdr import SECOND
+from ..world.cause import Cause, Doubt
+from .holds import Holds
+from .messages import TF_OVERLOAD, Message
+from .source import Context, Source
 
 LEAD = SECOND  # localisers date their transforms ahead by up to about this much
 _LONGEST_USUAL_PAUSE = SECOND // 4  # between two deliveries of inputs
@@ -94,12 +94,12 @@ class TransformSource(Source):
     def causes(self) -> list[Cause]:
         """Return a cause for each publisher whose last message was unreadable, and for overload."""
         causes = [
-            Cause(topic, f"{reason}; fix its publisher")
+            Cause(Doubt.LOST, topic, f"{reason}; fix its publisher")
             for (topic, _), (_, reason) in self._unread.items()
         ]
         if self._overloaded is not None:
             fix = "publish fewer frames or less often, or remap /tf to a quieter topic"
-            causes.append(Cause("/tf", f"{TF_OVERLOAD}; {fix}"))
+            causes.append(Cause(Doubt.LOST, "/tf", f"{TF_OVERLOAD}; {fix}"))
         return causes
 
     def _inspect(

@@ -8,18 +8,18 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .... import limits
-from ....errors import VertexRayError
-from ....geometry import primitives, resources, sources
-from ....geometry.cloud import Cloud
-from ....geometry.formats import isolated
-from ....geometry.mesh import Mesh
-from ....geometry.poses import IDENTITY
-from ....geometry.sources import MeshFile, Primitive
-from ....robot.robot import Element
-from ....settings.parameters import Settings
-from ....values import Floats
-from ....wire.markers import Action, Kind, Marker
+from ... import limits
+from ...errors import VertexRayError
+from ...geometry import primitives, resources, sources
+from ...geometry.cloud import Cloud
+from ...geometry.formats import isolated
+from ...geometry.mesh import Mesh
+from ...geometry.poses import IDENTITY
+from ...geometry.sources import MeshFile, Primitive
+from ...robot.robot import Element
+from ...settings.parameters import Settings
+from ...values import Floats
+from ...wire.markers import Action, Kind, Marker
 
 Built: TypeAlias = tuple[Element, list[str]]  # with the warnings about it
 

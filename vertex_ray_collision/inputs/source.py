@@ -11,9 +11,9 @@ from ..tf.buffer import Buffer
 from ..tf.lookup import Lookup
 from ..values import Floats
 from ..wire.cdr import SECOND
-from .framed_scene import FramedScene
-from .inputs import Message, Publisher, Request
-from .verdict import Cause
+from ..world.cause import Cause
+from ..world.framed_scene import FramedScene
+from .messages import Message, Publisher, Request
 
 _MOST_LOOKUPS = 16  # that are kept, since finding their paths costs more than using them
 

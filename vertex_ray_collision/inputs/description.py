@@ -4,16 +4,16 @@ from collections.abc import Callable, Collection
 from concurrent.futures import Future
 from functools import partial
 
-from ...errors import VertexRayError, explain, listed
-from ...geometry.formats import isolated
-from ...robot.documents import Document
-from ...robot.robot import Robot
-from ...settings.parameters import Settings
-from ...wire.cdr import Reader
-from ..configured import read_blueprint
-from ..inputs import Message
-from ..source import Context, Source
-from ..verdict import Cause
+from ..errors import VertexRayError, explain, listed
+from ..geometry.formats import isolated
+from ..robot.documents import Document
+from ..robot.robot import Robot
+from ..settings.parameters import Settings
+from ..wire.cdr import Reader
+from ..world.cause import Cause, Doubt
+from .configured import read_blueprint
+from .messages import Message
+from .source import Context, Source
 
 _TOPIC = "robot_description"
 _DOCUMENTS = "robot_description", "robot_description_semantic"  # parameters
@@ -121,7 +121,7 @@ class DescriptionSource(Source):
             reason = f"the scene is empty: no link has geometry; {fix}"
         else:
             return []
-        return [Cause(_TOPIC, reason)]
+        return [Cause(Doubt.MISSING, _TOPIC, reason)]
 
     def _choose(self, retry: bool) -> None:
         if not self.context.settings.reads_description_topic:

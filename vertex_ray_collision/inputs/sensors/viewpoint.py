@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from ....geometry.poses import inverse
-from ....scene.snapshot import Snapshot
-from ....settings.sensors import SensorSettings
-from ....tf.lookup import Lookup
-from ....tf.paths import Gap
-from ....tf.world_frames import up_to_world
-from ....values import Floats
-from ....wire.sensors import Header
-from ...source import Context
+from ...geometry.poses import inverse
+from ...scene.snapshot import Snapshot
+from ...settings.sensors import SensorSettings
+from ...tf.lookup import Lookup
+from ...tf.paths import Gap
+from ...tf.world_frames import up_to_world
+from ...values import Floats
+from ...wire.sensors import Header
+from ..source import Context
 
 # The usual names of a robot's base and of the world. No sensor's own frame is called so.
 _SHARED_FRAMES = ("base", "base_link", "base_footprint", "world", "map", "odom")

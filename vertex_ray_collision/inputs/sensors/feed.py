@@ -4,16 +4,16 @@ import zlib
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from ....errors import VertexRayError, explain
-from ....geometry.cloud import Cloud
-from ....geometry.poses import IDENTITY
-from ....robot.robot import Element
-from ....sensing.memory import Memory
-from ....settings.sensors import SensorSettings
-from ....tf.paths import Gap
-from ....wire.cdr import SECOND
-from ...framed_scene import FramedBody
-from ...source import Context
+from ...errors import VertexRayError, explain
+from ...geometry.cloud import Cloud
+from ...geometry.poses import IDENTITY
+from ...robot.robot import Element
+from ...sensing.memory import Memory
+from ...settings.sensors import SensorSettings
+from ...tf.paths import Gap
+from ...wire.cdr import SECOND
+from ...world.framed_scene import FramedBody
+from ..source import Context
 from .frames import FrameQueue, SensorFrame
 from .viewpoint import Viewpoint, Viewpoints
 

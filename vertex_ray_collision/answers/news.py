@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ..errors import listed
+from ..inputs.source import Context
 from ..scene.body import Role
 from ..scene.snapshot import Snapshot
 from ..tf.lookup import Lookup
 from ..wire.cdr import SECOND
+from ..world.cause import Cause
+from ..world.framed_scene import framed
 from .episodes import Episode, Episodes
-from .framed_scene import framed
-from .source import Context
-from .verdict import UNKNOWN, Cause, Verdict
+from .verdict import UNKNOWN, Verdict
 
 _REPEAT = 10 * SECOND  # between lines about the same thing
 _MOST_CAUSES = 3

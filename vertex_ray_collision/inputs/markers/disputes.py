@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from ....wire.cdr import SECOND
-from ....wire.markers import Action, Marker
-from ...holds import Holds
-from ...source import Context
-from ...verdict import Cause
+from ...wire.cdr import SECOND
+from ...wire.markers import Action, Marker
+from ...world.cause import Cause, Doubt
+from ..holds import Holds
+from ..source import Context
 from .obstacles import Obstacle
 
 # One change by another publisher is an update. A second within this time is a dispute; and since
@@ -66,6 +66,7 @@ class Disputes:
         """Return a cause for each disputed obstacle."""
         return [
             Cause(
+                Doubt.AMBIGUOUS,
                 f"obstacle '{name}'",
                 f"two publishers ({self._context.node_names(publishers)}) keep moving or deleting "
                 "it; give each its own ns, also in DELETEALL, and send it again",

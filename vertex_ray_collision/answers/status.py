@@ -5,7 +5,8 @@ from typing import NamedTuple
 from ..scene.distances import Distances
 from ..values import Floats
 from ..wire.diagnostics import Entry, Level
-from .verdict import CLEAR, COLLISION, UNKNOWN, Cause, Verdict
+from ..world.cause import Cause
+from .verdict import CLEAR, COLLISION, UNKNOWN, Verdict
 
 NEAR_PAIRS = 5  # listed at most with an obstacle, and as many again within the robot
 LEVELS = {CLEAR: Level.OK, COLLISION: Level.ERROR, UNKNOWN: Level.STALE}

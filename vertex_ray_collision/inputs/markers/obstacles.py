@@ -5,14 +5,14 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ....errors import VertexRayError, explain
-from ....robot.robot import Element
-from ....scene.body import Role
-from ....values import Floats
-from ....wire.markers import Marker
-from ...framed_scene import FramedBody
-from ...source import Context
-from ...verdict import Cause
+from ...errors import VertexRayError, explain
+from ...robot.robot import Element
+from ...scene.body import Role
+from ...values import Floats
+from ...wire.markers import Marker
+from ...world.cause import Cause, Doubt
+from ...world.framed_scene import FramedBody
+from ..source import Context
 from .geometry import Built, Recipe, recipe_of
 from .pins import Pins
 
@@ -105,14 +105,21 @@ class Obstacles:
     def causes(self) -> list[Cause]:
         """Return a cause for each obstacle that is missing or out of date."""
         fix = "Send it again corrected, or delete it"
-        causes = [Cause(_subject(n), f"refused: {text}. {fix}") for n, text in self._errors.items()]
-        causes += [Cause(subject, reason) for subject, reason in self._pins.errors.items()]
+        causes = [
+            Cause(Doubt.REFUSED, _subject(n), f"refused: {text}. {fix}")
+            for n, text in self._errors.items()
+        ]
+        causes += [
+            Cause(Doubt.MISSING, subject, reason) for subject, reason in self._pins.errors.items()
+        ]
         overdue = self._context.time.steady - self._context.timeout
         for name, obstacle in self._loading.items():
             if obstacle.urgent or (obstacle.loading and obstacle.loading[0].since < overdue):
-                causes.append(Cause(_subject(name), "still loading"))
+                causes.append(Cause(Doubt.LOADING, _subject(name), "still loading"))
         if (more := len(causes) - _MOST_CAUSES) > 0:
-            causes[_MOST_CAUSES:] = [Cause("obstacles", f"{more} more are refused or loading")]
+            causes[_MOST_CAUSES:] = [
+                Cause(Doubt.LOADING, "obstacles", f"{more} more are refused or loading")
+            ]
         return causes
 
     def _change(self, name: str, obstacle: Obstacle, version: _Version, urgent: bool) -> None:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from ....tf.lookup import Lookup
-from ....tf.world_frames import up_to_world
-from ....values import Floats
-from ...framed_scene import FramedBody
-from ...source import Context
+from ...tf.lookup import Lookup
+from ...tf.world_frames import up_to_world
+from ...values import Floats
+from ...world.framed_scene import FramedBody
+from ..source import Context
 
 
 class _Sighting(NamedTuple):

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ..wire.cdr import SECOND
 from ..wire.diagnostics import Entry, Level
+from ..world.cause import Cause
 from .status import LEVELS, cause_values
-from .verdict import COLLISION, UNKNOWN, Cause, Verdict
+from .verdict import COLLISION, UNKNOWN, Verdict
 
 
 class Episode(NamedTuple):

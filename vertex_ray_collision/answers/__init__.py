@@ -1,0 +1,1 @@
+"""What the node says about the state of the world."""

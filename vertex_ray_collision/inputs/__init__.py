@@ -1,0 +1,1 @@
+"""What arrives on the topics, and the sources that turn it into the scene."""
