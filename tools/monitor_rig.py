@@ -115,7 +115,7 @@ class MonitorRig:
         sim_time: If not None, it is sent on /clock before each tick and runs on if not `paused`.
     """
 
-    def __init__(self, given: Mapping[str, Any], live: bool = False) -> None:
+    def __init__(self, given: Mapping[str, Any], live: bool = False, **more: Any) -> None:
         self.wall, self.steady = 1_700_000_000 * SECOND, 1000 * SECOND
         self.frames: dict[str, tuple[str, np.ndarray]] = {}
         self.loader, self.loads = ManualLoader(), True
@@ -130,6 +130,7 @@ class MonitorRig:
             self.loader,
             self.warnings.append,
             live,
+            **more,
         )
 
     @property

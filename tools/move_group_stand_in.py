@@ -15,7 +15,7 @@ from std_msgs.msg import String
 from .moveit_messages import REMOVE, build
 from .rig import LATCHED
 
-_OBJECT_NAMES, _GEOMETRY = 8, 16  # bits of PlanningSceneComponents
+_GEOMETRY = 16  # a bit of PlanningSceneComponents
 
 
 class _Hanging(ReentrantCallbackGroup):
@@ -43,6 +43,7 @@ class MoveGroup:
         self._service = node.create_service(
             GetPlanningScene, "get_planning_scene", self._answer, callback_group=self._group
         )
+        self._diffs = node.create_subscription(PlanningScene, "planning_scene", self._take, 10)
         self._scenes.publish(self._full())
 
     def add(self, added: Mapping[str, Any]) -> None:
@@ -75,6 +76,12 @@ class MoveGroup:
         self._node.destroy_service(self._service)
         self._node.destroy_publisher(self._scenes)
         self._node.destroy_publisher(self._srdf)
+        self._node.destroy_subscription(self._diffs)
+
+    def _take(self, diff: Any) -> None:
+        """A diff that names a link's scale counts as a change of the whole scene."""
+        if diff.link_scale and not self._group.is_hung:
+            self._scenes.publish(self._full())
 
     def _state(self, *more: Any) -> dict[str, Any]:
         attached = [*self._attached.values(), *more]
@@ -98,8 +105,4 @@ class MoveGroup:
         components = request.components.components
         if not components or components & _GEOMETRY:
             response.scene = self._full()
-        elif components & _OBJECT_NAMES:
-            names = [{"id": id} for id in self.world]
-            listed = {"world": {"collision_objects": names}, "robot_state": self._state()}
-            response.scene = build(PlanningScene, listed)
         return response

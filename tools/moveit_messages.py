@@ -4,9 +4,11 @@ import base64
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import moveit_msgs.msg
 import numpy as np
 from moveit_msgs.msg import AttachedCollisionObject, CollisionObject, PlanningScene
 from moveit_msgs.srv import GetStateValidity
+from rclpy.serialization import deserialize_message
 from rosidl_parser.definition import AbstractNestedType, NamespacedType
 
 KINDS = {
@@ -33,6 +35,11 @@ def build(kind: Any, fields: Mapping[str, Any]) -> Any:
             converted = _convert(slot, value)
         setattr(message, name, converted)
     return message
+
+
+def decode(kind: str, data: bytes) -> Any:
+    """Return a message of the type `kind` in moveit_msgs/msg, as the node reads it."""
+    return deserialize_message(data, getattr(moveit_msgs.msg, kind))
 
 
 def _convert(slot: Any, value: Any) -> Any:

@@ -4,34 +4,48 @@ import pytest
 
 pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 
-from rclpy.serialization import serialize_message
-from support.moveit import BENT, CRATE, START, SceneRig
+from support import ring
+from support.moveit import BENT, CRATE, SCENARIOS, START, SceneRig
 
-from tools.moveit_messages import KINDS, REMOVE, build, solid
+from tools.moveit_messages import KINDS, REMOVE, build, mesh, position, solid
+from tools.scene_servers import SceneServers
 from vertex_ray_collision.inputs.messages import Loss
-from vertex_ray_collision.monitor.sources.planning_scene.follow import EVERYTHING, SERVICE, TOPIC
 
+TOPIC, HIT = "monitored_planning_scene", [["crate", "fore"]]
 ADDED = {"is_diff": True, "world": {"collision_objects": [CRATE]}}
 WITH_CRATE = START | {"world": ADDED["world"]}
+AWAY = START | {"world": {"collision_objects": [CRATE | {"pose": position(5)}]}}
 HELD = {"link_name": "hand", "object": solid("crate", [0.01] * 3, (1, 0, 0), "hand")}
-HOLDING = START | {"robot_state": START["robot_state"] | {"attached_collision_objects": [HELD]}}
+
+
+def holding(held):
+    return START | {"robot_state": START["robot_state"] | {"attached_collision_objects": [held]}}
+
+
+HOLDING = holding(HELD)
 
 
 class Follower(SceneRig):
-    def __init__(self):
-        super().__init__("follow")
-        self.requests = self.monitor.context.requests
+    """Beside the move_group `/a`, whose messages carry the id `sender`."""
+
+    def __init__(self, sender="a"):
+        self.service, self.sender = SceneServers("/a"), sender
+        super().__init__("follow", self.service)
         self.set_publishers(TOPIC, "a")
-        self.set_publishers(SERVICE, "a")
         self.tick()
 
-    def reply(self, scene):
-        while self.requests:
-            data = serialize_message(build(KINDS[TOPIC], scene))
-            self.send(SERVICE, data, str(self.requests.pop(0).number))
+    def served(self, seconds, *scenes):
+        """The states while each server answers with its scene."""
+        answers = [build(KINDS[TOPIC], scene) for scene in scenes or [START]]
+        return self.states(seconds, lambda: self.service.answer(*answers))
 
-    def served(self, seconds, scene=START):
-        return self.states(seconds, lambda: self.reply(scene))
+    def diff(self, fields):
+        return self.publish(TOPIC, fields, self.sender)
+
+
+@pytest.fixture(params=["a", "", "handle"], ids=["the graph's id", "no id", "another id"])
+def follower(request):
+    return Follower(request.param)
 
 
 def test_diffs_alone_are_unknown_and_a_full_scene_is_enough_without_the_service():
@@ -43,72 +57,89 @@ def test_diffs_alone_are_unknown_and_a_full_scene_is_enough_without_the_service(
     assert set(rig.states(5)) == {"clear"}
 
 
-def test_a_quiet_move_group_that_answers_never_gives_unknown():
-    assert set(Follower().served(10)) == {"clear"}
+def test_a_healthy_move_group_never_gives_unknown(follower):
+    follower.served(0.3)
+    assert follower.diff(ADDED).state == "clear"
+    assert set(follower.served(5, WITH_CRATE)) == {"clear"}
 
 
-def test_a_diff_that_overtakes_the_answer_is_kept():
+def test_a_large_held_mesh_gives_no_unknown_when_it_is_sent_again():
+    held = HELD | {"object": mesh("hoop", ring(0.1, 0.01, 100, 24), (1, 0, 0), "hand")}
     rig = Follower()
-    rig.publish(TOPIC, ADDED, "a")
-    assert rig.served(0.1)[-1] == "clear"
-    assert rig.pairs_at(BENT) == [["crate", "fore"]]
+    rig.served(0.5, holding(held))
+    state = {"is_diff": True, "attached_collision_objects": [held]}
+    rig.queue(TOPIC, {"is_diff": True, "robot_state": state}, "a")
+    assert set(rig.served(3, holding(held))) == {"clear"}
 
 
-def test_after_a_loss_only_an_answer_to_a_later_request_counts():
-    rig = Follower()
-    (early,) = rig.requests
-    rig.inputs.append(Loss(TOPIC, "lost"))
-    rig.reply(START)
-    assert set(rig.states(0.5)) == {"unknown"}
-    assert [request.components for request in rig.requests] == [EVERYTHING]
-    assert early not in rig.requests
-    assert rig.served(0.1, WITH_CRATE)[-1] == "clear"
-    assert rig.pairs_at(BENT) == [["crate", "fore"]]
+def test_a_diff_that_overtakes_the_answer_is_kept(follower):
+    follower.diff(ADDED)
+    assert follower.served(0.3)[-1] == "clear"
+    assert follower.pairs_at(BENT) == HIT
+
+
+def test_after_a_loss_only_an_answer_to_a_later_request_counts(follower):
+    follower.service.answer(build(KINDS[TOPIC], START))
+    follower.inputs.append(Loss(TOPIC, "lost"))
+    assert set(follower.states(0.5)) == {"unknown"}
+    assert follower.served(0.1, WITH_CRATE)[-1] == "clear"
+    assert follower.pairs_at(BENT) == HIT
+
+
+def restart(rig):
+    rig.set_publishers(TOPIC, "b")
+    rig.service.servers = ["/b"]
 
 
 @pytest.mark.parametrize(
     "event",
     [
-        lambda rig: rig.send(TOPIC, b"\0\1\0\0", "a"),
-        lambda rig: rig.set_publishers(TOPIC, "b"),
+        lambda rig: rig.send(TOPIC, b"\0\1\0\0", rig.sender),
+        restart,
         lambda rig: rig.tick(6.0),
         lambda rig: rig.states(3.5),
     ],
     ids=["unreadable", "restart", "stall", "silence"],
 )
-def test_whenever_a_diff_may_be_missing_the_scene_is_fetched_afresh(event):
-    rig = Follower()
-    held = {"link_name": "hand", "object": solid("rod", [0.01] * 3, (1, 0, 0), "hand")}
-    rig.served(1, START | {"robot_state": {"attached_collision_objects": [held]}})
-    event(rig)
-    assert set(rig.states(0.2)) == {"unknown"}
-    verdict = rig.served(5, WITH_CRATE | {"robot_state": {}}) and rig.tick()
+def test_whenever_a_diff_may_be_missing_the_scene_is_fetched_afresh(follower, event):
+    follower.served(0.9, holding(HELD | {"object": HELD["object"] | {"id": "rod"}}))
+    event(follower)
+    assert set(follower.states(0.2)) == {"unknown"}
+    verdict = follower.served(5, WITH_CRATE | {"robot_state": {}}) and follower.tick()
     assert (verdict.state, "rod" in verdict.snapshot) == ("clear", False)
-    assert rig.pairs_at(BENT) == [["crate", "fore"]]
+    assert follower.pairs_at(BENT) == HIT
 
 
-def test_an_object_that_came_without_a_diff_is_noticed():
-    rig = Follower()
-    rig.served(1)
-    assert "unknown" in rig.served(3, WITH_CRATE)
-    assert rig.pairs_at(BENT) == [["crate", "fore"]]
+@pytest.mark.parametrize("before", [START, AWAY])
+def test_an_object_that_came_or_moved_without_a_diff_is_taken(follower, before):
+    follower.served(1, before)
+    follower.served(1.6, WITH_CRATE)
+    assert follower.pairs_at(BENT) == HIT
 
 
 @pytest.mark.parametrize(("before", "after"), [(START, HOLDING), (HOLDING, START)])
-def test_a_grasp_or_a_release_without_a_diff_is_noticed(before, after):
+def test_a_grasp_or_a_release_without_a_diff_is_taken(before, after):
     rig = Follower()
     rig.served(1, before)
-    assert "unknown" in rig.served(3, after)
+    rig.served(1.6, after)
     assert ("crate" in rig.tick().snapshot) == (after is HOLDING)
+
+
+def test_the_octomap_stays_although_only_the_first_answer_has_it():
+    first = next(step for step in SCENARIOS["octomap_binary"] if "planning_scene" in step)
+    rig = Follower()
+    rig.served(0.5, START | {"world": first["planning_scene"]["world"]})
+    rig.served(3)
+    assert "<octomap>" in rig.tick().snapshot
 
 
 def test_a_held_object_and_a_world_object_of_one_id_both_stay():
     rig = Follower()
-    rig.served(0.1, HOLDING)
+    rig.served(0.3, HOLDING)
     echo = {"object": {"id": "crate", "operation": REMOVE}}
     for attached, diff in (([HELD, echo], ADDED), ([HELD], {"is_diff": True})):
         state = {"is_diff": True, "attached_collision_objects": attached}
-        verdict = rig.publish(TOPIC, diff | {"robot_state": state}, "a")
+        verdict = rig.diff(diff | {"robot_state": state})
         assert verdict.state == "clear"
         assert "crate" in verdict.snapshot
         assert "crate (attached)" in verdict.snapshot
@@ -116,33 +147,66 @@ def test_a_held_object_and_a_world_object_of_one_id_both_stay():
 
 def test_a_move_group_that_hangs_after_its_first_scene_is_unknown():
     rig = Follower()
-    assert rig.publish(TOPIC, START, "a").state == "clear"
+    assert rig.diff(START).state == "clear"
     assert rig.states(3.2)[-1] == "unknown"
-
-
-def test_a_service_that_goes_is_unknown_at_once():
-    rig = Follower()
-    rig.served(1)
-    rig.set_publishers(SERVICE, "")
-    assert "get_planning_scene has gone" in rig.why()
 
 
 def test_a_diff_with_many_frames_is_no_unknown_tick():
     rig = Follower()
-    rig.served(0.1)
+    rig.served(0.3)
     frames = [{"header": {"frame_id": f"f{i}"}, "child_frame_id": "base"} for i in range(300)]
     rig.queue(TOPIC, {"is_diff": True, "fixed_frame_transforms": frames}, "a")
-    assert rig.tick().state == "clear"
+    assert set(rig.served(0.5)) == {"clear"}
 
 
-def test_two_living_move_groups_contradict_each_other():
+def test_two_living_move_groups_contradict_each_other(follower):
+    follower.served(1)
+    follower.set_publishers(TOPIC, "ab")
+    follower.service.servers = ["/a", "/b"]
+    assert set(follower.served(2, START, START)) == {"unknown"}
+    assert "(/a, /b) publish" in follower.why()
+    restart(follower)
+    assert follower.served(1)[-1] == "clear"
+
+
+def test_a_silent_move_group_that_is_still_listed_is_replaced_until_it_answers(follower):
+    follower.served(1)
+    follower.states(1)
+    follower.set_publishers(TOPIC, "ab")
+    follower.service.servers = ["/a", "/b"]
+    assert follower.served(1, WITH_CRATE)[-1] == "clear"
+    assert follower.pairs_at(BENT) == HIT
+    assert follower.served(1, WITH_CRATE, START)[-1] == "unknown"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_where_servo_has_another_scene_move_group_is_made_to_publish_its_own(follower, order):
+    follower.service.servers = ["/a", "/servo"]
+    assert set(follower.served(1, *[START, WITH_CRATE][::order])) == {"unknown"}
+    assert "is_primary_planning_scene_monitor" in follower.why()
+    assert follower.service.provoked
+    follower.diff(WITH_CRATE)
+    follower.served(2, START, WITH_CRATE)
+    follower.diff(WITH_CRATE)
+    follower.service.provoked = False
+    assert set(follower.served(8, START, WITH_CRATE)) == {"clear"}
+    assert (follower.pairs_at(BENT), follower.service.provoked) == (HIT, False)
+    assert follower.served(5, START, AWAY)[-1] == "unknown"  # it has changed, and says nothing
+
+
+def test_a_servo_with_the_same_scene_changes_nothing():
     rig = Follower()
-    rig.served(1)
-    rig.set_publishers(TOPIC, "ab")
+    rig.service.servers = ["/a", "/servo"]
+    assert set(rig.served(4, WITH_CRATE, WITH_CRATE)[15:]) == {"clear"}
+    assert not rig.service.provoked
+    assert rig.served(4, WITH_CRATE)[-1] == "unknown"  # one of the two has died
+
+
+def test_servo_alone_is_not_believed():
+    rig = Follower()
+    rig.service.servers = ["/servo"]  # move_group offers the service some seconds after its topic
+    rig.inputs.append(Loss(TOPIC, "lost"))
     assert set(rig.served(2)) == {"unknown"}
-    assert "(/a, /b)" in rig.why()
-    rig.set_publishers(TOPIC, "a")
-    assert rig.served(1)[-1] == "clear"
 
 
 @pytest.mark.parametrize(
@@ -154,5 +218,5 @@ def test_two_living_move_groups_contradict_each_other():
 )
 def test_a_move_group_with_another_robot_is_unknown(change, words):
     rig = Follower()
-    assert set(rig.served(0.5, START | change)) == {"unknown"}
+    assert set(rig.served(2, START | change)) == {"unknown"}
     assert words in rig.why()

@@ -7,13 +7,13 @@ import pytest
 
 pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 
-from moveit_msgs.msg import JointConstraint
-from moveit_msgs.srv import GetStateValidity
+from moveit_msgs.msg import JointConstraint, PlanningScene
+from moveit_msgs.srv import GetPlanningScene, GetStateValidity
 from support import ROOT
 from support.moveit import BENT, CRATE, RECORDED, START, UPRIGHT, frames_at
 
 from tools.move_group_stand_in import MoveGroup
-from tools.moveit_messages import solid, validity_request
+from tools.moveit_messages import build, position, solid, validity_request
 
 PAGE = (ROOT / "docs" / "moveit.md").read_text()
 BEAM = solid("beam", [0.1] * 3, (0, 0, 0.65), "base")  # through the upright forearm
@@ -63,6 +63,21 @@ def test_a_late_start_a_grasp_a_release_a_crash_and_a_restart(rig):
     assert ask(validity_request(BENT)) == (True, [])
     restarted.stop()
     node.reaches("unknown", "nothing publishes monitored_planning_scene")
+
+
+def test_beside_a_servo_that_serves_an_empty_scene_it_has_move_groups(rig):
+    """Servo lacks what was added before it started, or through apply_planning_scene."""
+    rig.frames = frames_at(UPRIGHT)
+    empty = GetPlanningScene.Response(scene=build(PlanningScene, START))
+    rig.node.create_service(GetPlanningScene, "get_planning_scene", lambda *_: empty)
+    move_group = MoveGroup(rig.node, RECORDED["srdf"], START, BEAM)
+    node = rig.start({"robot_description": RECORDED["urdf"], "planning_scene": "follow"})
+    node.reaches("collision", "beam")
+    assert all(flag.data for flag in node.flags)
+    move_group.add(BEAM | {"pose": position(5)})
+    node.reaches("clear")
+    move_group.world["beam"] = BEAM  # and no diff comes
+    node.reaches("collision", "beam")
 
 
 def test_without_moveit_msgs_only_asking_for_a_planning_scene_fails(rig):

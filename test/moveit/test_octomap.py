@@ -1,15 +1,15 @@
 """Octomaps in both encodings, against a plain recursive writer and exact boxes."""
 
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from support import at
 
 from vertex_ray_collision import Mesh, VertexRayError, distance
-from vertex_ray_collision.monitor.moveit.shapes import shape_of
-from vertex_ray_collision.wire.moveit import Octomap
-from vertex_ray_collision.wire.octree import occupied_leaves
+from vertex_ray_collision.moveit import shapes
+from vertex_ray_collision.moveit.octree import occupied_leaves
 
 SIDES = np.array([[x, y, z] for z in (-1, 1) for y in (-1, 1) for x in (-1, 1)])
 
@@ -53,7 +53,8 @@ def test_a_large_map_is_never_smaller_and_under_half_a_voxel_larger():
     random, voxel = np.random.default_rng(1), 0.05
     tree, cubes = random_tree(random, 10)
     cubes = np.array(cubes) * voxel
-    elements = shape_of(Octomap("", (), False, "OcTree", voxel, full(tree))).build()
+    message = SimpleNamespace(binary=False, resolution=voxel, data=np.frombuffer(full(tree), "i1"))
+    elements = shapes.octomap(message).build()
     assert len(elements) < len(cubes) / 2
     for point in random.uniform(-0.8, 0.8, (40, 3)):
         gaps = np.maximum(np.abs(point - cubes[:, :3]) - cubes[:, 3:] / 2, 0)
@@ -68,18 +69,24 @@ def test_the_map_before_counts_for_tf_timeout_while_a_large_one_is_built():
     from support.moveit import UPRIGHT, SceneRig
 
     def diff(seed):
-        data = full(random_tree(np.random.default_rng(seed), 7)[0])
+        data = full(random_tree(np.random.default_rng(seed), 9)[0])
         octomap = {"id": "OcTree", "resolution": 0.05, "data": data}
         placed = {"header": {"frame_id": "base"}, "origin": {"position": {"x": 3}}}
         return {"is_diff": True, "world": {"octomap": {**placed, "octomap": octomap}}}
 
     rig = SceneRig()
     rig.loads = False
-    rig.queue("planning_scene", diff(2))
+
+    def read(seed):
+        rig.queue("planning_scene", diff(seed))
+        rig.tick()
+        rig.loader.finish()
+
+    read(2)
     assert rig.tick().state == "unknown"
     rig.loader.finish()
     rig.tick()
-    rig.queue("planning_scene", diff(3))
+    read(3)
     assert set(rig.states(0.4)) == {"clear"}
     assert rig.pairs_at(UPRIGHT) == []
     assert rig.states(0.2)[-1] == "unknown"

@@ -171,13 +171,19 @@ def test_a_large_mesh_is_built_beside_the_ticks_and_only_once():
     rig, hoop = SceneRig(), mesh("hoop", ring(0.5, 0.05, 100, 24), (0, 0, 0.24), "base")
     rig.loads = False
     rig.queue(OBJECT, hoop)
-    assert set(rig.states(0.1)) == {"unknown"}
+    assert set(rig.states(0.4)[13:]) == {"unknown"}  # for a quarter second it is on its way
+    assert "still loading a message" in rig.why()
+    for _ in ("read", "applied"):
+        rig.loader.finish()
+        assert rig.tick().state == "unknown"
     assert "still loading hoop" in rig.why()
     rig.loader.finish()
     assert rig.tick().state == "clear"
+    rig.loads = True
     rig.queue(SCENE, START | {"world": {"collision_objects": [hoop]}})
     rig.queue(ATTACHED, {"link_name": "hand", "object": {"id": "hoop"}})
-    assert (rig.tick().state, rig.loader.jobs) == ("clear", [])
+    assert set(rig.states(0.4)) == {"clear"}
+    assert rig.tick().snapshot.body("hoop").holder == "hand"
 
 
 def test_many_objects_take_several_ticks_and_none_is_clear_before_the_last():
@@ -185,8 +191,8 @@ def test_many_objects_take_several_ticks_and_none_is_clear_before_the_last():
     inside = solid("last", [0.1] * 3, (0, 0, 0.65), "base")
     rig = SceneRig()
     rig.queue(SCENE, {"is_diff": True, "world": {"collision_objects": [*far, inside]}})
-    states = rig.states(0.4)
-    assert (states[:3], states[-1]) == (["unknown"] * 3, "collision")
+    states = rig.states(0.4)[2:]  # by then it has been read
+    assert (states[0], states[-1]) == ("unknown", "collision")
     assert "clear" not in states
 
 
@@ -236,6 +242,21 @@ def test_a_missed_start_is_unknown_until_a_repeat_or_a_full_scene(topic, fields)
     assert rig.publish(OBJECT, CRATE | {"id": "another"}).state == "unknown"
     assert "repeat its objects" in rig.why()
     assert rig.publish(topic, fields).state == "clear"
+
+
+def test_an_object_that_is_repeated_elsewhere_does_not_make_up_for_a_missed_start():
+    rig = SceneRig()
+    rig.inputs.append(Loss(OBJECT, HEARD_LATE))
+    for x in range(5, 10):
+        assert rig.publish(OBJECT, CRATE | {"pose": position(x)}).state == "unknown"
+
+
+def test_a_stream_of_small_meshes_stays_clear():
+    rig, hoop = SceneRig(), ring(0.5, 0.05, 50, 12)
+    for x in range(5, 15):
+        rig.queue(OBJECT, mesh("hoop", hoop, (x, 0, 0), "base"))
+        assert set(rig.states(0.1)) == {"clear"}
+        assert rig.tick().snapshot.pose("hoop")[0, 3] == x
 
 
 def test_damaged_messages_never_break_the_monitor():

@@ -25,9 +25,13 @@ from tools.rig import PATIENCE
 from vertex_ray_collision.geometry.poses import from_quaternions
 
 
+@pytest.mark.parametrize("decoder", ["rclpy", "rosbags"])
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_the_monitor_has_moveits_poses_and_pairs(name):
-    rig, exact = SceneRig(), True
+def test_the_monitor_has_moveits_poses_and_pairs(name, decoder):
+    pytest.importorskip("rosbags")
+    from vertex_ray_collision.moveit import recorded
+
+    rig, exact = SceneRig() if decoder == "rclpy" else SceneRig(decode=recorded.decode), True
     for step in SCENARIOS[name]:
         topic, message = next(iter(step.items()))
         if topic in KINDS:

@@ -11,7 +11,7 @@ from support import at
 from support.moveit import BENT, CRATE, RECORDED, UPRIGHT, SceneRig
 
 from tools.moveit_messages import MOVE, REMOVE, solid, validity_request
-from vertex_ray_collision.monitor import validity
+from vertex_ray_collision.moveit import validity
 
 LID = solid("lid", [0.4, 0.4, 0.1], (0, 0, 1.2), "base")  # its underside is at z = 1.15
 ROD = {"link_name": "hand", "object": solid("rod", [0.005, 0.005, 0.2], (0, 0, 0.23), "hand")}

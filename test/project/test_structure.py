@@ -26,6 +26,7 @@ LAYERS = [
     "inputs",
     "answers",
     "monitor",
+    "moveit",
     "display",
     "replay",
     "cli",

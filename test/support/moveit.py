@@ -1,16 +1,15 @@
 """MoveIt's recorded scenarios, and a monitor that takes its messages."""
 
 import json
+from functools import partial
 
 from rclpy.serialization import serialize_message
 
 from tools.monitor_rig import MonitorRig, joint_frames
-from tools.moveit_messages import KINDS, build, solid, validity_request
-from vertex_ray_collision import Robot
+from tools.moveit_messages import KINDS, build, decode, solid, validity_request
+from vertex_ray_collision import Robot, moveit
 from vertex_ray_collision.inputs.messages import Message
-from vertex_ray_collision.monitor import validity
-from vertex_ray_collision.wire import moveit
-from vertex_ray_collision.wire.cdr import Reader
+from vertex_ray_collision.moveit import validity
 
 from . import CASES
 from .monitor_cell import reasons
@@ -52,8 +51,9 @@ def is_doubtful(step):
 class SceneRig(MonitorRig):
     """The recorded robot, upright, with a planning scene."""
 
-    def __init__(self, mode="own", **more):
-        super().__init__({**PARAMETERS, "planning_scene": mode, **more})
+    def __init__(self, mode="own", service=None, decode=decode, **more):
+        sources = partial(moveit.sources, decode=decode, service=service)
+        super().__init__({**PARAMETERS, "planning_scene": mode, **more}, more_sources=sources)
         self.frames = frames_at(UPRIGHT)
 
     def queue(self, topic, fields, publisher="", sent=0):
@@ -68,13 +68,12 @@ class SceneRig(MonitorRig):
     def settle(self):
         for _ in range(200):
             verdict = self.tick(0.1)
-            if not self.monitor.present().is_loading:
+            if not validity.situation(self.monitor).is_loading:
                 return verdict
         raise AssertionError("it is still loading")
 
     def answer(self, request):
-        asked = moveit.validity_request(Reader(serialize_message(request)))
-        return validity.answer(asked, self.monitor.present())
+        return validity.answer(request, validity.situation(self.monitor))
 
     def pairs(self, request):
         found = self.answer(request)

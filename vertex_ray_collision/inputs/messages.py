@@ -45,11 +45,4 @@ class Loss(NamedTuple):
     reason: str
 
 
-class Request(NamedTuple):
-    """A call of get_planning_scene. Its answer is a Message whose `publisher` is this `number`."""
-
-    number: int
-    components: int
-
-
 Input: TypeAlias = Message | Publishers | Loss

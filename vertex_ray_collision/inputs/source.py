@@ -13,7 +13,7 @@ from ..values import Floats
 from ..wire.cdr import SECOND
 from ..world.cause import Cause
 from ..world.framed_scene import FramedScene
-from .messages import Message, Publisher, Request
+from .messages import Message, Publisher
 
 _MOST_LOOKUPS = 16  # that are kept, since finding their paths costs more than using them
 
@@ -47,7 +47,6 @@ class Context:
         loader: Runs slow work beside the ticks. That work must not touch the context.
         warn: Takes a line for the log, and returns at once.
         publishers: The living publishers, by topic.
-        requests: The service calls that the sources want made. Whoever makes them removes them.
     """
 
     settings: Settings
@@ -57,7 +56,6 @@ class Context:
     time: Time = field(default_factory=Time)
     buffer: Buffer = field(default_factory=Buffer)
     publishers: dict[str, tuple[Publisher, ...]] = field(default_factory=dict)
-    requests: list[Request] = field(default_factory=list)
     _lookups: dict[object, Lookup] = field(default_factory=dict, init=False)
 
     @property
@@ -102,7 +100,6 @@ class Source(ABC):
     """
 
     topics: tuple[str, ...] = ()
-    services: tuple[str, ...] = ()  # whose answers arrive as messages on a topic would
 
     def __init__(self, context: Context) -> None:
         self.context = context

@@ -22,7 +22,6 @@ from ..wire.cdr import SECOND
 from ..world.cause import Cause, Doubt
 from .locator import Locator
 from .present import Present
-from .sources.planning_scene import FollowedScene, OwnScene, PlanningSceneSource, SemanticsSource
 from .start_state import RecentMotion
 
 # Gives the wall time and a steady time, in nanoseconds.
@@ -35,12 +34,6 @@ SOURCES: tuple[Callable[[Context], Source], ...] = (
     MarkerSource,
     SensorSource,
 )
-# By the parameter `planning_scene`. They come straight after the robot's description.
-PLANNING_SOURCES: dict[str, tuple[Callable[[Context], Source], ...]] = {
-    "none": (),
-    "follow": (SemanticsSource, FollowedScene),
-    "own": (SemanticsSource, OwnScene),
-}
 
 
 class Monitor:
@@ -52,6 +45,7 @@ class Monitor:
         loader: Runs slow work, such as reading a mesh, beside the ticks.
         warn: Takes a line for the log.
         live: Whether a middleware, which needs time to find the publishers, gives the inputs.
+        more_sources: Makes further sources, which are updated straight after the robot's.
     """
 
     def __init__(
@@ -61,17 +55,18 @@ class Monitor:
         loader: Executor,
         warn: Callable[[str], None],
         live: bool = True,
+        more_sources: Callable[[Context], Iterable[Source]] = lambda _: (),
     ) -> None:
         self.context = Context(settings, load_scene(settings, warn), loader, warn)
         self.context.scene.builder.snapshot()  # the first one works out the robot's pairs
         self._read_clocks, self._live = read_clocks, live
         self._clock = ClockSource(self.context)
-        makers, place = list(SOURCES), SOURCES.index(DescriptionSource) + 1
-        makers[place:place] = PLANNING_SOURCES[settings.planning_scene]
-        self._sources = [self._clock, *(make(self.context) for make in makers)]
+        self.sources = [self._clock, *(make(self.context) for make in SOURCES)]
+        place = 2 + SOURCES.index(DescriptionSource)
+        self.sources[place:place] = more_sources(self.context)
         self._by_topic: dict[str, Source] = {}
-        for source in self._sources:
-            for topic in (*source.topics, *source.services):
+        for source in self.sources:
+            for topic in source.topics:
                 if self._by_topic.setdefault(topic, source) is not source:
                     raise VertexRayError(f"the topic {topic} is given for two kinds of input")
         self._locator = Locator(self.context)
@@ -83,12 +78,7 @@ class Monitor:
     @property
     def topics(self) -> list[str]:
         """The topics to deliver, in this order."""
-        return [name for name, source in self._by_topic.items() if name in source.topics]
-
-    @property
-    def services(self) -> list[str]:
-        """The services that `context.requests` are for."""
-        return [name for source in self._sources for name in source.services]
+        return list(self._by_topic)
 
     def receive(self, inputs: Iterable[Input]) -> None:
         """Take all that has arrived, and bring the scene up to date.
@@ -106,7 +96,7 @@ class Monitor:
                 self._failures[self._by_topic[item.topic]] = failure(error)
         due = time.steady - self._tidied >= SECOND
         self._tidied = time.steady if due else self._tidied
-        for source in self._sources:
+        for source in self.sources:
             try:
                 source.update()
                 if due:
@@ -134,9 +124,8 @@ class Monitor:
     def present(self, with_motion: bool = False) -> Present:
         """Return the scene and the robot's state as they stand, for what-if questions."""
         placed = self._locator.place()
-        planning = (s.installed() for s in self._sources if isinstance(s, PlanningSceneSource))
         causes = self._causes(placed.causes)
-        present = Present.of(self.context, placed.newest, causes, next(planning, None))
+        present = Present.of(self.context, placed.newest, causes)
         return replace(present, motion=RecentMotion.of(self.context)) if with_motion else present
 
     def prepare(self, settings: Settings, given: Collection[str]) -> Callable[[], None]:
@@ -145,7 +134,7 @@ class Monitor:
         `given` names the parameters that were set, to new values or to the same ones.
         This part changes nothing, so another thread may run it while the ticks go on.
         """
-        steps = [source.prepare(settings, given) for source in self._sources]
+        steps = [source.prepare(settings, given) for source in self.sources]
 
         def change() -> None:
             self.context.settings = settings
@@ -173,7 +162,7 @@ class Monitor:
 
     def _causes(self, of_poses: list[Cause]) -> list[Cause]:
         causes = list(self._failures.values())
-        for source in self._sources:
+        for source in self.sources:
             causes += source.causes()
         causes += self.context.scene.causes() + of_poses
         if self._discovery and all(cause.bodies for cause in causes):

@@ -14,8 +14,6 @@ from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..world.cause import Cause
-from .moveit.bodies import Installed
-from .moveit.posture import planning_frame
 from .riders import Riders, Rules, mount
 from .start_state import RecentMotion
 
@@ -28,8 +26,6 @@ class Present:
         placed: The scene as TF has it.
         link_poses: The URDF's links that have a fresh pose, with geometry or without.
         riders: The bodies that only TF joins to a link.
-        planning_scene: The part of the scene that came from MoveIt's messages, if they are taken.
-        planning_pose: The pose of MoveIt's planning frame, if TF gives it.
         clearance_limit: The parameter of that name.
         motion: How the robot has just moved, if that was asked for.
     """
@@ -38,29 +34,15 @@ class Present:
     causes: list[Cause]
     link_poses: Mapping[str, Floats]
     riders: Riders
-    planning_scene: Installed | None
-    planning_pose: Floats | None
     clearance_limit: float
     motion: RecentMotion | None = None
 
     @staticmethod
-    def of(
-        context: Context, placed: Snapshot, causes: list[Cause], planning: Installed | None
-    ) -> Present:
+    def of(context: Context, placed: Snapshot, causes: list[Cause]) -> Present:
         """Look up the links of a scene that has just been placed."""
-        link_frames = context.scene.link_frames
-        frame = planning_frame(placed.robot) if placed.robot else ""
-        outside = {frame: frame} if frame and frame not in link_frames else {}
-        poses = context.fresh_poses(context.scene.fixed_frame, link_frames, outside)
-        link_poses = {link: poses[link] for link in link_frames if link in poses}
-        riders = Riders.of(context, placed)
-        limit = context.settings.clearance_limit
-        return Present(placed, causes, link_poses, riders, planning, poses.get(frame), limit)
-
-    @property
-    def is_loading(self) -> bool:
-        """Whether a message for the planning scene is still being worked on."""
-        return bool(self.placed.robot and self.planning_scene and self.planning_scene.is_behind)
+        link_poses = context.fresh_poses(context.scene.fixed_frame, context.scene.link_frames, {})
+        riders, limit = Riders.of(context, placed), context.settings.clearance_limit
+        return Present(placed, causes, link_poses, riders, limit)
 
     @property
     def robot(self) -> Robot:

@@ -24,7 +24,7 @@ def sight_of(verdict: Verdict, context: Context, options: LoopOptions) -> Sight:
     try:
         if verdict.causes or verdict.snapshot is None:
             return Sight(problem=f"the scene is unknown: {verdict.causes[0]}")
-        present = Present.of(context, verdict.snapshot, [], None)
+        present = Present.of(context, verdict.snapshot, [])
         scene, robot = present.snapshot(), present.robot
         holders = {body.holder for body in scene.robot_bodies} & robot.description.links.keys()
         if misfit := _misfit_of(robot).find(present.link_poses, holders, options.margin / 2):

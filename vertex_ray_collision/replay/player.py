@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from .. import moveit
 from ..answers.verdict import Verdict
 from ..errors import MissingFileError, VertexRayError
 from ..inputs.messages import Input, Loss, Publisher, Publishers
 from ..monitor.monitor import Monitor
+from ..moveit import recorded
 from ..settings.parameters import Settings
 from ..wire.cdr import SECOND
 from ..world.cause import Cause, Doubt
@@ -55,7 +58,10 @@ class Player:
         self._bag, self._time, self._loader = bag, bag.start, _AtOnce()
         self._clock = clock = self._choose_clock(router, settings, warn)
         settings = replace(settings, use_sim_time=clock.reads_clock or bool(clock.stamp_clock))
-        self.monitor = Monitor(settings, self._read_clocks, self._loader, warn, live=False)
+        of_moveit = partial(moveit.sources, decode=recorded.decode)
+        self.monitor = Monitor(
+            settings, self._read_clocks, self._loader, warn, live=False, more_sources=of_moveit
+        )
         names = [name for name in self.monitor.topics if name != "/clock" or clock.reads_clock]
         self._routes = router.routes(names, settings)
         self._topics = {name: bag.topics[topic] for name, topic in self._routes.items()}

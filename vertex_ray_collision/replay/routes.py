@@ -4,13 +4,17 @@ from collections.abc import Callable, Collection, Mapping
 
 from ..errors import VertexRayError, listed, suggest
 from ..inputs.markers import source as markers
-from ..monitor.sources.planning_scene import follow, own
+from ..moveit import messages as moveit
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
 from ..settings.sensors import CAMERA_INFO, CLEAR_TOPIC, topic_types
 from .bag import Topic
 
-OBSTACLES, FOLLOWED_SCENE, OWN_SCENE = markers.TOPIC, follow.TOPIC, own.OwnScene.topics
+OBSTACLES, FOLLOWED_SCENE, OWN_SCENE = (
+    markers.TOPIC,
+    moveit.FOLLOWED_TOPIC,
+    tuple(moveit.OWN_TOPICS),
+)
 _TYPES = {
     "/clock": "rosgraph_msgs/msg/Clock",
     "/tf": "tf2_msgs/msg/TFMessage",
@@ -19,10 +23,7 @@ _TYPES = {
     "robot_description_semantic": "std_msgs/msg/String",
     OBSTACLES: "visualization_msgs/msg/MarkerArray",
     CLEAR_TOPIC: "std_msgs/msg/Empty",
-    FOLLOWED_SCENE: "moveit_msgs/msg/PlanningScene",
-    "planning_scene": "moveit_msgs/msg/PlanningScene",
-    "collision_object": "moveit_msgs/msg/CollisionObject",
-    "attached_collision_object": "moveit_msgs/msg/AttachedCollisionObject",
+    **{name: f"moveit_msgs/msg/{kind}" for name, kind in moveit.TYPES.items()},
 }
 _SENSOR_TYPES = {
     "cloud": "sensor_msgs/msg/PointCloud2",

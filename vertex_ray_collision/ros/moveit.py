@@ -7,24 +7,24 @@ import importlib
 import time
 from collections import deque
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 from geometry_msgs.msg import Point, Vector3
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.serialization import serialize_message
+from rclpy.serialization import deserialize_message
 from std_msgs.msg import String
 
+from .. import moveit
 from ..errors import VertexRayError, explain
-from ..inputs.messages import Input, Message, Publisher, Publishers, Request
-from ..monitor import validity
-from ..monitor.present import Present
+from ..inputs.source import Context, Source
+from ..moveit import follow, messages, validity
 from ..settings.parameters import Settings
-from ..wire import moveit
-from ..wire.cdr import Reader
 from .topics import Topic, queue
 
 _SERVICE = "~/check_state_validity"
+_POLL_PERIOD, _GRAPH_PERIOD = 0.05, 0.5  # seconds
 _CONSTRAINTS = ("joint", "position", "orientation", "visibility")
 _LOAD_PATIENCE = 2.0  # seconds that a request waits for a planning scene that is being built
 _LOG_PERIOD = 5.0  # seconds between lines about requests that could not be checked
@@ -55,66 +55,107 @@ def inputs(settings: Settings) -> dict[str, Topic]:
     """Return the topics that a planning scene may come on, if the settings ask for one."""
     if settings.planning_scene == "none":
         return {}
-    messages, _ = require(f"planning_scene: {settings.planning_scene}")
-    kinds = {
-        "monitored_planning_scene": messages.PlanningScene,
-        "planning_scene": messages.PlanningScene,
-        "collision_object": messages.CollisionObject,
-        "attached_collision_object": messages.AttachedCollisionObject,
+    types, _ = require(f"planning_scene: {settings.planning_scene}")
+    changes = {
+        name: Topic(getattr(types, kind), queue(1000), incremental=True)
+        for name, kind in messages.TYPES.items()
     }
-    changes = {name: Topic(kind, queue(1000), incremental=True) for name, kind in kinds.items()}
     return changes | {"robot_description_semantic": Topic(String, queue(100, latched=True))}
 
 
-class SceneClient:
-    """Sends the monitor's requests to move_group, and turns the answers into its inputs.
+def sources(node: Node, context: Context) -> list[Source]:
+    """Return the monitor's sources for the planning scene, if the settings ask for one."""
+    if (mode := context.settings.planning_scene) == "none":
+        return []
+    types, services = require(f"planning_scene: {mode}")
+    client = SceneClient(node, services.GetPlanningScene) if mode == "follow" else None
+    return moveit.sources(
+        context, lambda kind, data: deserialize_message(data, getattr(types, kind)), client
+    )
 
-    Make it after the subscription to the diffs. DDS announces them in that order, so an answer
-    proves that every later diff reaches the subscription.
+
+class SceneClient:
+    """The `SceneService` over ROS. It works in the executor's thread, on a timer.
+
+    rclpy gives only the first answer to a request, so this takes the answers itself.
     """
 
-    def __init__(self, node: Node, service: str) -> None:
-        self._service = service
-        self._kind = require(service)[1].GetPlanningScene
-        self._client = node.create_client(self._kind, service)
-        self._answers: deque[Input] = deque()
-        self._unanswered: Any = None
-        self._is_ready = False
+    def __init__(self, node: Node, kind: Any) -> None:
+        self.servers: list[str] = []
+        self._node, self._kind = node, kind
+        self._name = node.resolve_service_name(follow.SERVICE)
+        self._client: Any = None
+        self._diffs: Any = None
+        self._question: tuple[int, list[Any]] | None = None  # the components, and the answers
+        self._sent: object = None
+        self._number = 0
+        self._distinct: deque[tuple[object, Any]] = deque(maxlen=8)  # recent scenes, by content
+        self._listed_at = -_GRAPH_PERIOD
+        node.create_timer(_POLL_PERIOD, self._poll, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def send(self, requests: list[Request]) -> None:
-        """Empty the list. Each request takes the place of the one before it."""
-        while requests:
-            number, components = requests.pop(0)
-            if self._unanswered and not self._unanswered.done():
-                self._client.remove_pending_request(self._unanswered)
-            request = self._kind.Request()
-            request.components.components = components
-            self._unanswered = self._client.call_async(request)
-            self._unanswered.add_done_callback(partial(self._take, number))
+    def ask(self, components: int) -> list[Any]:
+        """Return the list for the answers. Each question takes the place of the one before."""
+        self._question = components, []
+        return self._question[1]
 
-    def take(self) -> list[Input]:
-        """Return the answers since the last call, and whether the service has come or gone."""
-        inputs = [self._answers.popleft() for _ in range(len(self._answers))]
-        if self._client.service_is_ready() != self._is_ready:
-            self._is_ready = not self._is_ready
-            servers = (Publisher("", "move_group"),) if self._is_ready else ()
-            inputs.append(Publishers(self._service, servers))
-        return inputs
+    def provoke(self, scale: Any) -> None:
+        """Publish a diff that changes nothing. The first one may come before anybody listens."""
+        kind = require(follow.SERVICE)[0].PlanningScene
+        self._diffs = self._diffs or self._node.create_publisher(kind, "planning_scene", queue(1))
+        diff = kind(is_diff=True, link_scale=[scale])
+        diff.robot_state.is_diff = True
+        self._diffs.publish(diff)
 
-    def _take(self, number: int, future: Any) -> None:
-        if not future.cancelled() and future.exception() is None:
-            data = serialize_message(future.result().scene)
-            self._answers.append(Message(self._service, data, str(number)))
+    def _poll(self) -> None:
+        if self._client is None:
+            # DDS announces it after the subscription to the diffs, which is older. So an answer
+            # proves that every later diff reaches that subscription.
+            self._client = self._node.create_client(self._kind, follow.SERVICE)
+            self._node._clients.remove(self._client)  # or the executor takes the answers
+        if time.monotonic() - self._listed_at >= _GRAPH_PERIOD:
+            self._listed_at, self.servers = time.monotonic(), self._list_servers()
+        if (question := self._question) is None:
+            return
+        components, answers = question
+        with (handle := self._client.handle):
+            if question is not self._sent:
+                request = self._kind.Request()
+                request.components.components = components
+                self._sent, self._number = question, handle.send_request(request)
+            while (taken := handle.take_response(self._kind.Response))[0] is not None:
+                if taken[0].request_id.sequence_number == self._number:
+                    answers.append(self._first_like(taken[1].scene, components))
+
+    def _list_servers(self) -> list[str]:
+        servers = []
+        for name, namespace in self._node.get_node_names_and_namespaces():
+            with suppress(RuntimeError):  # the node has just gone
+                offered = self._node.get_service_names_and_types_by_node(name, namespace)
+                if self._name in dict(offered):
+                    servers.append(f"{namespace.rstrip('/')}/{name}")
+        if hasattr(self._node, "count_services"):  # from Jazzy on; it needs no node to be known
+            servers += ["unknown"] * (self._node.count_services(self._name) - len(servers))
+        return servers
+
+    def _first_like(self, scene: Any, components: int) -> Any:
+        """Return one object for equal scenes. Large ones take too long to compare in a tick."""
+        if len(self.servers) < 2 or components == follow.NAME:
+            return scene
+        content = components, *follow.content_of(scene)
+        found = next((one for one in self._distinct if one[0] == content), (content, scene))
+        if found[1] is scene:
+            self._distinct.append(found)
+        return found[1]
 
 
 class ValidityServer:
     """Answers in the executor's thread, beside the ticks. What it cannot check is not valid."""
 
     def __init__(
-        self, node: Node, present: Callable[[], Present], warn: Callable[[str], None]
+        self, node: Node, situation: Callable[[], validity.Situation], warn: Callable[[str], None]
     ) -> None:
         self._messages, services = require(_SERVICE)
-        self._clock, self._present, self._warn = node.get_clock(), present, warn
+        self._clock, self._situation, self._warn = node.get_clock(), situation, warn
         self._logged_at = -_LOG_PERIOD
         node.create_service(
             services.GetStateValidity, _SERVICE, self._answer, qos_profile=queue(1000)
@@ -128,8 +169,7 @@ class ValidityServer:
             self._messages.ConstraintEvalResult(result=False) for _ in range(constraints)
         ]
         try:
-            asked = moveit.validity_request(Reader(serialize_message(request)))
-            found = validity.answer(asked, self._settled())
+            found = validity.answer(request, self._settled())
             response.contacts = [self._contact(found.frame, contact) for contact in found.contacts]
             response.valid = found.valid and not constraints
             doubt = "constraints are not evaluated; leave them out" if constraints else found.doubt
@@ -140,12 +180,12 @@ class ValidityServer:
             self._warn(f"check_state_validity says not valid: {doubt}")
         return response
 
-    def _settled(self) -> Present:
+    def _settled(self) -> validity.Situation:
         """Wait a while for the objects that were sent ahead of the request."""
         deadline = time.monotonic() + _LOAD_PATIENCE
-        while (present := self._present()).is_loading and time.monotonic() < deadline:
+        while (now := self._situation()).is_loading and time.monotonic() < deadline:
             time.sleep(0.01)
-        return present
+        return now
 
     def _contact(self, frame: str, contact: validity.ContactInformation) -> Any:
         message = self._messages.ContactInformation(

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -11,6 +12,7 @@ from rosgraph_msgs.msg import Clock
 from ..inputs.overload import within_budget
 from ..monitor.monitor import Monitor
 from ..monitor.present import Present
+from ..moveit import validity
 from ..scene.scene import Scene
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
@@ -45,7 +47,10 @@ class CollisionNode(Node):
         declared = parameters.Parameters(self)
         self._threads = threads = Threads()
         log = Log(self, threads)
-        self._monitor = Monitor(declared.initial, clocks.read_clocks, threads.loader, log.warn)
+        of_moveit = partial(moveit.sources, self)
+        self._monitor = Monitor(
+            declared.initial, clocks.read_clocks, threads.loader, log.warn, more_sources=of_moveit
+        )
         context = self._monitor.context
         self._verdict_topics = VerdictTopics(self, threads, log, context.settings)
         events = EventTopic(self, threads.events, self._verdict_topics.fail)
@@ -53,9 +58,8 @@ class CollisionNode(Node):
         known = topics.inputs(context.settings) | moveit.inputs(context.settings)
         inputs = {name: known[name] for name in self._monitor.topics}
         self._inputs = Subscriptions(self, inputs, lambda: context.settings.use_sim_time)
-        self._scene_clients = [moveit.SceneClient(self, name) for name in self._monitor.services]
         if moveit.is_installed():
-            moveit.ValidityServer(self, self._present, log.warn)
+            moveit.ValidityServer(self, self._situation, log.warn)
         TrajectoryServer(self, threads.requests, lambda: self._present(with_motion=True))
         guard = context.settings.guard
         self._guard = GuardTopics(self, threads, context, guard, log.warn) if guard else None
@@ -113,13 +117,13 @@ class CollisionNode(Node):
             self._receive()
             return self._monitor.present(with_motion)
 
+    def _situation(self) -> validity.Situation:
+        with self._threads.lock:
+            self._receive()
+            return validity.situation(self._monitor)
+
     def _receive(self) -> None:
-        inputs = self._inputs.take()
-        for client in self._scene_clients:
-            inputs += client.take()
-        self._monitor.receive(within_budget(inputs, time.thread_time_ns))
-        for client in self._scene_clients:
-            client.send(self._monitor.context.requests)
+        self._monitor.receive(within_budget(self._inputs.take(), time.thread_time_ns))
 
     def _poll(self) -> None:
         try:

@@ -5,21 +5,20 @@ import math
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from ... import limits
-from ...errors import VertexRayError
-from ...geometry import primitives
-from ...geometry.cloud import Cloud
-from ...geometry.formats.triangles import triangulate
-from ...geometry.mesh import Mesh
-from ...geometry.poses import IDENTITY, from_rpy
-from ...robot.robot import Element
-from ...values import Floats, Ints
-from ...wire import octree
-from ...wire.moveit import Octomap, Plane, Solid, Triangles
+from .. import limits
+from ..errors import VertexRayError
+from ..geometry import primitives
+from ..geometry.cloud import Cloud
+from ..geometry.formats.triangles import triangulate
+from ..geometry.mesh import Mesh
+from ..geometry.poses import IDENTITY, from_rpy
+from ..robot.robot import Element
+from ..values import Floats, Ints
+from . import octree
 
 Elements: TypeAlias = tuple[Element, ...]
 
@@ -65,48 +64,60 @@ class Shape:
 _in_use: weakref.WeakValueDictionary[object, Shape] = weakref.WeakValueDictionary()
 
 
-def shape_of(given: Solid | Triangles | Plane | Octomap) -> Shape:
-    """Return the shape of a message's part, without building it."""
-    key: object = given
-    if isinstance(given, Triangles):
-        key = tuple(hashlib.sha1(array.tobytes()).digest() for array in given)
-        shape = Shape(partial(_mesh, given), 60 + len(given.faces))
-    elif isinstance(given, Octomap):
-        key = given.binary, given.resolution, hashlib.sha1(given.data).digest()
-        shape = Shape(partial(_octomap, given), 500 + len(given.data))
-    elif isinstance(given, Plane):
-        shape = Shape(partial(_plane, *given.coefficients), 60)
-    else:
-        cost = _SOLIDS[given.type][2] if given.type in _SOLIDS else 0
-        shape = Shape(partial(_solid, given), cost + 20 * len(given.polygon))
-    return _in_use.setdefault(key, shape)
+def primitive(given: Any) -> Shape:
+    """Return the shape of a SolidPrimitive."""
+    outline = tuple((corner.x, corner.y) for corner in given.polygon.points)
+    key = int(given.type), tuple(map(float, given.dimensions)), outline
+    cost = _SOLIDS[given.type][2] if given.type in _SOLIDS else 0
+    return _in_use.setdefault(key, Shape(partial(_solid, *key), cost + 20 * len(outline)))
 
 
-def _mesh(given: Triangles) -> Elements:
-    return (Element(Mesh(given.vertices, given.faces), IDENTITY),)
+def mesh(given: Any) -> Shape:
+    """Return the shape of a shape_msgs/Mesh."""
+    vertices = np.array([(point.x, point.y, point.z) for point in given.vertices]).reshape(-1, 3)
+    faces = np.array([face.vertex_indices for face in given.triangles], np.int64).reshape(-1, 3)
+    key = tuple(hashlib.sha1(array.tobytes()).digest() for array in (vertices, faces))
+    return _in_use.setdefault(key, Shape(partial(_mesh, vertices, faces), 60 + len(faces)))
 
 
-def _solid(given: Solid) -> Elements:
-    if given.type not in _SOLIDS:
-        raise VertexRayError(f"{given.type} is no type of SolidPrimitive; use 1 (BOX) to 5 (PRISM)")
-    kind, names, _ = _SOLIDS[given.type]
-    size = given.dimensions[: len(names)]
+def plane(given: Any) -> Shape:
+    """Return the shape of a shape_msgs/Plane."""
+    key = tuple(map(float, given.coef))
+    return _in_use.setdefault(key, Shape(partial(_plane, *key), 60))
+
+
+def octomap(given: Any) -> Shape:
+    """Return the shape of an octomap_msgs/Octomap."""
+    data, encoding = given.data.tobytes(), (bool(given.binary), float(given.resolution))
+    key = hashlib.sha1(data).digest(), *encoding
+    return _in_use.setdefault(key, Shape(partial(_octomap, data, *encoding), 500 + len(data)))
+
+
+def _mesh(vertices: Floats, faces: Ints) -> Elements:
+    return (Element(Mesh(vertices, faces), IDENTITY),)
+
+
+def _solid(type: int, dimensions: tuple[float, ...], outline: tuple[Any, ...]) -> Elements:
+    if type not in _SOLIDS:
+        raise VertexRayError(f"{type} is no type of SolidPrimitive; use 1 (BOX) to 5 (PRISM)")
+    kind, names, _ = _SOLIDS[type]
+    size = dimensions[: len(names)]
     if len(size) < len(names) or not all(0 <= side <= limits.MESH_SIZE for side in size):
         raise VertexRayError(
             f"a {kind} has the dimensions {list(size)}; give its {', '.join(names)} in metres"
         )
     size = tuple(max(side, _THINNEST) for side in size)
     if kind == "box":
-        mesh = Mesh.box(size)
+        solid = Mesh.box(size)
     elif kind == "sphere":
-        mesh = Mesh.sphere(size[0])
+        solid = Mesh.sphere(size[0])
     elif kind == "cylinder":
-        mesh = Mesh.cylinder(radius=size[1], length=size[0])
+        solid = Mesh.cylinder(radius=size[1], length=size[0])
     elif kind == "cone":
-        mesh = Mesh(*_cone(*size))
+        solid = Mesh(*_cone(*size))
     else:
-        mesh = Mesh(*_prism(size[0], np.array(given.polygon).reshape(-1, 2)))
-    return (Element(mesh, IDENTITY, kind),)
+        solid = Mesh(*_prism(size[0], np.array(outline).reshape(-1, 2)))
+    return (Element(solid, IDENTITY, kind),)
 
 
 def _cone(height: float, radius: float) -> tuple[Floats, Ints]:
@@ -146,12 +157,11 @@ def _plane(a: float, b: float, c: float, d: float) -> Elements:
     return (Element(sheet, from_rpy(foot, (0.0, tilt, heading)), "plane"),)
 
 
-def _octomap(given: Octomap) -> Elements:
+def _octomap(data: bytes, binary: bool, voxel: float) -> Elements:
     """Return exact boxes for a small map. In a large one, only the largest leaves are boxes."""
-    voxel = given.resolution
     if not _THINNEST <= voxel <= limits.MESH_SIZE:
         raise VertexRayError(f"its resolution is {voxel}; give the edge of a voxel in metres")
-    centers, edges = octree.occupied_leaves(given.data, given.binary)
+    centers, edges = octree.occupied_leaves(data, binary)
     is_box = np.zeros(len(edges), np.bool_)
     is_box[np.argsort(-edges, kind="stable")[:_MOST_BOXES]] = True
     if len(edges) > _MOST_BOXES:

@@ -2,14 +2,14 @@
 
 import copy
 
-from ....errors import VertexRayError
-from ....inputs.messages import Message
-from ....inputs.source import Context, Source
-from ....robot import srdf
-from ....robot.documents import Document
-from ....robot.robot import Robot
-from ....wire.cdr import Reader
-from ....world.cause import Cause, Doubt
+from ..errors import VertexRayError
+from ..inputs.messages import Message
+from ..inputs.source import Context, Source
+from ..robot import srdf
+from ..robot.documents import Document
+from ..robot.robot import Robot
+from ..wire.cdr import Reader
+from ..world.cause import Cause, Doubt
 
 _TOPIC = "robot_description_semantic"
 
@@ -72,15 +72,17 @@ class SemanticsSource(Source):
         living = {p.id: self._texts[p.id] for p in publishers if p.id in self._texts}
         fix = f"set the parameter {_TOPIC}"
         if self._error:
-            reason = self._error
+            kind, reason = Doubt.REFUSED, self._error
         elif len(set(living.values())) > 1:
+            kind = Doubt.AMBIGUOUS
             reason = f"its publishers ({self.context.node_names(living)}) differ; {fix}"
         elif publishers and not self._texts:
+            kind = Doubt.MISSING
             state = publishers[0].mismatch or "has sent nothing yet"
             reason = f"its publisher {publishers[0].node} {state}; or else {fix}"
         else:
             return []
-        return [Cause(Doubt.MISSING, _TOPIC, reason)]
+        return [Cause(kind, _TOPIC, reason)]
 
     def _is_overruled(self) -> bool:
         return bool(self.context.settings.robot_description_semantic.strip())

@@ -3,15 +3,17 @@
 from concurrent.futures import Future
 from typing import NamedTuple, TypeAlias
 
-from ....errors import explain, listed
-from ....inputs.source import Context
-from ....robot.robot import Robot
-from ....world.cause import Cause, Doubt
-from ...moveit.bodies import Installed, body_name, body_of, rules_of, usable_padding
-from ...moveit.model import Model
-from ...moveit.objects import OCTOMAP, SceneObject
-from ...moveit.posture import planning_frame
-from ...moveit.shapes import Elements
+from ..errors import explain, listed
+from ..inputs.source import Context
+from ..robot.robot import Robot
+from ..world.cause import Cause, Doubt
+from .bodies import Installed, body_name, body_of, rules_of, usable_padding
+from .model import Model
+from .objects import OCTOMAP, SceneObject
+from .posture import planning_frame
+from .shapes import Elements
+
+SUBJECT = "planning scene"
 
 # What one id stands for: a world object and an attached one. MoveIt allows both at once.
 _Objects: TypeAlias = tuple[SceneObject | None, SceneObject | None]
@@ -32,6 +34,7 @@ class Installer:
 
     def __init__(self, context: Context) -> None:
         self._context = context
+        self._model = Model()
         self._robot: Robot | None = None
         self._due: dict[str, int] = {}  # by id, the steady time since when it is out of date
         self._loads: dict[str, _Load] = {}
@@ -39,21 +42,23 @@ class Installer:
         self._objects: dict[str, _Objects] = {}
         self._world: dict[str, str] = {}  # the bodies' names, by id
         self._attached: dict[str, tuple[str, SceneObject]] = {}
-        self._paddings: dict[str, float] = {}
         self._ruled_for: object = None
         self._rule_count = 0
 
-    def update(self, model: Model, changed: dict[str, None], robot: Robot) -> None:
-        """Bring some of the `changed` objects up to date, and then the rules."""
-        now, scene = self._context.time.steady, self._context.scene
-        if robot is not self._robot or model.paddings != self._paddings:
-            changed |= dict.fromkeys(self._attached if robot is self._robot else self._objects)
-            self._robot, self._paddings = robot, model.paddings
+    def update(self, model: Model, robot: Robot) -> None:
+        """Bring some of the objects that have changed up to date, and then the rules."""
+        now, scene, old = self._context.time.steady, self._context.scene, self._model
+        changed = []
+        if model is not old:
+            for before, after in ((old.world, model.world), (old.attached, model.attached)):
+                changed += [id for id in after | before if before.get(id) is not after.get(id)]
+        if robot is not self._robot or model.paddings != old.paddings:
+            changed += self._attached if robot is self._robot else self._objects
             for link in robot.elements:
                 scene.pad_link(link, usable_padding(model.paddings.get(link, 0.0)))
+        self._model, self._robot = model, robot
         for id in changed:
             self._due.setdefault(id, now)
-        changed.clear()
         spent = 0
         for id in list(self._due):
             spent += self._refresh(id, (model.world.get(id), model.attached.get(id)), robot)
@@ -66,21 +71,17 @@ class Installer:
             scene.set_first_rules(rules)
             self._ruled_for, self._rule_count = wanted, len(rules)
 
-    def installed(self, model: Model) -> Installed:
+    def installed(self, is_behind: bool) -> Installed:
         """Return which bodies and rules are the planning scene's."""
         attached = {id: name for id, (name, _) in self._attached.items()}
-        behind = bool(self._late())
-        return Installed(model, dict(self._world), attached, self._rule_count, is_behind=behind)
+        is_behind = is_behind or bool(self._late())
+        return Installed(self._model, dict(self._world), attached, self._rule_count, is_behind)
 
     def causes(self) -> list[Cause]:
         """Return why a body is missing or out of date."""
-        causes = [
-            Cause(Doubt.REFUSED, f"object '{id}'", reason) for id, reason in self._errors.items()
-        ]
+        causes = [Cause(Doubt.REFUSED, f"object '{id}'", why) for id, why in self._errors.items()]
         if late := self._late():
-            causes.append(
-                Cause(Doubt.LOADING, "planning scene", f"still loading {listed(late, 3)}")
-            )
+            causes.append(Cause(Doubt.LOADING, SUBJECT, f"still loading {listed(late, 3)}"))
         return causes
 
     def _late(self) -> list[str]:
@@ -128,7 +129,7 @@ class Installer:
             name = body_name(id, True, links, self._world)
             self._attached[id] = name, attached
             frame = links.get(attached.link, attached.link)
-            bodies.append(body_of(name, attached, built[1], frame, self._paddings))
+            bodies.append(body_of(name, attached, built[1], frame, self._model.paddings))
         old_names = {before[0], before[1] and before[1][0]} - {None}
         for old in old_names - {body.name for body in bodies if body.elements}:
             scene.remove(f"object '{old}'")

@@ -3,10 +3,10 @@
 from collections.abc import Container, Mapping
 from typing import NamedTuple
 
-from ...robot.robot import Robot
-from ...scene.body import Role
-from ...scene.pair_rules import Rule
-from ...world.framed_scene import FramedBody
+from ..robot.robot import Robot
+from ..scene.body import Role
+from ..scene.pair_rules import Rule
+from ..world.framed_scene import FramedBody
 from .matrix import Matrix
 from .model import Model
 from .objects import SceneObject

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from ...errors import VertexRayError
-from ...robot.srdf import Semantics
-from ...scene.pair_rules import Rule
-from ...wire import moveit
+from ..errors import VertexRayError
+from ..robot.srdf import Semantics
+from ..scene.pair_rules import Rule
 from .objects import SceneObject
 
 
@@ -30,13 +30,14 @@ class Matrix:
         return Matrix(entries, dict.fromkeys(semantics.exempt, True))
 
     @staticmethod
-    def of_message(message: moveit.Matrix) -> Matrix:
-        """Read the upper triangle. Raises VertexRayError if the lengths do not fit together."""
-        names, rows = message.names, message.rows
+    def of_message(message: Any) -> Matrix:
+        """Read an AllowedCollisionMatrix's upper triangle. Raises VertexRayError on bad lengths."""
+        names, rows = message.entry_names, [row.enabled for row in message.entry_values]
+        listed, values = message.default_entry_names, message.default_entry_values
         is_square = {len(rows), *map(len, rows)} == {len(names)}
-        if not is_square or len(message.default_names) != len(message.defaults):
+        if not is_square or len(listed) != len(values):
             raise VertexRayError("its names and values differ in number; send a square one")
-        defaults = dict(zip(message.default_names, message.defaults.tolist(), strict=True))
+        defaults = dict(zip(listed, map(bool, values), strict=True))
         allows = np.array([defaults.get(name, False) for name in names], np.bool_)
         forbids = np.array([not defaults.get(name, True) for name in names], np.bool_)
         by_default = (allows[:, None] | allows) & ~(forbids[:, None] | forbids)

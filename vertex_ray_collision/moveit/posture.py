@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ... import values
-from ...errors import VertexRayError, listed, suggest
-from ...geometry.poses import IDENTITY, inverse
-from ...robot.robot import Robot
-from ...values import Floats
-from ...wire.moveit import RobotState
-from .objects import pose_of
+from .. import values
+from ..errors import VertexRayError, listed, suggest
+from ..geometry.poses import IDENTITY, inverse
+from ..robot.robot import Robot
+from ..values import Floats
+from .messages import frame_of, has_joints, transform_of
 
 
 class UnknownFrameError(VertexRayError):
@@ -29,18 +29,16 @@ class Posture:
 
     Args:
         seen: The poses that TF gives, in the planning frame, by link or frame.
-        state: The message's own joint values, if it has any.
+        state: The message's RobotState, if it has one.
 
     Attributes:
         frames: The message's own fixed frames, which outrank TF.
     """
 
-    def __init__(
-        self, robot: Robot, seen: Mapping[str, Floats], state: RobotState | None = None
-    ) -> None:
+    def __init__(self, robot: Robot, seen: Mapping[str, Floats], state: Any = None) -> None:
         self.robot, self.seen = robot, seen
         self.frames: dict[str, Floats] = {}
-        self._state = state if state and state.has_joints else None
+        self._state = state if state and has_joints(state) else None
 
     def link(self, name: str) -> Floats:
         """Return a link's pose. Raises VertexRayError if it is not known."""
@@ -69,14 +67,15 @@ class Posture:
     @cached_property
     def given(self) -> dict[str, float]:
         """The message's joint values by name. Raises VertexRayError if they do not fit."""
-        if (state := self._state) is None:
+        if self._state is None:
             return {}
-        if len(state.joint_names) != len(state.positions):
+        names, positions = self._state.joint_state.name, list(self._state.joint_state.position)
+        if len(names) != len(positions):
             raise VertexRayError("its joint_state must have one position for each name")
-        given = dict(zip(state.joint_names, state.positions, strict=True))
-        if len(given) < len(state.positions):
+        given = dict(zip(names, positions, strict=True))
+        if len(given) < len(positions):
             raise VertexRayError("its joint_state names a joint twice")
-        values.floats(state.positions, "its joint positions", (len(given),))
+        values.floats(positions, "its joint positions", (len(given),))
         for joint in self.robot.description.joints if self._transforms else ():
             if (motion := self._transforms.get(joint.name)) is not None:
                 ends = {joint.parent: IDENTITY, joint.child: joint.parent_from_joint @ motion}
@@ -86,25 +85,24 @@ class Posture:
     @cached_property
     def _transforms(self) -> dict[str, Floats]:
         """The message's transforms for planar and floating joints, by joint."""
-        if (state := self._state) is None or not (
-            state.multi_dof_names or state.multi_dof_transforms
-        ):
+        state = self._state and self._state.multi_dof_joint_state
+        if not state or not (state.joint_names or state.transforms):
             return {}
-        if len(state.multi_dof_names) != len(state.multi_dof_transforms):
+        if len(state.joint_names) != len(state.transforms):
             raise VertexRayError("its multi_dof_joint_state must have one transform for each name")
-        if state.multi_dof_frame not in ("", planning_frame(self.robot)):
+        if frame_of(state) not in ("", planning_frame(self.robot)):
             raise VertexRayError(
                 f"its multi_dof_joint_state must be in the frame '{planning_frame(self.robot)}'"
             )
         known = [joint.name for joint in self.robot.description.joints]
         if virtual := self.robot.semantics.virtual_joint:
             known.append(virtual.name)
-        for name in state.multi_dof_names:
+        for name in state.joint_names:
             if name not in known:
                 fix = f"give the SRDF if it is a virtual joint, or {suggest(name, known)}"
                 raise VertexRayError(f"unknown joint '{name}'; {fix}")
-        poses = map(pose_of, state.multi_dof_transforms)
-        return dict(zip(state.multi_dof_names, poses, strict=True))
+        poses = map(transform_of, state.transforms)
+        return dict(zip(state.joint_names, poses, strict=True))
 
     @cached_property
     def _joints(self) -> dict[str, float]:

@@ -2,23 +2,25 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import values
 from ..errors import VertexRayError, about
 from ..geometry.poses import apply, inverse
+from ..monitor.monitor import Monitor
+from ..monitor.present import Present
 from ..scene.body import Body, Role
 from ..scene.builder import SceneBuilder
 from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
 from ..values import Floats
-from ..wire.moveit import Operation, RobotState, ValidityRequest
-from .moveit.bodies import Installed, body_name, body_of, rules_of
-from .moveit.model import Model
-from .moveit.posture import Posture, in_frame, planning_frame
-from .present import Present
+from .bodies import Installed, body_name, body_of, rules_of
+from .messages import Operation, has_joints, operation_of
+from .model import Model
+from .posture import Posture, in_frame, planning_frame
+from .source import PlanningSceneSource
 
 BODY_TYPES = {Role.LINK: 0, Role.OBSTACLE: 1, Role.CARRIED: 2}  # as ContactInformation has them
 _DEPTH_TIMEOUT = 0.5  # seconds
@@ -47,30 +49,61 @@ class Validity(NamedTuple):
         return not self.contacts and not self.doubt
 
 
-def answer(request: ValidityRequest, present: Present) -> Validity:
-    """Check a state that is laid over the present one."""
-    doubt = present.doubt or ("the planning scene is still loading" if present.is_loading else "")
+class Situation(NamedTuple):
+    """What a request is checked against. It never changes, so another thread may answer.
+
+    Attributes:
+        planning_scene: The part that came from MoveIt's messages, if they are taken.
+        planning_pose: The pose of the planning frame, if TF gives it.
+    """
+
+    present: Present
+    planning_scene: Installed | None
+    planning_pose: Floats | None
+
+    @property
+    def is_loading(self) -> bool:
+        """Whether a message for the planning scene is still being worked on."""
+        scene = self.planning_scene
+        return bool(self.present.placed.robot and scene and scene.is_behind)
+
+
+def situation(monitor: Monitor) -> Situation:
+    """Return the monitor's scene as it stands."""
+    present, context = monitor.present(), monitor.context
+    scenes = (one.installed() for one in monitor.sources if isinstance(one, PlanningSceneSource))
+    frame = planning_frame(context.scene.robot) if context.scene.robot else ""
+    poses = present.link_poses
+    if frame and frame not in context.scene.link_frames:
+        fixed, links = context.scene.fixed_frame, context.scene.link_frames
+        poses = context.fresh_poses(fixed, links, {frame: frame})
+    return Situation(present, next(scenes, None), poses.get(frame))
+
+
+def answer(request: Any, now: Situation) -> Validity:
+    """Check the state in a request of GetStateValidity, laid over the present one."""
+    doubt = now.present.doubt or ("the planning scene is still loading" if now.is_loading else "")
     try:
-        contacts = _contacts(request, present)
+        contacts = _contacts(request, now)
     except VertexRayError as error:
         return Validity("", [], doubt or str(error))
-    return Validity(planning_frame(present.robot), contacts, doubt)
+    return Validity(planning_frame(now.present.robot), contacts, doubt)
 
 
-def _contacts(request: ValidityRequest, present: Present) -> list[ContactInformation]:
-    robot = present.robot
-    installed = present.planning_scene or Installed(Model(), {}, {})
-    if (frame_pose := present.planning_pose) is None:
+def _contacts(request: Any, now: Situation) -> list[ContactInformation]:
+    present, robot = now.present, now.present.robot
+    installed = now.planning_scene or Installed(Model(), {}, {})
+    if (frame_pose := now.planning_pose) is None:
         raise VertexRayError(f"the planning frame '{planning_frame(robot)}' has no pose in TF")
-    state, attached = request.state, installed.attached
+    state, attached = request.robot_state, installed.attached
     posture = Posture(robot, in_frame(frame_pose, present.link_poses), state)
     with about("robot_state"):
         given = posture.given
-        if state.attached or (attached and not state.is_diff):
+        if state.attached_collision_objects or (attached and not state.is_diff):
             builder = present.placed.edit()
-            attached = _attach(builder, state, installed, posture, present.planning_scene is None)
+            attached = _attach(builder, state, installed, posture, now.planning_scene is None)
             present = replace(present, placed=builder.snapshot())
-        drives = state.multi_dof_names and planning_frame(robot) != robot.root
+        drives = state.multi_dof_joint_state.joint_names and planning_frame(robot) != robot.root
         base = frame_pose @ posture.base if drives else None
     snapshot = present.known_part(base)
     with about("robot_state"):
@@ -79,7 +112,7 @@ def _contacts(request: ValidityRequest, present: Present) -> list[ContactInforma
         q = robot.kinematics.vector(given, others) if given else others
 
     pairs = [contact.names for contact in snapshot.contacts(q)]
-    group = robot.semantics.groups.get(request.group)
+    group = robot.semantics.groups.get(request.group_name)
     if group and group.links and group.is_whole:  # any other stands for the whole robot
         pairs = [pair for pair in pairs if _concerns(snapshot, pair, group.links)]
     if not pairs:
@@ -89,7 +122,7 @@ def _contacts(request: ValidityRequest, present: Present) -> list[ContactInforma
 
 
 def _attach(
-    builder: SceneBuilder, state: RobotState, installed: Installed, posture: Posture, own: bool
+    builder: SceneBuilder, state: Any, installed: Installed, posture: Posture, own: bool
 ) -> dict[str, str]:
     """Give the robot the request's attached objects, and return their bodies' names by id.
 
@@ -97,17 +130,18 @@ def _attach(
         own: Whether this node's own rules decide the pairs, as there is no planning scene.
     """
     robot, model = posture.robot, installed.model.copy()
-    if state.has_joints and not state.is_diff:
+    if has_joints(state) and not state.is_diff:
         model.attached = {}
-    for link, given, touch_links in state.attached:
+    for one in state.attached_collision_objects:
+        given, operation = one.object, operation_of(one.object)
         with about(f"attached object '{given.id}'"):
-            if given.operation == Operation.ADD:
-                link = values.choice(link, "link", robot.description.links)
+            if operation == Operation.ADD:
+                link = values.choice(one.link_name, "link", robot.description.links)
                 held = model.in_link(given, link, posture)
-                model.attached[given.id] = held.attached_to(link, touch_links)
-            elif given.operation != Operation.REMOVE:
+                model.attached[given.id] = held.attached_to(link, one.touch_links)
+            elif operation != Operation.REMOVE:
                 raise VertexRayError("a request can only ADD or REMOVE it")
-            elif state.is_diff or state.has_joints:
+            elif state.is_diff or has_joints(state):
                 model.attached.pop(given.id, None)
     for name in installed.attached.values():
         if name in builder.bodies and builder.bodies[name].role is Role.CARRIED:

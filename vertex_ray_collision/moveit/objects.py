@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import zip_longest
+from typing import Any
 
-import numpy as np
-
-from ... import limits
-from ...errors import VertexRayError
-from ...geometry.poses import IDENTITY, from_quaternions
-from ...values import Floats
-from ...wire.moveit import CollisionObject, Pose
-from .shapes import Elements, Shape, shape_of
+from ..errors import VertexRayError
+from ..geometry.poses import IDENTITY
+from ..values import Floats
+from . import shapes
+from .messages import pose_of
+from .shapes import Elements, Shape
 
 OCTOMAP = "<octomap>"
-DEFAULT_POSE = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,30 +33,40 @@ class SceneObject:
     touch_links: frozenset[str] = frozenset()
 
     @staticmethod
-    def of(message: CollisionObject) -> SceneObject:
-        """Return what a message describes, posed in its header's frame.
+    def of(message: Any) -> SceneObject:
+        """Return what a CollisionObject describes, posed in its header's frame.
 
         Raises:
             VertexRayError: It has no shapes, or its lists do not fit together.
         """
-        shapes: list[Shape] = []
+        parts: list[Shape] = []
         poses: list[Floats] = []
-        for of_kind, their_poses in zip(message.shapes, message.shape_poses, strict=True):
-            if len(their_poses) > len(of_kind):
+        for shape_of, given, their_poses in (
+            (shapes.primitive, message.primitives, message.primitive_poses),
+            (shapes.mesh, message.meshes, message.mesh_poses),
+            (shapes.plane, message.planes, message.plane_poses),
+        ):
+            if len(their_poses) > len(given):
                 raise VertexRayError("it has more shape poses than shapes; give one pose for each")
-            shapes += [shape_of(shape) for shape in of_kind]
-            poses += [
-                pose_of(pose or DEFAULT_POSE) for _, pose in zip_longest(of_kind, their_poses)
-            ]
-        if not shapes:
+            parts += map(shape_of, given)
+            poses += [*map(pose_of, their_poses), *[IDENTITY] * (len(given) - len(their_poses))]
+        if not parts:
             raise VertexRayError("it has no shapes; give a primitive, a mesh or a plane")
         if len(message.subframe_poses) > len(message.subframe_names):
             raise VertexRayError("it has more subframe poses than names; give one name for each")
         subframes = zip(message.subframe_names, map(pose_of, message.subframe_poses), strict=False)
         pose = pose_of(message.pose)
-        if len(shapes) == 1 and message.pose == DEFAULT_POSE:  # MoveIt then promotes the shape's
+        if len(parts) == 1 and pose is IDENTITY:  # MoveIt then promotes the shape's
             pose, poses = poses[0], [IDENTITY]
-        return SceneObject(pose, tuple(shapes), tuple(poses), dict(subframes))
+        return SceneObject(pose, tuple(parts), tuple(poses), dict(subframes))
+
+    def is_like(self, other: SceneObject) -> bool:
+        """Return whether another object is this one, sent again."""
+        return self._content() == other._content()
+
+    def _content(self) -> object:
+        poses = [one.tobytes() for one in (self.pose, *self.shape_poses, *self.subframes.values())]
+        return self.shapes, poses, list(self.subframes), self.link, self.touch_links
 
     def moved(self, by: Floats) -> SceneObject:
         """Return the object with `by` applied to its pose."""
@@ -92,15 +98,3 @@ class SceneObject:
             for shape, pose in zip(self.shapes, self.shape_poses, strict=True)
             for element in shape.build()
         )
-
-
-def pose_of(given: Pose) -> Floats:
-    """Return a message's pose as a matrix. A zero quaternion is no turn, as in MoveIt."""
-    if given == DEFAULT_POSE:
-        return IDENTITY
-    if not math.hypot(*given) <= limits.COORDINATE:
-        raise VertexRayError("a pose holds NaN or an infinite or huge number; give metres")
-    length = math.hypot(*given[3:])
-    turn = [part / length for part in given[3:]] if length else DEFAULT_POSE[3:]
-    pose: Floats = from_quaternions(np.array([[*given[:3], *turn]]))[0]
-    return pose

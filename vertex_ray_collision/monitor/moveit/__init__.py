@@ -1,1 +1,0 @@
-"""What MoveIt's messages mean: its shapes, its matrix, its robot states and its planning scene."""

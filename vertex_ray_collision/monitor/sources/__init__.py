@@ -1,1 +1,0 @@
-"""The monitor's inputs, one source each."""

@@ -1,0 +1,176 @@
+"""The planning scene is what its messages give, applied in the order in which they were sent."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+from ..errors import explain
+from ..inputs.source import Context
+from ..robot.robot import Robot
+from ..values import Floats
+from ..wire.cdr import SECOND
+from .messages import OBJECT, SCENE, Decode, Operation, frame_of, objects_in, operation_of, size_of
+from .model import LOST, LOST_OBJECTS, Model
+from .posture import planning_frame
+
+# A message may be on its way for this long: overtaken by one on another topic, or being read.
+IN_TRANSIT = SECOND // 4
+_FRAME_PATIENCE = SECOND // 2  # for TF to give a frame, which may have been sent just before
+_MOST_WAITING = 20_000  # messages
+_BYTES_PER_TRIANGLE = 24
+# In triangles, of which 1,000 take some 10 ms to read. A larger message is left to the loader.
+_LARGE, _WORK_PER_DELIVERY = 400, 3000
+
+
+@dataclass(eq=False)
+class Change:
+    """A message, or the loss of some if `loss` holds the reason.
+
+    Attributes:
+        arrived: The steady time.
+        is_partial: Whether it is a full scene that was asked for without its octomap.
+        seen: Its frames, as TF had them when it was read.
+        job: Its reading, and after that its applying, if the loader does those.
+        after: The scene that it has led to.
+    """
+
+    kind: str
+    arrived: int
+    data: bytes = b""
+    sent: int = 0
+    publisher: str = ""
+    message: Any = None
+    is_partial: bool = False
+    loss: str = ""
+    seen: dict[str, Floats] | None = None
+    job: Future[Any] | None = None
+    after: Model | None = None
+
+
+class Changes:
+    """Keeps the recent messages with the scene after each, so that a late one can take its place.
+
+    Args:
+        on_read: Is told of each message once it is decoded.
+
+    Attributes:
+        model: The scene. It is always whole, and is replaced rather than changed.
+    """
+
+    def __init__(
+        self, context: Context, decode: Decode, model: Model, on_read: Callable[[Change], None]
+    ) -> None:
+        self.model = self._settled = model
+        self._context, self._decode, self._on_read = context, decode, on_read
+        self._applied: list[Change] = []  # since `_settled`
+        self._waiting: list[Change] = []
+        self._lacks_frame = False
+        self._work = 0
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether all messages have been applied."""
+        return not self._waiting
+
+    @property
+    def is_late(self) -> bool:
+        """Whether `model` lacks more than messages that still count as on their way."""
+        due = self._context.time.steady - min(IN_TRANSIT, self._context.timeout)
+        return self._lacks_frame or any(one.arrived <= due or one.loss for one in self._waiting)
+
+    def add(self, change: Change, is_newer: Callable[[Change], bool] = lambda _: False) -> None:
+        """Queue a change, ahead of the last ones for as long as they are newer than it."""
+        if len(self._waiting) >= _MOST_WAITING:
+            reason = "messages came too fast, and some were dropped"
+            self._waiting = [Change(SCENE, change.arrived, loss=reason)]
+        newer = []
+        while (last := self._waiting or self._applied) and is_newer(last[-1]):
+            newer.append(last.pop())
+        for one in newer:
+            one.job = one.job if one.seen is None else None
+        self._waiting += [change, *reversed(newer)]
+
+    def update(self, robot: Robot, keep_after: int) -> None:
+        """Read and apply as much as fits into one delivery.
+
+        Args:
+            keep_after: The steady time after which a change may yet have to give way to another.
+        """
+        self._work, self._lacks_frame = 0, False
+        look_up = cache(partial(self._look_up, robot))
+        for change in self._waiting:
+            if self._work < _WORK_PER_DELIVERY and change.seen is None and self._read(change):
+                change.seen = look_up(_frames_of(change, planning_frame(robot)))
+        self._work = 0
+        while self._waiting and self._work < _WORK_PER_DELIVERY and self._apply_next(robot):
+            self._applied.append(self._waiting.pop(0))
+        if not any(one.after for one in self._waiting):  # or the scene would go back in time
+            self.model = self._newest()
+        while self._applied and self._applied[0].arrived <= keep_after:
+            self._settled = self._applied.pop(0).after or self._settled
+
+    def _newest(self) -> Model:
+        return (self._applied and self._applied[-1].after) or self._settled
+
+    def _run(self, change: Change, size: int, step: Callable[[], Any]) -> Any:
+        """Return the result of a step, or None while the loader has it."""
+        if size <= _LARGE:
+            self._work += size
+            return step()
+        change.job = job = change.job or self._context.loader.submit(step)
+        if not job.done():
+            return None
+        change.job = None
+        return job.result()
+
+    def _read(self, change: Change) -> bool:
+        """Return whether the change is decoded, or has turned out to be a loss."""
+        if change.message is None and not change.loss:
+            size = len(change.data) // _BYTES_PER_TRIANGLE + 10
+            try:
+                step = partial(self._decode, change.kind, change.data)
+                change.message = self._run(change, size, step)
+            except Exception as error:  # whatever it was, an object may have been lost with it
+                change.loss = f"a {change.kind} could not be read ({explain(error)})"
+            if change.message is not None:
+                self._on_read(change)
+        return change.message is not None or bool(change.loss)
+
+    def _look_up(self, robot: Robot, frames: frozenset[str]) -> dict[str, Floats]:
+        links, name = self._context.scene.link_frames, planning_frame(robot)
+        others = {frame: frame for frame in frames if frame and frame not in links}
+        return self._context.fresh_poses(links.get(name, name), links, others) if frames else {}
+
+    def _apply_next(self, robot: Robot) -> bool:
+        """Return whether the first waiting change has been applied."""
+        change = self._waiting[0]
+        if change.seen is None:
+            return False
+        size = 0 if change.loss else size_of(change.kind, change.message)
+        model = self._run(change, size, partial(_applied, change, self._newest(), robot))
+        if model is None:
+            return False
+        if model.lacked_frame and self._context.time.steady < change.arrived + _FRAME_PATIENCE:
+            change.seen, self._lacks_frame = None, True
+            return False
+        change.after = model
+        return True
+
+
+def _frames_of(change: Change, planning: str) -> frozenset[str]:
+    """Return the frames that a change may need a pose of. Any attached object needs the links."""
+    if change.loss:
+        return frozenset()
+    world, attached = objects_in(change.kind, change.message)
+    frames = {frame_of(one) for one in world if operation_of(one) != Operation.REMOVE}
+    if change.kind == SCENE and len(change.message.world.octomap.octomap.data):
+        frames.add(frame_of(change.message.world.octomap))
+    return frozenset(frames - {planning} | set(map(frame_of, attached)))
+
+
+def _applied(change: Change, before: Model, robot: Robot) -> Model:
+    if change.loss:
+        return before.with_fault(LOST_OBJECTS if change.kind == OBJECT else LOST, change.loss)
+    return before.after(change.kind, change.message, robot, change.seen or {}, change.is_partial)

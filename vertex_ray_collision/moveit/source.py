@@ -1,0 +1,102 @@
+"""What the two ways of getting a planning scene share."""
+
+from abc import abstractmethod
+
+from ..inputs.discovery import LONGEST_SAFE_PAUSE
+from ..inputs.messages import Message
+from ..inputs.source import Context, Source
+from ..world.cause import Cause, Doubt
+from .bodies import Installed, usable_padding
+from .changes import IN_TRANSIT, Change, Changes
+from .installer import SUBJECT, Installer
+from .messages import SCENE, TYPES, Decode
+from .model import LOST, LOST_OBJECTS, Model
+from .posture import planning_frame
+
+
+class PlanningSceneSource(Source):
+    """Takes MoveIt's messages through a model of its planning scene into the monitor's scene."""
+
+    def __init__(self, context: Context, decode: Decode, model: Model) -> None:
+        super().__init__(context)
+        self.changes = Changes(context, decode, model, self.note)
+        self._installer = Installer(context)
+        self._frame = ""  # the planning frame that the objects were placed in
+
+    @abstractmethod
+    def fix_for_loss(self) -> str:
+        """Return what brings a full scene."""
+
+    def change_of(self, message: Message) -> Change:
+        """Return a message that has just arrived, for `changes`."""
+        kind, now = TYPES[message.topic], self.context.time.steady
+        return Change(kind, now, message.data, message.sent, message.publisher)
+
+    def note(self, change: Change) -> None:
+        """Learn what a message holds, once it is decoded."""
+
+    def lose(self, topic: str, publisher: str, reason: str) -> None:
+        """Keep the scene in doubt until a full one comes."""
+        self.changes.add(Change(TYPES.get(topic, SCENE), self.context.time.steady, loss=reason))
+
+    def update(self) -> None:
+        """Apply what has arrived. Messages wait for the robot, whose links they name."""
+        if self.context.time.pause > LONGEST_SAFE_PAUSE and self.has_had_publishers():
+            self.lose("", "", "the node stood still for so long that it may have missed messages")
+        if (robot := self.context.scene.robot) is None:
+            return
+        model, frame = self.changes.model, planning_frame(robot)
+        if frame != self._frame and (model.world or model.fixed_frames):
+            self.lose("", "", f"the planning frame changed from '{self._frame}' to '{frame}'")
+        self._frame = frame
+        self.changes.update(robot, self.keep_after())
+        self._installer.update(self.changes.model, robot)
+
+    def keep_after(self) -> int:
+        """Return the steady time after which messages may have overtaken one that is to come."""
+        return self.context.time.steady - IN_TRANSIT
+
+    def has_had_publishers(self) -> bool:
+        """Return whether anybody may have sent a message."""
+        return any(topic in self.context.publishers for topic in self.topics)
+
+    def installed(self) -> Installed:
+        """Return the planning scene as it stands, for what-if questions."""
+        return self._installer.installed(not self.changes.is_idle)
+
+    def causes(self) -> list[Cause]:
+        """Return why the planning scene may be incomplete or out of date."""
+        if self.context.scene.robot is None:
+            reason = "it needs the robot's URDF; publish or set robot_description"
+            return [Cause(Doubt.MISSING, SUBJECT, reason)]
+        causes = [
+            Cause(Doubt.LOST, SUBJECT, f"{reason}; {self.fix_for_loss()}")
+            if kind in (LOST, LOST_OBJECTS)
+            else Cause(Doubt.REFUSED, f"{kind} '{id}'", reason)
+            for (kind, id), reason in self.changes.model.faults.items()
+        ]
+        if self.changes.is_late:
+            causes.append(Cause(Doubt.LOADING, SUBJECT, "still loading a message"))
+        for topic in self.topics:
+            for publisher in self.context.publishers.get(topic, ()):
+                if publisher.mismatch:
+                    reason = f"{publisher.node} {publisher.mismatch}"
+                    causes.append(Cause(Doubt.MISSING, topic, reason))
+        return causes + self._link_causes() + self._installer.causes()
+
+    def _link_causes(self) -> list[Cause]:
+        model, links = self.changes.model, self.context.scene.link_frames
+        reasons = {
+            f"link_scale of '{link}'": f"{scale:g} is not checked; use link_padding instead"
+            for link, scale in model.scales.items()
+            if scale != 1
+        }
+        for link, padding in model.paddings.items():
+            subject = f"link_padding of '{link}'"
+            if link not in links and (padding or model.is_copy):
+                reasons[subject] = (
+                    "this node's robot has no such link; give MoveIt and it the same URDF"
+                )
+            elif usable_padding(padding) != padding:
+                reasons[subject] = "it must be from 0 to 100 m"
+        return [Cause(Doubt.REFUSED, subject, reason) for subject, reason in reasons.items()]
