@@ -1,9 +1,11 @@
 """Proofs of straight motions and of sweeps, against dense sampling."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support import SLIDER, at, cube, joint, link, urdf
-from support.cells import random_scene
+from support.cells import over_table, random_scene, up
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
 from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
@@ -96,3 +98,37 @@ def test_a_sweep_follows_a_turning_body(turn):
         after = scene.snapshot()
         assert not before.contacts() + after.contacts()
         assert (("bar", "posts") in after.sweep(before)) == expected
+
+
+def test_a_query_may_pad_all_pairs_and_give_some_a_floor_of_their_own():
+    scene, pair = over_table(padding=0.01), ("obstacle", "part")
+
+    def stops_at(**options):
+        path = np.array([up(1.0), up(-0.01)], float)
+        return 1 - 1.01 * scene.snapshot().check_path(path, 1e-5, np.inf, **options).fraction
+
+    assert stops_at(extra_padding=0.3) == pytest.approx(0.31, abs=1e-4)
+    assert stops_at(extra_padding=0.3, floors={pair: 0.002}) == pytest.approx(0.002, abs=1e-4)
+    assert stops_at(floors={pair: 0.6}) == pytest.approx(0.6, abs=1e-4)
+    assert stops_at(floors={pair: -0.004}) == pytest.approx(-0.004, abs=1e-4)
+    assert stops_at() == pytest.approx(0.01, abs=1e-4)
+    scene.pad(*pair, 0.003)
+    assert stops_at(extra_padding=0.3) == pytest.approx(0.003, abs=1e-4)
+
+
+@pytest.mark.parametrize("rule", [None, 0.02, -0.002])
+def test_a_bodys_growth_adds_to_any_padding(rule):
+    scene = over_table(padding=0.01)
+    if rule is not None:
+        scene.pad("part", "obstacle", rule)
+    builder = scene.snapshot().edit()
+    builder.put(replace(builder.bodies["obstacle"], growth=0.5), builder.pose("obstacle"))
+    reach = 0.5 + (0.01 if rule is None else rule)
+    assert builder.snapshot().contacts(np.array(up(reach - 1e-4), float))
+    assert not builder.snapshot().contacts(np.array(up(reach + 1e-4), float))
+
+
+def test_a_body_inside_another_is_told_from_one_that_crosses_its_surface():
+    scene = over_table(thickness=0.5)
+    enclosed = [scene.distances(up(z)).is_enclosed.tolist() for z in (0.01, -0.01, -0.1)]
+    assert enclosed == [[False], [False], [True]]

@@ -66,6 +66,7 @@ class WorldBuilder:
         mount: tuple[int, _Array] | None,
         padding: float,
         obstacle_padding: float,
+        growth: float,
         matches: _Matches,
         pose: _Array | None,
         /,
@@ -102,7 +103,16 @@ class World:
     def hits(self, q: _Array | None, a: int, b: int, /) -> bytes:
         """Rows of origin (3), point (3), distance, face, element, from_a, kind."""
     def first_impact(
-        self, path: _Array, count: int, margin: float, timeout: float, escape: bool, degree: int, /
+        self,
+        path: _Array,
+        count: int,
+        margin: float,
+        timeout: float,
+        escape: bool,
+        degree: int,
+        extra_padding: float,
+        floors: Sequence[tuple[int, int, float]],
+        /,
     ) -> _Impact | None:
         """The rows are control points of Bezier curves of that degree, which share their ends."""
     def closing_speeds(self, path: _Array, count: int, degree: int, /) -> bytes:
@@ -123,7 +133,7 @@ class World:
         timeout: float,
         /,
     ) -> tuple[list[tuple[int, int]], bytes, bytes]:
-        """The pairs; rows of distance, points (6), normal (3), padding and two flags; gradients."""
+        """The pairs; rows of distance, points (6), normal (3), padding and 3 flags; gradients."""
     def clearances(self, qs: _Array, count: int, limit: float, threads: int, /) -> bytes: ...
     def sweep(self, before: World, margin: float, /) -> list[_Impact]: ...
 

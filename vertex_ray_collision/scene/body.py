@@ -26,7 +26,8 @@ class Body:
     Links and carried objects are rigidly joined to their `holder`. If that is a link of the URDF,
     joint values can pose the body; with any other name it is always where it was placed. A body
     is not checked against its `touch_links`. Its `obstacle_padding` adds to its `padding`, but only
-    against obstacles.
+    against obstacles. Its `growth` is how far it may be from its pose, such as its top speed times
+    the age of that pose. That adds to the padding of all its pairs, also those with a `pad` rule.
     """
 
     name: str
@@ -37,6 +38,7 @@ class Body:
     padding: float = 0.0
     touch_links: frozenset[str] = frozenset()
     obstacle_padding: float = 0.0
+    growth: float = 0.0
 
 
 def link_bodies(robot: Robot | None) -> dict[str, Body]:
@@ -61,5 +63,5 @@ def put_body(
     elements = [(e.mesh._shape, np.ascontiguousarray(e.body_from_mesh)) for e in body.elements]
     if pose is not None:
         pose = np.ascontiguousarray(pose, np.float64)
-    paddings = body.padding, body.obstacle_padding
+    paddings = body.padding, body.obstacle_padding, body.growth
     kernel.put(slot, serial, is_obstacle, elements, on_chain, *paddings, matches, pose)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..values import Bools, Floats
 
-_ROW_WIDTH = 13  # DistanceRow, in the kernel
+_ROW_WIDTH = 14  # DistanceRow, in the kernel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +25,7 @@ class Distances:
         paddings: The distance at which each pair collides, (n,). A negative one allows contact.
         is_self: Whether both bodies are links or carried objects, (n,).
         has_own_padding: Whether the padding comes from a `pad` rule, (n,).
+        is_enclosed: Whether one body is wholly inside the other, (n,).
     """
 
     names: list[tuple[str, str]]
@@ -35,6 +36,7 @@ class Distances:
     paddings: Floats
     is_self: Bools
     has_own_padding: Bools
+    is_enclosed: Bools
 
     def __len__(self) -> int:
         return len(self.names)
@@ -59,4 +61,5 @@ def unpack(names: list[tuple[str, str]], rows: bytes, gradients: bytes, joints: 
         paddings=table[:, 10],
         is_self=flags[:, 0],
         has_own_padding=flags[:, 1],
+        is_enclosed=flags[:, 2],
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -177,12 +177,29 @@ class Snapshot:
         return np.frombuffer(bytearray(colliding), np.bool_)
 
     def check_path(
-        self, path: Floats, margin: float, timeout: float, escape: bool = False, degree: int = 1
+        self,
+        path: Floats,
+        margin: float,
+        timeout: float,
+        escape: bool = False,
+        degree: int = 1,
+        *,
+        extra_padding: float = 0.0,
+        floors: Mapping[tuple[str, str], float] | None = None,
     ) -> Motion:
-        """Checks the straight lines from each row to the next, or Bezier curves of a `degree`."""
+        """Checks the straight lines from each row to the next, or Bezier curves of a `degree`.
+
+        Args:
+            extra_padding: Metres that this query adds to each pair without a `pad` rule.
+            floors: The whole padding that some pairs have in this query, in metres.
+        """
         margin, escape = _margin(margin), values.flag(escape, "escape")
         timeout = values.number(timeout, "timeout", 0, math.inf)
-        impact = self.world.first_impact(path, len(path), margin, timeout, escape, degree)
+        entry = self.table.entry
+        rows = [(entry(a).slot, entry(b).slot, floor) for (a, b), floor in (floors or {}).items()]
+        impact = self.world.first_impact(
+            path, len(path), margin, timeout, escape, degree, extra_padding, rows
+        )
         if impact is None:
             return Motion(False)
         a, b, segment, fraction = impact

@@ -31,11 +31,13 @@ Element make_element(std::shared_ptr<Shape> shape, uint32_t slot, const Transfor
 
 void put(WorldBuilder& builder, uint32_t slot, uint64_t serial, bool is_obstacle,
          const std::vector<ElementRow>& rows, const std::optional<Mount>& mount, double padding,
-         double obstacle_padding, const MatchRows& matches, const std::optional<py::buffer>& pose) {
+         double obstacle_padding, double growth, const MatchRows& matches,
+         const std::optional<py::buffer>& pose) {
   const Model& model = *builder.draft().model;
   require(slot < kMostSlots, "no such slot");
   require(rows.size() <= kMostElements, "a body has over 32,768 meshes; merge some");
-  require(padding >= 0 && obstacle_padding >= 0, "a body's padding must not be negative");
+  require(padding >= 0 && obstacle_padding >= 0 && growth >= 0,
+          "a body's padding must not be negative");
   require(!mount || (!is_obstacle && mount->first >= -1 &&
                      mount->first < int(model.chain->joints.size())),
           "a body refers to no frame");
@@ -43,8 +45,9 @@ void put(WorldBuilder& builder, uint32_t slot, uint64_t serial, bool is_obstacle
   for (const auto& [shape, body_from_mesh] : rows) {
     Element element = make_element(shape, slot, transform_of(body_from_mesh));
     element.index = uint32_t(body.elements.size());
-    element.padding = padding + obstacle_padding;
-    element.self_padding = padding;
+    element.padding = padding + obstacle_padding + growth;
+    element.self_padding = padding + growth;
+    element.growth = growth;
     if (mount) {
       element.on_robot = true;
       element.frame = mount->first;

@@ -31,16 +31,30 @@ py::bytes closing_speeds(const World& world, const py::buffer& path, size_t coun
   return bytes_of(speeds);
 }
 
+using FloorRow = std::tuple<uint32_t, uint32_t, double>;  // two slots, and their whole padding
+
+Floors to_floors(double extra, const std::vector<FloorRow>& rows) {
+  require(extra >= 0 && std::isfinite(extra), "bad extra padding");
+  Floors floors{extra, {}};
+  for (const auto& [a, b, floor] : rows) {
+    require(std::isfinite(floor), "bad floor");
+    floors.pairs[{a, b}] = floors.pairs[{b, a}] = floor;
+  }
+  return floors;
+}
+
 py::object first_impact(const World& world, const py::buffer& path, size_t count, double margin,
-                        double timeout, bool escape, size_t degree) {
+                        double timeout, bool escape, size_t degree, double extra,
+                        const std::vector<FloorRow>& floor_rows) {
   require_curves(count, degree);
   require(margin >= kLeastMargin && timeout >= 0, "bad motion options");
   const Joints joints(*world.model->chain, path, count);
   Watchdog watchdog(poll_signals, timeout,
                     "the motion check ran out of time; check a shorter path or allow more");
-  const auto impact = without_gil([&] {
-    return queries().first_impact(world, joints.data(), count, {margin, escape, degree}, watchdog);
-  });
+  const Floors floors = to_floors(extra, floor_rows);
+  const MotionOptions options{margin, escape, degree, false, &floors};
+  const auto impact = without_gil(
+      [&] { return queries().first_impact(world, joints.data(), count, options, watchdog); });
   return impact ? py::object(to_tuple(*impact)) : py::none();
 }
 

@@ -1,6 +1,7 @@
 // Puts the robot in a configuration and finds the pairs of elements whose world boxes are near.
 #pragma once
 
+#include "../world/floors.hpp"
 #include "box_probe.hpp"
 
 namespace vrc::VRC_ISA {
@@ -16,7 +17,11 @@ constexpr double kStill = 1e-9;
 class Stage {
  public:
   explicit Stage(const World& of) : world(of), model(*of.model), buffers_(thread_buffers()) {}
-  Stage(const World& of, const double* q) : Stage(of) { place(q); }
+  Stage(const World& of, const double* q, const Floors* floors = nullptr) : Stage(of) {
+    floors_ = floors;
+    most_added_ = floors ? floors->most_added() : 0;
+    place(q);
+  }
 
   [[gnu::flatten]] void place(const double* q) {
     const Placement& given = *world.placement;
@@ -56,7 +61,9 @@ class Stage {
   BodyPair bodies(const Candidate& c) const { return {element(c.a).body, element(c.b).body}; }
 
   // The pair's padding; a negative one is an allowed depth.
-  double padding(const Candidate& c) const { return world.padding(c.a, c.b); }
+  double padding(const Candidate& c) const {
+    return floors_ ? floor_of(c) : world.padding(c.a, c.b);
+  }
   // Whether that padding comes from a pad rule.
   bool has_own_padding(const Candidate& c) const {
     return world.pad_rule(element(c.a), element(c.b));
@@ -75,7 +82,7 @@ class Stage {
       Lanes margins{};
       for (int lane = 0; lane < count; ++lane) {
         const uint32_t a = first + uint32_t(lane);
-        const double margin = margin_of(a), by_rule = model.rule_paddings[a];
+        const double margin = margin_of(a) + most_added_, by_rule = model.rule_paddings[a];
         add_self_pairs(a, box_margin(max(model.self_padding, by_rule) + margin + self_margin));
         margins.lane[lane] = box_margin(max(model.padding, by_rule) + margin);
       }
@@ -102,6 +109,12 @@ class Stage {
   static Buffers& thread_buffers() {
     static thread_local Buffers buffers;
     return buffers;
+  }
+
+  [[gnu::noinline]] double floor_of(const Candidate& c) const {
+    const auto own = floors_->pairs.find(bodies(c));
+    if (own != floors_->pairs.end()) return own->second;
+    return world.padding(c.a, c.b) + (has_own_padding(c) ? 0 : floors_->extra);
   }
 
   static float box_margin(double distance) {
@@ -154,7 +167,7 @@ class Stage {
       for (const Element& element : from.elements) {
         const uint32_t own = obstacle_id(element);
         const Box box = world.box_of(element, world.pose_of(element));
-        const float margin = box_margin(padding + margin_of(own));
+        const float margin = box_margin(padding + margin_of(own) + most_added_);
         BoxProbe(box).descend(world.tree, margin, [&](const BoxNode& node, int lane) {
           if (node.child[lane]) return true;
           const uint32_t id = node.id[lane];
@@ -171,6 +184,8 @@ class Stage {
 
   Buffers& buffers_;
   const Placement* placement_ = nullptr;
+  const Floors* floors_ = nullptr;
+  double most_added_ = 0;
 };
 
 }  // namespace vrc::VRC_ISA

@@ -15,7 +15,8 @@ class DistanceSearch {
 
   struct Row {
     Candidate pair;
-    SignedGap gap;  // in the world
+    SignedGap gap;     // in the world
+    bool is_enclosed;  // one body is inside the other, and their surfaces do not meet
   };
 
   // For the stage as it stands, nearest first.
@@ -49,11 +50,12 @@ class DistanceSearch {
       if (!gap || gap->distance > bound) continue;
       gap->on_a = gap->on_a + origin;
       gap->on_b = gap->on_b + origin;
+      const bool is_enclosed = gap->distance <= 0 && !pair_.gap({}, kTouch);
       const auto is_nearer = [](double distance, const Row& row) {
         return distance < row.gap.distance;
       };
       rows_.insert(std::upper_bound(rows_.begin(), rows_.end(), gap->distance, is_nearer),
-                   {c, *gap});
+                   {c, *gap, is_enclosed});
       if (rows_.size() > options_.count) rows_.pop_back();
     }
   }
@@ -99,14 +101,15 @@ inline Distances distances(const World& world, const double* q, const DistanceOp
   const auto& rows = search.run();
   Distances found;
   found.pairs.reserve(rows.size());
-  for (const auto& [c, gap] : rows)
+  for (const auto& [c, gap, is_enclosed] : rows)
     found.pairs.push_back({stage.bodies(c),
                            {gap.distance,
                             {gap.on_a, gap.on_b},
                             gap.normal,
                             stage.padding(c),
                             double(!is_obstacle(c.b)),
-                            double(stage.has_own_padding(c))}});
+                            double(stage.has_own_padding(c)),
+                            double(is_enclosed)}});
   if (!q) return found;
 
   const Chain& chain = *stage.model.chain;
@@ -114,7 +117,7 @@ inline Distances distances(const World& world, const double* q, const DistanceOp
   chain.poses(world.base, q, frames.data());
   found.gradients.resize(rows.size() * chain.variable_count);
   double* gradient = found.gradients.data();
-  for (const auto& [c, gap] : rows) {
+  for (const auto& [c, gap, is_enclosed] : rows) {
     const Element &a = stage.element(c.a), &b = stage.element(c.b);
     const int shared = chain.common_ancestor(a.frame, b.frame);
     add_gradient(chain, frames, a.frame, shared, gap, -1, gradient);

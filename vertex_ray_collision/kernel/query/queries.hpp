@@ -9,6 +9,7 @@
 #include "../watchdog.hpp"
 #include "../world/approaches.hpp"
 #include "../world/chain_rates.hpp"
+#include "../world/floors.hpp"
 #include "../world/world.hpp"
 
 namespace vrc {
@@ -48,6 +49,7 @@ struct MotionOptions {
   bool escape;                // pairs that collide at the start fail only by getting closer
   size_t degree = 1;          // of the Bezier curves that the path's rows are the control points of
   bool verdict_only = false;  // any impact will do, not only the first
+  const Floors* floors = nullptr;
 };
 
 struct DistanceOptions {
@@ -62,7 +64,7 @@ struct DistanceOptions {
 struct DistanceRow {
   double distance;
   Vec3 points[2], normal;
-  double padding, is_self, has_own_padding;
+  double padding, is_self, has_own_padding, is_enclosed;
 };
 
 struct PairDistance {

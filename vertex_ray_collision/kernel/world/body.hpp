@@ -19,6 +19,7 @@ struct Element {
   Transform frame_from_shape;
   double padding;       // against obstacles
   double self_padding;  // against the robot's other bodies; never more than `padding`
+  double growth;        // the part of both that adds to a pad rule as well
 };
 
 // Which sides of one pair rule a body's name matches.

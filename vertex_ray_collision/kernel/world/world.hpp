@@ -56,7 +56,8 @@ struct World {
   // The distance at and below which two elements collide. A negative one is an allowed depth.
   double padding(uint32_t a, uint32_t b) const {
     const Element &first = element(a), &second = element(b);
-    if (const Rule* rule = pad_rule(first, second)) return rule->padding;
+    if (const Rule* rule = pad_rule(first, second))
+      return rule->padding + first.growth + second.growth;
     const bool self = !is_obstacle(a) && !is_obstacle(b);
     if (self) return model->self_padding + first.self_padding + second.self_padding;
     return model->padding + first.padding + second.padding;

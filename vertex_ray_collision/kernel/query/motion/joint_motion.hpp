@@ -209,7 +209,7 @@ class JointMotion {
 
 inline std::optional<Impact> first_impact(const World& world, const double* path, size_t count,
                                           const MotionOptions& options, Watchdog& watchdog) {
-  Stage stage(world, path);
+  Stage stage(world, path, options.floors);
   JointMotion motion(stage, options, watchdog);
   if (options.escape) {
     motion.allow_escape();
