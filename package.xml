@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>vertex_ray_collision</name>
-  <version>0.1.0</version>
+  <version>0.3.0</version>
   <description>Tells a robot whether it is touching anything: exact mesh collision checks over TF.</description>
   <maintainer email="maintainers@example.org">The vertex_ray_collision maintainers</maintainer>
   <license>Apache-2.0</license>
@@ -14,7 +14,10 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-bs4</exec_depend>
+  <exec_depend>python3-lxml</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-networkx</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>

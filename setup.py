@@ -78,6 +78,9 @@ setup(
         (f"share/{PACKAGE}/config", glob("config/*")),
     ],
     install_requires=[
+        "beautifulsoup4>=4.10",  # turns bytes into text
+        "lxml>=4.8",  # with networkx, for trimesh to read 3MF
+        "networkx>=2.4",
         "numpy>=1.21",
         "trimesh>=4.0",
         "PyYAML>=5.4",
@@ -85,7 +88,11 @@ setup(
         "tqdm>=4.57",
         "xacro>=1.13",
     ],
-    extras_require={"plot": ["matplotlib>=3.5"], "replay": ["rosbags>=0.11.9"], "test": ["pytest"]},
+    extras_require={
+        "plot": ["matplotlib>=3.5"],
+        "replay": ["mcap>=1.2", "rosbags>=0.11.9"],
+        "test": ["pytest"],
+    },
     entry_points={
         "console_scripts": [
             f"collision_node = {PACKAGE}.ros.main:main",

@@ -9,10 +9,6 @@ class VertexRayError(Exception):
     """Input that cannot be checked. The message names the cause and the fix."""
 
 
-class MissingFileError(VertexRayError):
-    """A file or a package that is not on this computer."""
-
-
 class VertexRayWarning(UserWarning):
     """Input that can be checked but is probably not what was meant."""
 
@@ -23,7 +19,7 @@ def about(subject: str) -> Iterator[None]:
     try:
         yield
     except VertexRayError as error:
-        raise type(error)(f"{subject}: {error}") from error.__cause__
+        raise VertexRayError(f"{subject}: {error}") from error.__cause__
 
 
 @contextmanager
@@ -53,7 +49,12 @@ def suggest(wrong: object, known: Iterable[str]) -> str:
     return f"choose from {listed(names)}" if names else "there are none"
 
 
+def printable(text: str) -> str:
+    """The text on one line, with all that a terminal would obey written as escapes."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def explain(error: BaseException) -> str:
     """One line for any exception; those that are not ours keep their type."""
-    text = " ".join(str(error).split())
+    text = printable(" ".join(str(error).split()))
     return text if isinstance(error, VertexRayError) else f"{type(error).__name__}: {text}"

@@ -78,6 +78,14 @@ def triple(value: object, name: str) -> Floats:
     return floats(value, name, (3,))
 
 
+def scale(value: object) -> Floats:
+    """Factors for x, y and z that neither flatten geometry nor make it overflow."""
+    factors = triple(value, "scale")
+    if not (np.abs(factors) > 1e-12).all() or np.abs(factors).max() > limits.COORDINATE:
+        raise VertexRayError(f"scale must be neither zero nor huge; got {factors.tolist()}")
+    return factors
+
+
 def texts(value: object, name: str) -> tuple[str, ...]:
     """Returns `value` as strings, less the blank ones. One string, or None, stands for a list."""
     items = [value] if isinstance(value, str) else [] if value is None else value

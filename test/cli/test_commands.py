@@ -120,10 +120,13 @@ def test_srdf_disables_adjacent_always_and_on_request_never(run):
     assert Scene(Robot.load("r.urdf", run("srdf r.urdf --samples 200 --never")[1])).pairs == []
 
 
-def test_srdf_can_keep_a_pair_that_collides_only_at_rest(run):
+def test_srdf_disables_a_pair_that_collides_only_at_rest_on_request_only(run):
     links = [link("a", (cube(0.1), "1 0 0")), link("b", cube(0.1)), link("c", (cube(0.1), "1 0 0"))]
     Path("r.urdf").write_text(urdf(*links, joint("a", "b"), joint("b", "c")))
-    assert 'link1="a" link2="c" reason="Default"' in run("srdf r.urdf --samples 200")[1]
+    _, default, errors = run("srdf r.urdf --samples 200")
+    assert Scene(Robot.load("r.urdf", default)).pairs == [("a", "c")]
+    assert "of the samples): still checked" in errors
+    assert 'link2="c" reason="Default"' in run("srdf r.urdf --samples 200 --no-keep-default")[1]
     kept = run("srdf r.urdf --samples 200 --keep-default --never")[1]
     assert Scene(Robot.load("r.urdf", kept)).pairs == [("a", "c")]
 
@@ -132,7 +135,8 @@ def test_the_srdf_for_talos_clears_its_neutral_pose_and_pinocchio_reads_it(run, 
     pin = pytest.importorskip("pinocchio")
     path = robots.URDFS["Talos"]
     assert Scene(robots.load("Talos")).check().colliding
-    status, _, err = run(f"srdf {path} --package-path {robots.SHARE} -o talos.srdf")
+    options = "-o talos.srdf --no-keep-default"
+    status, _, err = run(f"srdf {path} --package-path {robots.SHARE} {options}")
     assert (status, "100%" in err, "  arm_left_7_link leg_left_3_link (" in err) == (0, True, True)
     scene = Scene(robots.load_quietly(path, "talos.srdf"))
     assert not scene.check().contacts

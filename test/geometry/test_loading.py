@@ -82,7 +82,7 @@ def test_only_regular_local_files_within_the_limits_are_opened():
         "huge.stl": "limit",
         "absent.stl": "does not exist",
         "http://localhost/a.stl": "use a path",
-        written("a.step", "x"): "unknown mesh format",
+        written("a.sldprt", "x"): "unknown mesh format",
         None: "expected a path",
     }.items():
         with pytest.raises(VertexRayError, match=words):

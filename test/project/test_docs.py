@@ -16,11 +16,11 @@ from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.display.style import NAMESPACES
 from vertex_ray_collision.inputs.configured import load_scene
-from vertex_ray_collision.ros import params_file
-from vertex_ray_collision.ros.params_file import NODE_NAME
 from vertex_ray_collision.settings import parameters as settings
+from vertex_ray_collision.settings import params_file
 from vertex_ray_collision.settings.bodies import KEYS
 from vertex_ray_collision.settings.guard import GUARD_KEYS
+from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.settings.sensors import SENSOR_KEYS
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

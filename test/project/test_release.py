@@ -12,7 +12,7 @@ from support import CASES, ROOT, at
 
 import vertex_ray_collision as vrc
 from vertex_ray_collision.cli.main import main
-from vertex_ray_collision.ros import params_file
+from vertex_ray_collision.settings import params_file
 
 DATA = Path(vrc.__file__).parent / "demo" / "data"
 LEFT, RIGHT, AT_BALL = [1.0, 0.5, 1.25, 0.0], [-1.0, 0.5, 1.25, 0.0], [0.0, 0.5, 1.25, 0.0]
@@ -117,15 +117,6 @@ def test_the_command_line(capsys):
     assert run(f"srdf arm.urdf -o arm.srdf --force {options}")[0] == 0
     assert run(f"srdf arm.urdf --output other.srdf {options}")[0] == 0
     assert Path("other.srdf").read_text() == Path("arm.srdf").read_text()
-
-
-def test_the_parameter_file_reader():
-    path = Path("cell.yaml")
-    given = params_file.read(path=path, node=f"/{params_file.NODE_NAME}")
-    assert (given["rate"], given["obstacles.ball.sphere"]) == (40, 0.1)
-    assert params_file.sections(path=path) == {"/**": given}
-    assert params_file.has_bodies(section=given)
-    assert params_file.applies(pattern="/**", node="/left/vertex_ray_collision")
 
 
 def test_the_launch_arguments_and_the_demos_flags(capsys):

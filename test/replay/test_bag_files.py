@@ -1,8 +1,8 @@
 """Every kind of bag gives the same answer, and a damaged one is read as far as it goes."""
 
+import re
 import shutil
 import sqlite3
-import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -12,16 +12,17 @@ import pytest
 
 pytest.importorskip("rosbags", reason="rosbags is not installed")
 
-import lz4.frame
+pytest.importorskip("mcap", reason="mcap is not installed")
+
+import zstandard
+from mcap.writer import CompressionType, Writer
 from rosbags.rosbag2 import Reader
 from support import mutated
 from support.replays import replay, touching
 
 from tools.recording import Recording
-from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.replay.bag import GAP, Bag, compression, mcap, sqlite, storage
-from vertex_ray_collision.replay.bag.records import Channel
 
+MCAP_MAGIC = b"\x89MCAP0\r\n"
 HITS = [(0.3, 0.4), (2.7, 2.8)]
 KINDS = [
     *(("mcap", packing) for packing in ("none", "storage", "file", "message")),
@@ -53,7 +54,7 @@ def test_a_folder_a_single_file_and_a_folder_without_metadata_give_one_answer(ki
     assert "no readable metadata.yaml" in bare.errors
 
 
-@pytest.mark.parametrize("kind", KINDS, ids="-".join)
+@pytest.mark.parametrize("kind", KINDS[:4], ids="-".join)
 def test_a_bag_that_is_cut_short_is_read_up_to_the_cut_and_says_so(kind):
     file = record(kind=kind)
     data = file.read_bytes()
@@ -68,45 +69,57 @@ def test_a_bag_that_is_cut_short_is_read_up_to_the_cut_and_says_so(kind):
     assert 1.3 < replay().found["duration"] < 1.55
 
 
-@pytest.mark.parametrize(("kind", "scan"), [(KINDS[1], mcap.scan), (KINDS[4], sqlite.scan)])
-def test_a_scan_reads_what_rosbags_reads(kind, scan):
-    random = np.random.default_rng(1)
-    with Recording("bag", *kind) as bag:
-        for size in [*range(4030, 4100), *random.integers(0, 30_000, 200).tolist()]:
-            bag.write(f"/topic_{size % 3}", random.random(), random.bytes(size), "a/msg/B")
-    with Reader("bag") as reader:
-        expected = [(time, it.topic, data) for it, time, data in reader.messages()]
-    items = list(filter(None, scan(next(Path("bag").glob("bag.*")))))
-    names = {item.id: item.topic for item in items if isinstance(item, Channel)}
-    assert [(i[0], names[i[1]], i[2]) for i in items if not isinstance(i, Channel)] == expected
+def rewritten(order=lambda messages: messages, **options):
+    """Returns the bag as the `mcap` library writes it, with its messages in this order."""
+    with Reader("bag") as reader, open("other.mcap", "wb") as file:
+        writer = Writer(file, **options)
+        writer.start()
+        channels = {
+            it.topic: writer.register_channel(
+                it.topic, "cdr", writer.register_schema(it.msgtype, "ros2msg", b"")
+            )
+            for it in reader.connections
+        }
+        for connection, time, data in order(list(reader.messages())):
+            writer.add_message(channels[connection.topic], time, data, time)
+        writer.finish()
+    return Path("other.mcap")
 
 
-def test_a_file_too_large_for_an_index_in_memory_gives_the_same_answer(monkeypatch):
+@pytest.mark.parametrize(
+    "layout",
+    [{"use_chunking": False}, {"compression": CompressionType.LZ4}, {"use_statistics": False}],
+    ids=["fastwrite", "lz4", "zstd"],
+)
+def test_other_layouts_give_the_same_answer_in_any_order_and_up_to_a_cut(layout):
     record()
-    indexed = replay()
-    monkeypatch.setattr(storage, "_LARGEST_INDEXED", 0)
-    assert replay() == indexed
+    assert replay(bag=rewritten(reversed, **layout)) == replay()
+    file = rewritten(**layout)
+    file.write_bytes(file.read_bytes()[:800_000] + bytes(100))
+    assert replay(bag=file).spans("collision") == HITS[:1]
 
 
-def test_an_lz4_chunk_that_ends_early_gives_its_first_blocks():
-    plain = np.random.default_rng(0).bytes(300_000)
-    packed = lz4.frame.compress(plain)
-    assert compression.unpack_chunk(packed, "lz4", len(plain)) == plain
-    part = compression.unpack_chunk(packed[:200_000], "lz4", len(plain))
-    assert len(part) > 100_000
-    assert plain.startswith(part)
+def test_a_cut_bag_without_a_collision_is_not_all_checked():
+    file = record(since=0.5, until=2.5)
+    assert replay().status == 0
+    file.write_bytes(file.read_bytes()[:1_500_000])
+    status, found, errors = replay(bag=file)
+    assert (status, found["colliding"], "is cut short" in errors) == (2, False, True)
 
 
-@pytest.mark.parametrize("kind", [KINDS[1], KINDS[4]], ids="-".join)
-def test_damage_in_the_middle_is_unknown_and_the_rest_is_read(kind):
-    file = record(kind=kind)
+def test_a_cut_database_is_refused_with_a_command_that_rescues_it():
+    file = record(kind=KINDS[4], ballast=10)
+    file.write_bytes(file.read_bytes()[:-4096])
+    status, _, errors = replay()
+    assert status == 2
+    assert "`sqlite3 bag.db3 .recover | sqlite3 rescued.db3`" in errors
+
+
+def test_a_damaged_chunk_is_unknown_and_the_rest_is_read():
+    file = record(kind=KINDS[1])
     data = bytearray(file.read_bytes())
-    if kind[0] == "mcap":
-        start = data.index(compression.ZSTD_MAGIC, len(data) // 4)
-        data[start : start + 4] = bytes(4)
-    else:
-        start = len(data) // 2 // 4096 * 4096
-        data[start : start + 32 * 4096] = bytes(32 * 4096)
+    start = data.index(zstandard.FRAME_HEADER, len(data) // 4)
+    data[start : start + 4] = bytes(4)
     file.write_bytes(data)
     damaged = replay()
     assert (damaged.spans("collision"), damaged.found["complete"]) == (HITS, False)
@@ -136,43 +149,35 @@ def test_the_files_of_a_split_bag_are_joined_and_a_missing_one_is_unknown():
     Path("bag/bag_9.mcap").write_bytes(b"")
     lacking = replay()
     assert (lacking.spans("collision"), lacking.spans("unknown")) == (HITS, [(0.98, 1.2)])
-    assert "bag_9.mcap is missing or unreadable" in lacking.errors
+    assert "bag_9.mcap: it is empty" in lacking.errors
     Path("bag/bag_9.mcap").unlink()
-    assert replay() == lacking
-
-
-def test_chunks_without_a_message_index_are_not_passed_over():
-    file = record(ballast=10)
-    data = file.read_bytes()
-    (at,) = struct.unpack("<Q", data[-28:-20])
-    while data[at] != 8:  # to the chunk index, whose list of message indexes is then emptied
-        at += 9 + struct.unpack_from("<Q", data, at + 1)[0]
-    length, listed = struct.unpack_from("<Q32xI", data, at + 1)
-    head = struct.pack("<BQ", 8, length - listed) + data[at + 9 : at + 41] + bytes(4)
-    file.write_bytes(data[:at] + head + data[at + 45 + listed :])
-    assert (replay().spans("collision"), replay().errors) == (HITS, "")
+    assert replay().found["events"] == lacking.found["events"]
+    for number in (8, 10):  # as Lyrical names them
+        Path(f"bag/bag_{number}.mcap").rename(f"bag/{number}_bag_10_00_{20 - number}.mcap")
+    assert replay().found["events"] == lacking.found["events"]
 
 
 @pytest.mark.parametrize("kind", [KINDS[0], KINDS[1], KINDS[4]], ids="-".join)
-def test_any_damage_gives_messages_or_one_of_our_errors(kind, tmp_path):
-    file, random = record(kind=kind, until=0.5, ballast=300), np.random.default_rng(2)
-    data, read = file.read_bytes(), 0
-    for _ in range(40):
-        file.write_bytes(mutated(data, random))
-        try:
-            read += any(topic != GAP for _, topic, _ in Bag(file, tmp_path).records({"/tf"}))
-        except VertexRayError as error:
-            assert file.name in str(error)
-    assert read > 5
+def test_any_damage_gives_a_result_or_a_plain_error(kind):
+    file, random = record(kind=kind, until=0.4, ballast=10), np.random.default_rng(2)
+    data, statuses = file.read_bytes(), []
+    for number in range(40):
+        flipped = bytearray(data)
+        flipped[random.integers(len(data))] ^= 1 << random.integers(8)
+        file.write_bytes(flipped if number % 2 else mutated(data, random))
+        status, _, errors = replay(bag=file)
+        assert not re.search(r"vertex-ray-collision: \w+(Error|Exception)", errors), errors
+        statuses.append(status)
+    assert statuses.count(1) > 5
 
 
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("none", None, "cannot read none: No such file"),
+        ("none", None, "none: it cannot be read: No such file"),
         (".", None, "holds no .mcap or .db3 file"),
         ("a.mcap", b"", "is empty"),
-        ("a.mcap", mcap.MAGIC + b"\1", "is damaged before its first message"),
+        ("a.mcap", MCAP_MAGIC + b"\1", "is cut short or damaged"),
         ("a.db3", b"text", "is neither MCAP nor SQLite"),
         ("a.bag", b"#ROSBAG V2.0\n", "rosbags-convert"),
     ],
@@ -193,8 +198,8 @@ def test_a_bag_without_messages_is_bad_input(kind):
     assert (status, "holds no message" in errors) == (2, True)
 
 
-@pytest.mark.parametrize(("blocked", "status"), [("rclpy", 1), ("tqdm", 1), ("rosbags", 2)])
-def test_it_needs_no_ros_or_tqdm_and_says_so_when_it_lacks_rosbags(blocked, status):
+@pytest.mark.parametrize(("blocked", "status"), [("rclpy", 1), ("tqdm", 1), ("mcap", 2)])
+def test_it_needs_no_ros_or_tqdm_and_says_so_when_it_lacks_a_reader(blocked, status):
     record(ballast=10)
     expected = replay().found
     code = f"import sys; sys.modules['{blocked}'] = None\n"
@@ -202,7 +207,7 @@ def test_it_needs_no_ros_or_tqdm_and_says_so_when_it_lacks_rosbags(blocked, stat
     command = [sys.executable, "-c", code, "replay", "bag", "--params", "cell.yaml"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status
-    if blocked == "rosbags":
-        assert (done.stderr.count("\n"), "pip install -U rosbags" in done.stderr) == (1, True)
+    if blocked == "mcap":
+        assert (done.stderr.count("\n"), "replay needs mcap" in done.stderr) == (1, True)
     else:
         assert done.stdout.startswith(f"collision: {len(expected['events'])} in 3.000 s\n")

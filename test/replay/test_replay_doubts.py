@@ -43,34 +43,27 @@ def test_a_collision_that_only_the_recorded_node_found_is_bad_input_unless_that_
 @pytest.mark.parametrize(
     ("step", "has_clock_of_recorder"), [(-0.3, True), (-50, True), (-1, False)]
 )
-def test_poses_whose_stamps_went_back_are_not_clear(step, has_clock_of_recorder):
+def test_poses_whose_stamps_went_back_are_checked(step, has_clock_of_recorder):
     def stamp(seconds):
         return recording.at(seconds + step * (seconds >= 1) - 3600 * (not has_clock_of_recorder))
 
     with Recording("bag") as bag:
-        bag.move(touching((1.03, 1.06)), 2, stamp=stamp)
-    assert replay().spans("unknown", "stamps went back")[0][0] == 1
-    assert replay().found["unknown_duration"] > 0.25
+        bag.move(touching((1.13, 1.16)), 2, stamp=stamp)
+    result = replay()
+    if has_clock_of_recorder:
+        assert result.spans("collision") == [(1.13, 1.16)]
+    assert result.status != 0
 
 
-@pytest.mark.parametrize(("spans", "is_unknown"), [([(1.01, 1.04)], True), ([], False)])
-def test_slightly_late_poses_are_unknown_if_they_leave_the_way_of_the_others(spans, is_unknown):
+@pytest.mark.parametrize("delay", [0.055, 0.805])
+@pytest.mark.parametrize(("spans", "status"), [([(1.01, 1.04)], 1), ([], 0)])
+def test_poses_that_come_after_newer_ones_are_checked(spans, status, delay):
     with Recording("bag") as bag:
         for step in range(200):
-            seconds, delay = step / 100, 0.055 * (101 <= step < 104)
+            seconds = step / 100
             message = frames_message(touching(*spans)(seconds), recording.at(seconds))
-            bag.write("/tf", seconds + delay, message)
-    assert bool(replay().spans("unknown", "stamps went back")) == is_unknown
-
-
-def test_late_poses_that_leave_the_way_in_small_steps_are_unknown():
-    with Recording("bag") as bag:
-        for step in range(1000):
-            is_late = 500 < step < 540
-            x = 0.895 + 0.001 * is_late * min(step - 500, 540 - step)
-            arrival = (540.5 + step / 10_000 if is_late else step) / 500
-            bag.write("/tf", arrival, frames_message(probe_at(x)(0), recording.at(step / 500)))
-    assert replay().spans("unknown", "stamps went back")
+            bag.write("/tf", seconds + delay * (101 <= step < 104), message)
+    assert replay().status == status
 
 
 def test_the_greatest_stamp_in_a_batch_is_dropped_like_any_from_the_future():
@@ -80,18 +73,23 @@ def test_the_greatest_stamp_in_a_batch_is_dropped_like_any_from_the_future():
         bag.move(probe_at(0), 1)
         bag.write("/tf", 0.505, data[:8] + b"\xff\xff\xff\x7f" + b"\xff" * 4 + data[16:])
     result = replay()
-    assert (result.status, "were dropped" in result.errors) == (0, True)
+    assert (result.status, result.spans("unknown", "in the future")) == (2, [(0.505, 0.51)])
 
 
-def test_a_carried_object_that_was_refused_at_first_is_no_unchecked_obstacle():
-    links = {"probe": {"box": [0.1] * 3}, "post": {"box": [0.1] * 3, "frame": "world"}}
+@pytest.mark.parametrize(
+    ("robot_starts", "table_known", "ends", "status"),
+    [(0, 0.4, 2, 0), (0, 1.6, 2, 2), (0, 4, 20, 0), (0, 6, 20, 2), (30, 31, 36, 0)],
+)
+def test_only_a_short_start_may_be_unknown(robot_starts, table_known, ends, status):
     with Recording("bag") as bag:
-        bag.move(probe_at(1), 1)
-        for seconds, frame in ((0.1, "prob"), (0.3, "probe")):
-            marker = crate(frame=frame)._replace(ns="carried")
-            bag.write(f"{NODE}/obstacles", seconds, markers.encode([marker]))
-    result = replay(parameters={"links": links})
-    assert (result.status, result.found["had_obstacles"]) == (0, False)
+        bag.write("/rosout", 0, b"\0\1\0\0", "rcl_interfaces/msg/Log")
+        bag.move(probe_at(0), ends, since=robot_starts, rate=10)
+        bag.move(lambda _: {"table": ("world", HERE)}, ends, since=table_known, rate=10)
+    cell = probe_scene()
+    cell["obstacles"]["wall"]["frame"] = "table"
+    result = replay(parameters=cell)
+    assert (result.status, result.found["unknown_duration"]) == (status, table_known)
+    assert ("could not be checked: wall: " in result.errors) == (status == 2)
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -128,7 +126,8 @@ def test_an_obstacle_whose_mesh_is_on_another_computer_is_not_no_collision(resou
         marker = crate(kind=markers.Kind.MESH_RESOURCE, mesh_resource=resource)
         bag.write(f"{NODE}/obstacles", 0.5, markers.encode([marker]))
     result = replay()
-    assert (result.status, "not on this computer" in result.errors) == (2, True)
+    assert (result.status, "0.500 s of the bag" in result.errors) == (2, True)
+    assert "package 'parts'" in result.errors or "/no/box.stl" in result.errors
 
 
 @pytest.mark.parametrize(
@@ -142,7 +141,7 @@ def test_a_moment_without_obstacles_does_not_make_up_for_never_placing_them(faul
         bag.move(probe_at(1), 1)
         bag.write(f"{NODE}/obstacles", 0.1, markers.encode([crate(**fault)]))
     result = replay(parameters={"links": links})
-    assert (result.status, "no obstacle could be checked" in result.errors) == (2, True)
+    assert (result.status, "could not be checked: " in result.errors) == (2, True)
 
 
 @pytest.mark.parametrize(

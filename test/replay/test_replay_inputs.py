@@ -84,26 +84,28 @@ def test_a_robot_that_the_bag_lacks_is_given_as_for_the_other_commands():
     assert replay("--urdf", "probe.xacro", "length:=0.05", parameters=WALL_ONLY).status == 0
 
 
-def test_a_mesh_that_cannot_be_found_is_not_no_collision():
+@pytest.mark.parametrize("given", [WALL_ONLY, WALL_ONLY | {"planning_scene": "own"}, False])
+def test_a_mesh_that_cannot_be_found_is_named(given):
     mesh = '<mesh filename="package://parts/box.stl"/>'
     with Recording("bag") as bag:
         bag.write("/robot_description", 0, string_message(ROBOT.replace(cube(0.1), mesh)))
+        bag.write(f"{NODE}/obstacles", 0, markers.encode([crate(y=5, frame="world")]))
         bag.move(probe_at(1), 1)
-    lacking = replay(parameters=WALL_ONLY)
+    lacking = replay(parameters=given)
     assert lacking.status == 2
     assert "nothing in the bag could be checked: robot_description: refused" in lacking.errors
+    assert "package 'parts' was not found" in lacking.errors
     Path("parts").mkdir()
     Path("parts/box.stl").write_bytes(BOX_STL.read_bytes())
     assert replay("--package-path", "parts", parameters=WALL_ONLY).spans("collision") == [(0, 1)]
 
 
-def simulated(seconds):
-    return round((7 + 0.4 * seconds) * SECOND)
-
-
 @pytest.mark.parametrize("given", [{}, {"use_sim_time": True}])
 @pytest.mark.parametrize("has_clock", [True, False])
 def test_a_slow_simulation_replays_with_its_clock_or_without(has_clock, given):
+    def simulated(seconds):
+        return round((7 + 0.4 * seconds) * SECOND)
+
     with Recording("bag") as bag:
         for seconds in np.arange(0, 3, 0.002).tolist() if has_clock else ():
             bag.write("/clock", seconds, clock_message(simulated(seconds)))
@@ -111,6 +113,21 @@ def test_a_slow_simulation_replays_with_its_clock_or_without(has_clock, given):
     result = replay(parameters=probe_scene(**given))
     assert_only_the_hit(result)
     assert ("is taken from them" in result.errors) != has_clock
+
+
+@pytest.mark.parametrize(("speed", "rate"), [(0.1, 10), (0.1, 1), (5, 100)])
+@pytest.mark.parametrize("first_stamp", [SECOND // 100, recording.START])
+def test_a_simulation_without_its_clock_is_checked_at_any_speed(speed, rate, first_stamp):
+    def stamp(seconds):
+        return first_stamp + round(speed * seconds * SECOND)
+
+    end = 100 / rate
+    for name, spans in (("hit", [(0.9 * end, 0.92 * end)]), ("miss", [])):
+        with Recording(name) as bag:
+            bag.move(touching(*spans), end, rate=rate, stamp=stamp)
+        result = replay(bag=name)
+        assert (result.status, result.found["unknown_duration"]) == (len(spans), 0)
+        assert np.allclose(result.spans("collision"), spans)
 
 
 @pytest.mark.parametrize("offset", [-3600, -0.6, 0.1, 2])
@@ -213,6 +230,6 @@ def test_a_planning_scene_comes_from_the_bag(topic):
             write("monitored_planning_scene", 0.5, diff | {"robot_state": {"is_diff": True}})
     result = replay(parameters=False)
     if topic == "diffs_only":
-        assert (result.status, "start recording before move_group" in result.errors) == (2, True)
+        assert (result.status, "starts before move_group" in result.errors) == (2, True)
     else:
         assert (result.spans("collision", "crate"), result.spans("unknown")) == ([(0.5, 1)], [])

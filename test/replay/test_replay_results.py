@@ -44,7 +44,7 @@ def test_silence_is_unknown_to_the_end_of_the_bag_however_long():
         bag.write("/rosout", 600, b"\0\1\0\0", "rcl_interfaces/msg/Log")
     result = replay()
     (event,) = result.found["events"]
-    assert (result.status, event["end"], "is stale" in event["reason"]) == (0, 600, True)
+    assert (result.status, event["end"], "is stale" in event["reason"]) == (2, 600, True)
     assert 1.5 < event["start"] < 1.54
     assert result.found["ticks"] < 1000
 

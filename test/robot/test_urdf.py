@@ -37,6 +37,18 @@ def test_urdf_as_people_save_it(content):
     np.testing.assert_array_equal(robot.elements["arm"][0].body_from_mesh, at(1))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_are_the_same_however_windows_saves_them(encoding):
+    text = ARM.replace("arm", "Träger€").replace("\n", "\r\n")
+    assert Robot.load(written("robot.urdf", text.encode(encoding))).link_names[1] == "Träger€"
+
+
+def test_every_shape_in_one_geometry_is_checked():
+    scene = Scene(Robot.load(urdf(link("a", cube(0.1) + '<sphere radius="1"/>'))))
+    scene.add("probe", Mesh.box(0.1), at(0.9))
+    assert scene.check()
+
+
 def test_a_link_is_one_body_of_all_its_collisions():
     shapes = [cube(0.1), '<sphere radius="0.05"/>', '<cylinder radius="0.05" length="0.1"/>']
     shapes += [
@@ -92,8 +104,10 @@ def test_a_malformed_collision_names_its_link_and_line(collision):
         (ARM.replace("</joint>", "<mimic joint='to_arm'/></joint>"), "mimicking itself"),
         (ARM.replace("</link>", "", 1), "line 5: not well-formed"),
         ('<!DOCTYPE r [<!ENTITY a "b">]>' + ARM, "entities"),
+        (urdf(link("a"), '<xacro:gripper parent="a"/>'), "may stand for geometry"),
+        (urdf('<link name="a"><xacro:shape/></link>'), "name the file .xacro"),
         (urdf("<a>" * 1000, "</a>" * 1000), "nested"),
-        (urdf(*(link(i) for i in range(10_001))), "over 10,000"),
+        (urdf(*(link(i) for i in range(10_001))), "limit of 10,000"),
     ],
     ids=lambda value: value[:20],
 )

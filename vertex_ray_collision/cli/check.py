@@ -1,21 +1,22 @@
 """`vertex-ray-collision check`"""
 
-import json
 import math
-import sys
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
 from ..answers.verdict import Verdict, check_at
 from ..errors import VertexRayError
-from . import inputs
+from . import inputs, output
+from .plot import plot
 
 _DEPTH_SECONDS = 10.0
 
 
 def run(options: Namespace) -> int:
     """0 for clear, 1 for a collision."""
+    if options.plot:
+        output.require_plot(options.plot)
     loaded = inputs.load(options)
     try:
         if not loaded.scene.builder.snapshot().pair_count:
@@ -24,17 +25,14 @@ def run(options: Namespace) -> int:
             )
         frames = inputs.frame_poses(options, loaded)
     finally:
-        for warning in loaded.warnings:
-            print(f"warning: {warning}", file=sys.stderr)
+        output.warn(loaded.warnings)
     verdict = check_at(loaded.scene, frames)
     if verdict.causes:
         raise VertexRayError(str(verdict.causes[0]))
     if options.plot:
-        from .plot import plot
-
         plot(options.plot, verdict, replace(loaded.settings, clearance_limit=math.inf), frames)
     summary = _summary(verdict)
-    print(json.dumps(summary, indent=2) if options.json else _text(summary))
+    output.report(summary, _text, options.json)
     return int(summary["colliding"])
 
 
@@ -70,13 +68,13 @@ def _depths(verdict: Verdict) -> dict[tuple[str, str], float]:
     try:
         overlaps = verdict.snapshot.distances(None, 0.0, timeout=_DEPTH_SECONDS)
     except VertexRayError as error:
-        print(f"warning: the depth was not measured: {error}", file=sys.stderr)
+        output.warn([f"the depth was not measured: {error}"])
         return {}
     signed = dict(zip(map(frozenset, overlaps.names), overlaps.distances.tolist(), strict=True))
     return {c.names: abs(signed.get(frozenset(c.names), 0.0)) for c in verdict.contacts}
 
 
-def _text(summary: dict[str, Any]) -> str:
+def _text(summary: dict[str, Any]) -> list[str]:
     lines = [summary["state"]]
     lines += ["  {} {} ({} hits)".format(*c["names"], c["hits"]) for c in summary["contacts"]]
     clearance = summary["clearance"]
@@ -87,4 +85,4 @@ def _text(summary: dict[str, Any]) -> str:
             lines.append(
                 "depth: {:.6f} m between {} and {}".format(contact["depth"], *contact["names"])
             )
-    return "\n".join([*lines, f"pairs checked: {summary['pairs_checked']}"])
+    return [*lines, f"pairs checked: {summary['pairs_checked']}"]

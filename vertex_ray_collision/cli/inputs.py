@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..errors import VertexRayError, listed
-from ..geometry import formats, poses, xml_tree
+from ..geometry import formats, poses, resources
 from ..inputs.configured import load_scene
 from ..settings import parameters as node_settings
 from ..settings import params_file
@@ -63,11 +63,12 @@ def with_options(given: dict[str, Any], options: Namespace) -> dict[str, Any]:
     overrides |= {
         "robot_description_semantic": text_or_path(options.srdf) if options.srdf else options.srdf,
         "y_up": options.y_up,
-        "use_visuals": options.use_visuals or None,
+        "use_visuals": options.use_visuals,
     }
     given = given | {key: value for key, value in overrides.items() if value is not None}
-    given["package_paths"] = [*options.package_path, *node_settings.parse(given).package_paths]
-    given["xacro_args"] = [*node_settings.parse(given).xacro_args, *options.xacro_args]
+    own = node_settings.parse({key: given.get(key) for key in ("package_paths", "xacro_args")})
+    given["package_paths"] = [*options.package_path, *own.package_paths]
+    given["xacro_args"] = [*own.xacro_args, *options.xacro_args]
     return given
 
 
@@ -80,7 +81,7 @@ def text_or_path(argument: str) -> str:
         raise VertexRayError(f"standard input is over {limits.DESCRIPTION_BYTES >> 20} MiB")
     if b"<" not in data:
         raise VertexRayError("standard input holds no XML; did the command before the | fail?")
-    return xml_tree.decode(data)
+    return resources.decode(data)
 
 
 def node_named_in(path: Path) -> str | None:

@@ -1,13 +1,12 @@
 """`vertex-ray-collision inspect`"""
 
-import json
 from argparse import Namespace
 from typing import Any
 
 from ..errors import listed
 from ..geometry.mesh import Mesh
 from ..world.framed_scene import framed
-from . import inputs
+from . import inputs, output
 
 
 def run(options: Namespace) -> int:
@@ -37,11 +36,11 @@ def run(options: Namespace) -> int:
         "skipped": [{"names": pair, "reason": ruling.words} for pair, ruling in snapshot.skipped()],
         "warnings": loaded.warnings,
     }
-    print(json.dumps(report, indent=2) if options.json else _text(report))
+    output.report(report, _text, options.json)
     return 0
 
 
-def _text(report: dict[str, Any]) -> str:
+def _text(report: dict[str, Any]) -> list[str]:
     rows = [["BODY", "ROLE", "SIZE (m)", "TRIANGLES", "KIND", "SOURCE"]]
     for body in report["bodies"]:
         size = " x ".join(f"{side:.3g}" for side in body["size"])
@@ -63,4 +62,4 @@ def _text(report: dict[str, Any]) -> str:
             lines.append(f"  {name}: " + " ".join(f"{joint}={q:g}" for joint, q in pose.items()))
     lines += ["", f"Pairs checked: {len(report['pairs'])}. Skipped: {len(report['skipped'])}."]
     lines += ["  {} {}: {}".format(*pair["names"], pair["reason"]) for pair in report["skipped"]]
-    return "\n".join(lines + [f"warning: {warning}" for warning in report["warnings"]])
+    return lines + [f"warning: {warning}" for warning in report["warnings"]]

@@ -7,10 +7,10 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..errors import VertexRayError, explain
+from ..errors import VertexRayError, explain, required_module
 from ..robot.xacro_expansion import split_assignments
 from ..scene.options import CENTERS, METHODS
-from . import check, inspect, replay, srdf
+from . import check, inspect, srdf
 
 BAD_INPUT = 2
 _POSE = "X Y Z [ROLL PITCH YAW]"
@@ -30,6 +30,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:  # Python's own status for an exception, 1, would mean "collision"
         print(f"vertex-ray-collision: {explain(error)}", file=sys.stderr)
         return BAD_INPUT
+
+
+def _replay(options: argparse.Namespace) -> int:
+    with required_module("mcap and rosbags", "replay"):
+        from . import replay
+    return replay.run(options)
 
 
 class _OneValue(argparse.Action):
@@ -91,9 +97,9 @@ def _parser() -> argparse.ArgumentParser:
         "replay",
         help="list the collisions and closest approaches in a recorded bag",
         description="Exits 0 for no collision, 1 for a collision and 2 for bad input, which "
-        "includes a bag in which nothing could be checked.",
+        "includes a bag without a collision that could not all be checked.",
     )
-    replaying.set_defaults(run=replay.run)
+    replaying.set_defaults(run=_replay)
     replaying.add_argument("bag", help="a bag's folder, or one .mcap or .db3 file")
     replaying.add_argument(
         "--urdf", action=_OneValue, metavar="FILE", help="default: the bag's robot_description"
@@ -119,14 +125,17 @@ def _parser() -> argparse.ArgumentParser:
     sampling.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
     _add_robot_arguments(sampling)
     sampling.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
-    sampling.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    sampling.add_argument("--force", action="store_true", help="replace FILE if it is an SRDF")
     sampling.add_argument("--samples", type=int, default=20000, help="default: %(default)s")
     sampling.add_argument("--seed", type=int, default=0, help="default: %(default)s")
     sampling.add_argument(
         "--never", action="store_true", help="also disable pairs that collided in no sample"
     )
     sampling.add_argument(
-        "--keep-default", action="store_true", help="keep pairs that collide with all joints at 0"
+        "--keep-default",
+        action=argparse.BooleanOptionalAction,
+        help="whether pairs that collide with all joints at 0 stay checked; default: those that "
+        "are checked without an SRDF",
     )
     return parser
 
@@ -146,7 +155,9 @@ def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:
         help="a folder that is, or holds, packages; may be repeated",
     )
     parser.add_argument(
-        "--use-visuals", action="store_true", help="for links without collision geometry"
+        "--use-visuals",
+        action=argparse.BooleanOptionalAction,
+        help="check the visuals of links without collision geometry; default: against obstacles",
     )
 
 

@@ -1,26 +1,25 @@
 """The node's markers as a PNG, for `check --plot`."""
 
-from typing import Any
-
 import numpy as np
 
 from ..answers.verdict import Verdict
 from ..display.drawing import Drawing
 from ..display.style import RAYS
-from ..errors import VertexRayError
 from ..geometry import poses
 from ..settings.parameters import Settings
 from ..values import Floats
 from ..wire.markers import Kind
+from .output import label, save
 
 _BACKGROUND = "#303030"  # RViz's, which the markers' colours are chosen for
 
 
 def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floats]) -> None:
     """Draws the bodies, rays and hits."""
-    figure = new_figure(figsize=(9, 8), facecolor=_BACKGROUND)
+    from matplotlib.figure import Figure
     from mpl_toolkits.mplot3d.art3d import Line3DCollection, Poly3DCollection
 
+    figure = Figure(figsize=(9, 8), facecolor=_BACKGROUND)
     axes = figure.add_axes((0, 0, 1, 0.95), projection="3d", computed_zorder=False)
     triangles, colors, titles = [np.empty((0, 3, 3))], [np.empty((0, 4))], [verdict.state]
     dots = []
@@ -46,7 +45,7 @@ def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floa
             dots.append(points)
             axes.scatter(*points.T, color=marker.color, s=1, depthshade=False, zorder=0)
         else:
-            titles.append(marker.text)
+            titles += marker.text.split("\n")
     surface = np.vstack(triangles)
     if len(surface):
         faces = Poly3DCollection(surface, facecolors=np.vstack(colors), lw=0, zorder=1)
@@ -65,22 +64,5 @@ def plot(path: str, verdict: Verdict, settings: Settings, frames: dict[str, Floa
     for name, axis in zip("xyz", (axes.xaxis, axes.yaxis, axes.zaxis), strict=True):
         axis.set_label_text(f"{name} (m)", color="0.7")
         axis.set_pane_color((1, 1, 1, 0.04))
-    figure.text(0.02, 0.98, "\n".join(titles).replace("$", r"\$"), color="white", size=13, va="top")
+    figure.text(0.02, 0.98, "\n".join(map(label, titles)), color="white", size=13, va="top")
     save(figure, path)
-
-
-def new_figure(**options: Any) -> Any:
-    """Return a matplotlib Figure, or raise VertexRayError if that is not installed."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise VertexRayError("--plot needs matplotlib; run `pip install matplotlib`") from None
-    return Figure(**options)
-
-
-def save(figure: Any, path: str) -> None:
-    """Write a figure as a PNG."""
-    try:
-        figure.savefig(path, dpi=110, format="png")
-    except OSError as error:
-        raise VertexRayError(f"cannot write {path}: {error.strerror}") from None

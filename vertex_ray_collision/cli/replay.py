@@ -1,57 +1,89 @@
 """`vertex-ray-collision replay`"""
 
-import json
-import sys
+import math
 import tempfile
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..answers.verdict import COLLISION, Verdict
-from ..errors import VertexRayError, explain, listed
+from ..answers.verdict import COLLISION
+from ..errors import VertexRayError, listed
+from ..replay import routes
+from ..replay.audit import Audit
+from ..replay.bag import Bag
+from ..replay.closest import Closest
+from ..replay.curves import Curves
+from ..replay.findings import Findings
+from ..replay.player import Player
 from ..settings import parameters, params_file
 from ..wire.cdr import SECOND
-from . import inputs
+from . import inputs, output, timeline
 
 _CLOSEST_SHOWN = 5  # with an obstacle, and as many again within the robot
+_MOST_WARNINGS = 100
 _BAR = "replaying {percentage:3.0f}%|{bar}| {n:.0f} of {total:.0f} s [{elapsed}<{remaining}]"
 
 
 def run(options: Namespace) -> int:
-    """0 for no collision, 1 for a collision."""
-    try:
-        from ..replay.bag import Bag
-    except ImportError as error:
-        raise VertexRayError(
-            f"replay needs rosbags 0.11.9 or later ({explain(error)}); run `pip install -U rosbags`"
-        ) from None
-    from ..replay import routes
-    from ..replay.curves import Curves
-    from ..replay.replay import Replay
-    from . import timeline
+    """0 for no collision in all of the bag after its start, 1 for a collision."""
+    warnings: list[str] = []
+
+    def warn(text: str) -> None:
+        if len(warnings) < _MOST_WARNINGS and text not in warnings:
+            warnings.append(text)
 
     if options.plot:
-        timeline.require(options.plot)
-    with tempfile.TemporaryDirectory() as scratch:
+        output.require_plot(options.plot)
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1, "closest") as worker:
         bag = Bag(Path(options.bag), Path(scratch))
-        recorded = routes.recorded_nodes(bag.topics)
-        node = _node(options, recorded) or routes.node_beside_robot(bag.topics)
-        settings = parameters.parse(_parameters(options, node))
-        replay = Replay(bag, settings, node, _remaps(options), not options.params, options.what_if)
-        curves = Curves(bag.start, bag.end)
+        warnings += bag.warnings
+        curves = Curves(bag.start, bag.end) if options.plot else None
         try:
-            with _progress(bag.start, bag.end) as advance:
-                findings = replay.run([advance, curves.record] if options.plot else [advance])
+            findings, audit = _play(options, bag, curves, worker, warn)
         finally:
-            for warning in replay.warnings:
-                print(f"warning: {warning}", file=sys.stderr)
-    summary = findings.summary() | {"warnings": replay.warnings}
-    print(json.dumps(summary, indent=2) if options.json else _text(summary))
-    if options.plot:
-        timeline.plot(options.plot, _headline(summary), summary, curves)
-    return int(bool(findings.collisions))
+            output.warn(warnings)
+        summary = findings.summary() | {"warnings": warnings}
+    if audit.has_checked or findings.collisions:
+        output.report(summary, _text, options.json)
+        if curves:
+            timeline.plot(options.plot, _headline(summary), summary, curves)
+    if findings.collisions:
+        return 1
+    audit.require_meaning(findings)
+    return 0
+
+
+def _play(
+    options: Namespace,
+    bag: Bag,
+    curves: Curves | None,
+    worker: Executor,
+    warn: Callable[[str], None],
+) -> tuple[Findings, Audit]:
+    node = _node(options, routes.recorded_nodes(bag.topics)) or routes.node_beside_robot(bag.topics)
+    settings = parameters.parse(_parameters(options, node))
+    router = routes.Router(bag.topics, node, _remaps(options), warn)
+    if not options.params:
+        settings = replace(settings, planning_scene=router.planning_scene())
+    player = Player(bag, router, settings, warn)
+    closest = Closest(settings.clearance_limit, player.monitor.has_stood, worker)
+    findings, audit = Findings(bag, closest), Audit(bag, player, node, options.what_if)
+    duration = max((bag.end - bag.start) / SECOND, 1e-9)
+    with output.progress(duration, bar_format=_BAR, leave=False, disable=None) as advance_to:
+        for time, verdict in player.verdicts():
+            findings.record(verdict, time)
+            audit.record(verdict, time)
+            if curves:
+                curves.record(verdict, time)
+            advance_to((time - bag.start) / SECOND)
+    if closest.limit < math.inf:
+        warn("the scene is so large that only pairs within clearance_limit are listed")
+    for text in audit.warnings(findings):
+        warn(text)
+    return findings, audit
 
 
 def _node(options: Namespace, recorded: Sequence[str]) -> str | None:
@@ -93,26 +125,6 @@ def _remaps(options: Namespace) -> dict[str, str]:
     return remaps
 
 
-@contextmanager
-def _progress(start: int, end: int) -> Iterator[Callable[[Verdict, int], None]]:
-    """Yield an observer of ticks that moves a bar on stderr, given tqdm and a long replay."""
-    try:
-        from tqdm import tqdm
-    except ImportError:
-        yield lambda _verdict, _time: None
-        return
-
-    interval = 0.2 if sys.stderr.isatty() else 2.0
-    total = max((end - start) / SECOND, 1e-9)
-    with tqdm(total=total, bar_format=_BAR, delay=0.5, mininterval=interval, leave=False) as bar:
-
-        def advance(_: Verdict, time: int) -> None:
-            if (step := (time - start) / SECOND - bar.n) > 0.1:
-                bar.update(step)
-
-        yield advance
-
-
 def _headline(summary: dict[str, Any]) -> str:
     count = sum(event["state"] == COLLISION for event in summary["events"])
     duration, unknown = summary["duration"], summary["unknown_duration"]
@@ -125,7 +137,7 @@ def _headline(summary: dict[str, Any]) -> str:
     return line if summary["complete"] else f"{line}; the bag is cut short or damaged"
 
 
-def _text(summary: dict[str, Any]) -> str:
+def _text(summary: dict[str, Any]) -> list[str]:
     lines = [_headline(summary)]
     if summary["events"]:
         lines += ["", f"{'START (s)':>10} {'END (s)':>10}  EVENT"]
@@ -142,4 +154,4 @@ def _text(summary: dict[str, Any]) -> str:
             )
         if (more := len(rows) - _CLOSEST_SHOWN) > 0:
             lines.append(f"{'':23}and {more} more, which --json lists")
-    return "\n".join(lines)
+    return lines

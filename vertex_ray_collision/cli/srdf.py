@@ -3,20 +3,17 @@
 import sys
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
 from .. import values
-from ..errors import VertexRayError
-from ..robot import srdf
+from ..errors import VertexRayError, about, printable
+from ..geometry import resources
+from ..robot import documents, srdf
 from ..robot.robot import Blueprint, Robot
 from ..robot.xacro_expansion import parse_assignments
 from ..scene.pair_rules import Ruling
 from ..scene.scene import Scene
-from ..values import Floats
-from . import inputs
+from . import inputs, output
 
 _ALWAYS = 0.95  # of the samples, as in MoveIt's Setup Assistant
 
@@ -25,19 +22,18 @@ def run(options: Namespace) -> int:
     """Writes the SRDF, and a summary to standard error."""
     samples = int(values.number(options.samples, "--samples", 100, 1e7))
     seed = int(values.number(options.seed, "--seed"))
-    if options.output and Path(options.output).exists() and not options.force:
-        raise VertexRayError(f"{options.output} exists; pass --force to replace it")
+    if options.output:
+        _require_replaceable(Path(options.output), options.force)
     blueprint = Blueprint.read(
         inputs.text_or_path(options.urdf),
         None,
         options.package_path,
-        options.use_visuals,
+        bool(options.use_visuals),
         xacro_args=parse_assignments(options.xacro_args),
         y_up=options.y_up,
     )
     robot = Robot(blueprint)
-    for warning in robot.warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    output.warn(robot.warnings)
 
     scene, collisions = Scene(robot), Counter[tuple[str, str]]()
     by_default = scene.snapshot()
@@ -48,15 +44,16 @@ def run(options: Namespace) -> int:
     touching += by_default.pairs(Ruling.ALWAYS_WITHIN_PADDING)
     for a, b in touching:
         scene.include(a, b)
-    for q in _with_progress(robot.random_configurations(samples, seed)):
-        scene.set_joints(q)
-        collisions.update(contact.names for contact in scene.check().contacts)
-    scene.set_joints(np.zeros(len(robot.joint_names)))
-    at_rest = {contact.names for contact in scene.check().contacts}
+    with output.progress(samples, desc="sampling", unit=" poses") as advance_to:
+        for done, q in enumerate(robot.random_configurations(samples, seed), start=1):
+            collisions.update(contact.names for contact in scene.check(q).contacts)
+            advance_to(done)
+    at_rest = {contact.names for contact in scene.check({}).contacts}
+    by_design = {None: touching, True: [], False: list(at_rest)}[options.keep_default]
     for pair in scene.pairs:
         if collisions[pair] >= _ALWAYS * samples:
             disabled[pair] = "Always"
-        elif pair in at_rest and not options.keep_default:
+        elif pair in at_rest and pair in by_design:
             disabled[pair] = "Default"
         elif options.never and collisions[pair] == 0 and pair not in at_rest:
             disabled[pair] = "Never"
@@ -69,23 +66,22 @@ def run(options: Namespace) -> int:
         print(text, end="")
     counts = ", ".join(f"{n} {reason.lower()}" for reason, n in Counter(disabled.values()).items())
     print(f"disabled {len(disabled)} pairs ({counts or 'none'})", file=sys.stderr)
-    if doubtful := [pair for pair, reason in disabled.items() if reason == "Default"]:
-        print(
-            "warning: these pairs are disabled because they collide with all joints at 0. If they "
-            "can really hit each other, pass --keep-default, or change their lines to "
-            "<enable_collisions>:",
-            *(f"  {a} {b} ({collisions[a, b] / samples:.1%} of the samples)" for a, b in doubtful),
-            sep="\n",
-            file=sys.stderr,
-        )
+    doubtful = [pair for pair in sorted(at_rest) if disabled.get(pair) != "Always"]
+    if doubtful:
+        output.warn(["these pairs collide with all joints at 0; check which ones are meant to:"])
+    for a, b in doubtful:
+        state = "disabled" if (a, b) in disabled else "still checked"
+        line = f"  {a} {b} ({collisions[a, b] / samples:.1%} of the samples): {state}"
+        print(printable(line), file=sys.stderr)
     return 0
 
 
-def _with_progress(configurations: Floats) -> Iterable[Floats]:
-    """Shows a progress bar where tqdm is installed."""
-    try:
-        from tqdm import tqdm
-    except ImportError:
-        return configurations
-    rows: Iterable[Floats] = tqdm(configurations, "sampling", unit=" poses", mininterval=0.5)
-    return rows
+def _require_replaceable(path: Path, force: bool) -> None:
+    """Even --force replaces nothing but an SRDF."""
+    if path.exists() and not force:
+        raise VertexRayError(f"{path} exists; pass --force to replace it")
+    if path.is_file() and path.stat().st_size:
+        with about(f"{path} is no SRDF, so it is not replaced"):
+            robot = documents.Document(resources.read_text(path), "").root()
+            if any(it.tag == "link" or it.tag.startswith("xacro:") for it in robot):
+                raise VertexRayError("it is a URDF or a xacro file")

@@ -1,31 +1,24 @@
 """The clearance over time as a PNG, for `replay --plot`."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..answers.verdict import COLLISION, UNKNOWN
-from ..errors import VertexRayError
 from ..replay.curves import Curves
 from ..wire.cdr import SECOND
-from .plot import new_figure, save
+from . import output
 
 _SHADES = {UNKNOWN: "#c9c9c9", COLLISION: "#f5a9a0"}
 _MARK = "#c0281a"
 _CURVES = (("to obstacles", "#1f5fa8"), ("within the robot", "#d98a1f"))
 
 
-def require(path: str) -> None:
-    """Raise VertexRayError now, and not after a long replay, if there can be no plot."""
-    new_figure()
-    if not Path(path).parent.is_dir() or Path(path).is_dir():
-        raise VertexRayError(f"cannot write {path}; name a file in a folder that exists")
-
-
 def plot(path: str, title: str, summary: dict[str, Any], curves: Curves) -> None:
     """Draw the least distances, over the spans of collision and of `unknown`."""
-    figure = new_figure(figsize=(11, 4.5))
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 4.5))
     axes = figure.add_axes((0.075, 0.12, 0.91, 0.73))
     for state, shade in _SHADES.items():
         events = (event for event in summary["events"] if event["state"] == state)
@@ -46,10 +39,10 @@ def plot(path: str, title: str, summary: dict[str, Any], curves: Curves) -> None
     for nearest in summary["closest"][:1]:
         label = "closest: {} and {}, {:.4f} m".format(*nearest["names"], nearest["distance"])
         point = nearest["time"], nearest["distance"]
-        axes.plot(*point, "o", color="black", ms=4, label=label.replace("$", r"\$"), clip_on=False)
+        axes.plot(*point, "o", color="black", ms=4, label=output.label(label), clip_on=False)
     axes.set(xlabel="time from the bag's start (s)", ylabel="signed distance (m)")
     axes.set_xlim(0, summary["duration"] or 1)
     axes.grid(alpha=0.3)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1.01), ncol=5, frameon=False, borderpad=0)
     figure.text(0.075, 0.97, title, size=12, weight="bold", va="top")
-    save(figure, path)
+    output.save(figure, path)

@@ -15,9 +15,8 @@ from .. import limits, values
 from ..errors import VertexRayError, VertexRayWarning, about
 from ..kernel import _native
 from ..values import Floats
-from . import resources, units
-from .formats import clouds
-from .mesh import Mesh
+from . import formats, resources
+from .mesh import Mesh, millimetre_warnings
 from .resources import PackagePaths
 
 Points: TypeAlias = NDArray["np.floating[Any]"]  # single or double precision
@@ -63,8 +62,8 @@ class Cloud:
             radius: The radius of each ball in metres.
         """
         path = resources.resolve(resource, package_paths)
-        cloud = load_cloud_file(path, values.triple(scale, "scale"), radius)
-        if doubt := cloud_unit_warning(cloud, str(resource)):
+        cloud = load_cloud_file(path, scale, radius)
+        for doubt in unit_warnings(str(resource), cloud):
             warnings.warn(doubt, VertexRayWarning, stacklevel=2)
         return cloud
 
@@ -132,26 +131,28 @@ Geometry: TypeAlias = Mesh | Cloud
 
 
 def checked_geometry(geometry: object) -> Geometry:
-    """Return `geometry` if it is a Mesh or a Cloud."""
-    if not isinstance(geometry, Mesh | Cloud):
-        raise VertexRayError(
-            f"expected a Mesh or a Cloud; got {type(geometry).__name__}. "
-            "Make one with Mesh.load or Cloud(points)"
-        )
-    return geometry
+    """Return `geometry` if it is a Mesh or a Cloud, and a Mesh for one of trimesh's."""
+    if isinstance(geometry, Mesh | Cloud):
+        return geometry
+    if any(kind.__module__.startswith("trimesh.") for kind in type(geometry).__mro__):
+        return Mesh.from_trimesh(geometry)
+    raise VertexRayError(
+        f"expected a Mesh or a Cloud; got {type(geometry).__name__}. "
+        "Make one with Mesh.load or Cloud(points)"
+    )
 
 
-def load_cloud_file(path: Path, scale: Floats, radius: float = 0.0) -> Cloud:
+def load_cloud_file(path: Path, scale: ArrayLike, radius: float = 0.0) -> Cloud:
     """Return the cloud in a file."""
-    with about(str(path)):
-        units.check_scale(scale)
-        with np.errstate(all="ignore"):
-            return Cloud(clouds.read(path) * scale, radius)
+    with about(str(path)), np.errstate(all="ignore"):
+        return Cloud(values.scale(scale) * formats.read_points(path), radius)
 
 
-def cloud_unit_warning(cloud: Cloud, name: str) -> str | None:
-    """Return what to tell the user if a loaded cloud looks like it is in millimetres."""
-    return units.millimetre_warning(name, cloud.size, _MILLIMETRE_SIZE)
+def unit_warnings(name: str, geometry: Geometry) -> list[str]:
+    """Return what to tell the user if loaded geometry looks like it is in millimetres."""
+    if isinstance(geometry, Cloud):
+        return millimetre_warnings(name, geometry.size, _MILLIMETRE_SIZE)
+    return millimetre_warnings(name, geometry.size)
 
 
 def checked_points(points: ArrayLike) -> Points:
@@ -165,13 +166,5 @@ def checked_points(points: ArrayLike) -> Points:
         raise VertexRayError(
             f"points must have the shape (n, 3) or (height, width, 3); got {given.shape}"
         )
-    check_point_count(given.size // 3)
+    limits.check_points(given.size // 3)
     return np.ascontiguousarray(given, np.float32 if given.dtype == np.float32 else np.float64)
-
-
-def check_point_count(count: int) -> None:
-    """Raise if `count` is past the limit for one cloud or frame."""
-    if count > limits.POINTS:
-        raise VertexRayError(
-            f"{count:,} points are over the limit of {limits.POINTS:,}; thin or crop them"
-        )

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import limits, values
-from ..errors import VertexRayError, VertexRayWarning, about, required_module
+from ..errors import VertexRayError, VertexRayWarning, about
 from ..kernel import _native
 from ..values import Floats, Ints
-from . import formats, primitives, resources, units
+from . import formats, primitives, resources
+from .formats.through_trimesh import import_trimesh, triangles_of
 from .resources import PackagePaths
 
 _MILLIMETRE_SIZE = 20.0  # a loaded mesh this many metres across is probably not in metres
@@ -85,7 +86,7 @@ class Mesh:
         solid: bool | None = None,
         y_up: bool = True,
     ) -> Mesh:
-        """Reads an STL, OBJ, COLLADA, PLY, glTF or GLB file.
+        """Reads an STL, OBJ, COLLADA, PLY, glTF, GLB, 3MF, OFF or STEP file.
 
         Args:
             resource: A path, or a file:// or package:// address.
@@ -98,10 +99,23 @@ class Mesh:
             VertexRayError: The file is missing or damaged, or geometry would be lost.
         """
         path = resources.resolve(resource, package_paths)
-        mesh = load_file(path, values.triple(scale, "scale"), solid, y_up)
-        if doubt := unit_warning(mesh, str(resource)):
+        mesh = load_file(path, scale, solid, y_up)
+        for doubt in millimetre_warnings(str(resource), mesh.size):
             warnings.warn(doubt, VertexRayWarning, stacklevel=2)
         return mesh
+
+    @staticmethod
+    def from_trimesh(mesh: Any, solid: bool | None = None) -> Mesh:
+        """Copies a `trimesh.Trimesh`, or all instances in a `trimesh.Scene`, taken as metres."""
+        copy = Mesh(*triangles_of(mesh), solid)
+        for doubt in millimetre_warnings("a mesh from trimesh", copy.size):
+            warnings.warn(doubt, VertexRayWarning, stacklevel=2)
+        return copy
+
+    def to_trimesh(self) -> Any:
+        """Returns a copy as a `trimesh.Trimesh`, with the same vertices and faces."""
+        trimesh = import_trimesh("converting a mesh")
+        return trimesh.Trimesh(self._vertices.copy(), self._faces.copy(), process=False)
 
     @staticmethod
     def box(size: ArrayLike) -> Mesh:
@@ -131,9 +145,7 @@ class Mesh:
 
         The `inward` and `outward` methods then have more vertices to cast rays from.
         """
-        with required_module("trimesh", "subdividing a mesh"):
-            from trimesh import remesh
-
+        remesh = import_trimesh("subdividing a mesh").remesh
         max_edge = values.positive(max_edge, "max_edge")
         corners = self._vertices[self._faces]
         longest = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).max(axis=1)
@@ -152,7 +164,7 @@ class Mesh:
 
     def __repr__(self) -> str:
         kind = "solid" if self.is_solid else "surface"
-        return f"<Mesh: {len(self._faces)} triangles, {kind}, {units.format_size(self.size)}>"
+        return f"<Mesh: {len(self._faces)} triangles, {kind}, {_size_text(self.size)}>"
 
 
 def _checked_faces(faces: ArrayLike, vertex_count: int) -> Ints:
@@ -163,29 +175,39 @@ def _checked_faces(faces: ArrayLike, vertex_count: int) -> Ints:
         raise VertexRayError(
             f"faces must be integers of the shape (n, 3); got {given.dtype} of {given.shape}"
         )
-    formats.check_triangle_count(len(given))
+    limits.check_triangles(len(given))
     if given.min() < 0 or given.max() >= vertex_count:
         wrong = given.min() if given.min() < 0 else given.max()
         raise VertexRayError(f"a face uses vertex {wrong}, but there are {vertex_count} vertices")
     return np.ascontiguousarray(given, dtype=np.uint32)
 
 
-def unit_warning(mesh: Mesh, name: str) -> str | None:
-    """Returns a warning if a loaded mesh looks like it is in millimetres."""
-    return units.millimetre_warning(name, mesh.size, _MILLIMETRE_SIZE)
+def millimetre_warnings(name: str, size: Floats, suspect: float = _MILLIMETRE_SIZE) -> list[str]:
+    """Returns a warning if any extent reaches `suspect` metres, as one in millimetres would."""
+    if size.max() < suspect:
+        return []
+    return [f"{name} measures {_size_text(size)}; if it is in millimetres, set its scale to 0.001"]
+
+
+def _size_text(size: Floats) -> str:
+    return " x ".join(f"{side:.3g}" for side in size) + " m"
 
 
 _loaded: weakref.WeakValueDictionary[tuple[Any, ...], Mesh] = weakref.WeakValueDictionary()
 
 
 def load_file(
-    path: Path, scale: Floats, solid: bool | None, y_up: bool, read: formats.Reader = formats.read
+    path: Path,
+    scale: ArrayLike,
+    solid: bool | None,
+    y_up: bool,
+    read: formats.Reader = formats.read,
 ) -> Mesh:
     """Returns the mesh in a file. A file is not read again while it is in use and unchanged."""
     with about(str(path)):
-        units.check_scale(scale)
+        scale = values.scale(scale)
         solid = None if solid is None else values.flag(solid, "solid")
-        file = (formats.fingerprint(path), values.flag(y_up, "y_up"))
+        file = (formats.fingerprints(path), values.flag(y_up, "y_up"))
         key = (file, tuple(scale.tolist()), solid)
         if (mesh := _loaded.get(key)) is not None:
             return mesh

@@ -4,12 +4,13 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import BinaryIO, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from .. import limits
-from ..errors import MissingFileError, VertexRayError
+from ..errors import VertexRayError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 PackagePaths: TypeAlias = PathLike | Iterable[PathLike]
@@ -17,6 +18,7 @@ PackagePaths: TypeAlias = PathLike | Iterable[PathLike]
 # Where a child process must start for `python -m` to find this very copy of the package.
 IMPORT_ROOT = Path(__file__).absolute().parents[2]
 
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 _WORKSPACE_DEPTH = 4  # how far below a package path a package.xml is looked for
 _LEADING_FIND = re.compile(r"^(?:file://)?\$\(find\s+([\w-]+)\s*\)")  # as xacro may leave it
 
@@ -57,7 +59,7 @@ def resolve(resource: object, package_paths: PackagePaths = (), base: Path | Non
             if os.path.exists(path):
                 return path
     where = "" if str(tried[0]) == text else f" (looked for {tried[0]})"
-    raise MissingFileError(f"{text} does not exist{where}; check the path and its case")
+    raise VertexRayError(f"{text} does not exist{where}; check the path and its case")
 
 
 def package_folders(package: str, package_paths: PackagePaths, base: Path | None) -> Iterator[Path]:
@@ -71,7 +73,7 @@ def package_folders(package: str, package_paths: PackagePaths, base: Path | None
             found = True
             yield folder
     if not found:
-        raise MissingFileError(
+        raise VertexRayError(
             f"package '{package}' was not found; source its workspace, or add the folder that "
             "holds it to package_paths"
         )
@@ -128,14 +130,34 @@ def fingerprint(path: Path) -> Fingerprint:
     return Fingerprint(info.st_dev, info.st_ino, info.st_size, info.st_ctime_ns)
 
 
-def read_bytes(path: Path, most: int = limits.DESCRIPTION_BYTES) -> bytes:
-    """Reads a regular file. Pipes and devices, which could block, are never opened."""
+@contextmanager
+def opened(path: Path, most: int = limits.MESH_FILE_BYTES) -> Iterator[BinaryIO]:
+    """Opens a regular file. Pipes and devices, which could block, are never opened."""
     try:
         info = path.stat()
         if not stat.S_ISREG(info.st_mode):
             raise VertexRayError("not a regular file; give the path of a file")
         if info.st_size > most:
             raise VertexRayError(f"the file is over the limit of {most >> 20} MiB; simplify it")
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except OSError as error:
         raise VertexRayError(f"cannot read the file: {error.strerror}") from None
+
+
+def read_bytes(path: Path, most: int = limits.DESCRIPTION_BYTES) -> bytes:
+    """Reads a regular file."""
+    with opened(path, most) as file:
+        return file.read()
+
+
+def read_text(path: Path) -> str:
+    """Reads a regular file as text."""
+    return decode(read_bytes(path))
+
+
+def decode(data: bytes) -> str:
+    """Decodes by the byte order mark, or else as UTF-8, or else as Windows' "ANSI"."""
+    from bs4 import UnicodeDammit  # it is slow to import, and binary files do without
+
+    return str(UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup) if data else ""

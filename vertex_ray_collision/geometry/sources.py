@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from . import formats, primitives
-from .cloud import Cloud, Geometry, cloud_unit_warning, load_cloud_file
-from .formats import clouds
-from .mesh import Mesh, load_file, unit_warning
+from .cloud import Geometry, load_cloud_file, unit_warnings
+from .mesh import Mesh, load_file
 
 _ROS_1_AFTER_K = ("lunar", "melodic", "noetic", "one")
 
@@ -59,7 +58,7 @@ _built: weakref.WeakValueDictionary[Primitive, Mesh] = weakref.WeakValueDictiona
 def load(source: GeometrySource, read: formats.Reader = formats.read) -> Mesh:
     """Returns the mesh that `source` describes. Equal sources share one."""
     if isinstance(source, MeshFile):
-        return load_file(source.path, np.array(source.scale), source.solid, source.y_up, read)
+        return load_file(source.path, source.scale, source.solid, source.y_up, read)
     if (mesh := _built.get(source)) is None:
         if source.kind == "box":
             vertices, faces = primitives.box(np.array(source.size))
@@ -73,15 +72,11 @@ def load(source: GeometrySource, read: formats.Reader = formats.read) -> Mesh:
 
 def load_geometry(source: GeometrySource) -> Geometry:
     """Returns what `load` does, or a cloud for a file that holds only points."""
-    if isinstance(source, MeshFile) and clouds.holds_cloud(source.path):
-        return load_cloud_file(source.path, np.array(source.scale))
+    if isinstance(source, MeshFile) and formats.holds_cloud(source.path):
+        return load_cloud_file(source.path, source.scale)
     return load(source)
 
 
 def doubts(source: GeometrySource, mesh: Geometry) -> list[str]:
     """Returns warnings about a loaded source, such as a size that suggests millimetres."""
-    if not isinstance(source, MeshFile):
-        return []
-    name = source.resource
-    doubt = cloud_unit_warning(mesh, name) if isinstance(mesh, Cloud) else unit_warning(mesh, name)
-    return [doubt] if doubt else []
+    return unit_warnings(source.resource, mesh) if isinstance(source, MeshFile) else []

@@ -1,6 +1,5 @@
 """Reads XML as leniently as urdfdom's parser does, with line numbers and without entities."""
 
-import codecs
 import re
 from xml.etree import ElementTree
 from xml.parsers import expat
@@ -26,16 +25,6 @@ _TAG = re.compile(r"""<[\w:][^<>"']*(?:(?:"[^"]*"|'[^']*')[^<>"']*)+>""")
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _CONTROL_TO_SPACE = {code: " " for code in range(32) if _CONTROL.match(chr(code))}
-
-
-def decode(data: bytes) -> str:
-    """Decodes UTF-8 or UTF-16, with or without a byte order mark, or else Latin-1."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("latin-1")
 
 
 def parse(text: str, root_tag: str, most_tags: int = limits.XML_TAGS) -> Element:

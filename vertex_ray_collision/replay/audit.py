@@ -1,60 +1,71 @@
-"""Refuses a result that would look like "no collision" without being one."""
+"""Says what a replay lacked, and refuses a "no collision" that does not cover the whole bag."""
 
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
-from ..answers.verdict import UNKNOWN, Verdict
+from ..answers.verdict import Verdict
 from ..errors import VertexRayError, listed
+from ..wire import diagnostics
+from ..wire.cdr import SECOND, Reader
+from ..wire.diagnostics import Level
+from .bag import Bag
+from .closest import Pair
 from .findings import Findings
+from .latched import DISCOVERY
 from .player import Player
 
-_OBSTACLE_SUBJECTS = "obstacle '", "object '", "sensor '"  # how causes name one
+_NO_PAIR = "no pair was in the scene; give the node's obstacles with --params"
 
 
 class Audit:
-    """Is told of every tick, and afterwards says what the replay may have lacked.
+    """Is told of every tick. The ticks before the first complete check are the bag's start.
 
     Args:
         what_if: Whether the result is meant to differ from what the recorded node reported.
+
+    Attributes:
+        has_checked: Whether any tick was a complete check.
     """
 
-    def __init__(self, player: Player, what_if: bool) -> None:
-        self._held_obstacles = False
-        self._lacked: set[str] = set()  # the subjects of causes that have not become a body
-        self._player, self._what_if = player, what_if
-        self._context = player.monitor.context
-        self._was_checked = self._checked_obstacles = False
+    def __init__(self, bag: Bag, player: Player, node: str, what_if: bool) -> None:
+        self.has_checked = False
+        self._bag, self._context, self._what_if = bag, player.monitor.context, what_if
+        self._reported = _reported_collisions(bag, node, player.clock.start)
+        first_pose = player.clock.first_pose
+        self._latest_start = first_pose + min(DISCOVERY, (bag.end - first_pose) // 2)
+        self._unchecked = Counter[str]()  # nanoseconds, by the first cause of each tick
+        self._last_tick = bag.start, ""
+        self._names: set[str] = set()
         self._names_version: int | None = None
-        self._unmatched = self._context.settings.unmatched_names(())
 
-    @property
-    def had_obstacles(self) -> bool:
-        """Whether the scene ever held one, or lacked one that it was given."""
-        return self._held_obstacles or bool(self._lacked)
-
-    def record(self, verdict: Verdict) -> None:
+    def record(self, verdict: Verdict, time: int) -> None:
         """Take one tick."""
-        if (snapshot := verdict.snapshot) is None:
-            return
-        if verdict.names_version != self._names_version and any(self._unmatched.values()):
+        since, cause = self._last_tick
+        if cause:
+            self._unchecked[cause] += time - since
+        snapshot = verdict.snapshot
+        has_pairs = snapshot is not None and snapshot.pair_count > 0
+        cause = str(verdict.causes[0]) if verdict.causes else "" if has_pairs else _NO_PAIR
+        self._last_tick = time, cause
+        if cause:
+            self._unchecked[cause] += 0
+        elif not self.has_checked:
+            self.has_checked = True
+            if time <= self._latest_start:
+                self._unchecked.clear()
+        if snapshot and verdict.names_version != self._names_version:
             self._names_version = verdict.names_version
-            unmatched = self._context.settings.unmatched_names(snapshot.table)
-            self._unmatched = {
-                key: names & unmatched[key] for key, names in self._unmatched.items()
-            }
-        if not self._checked_obstacles:
-            has_obstacles = len(snapshot.table) > len(snapshot.robot_bodies)
-            self._held_obstacles |= has_obstacles
-            named = (c.subject for c in verdict.causes if c.subject.startswith(_OBSTACLE_SUBJECTS))
-            self._lacked = {
-                s for s in (*self._lacked, *named) if not self._context.scene.body_of(s)
-            }
-            if verdict.state != UNKNOWN and snapshot.pair_count:
-                self._was_checked, self._checked_obstacles = True, has_obstacles
+            self._names.update(snapshot.table)
 
     def warnings(self, findings: Findings) -> Iterator[str]:
         """Yield a line for each sign that the node checked more than the replay did."""
-        context, buffer = self._context, self._context.buffer
-        if self._was_checked and not self.had_obstacles:
+        settings = self._context.settings
+        if not self.has_checked:
+            if settings.planning_scene == "follow":
+                yield "a bag has the full planning scene only if it starts before move_group does"
+            return
+        if not findings.had_obstacles:
             yield (
                 "there was no obstacle, so the robot was only checked against itself; obstacles "
                 "that the node had from its parameters need --params"
@@ -64,29 +75,22 @@ class Audit:
                 f"the bag has no robot_description, so only links.* were checked, and nothing on "
                 f"{listed(frames, 4)}; give --urdf, or set use_robot_description to false"
             )
-        for parameter, names in self._unmatched.items():
+        for parameter, names in settings.unmatched_names(self._names).items():
             if names:
                 yield f"{parameter}: no body matched {listed(sorted(names))}; check the spelling"
-        lasting = (str(episode.about) for episode in findings.episodes if episode.end is None)
-        if context.settings.planning_scene == "follow" and "full scene" in " ".join(lasting):
-            yield "the bag lacks a full planning scene; start recording before move_group"
-        if buffer.dropped:
-            yield f"{buffer.dropped} transforms were dropped; the last: {buffer.last_drop}"
         if (findings.collisions or self._what_if) and (missed := self._missed(findings)):
             yield missed
 
     def require_meaning(self, findings: Findings) -> None:
-        """Raise VertexRayError if the lack of a collision in these findings shows nothing."""
-        if not self._was_checked:
-            if findings.unknown < (findings.end - findings.start) / 2 or not findings.episodes:
-                reason = "no pair was in the scene; give the node's obstacles with --params"
-            else:
-                reason = findings.longest_cause()
-            raise VertexRayError(f"nothing in the bag could be checked: {reason}")
-        if missing := self._player.missing_file:
-            raise VertexRayError(f"the bag names a mesh that is not on this computer: {missing}")
-        if self.had_obstacles and not self._checked_obstacles:
-            raise VertexRayError(f"no obstacle could be checked: {findings.longest_cause()}")
+        """Raise VertexRayError unless the lack of a collision in these findings shows something."""
+        if self._unchecked:
+            ((cause, _),) = self._unchecked.most_common(1)
+            if not self.has_checked:
+                raise VertexRayError(f"nothing in the bag could be checked: {cause}")
+            seconds = self._unchecked.total() / SECOND
+            raise VertexRayError(f"{seconds:.3f} s of the bag could not be checked: {cause}")
+        if self._bag.damage:
+            raise VertexRayError(f"not all of the bag could be checked: {self._bag.damage[0]}")
         if not self._what_if and (missed := self._missed(findings)):
             raise VertexRayError(
                 f"{missed}; give the node's --params with the values that it had then, and record "
@@ -95,7 +99,7 @@ class Audit:
 
     def _missed(self, findings: Findings) -> str:
         found = {episode.about for episode in findings.collisions}
-        missed = [p for p in self._player.recorded_node.pairs if found.isdisjoint([p, p[::-1]])]
+        missed = sorted(pair for pair in self._reported if found.isdisjoint([pair, pair[::-1]]))
         pairs = listed(map(" with ".join, missed))
         return pairs and f"the recorded node reported collisions that the replay lacks: {pairs}"
 
@@ -104,6 +108,21 @@ class Audit:
         context = self._context
         if context.scene.robot or not context.settings.reads_description_topic:
             return []
-        followed = {frame.name for frame in context.scene.frames}
-        moving = (name for name, history in context.buffer.frames.items() if not history.static)
-        return sorted(name for name in moving if name not in followed and self._was_checked)
+        moving = {name for name, history in context.buffer.frames.items() if not history.static}
+        return sorted(moving - {frame.name for frame in context.scene.frames})
+
+
+def _reported_collisions(bag: Bag, node: str, since: int) -> set[Pair]:
+    """Return the pairs that the recorded node reported, except those that ended before `since`."""
+    pairs = set()
+    recorded = [name for name, topic in bag.topics.items() if topic.messages]
+    topics = [name for name in (f"{node}/events", f"{node}/status") if name in recorded]
+    for _, _, data in bag.records(topics[:1]):
+        with suppress(VertexRayError):
+            for level, _, _, values in diagnostics.decode(data):
+                pair = str(values.get("body_a")), str(values.get("body_b"))
+                if level == Level.ERROR and "body_b" in values:
+                    pairs.add(pair)
+                elif level == Level.OK and Reader(data).time() < since:
+                    pairs.discard(pair)
+    return pairs

@@ -1,59 +1,57 @@
 """What a replay has found."""
 
-from collections import Counter
-from dataclasses import dataclass
 from typing import Any
 
-from ..answers.episodes import Episode
-from ..answers.verdict import COLLISION
+from ..answers.episodes import Episode, Episodes
+from ..answers.verdict import COLLISION, Verdict
 from ..wire.cdr import SECOND
 from ..world.cause import Cause
-from .closest import Approach, Pair
+from .bag import Bag
+from .closest import Closest
 
 
-@dataclass(frozen=True)
 class Findings:
-    """Times are the recorder's, in nanoseconds.
+    """Is told of every tick. Times are the recorder's, in nanoseconds."""
 
-    Attributes:
-        episodes: In the order of their starts. Those that outlast the bag have no end.
-        unknown: For how long some cause of `unknown` held.
-        is_complete: Whether all of the bag could be read.
-    """
+    def __init__(self, bag: Bag, closest: Closest) -> None:
+        self.had_obstacles = False
+        self._bag, self._closest = bag, closest
+        self._episodes = Episodes()
+        self._ended: list[Episode] = []
+        self._ticks = self._unknown = 0
+        self._unknown_since: int | None = None
 
-    start: int
-    end: int
-    ticks: int
-    unknown: int
-    is_complete: bool
-    had_obstacles: bool
-    episodes: list[Episode]
-    approaches: dict[Pair, Approach]
+    def record(self, verdict: Verdict, time: int) -> None:
+        """Take one tick."""
+        self._ticks += 1
+        self._ended += (it for it in self._episodes.record(verdict, time) if it.end is not None)
+        self._unknown += 0 if self._unknown_since is None else time - self._unknown_since
+        self._unknown_since = time if verdict.causes else None
+        self._closest.record(verdict, time)
+        if (snapshot := verdict.snapshot) and not self.had_obstacles:
+            self.had_obstacles = len(snapshot.table) > len(snapshot.robot_bodies)
+
+    @property
+    def episodes(self) -> list[Episode]:
+        """In the order of their starts. Those that outlast the bag have no end."""
+        return sorted(self._ended + self._episodes.open, key=lambda it: (it.start, str(it.about)))
 
     @property
     def collisions(self) -> list[Episode]:
         """The episodes that are collisions."""
         return [episode for episode in self.episodes if episode.state == COLLISION]
 
-    def longest_cause(self) -> str:
-        """Return the cause of `unknown` that held for the longest time, if there was any."""
-        lengths = Counter[str]()
-        for about, start, end in self.episodes:
-            if isinstance(about, Cause):
-                lengths[str(about)] += (self.end if end is None else end) - start
-        return lengths.most_common(1)[0][0] if lengths else ""
-
     def summary(self) -> dict[str, Any]:
         """Return it all as plain values, in metres and in seconds from the bag's start."""
-        nearest = sorted(self.approaches.items(), key=lambda item: (item[1].distance, item[0]))
+        nearest = sorted(self._closest.approaches().items(), key=lambda it: (it[1].distance, it[0]))
         return {
             "colliding": bool(self.collisions),
-            "start_time": self.start / SECOND,
-            "duration": self._seconds(self.end),
-            "unknown_duration": self.unknown / SECOND,
-            "complete": self.is_complete,
+            "start_time": self._bag.start / SECOND,
+            "duration": self._seconds(self._bag.end),
+            "unknown_duration": self._unknown / SECOND,
+            "complete": not self._bag.damage,
             "had_obstacles": self.had_obstacles,
-            "ticks": self.ticks,
+            "ticks": self._ticks,
             "events": [self._event(episode) for episode in self.episodes],
             "closest": [
                 {
@@ -71,10 +69,10 @@ class Findings:
         return {
             "state": episode.state,
             "start": self._seconds(start),
-            "end": self._seconds(self.end if end is None else end),
+            "end": self._seconds(self._bag.end if end is None else end),
             "ongoing": end is None,
             **({"reason": str(about)} if isinstance(about, Cause) else {"names": list(about)}),
         }
 
     def _seconds(self, time: int) -> float:
-        return (time - self.start) / SECOND
+        return (time - self._bag.start) / SECOND

@@ -10,12 +10,12 @@ from ..inputs.messages import Message
 from ..wire import markers
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder
-from .bag import Record, Topic
+from .bag import Record, RecordedTopic
 from .routes import OBSTACLES, OWN_SCENE
 
 _DESCRIPTIONS = ("robot_description", "robot_description_semantic")
 _CHANGES = (OBSTACLES, *OWN_SCENE)
-_DISCOVERY = 5 * SECOND  # within which a recorder has found the publishers that were there
+DISCOVERY = 5 * SECOND  # within which a recorder has found the publishers that were there
 
 
 class Latched(NamedTuple):
@@ -30,14 +30,14 @@ class Latched(NamedTuple):
     awaited: dict[str, int]
 
 
-def latched_topics(topics: Mapping[str, Topic]) -> list[str]:
+def latched_topics(topics: Mapping[str, RecordedTopic]) -> list[str]:
     """Return those of the node's topics whose messages `find` needs."""
     changes = [name for name in _CHANGES if name in topics and topics[name].latched]
     return [name for name in ("/tf_static", *_DESCRIPTIONS) if name in topics] + changes
 
 
 def find(
-    records: Iterable[Record], topics: Mapping[str, Topic], start: int, node_start: int
+    records: Iterable[Record], topics: Mapping[str, RecordedTopic], start: int, node_start: int
 ) -> Latched:
     """Return each publisher's first description, and the static frames from before the bag.
 
@@ -59,7 +59,7 @@ def find(
                 frames.update(names.children)
             elif name in _CHANGES and counts[name] == 1:
                 is_older = name == OBSTACLES and _is_older(data, node_start)
-                if is_older or time - start < _DISCOVERY:
+                if is_older or time - start < DISCOVERY:
                     found.awaited[name] = time
     return found
 

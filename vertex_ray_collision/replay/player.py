@@ -2,25 +2,26 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from .. import moveit
 from ..answers.verdict import Verdict
-from ..errors import MissingFileError, VertexRayError
-from ..inputs.messages import Input, Loss, Publisher, Publishers
+from ..errors import VertexRayError, listed
+from ..inputs.messages import Input, Loss, Message, Publisher, Publishers
 from ..monitor.monitor import Monitor
 from ..moveit import recorded
 from ..settings.parameters import Settings
 from ..wire.cdr import SECOND
+from ..wire.transforms import Decoder
 from ..world.cause import Cause, Doubt
 from . import clocks, latched
 from .bag import GAP, Bag, Record
-from .disorder import Disorder
-from .recorded_node import RecordedNode
-from .routes import FOLLOWED_SCENE, OBSTACLES, OWN_SCENE, Router
-from .ticks import ticks
+from .routes import FOLLOWED_SCENE, JOINT_STATES, OBSTACLES, OWN_SCENE, Router
+from .state_publisher import StatePublisher
+from .ticks import each_pose_newest, ticks
 
 _DAMAGED = "messages were lost in a damaged or missing part of the bag"
 _AWAITED = "what it latched before the recording began may not have been recorded yet"
@@ -30,7 +31,6 @@ class _AtOnce(Executor):
     """A loader that takes no time by the bag's clock, so that every run gives the same answer."""
 
     has_worked = False
-    missing_file = ""
 
     def submit(self, job: Callable[..., Any], /, *arguments: Any, **options: Any) -> Future[Any]:
         """Run a job, and return its finished future."""
@@ -40,8 +40,6 @@ class _AtOnce(Executor):
             future.set_result(job(*arguments, **options))
         except Exception as error:
             future.set_exception(error)
-            if isinstance(error, MissingFileError):
-                self.missing_file = str(error)
         return future
 
 
@@ -55,8 +53,9 @@ class Player:
     def __init__(
         self, bag: Bag, router: Router, settings: Settings, warn: Callable[[str], None]
     ) -> None:
-        self._bag, self._time, self._loader = bag, bag.start, _AtOnce()
-        self._clock = clock = self._choose_clock(router, settings, warn)
+        self._bag, self._router, self._warn = bag, router, warn
+        self._time, self._loader = bag.start, _AtOnce()
+        self.clock = clock = self._choose_clock(settings)
         settings = replace(settings, use_sim_time=clock.reads_clock or bool(clock.stamp_clock))
         of_moveit = partial(moveit.sources, decode=recorded.decode)
         self.monitor = Monitor(
@@ -65,46 +64,36 @@ class Player:
         names = [name for name in self.monitor.topics if name != "/clock" or clock.reads_clock]
         self._routes = router.routes(names, settings)
         self._topics = {name: bag.topics[topic] for name, topic in self._routes.items()}
-        self.recorded_node = RecordedNode(bag.topics, router.node, clock.start)
         has_own_robot = settings.robot_description.strip() or settings.has_links
         if not (has_own_robot or router.has_messages("robot_description")):
             raise VertexRayError(
                 "the bag has no robot_description; give the robot with --urdf, or with --params"
             )
-        self._warn_of_late_obstacles(warn)
-
-    @property
-    def missing_file(self) -> str:
-        """The error about a file that some message named and this computer lacks, if any."""
-        return self._loader.missing_file
+        self._warn_of_late_obstacles()
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
         """Yield each tick's time by the recorder's clock, and its verdict."""
-        bag, monitor, stamp_clock = self._bag, self.monitor, self._clock.stamp_clock
-        held = self._records({n: self._routes[n] for n in latched.latched_topics(self._topics)})
-        early, awaited = latched.find(held, self._topics, bag.start, self._clock.start)
-        first: list[Input] = [*self._publishers(), *early]
-        records = self._records(self._routes, self.recorded_node.topic)
-        disorder, in_gap = Disorder(monitor.context), False
-        for time, messages in ticks(records, bag.start, bag.end, monitor.context.settings.rate):
+        bag, context, stamp_clock = self._bag, self.monitor.context, self.clock.stamp_clock
+        held = self._records(self._routes_of(*latched.latched_topics(self._topics)))
+        early, awaited = latched.find(held, self._topics, bag.start, self.clock.start)
+        self._receive([*self._publishers(), *early])
+        records = each_pose_newest(self._inputs(), lambda: context.time.now + context.timeout)
+        in_gap = False
+        for time, messages in ticks(records, bag.start, bag.end, context.settings.rate):
             self._time = time
-            inputs: list[Input] = [stamp_clock.tick(time, messages)] if stamp_clock else []
-            inputs += first
+            inputs: list[Input] = []
+            if stamp_clock:
+                inputs.append(Message("/clock", stamp_clock.message(time)))
             for message in messages:
                 in_gap = message.topic == GAP
                 inputs += self._losses() if in_gap else [message]
             self._receive(inputs)
-            first, verdict = [], monitor.check()
-            causes = disorder.causes(messages)
-            causes += [Cause(Doubt.LOST, "bag", _DAMAGED)] if in_gap else []
-            causes += [
-                Cause(Doubt.STARTING, name, _AWAITED)
-                for name, until in awaited.items()
-                if time < until
-            ]
-            if causes:
-                verdict = replace(verdict, causes=causes + verdict.causes)
-            yield time, verdict
+            verdict = self.monitor.check()
+            causes = [Cause(Doubt.LOST, "bag", _DAMAGED)] if in_gap else []
+            for name, until in awaited.items():
+                if time < until:
+                    causes.append(Cause(Doubt.STARTING, name, _AWAITED))
+            yield time, replace(verdict, causes=causes + verdict.causes) if causes else verdict
 
     def _read_clocks(self) -> tuple[int, int]:
         return self._time, self._time
@@ -116,40 +105,76 @@ class Player:
             self._loader.has_worked = False
             self.monitor.receive(())
 
-    def _records(self, routes: Mapping[str, str], of_node: str | None = None) -> Iterator[Record]:
+    def _routes_of(self, *names: str) -> dict[str, str]:
+        return {name: topic for name in names if (topic := self._router.find(name))}
+
+    def _records(self, routes: Mapping[str, str]) -> Iterator[Record]:
         """Yield the messages of these routes under the node's own names for their topics."""
-        names: dict[str, list[str]] = {GAP: [GAP]}
+        names: dict[str, list[str]] = {}
         for name, topic in routes.items():
             names.setdefault(topic, []).append(name)
-        for time, topic, data in self._bag.records({*names, of_node or GAP}):
-            if topic == of_node:
-                self.recorded_node.hear(data)
-            for name in names.get(topic, ()):
+        for time, topic, data in self._bag.records(names):
+            for name in names[topic]:
                 yield time, name, data
 
-    def _choose_clock(
-        self, router: Router, settings: Settings, warn: Callable[[str], None]
-    ) -> clocks.NodeClock:
-        found = {name: router.find(name) for name in ("/tf", "/clock") if router.has_messages(name)}
-        records = self._records({name: topic for name, topic in found.items() if topic})
-        clock = clocks.choose(records, self._bag.start, "/clock" in found, settings)
+    def _inputs(self) -> Iterator[Record]:
+        """Yield the node's messages, with the transforms of the joints that the bag has none of."""
+        scene = self.monitor.context.scene
+        robot, publisher = scene.robot, self._state_publisher()
+        of_joints = self._routes_of(JOINT_STATES) if publisher and publisher.moving else {}
+        if publisher:
+            yield self._time, "/tf_static", publisher.static()
+        for time, name, data in self._records(self._routes | of_joints | {GAP: GAP}):
+            if scene.robot is not robot:
+                robot, publisher = scene.robot, self._state_publisher()
+                if publisher:
+                    yield time, "/tf_static", publisher.static()
+            if name in self._routes or name == GAP:
+                yield time, name, data
+            if name == JOINT_STATES and publisher:
+                yield time, "/tf", publisher.transforms(data)
+
+    def _state_publisher(self) -> StatePublisher | None:
+        """Return a stand-in for the present robot's, unless the bag has all of its transforms."""
+        context, decoder = self.monitor.context, Decoder()
+        if (robot := context.scene.robot) is None:
+            return None
+        lacking = {context.settings.frame_of(j.child): j for j in robot.description.joints}
+        for _, _, data in self._records(self._routes_of("/tf", "/tf_static")):
+            if not lacking:
+                break
+            with suppress(VertexRayError):
+                for frame in decoder.decode(data).names.children:
+                    lacking.pop(frame, None)
+        if not lacking:
+            return None
+        self._warn(
+            f"the bag has no transform of {listed(lacking, 4)}; the URDF and joint_states stand in"
+        )
+        return StatePublisher(robot, list(lacking.values()), context.settings.frame_of)
+
+    def _choose_clock(self, settings: Settings) -> clocks.NodeClock:
+        has_clock = self._router.has_messages("/clock")
+        poses = "/tf" if self._router.has_messages("/tf") else JOINT_STATES
+        records = partial(self._records, self._routes_of(poses, "/clock"))
+        clock = clocks.choose(records, self._bag.start, has_clock, settings)
         if clock.stamp_clock:
             lag = (self._bag.start - clock.start) / SECOND
-            warn(
-                f"the stamps on /tf are {abs(lag):.1f} s {'behind' if lag > 0 else 'ahead of'} the "
-                "recorder's clock, and fit no /clock; the node's time is taken from them"
+            self._warn(
+                f"the stamps on {poses} are {abs(lag):.1f} s {'behind' if lag > 0 else 'ahead of'} "
+                "the recorder's clock, and fit no /clock; the node's time is taken from them"
             )
         return clock
 
-    def _warn_of_late_obstacles(self, warn: Callable[[str], None]) -> None:
+    def _warn_of_late_obstacles(self) -> None:
         """A recorder never gets what a volatile publisher sent before the recording began."""
         if OBSTACLES not in self._routes or self._topics[OBSTACLES].latched:
             return
         topic = self._routes[OBSTACLES]
-        times = (time for time, name, _ in self._bag.records({topic}) if name == topic)
+        times = (time for time, _, _ in self._bag.records({topic}))
         delay = next(times, self._bag.start) - self._bag.start
         if delay > self.monitor.context.timeout:
-            warn(
+            self._warn(
                 f"{topic} is not latched, and starts at {delay / SECOND:.1f} s; obstacles that "
                 "were sent before the recording began are missing"
             )

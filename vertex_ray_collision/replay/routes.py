@@ -8,19 +8,21 @@ from ..moveit import messages as moveit
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
 from ..settings.sensors import CAMERA_INFO, CLEAR_TOPIC, topic_types
-from .bag import Topic
+from .bag import RecordedTopic
 
 OBSTACLES, FOLLOWED_SCENE, OWN_SCENE = (
     markers.TOPIC,
     moveit.FOLLOWED_TOPIC,
     tuple(moveit.OWN_TOPICS),
 )
+JOINT_STATES = "joint_states"
 _TYPES = {
     "/clock": "rosgraph_msgs/msg/Clock",
     "/tf": "tf2_msgs/msg/TFMessage",
     "/tf_static": "tf2_msgs/msg/TFMessage",
     "robot_description": "std_msgs/msg/String",
     "robot_description_semantic": "std_msgs/msg/String",
+    JOINT_STATES: "sensor_msgs/msg/JointState",
     OBSTACLES: "visualization_msgs/msg/MarkerArray",
     CLEAR_TOPIC: "std_msgs/msg/Empty",
     **{name: f"moveit_msgs/msg/{kind}" for name, kind in moveit.TYPES.items()},
@@ -33,7 +35,7 @@ _SENSOR_TYPES = {
 }
 
 
-def recorded_nodes(topics: Mapping[str, Topic]) -> list[str]:
+def recorded_nodes(topics: Mapping[str, RecordedTopic]) -> list[str]:
     """Return the full names of the collision nodes whose topics a bag has."""
     nodes = set()
     for name in topics:
@@ -45,9 +47,9 @@ def recorded_nodes(topics: Mapping[str, Topic]) -> list[str]:
     return sorted(nodes - {""})
 
 
-def node_beside_robot(topics: Mapping[str, Topic]) -> str:
+def node_beside_robot(topics: Mapping[str, RecordedTopic]) -> str:
     """Return the name that a node would have in the namespace of a bag's only robot."""
-    for last in ("/robot_description", "/tf"):
+    for last in ("/robot_description", "/tf", f"/{JOINT_STATES}"):
         spaces = sorted(name.removesuffix(last) for name in topics if name.endswith(last))
         if len(spaces) > 1 and "" not in spaces:
             raise VertexRayError(
@@ -69,12 +71,12 @@ class Router:
 
     def __init__(
         self,
-        topics: Mapping[str, Topic],
+        topics: Mapping[str, RecordedTopic],
         node: str,
         remaps: Mapping[str, str],
         warn: Callable[[str], None],
     ) -> None:
-        self.node = node
+        self._node = node
         self._topics, self._warn = topics, warn
         self._namespace = node.rpartition("/")[0]
         self._remaps = {_bare(name): "/" + topic.lstrip("/") for name, topic in remaps.items()}
@@ -103,9 +105,15 @@ class Router:
         topic = self.find(name)
         return topic is not None and self._topics[topic].messages > 0
 
+    def planning_scene(self) -> str:
+        """Return the value of the parameter `planning_scene` that suits the bag's topics."""
+        if self.has_messages(FOLLOWED_SCENE):
+            return "follow"
+        return "own" if any(map(self.has_messages, OWN_SCENE)) else "none"
+
     def routes(self, names: Collection[str], settings: Settings) -> dict[str, str]:
         """Return the bag's topic for each of these names that has one, and warn of all doubts."""
-        known = [_bare(name) for name in (*names, "/clock")]
+        known = [_bare(name) for name in (*names, "/clock", JOINT_STATES)]
         for name in self._remaps.keys() - set(known):
             raise VertexRayError(f"--remap: the node does not read {name}; {suggest(name, known)}")
         kinds = {name: _SENSOR_TYPES[kind] for name, kind in topic_types(settings.sensors).items()}
@@ -122,7 +130,7 @@ class Router:
 
     def _expand(self, name: str) -> str:
         if name.startswith("~"):
-            return self.node + name[1:]
+            return self._node + name[1:]
         return name if name.startswith("/") else f"{self._namespace}/{name}"
 
     def _candidates(self, name: str, kind: str) -> list[str]:
@@ -161,7 +169,7 @@ class Router:
                 self._warn(f"not checked: {unused}; if the node took obstacles from there, {fix}")
 
 
-def _may_hold(name: str, topic: Topic, kinds: Collection[str]) -> bool:
+def _may_hold(name: str, topic: RecordedTopic, kinds: Collection[str]) -> bool:
     """Only its name shows whether an Image is one of depths."""
     is_picture = topic.type == _SENSOR_TYPES["depth"] and "depth" not in name
     return topic.type in kinds and topic.messages > 0 and not is_picture

@@ -1,13 +1,14 @@
 """Groups a bag's messages into ticks, so that every pose that a live node might see is checked."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import TypeAlias
 
 from ..errors import VertexRayError
 from ..inputs.messages import Message
 from ..wire.cdr import SECOND
-from ..wire.transforms import Decoder, encode
+from ..wire.transforms import Decoder, Transforms, encode
 from .bag import Record
 
 Tick: TypeAlias = tuple[int, list[Message]]  # the recorder's time, and what has come until then
@@ -26,7 +27,7 @@ def ticks(records: Iterable[Record], start: int, end: int, rate: float) -> Itera
     batch: list[Message] = []
     began: int | None = start  # when the tick that is being filled got its first message
     ticked = heard = start
-    for time, topic, data in _one_pose_a_frame(records, decoder):
+    for time, topic, data in records:
         message = Message(topic, data)
         if began is not None and (time - began > _TOGETHER or _replaces(message, batch, decoder)):
             yield heard, clocks + batch
@@ -47,28 +48,38 @@ def ticks(records: Iterable[Record], start: int, end: int, rate: float) -> Itera
         yield end, []
 
 
-def _one_pose_a_frame(records: Iterable[Record], decoder: Decoder) -> Iterator[Record]:
-    """Yield the records, with a message that has several poses of a frame as one for each."""
-    for record in records:
-        time, topic, data = record
+def each_pose_newest(records: Iterable[Record], latest: Callable[[], int]) -> Iterator[Record]:
+    """Yield the records so that each pose is its frame's newest when it comes, and gets checked.
+
+    A message with several poses of a frame is split, and a pose that comes after a newer one is
+    stamped just after that. A stamp beyond `latest` is not of this run of the clock.
+    """
+    decoder = Decoder()
+    newest: dict[str, int] = {}
+    for time, topic, data in records:
+        messages = [data]
         if topic == "/tf":
-            yield from ((time, topic, part) for part in _split(data, decoder))
-        else:
-            yield record
+            with suppress(VertexRayError):  # the monitor reports it
+                messages = _in_order(decoder.decode(data), newest, latest()) or messages
+        for message in messages:
+            yield time, topic, message
 
 
-def _split(data: bytes, decoder: Decoder) -> list[bytes]:
-    try:
-        transforms = decoder.decode(data)
-    except VertexRayError:  # the monitor reports it
-        return [data]
-    children = transforms.names.children
-    if len(transforms.names.rows) == len(children):
-        return [data]
-    counts, parts = Counter[str](), defaultdict[int, list[int]](list)
-    for row in sorted(range(len(children)), key=transforms.stamps.__getitem__):
-        parts[counts[children[row]]].append(row)
-        counts[children[row]] += 1
+def _in_order(transforms: Transforms, newest: dict[str, int], latest: int) -> list[bytes]:
+    """Return the messages that take the place of one, if it needs any, and update `newest`."""
+    children, stamps = transforms.names.children, transforms.stamps
+    counts: dict[str, int] = {}
+    parts = defaultdict[int, list[int]](list)
+    is_late = False
+    for row in sorted(range(len(children)), key=stamps.__getitem__):
+        frame = children[row]
+        if stamps[row] < newest.get(frame, stamps[row]) <= latest:
+            stamps[row], is_late = newest[frame] + 1, True
+        newest[frame] = stamps[row]
+        counts[frame] = counts.get(frame, 0) + 1
+        parts[counts[frame]].append(row)
+    if not is_late and len(parts) < 2:
+        return []
     return [encode(transforms, rows) for rows in parts.values()]
 
 

@@ -48,7 +48,7 @@ def read(
         with about(label):
             path = resources.resolve(source, package_paths).absolute()
         with about(str(source)):
-            text = xml_tree.decode(resources.read_bytes(path))
+            text = resources.read_text(path)
         document = Document(text, str(source), path.parent)
     named_xacro = path is not None and path.suffix.lower() == ".xacro"
     if not named_xacro and not (arguments.values and _USES_XACRO.search(document.text)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import values
-from ..errors import VertexRayError, VertexRayWarning, about
+from ..errors import VertexRayError, VertexRayWarning, about, printable
 from ..geometry import formats, resources, sources
 from ..geometry.cloud import Geometry
 from ..geometry.mesh import Mesh
@@ -139,7 +139,7 @@ class Robot:
         )
         robot = Robot(blueprint, solid_links=solid_links)
         for text in robot.warnings:
-            warnings.warn(text, VertexRayWarning, stacklevel=2)
+            warnings.warn(printable(text), VertexRayWarning, stacklevel=2)
         return robot
 
     @property

@@ -15,6 +15,7 @@ from .description import VISUALS_HINT, Collision, Description, Joint, Mimic
 from .documents import Document
 
 _JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floating")
+_XACRO_DEFINITIONS = ("xacro:property", "xacro:arg", "xacro:macro")
 _SIZES = {
     "box": (("size", 3),),
     "sphere": (("radius", 1),),
@@ -48,8 +49,16 @@ class _Parser:
         link_elements, joint_elements = _by_name(robot, "link"), _by_name(robot, "joint")
         if not link_elements:
             raise fault(robot, "has no <link>; if it is a xacro file, name it .xacro")
-        if max(len(link_elements), len(robot.findall("link/collision"))) > limits.BODIES:
-            raise fault(robot, f"has over {limits.BODIES:,} links or collision elements")
+        if max(len(link_elements), len(robot.findall("link/collision/*/*"))) > limits.BODIES:
+            raise fault(
+                robot, f"is over the limit of {limits.BODIES:,} links or collision elements"
+            )
+        for place in (".", "link", "link/collision", "link/collision/geometry"):
+            for it in robot.iterfind(f"{place}/*"):
+                if it.tag.startswith("xacro:") and it.tag not in _XACRO_DEFINITIONS:
+                    raise VertexRayError(
+                        f"<{it.tag}> may stand for geometry; name the file .xacro to expand it"
+                    )
         joints = []
         for joint_name, element in joint_elements.items():
             with about(f"joint '{joint_name}'"):
@@ -67,8 +76,6 @@ class _Parser:
                 f"these links have no collision geometry, and their visuals are {checked}: "
                 f"{', '.join(self._visual_only)}; set use_visuals to true to check all their pairs"
             )
-        if macros := [e for e in robot.iter() if e.tag.startswith("xacro:")]:
-            self._warnings.append(f"<{macros[0].tag}> is ignored; expand the file with xacro")
         return Description(name, self._document.label, links, joints, self._warnings)
 
     def _collisions(self, link: str, element: Element) -> list[Collision]:
@@ -79,26 +86,27 @@ class _Parser:
             ):
                 raise fault(other, "would not be checked; name it <collision>")
         if parts := children(element, "collision"):
-            return [Collision(self._source(link, it), origin(it), it.line) for it in parts]
-        visuals = children(element, "visual")
-        if visuals:
+            return self._shapes(link, parts, obstacles_only=False)
+        if visuals := children(element, "visual"):
             self._visual_only.append(link)
         if self._use_visuals is False:
             return []
         with about(VISUALS_HINT):
-            return [
-                Collision(self._source(link, it), origin(it), it.line, self._use_visuals is None)
-                for it in visuals
-            ]
+            return self._shapes(link, visuals, obstacles_only=self._use_visuals is None)
 
-    def _source(self, link: str, part: Element) -> GeometrySource:
-        geometry = required_child(part, "geometry")
-        if not (shapes := children(geometry)):
-            raise fault(geometry, "needs a <box>, <sphere>, <cylinder>, <capsule> or <mesh>")
-        shape = shapes[0]
-        where = f"link '{link}', line {part.line}"
-        if len(part.findall("geometry/*")) > 1:
-            self._warnings.append(f"{where}: only the first shape counts; give each a <collision>")
+    def _shapes(self, link: str, parts: list[Element], obstacles_only: bool) -> list[Collision]:
+        """Every shape of a part counts, though urdfdom reads only the first."""
+        found = []
+        for part in parts:
+            geometry = required_child(part, "geometry")
+            if not children(geometry):
+                raise fault(geometry, "needs a <box>, <sphere>, <cylinder>, <capsule> or <mesh>")
+            for shape in (it for each in children(part, "geometry") for it in children(each)):
+                source = self._source(f"link '{link}', line {part.line}", shape)
+                found.append(Collision(source, origin(part), part.line, obstacles_only))
+        return found
+
+    def _source(self, where: str, shape: Element) -> GeometrySource:
         if shape.tag == "mesh":
             resource = text(shape, "filename")
             with about(f"line {shape.line}"):

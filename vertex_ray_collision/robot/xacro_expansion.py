@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from .. import limits
 from ..errors import VertexRayError, about, explain, listed, required_module
 from ..geometry import resources, xml_tree
 from ..geometry.resources import PackagePaths, PathLike
@@ -101,6 +102,7 @@ def expand(source: Path | str, arguments: Arguments, package_paths: PackagePaths
         import xacro
         from xacro import substitution_args
     folder = source.parent if isinstance(source, Path) else Path.cwd()
+    tags = characters = 0
 
     def find(package: str) -> str:
         return str(next(resources.package_folders(package, package_paths, folder)))
@@ -114,6 +116,24 @@ def expand(source: Path | str, arguments: Arguments, package_paths: PackagePaths
         with about(str(filename)):
             return their_parse(_checked(Path(filename)), filename)
 
+    def eval_all(node: Any, *scope: Any) -> None:
+        nonlocal tags
+        their_eval_all(node, *scope)
+        tags += 1
+        from_macro = len(node.childNodes) if node.nodeName.startswith("xacro:") else 0
+        if tags > limits.XACRO_TAGS or from_macro > limits.XACRO_MACRO_NODES:
+            raise VertexRayError(
+                f"it expands to more than the limit of {limits.XACRO_TAGS:,} tags, or of "
+                f"{limits.XACRO_MACRO_NODES:,} nodes from one macro; does a macro call itself?"
+            )
+
+    def eval_text(text: str, symbols: Any) -> Any:
+        nonlocal characters
+        result = their_eval_text(text, symbols)
+        characters += len(result) if isinstance(result, str) else 0
+        limits.check_unpacked(characters, limits.DESCRIPTION_BYTES)
+        return result
+
     top_name = str(source if isinstance(source, Path) else folder / "<text>")
     values = {
         name: _FIND.sub(lambda match: find(match[1]), value)
@@ -123,6 +143,8 @@ def expand(source: Path | str, arguments: Arguments, package_paths: PackagePaths
     with (
         _lock,
         _replaced(vars(xacro), "parse", parse) as their_parse,
+        _replaced(vars(xacro), "eval_all", eval_all) as their_eval_all,
+        _replaced(vars(xacro), "eval_text", eval_text) as their_eval_text,
         _replaced(vars(substitution_args), "_eval_find", find),
     ):
         try:
@@ -147,7 +169,7 @@ def _replaced(table: dict[str, Any], name: str, value: object) -> Iterator[Any]:
 
 def _checked(source: Path | str) -> str:
     """The source's text, once it has passed our XML parser's limits."""
-    text = xml_tree.decode(resources.read_bytes(source)) if isinstance(source, Path) else source
+    text = resources.read_text(source) if isinstance(source, Path) else source
     xml_tree.parse_document(text)
     return text.lstrip("\ufeff \t\r\n")
 

@@ -1,5 +1,6 @@
 """The parameters `links.<name>.*` and `obstacles.<name>.*`."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -72,6 +73,12 @@ def split_key(parameter: str) -> tuple[str, str, str] | None:
     return (group, name, key) if group in ("links", "obstacles") and name else None
 
 
+def check_count(group: str, count: int) -> None:
+    """Raise if the links, or the obstacles, are too many for a scene."""
+    if count > limits.BODIES:
+        raise VertexRayError(f"the {group} are over the limit of {limits.BODIES:,}; merge some")
+
+
 def parse_bodies(given: Mapping[str, object]) -> tuple[BodySettings, ...]:
     """Links first, each group by name."""
     grouped: dict[tuple[str, str], dict[str, Any]] = {}
@@ -81,6 +88,8 @@ def parse_bodies(given: Mapping[str, object]) -> tuple[BodySettings, ...]:
             if key not in KEYS:
                 raise VertexRayError(f"unknown parameter '{parameter}'; {suggest(key, KEYS)}")
             grouped.setdefault((group, name), {})[key] = value
+    for group, count in Counter(group for group, _ in grouped).items():
+        check_count(group, count)
     bodies = []
     for (group, name), keys in sorted(grouped.items()):
         with about(f"{group}.{name}"):
@@ -91,9 +100,7 @@ def parse_bodies(given: Mapping[str, object]) -> tuple[BodySettings, ...]:
 
 
 def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
-    scale = tuple(values.triple(keys.get("scale", 1.0), "scale").tolist())
-    if 0 in scale:
-        raise VertexRayError("scale must not be 0")
+    scale = tuple(values.scale(keys.get("scale", 1.0)).tolist())
     solid = values.flag(keys["solid"], "solid") if "solid" in keys else None
     kinds = [kind for kind in ("mesh", *_SHAPES) if kind in keys]
     if len(kinds) != 1 and not (is_link and keys.keys() <= _ADJUSTMENTS):

@@ -1,6 +1,7 @@
 """Reads a ROS 2 parameter file without ROS."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,25 +9,18 @@ from typing import Any
 import yaml
 
 from ..errors import VertexRayError, about, listed
-from ..geometry import resources, xml_tree
+from ..geometry import resources
+from . import bodies
 from .parameters import is_ros_own
 
 NODE_NAME = "vertex_ray_collision"
 _SECTION = "ros__parameters"
 
 
-class _Loader(yaml.SafeLoader):
-    """Reads as rcl does: 1e-3 is a number, keys are text, and aliases are refused."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            line = self.peek_event().start_mark.line + 1
-            raise VertexRayError(f"line {line}: ROS 2 does not read aliases; write the value out")
-        return super().compose_node(parent, index)
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """libyaml, which rcl reads with too. 1e-3 is a number."""
 
 
-# launch tags the lists that it writes; rcl reads past the tag.
-_Loader.add_constructor("tag:yaml.org,2002:python/tuple", _Loader.construct_sequence)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"),
@@ -37,28 +31,38 @@ _Loader.add_implicit_resolver(
 def sections(path: Path) -> dict[str, dict[str, Any]]:
     """Parameters by their dotted names, for each node name or pattern in the file."""
     found: dict[str, dict[str, Any]] = {}
+    names = defaultdict[tuple[str, str], set[str]](set)  # of the bodies, by node and group
     with about(str(path)):
-        text = xml_tree.decode(resources.read_bytes(path))
-        try:
-            loader = _Loader(text)
-            document = loader.get_single_node()
-            leaves = list(_leaves(loader, document, ()))
-        except (yaml.YAMLError, RecursionError, ValueError) as error:
-            raise VertexRayError(_explain(error, text)) from None
-        if document is None:
-            raise VertexRayError("the file is empty; start from config/collision.yaml")
-        for keys, value in leaves:
+        for keys, value in _parameters(resources.read_text(path)):
             if _SECTION not in keys[1:]:
                 raise VertexRayError(
                     f"put '{'.'.join(keys)}' under the lines `/**:` and `  {_SECTION}:`"
                 )
             split = keys.index(_SECTION, 1)
-            section = found.setdefault("/" + "/".join(key.strip("/") for key in keys[:split]), {})
-            name = ".".join(keys[split + 1 :])
+            node = "/" + "/".join(key.strip("/") for key in keys[:split])
+            name, section = ".".join(keys[split + 1 :]), found.setdefault(node, {})
             if name in section and has_bodies([name]):  # rcl would keep one of the two bodies
                 raise VertexRayError(f"'{name}' is given twice; give each body its own name")
             section[name] = value
+            if parts := bodies.split_key(name):
+                group, body, _ = parts
+                names[node, group].add(body)
+                bodies.check_count(group, len(names[node, group]))
     return found
+
+
+def _parameters(text: str) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yields each value with the keys above it, while the text is parsed."""
+    try:
+        loader = _Loader(text)
+        loader.get_event()  # the stream's start
+        if loader.check_event(yaml.StreamEndEvent):
+            raise VertexRayError("the file is empty; start from config/collision.yaml")
+        while isinstance(loader.get_event(), yaml.DocumentStartEvent):
+            yield from _leaves(loader, ())
+            loader.get_event()  # the document's end
+    except (yaml.YAMLError, RecursionError) as error:
+        raise VertexRayError(_explain(error, text)) from None
 
 
 def _explain(error: Exception, text: str) -> str:
@@ -73,20 +77,47 @@ def _explain(error: Exception, text: str) -> str:
     return f"{message}; use spaces, not tabs" if "\t" in lines else message
 
 
-def _leaves(loader: Any, node: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    if isinstance(node, yaml.MappingNode):
-        for key, inner in node.value:
-            yield from _leaves(loader, inner, (*keys, str(key.value)))
-    elif node is not None:
-        try:
-            value = loader.construct_object(node, deep=True)
-        except (LookupError, AttributeError, TypeError, ValueError):  # as for `!!bool x`
-            raise VertexRayError(
-                f"line {node.start_mark.line + 1}: the value does not fit its YAML type; "
-                "remove the !! tag, or put text in quotes"
-            ) from None
+def _leaves(loader: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Keys are text, as in rcl."""
+    if not loader.check_event(yaml.MappingStartEvent):
+        value = _value(loader)
         if value is not None or keys[-1:] not in ((), (_SECTION,)):
             yield keys, value
+        return
+    loader.get_event()
+    while not loader.check_event(yaml.MappingEndEvent):
+        yield from _leaves(loader, (*keys, _scalar(loader).value))
+    loader.get_event()
+
+
+def _value(loader: Any) -> Any:
+    """A list's tag, such as launch writes, is passed over, as in rcl."""
+    if loader.check_event(yaml.SequenceStartEvent):
+        loader.get_event()
+        items = []
+        while not loader.check_event(yaml.SequenceEndEvent):
+            items.append(_value(loader))
+        loader.get_event()
+        return items
+    event = _scalar(loader)
+    tag = event.tag or loader.resolve(yaml.ScalarNode, event.value, event.implicit)
+    try:
+        return loader.construct_document(yaml.ScalarNode(tag, event.value, event.start_mark))
+    except (LookupError, AttributeError, TypeError, ValueError):  # as for `!!bool x`
+        raise VertexRayError(
+            f"line {event.start_mark.line + 1}: the value does not fit its YAML type; "
+            "remove the !! tag, or put text in quotes"
+        ) from None
+
+
+def _scalar(loader: Any) -> Any:
+    event = loader.get_event()
+    if not isinstance(event, yaml.ScalarEvent):
+        unread = "aliases" if isinstance(event, yaml.AliasEvent) else "a mapping or a list there"
+        raise VertexRayError(
+            f"line {event.start_mark.line + 1}: ROS 2 does not read {unread}; write plain values"
+        )
+    return event
 
 
 def has_bodies(section: Iterable[str]) -> bool:

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import limits
 from ..errors import VertexRayError, listed
-from ..geometry.cloud import Points, check_point_count
+from ..geometry.cloud import Points
 from .cdr import Reader
 
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), 1))
@@ -154,7 +155,7 @@ def scan_points(data: bytes, infinity: float = np.inf) -> Points:
     first, _last, step, _time_step, _duration, nearest, farthest = reader.numbers("f", 7)
     ranges = reader.sequence("f").astype(np.float64)
     reader.skip("f", reader.length())  # intensities
-    check_point_count(len(ranges))
+    limits.check_points(len(ranges))
     if not abs(first) + abs(step) < 1e3 or (step == 0 and len(ranges) > 1):
         raise VertexRayError("the scan's angle_min or angle_increment is not valid")
     if not 0 <= nearest < farthest:
@@ -178,7 +179,7 @@ def _open(data: bytes) -> tuple[Reader, Header]:
 
 
 def _check_size(payload: NDArray[Any], height: int, width: int, step: int, row_step: int) -> None:
-    check_point_count(height * width)
+    limits.check_points(height * width)
     if row_step < width * step or len(payload) != height * row_step:
         raise VertexRayError(
             f"its {len(payload)} bytes of data do not make {height} rows of {row_step} bytes, each "

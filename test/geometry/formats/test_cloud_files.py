@@ -32,6 +32,12 @@ def pcd(encoding, points=POINTS):
     return header + struct.pack("<II", len(packed), rows.nbytes) + packed
 
 
+def with_empty_padding(data):
+    for line, word in ((b"FIELDS", b"_"), (b"SIZE", b"1"), (b"TYPE", b"U"), (b"COUNT", b"0")):
+        data = data.replace(line, line + b" " + word, 1)
+    return data
+
+
 def ply(faces=""):
     properties = "".join(f"property float {axis}\n" for axis in "xyz")
     header = f"ply\nformat binary_little_endian 1.0\nelement vertex 4\n{properties}{faces}"
@@ -42,6 +48,8 @@ FILES = {
     "ascii.pcd": pcd("ascii"),
     "binary.pcd": pcd("binary"),
     "packed.PCD": pcd("binary_compressed"),
+    "padding.pcd": with_empty_padding(pcd("binary")),
+    "padding_ascii.pcd": with_empty_padding(pcd("ascii")),
     "points.ply": ply(),
     "meshlab.ply": ply("element face 0\nproperty list uchar int vertex_indices\n"),
 }
@@ -79,9 +87,12 @@ def test_a_cloud_is_plotted(tmp_path):
         (pcd("binary_compressed")[:-9], "does not match"),
         (pcd("ascii", np.full((2, 3), np.nan)), "no valid point"),
         (pcd("ascii").replace(b" z ", b" w "), "no fields x, y and z"),
-        (b"", "no PCD header"),
+        (b"", "is empty"),
+        (b"x y z", "no PCD header"),
+        (pcd("ascii").replace(b"FIELDS", b"#"), "no line FIELDS"),
+        (pcd("binary").replace(b"COUNT 2 1", b"COUNT 2 0"), "no fields x, y and z"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_a_bad_file_is_named(tmp_path, data, words):
     (tmp_path / "bad.pcd").write_bytes(data)
@@ -91,7 +102,7 @@ def test_a_bad_file_is_named(tmp_path, data, words):
 
 def test_a_damaged_file_gives_a_cloud_or_our_error(tmp_path):
     random, errors = np.random.default_rng(0), 0
-    for name in 60 * list(FILES):
+    for name in 45 * list(FILES):
         (tmp_path / name).write_bytes(mutated(FILES[name], random))
         try:
             assert len(Cloud.load(name)) > 0

@@ -23,7 +23,7 @@ from support.mesh_files import (
 )
 
 from vertex_ray_collision import Mesh, Robot, VertexRayError
-from vertex_ray_collision.geometry import formats, poses
+from vertex_ray_collision.geometry import poses
 
 
 def gltf(faces=TRIANGLES, mode=4, stride=12, index_type="<u2", nodes=({"mesh": 0},), scale=1):
@@ -146,10 +146,8 @@ def test_gltf_in_a_urdf_lies_as_in_rviz(monkeypatch, distro, turned):
 @pytest.mark.parametrize("name", ["a.gltf", "a.glb"])
 def test_a_rewritten_buffer_gives_the_new_geometry(name):
     first = load(name, json.dumps(gltf()[0]))
-    key = formats.fingerprint(Path(name))
     assert Mesh.load(name, y_up=False) is first
     gltf(scale=2)
-    assert formats.fingerprint(Path(name)) != key
     np.testing.assert_allclose(Mesh.load(name, y_up=False).size, 2 * SIZE, atol=1e-7)
     Path("a.bin").unlink()
     with pytest.raises(VertexRayError, match=r"a\.bin does not exist"):

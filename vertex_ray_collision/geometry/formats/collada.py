@@ -11,7 +11,7 @@ import numpy as np
 from ... import limits
 from ...errors import VertexRayError, about
 from ...values import Floats
-from .. import poses, xml_tree
+from .. import poses, resources, xml_tree
 from . import collada_mesh
 from .text_numbers import parse_float, parse_floats
 from .triangles import Triangles, join
@@ -23,13 +23,13 @@ _MOST_INSTANCES = 100_000
 def parse(data: bytes) -> Triangles:
     """Reads as RViz 2 does: the unit and all node transforms apply, and `up_axis` does not."""
     # An exporter that overwrites a longer file may leave the old one's tail.
-    text, end_tag, _ = xml_tree.decode(data).partition("</COLLADA>")
+    text, end_tag, _ = resources.decode(data).partition("</COLLADA>")
     root = xml_tree.parse(text + end_tag, "COLLADA", 5 * limits.XML_TAGS)
     unit = root.find("asset/unit")
     metres = 1.0 if unit is None else parse_float(unit.get("meter", "1"))
     if not metres > 0:
         raise VertexRayError(f"the unit must be above 0 metres; got {metres}")
-    vertices, faces = join(_instances(root))
+    vertices, faces = join(list(_instances(root)))
     return vertices * metres, faces
 
 
@@ -47,8 +47,8 @@ def _target(instance: Element, library: dict[str, Element]) -> Element:
     raise VertexRayError(f"{kind} {url} is not in the file; export it again as one file")
 
 
-def _instances(root: Element) -> Iterator[Triangles]:
-    """Yields each geometry that the scene shows, in the scene's frame."""
+def _instances(root: Element) -> Iterator[tuple[Floats, Triangles]]:
+    """Yields each geometry that the scene shows, after its transform."""
     geometries = _by_id(root.iterfind("library_geometries/geometry"))
     arrays = _by_id(root.iter("float_array"))
     meshes: dict[Element, Triangles] = {}
@@ -60,8 +60,7 @@ def _instances(root: Element) -> Iterator[Triangles]:
             if geometry not in meshes:
                 with about(f"geometry '{geometry.get('id')}'"):
                     meshes[geometry] = collada_mesh.read(geometry, arrays)
-            vertices, faces = meshes[geometry]
-            yield poses.apply(scene_from_node, vertices), faces
+            yield scene_from_node, meshes[geometry]
 
 
 def _visual_scene(root: Element) -> Element:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...errors import VertexRayError
 from ...values import Floats, Ints
+from ..poses import IDENTITY
 from .text_numbers import as_indices, parse_floats
 from .triangles import Triangles, fan_triangles, join, strip_triangles, triangulate
 
@@ -23,7 +24,7 @@ def read(geometry: Element, arrays: dict[str, Element]) -> Triangles:
         if surfaces:
             vertices = _positions(mesh, arrays)
             faces = np.vstack([_faces(part, vertices) for part in surfaces])
-            pieces.append((vertices, faces))
+            pieces.append((IDENTITY, (vertices, faces)))
     vertices, faces = join(pieces)
     if not np.isfinite(vertices).all():
         raise VertexRayError("a position is not a finite number; export the mesh again")

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ... import limits
-from ...errors import VertexRayError, about, required_module
+from ...errors import VertexRayError, about
 from ..poses import apply
 from ..resources import read_bytes, resolve
-from .triangles import Triangles, join
+from .through_trimesh import import_trimesh, triangles_of
+from .triangles import Triangles
 
 _Z_UP_FROM_Y_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _UNREAD_EXTENSIONS = ("draco", "meshopt", "gpu_instancing", "quantization")
@@ -23,9 +24,7 @@ _FLOAT = 5126  # a component type
 
 def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
     """Reads every instance in the default scene, with its node transforms."""
-    with required_module("trimesh", "reading glTF"):
-        import trimesh
-
+    trimesh = import_trimesh("reading glTF")
     header, binary = _split(data)
     _keep_geometry(header)
     files: dict[str, bytes] = {}
@@ -41,13 +40,8 @@ def parse(data: bytes, folder: Path, y_up: bool) -> Triangles:
     text = io.BytesIO(json.dumps(header).encode())
     resolver = trimesh.resolvers.ZipResolver(files)
     scene: Any = trimesh.load(text, "gltf", resolver=resolver, process=False, force="scene")
-    turn = _Z_UP_FROM_Y_UP if y_up else np.eye(4)
-    instances = (scene.graph[node] for node in scene.graph.nodes_geometry)
-    return join(
-        (apply(turn @ transform, np.asarray(mesh.vertices)), np.asarray(mesh.faces))
-        for transform, name in instances
-        if isinstance(mesh := scene.geometry[name], trimesh.Trimesh)
-    )
+    vertices, faces = triangles_of(scene)
+    return apply(_Z_UP_FROM_Y_UP, vertices) if y_up else vertices, faces
 
 
 def buffer_addresses(data: bytes) -> list[str]:

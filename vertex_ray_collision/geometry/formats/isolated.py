@@ -17,7 +17,7 @@ _QUICK_BYTES = 200_000  # parsed in a few milliseconds
 
 def read(path: Path, y_up: bool) -> Triangles:
     """Returns what `formats.read` does, without holding up this process's other threads."""
-    if formats.fingerprint(path).size < _QUICK_BYTES or _is_binary_stl(path):
+    if _is_quick(path):
         return formats.read(path, y_up)
     command = [sys.executable, "-m", __name__, str(path.absolute()), "1" if y_up else ""]
     # In its own session, so that Ctrl-C in the terminal prints no traceback from it.
@@ -31,13 +31,12 @@ def read(path: Path, y_up: bool) -> Triangles:
     return np.load(arrays), np.load(arrays)
 
 
-def _is_binary_stl(path: Path) -> bool:
-    """NumPy reads those without the lock."""
-    try:
-        with path.open("rb") as file:
-            return path.suffix.lower() == ".stl" and not stl.is_text(file.read(200))
-    except OSError:
-        return False
+def _is_quick(path: Path) -> bool:
+    """NumPy reads a binary STL file without the lock."""
+    with resources.opened(path) as file:
+        if path.suffix.lower() == ".stl" and not stl.is_text(file.read(200)):
+            return True
+    return sum(it.size for it in formats.fingerprints(path)) < _QUICK_BYTES
 
 
 if __name__ == "__main__":

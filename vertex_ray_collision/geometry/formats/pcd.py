@@ -20,18 +20,19 @@ def parse(data: bytes) -> Floats:
         raise VertexRayError("the file has no PCD header; save it again")
     lines = (text.split() for text in data[: line.start()].decode(errors="replace").splitlines())
     header = {words[0]: words[1:] for words in lines if words}
+    if missing := [key for key in ("FIELDS", "SIZE", "TYPE", "WIDTH") if not header.get(key)]:
+        raise VertexRayError(f"the header has no line {missing[0]}; save the file again")
     names = header["FIELDS"]
-    if not {"x", "y", "z"} <= set(names):
-        raise VertexRayError("the file has no fields x, y and z; save it with them")
     counts = [int(word) for word in header.get("COUNT", ["1"] * len(names))]
+    if not {"x", "y", "z"} <= {name for name, count in zip(names, counts, strict=True) if count}:
+        raise VertexRayError("the file has no fields x, y and z; save it with them")
     kinds = zip(header["TYPE"], header["SIZE"], strict=True)
     types = [np.dtype(f"<{kind.lower()}{size}") for kind, size in kinds]
     sizes = [dtype.itemsize * count for dtype, count in zip(types, counts, strict=True)]
     points = int(header["WIDTH"][0]) * int(header.get("HEIGHT", ["1"])[0])
-    if points != int(header.get("POINTS", [points])[0]) or points < 0 or min(counts) < 1:
+    if points != int(header.get("POINTS", [points])[0]) or min(points, *counts) < 0:
         raise VertexRayError("the header's WIDTH, HEIGHT, POINTS or COUNT is wrong; save it again")
-    if points > limits.POINTS:
-        raise VertexRayError(f"the file has over {limits.POINTS:,} points; thin or crop it")
+    limits.check_points(points)
 
     axes, body, encoding = [names.index(axis) for axis in "xyz"], data[line.end() :], line[1]
     if encoding == b"ascii":
@@ -41,7 +42,10 @@ def parse(data: bytes) -> Floats:
         return numbers.reshape(points, sum(counts))[:, [sum(counts[:axis]) for axis in axes]]
     if encoding == b"binary_compressed":  # all values of one field, then those of the next
         packed, unpacked = struct.unpack_from("<II", body)
-        body = _decompress(body[8 : 8 + packed], min(unpacked, limits.MESH_FILE_BYTES))
+        limits.check_unpacked(unpacked)
+        if unpacked != points * sum(sizes):
+            raise VertexRayError(_CUT_SHORT)
+        body = _decompress(body[8 : 8 + packed], unpacked)
         layout = [(points * sum(sizes[:axis]), sizes[axis]) for axis in axes]
     elif encoding == b"binary":
         layout = [(sum(sizes[:axis]), sum(sizes)) for axis in axes]

@@ -8,7 +8,7 @@ import numpy as np
 from ... import limits
 from ...errors import VertexRayError
 from ...values import Floats
-from .triangles import Triangles, check_triangle_count
+from .triangles import Triangles
 
 _HEADER = 84
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
@@ -45,7 +45,6 @@ def _parse_binary(data: bytes) -> Floats:
         raise VertexRayError(
             f"the header promises {promised} triangles and the file {problem}; export it again"
         )
-    check_triangle_count(promised)
     corners = np.frombuffer(data, _RECORD, promised, _HEADER)["corners"]
     return corners.astype(np.float64).reshape(-1, 3)
 

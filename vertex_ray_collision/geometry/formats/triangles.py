@@ -1,6 +1,6 @@
 """What the readers share: cutting polygons into triangles and joining pieces."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -9,19 +9,12 @@ from numpy.typing import NDArray
 from ... import limits
 from ...errors import VertexRayError
 from ...values import Floats, Ints
+from ..poses import apply
 
 Triangles: TypeAlias = tuple[Floats, Ints]  # vertices (n, 3), faces (m, 3)
 
 _MOST_CLIPPING_WORK = 300_000_000  # corners tested for one polygon: some seconds
 _ROUNDING = 1e-12  # of a polygon's area
-
-
-def check_triangle_count(count: int) -> None:
-    """Raises if a mesh would have too many triangles."""
-    if count > limits.TRIANGLES:
-        raise VertexRayError(
-            f"{count:,} triangles are over the limit of {limits.TRIANGLES:,}; simplify the mesh"
-        )
 
 
 def check_indices(indices: Ints, vertex_count: int) -> None:
@@ -30,25 +23,25 @@ def check_indices(indices: Ints, vertex_count: int) -> None:
         raise VertexRayError(f"a face uses a vertex beyond the {vertex_count} in the file")
 
 
-def join(pieces: Iterable[Triangles]) -> Triangles:
-    """Returns several meshes as one."""
+def join(instances: Sequence[tuple[Floats, Triangles]]) -> Triangles:
+    """Returns several meshes, each under a (4, 4) transform, as one."""
+    limits.check_triangles(sum(len(faces) for _, (_, faces) in instances))
     all_vertices, all_faces = [np.empty((0, 3))], [np.empty((0, 3), np.int64)]
-    vertex_count = face_count = 0
-    for vertices, faces in pieces:
+    vertex_count = 0
+    for transform, (vertices, faces) in instances:
         check_indices(faces, len(vertices))
         if len(vertices) > faces.size:  # many pieces may share one long list of vertices
             vertices, faces = vertices[faces.ravel()], np.arange(faces.size).reshape(-1, 3)
-        all_vertices.append(vertices)
-        all_faces.append(faces.astype(np.int64) + vertex_count)
-        vertex_count, face_count = vertex_count + len(vertices), face_count + len(faces)
-        check_triangle_count(face_count)
+        all_vertices.append(apply(transform, vertices))
+        all_faces.append(faces.astype(np.int64).reshape(-1, 3) + vertex_count)
+        vertex_count += len(vertices)
     return np.vstack(all_vertices), np.vstack(all_faces)
 
 
 def _triangle_starts(counts: Ints) -> tuple[Ints, Ints]:
     """For each triangle of consecutive polygons: the polygon's first corner, and its own rank."""
     sizes = np.maximum(counts - 2, 0)
-    check_triangle_count(int(sizes.sum()))
+    limits.check_triangles(int(sizes.sum()))
     starts = np.repeat(np.cumsum(counts) - counts, sizes)
     return starts, np.arange(len(starts)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 

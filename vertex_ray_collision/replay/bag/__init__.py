@@ -1,6 +1,6 @@
-"""Reads ROS 2 bags. Whole files go through `rosbags`, and those that it refuses are scanned."""
+"""Reads ROS 2 bags: MCAP files through the `mcap` library, and SQLite files through `sqlite3`."""
 
 from .bag import Bag
-from .records import GAP, Record, Topic
+from .records import GAP, Record, RecordedTopic
 
-__all__ = ["GAP", "Bag", "Record", "Topic"]
+__all__ = ["GAP", "Bag", "Record", "RecordedTopic"]

@@ -1,50 +1,34 @@
-"""Unpacks what a recorder has compressed, also where the data ends early."""
+"""Unpacks what a recorder has compressed: a file, an MCAP chunk or a message."""
 
-import sys
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
+from typing import Any, BinaryIO
 
 import lz4.frame
+import zstandard
 
-from ...errors import VertexRayError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from ... import limits
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_BLOCK = 1 << 16
+_PIECE = 1 << 16
 
 
-def unpack_chunk(data: bytes, compression: str, size: int) -> bytes:
-    """Return as much of an MCAP chunk's `size` bytes as its data gives, or none if it is bad."""
-    if not compression:
-        return data
-    kinds = {"zstd": zstd.ZstdDecompressor, "lz4": lz4.frame.LZ4FrameDecompressor}
-    try:
-        return bytes(kinds[compression]().decompress(data, size))
-    except (zstd.ZstdError, RuntimeError, KeyError, OverflowError, MemoryError):
-        return b""
+def pieces(packed: BinaryIO, most: int, codec: str = "zstd") -> Iterator[bytes]:
+    """Yield as much as can be unpacked. Whoever reads it finds out if it ends early."""
+    stream: Any
+    if codec == "lz4":
+        stream = lz4.frame.open(packed)
+    else:
+        stream = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+    size = 0
+    with suppress(zstandard.ZstdError, RuntimeError, EOFError):  # the last two are lz4's
+        while piece := stream.read1(_PIECE):
+            size += len(piece)
+            limits.check_unpacked(size, most)
+            yield piece
 
 
-def unpack_message(data: bytes) -> bytes:
-    """Return a compressed message's bytes. A bad one stays as it is, and so is unreadable."""
-    try:
-        return zstd.decompress(data)
-    except zstd.ZstdError:
-        return data
-
-
-def unpack_file(source: Path, target: Path) -> None:
-    """Write as much of a zstd file as can be read."""
-    try:
-        with zstd.open(source) as packed, target.open("wb") as plain:
-            while block := packed.read1(_BLOCK):
-                plain.write(block)
-    except (zstd.ZstdError, EOFError):
-        pass  # the target then ends early, which its reader reports
-    except OSError as error:
-        raise VertexRayError(
-            f"cannot unpack {source} into {target.parent}: {error.strerror}; "
-            "set TMPDIR to a folder with room for it"
-        ) from None
+def unpack(data: bytes, codec: str = "zstd") -> bytes:
+    """Return as much of a chunk or a message as can be unpacked."""
+    return b"".join(pieces(BytesIO(data), limits.UNPACKED_BYTES, codec))

@@ -1,92 +1,134 @@
-"""Scans an MCAP file from its start, without the index that a crash leaves unwritten.
+"""Reads an MCAP file as a stream, so that it needs no index, which a crash leaves unwritten."""
 
-The format is specified at https://mcap.dev/spec.
-"""
-
-import struct
 import zlib
-from collections.abc import Generator, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
 from io import BytesIO
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
-from .compression import unpack_chunk
-from .records import Channel, Scanned
+from mcap.data_stream import ReadDataStream
+from mcap.opcode import Opcode
+from mcap.records import Channel, Chunk, DataEnd, McapRecord, Message, Schema
+from mcap.stream_reader import StreamReader
+
+from ... import limits
+from ...errors import VertexRayError
+from .compression import unpack
+from .records import Block, Content, Damage, Record, RecordedTopic
 
 MAGIC = b"\x89MCAP0\r\n"
-_SCHEMA, _CHANNEL, _MESSAGE, _CHUNK, _DATA_END = 3, 4, 5, 6, 15
-_RECORD_HEAD = struct.Struct("<BQ")  # opcode and length
-_MESSAGE_HEAD = struct.Struct("<H4xQ8x")  # channel and the time when it was received
-_CHUNK_HEAD = struct.Struct("<16xQI")  # the size and checksum of its records, unpacked
+_SECTION_BYTES = 1 << 20
+_CUT = "it is cut short or damaged, and was read as far as it goes"
 
 
-def scan(path: Path) -> Iterator[Scanned]:
+@dataclass
+class _Section:
+    """The records from some place in a file, up to the end of a chunk or for about a megabyte.
+
+    Attributes:
+        following: Where the next section starts, if there is one.
+    """
+
+    records: list[McapRecord] = field(default_factory=list)
+    following: int | None = None
+    damage: str = ""
+
+
+def contents(path: Path) -> Iterator[Content]:
     """Yield what the file holds, in its order."""
+    types: dict[int, str] = {}
+    topics: dict[int, str] = {}  # by channel
+    start: int | None = len(MAGIC)
+    while start is not None:
+        section = _read_section(path, start)
+        messages = []
+        for record in section.records:
+            if isinstance(record, Message):
+                messages.append(record)
+            elif isinstance(record, Schema):
+                types[record.id] = record.name
+            elif isinstance(record, Channel):
+                qos = record.metadata.get("offered_qos_profiles", "")
+                topic = RecordedTopic.of(record.topic, types.get(record.schema_id, ""), qos)
+                topics[record.id] = topic.name
+                yield topic
+        if named := [message for message in messages if message.channel_id in topics]:
+            times = [message.log_time for message in named]
+            counts = Counter(topics[message.channel_id] for message in named)
+            yield Block(min(times), max(times), counts, partial(_messages, path, start, topics))
+        if section.damage or len(named) < len(messages):
+            yield Damage(section.damage or "the names of some of its topics are lost")
+        start = section.following
+
+
+def _messages(
+    path: Path, start: int, topics: dict[int, str], wanted: Collection[str]
+) -> list[Record]:
+    found = (
+        (record.log_time, topics[record.channel_id], record.data)
+        for record in _read_section(path, start).records
+        if isinstance(record, Message) and topics.get(record.channel_id) in wanted
+    )
+    return sorted(found, key=itemgetter(0))
+
+
+def _read_section(path: Path, start: int) -> _Section:
+    section = _Section()
     with path.open("rb") as file:
-        file.seek(len(MAGIC))
-        if not (yield from _records(file, path.stat().st_size, {}, in_chunk=False)):
-            yield None
-
-
-def _records(
-    file: BinaryIO, end: int, types: dict[int, str], in_chunk: bool
-) -> Generator[Scanned, None, bool]:
-    """Yield the content of a run of records, and return whether it ends as it should."""
-    while end - file.tell() >= _RECORD_HEAD.size:
-        opcode, length = _RECORD_HEAD.unpack(file.read(_RECORD_HEAD.size))
-        is_whole = length <= end - file.tell()
-        if opcode == _DATA_END and length == 4 and not in_chunk:
-            return True
-        try:
-            if opcode == _CHUNK and not in_chunk:
-                yield from _chunk(BytesIO(file.read(min(length, end - file.tell()))), types)
-            elif not (opcode and is_whole):
-                return False
-            elif opcode == _MESSAGE:
-                body = file.read(length)
-                channel, time = _MESSAGE_HEAD.unpack_from(body)
-                yield time, channel, body[_MESSAGE_HEAD.size :]
-            elif opcode == _CHANNEL:
-                yield _channel(BytesIO(file.read(length)), types)
-            elif opcode == _SCHEMA:
-                schema = BytesIO(file.read(length))
-                number = _number(schema, "H")
-                types[number] = _string(schema)
+        reached = file.seek(start)
+        for record in _records(file):
+            reached = file.tell()
+            if isinstance(record, DataEnd):
+                return section
+            if isinstance(record, Chunk):
+                section.damage = _add_chunk(record, section.records, is_cut=False)
             else:
-                file.seek(length, 1)
-        except struct.error:
-            return False
-    return in_chunk and file.tell() == end
+                section.records.append(record)
+            if isinstance(record, Chunk) or reached - start > _SECTION_BYTES:
+                section.following = reached
+                return section
+        section.damage = _CUT
+        file.seek(reached)
+        with suppress(Exception):  # the stream reader drops a chunk that ends early
+            stream = ReadDataStream(file)
+            if stream.read1() == Opcode.CHUNK and stream.read8():
+                chunk = Chunk.read(stream)
+                section.damage = _add_chunk(chunk, section.records, is_cut=True) or _CUT
+    return section
 
 
-def _chunk(body: BinaryIO, types: dict[int, str]) -> Iterator[Scanned]:
-    """A chunk that ends early gives its first records. One with a wrong checksum gives none."""
-    size, checksum = _CHUNK_HEAD.unpack(body.read(_CHUNK_HEAD.size))
-    compression, packed_size = _string(body), _number(body, "Q")
-    packed = body.read(min(packed_size, 1 << 62))
-    records = unpack_chunk(packed, compression, size)
-    is_cut = len(packed) < packed_size
-    is_sound = len(records) == size and checksum in (0, zlib.crc32(records))
-    is_read = False
-    if is_cut or is_sound:
-        is_read = yield from _records(BytesIO(records), len(records), types, in_chunk=True)
-    if not is_read:
-        yield None
+def _add_chunk(chunk: Chunk, records: list[McapRecord], is_cut: bool) -> str:
+    """Add what can be trusted of a chunk's records, and return what is wrong with it."""
+    try:
+        limits.check_unpacked(chunk.uncompressed_size)
+        data = unpack(chunk.data, chunk.compression) if chunk.compression else chunk.data
+    except VertexRayError as error:
+        return str(error)
+    checksum = chunk.uncompressed_crc
+    is_whole = len(data) == chunk.uncompressed_size and checksum in (0, zlib.crc32(data))
+    if not (is_whole or is_cut):
+        return _CUT
+    stream, reached = BytesIO(data), 0
+    for record in _records(stream):
+        records.append(record)
+        reached = stream.tell()
+    return "" if reached == chunk.uncompressed_size else _CUT
 
 
-def _channel(body: BinaryIO, types: dict[int, str]) -> Channel:
-    number, schema, topic = _number(body, "H"), _number(body, "H"), _string(body)
-    _string(body)  # the encoding, which each message's own header gives too
-    end, qos = _number(body, "I") + body.tell(), ""
-    while body.tell() < end:
-        key, value = _string(body), _string(body)
-        qos = value if key == "offered_qos_profiles" else qos
-    return Channel(number, topic, types.get(schema, ""), qos)
+def _records(stream: BinaryIO) -> Iterator[McapRecord]:
+    """Yield records up to the first that is damaged, at which the library may raise anything."""
+    most = limits.UNPACKED_BYTES
+    with suppress(Exception):
+        yield from _StrictReader(stream, True, emit_chunks=True, record_size_limit=most).records
 
 
-def _number(body: BinaryIO, code: str) -> int:
-    return int(struct.unpack("<" + code, body.read(struct.calcsize(code)))[0])
+class _StrictReader(StreamReader):
+    """Stops at a record of an unknown kind, as in a run of zeros, and does not pass over it."""
 
-
-def _string(body: BinaryIO) -> str:
-    return body.read(_number(body, "I")).decode(errors="replace")
+    def _read_record(self, opcode: int, length: int) -> McapRecord | None:
+        return super()._read_record(Opcode(opcode), length)

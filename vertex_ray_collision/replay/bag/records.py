@@ -1,13 +1,16 @@
 """What a bag holds. Times are the recorder's, in nanoseconds."""
 
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple, TypeAlias
+
+import yaml
 
 # When a message was received, its topic and its bytes.
 Record: TypeAlias = tuple[int, str, bytes]
 GAP = ""  # the topic of a record that stands for messages that could not be read
 
 
-class Topic(NamedTuple):
+class RecordedTopic(NamedTuple):
     """One topic of a bag.
 
     Attributes:
@@ -15,20 +18,41 @@ class Topic(NamedTuple):
         latched: Whether any of them was transient-local.
     """
 
+    name: str
     type: str
-    messages: int
     publishers: int
     latched: bool
+    messages: int = 0
+
+    @staticmethod
+    def of(name: str, kind: str, offered_qos: str) -> "RecordedTopic":
+        """Return a topic, given its publishers' QoS as the YAML that a recorder writes."""
+        try:
+            durabilities = [qos["durability"] for qos in yaml.safe_load(offered_qos)]
+        except (yaml.YAMLError, LookupError, TypeError):  # a topic can be read without it
+            durabilities = []
+        latched = 1 in durabilities or "transient_local" in durabilities  # a number up to Iron
+        return RecordedTopic("/" + name.lstrip("/"), kind, len(durabilities), latched)
 
 
-class Channel(NamedTuple):
-    """A topic as a scan finds it, with its publishers' QoS as YAML."""
+class Block(NamedTuple):
+    """Messages that are read at one go.
 
-    id: int
-    topic: str
-    type: str
-    qos: str
+    Attributes:
+        counts: How many there are, by topic.
+        read: Gives those on some topics, in order of time.
+    """
+
+    start: int
+    end: int
+    counts: Mapping[str, int]
+    read: Callable[[Collection[str]], Iterable[Record]]
 
 
-# A scan yields channels, messages as their time, channel id and bytes, and None for lost ones.
-Scanned: TypeAlias = Channel | tuple[int, int, bytes] | None
+class Damage(NamedTuple):
+    """Stands among a file's blocks where some are lost."""
+
+    reason: str
+
+
+Content: TypeAlias = RecordedTopic | Block | Damage

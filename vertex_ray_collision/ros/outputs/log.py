@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from rclpy.node import Node
 
+from ...errors import printable
 from ..threads import Threads
 
 _MOST_WAITING = 1000  # lines
@@ -62,8 +63,7 @@ class Log:
             is_warning, text = self._waiting.popleft()
         except IndexError:  # `close` has written it
             return True
-        encoded = text.replace("\0", " ").encode(errors="backslashreplace")
-        line = encoded[:_LONGEST_LINE].decode(errors="ignore")
+        line = printable(text[:_LONGEST_LINE]).encode()[:_LONGEST_LINE].decode(errors="ignore")
         if is_warning:
             self._logger.warning(line)
         else:

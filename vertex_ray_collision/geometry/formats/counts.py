@@ -1,0 +1,47 @@
+"""Counts a file's points and triangles without parsing it, so that a huge one is refused early."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..resources import opened
+from . import stl
+
+_PIECE = 1 << 22
+_POINTS = re.compile(rb"[\r\n][ \t]*(?:element\s+vertex|POINTS)\s+(\d{1,18})")  # PLY, PCD
+_FACES = {
+    ".ply": re.compile(rb"[\r\n][ \t]*element\s+(?:face|tristrips)\s+(\d{1,18})"),
+    ".dae": re.compile(rb"<(?:triangles|polylist|polygons)\s[^>]{0,200}?count=.(\d{1,18})"),
+    ".off": re.compile(rb"OFF\s+(?:#.*\s+)*\d+\s+(\d{1,18})"),
+}
+_OBJ_CORNERS = re.compile(rb"\nf( [^#\r\n]*)")
+
+
+def points(path: Path) -> int:
+    """Returns the number of points that the header of a PLY or PCD file promises."""
+    return sum(map(int, _POINTS.findall(next(_pieces(path), b""))))
+
+
+def triangles(path: Path) -> int:
+    """Returns at least how many triangles a file holds or promises, as far as that is quick."""
+    suffix, head = path.suffix.lower(), next(_pieces(path), b"")
+    if suffix == ".stl" and stl.is_text(head):
+        return sum(piece.count(b"endfacet") for piece in _pieces(path))
+    if suffix == ".stl":
+        return min(int.from_bytes(head[80:84], "little"), path.stat().st_size // 50)
+    if suffix == ".obj":
+        faces = map(_OBJ_CORNERS.findall, _pieces(path))
+        return sum(len(b"".join(corners).split()) - 2 * len(corners) for corners in faces)
+    if suffix not in _FACES:
+        return 0
+    pieces = _pieces(path) if suffix == ".dae" else [head]
+    return sum(int(count) for piece in pieces for count in _FACES[suffix].findall(piece))
+
+
+def _pieces(path: Path) -> Iterator[bytes]:
+    """Yields the file in runs of whole lines, each after a line feed."""
+    with opened(path) as file:
+        start = b""
+        while piece := file.read(_PIECE):
+            yield start + piece + file.readline(_PIECE)
+            start = b"\n"
