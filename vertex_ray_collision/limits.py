@@ -13,7 +13,7 @@ BODIES = 10_000  # obstacles in one scene; also links, and collision elements, i
 XML_DEPTH = 200
 XML_TAGS = 1_000_000  # in a URDF or SRDF; a COLLADA file may have five times as many
 XACRO_TAGS = 25_000  # that one file expands to, macro calls included
-XACRO_MACRO_NODES = 5_000  # side by side from one macro; xacro's time grows with their square
+XACRO_MACRO_NODES = 4_000  # side by side from one macro; xacro's time grows with their square
 MESH_SIZE = 1e6  # metres
 COORDINATE = 1e9  # metres from the origin
 
