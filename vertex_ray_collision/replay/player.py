@@ -148,10 +148,12 @@ class Player:
                     lacking.pop(frame, None)
         if not lacking:
             return None
-        self._warn(
-            f"the bag has no transform of {listed(lacking, 4)}; the URDF and joint_states stand in"
-        )
-        return StatePublisher(robot, list(lacking.values()), context.settings.frame_of)
+        publisher = StatePublisher(robot, list(lacking.values()), context.settings.frame_of)
+        fix = "the URDF and joint_states stand in"
+        if publisher.moving and not self._router.has_messages(JOINT_STATES):
+            fix = "record /tf or joint_states"
+        self._warn(f"the bag has no transform of {listed(lacking, 4)}; {fix}")
+        return publisher
 
     def _choose_clock(self, settings: Settings) -> clocks.NodeClock:
         has_clock = self._router.has_messages("/clock")

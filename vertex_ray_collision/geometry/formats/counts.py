@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from ..resources import opened
 from . import stl
 
-_PIECE = 1 << 22
+_PIECE = 1 << 20
 _POINTS = re.compile(rb"[\r\n][ \t]*(?:element\s+vertex|POINTS)\s+(\d{1,18})")  # PLY, PCD
 _FACES = {
     ".ply": re.compile(rb"[\r\n][ \t]*element\s+(?:face|tristrips)\s+(\d{1,18})"),
     ".dae": re.compile(rb"<(?:triangles|polylist|polygons)\s[^>]{0,200}?count=.(\d{1,18})"),
     ".off": re.compile(rb"OFF\s+(?:#.*\s+)*\d+\s+(\d{1,18})"),
 }
-_OBJ_CORNERS = re.compile(rb"\nf( [^#\r\n]*)")
 
 
 def points(path: Path) -> int:
@@ -30,18 +31,25 @@ def triangles(path: Path) -> int:
     if suffix == ".stl":
         return min(int.from_bytes(head[80:84], "little"), path.stat().st_size // 50)
     if suffix == ".obj":
-        faces = map(_OBJ_CORNERS.findall, _pieces(path))
-        return sum(len(b"".join(corners).split()) - 2 * len(corners) for corners in faces)
+        return sum(map(_obj_triangles, _pieces(path)))
     if suffix not in _FACES:
         return 0
     pieces = _pieces(path) if suffix == ".dae" else [head]
     return sum(int(count) for piece in pieces for count in _FACES[suffix].findall(piece))
 
 
+def _obj_triangles(lines: bytes) -> int:
+    """A line of "f" and n corners is n - 2 triangles."""
+    text = np.frombuffer(b"\n" + re.sub(rb"#.*", b"", lines) + b"\n  ", np.uint8)
+    is_blank = text <= ord(" ")
+    line_feeds = np.flatnonzero(text == ord("\n"))
+    words = np.add.reduceat(is_blank[:-1] & ~is_blank[1:], line_feeds, dtype=np.int32)
+    is_face = (text[line_feeds + 1] == ord("f")) & is_blank[line_feeds + 2]
+    return int((words[is_face] - 3).sum())
+
+
 def _pieces(path: Path) -> Iterator[bytes]:
-    """Yields the file in runs of whole lines, each after a line feed."""
+    """Yields the file in runs of whole lines."""
     with opened(path) as file:
-        start = b""
         while piece := file.read(_PIECE):
-            yield start + piece + file.readline(_PIECE)
-            start = b"\n"
+            yield piece + file.readline(_PIECE)
