@@ -86,11 +86,11 @@ setup(
         "PyYAML>=5.4",
         "scipy>=1.8",
         "tqdm>=4.57",
-        "xacro>=1.13",
+        "xacro>=2.0",
     ],
     extras_require={
         "plot": ["matplotlib>=3.5"],
-        "replay": ["mcap>=1.2", "rosbags>=0.11.9"],
+        "replay": ["mcap>=1.2.1", "rosbags>=0.11.9"],
         "test": ["pytest"],
     },
     entry_points={

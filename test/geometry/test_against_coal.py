@@ -4,7 +4,9 @@ import pytest
 
 
 def test_near_contact_pairs_of_real_links(robots, instruction_set):
-    accuracy = pytest.importorskip("benchmarks.pair_accuracy")
+    pytest.importorskip("coal")
+    from benchmarks import pair_accuracy as accuracy
+
     counts, worst = accuracy.measure(700, seed=len(instruction_set))
     assert counts["complete crossing"] == counts["crossing"] > 200
     assert counts["complete contained"] == counts["contained"]
@@ -14,6 +16,9 @@ def test_near_contact_pairs_of_real_links(robots, instruction_set):
 
 @pytest.mark.parametrize("name", ["Panda", "Talos", "Go1"])
 def test_whole_scenes_have_the_colliding_pairs_that_pinocchio_finds(name, robots):
-    speed = pytest.importorskip("benchmarks.speed")
+    for peer in ("coal", "fcl", "pinocchio"):
+        pytest.importorskip(peer)
+    from benchmarks import speed
+
     work = speed.workload.make(name, 100)
     assert speed.compare_verdicts(work, speed.Pinocchio(work))["agreed"] > 50

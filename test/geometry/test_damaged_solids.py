@@ -85,7 +85,9 @@ def damaged_solid(seed):
 
 @pytest.mark.parametrize("seed", range(80))
 def test_damage_does_not_change_what_is_inside(seed):
-    winding_number = pytest.importorskip("benchmarks.pair_accuracy").winding_number
+    pytest.importorskip("coal")
+    from benchmarks.pair_accuracy import winding_number
+
     whole, damaged, points = damaged_solid(seed)
     assert damaged.is_solid
     for point in points:

@@ -191,7 +191,9 @@ def test_files_after_vendors_meshes_are_solid(name, point):
 
 @pytest.mark.filterwarnings("ignore:.*millimetres")
 def test_real_links_are_solid_where_embree_and_a_flood_fill_find_them_so(robots):
-    accuracy = pytest.importorskip("benchmarks.solid_accuracy")
+    pytest.importorskip("embreex")
+    from benchmarks import solid_accuracy as accuracy
+
     files = [
         "ur_description/meshes/ur10/collision/forearm.stl",
         "centauro_description/meshes/simple/ShoulderPitch.STL",

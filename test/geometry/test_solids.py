@@ -129,7 +129,9 @@ def test_a_body_reaching_in_through_a_missing_triangle_collides():
 
 @pytest.mark.parametrize("seed", range(6))
 def test_containment_matches_the_winding_number(seed, instruction_set):
-    winding_number = pytest.importorskip("benchmarks.pair_accuracy").winding_number
+    pytest.importorskip("coal")
+    from benchmarks.pair_accuracy import winding_number
+
     random = np.random.default_rng(seed)
     whole, speck = blob(random), Mesh.box(1e-5)
     flawed = Mesh(*scrambled(whole.vertices, whole.faces[random.random(len(whole.faces)) > 0.005]))

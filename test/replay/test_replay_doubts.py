@@ -3,6 +3,7 @@
 import pytest
 
 pytest.importorskip("rosbags", reason="rosbags is not installed")
+pytest.importorskip("mcap", reason="mcap is not installed")
 
 from support import HERE, probe_scene
 from support.monitor_cell import crate

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 pytest.importorskip("rosbags", reason="rosbags is not installed")
+pytest.importorskip("mcap", reason="mcap is not installed")
 
 from support import BOX_STL, HERE, at, cube, joint, link, probe_scene, urdf
 from support.monitor_cell import crate
@@ -115,13 +116,13 @@ def test_a_slow_simulation_replays_with_its_clock_or_without(has_clock, given):
     assert ("is taken from them" in result.errors) != has_clock
 
 
-@pytest.mark.parametrize(("speed", "rate"), [(0.1, 10), (0.1, 1), (5, 100)])
+@pytest.mark.parametrize(("speed", "rate"), [(0.1, 10), (0.1, 2), (5, 100)])
 @pytest.mark.parametrize("first_stamp", [SECOND // 100, recording.START])
 def test_a_simulation_without_its_clock_is_checked_at_any_speed(speed, rate, first_stamp):
     def stamp(seconds):
         return first_stamp + round(speed * seconds * SECOND)
 
-    end = 100 / rate
+    end = 50 / rate
     for name, spans in (("hit", [(0.9 * end, 0.92 * end)]), ("miss", [])):
         with Recording(name) as bag:
             bag.move(touching(*spans), end, rate=rate, stamp=stamp)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 pytest.importorskip("rosbags", reason="rosbags is not installed")
+pytest.importorskip("mcap", reason="mcap is not installed")
 
 from support import HERE, at, blob, probe_scene, random_pose, ring
 from support.monitor_cell import WIPE, crate

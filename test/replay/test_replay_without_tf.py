@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 pytest.importorskip("rosbags", reason="rosbags is not installed")
+pytest.importorskip("mcap", reason="mcap is not installed")
 
 from rosbags.typesys import Stores, get_typestore
 from support import cube, joint, link, urdf, written

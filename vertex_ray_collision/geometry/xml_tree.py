@@ -1,14 +1,15 @@
 """Reads XML as leniently as urdfdom's parser does, with line numbers and without entities."""
 
 import re
-from xml.etree import ElementTree
+from typing import cast
+from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from .. import limits
 from ..errors import VertexRayError
 
 
-class Element(ElementTree.Element):
+class _Numbered(Element):
     """An element that knows its line. Namespace prefixes stay in names, unchecked."""
 
     line = 0
@@ -31,7 +32,7 @@ def parse(text: str, root_tag: str, most_tags: int = limits.XML_TAGS) -> Element
     """Returns the document's one top-level element of that name."""
     if not text.strip():
         raise VertexRayError("the file is empty")
-    roots = children(parse_document(text, most_tags), root_tag)
+    roots = parse_document(text, most_tags).findall(root_tag)
     if len(roots) != 1:
         raise VertexRayError(f"expected one <{root_tag}> element at the top; found {len(roots)}")
     return roots[0]
@@ -60,14 +61,9 @@ def parse_document(text: str, most_tags: int = limits.XML_TAGS) -> Element:
         raise VertexRayError(f"line {error.lineno}: not well-formed XML ({cause})") from None
 
 
-def children(parent: Element, tag: str | None = None) -> list[Element]:
-    """Returns the direct children, or those of one name."""
-    return [c for c in parent if isinstance(c, Element) and tag in (None, c.tag)]
-
-
-def child(parent: Element, tag: str) -> Element | None:
-    """Returns the first direct child of that name."""
-    return next(iter(children(parent, tag)), None)
+def line(element: Element) -> int:
+    """Returns the line on which a parsed element starts."""
+    return cast(_Numbered, element).line
 
 
 def _blank(match: re.Match[str]) -> str:
@@ -85,7 +81,7 @@ def _escape_value(match: re.Match[str]) -> str:
 def _build(text: str) -> Element:
     parser = expat.ParserCreate("utf-8")
     parser.buffer_text = True
-    builder = ElementTree.TreeBuilder(element_factory=Element)
+    builder = TreeBuilder(element_factory=_Numbered)
     depth = -1
 
     def start(tag: str, attributes: dict[str, str]) -> None:
@@ -95,9 +91,7 @@ def _build(text: str) -> Element:
             raise VertexRayError(
                 f"line {parser.CurrentLineNumber}: XML nested over {limits.XML_DEPTH} levels deep"
             )
-        element = builder.start(tag, attributes)
-        assert isinstance(element, Element)
-        element.line = parser.CurrentLineNumber
+        cast(_Numbered, builder.start(tag, attributes)).line = parser.CurrentLineNumber
 
     def end(tag: str) -> None:
         nonlocal depth
@@ -107,6 +101,4 @@ def _build(text: str) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = builder.data
     parser.Parse(f"<document>{text}</document>".encode(errors="replace"), True)
-    document = builder.close()
-    assert isinstance(document, Element)
-    return document
+    return builder.close()

@@ -1,13 +1,14 @@
 """Names, numbers and origins in URDF and SRDF elements, with errors that give the line."""
 
 import re
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from .. import limits
 from ..errors import VertexRayError
 from ..geometry import poses
-from ..geometry.xml_tree import Element, child
+from ..geometry.xml_tree import line
 from ..values import Floats
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -15,12 +16,12 @@ _NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?
 
 def fault(element: Element, problem: str) -> VertexRayError:
     """Makes an error that gives the element's tag and line."""
-    return VertexRayError(f"line {element.line}: <{element.tag}> {problem}")
+    return VertexRayError(f"line {line(element)}: <{element.tag}> {problem}")
 
 
 def required_child(element: Element, tag: str) -> Element:
     """Returns the first child of that name, which must exist."""
-    if (found := child(element, tag)) is None:
+    if (found := element.find(tag)) is None:
         raise fault(element, f"needs a <{tag}>")
     return found
 
@@ -49,7 +50,7 @@ def numbers(
 
 def origin(parent: Element) -> Floats:
     """Returns the (4, 4) pose in the first <origin> child. URDF defines it as zero if absent."""
-    if (element := child(parent, "origin")) is None:
+    if (element := parent.find("origin")) is None:
         return poses.IDENTITY
     xyz = numbers(element, "xyz", 3, "0 0 0")
     if "quat_xyzw" not in element.attrib:

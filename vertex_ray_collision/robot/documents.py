@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from .. import limits
 from ..errors import VertexRayError, about
@@ -20,7 +21,7 @@ class Document(NamedTuple):
     label: str
     folder: Path | None = None
 
-    def root(self) -> xml_tree.Element:
+    def root(self) -> Element:
         """Parses the text and returns its <robot> element."""
         if len(self.text) > limits.DESCRIPTION_BYTES:
             raise VertexRayError(f"over the limit of {limits.DESCRIPTION_BYTES >> 20} MiB")

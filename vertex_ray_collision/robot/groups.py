@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from ..errors import VertexRayError, suggest
-from ..geometry.xml_tree import Element, children
 from .attributes import fault, text
 from .description import Description, Joint
 
@@ -39,14 +39,14 @@ def parse(
     members: dict[str, set[str]] = {}
     subgroups: dict[str, list[str]] = {}
     partial: set[str] = set()
-    names = {group.get("name", "").strip() for group in children(robot, "group")}
-    for group in children(robot, "group"):
+    names = {group.get("name", "").strip() for group in robot.findall("group")}
+    for group in robot.findall("group"):
         if not (name := group.get("name", "").strip()):
             warnings.append(str(fault(group, "has no name, so it is skipped")))
             continue
         members.setdefault(name, set())
         subgroups.setdefault(name, [])
-        for entry in children(group):
+        for entry in group:
             try:
                 if entry.tag == "group":
                     subgroups[name].append(_known(entry, "name", "group", names - {""}))

@@ -1,12 +1,13 @@
 """Reads an SRDF's named poses, its <group_state> elements."""
 
 import math
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from ..errors import VertexRayError, listed
 from ..geometry import poses
-from ..geometry.xml_tree import Element, children
+from ..geometry.xml_tree import line
 from .attributes import fault, numbers, text
 from .description import Description, Joint
 from .groups import VirtualJoint
@@ -25,17 +26,17 @@ def parse(
     joints = {joint.name: joint for joint in description.joints}
     by_name: dict[str, dict[str, Pose]] = {}
     unknown: set[str] = set()
-    for state in children(robot, "group_state"):
+    for state in robot.findall("group_state"):
         try:
             name = text(state, "name").strip()
             pose: Pose = {}
-            for entry in children(state, "joint"):
+            for entry in state.findall("joint"):
                 if joint := joints.get(joint_name := text(entry, "name").strip()):
                     pose |= _values(entry, joint)
                 elif virtual is None or joint_name != virtual.name:
                     unknown.add(joint_name)
         except VertexRayError as error:
-            warnings.append(f"the pose on line {state.line} is skipped: {error}")
+            warnings.append(f"the pose on line {line(state)} is skipped: {error}")
         else:
             by_name.setdefault(name, {}).setdefault(state.get("group", "").strip(), pose)
     if unknown:

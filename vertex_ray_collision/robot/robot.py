@@ -69,11 +69,12 @@ class Blueprint(NamedTuple):
         urdf = documents.read(urdf, "URDF", folders, arguments)
         srdf = None if srdf is None else documents.read(srdf, "SRDF", folders, arguments)
         unused = arguments.check_unused()
-        description = urdf_format.parse(urdf, folders, use_visuals, y_up)
+        with about(urdf.label):
+            description = urdf_format.Parser(urdf, folders, use_visuals, y_up).parse()
+            kinematics = Kinematics(description)
         description.warnings.extend(unused)
         semantics = srdf_format.parse(srdf, description) if srdf else srdf_format.Semantics()
-        with about(description.label):
-            return Blueprint(description, semantics, Kinematics(description))
+        return Blueprint(description, semantics, kinematics)
 
 
 class Robot:

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
 
 from ..errors import about, listed
-from ..geometry.xml_tree import Element, children
 from . import groups, named_poses
 from .attributes import fault, text
 from .description import Description
@@ -36,7 +36,7 @@ def parse(document: Document, description: Description) -> Semantics:
     """Reads an SRDF. Entries that do not fit the URDF are skipped with a warning, as in MoveIt."""
     with about(document.label):
         robot = document.root()
-        if children(robot, "link"):
+        if robot.findall("link"):
             raise fault(robot, "has links, so this is a URDF; give the SRDF here")
         problems: list[str] = []
         virtual = _virtual_joint(robot, description.root)
@@ -61,7 +61,7 @@ def parse(document: Document, description: Description) -> Semantics:
 
 def _virtual_joint(robot: Element, root: str) -> VirtualJoint | None:
     """The first virtual joint that holds the root link, which is the one that MoveIt uses."""
-    for element in children(robot, "virtual_joint"):
+    for element in robot.findall("virtual_joint"):
         joint = VirtualJoint(*(element.get(key, "").strip() for key in VirtualJoint._fields))
         if joint.child_link == root and all(joint):
             kind = joint.type.lower()
@@ -73,7 +73,7 @@ def _read_pairs(robot: Element, links: Collection[str], semantics: Semantics) ->
     """Fills in the collision rules, and returns the names in them that are no links."""
     unknown = set()
     pairs = {"enable_collisions": semantics.enabled, "disable_collisions": semantics.disabled}
-    for element in children(robot):
+    for element in robot:
         if element.tag in pairs:
             names = [text(element, "link1").strip(), text(element, "link2").strip()]
         elif element.tag == "disable_default_collisions":
@@ -95,12 +95,10 @@ def write(
     enabled: Collection[tuple[str, str]] = (),
 ) -> str:
     """Returns an SRDF that disables some pairs, each with its reason, and enables others."""
-    robot = ElementTree.Element("robot", name=robot_name)
+    robot = Element("robot", name=robot_name)
     for (first, second), reason in disabled.items():
-        ElementTree.SubElement(
-            robot, "disable_collisions", link1=first, link2=second, reason=reason
-        )
+        SubElement(robot, "disable_collisions", link1=first, link2=second, reason=reason)
     for first, second in enabled:
-        ElementTree.SubElement(robot, "enable_collisions", link1=first, link2=second)
+        SubElement(robot, "enable_collisions", link1=first, link2=second)
     ElementTree.indent(robot)
     return f'<?xml version="1.0"?>\n{ElementTree.tostring(robot).decode()}\n'

@@ -1,15 +1,17 @@
 """Reads URDF. Whatever would make urdfdom skip collision geometry is an error here."""
 
 import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from .. import limits
 from ..errors import VertexRayError, about, listed, suggest
 from ..geometry import resources
-from ..geometry.resources import PackagePaths
 from ..geometry.sources import GeometrySource, MeshFile, Primitive
-from ..geometry.xml_tree import Element, child, children
+from ..geometry.xml_tree import line
 from .attributes import fault, numbers, origin, required_child, text
 from .description import VISUALS_HINT, Collision, Description, Joint, Mimic
 from .documents import Document
@@ -24,27 +26,20 @@ _SIZES = {
 }
 
 
-def parse(
-    document: Document, package_paths: PackagePaths, use_visuals: bool | None, y_up: bool
-) -> Description:
-    """Returns the robot in `document`. Mesh files are found but not read."""
-    with about(document.label):
-        return _Parser(document, package_paths, use_visuals, y_up).parse()
+@dataclass
+class Parser:
+    """Reads one document. Mesh files are found but not read."""
 
-
-class _Parser:
-    def __init__(
-        self, document: Document, package_paths: PackagePaths, use_visuals: bool | None, y_up: bool
-    ) -> None:
-        self._document = document
-        self._package_paths = resources.folders(package_paths)
-        self._use_visuals = use_visuals
-        self._y_up = y_up
-        self._warnings: list[str] = []
-        self._visual_only: list[str] = []
+    document: Document
+    package_paths: list[Path]
+    use_visuals: bool | None
+    y_up: bool
+    _warnings: list[str] = field(default_factory=list)
+    _visual_only: list[str] = field(default_factory=list)
 
     def parse(self) -> Description:
-        robot = self._document.root()
+        """Returns the robot."""
+        robot = self.document.root()
         name = text(robot, "name")
         link_elements, joint_elements = _by_name(robot, "link"), _by_name(robot, "joint")
         if not link_elements:
@@ -68,51 +63,51 @@ class _Parser:
         for link in [root, *(joint.child for joint in joints)]:
             with about(f"link '{link}'"):
                 links[link] = self._collisions(link, link_elements[link])
-        if self._visual_only and not self._use_visuals:
+        if self._visual_only and not self.use_visuals:
             checked = (
-                "checked against obstacles only" if self._use_visuals is None else "not checked"
+                "checked against obstacles only" if self.use_visuals is None else "not checked"
             )
             self._warnings.append(
                 f"these links have no collision geometry, and their visuals are {checked}: "
                 f"{', '.join(self._visual_only)}; set use_visuals to true to check all their pairs"
             )
-        return Description(name, self._document.label, links, joints, self._warnings)
+        return Description(name, self.document.label, links, joints, self._warnings)
 
     def _collisions(self, link: str, element: Element) -> list[Collision]:
-        for other in children(element):
+        for other in element:
             if (
                 other.tag.lower() in ("collision", "collisions", "colision")
                 and other.tag != "collision"
             ):
                 raise fault(other, "would not be checked; name it <collision>")
-        if parts := children(element, "collision"):
+        if parts := element.findall("collision"):
             return self._shapes(link, parts, obstacles_only=False)
-        if visuals := children(element, "visual"):
+        if visuals := element.findall("visual"):
             self._visual_only.append(link)
-        if self._use_visuals is False:
+        if self.use_visuals is False:
             return []
         with about(VISUALS_HINT):
-            return self._shapes(link, visuals, obstacles_only=self._use_visuals is None)
+            return self._shapes(link, visuals, obstacles_only=self.use_visuals is None)
 
     def _shapes(self, link: str, parts: list[Element], obstacles_only: bool) -> list[Collision]:
         """Every shape of a part counts, though urdfdom reads only the first."""
         found = []
         for part in parts:
             geometry = required_child(part, "geometry")
-            if not children(geometry):
+            if len(geometry) == 0:
                 raise fault(geometry, "needs a <box>, <sphere>, <cylinder>, <capsule> or <mesh>")
-            for shape in (it for each in children(part, "geometry") for it in children(each)):
-                source = self._source(f"link '{link}', line {part.line}", shape)
-                found.append(Collision(source, origin(part), part.line, obstacles_only))
+            for shape in part.iterfind("geometry/*"):
+                source = self._source(f"link '{link}', line {line(part)}", shape)
+                found.append(Collision(source, origin(part), line(part), obstacles_only))
         return found
 
     def _source(self, where: str, shape: Element) -> GeometrySource:
         if shape.tag == "mesh":
             resource = text(shape, "filename")
-            with about(f"line {shape.line}"):
-                path = resources.resolve(resource, self._package_paths, self._document.folder)
+            with about(f"line {line(shape)}"):
+                path = resources.resolve(resource, self.package_paths, self.document.folder)
             scale = tuple(numbers(shape, "scale", 3, "1 1 1"))
-            return MeshFile(resource, path, scale, y_up=self._y_up)
+            return MeshFile(resource, path, scale, y_up=self.y_up)
         if shape.tag not in _SIZES:
             raise fault(shape, f"is no known shape; {suggest(shape.tag, [*_SIZES, 'mesh'])}")
         size = [abs(x) for name, count in _SIZES[shape.tag] for x in numbers(shape, name, count)]
@@ -131,14 +126,14 @@ class _Parser:
             if end not in links:
                 raise fault(element, f"names the unknown link '{end}'; {suggest(end, links)}")
         axis, span, mimic = np.array([1.0, 0, 0]), None, None
-        if kind not in ("fixed", "floating") and (given := child(element, "axis")) is not None:
+        if kind not in ("fixed", "floating") and (given := element.find("axis")) is not None:
             axis = np.array(numbers(given, "xyz", 3, "1 0 0"))
             if np.linalg.norm(axis) < 1e-12:
                 raise fault(given, "is zero; give the direction of the joint's axis")
-        if kind in ("revolute", "prismatic") and (given := child(element, "limit")) is not None:
+        if kind in ("revolute", "prismatic") and (given := element.find("limit")) is not None:
             lower, upper = (numbers(given, key, 1, "0", math.inf)[0] for key in ("lower", "upper"))
             span = min(lower, upper), max(lower, upper)
-        if kind in _JOINT_TYPES[1:4] and (given := child(element, "mimic")) is not None:
+        if kind in _JOINT_TYPES[1:4] and (given := element.find("mimic")) is not None:
             source = text(given, "joint")
             if source in joints:
                 factors = numbers(given, "multiplier", 1, "1") + numbers(given, "offset", 1, "0")
@@ -154,7 +149,7 @@ class _Parser:
 
     def _velocity(self, name: str, joint: Element) -> float:
         """CAD exporters write 0 for "not set", and MoveIt reads it as no limit too."""
-        limit = child(joint, "limit")
+        limit = joint.find("limit")
         if limit is None or limit.get("velocity", "").strip().lower() in ("inf", "infinity"):
             return math.inf
         try:
@@ -166,10 +161,10 @@ class _Parser:
 
 def _by_name(robot: Element, tag: str) -> dict[str, Element]:
     elements: dict[str, Element] = {}
-    for element in children(robot, tag):
+    for element in robot.findall(tag):
         first = elements.setdefault(text(element, "name"), element)
         if first is not element:
-            raise fault(element, f"repeats the name '{first.get('name')}' of line {first.line}")
+            raise fault(element, f"repeats the name '{first.get('name')}' of line {line(first)}")
     return elements
 
 

@@ -55,7 +55,7 @@ class _Property(NamedTuple):
     count_type: str | None
 
 
-class _Element(NamedTuple):
+class _Table(NamedTuple):
     name: str
     rows: int
     properties: list[_Property]
@@ -82,10 +82,10 @@ def read(data: bytes) -> dict[str, Columns]:
     return result
 
 
-def _parse_header(header: bytes) -> tuple[bool, list[_Element]]:
+def _parse_header(header: bytes) -> tuple[bool, list[_Table]]:
     """An ASCII body is converted to doubles, so its properties are all given that type."""
     encoding = None
-    elements: list[_Element] = []
+    elements: list[_Table] = []
 
     def code(name: str) -> str:
         return _BYTE_ORDERS[encoding or ""] + ("d" if encoding == "ascii" else _TYPES[name])
@@ -99,7 +99,7 @@ def _parse_header(header: bytes) -> tuple[bool, list[_Element]]:
             elif keyword == "element":
                 if int(words[1]) < 0 or words[0] in (element.name for element in elements):
                     raise ValueError
-                elements.append(_Element(words[0], int(words[1]), []))
+                elements.append(_Table(words[0], int(words[1]), []))
             elif keyword == "property" and words[0] == "list":
                 elements[-1].properties.append(_Property(words[3], code(words[2]), code(words[1])))
             elif keyword == "property":
@@ -111,7 +111,7 @@ def _parse_header(header: bytes) -> tuple[bool, list[_Element]]:
     return encoding == "ascii", elements
 
 
-def _read_element(body: bytes, offset: int, element: _Element) -> tuple[Columns, int]:
+def _read_element(body: bytes, offset: int, element: _Table) -> tuple[Columns, int]:
     """Reads all rows at once if their lists are as long as the first row's, else row by row."""
     if not element.properties:
         return {}, offset
@@ -141,7 +141,7 @@ def _read_element(body: bytes, offset: int, element: _Element) -> tuple[Columns,
     return columns, end
 
 
-def _read_rows(body: bytes, offset: int, element: _Element) -> tuple[Columns, int]:
+def _read_rows(body: bytes, offset: int, element: _Table) -> tuple[Columns, int]:
     properties = element.properties
     if offset + element.rows * sum(struct.calcsize(p[2] or p[1]) for p in properties) > len(body):
         raise VertexRayError(_ENDS_EARLY)
