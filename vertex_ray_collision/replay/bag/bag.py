@@ -125,8 +125,11 @@ def _contents(file: Path, scratch: Path) -> Iterator[Content]:
         return sqlite.contents(file, scratch)
     if head.startswith(b"#ROSBAG"):
         raise VertexRayError("it is a ROS 1 bag; convert it with `rosbags-convert`")
-    state = "is neither MCAP nor SQLite" if head else "is empty"
-    raise VertexRayError(f"it {state}; give a bag's folder, or its .mcap or .db3 file")
+    if not head:
+        raise VertexRayError(
+            "it is empty; a recorder that may be killed needs --storage-preset-profile fastwrite"
+        )
+    raise VertexRayError("it is neither MCAP nor SQLite; give a bag's folder, or a file of it")
 
 
 def _head(path: Path) -> bytes:
