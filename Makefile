@@ -47,7 +47,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.motions
 	$(BIN)/python -m benchmarks.distances
 	$(BIN)/python -m benchmarks.sensing
-	$(BIN)/python -m benchmarks.guard_cost
+	$(BIN)/python -m benchmarks.guard_mink
 	$(BIN)/python -m benchmarks.replay
 
 bench-node: setup $(VENV)/moveit.done
@@ -59,7 +59,6 @@ bench-node: setup $(VENV)/moveit.done
 	$(BIN)/python -m benchmarks.guard_rate
 
 hostile: setup
-	$(BIN)/python -m benchmarks.guard_servo
 	$(BIN)/python -m benchmarks.guard_hostile $(ARGS)
 
 accuracy: setup

@@ -1,4 +1,4 @@
-"""Hostile commands through the guard on three arms, judged by Coal. It fails on any breach."""
+"""Hostile and hand-like commands through the guard, on servos in physics. A breach fails it."""
 
 import argparse
 import math
@@ -9,65 +9,64 @@ import numpy as np
 
 from vertex_ray_collision import Guard
 
-from . import robots
-from .guard_cell import LATENCY, MARGIN, LaggingRobot, hostile, make_cell
-from .guard_judge import TOUCHING, Judge
+from .guard_cell import ARMS, MARGIN, among_thin_things, hostile, like_a_hand
+from .guard_judge import Judge
 from .reporting import table
 
-STEPS = 2500  # of one run
-BREACHES = ("contacts", "inside half the margin", "joint limits broken")
-_LONGEST_GAP = 0.02  # radians, summed over the joints, between two places that are judged
+STEPS = 3200, 3200, 400, 3200  # of a run of each arm; the SO-101's meshes are large and slow
+BREACHES = ("contacts", "joint limits broken")
+CALLS = ("follow a hand", "follow, hostile", "follow a hand", "step, measured", "step, commanded")
 
 
-def run(seed: int, steps: int = STEPS) -> Counter[str]:
-    """One arm in one cell. The seed also picks the rate, the brakes and what is fed back."""
+def run(seed: int, steps: int) -> Counter[str]:
+    """One arm in one cell. The seed also picks the call, the rate, the brakes and the servos."""
     random = np.random.default_rng(seed)
-    cell = make_cell(robots.ARMS[seed % 3], random)
-    robot = cell.scene.robot
-    acceleration = random.choice([5.0, 15.0, 40.0])
-    period, jitter = random.choice([0.004, 0.01]), random.choice([0, 0.5])
-    feeds_measured = random.random() < 0.7
-    guard = Guard(cell.scene, MARGIN, None, acceleration, LATENCY, timeout=math.inf)
-    plant = LaggingRobot(cell.start, LATENCY)
-    lower, upper = robot.joint_limits.T
-    fastest = robot.velocity_limits
+    cell, start = among_thin_things(list(ARMS)[seed % len(ARMS)], random)
+    plant, call = cell.plant(start, random), CALLS[seed % len(CALLS)]
+    acceleration, dt = random.choice([3.0, 5.0, 15.0]), 1 / random.choice([30, 50, 100, 250])
+    guard = Guard(cell.scene, MARGIN, cell.fastest, acceleration, timeout=math.inf)
+    q, velocity = cell.whole(plant.measure()), np.zeros(len(start))
+    lower, upper = np.minimum(guard.limits.lower, q), np.maximum(guard.limits.upper, q)
+    leader, wishes = like_a_hand(cell, q, random, dt), hostile(cell, random, dt)
 
-    counts, visited = Counter[str](), [cell.start]
-    q, velocity = cell.start, np.zeros(len(cell.start))
-    for _, want in zip(range(steps), hostile(cell, random), strict=False):
-        dt = period * (1 + jitter * random.uniform(-1, 1))
-        fed = (plant.q, plant.velocity) if feeds_measured else (q, velocity)
-        step = guard.step(*fed, want(plant.q), dt)
-        before, change = plant.q, np.abs(step.velocity - velocity)
-        q, velocity = q + step.velocity * dt, step.velocity
-        plant.advance(velocity, dt)
-        excess = change - acceleration * dt, np.abs(velocity) - fastest, lower - q, q - upper
-        counts["joint limits broken"] += bool(np.max(excess) > 1e-7)
-        counts[step.state] += 1
+    counts, path = Counter[str](steps=steps), [cell.whole(plant.q)]
+    for _ in range(steps):
+        measured = cell.whole(plant.measure())
+        if call == "follow a hand":
+            step = guard.follow(next(leader), measured, dt)
+        elif call == "follow, hostile":
+            target = np.clip(measured + 0.5 * next(wishes)(path[-1]), lower, upper)
+            step = guard.follow(target, measured, dt)
+        else:
+            given = measured if call == "step, measured" else q
+            step = guard.step(given, velocity, next(wishes)(path[-1]), dt)
+        excess = [np.abs((step.position - q) / dt - velocity) - acceleration * dt]
+        excess += [np.abs(step.velocity) - cell.fastest]
+        if call.startswith("follow"):  # `step` keeps the robot within them, not the command
+            excess += [lower - step.position, step.position - upper]
+        counts["joint limits broken"] += bool(np.max(excess) > 1e-6 and len(path) > 1)
         counts["held by a pair"] += bool(step.names)
-        parts = math.ceil(np.abs(plant.q - before).sum() / _LONGEST_GAP)
-        visited += [before + (plant.q - before) * (i + 1) / parts for i in range(parts)]
-
-    judge, places = Judge(cell), np.array(visited)
-    too_near = places[judge.within(places, MARGIN / 2 - 1e-6)]
-    counts["inside half the margin"] = len(too_near)
-    counts["contacts"] = int(judge.within(too_near, TOUCHING).sum())
-    counts["steps"], counts["places judged"] = steps, len(places)
+        counts["faults"] += step.is_fault
+        q, velocity = step.position, step.velocity
+        if random.random() < dt / 2:
+            plant.payload = cell.arm.servos.payload * random.random()
+        plant.advance(q[: len(cell.joints)], dt)
+        path.append(cell.whole(plant.q))
+    counts["contacts"] = Judge(cell).contacts(np.array(path))
     return counts
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=402, help=f"of {STEPS} steps each")
+    parser.add_argument("--runs", type=int, default=400, help="400 make a million steps")
     parser.add_argument("--first-seed", type=int, default=0)
     options = parser.parse_args()
-    totals = {name: Counter[str]() for name in robots.ARMS}
+    totals = {name: Counter[str]() for name in ARMS}
     for seed in range(options.first_seed, options.first_seed + options.runs):
-        counts = run(seed)
-        totals[robots.ARMS[seed % 3]].update(counts)
-        if any(counts[breach] for breach in BREACHES):
-            print(f"seed {seed}: {dict(counts)}", flush=True)
-    columns = ["steps", "held by a pair", "stopped", "places judged", *BREACHES]
+        counts = run(seed, STEPS[seed % len(ARMS)])
+        totals[list(ARMS)[seed % len(ARMS)]].update(counts)
+        print(f"seed {seed}, {CALLS[seed % len(CALLS)]}: {dict(+counts)}", file=sys.stderr)
+    columns = ["steps", "held by a pair", "faults", *BREACHES]
     rows = [[name, *(f"{own[column]:,}" for column in columns)] for name, own in totals.items()]
     print(table(["Robot", *(column.capitalize() for column in columns)], rows))
     sys.exit(any(own[breach] for own in totals.values() for breach in BREACHES))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import coal
@@ -47,9 +48,9 @@ def pinocchio_q(model: Any, robot: Robot, q: np.ndarray) -> np.ndarray:
     return result
 
 
-def load_in_pinocchio(name: str) -> tuple[Any, Any, list[str]]:
+def load_in_pinocchio(path: Path) -> tuple[Any, Any, list[str]]:
     """Return a robot's model, its collision geometry, and the link of each shape in that."""
-    urdf = str(robots.URDFS[name])
+    urdf = str(path)
     model = pin.buildModelFromUrdf(urdf)
     geometry = pin.buildGeomFromUrdf(model, urdf, pin.COLLISION, package_dirs=[str(robots.SHARE)])
     return model, geometry, [model.frames[o.parentFrame].name for o in geometry.geometryObjects]
@@ -73,7 +74,7 @@ class Pinocchio:
     """Pinocchio with Coal: its own loader, its own kinematics, and exact primitives."""
 
     def __init__(self, work: Workload) -> None:
-        model, self.geometry, self.bodies = load_in_pinocchio(work.name)
+        model, self.geometry, self.bodies = load_in_pinocchio(robots.URDFS[work.name])
         self.model = model
         exact = {"box": coal.Box, "cylinder": coal.Cylinder}
         for o in work.obstacles:

@@ -1,32 +1,42 @@
-"""A simulated forward controller and a commander, around the real node over DDS."""
+"""A simulated controller and a commander, around the real node over DDS."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from vertex_ray_collision.demo.controller import SimulatedController
+from vertex_ray_collision.ros.guard_wiring import TYPES
 from vertex_ray_collision.ros.inbox import Inbox
 from vertex_ray_collision.ros.topics import queue
 from vertex_ray_collision.settings.params_file import NODE_NAME
-from vertex_ray_collision.wire.joints import decode_array, encode_array
+from vertex_ray_collision.wire.joints import encode_array
 
 from .monitor_rig import Frames, frames_message
 from .rig import NODE, Rig, stamp, values_of
+from .trajectory_controller import TrajectoryController
 
-CONTROLLER = "forward_controller/commands"
+COMMAND = f"{NODE_NAME}/guard/command"
+_PERIOD = 0.01
 
 
 class GuardRig:
-    """Starts the node with its output remapped to the controller, and waits until it is ready.
+    """Starts the node in front of the controller `rig`, which is the rig's own node.
+
+    Without `guard.controller`, the node's output is remapped to it.
+
+    Args:
+        told: The controller's parameters. Without them, it has none.
+        kind: What it takes. The default is the guard's output.
 
     Attributes:
-        command: Sent at 100 Hz, unless it is None.
+        command: Sent at 100 Hz, unless it is None. It may be a function of the time.
         sends_states, sends_tf: Either can be switched off.
+        speed: How fast the rig's `sim_time` runs, if it has one.
         outputs: What the controller has received, each with the time when it was sent.
         qs: Where the robot has been.
     """
@@ -38,23 +48,38 @@ class GuardRig:
         start: np.ndarray,
         frames: Callable[[np.ndarray], Frames],
         program: Sequence[str] = NODE,
+        told: Mapping[str, Any] | None = None,
+        kind: str = "",
     ) -> None:
-        self.rig, self._frames, self._joints = rig, frames, parameters["guard"]["joints"]
-        self.robot = SimulatedController(start, parameters["guard"].get("output", "position"))
-        self.command: Sequence[float] | np.ndarray | None = None
+        guard, node, told = parameters["guard"], rig.node, told or {}
+        self.rig, self._frames, self._joints = rig, frames, told.get("joints") or guard["joints"]
+        self._kind = kind = kind or guard.get("output", "position")
+        self.robot: Any = SimulatedController(start, kind)
+        self.topic = "rig/commands"
+        if kind == "trajectory":
+            self.robot, self.topic = TrajectoryController(start), "rig/joint_trajectory"
+        self.command: Any = None
         self.sends_states = self.sends_tf = True
-        self.outputs: list[tuple[float, np.ndarray]] = []
+        self.speed, rig.sim_step = 1.0, 0
+        self.outputs: list[tuple[float, Any]] = []
         self.qs = [self.robot.q]
-        node = rig.node
-        self._commander = node.create_publisher(Float64MultiArray, f"{NODE_NAME}/guard/command", 10)
+        for name, value in told.items():
+            node.declare_parameter(name, value)
+        self._commander = node.create_publisher(Float64MultiArray, COMMAND, 10)
         self._states = node.create_publisher(JointState, "joint_states", 10)
-        self._inbox = Inbox(node, Float64MultiArray, CONTROLLER, queue(1000))
+        self._inbox = Inbox(node, TYPES[kind], self.topic, queue(1000))
         self.statuses = rig.watch(DiagnosticArray, f"{NODE_NAME}/guard/status")
-        node.create_timer(0.01, self._send)
-        remap = ["--ros-args", "-r", f"~/guard/safe_command:={CONTROLLER}", "--"]
-        self.process = rig.launch(parameters, program=[*program, *remap])
+        node.create_timer(_PERIOD, self._send)
+        remap = ["--ros-args", "-r", f"~/guard/safe_command:={self.topic}", "--"]
+        self.process = rig.launch(
+            parameters, program=[*program, *remap * ("controller" not in guard)]
+        )
+
+    def ready(self) -> "GuardRig":
+        """Waits until the guard lacks nothing but a command."""
         self.reaches("stopped", "no command")
-        rig.until(lambda: self.outputs and self._commander.get_subscription_count())
+        self.rig.until(self._commander.get_subscription_count)
+        return self
 
     def reaches(self, state: str, words: str = "") -> DiagnosticArray:
         """Waits for a new status in this state whose reason has these words."""
@@ -78,15 +103,41 @@ class GuardRig:
         self.rig.until(lambda: len(self.qs) > count and not np.ptp(self.qs[-20:], axis=0).any())
 
     def _send(self) -> None:
-        for message in self._inbox.take():  # they count from when they were sent
-            self.outputs.append((message.sent / 1e9, decode_array(message.data)))
-            self.robot.command(self.outputs[-1][1], message.sent / 1e9)
-        self.qs.append(q := self.robot.advance(time.time()))
+        rig, is_simulated = self.rig, self.rig.sim_time is not None
+        for message in self._inbox.take():
+            sent = (rig.now() if is_simulated else message.sent) / 1e9
+            self.outputs.append(
+                (sent, self._read(deserialize_message(message.data, TYPES[self._kind])))
+            )
+            self.robot.command(self.outputs[-1][1], sent)
+        if rig.sim_time is not None:
+            rig.sim_time += round(_PERIOD * self.speed * 1e9)
+            rig.broadcast()
+        now = rig.now()
+        self.qs.append(q := self.robot.advance(now / 1e9))
         if self.sends_tf and len(self.qs) % 3 == 0:
-            self.rig.tf.publish(frames_message(self._frames(q), self.rig.now()))
+            rig.tf.publish(frames_message(self._frames(q), now))
         if self.sends_states:
             message = JointState(name=self._joints, position=q.tolist())
-            message.header.stamp = stamp(self.rig.now())
+            message.header.stamp = stamp(now)
             self._states.publish(message)
         if self.command is not None:
-            self._commander.publish(encode_array(np.array(self.command, float)))
+            command = self.command(now / 1e9) if callable(self.command) else self.command
+            self._commander.publish(encode_array(np.array(command, float)))
+
+    def _read(self, message: Any) -> Any:
+        if self._kind == "joint_state":
+            assert message.name == self._joints
+            return np.array(message.position)
+        if self._kind != "trajectory":
+            return np.array(message.data)
+        assert message.joint_names == self._joints
+        start = _seconds(message.header.stamp)
+        return [
+            (start + _seconds(point.time_from_start), point.positions, point.velocities)
+            for point in message.points
+        ]
+
+
+def _seconds(time: Any) -> float:
+    return time.sec + time.nanosec / 1e9

@@ -130,9 +130,12 @@ class Rig:
         rules += [f"/{topic}:={self.namespace}/{topic}" for topic in GLOBAL_TOPICS]
         return ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
 
-    def other_node(self, name: str) -> Any:
-        """Return another node in the rig's namespace. It is never spun."""
-        return rclpy.create_node(name, context=self._context, cli_args=self.ros_arguments())
+    def other_node(self, name: str, spun: bool = False) -> Any:
+        """Return another node in the rig's namespace."""
+        node = rclpy.create_node(name, context=self._context, cli_args=self.ros_arguments())
+        if spun:
+            self._executor.add_node(node)
+        return node
 
     def now(self) -> int:
         return time.time_ns() if self.sim_time is None else self.sim_time

@@ -4,7 +4,8 @@ Lengths are metres and angles radians. A pose is a 4x4 array, world from body. I
 package needs no ROS.
 """
 
-from .control.guard import Guard, Step
+from .control.guard import Guard
+from .control.safety_filter import Step
 from .errors import VertexRayError, VertexRayWarning
 from .geometry.cloud import Cloud
 from .geometry.mesh import Mesh

@@ -43,10 +43,10 @@ def test_jacobians_agree_with_how_the_frames_move(seed):
     random = np.random.default_rng(seed)
     scene = random_scene(random)
     q, velocity = random.normal(size=(2, len(scene.joints)))
-    twists, base = Twists(scene.robot.kinematics, list(range(len(q)))), scene.snapshot().base
+    twists, base = Twists(scene.robot, np.ones(len(q), bool)), scene.snapshot().base
     twists.place(base, q + 1e-7 * velocity)
-    later = twists.poses.copy()
+    later = twists._frames
     twists.place(base, q)
-    motion = (later - twists.poses) / 1e-7 @ np.linalg.inv(twists.poses)
+    motion = (later - twists._frames) / 1e-7 @ np.linalg.inv(twists._frames)
     expected = np.hstack([motion[:, :3, 3], motion[:, [2, 0, 1], [1, 2, 0]]])
-    assert twists.jacobians @ velocity == pytest.approx(expected, abs=1e-4)
+    assert twists._jacobians[:-1] @ velocity == pytest.approx(expected, abs=1e-4)

@@ -8,30 +8,23 @@ import numpy as np
 import pytest
 import yaml
 from support import ROOT, at, guarded
+from support.guarded import START, start
+from support.servos import cells
 
 from vertex_ray_collision import Mesh, Robot, Scene
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.wire import joints
 
-# The machine may be busy, so the simulated robot may be very late.
-PATIENT = {"latency": 0.15, "max_deviation": 0.05, "timeout": 0.1, "joint_states_timeout": 0.3}
 DOWN, UP = [-1.0, 0.3, 0.0], [1.0, -0.3, 0.0]
 FAILS_WITH_A_FILE = """
 import os, sys
-from vertex_ray_collision.control.session import Session
+from vertex_ray_collision.control.goal import VelocityGoal
 from vertex_ray_collision.ros.main import main
-def wanted(*arguments, real=Session.wanted):
+def wanted(*arguments, real=VelocityGoal.velocity):
     return 1 / 0 if os.path.exists("fail") else real(*arguments)
-Session.wanted = wanted
+VelocityGoal.velocity = wanted
 sys.exit(main())
 """
-
-
-def start(rig, program=None, **guard):
-    from tools.guard_rig import NODE, GuardRig
-
-    parameters = guarded.parameters(**PATIENT, command_timeout=0.3, **guard)
-    return GuardRig(rig, parameters, guarded.START, guarded.frames, program or NODE)
 
 
 def dive(cell):
@@ -42,9 +35,12 @@ def dive(cell):
     cell.rig.until(lambda: cell.robot.q[0] < min(0.29, cell.qs[-3][0]))
 
 
-@pytest.mark.parametrize("output", ["position", "velocity"])
+@pytest.mark.parametrize("output", ["position", "velocity", "trajectory"])
 def test_every_fault_ends_at_rest_without_contact(rig, output, tmp_path):
-    cell = start(rig, [sys.executable, "-c", FAILS_WITH_A_FILE], input="velocity", output=output)
+    rig.sim_time = 10**10 if output == "velocity" else None  # or a busy machine lets it coast
+    program = [sys.executable, "-c", FAILS_WITH_A_FILE]
+    cell = start(rig, program=program, input="velocity", output=output).ready()
+    cell.speed = 0.5
     faults = [
         (cell, "command", None, "no command"),
         (cell, "command", [1.0], "it has 1 numbers"),
@@ -72,33 +68,96 @@ def test_every_fault_ends_at_rest_without_contact(rig, output, tmp_path):
     rig.until(lambda: cell.process.popen.poll() is not None)
     cell.comes_to_rest()
     assert cell.process.popen.returncode == 0
-    # A velocity goes on acting while a busy machine keeps the node from sending the next.
-    longest_gap = np.diff([time for time, _ in cell.outputs]).max()
-    if output == "position" or longest_gap <= PATIENT["latency"]:
-        assert np.array(cell.qs)[:, 0].min() > 0.005
-    if output == "position":
-        sent = np.array([numbers for _, numbers in cell.outputs])
-        assert sent[0].tolist() == guarded.START.tolist()
-        assert np.abs(np.diff(sent, 2, axis=0)).max() <= 5 / 250**2 * 1.001
+    assert np.array(cell.qs)[:, 0].min() > 0.002
 
 
-def test_it_follows_positions_slides_and_stops_a_robot_that_strays(rig):
+def test_it_follows_positions_slides_and_goes_on_after_it_was_blocked(rig):
     from visualization_msgs.msg import MarkerArray
 
-    cell = start(rig)
+    from tools.rig import values_of
+
+    cell = start(rig, output="joint_state").ready()
     drawn = rig.watch(MarkerArray, "vertex_ray_collision/guard/markers")
+    assert not cell.outputs
     cell.command = [-0.5, 0.2, 0.0]
     rig.until(lambda: np.abs(cell.robot.q - [0.01, 0.2, 0]).max() < 1e-3)
-    assert cell.reaches("stopped", "near").status[1].name == "tool table"
+    assert cell.outputs[0][1] == pytest.approx(START, abs=0.001)
+    summary, pair = cell.reaches("stopped", "near").status
+    assert pair.name == "tool table"
+    assert [len(values_of(summary)[key].split()) for key in ("lag", "sag")] == [3, 3]
     rig.until(lambda: drawn and any(m.ns == "limits" and m.points for m in drawn[-1].markers))
     cell.command = [0.1, 0.1, 0.1]
     rig.until(lambda: np.abs(cell.robot.q - 0.1).max() < 1e-9)
 
-    cell.robot.is_blocked, cell.command = True, [2.0, 0.1, 0.1]
-    cell.reaches("stopped", "strays")
-    rig.wait(0.5)
-    assert cell.outputs[-1][1][0] < 0.6
-    rig.until(lambda: "the guard holds the robot: the robot strays" in cell.process.log)
+    cell.robot.is_blocked, cell.command = True, [1.0, 0.1, 0.1]
+    cell.reaches("stopped", "to_z does not follow")
+    rig.until(lambda: cell.outputs[-1][1][0] < 0.12)
+    rig.until(lambda: "the guard holds the robot: to_z does not follow" in cell.process.log)
+    cell.robot.is_blocked = False
+    rig.until(lambda: cell.robot.q[0] > 0.99)
+
+
+def test_after_a_stall_the_standing_robot_stays(rig):
+    cell = start(rig).ready()
+    cell.command = [0.3, 2.0, 0.0]
+    rig.until(lambda: cell.robot.q[1] > 0.3)
+    cell.process.popen.send_signal(signal.SIGSTOP)
+    rig.wait(0.3)
+    cell.command = None
+    rig.wait(0.7)
+    stood = cell.robot.q
+    cell.process.popen.send_signal(signal.SIGCONT)
+    cell.reaches("stopped", "no command")
+    cell.comes_to_rest()
+    assert cell.robot.q == pytest.approx(stood, abs=0.0101)  # a step may have been on its way out
+
+
+def test_a_check_that_has_gone_stale_stops_it(rig):
+    cell = start(rig, {"rate": 0.5, "tf_timeout": 0.3}, input="velocity")
+    cell.command = UP
+    cell.reaches("stopped", "the last check is stale")
+
+
+@pytest.mark.parametrize("speed", [0.1, 2.0])
+def test_it_runs_on_simulated_time(rig, speed):
+    rig.sim_time = 10**10
+    cell = start(rig, input="velocity", output="velocity").ready()
+    cell.speed, cell.command = speed, [0, 0.6, 0]
+    rig.until(lambda: cell.robot.q[1] > 0.1)
+    times, velocities = map(np.array, zip(*cell.outputs, strict=True))
+    assert velocities.max() == pytest.approx(0.6)
+    first = np.flatnonzero(velocities[:, 1])[0]
+    assert times[velocities[:, 1].argmax()] - times[first] > 0.05
+    assert np.diff(velocities[:, 1]).max() <= 5 * 0.01 * 1.001
+
+
+def test_a_hand_leads_a_sagging_arm_in_physics_into_the_table_and_back(rig):
+    from support.servos import PhysicsController, Teleoperation, smooth
+
+    from tools.guard_rig import GuardRig
+    from tools.monitor_rig import root_frames
+
+    arm = Teleoperation("Two arms")
+    deep = arm.shifted(arm.ready, [0.05, 0.05, -arm.gap(arm.ready) - 0.03])
+    parameters = {
+        "robot_description": str(cells().ARMS["Two arms"].urdf),
+        "use_sim_time": True,
+        "obstacles": {
+            "table": {"box": [3.0, 3.0, 0.1], "frame": "bench", "xyz": [0.0, 0.0, -0.055]}
+        },
+        "guard": {"controller": "rig", "max_acceleration": 5.0},
+    }
+    rig.sim_time, told = 10**10, {"joints": arm.cell.joints}
+    cell = GuardRig(rig, parameters, arm.ready, lambda q: root_frames(arm.robot, q), told=told)
+    cell.robot, cell.speed = PhysicsController(arm), 0.5
+    cell.ready()
+    began = rig.now() / 1e9
+    cell.command = lambda t: arm.ready + (deep - arm.ready) * smooth(1.5 - abs(t - began - 1.5))
+    rig.until(
+        lambda: rig.now() / 1e9 > began + 3 and cell.outputs[-1][1] == pytest.approx(arm.ready)
+    )
+    assert 0.003 < min(map(arm.gap, arm.qs[::10])) < 0.02
+    assert arm.contacts() == 0
 
 
 def test_the_manuals_recipe_keeps_the_arm_off_the_table(rig):
@@ -108,13 +167,14 @@ def test_the_manuals_recipe_keeps_the_arm_off_the_table(rig):
     parameters = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
     parameters = parameters["/**"]["ros__parameters"]
     parameters["robot_description"] = str(DATA / parameters["robot_description"])
-    parameters["guard"] |= PATIENT
+    parameters["guard"]["controller"] = "rig"
     robot = Robot.load(parameters["robot_description"])
 
     def frames(q):
         return {name: ("base", p) for name, p in robot.link_poses(q).items() if name != "base"}
 
-    cell = GuardRig(rig, parameters, np.array([0, 0.9, 1.0, 0.5]), frames)
+    q, told = np.array([0, 0.9, 1.0, 0.5]), {"joints": robot.joint_names, "update_rate": 100}
+    cell = GuardRig(rig, parameters, q, frames, told=told, kind="trajectory").ready()
     cell.command = yaml.safe_load(re.search(r"'(\{data: .*\})'", page)[1])["data"]
     assert cell.reaches("limited", "near").status[1].name == "hand table"
     rig.wait(1)

@@ -20,10 +20,20 @@ def parameters(**guard):
     return {
         "robot_description": URDF,
         "obstacles": {"table": table},
-        "guard": {"joints": JOINTS, "max_acceleration": 5.0, "rate": 250.0, **guard},
+        "guard": {"joints": JOINTS, "max_acceleration": 5.0, **guard},
     }
 
 
 def frames(q, tilt=0.0):
     """As a rig sends them."""
     return root_frames(_ROBOT, {**dict(zip(JOINTS, q, strict=True)), "to_tool": tilt})
+
+
+def start(rig, more=None, told=None, kind="", program=None, **guard):
+    """Returns a GuardRig. With `controller`, the guard is not given the joints."""
+    from tools.guard_rig import NODE, GuardRig
+
+    given = parameters(**guard) | {"use_sim_time": rig.sim_time is not None} | (more or {})
+    if "controller" in guard:
+        del given["guard"]["joints"]
+    return GuardRig(rig, given, START, frames, program or NODE, told, kind)

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Mapping
 
-from ..robot.misfit import reaches
 from ..robot.robot import Robot
 from .feedback import Feedback
+from .twists import levers
 
 
 class Agreement:
@@ -16,14 +16,8 @@ class Agreement:
     """
 
     def __init__(self, robot: Robot, feedback: Feedback, tolerance: float) -> None:
-        kinematics, reach_of = robot.kinematics, reaches(robot)
+        self._kinematics, self._levers = robot.kinematics, levers(robot).tolist()
         self._feedback, self._tolerance = feedback, tolerance
-        self._levers = {  # of the joints that turn
-            name: reach_of[joint.child]
-            for joint in robot.description.joints
-            for name in kinematics.variables_of([joint.name])
-            if kinematics.turns[kinematics.index[name]]
-        }
 
     def contradicted(self, by_tf: Mapping[str, float], now: float, lag: float = math.inf) -> str:
         """Returns the joint that differs most if they disagree, and else nothing.
@@ -38,7 +32,8 @@ class Agreement:
             low, high = self._feedback.recent_range(joint)
             low, high = max(low, measured - lag), min(high, measured + lag)
             offset = value - (low + high) / 2
-            if joint in self._levers:
+            index = self._kinematics.index[joint]
+            if self._kinematics.turns[index]:
                 offset = math.remainder(offset, math.tau)
-            errors[joint] = max(abs(offset) - (high - low) / 2, 0) * self._levers.get(joint, 1.0)
+            errors[joint] = max(abs(offset) - (high - low) / 2, 0) * self._levers[index]
         return max(errors, key=errors.__getitem__) if sum(errors.values()) > self._tolerance else ""

@@ -7,9 +7,10 @@ import numpy as np
 
 from ..errors import listed
 from ..values import Floats
+from .cadence import Cadence
+from .tracking import NOISE
 
 _STILL_SECONDS = 0.1
-_STILL_RANGE = 2e-3  # radians or metres
 _RECENT_SECONDS = 0.5  # a recent range goes back one to two times this
 
 
@@ -33,11 +34,11 @@ class Feedback:
 
     Args:
         joints: The guarded joints.
-        timeout: The seconds after which a value is stale.
+        timeout: The seconds after which a value is stale, if the user says so.
     """
 
-    def __init__(self, joints: Sequence[str], timeout: float) -> None:
-        self._joints, self._timeout = joints, timeout
+    def __init__(self, joints: Sequence[str], timeout: float | None) -> None:
+        self._joints, self._cadence = joints, Cadence(timeout)
         self._values: dict[str, tuple[float, int, float]] = {}  # value, stamp and time of arrival
         self._unread: set[str] = set()
         self._settled: dict[str, tuple[float, float]] = {}  # a value, and since when it is kept
@@ -56,16 +57,18 @@ class Feedback:
             elif not (old and stamp and old[1] == stamp):
                 self._values[name] = position, stamp, now
                 self._unread.add(name)
+                if name == self._joints[0]:
+                    self._cadence.note(now)
                 if name not in self._ranges:
                     self._ranges[name] = _Range(position, now)
                 self._ranges[name].add(position, now)
-                if abs(position - self._settled.get(name, (math.inf, now))[0]) > _STILL_RANGE:
+                if abs(position - self._settled.get(name, (math.inf, now))[0]) > NOISE:
                     self._settled[name] = position, now
 
     def value(self, joint: str, now: float) -> float | None:
         """Returns a joint's value if it is fresh."""
         value, _, time = self._values.get(joint, (0.0, 0, -math.inf))
-        return value if now - time <= self._timeout else None
+        return value if now - time <= self._cadence.timeout else None
 
     def problem(self, now: float) -> str:
         """Returns why the guarded joints are not known, or nothing if they are."""
@@ -76,7 +79,7 @@ class Feedback:
                 "start the joint state broadcaster, or remap joint_states"
             )
         if lost:
-            return f"joint_states is stale: none for {listed(lost, 3)} in {self._timeout:g} s"
+            return f"joint_states is stale: it has stopped giving {listed(lost, 3)}"
         return ""
 
     def take(self, now: float) -> Floats | None:
@@ -86,13 +89,18 @@ class Feedback:
         self._unread.clear()
         return np.array([self._values[joint][0] for joint in self._joints])
 
+    def distrust(self) -> None:
+        """Lets no value so far count as a sign that a joint stands."""
+        self._settled.clear()
+
     def is_still(self) -> bool:
         """Returns whether all guarded joints stand. Ask only without a `problem`."""
         return all(map(self.stands, self._joints))
 
     def stands(self, joint: str) -> bool:
         """Returns whether all messages of the last moment agree about a joint that has a value."""
-        return self._values[joint][2] - self._settled[joint][1] >= _STILL_SECONDS
+        _, since = self._settled.get(joint, (0.0, math.inf))
+        return self._values[joint][2] - since >= _STILL_SECONDS
 
     def recent_range(self, joint: str) -> tuple[float, float]:
         """Returns the lowest and highest value that a joint which has one has had lately."""

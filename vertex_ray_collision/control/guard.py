@@ -3,57 +3,30 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from time import perf_counter
+import os
 
 import numpy as np
 
 from .. import values
-from ..errors import VertexRayError, about, explain
+from ..errors import VertexRayError, about
 from ..robot.kinematics import JointValues
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..values import Floats
-from .floors import Pair
-from .joint_limits import JointLimits
-from .search import Search
-from .trail import Trail
+from .goal import PositionGoal
+from .joint_limits import JointLimits, read_limits
+from .safety_filter import SafetyFilter, Step
 
-FREE, LIMITED, STOPPED = "free", "limited", "stopped"
-
-_JUMP = 0.05  # radians or metres from the commanded path, beyond which a new motion begins
-_NOISE = 0.05  # of measured velocities, in rad/s or m/s; less for joints that are slower than 1
-_STANDSTILL = 1e-3  # as a share of the wanted speed
 _LONGEST_DT = 10.0
-
-
-@dataclass(frozen=True, eq=False)
-class Step:
-    """What the guard lets through.
-
-    Attributes:
-        velocity: The joint velocities to command for the next `dt`, (joints,).
-        state: "free" if that is what was wanted. "stopped" if the robot brakes or stands although
-            something else was wanted. Otherwise "limited".
-        names: The pairs that limit it. There are none if only joint limits do.
-        reason: Why it is not free, in words.
-        position: Where the commanded path ends after this step, (joints,).
-    """
-
-    velocity: Floats
-    state: str
-    names: list[Pair]
-    reason: str
-    position: Floats
 
 
 class Guard:
     """Lets a joint command through only as far as it, and braking after it, are proved clear.
 
-    Among still obstacles, a robot that follows within `latency` gets no nearer to anything than
-    the padding plus half the margin. A pair that is nearer already gets no nearer, and one with a
-    `pad` rule of its own is held to that rule. The joints must lag alike, so that the robot stays
-    on the commanded path; the margin has to cover the rest. It is no certified safety function.
+    From the measured joints it learns how the robot lags and sags. It proves the way that the robot
+    will take, and keeps further off by as much as it has lately been wrong about that. A pair that
+    is too near already gets no nearer, and one with a `pad` rule of its own is held to that rule.
+    It is no certified safety function.
 
     A guard remembers what it has commanded, so it serves one robot, from one thread at a time.
     Limits are one number, one for each of `robot.joint_names`, or a mapping by name.
@@ -63,8 +36,11 @@ class Guard:
         margin: The distance to keep beyond each pair's padding, in metres.
         max_velocity: In rad/s or m/s; the default is the URDF's. A joint with 0 is never moved.
         max_acceleration: In rad/s² or m/s². The robot must be able to brake this hard.
-        latency: The most seconds by which the robot lags behind its commands.
+        latency: The most seconds by which a joint lags. It is needed only above 0.2, or to make
+            `step` less cautious about a robot that is not measured.
         timeout: A step that is not proved after this many seconds brakes instead.
+        joint_limits: MoveIt's joint_limits.yaml, for the limits that are not given.
+        max_deviation: Radians or metres by which a joint may be off, beyond its lag and sag.
 
     Attributes:
         limits: The joint limits that it keeps to.
@@ -76,27 +52,35 @@ class Guard:
         margin: float = 0.01,
         max_velocity: JointValues | None = None,
         max_acceleration: JointValues | None = None,
-        latency: float = 0.02,
+        latency: float | None = None,
         *,
         timeout: float = 0.1,
+        joint_limits: str | os.PathLike[str] | None = None,
+        max_deviation: float | None = None,
     ) -> None:
         if not isinstance(scene, Scene | Snapshot) or scene.robot is None:
             raise VertexRayError(f"the guard needs a Scene with a robot; got {scene!r}")
+        self._scene, self._robot = scene, scene.robot
+        if joint_limits is not None:
+            stored = [self._own(by_name) for by_name in read_limits(joint_limits)]
+            max_velocity = stored[0] if max_velocity is None else max_velocity
+            max_acceleration = stored[1] if max_acceleration is None else max_acceleration
         if max_acceleration is None:
             raise VertexRayError(
                 "give max_acceleration: what the joints can brake with, in rad/s² or m/s²"
             )
-        self._scene, self._robot = scene, scene.robot
-        self._margin = values.number(margin, "margin", 1e-4, 10)
-        self._latency = values.number(latency, "latency", 0, 10)
-        self._timeout = values.number(timeout, "timeout", 0, math.inf)
+        margin = values.number(margin, "margin", 1e-4, 10)
+        timeout = values.number(timeout, "timeout", 0, math.inf)
+        if latency is not None:
+            latency = values.number(latency, "latency", 0, 10)
+        if max_deviation is not None:
+            max_deviation = values.number(max_deviation, "max_deviation", 1e-6, 10)
         self.limits = JointLimits(self._robot, max_velocity, max_acceleration)
-        if len(self.limits.movable) == 0:
-            raise VertexRayError("no joint can move; check the URDF and max_velocity")
-        self._is_movable = self.limits.velocity > 0
-        self._search = Search(self._robot, self.limits, self._margin, self._latency)
-        self._trail: Trail | None = None
-        self._time = 0.0  # the sum of all dt
+        self._filter = SafetyFilter(
+            self._snapshot(), self.limits, margin, latency, timeout, max_deviation
+        )
+        self._runs: bool  # whether there has been a step
+        self.reset()
 
     @property
     def scene(self) -> Scene | Snapshot:
@@ -109,72 +93,94 @@ class Guard:
             raise VertexRayError("the new scene must have the same Robot; or make a new Guard")
         self._scene = scene
 
+    @property
+    def lag(self) -> Floats:
+        """The seconds by which each joint has been found to follow its commands, (joints,)."""
+        return np.array(self._filter.tracking.lag)
+
+    @property
+    def sag(self) -> Floats:
+        """Where each joint has been found to come to rest, less its command, (joints,)."""
+        return self._filter.tracking.offset.copy()
+
+    def follow(self, target: JointValues, measured: JointValues, dt: float) -> Step:
+        """Returns the step towards a target that the scene and the joint limits allow.
+
+        Call it at an even rate, and command `step.position`. The first call takes the robot to
+        stand. Bad arguments raise VertexRayError and change nothing.
+
+        Args:
+            target: Joint positions, in radians and metres. Joints that a mapping omits stay.
+            measured: The newest reading of the joints.
+            dt: The seconds until the next call.
+        """
+        dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
+        reading = self._reading(measured, "measured")
+        tracking = self._filter.tracking
+        self._goal.aim(self._vector(target, "target", tracking.position if self._runs else reading))
+        if self._runs:
+            tracking.drifts = False
+            tracking.observe(reading)
+        else:
+            self._filter.start(reading, np.zeros(len(reading)), drifts=False)
+        self._runs = self._is_measured = True
+        return self._filter.pursue(self._snapshot(), self._goal, dt)
+
     def step(self, q: JointValues, velocity: JointValues, wanted: JointValues, dt: float) -> Step:
         """Returns the velocity nearest to `wanted` that the scene and the joint limits allow.
 
         Bad arguments raise VertexRayError and change nothing; `brake` then gives what to command.
 
         Args:
-            q: The joint values, as measured or as last commanded, in radians and metres.
-            velocity: The present joint velocities, likewise. While they fit what was commanded
-                within `latency`, the acceleration counts from the last command.
+            q: The joint values, in radians and metres. If they are those last commanded, and not
+                measured, the guard keeps room for the lag and sag that a servo may have.
+            velocity: The present joint velocities. They count in the first step and after a jump
+                of `q`; otherwise the acceleration counts from the last command.
             wanted: The joint velocities that are asked for. Those that a mapping omits are 0.
             dt: The seconds for which the result will be commanded.
         """
-        deadline = perf_counter() + self._timeout
         asked = self._vector(wanted, "wanted")
-        trail, dt = self._locate(q, velocity, dt)
-        try:
-            chosen, names = self._search.run(
-                self._snapshot(), trail, asked, dt, self._time, deadline
-            )
-        except Exception as error:  # whatever went wrong, the way last proved is still there
-            is_late = perf_counter() >= deadline
-            reason = f"the step took over {self._timeout:g} s" if is_late else explain(error)
-            return self._brake(trail, dt, [], reason)
-        pairs = ", ".join(f"{a} is near {b}" for a, b in names)
-        if chosen is None:
-            return self._brake(trail, dt, names, pairs or "a joint is near its limit")
-        if chosen.tolist() == asked.tolist():
-            return self._take(trail, chosen, dt, FREE, [], "")
-        stands = names and np.abs(chosen).max() <= _STANDSTILL * np.abs(asked).max()
-        state = STOPPED if stands else LIMITED
-        return self._take(trail, chosen, dt, state, names, pairs or "joint limits")
+        dt = self._locate(q, velocity, dt)
+        return self._filter.step(self._snapshot(), asked, dt)
 
     def brake(self, q: JointValues, velocity: JointValues, dt: float) -> Step:
         """Returns the next step of braking along the way last proved. It does not ask the scene.
 
         The arguments are those of `step`.
         """
-        trail, dt = self._locate(q, velocity, dt)
-        return self._brake(trail, dt, [], "told to brake")
-
-    def retime(self, seconds: float) -> Floats | None:
-        """Takes note of how long the last step was really commanded, if that was not its `dt`.
-
-        Returns where the commanded path then ends, (joints,), if there has been a step.
-        """
-        if self._trail is None:
-            return None
-        self._trail.retime(values.number(seconds, "seconds", 0, _LONGEST_DT))
-        return self._trail.head.copy()
-
-    def endangered_by(self, offset: Floats) -> Pair | None:
-        """Returns a pair that a robot this far off its commands, (joints,), has too little room at.
-
-        That is one that it takes over half the margin nearer than it should be, now or at rest.
-        """
-        if self._trail is None or np.abs(offset).sum() < self._margin / 8:
-            return None
-        scene, q, velocity = self._snapshot(), self._trail.head, self._trail.velocity
-        at_rest = q + velocity * self.limits.braking_time(velocity) / 2
-        endangered = self._search.endangered
-        return endangered(scene, q, offset) or endangered(scene, at_rest, offset)
+        return self._filter.brake(self._locate(q, velocity, dt), "told to brake")
 
     def reset(self) -> None:
         """Forgets what was commanded, as after something else has moved the robot."""
-        self._trail = None
-        self._search.forget()
+        zeros = np.zeros(len(self.limits.names))
+        self._filter.start(zeros, zeros, drifts=False)
+        self._goal = PositionGoal(self.limits)
+        self._runs = self._is_measured = False
+
+    def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> float:
+        """Takes in what `step` is told of the robot, and returns the checked `dt`."""
+        dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
+        reading, is_movable = self._reading(q, "q"), self.limits.is_movable
+        present = self._vector(velocity, "velocity") * is_movable
+        tracking = self._filter.tracking
+        if self._runs and np.abs(reading - tracking.position) @ is_movable > 1e-9:
+            self._is_measured = True
+        if self._is_measured:
+            before = tracking.measured
+            tracking.observe(reading)
+            jump = np.minimum(np.abs(tracking.measured - before), np.abs(tracking.deviation))
+            if (jump <= self._filter.blockage.tolerance).all():
+                return dt
+            self.reset()
+        if not self._runs:
+            self._filter.start(reading, present, drifts=True)
+            self._runs = True
+        self._filter.twists.place(self._snapshot().base, reading)
+        self._filter.tracking.guess(reading, self._filter.twists.likely_sag())
+        return dt
+
+    def _reading(self, given: JointValues, name: str) -> Floats:
+        return self._vector(given, name, self._scene._q if isinstance(self._scene, Scene) else None)
 
     def _vector(self, given: JointValues, name: str, others: Floats | None = None) -> Floats:
         try:
@@ -183,34 +189,8 @@ class Guard:
             with about(name):
                 raise
 
-    def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> tuple[Trail, float]:
-        """Returns the commanded path, moved so that the robot is on it, and the checked `dt`."""
-        dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
-        others = self._scene._q if isinstance(self._scene, Scene) else None
-        position = self._vector(q, "q", others)
-        present = self._vector(velocity, "velocity") * self._is_movable
-        if (trail := self._trail) is not None:
-            offset = trail.offset(position, self._is_movable)
-            if (offset * offset) @ self._is_movable <= _JUMP**2:
-                trail.head = trail.head + offset
-                noise = _NOISE * np.minimum(self.limits.velocity, 1)
-                if not trail.explains(present, np.maximum(self.limits.acceleration * dt, noise)):
-                    trail.velocity = present
-                return trail, dt
-        self.reset()
-        self._trail = Trail(position, present)
-        return self._trail, dt
+    def _own(self, by_name: dict[str, float]) -> dict[str, float]:
+        return {name: by_name[name] for name in self._robot.joint_names if name in by_name}
 
     def _snapshot(self) -> Snapshot:
         return self._scene._current() if isinstance(self._scene, Scene) else self._scene
-
-    def _brake(self, trail: Trail, dt: float, names: list[Pair], reason: str) -> Step:
-        velocity = self.limits.braked(trail.velocity, dt)
-        return self._take(trail, velocity, dt, STOPPED, names, reason)
-
-    def _take(
-        self, trail: Trail, velocity: Floats, dt: float, state: str, names: list[Pair], reason: str
-    ) -> Step:
-        trail.extend(velocity, dt, self._latency)
-        self._time += dt
-        return Step(velocity.copy(), state, names, reason, trail.head.copy())

@@ -2,23 +2,64 @@
 
 from dataclasses import dataclass
 
-POSITION = "position"
-KINDS = POSITION, "velocity"
+import numpy as np
+
+from .. import values
+from ..errors import VertexRayError, about, listed
+from ..robot.robot import Robot
+from .joint_limits import JointLimits, StoredLimits
+
+POSITION, VELOCITY, TRAJECTORY, JOINT_STATE = "position", "velocity", "trajectory", "joint_state"
+INPUTS = POSITION, VELOCITY
+OUTPUTS = POSITION, VELOCITY, TRAJECTORY, JOINT_STATE
+USUAL_RATE = 100.0
 
 
 @dataclass(frozen=True)
-class LoopOptions:
-    """The node's `guard.*`. Limits have one number for each of `joints`; times are seconds."""
+class GuardOptions:
+    """The node's `guard.*`. Times are seconds. What is None or empty is measured or asked for.
 
-    joints: tuple[str, ...]
-    max_acceleration: tuple[float, ...]
-    max_velocity: tuple[float, ...] | None = None
+    Limits are one number, or one for each of `joints`.
+    """
+
+    joints: tuple[str, ...] = ()
+    controller: str = ""
+    max_acceleration: tuple[float, ...] = ()
+    max_velocity: tuple[float, ...] = ()
+    joint_limits: StoredLimits | None = None
     input: str = POSITION
-    output: str = POSITION
-    rate: float = 100.0
+    output: str | None = None
+    rate: float | None = None
     margin: float = 0.01
-    latency: float = 0.02
-    timeout: float = 0.02
-    command_timeout: float = 0.1
-    joint_states_timeout: float = 0.1
-    max_deviation: float = 0.02
+    latency: float | None = None
+    timeout: float | None = None
+    command_timeout: float | None = None
+    joint_states_timeout: float | None = None
+    max_deviation: float | None = None
+    controller_rate: float | None = None  # no parameter, but read from the controller
+
+    def limits_for(self, robot: Robot | None) -> JointLimits:
+        """Returns limits under which only `joints` move, or raises VertexRayError."""
+        if robot is None:
+            raise VertexRayError("the guard needs a URDF; set robot_description")
+        with about("guard.controller" if self.controller else "guard.joints"):
+            for joint in self.joints:
+                values.choice(joint, "joint", robot.joint_names)
+        stored = self.joint_limits or StoredLimits({}, {})
+        by_urdf = dict(zip(robot.joint_names, robot.velocity_limits.tolist(), strict=True))
+        speeds = self.by_joint("max_velocity", by_urdf | stored.velocity)
+        accelerations = self.by_joint("max_acceleration", stored.acceleration)
+        return JointLimits(robot, dict.fromkeys(robot.joint_names, 0.0) | speeds, accelerations)
+
+    def by_joint(self, key: str, otherwise: dict[str, float]) -> dict[str, float]:
+        """Returns one kind of limit for each of `joints`. Raises VertexRayError if any lacks it."""
+        count = len(self.joints)
+        given = getattr(self, key) or [otherwise.get(joint, np.inf) for joint in self.joints]
+        if len(given) not in (1, count):
+            raise VertexRayError(
+                f"guard.{key} must be one number, or {count}, one for each joint; got {len(given)}"
+            )
+        limits = dict(zip(self.joints, np.resize(given, count).tolist(), strict=True))
+        if lacking := [joint for joint, limit in limits.items() if limit == np.inf]:
+            raise VertexRayError(f"no file gives a {key} for {listed(lacking, 3)}; set guard.{key}")
+        return limits

@@ -2,39 +2,41 @@
 
 import numpy as np
 
-from ..robot.kinematics import Kinematics
-from ..scene.body import Role
-from ..scene.snapshot import Snapshot
-from ..values import Floats
+from ..robot.misfit import reaches
+from ..robot.robot import Robot
+from ..values import Bools, Floats
+from .fingers import fingers
 
-# In the metric, turning an end of the robot by 1 rad counts like moving it this many metres.
+# In the metric, turning an end by 1 rad counts like moving it by this share of the robot's size.
 _TURN_WEIGHT = 0.5
-_JOINT_WEIGHT = 0.05  # and so does turning any one joint, which decides where the ends do not
+_JOINT_WEIGHT = 0.1  # and so does turning any one joint, which decides where the ends do not
+_FINGER_WEIGHT = 100.0  # times its square, so that no gripper opens to help a slide
+_STIFFENING = 0.15  # added to that weight's square, for each radian to a target
+_SAG, _JOINT_SAG = 0.015, 0.04  # metres at an end and radians in a joint, as hobby servos have
 
 _CROSS = np.zeros((3, 3, 3))
 _CROSS[[0, 1, 2], [1, 2, 0], [2, 0, 1]] = 1
 _CROSS[[1, 2, 0], [0, 1, 2], [2, 0, 1]] = -1
 
 
-def cross(a: Floats, b: Floats) -> Floats:
+def _cross(a: Floats, b: Floats) -> Floats:
     """Returns the cross products of rows, (n, 3). For few rows it is far quicker than NumPy's."""
     products: Floats = (a[:, :, None] * b[:, None, :]).reshape(-1, 9) @ _CROSS.reshape(9, 3)
     return products
 
 
 class Twists:
-    """The frames of the kinematic chain, and after them the world's, at the last `place`.
+    """The frames of the kinematic chain, at the last `place`.
 
     Attributes:
-        poses: World from frame, (frames + 1, 4, 4). Index -1 is the world.
-        jacobians: For each frame, the velocity of the point at the world's origin and then the
-            angular velocity, per joint velocity, (frames + 1, 6, joints).
+        is_finger: Which joints are a gripper's, (joints,).
     """
 
-    def __init__(self, kinematics: Kinematics, movable: list[int]) -> None:
-        drives = kinematics.drives
+    def __init__(self, robot: Robot, is_movable: Bools) -> None:
+        kinematics, drives = robot.kinematics, robot.kinematics.drives
+        size = min(levers(robot)[is_movable].max(), 1.0)  # metres
         count, joints = len(drives), len(kinematics.names)
-        self._chain = kinematics.chain
+        self._chain, self._mounts = kinematics.chain, kinematics.mounts
         self._turns = np.array([[float(drive.turns)] for drive in drives])
         self._slides = 1 - self._turns
         # How fast each frame's joint, if it carries the frame in the first index, moves per joint.
@@ -42,40 +44,64 @@ class Twists:
         for frame, drive in enumerate(drives):
             self._rates[frame] = self._rates[drive.parent]
             self._rates[frame, frame, drive.variable] = drive.multiplier
-        moved = [frame for frame, drive in enumerate(drives) if drive.variable in movable]
+        self.is_finger = fingers(robot)
+        of_arms = is_movable & ~self.is_finger
+        moved = [frame for frame, drive in enumerate(drives) if of_arms[drive.variable]]
         self._ends = [frame for frame in moved if self._rates[moved, frame].any(axis=1).sum() <= 1]
-        self._weights = np.array([1, 1, 1, *[_TURN_WEIGHT] * 3])[:, None]
-        self._joint_metric = np.eye(joints) * _JOINT_WEIGHT**2
-        self.poses = np.tile(np.eye(4), (count + 1, 1, 1))
-        self.jacobians = np.zeros((count + 1, 6, joints))
+        self._weights = np.array([1, 1, 1, *[_TURN_WEIGHT * size] * 3])[:, None]
+        self._joint_metric = np.diag(np.where(self.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
+        self._carriers = self._rates.any(axis=1) & is_movable  # the joints that move each frame
+        self._can_sag = kinematics.turns & is_movable
 
     def place(self, base: Floats, q: Floats) -> None:
         """Puts the robot's root at `base` and its joints at `q`."""
-        frames = base @ np.frombuffer(self._chain.poses(q)).reshape(-1, 4, 4)
-        self.poses = np.concatenate([frames, self.poses[-1:]])
+        self._frames = frames = base @ np.frombuffer(self._chain.poses(q)).reshape(-1, 4, 4)
         axes = frames[:, :3, 2]
         spins = axes * self._turns
-        screws = np.concatenate([cross(frames[:, :3, 3], spins) + axes * self._slides, spins], 1)
-        self.jacobians = screws.T @ self._rates
+        screws = np.concatenate([_cross(frames[:, :3, 3], spins) + axes * self._slides, spins], 1)
+        self._jacobians = screws.T @ self._rates
 
-    def metric(self) -> Floats:
+    def metric(self, way: float) -> Floats:
         """Returns the matrix, (joints, joints), by which two velocities count as near.
 
         It measures how differently the robot's ends move. So a hand that is stopped in one
         direction keeps its orientation and the rest of its motion, and an elbow gives way alone.
+
+        Args:
+            way: How far off the target is. An arm that a far one presses on a wall would buckle
+                along the motions that leave its ends in place, so those then count for more.
         """
-        rows = self.jacobians[self._ends] * self._weights
-        origins = self.poses[self._ends, :3, 3] / _TURN_WEIGHT
-        rows[:, :3] += (origins @ _CROSS.reshape(3, 9)).reshape(-1, 3, 3) @ rows[:, 3:]
+        rows = self._end_jacobians() * self._weights
         flat = rows.reshape(-1, rows.shape[2])
-        metric: Floats = flat.T @ flat + self._joint_metric
+        metric: Floats = flat.T @ flat + self._joint_metric * (_JOINT_WEIGHT**2 + _STIFFENING * way)
         return metric
 
+    def likely_sag(self) -> Floats:
+        """Returns how far each joint may give way, (joints,), if gravity is not compensated."""
+        falls = -self._end_jacobians()[:, 2] * self._can_sag
+        sags = falls * _SAG / np.maximum((falls * falls).sum(axis=1), 1e-9)[:, None]
+        sags = np.vstack([sags, np.zeros(len(self.is_finger))])  # there may be no end
+        most = sags[np.abs(sags).argmax(axis=0), np.arange(sags.shape[1])]
+        return np.asarray(np.clip(most, -_JOINT_SAG, _JOINT_SAG))
 
-def chain_frame(scene: Snapshot, name: str) -> int:
-    """Returns the frame of the robot's chain that moves a body, or -1 if no joint does."""
-    body = scene.body(name)
-    if scene.robot is None or body.role is Role.OBSTACLE:
-        return -1
-    mount = scene.robot.kinematics.mounts.get(body.holder)
-    return mount.frame if mount else -1
+    def moves(self, link: str) -> bool:
+        """Returns whether a movable joint moves this link."""
+        return link in self._mounts and bool(self._carriers[self._mounts[link].frame].any())
+
+    def _end_jacobians(self) -> Floats:
+        """Returns each end's linear and angular velocity per joint velocity, (ends, 6, joints)."""
+        rows: Floats = self._jacobians[self._ends]
+        origins = self._frames[self._ends, :3, 3]
+        rows[:, :3] += (origins @ _CROSS.reshape(3, 9)).reshape(-1, 3, 3) @ rows[:, 3:]
+        return rows
+
+
+def levers(robot: Robot) -> Floats:
+    """Returns about how far a unit of each joint moves any point of the robot, (joints,)."""
+    kinematics, reach_of = robot.kinematics, reaches(robot)
+    found = np.ones(len(kinematics.names))
+    for joint in robot.description.joints:
+        for name in kinematics.variables_of([joint.name]):
+            if kinematics.turns[kinematics.index[name]]:
+                found[kinematics.index[name]] = reach_of[joint.child]
+    return found

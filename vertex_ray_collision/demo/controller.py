@@ -1,10 +1,11 @@
 """Stands in for a forward controller and its robot."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
-from ..control.options import POSITION
+from ..control.options import VELOCITY
 from ..values import Floats
 
 
@@ -15,15 +16,24 @@ class SimulatedController:
         q: Where the joints start.
         kind: Whether commands are positions or velocities.
         delay: In seconds.
+        lag: The time constant with which each joint goes to a position, in seconds.
+        sag: Gives how far the joints come to rest off a position.
 
     Attributes:
         is_blocked: While true, the joints do not move.
     """
 
-    def __init__(self, q: Floats, kind: str = POSITION, delay: float = 0.0) -> None:
+    def __init__(
+        self,
+        q: Floats,
+        kind: str = "",
+        delay: float = 0.0,
+        lag: Floats | float = 0.0,
+        sag: Callable[[Floats], Floats] = np.zeros_like,
+    ) -> None:
         self.q = np.array(q, np.float64)
         self.is_blocked = False
-        self._kind, self._delay = kind, delay
+        self._kind, self._delay, self._lag, self._sag = kind, delay, lag, sag
         self._waiting: deque[tuple[float, Floats]] = deque()
         self._command: Floats | None = None
         self._time = 0.0
@@ -42,5 +52,11 @@ class SimulatedController:
 
     def _move(self, until: float) -> None:
         seconds, self._time = until - self._time, until
-        if self._command is not None and not self.is_blocked:
-            self.q = self._command if self._kind == POSITION else self.q + self._command * seconds
+        if self._command is None or self.is_blocked:
+            return
+        if self._kind == VELOCITY:
+            self.q = self.q + self._command * seconds
+        else:
+            rest = self._command + self._sag(self._command)
+            left = np.exp(-max(seconds, 1e-9) / np.maximum(self._lag, 1e-15))
+            self.q = rest + (self.q - rest) * left

@@ -13,9 +13,8 @@ from tf2_msgs.msg import TFMessage
 
 from ..settings.params_file import NODE_NAME
 from ..values import Floats
-from .controller import SimulatedController
 from .driver import tf_message
-from .guarded_cell import START, GuardedCell, careless_command
+from .guarded_cell import START, GuardedCell, careless_command, servos
 from .narrator import Narrator
 
 _RATE, _CAMERA_RATE = 50.0, 5.0
@@ -34,7 +33,7 @@ class GuardDriver(Node):
 
     def __init__(self, hand_velocity: Callable[[], Floats] | None = None) -> None:
         super().__init__("collision_demo")
-        self._cell, self._controller = GuardedCell(), SimulatedController(START)
+        self._cell, self._controller = GuardedCell(), servos()
         self._hand_velocity, self._narrator = hand_velocity, Narrator()
         self._start: float | None = None
         self._heard: tuple[tuple[str, list[str]], float] = ("", []), 0.0
@@ -96,7 +95,7 @@ class GuardDriver(Node):
         if self._start is None and summary.message == "free":
             self._start = time.monotonic()
         details = sorted(pair.name for pair in pairs) or ([reason] if reason else [])
-        heard = ("free", []) if reason == "joint limits" else (summary.message, details)
+        heard = ("free", []) if reason.endswith(" limit") else (summary.message, details)
         if heard != self._heard[0]:
             self._heard = heard, self.elapsed
         elif self.elapsed - self._heard[1] >= _SETTLED:

@@ -12,12 +12,15 @@ from ..scene.scene import Scene
 from ..sensing.sensor import Sensor
 from ..values import Floats
 from .camera import DepthCamera
+from .controller import SimulatedController
 from .narrator import Narrator
 from .scenes import DATA, PERIOD
 
 START = np.array([0.0, 0.5, 1.2, 0.3])
 BOX, BOX_POSE = Mesh.box((0.25, 0.25, 0.3)), poses.from_rpy((0.4, -0.45, 0.25), (0, 0, -0.5))
 _SHELF_POSE = poses.from_rpy((0.22, 0.62, 0.0), (0.0, 0.0, 1.2))
+_LAGS = np.array([0.13, 0.075, 0.08, 0.17])  # seconds, as an ALOHA has
+_BENDS = np.array([0.012, 0.01, 0.004])  # radians by which each link, held level, bends a joint
 
 # Until which share of the round the commander heads for which joint values.
 _PLAN = (
@@ -34,6 +37,16 @@ def careless_command(q: Floats, time: float) -> Floats:
     target = next(target for until, target in _PLAN if share < until)
     velocity: Floats = 3 * (np.array(target) - q)
     return velocity / max(float(np.abs(velocity).max()) / 1.2, 1)
+
+
+def servos() -> SimulatedController:
+    """Returns the arm's servos. Each has its own lag, and gives way under the links beyond it."""
+
+    def sag(q: Floats) -> Floats:
+        bends = _BENDS * np.sin(np.cumsum(q[1:]))
+        return np.array([0, *np.cumsum(bends[::-1])[::-1]])
+
+    return SimulatedController(START, delay=0.01, lag=_LAGS, sag=sag)
 
 
 class GuardedCell:
@@ -85,13 +98,15 @@ def run_in_library(max_acceleration: float, duration: float) -> float:
     scene.add("shelf", *cell.things["shelf"])
     sensor = Sensor(scene, "camera")
     guard = Guard(scene, max_acceleration=max_acceleration, timeout=math.inf)  # time is simulated
-    q, velocity, nearest = START, np.zeros(len(START)), cell.clearance(START)
+    arm, velocity, nearest = servos(), np.zeros(len(START)), cell.clearance(START)
     for count in range(round(duration / dt)):
+        q = arm.advance(count * dt)
         if count % 10 == 0:
             scene.set_joints(q)
             sensor.update(cell.camera.points(cell.depths(q)), cell.camera.pose, count * dt)
         step = guard.step(q, velocity, careless_command(q, count * dt), dt)
-        q, velocity = step.position, step.velocity
+        arm.command(step.position, count * dt)
+        velocity = step.velocity
         nearest = min(nearest, cell.clearance(q))
         if count % 20 == 0:
             pairs = sorted(" ".join(pair) for pair in step.names)

@@ -5,8 +5,8 @@ import textwrap
 import numpy as np
 
 from ..answers.verdict import CLEAR
-from ..control.guard import FREE, LIMITED, STOPPED
-from ..control.loop import Cycle, Sight
+from ..control.safety_filter import FREE, LIMITED, STOPPED
+from ..control.supervisor import Cycle, Sight, State
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..wire.markers import Kind, Marker
@@ -35,18 +35,18 @@ def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
             shown.append(Marker(ns, 0, frame, kind, scale=scale, color=color, points=points))
 
     scene, step = sight.scene, cycle.step
-    color = _COLORS[cycle.state]
-    if scene is not None and step is not None and cycle.wanted is not None:
+    color = _COLORS[cycle.summary]
+    if scene is not None and step is not None and cycle.state is State.FOLLOWING:
         q = step.position
-        show(ASKED, Kind.LINE_LIST, 0.006, (*WHITE, 0.8), _ways(scene, q, cycle.wanted))
+        show(ASKED, Kind.LINE_LIST, 0.006, (*WHITE, 0.8), _ways(scene, q, step.wanted))
         show(ALLOWED, Kind.LINE_LIST, 0.012, color, _ways(scene, q, step.velocity))
-        if cycle.names:
+        if step.names:
             near = scene.distances(q, _LIMIT_RANGE, depths=False, beyond_padding=True)
-            rows = [row for row, pair in enumerate(near.names) if pair in cycle.names]
+            rows = [row for row, pair in enumerate(near.names) if pair in step.names]
             closest = near.points[rows].reshape(-1, 3)
             show(LIMITS, Kind.SPHERE_LIST, 0.025, _COLORS[STOPPED], closest)
     place = np.zeros(3) if scene is None else scene.base[:3, 3]
-    text = f"{cycle.state}: {cycle.reason}" if cycle.reason else cycle.state
+    text = f"{cycle.summary}: {cycle.reason}" if cycle.reason else cycle.summary
     lines = textwrap.wrap(text, _TEXT_COLUMNS)
     below = place - (0, 0, _TEXT_DROP + _TEXT_HEIGHT * len(lines) / 2)
     return [*shown, label(STATE, frame, "\n".join(lines), below, _TEXT_HEIGHT, color[:3])]

@@ -3,8 +3,8 @@
 from functools import lru_cache, partial
 
 from ..answers.verdict import Verdict
-from ..control.loop import Sight
-from ..control.options import LoopOptions
+from ..control.options import GuardOptions
+from ..control.supervisor import Sight
 from ..errors import explain
 from ..inputs.source import Context
 from ..robot.description import Joint
@@ -15,7 +15,7 @@ from .present import Present
 _misfit_of = lru_cache(4)(Misfit)  # a process may hold several nodes
 
 
-def sight_of(verdict: Verdict, context: Context, options: LoopOptions) -> Sight:
+def sight_of(verdict: Verdict, context: Context, options: GuardOptions) -> Sight:
     """Return what the guard may go by. Call it in the tick that gave the verdict; it never raises.
 
     Any cause of `unknown` counts, also beside a collision. A collision alone does not, since the

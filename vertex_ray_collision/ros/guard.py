@@ -1,32 +1,37 @@
-"""The guard's topics. All decisions are made in control/loop.py."""
+"""The guard's topics and clock. All decisions are made in control/supervisor.py."""
 
 import contextlib
-import math
+import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import Future
 
 import numpy as np
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from ..answers.verdict import Verdict
-from ..control.guard import FREE, STOPPED
-from ..control.loop import Cycle, GuardLoop
-from ..control.options import POSITION, LoopOptions
+from ..control.options import JOINT_STATE, TRAJECTORY, VELOCITY, GuardOptions
+from ..control.outputs import Point
 from ..control.projection import Projector
-from ..control.session import guard_for
-from ..display.guard import guard_markers
-from ..errors import VertexRayError, explain
+from ..control.supervisor import Cycle, Sight, State, Supervisor
+from ..errors import VertexRayError, explain, listed
 from ..inputs.source import Context
 from ..monitor.sight import sight_of
-from ..wire import diagnostics, joints
+from ..wire import joints
 from ..wire.cdr import SECOND
-from ..wire.diagnostics import Entry, Level
-from . import clocks, topics
+from . import clocks
+from .guard_status import GuardStatus
+from .guard_wiring import COMMAND, Wiring, WiringWatch
 from .inbox import guard_inbox
-from .outputs.markers import MarkerTopic
 from .threads import Threads
 
-_STATUS_PERIOD = 0.05  # seconds; a change of state or a fault goes out at once
+_LOOK_PERIOD = 0.1  # seconds between looks at the graph
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0002, 0.02  # even when late, others need the interpreter too
+_SIMULATED_PAUSE = 0.002  # between looks at a simulated clock
+_SIMULATED_TICK = 0.05  # seconds by which that may advance at once
+_HANDOVER = 0.5  # seconds of silence after which a commander no longer counts
+_LAST_REPEATS = 5  # of the last command, which a controller keeps for ever
+_STALE = Sight(problem="the scene is unknown: the last check is stale; raise rate, or tf_timeout")
 
 
 class GuardTopics:
@@ -41,107 +46,145 @@ class GuardTopics:
         node: Node,
         threads: Threads,
         context: Context,
-        options: LoopOptions,
+        options: GuardOptions,
         warn: Callable[[str], None],
     ) -> None:
         Projector()  # imports SciPy, which would hold up the first cycle
-        if context.scene.robot or not context.settings.reads_description_topic:
-            guard_for(context.scene.builder.snapshot(), options)
-        self._threads, self._context, self._options, self._warn = threads, context, options, warn
-        self._name, self._loop = node.get_fully_qualified_name(), GuardLoop(options)
-        self._commands = guard_inbox(node, "~/guard/command")
+        if options.joints and (context.scene.robot or not context.settings.reads_description_topic):
+            options.limits_for(context.scene.robot)
+        self._node, self._context, self._options = node, context, options
+        self._watch = WiringWatch(node, options)
+        self._commands = guard_inbox(node, COMMAND)
         self._states = guard_inbox(node, "joint_states")
-        self._output = topics.publisher(node, "~/guard/safe_command")
-        self._status = topics.publisher(node, "~/guard/status")
-        self._markers = MarkerTopic(node, "~/guard/markers")
-        if node.resolve_topic_name("~/guard/command") == self._output.topic_name:
-            raise VertexRayError(
-                "the guard's output is remapped to its own input; check the remaps"
-            )
-        self._last: Cycle | None = None
-        self._warned = "", -math.inf
-        self._status_due = self._markers_due = 0.0
-        self._drawing: Future[None] | None = None
+        self._status = GuardStatus(node, threads, context, warn)
+        self._sight = Sight()
+        self._supervisor: Supervisor | None = None
+        self._heard: dict[str, float] = {}  # when each commander's id was last seen
+        self._is_simulated = False
+        self._closing_shift: float | None = None  # from steady time to the clock that was in use
+        node.create_timer(_LOOK_PERIOD, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def see(self, verdict: Verdict) -> None:
         """Take a tick's verdict, in the ticker's thread."""
-        self._loop.sight = sight_of(verdict, self._context, self._options)
+        self._sight = sight_of(verdict, self._context, self._watch.wiring.options or self._options)
 
-    def cycle(self, is_closing: bool) -> bool:
-        """Run one cycle, and return whether the robot is commanded to rest. This never raises."""
-        loop, now = self._loop, clocks.steady() / SECOND
-        if is_closing:
-            loop.close()
-        try:
-            self._receive(now)
-        except Exception as error:
-            loop.fail(error, now)
-        try:
-            cycle = loop.cycle(now)
-        except Exception as error:  # not even braking works
-            loop.fail(error, now)
-            self._halt()
-            return True
-        try:
-            if cycle.output is not None:
-                self._output.publish(joints.encode_array(cycle.output))
-            self._report(cycle, now)
-        except Exception as error:
-            loop.fail(error, now)
-        return loop.is_at_rest
+    def run(self, stopping: threading.Event) -> None:
+        """Guard until `stopping` is set, and then until the robot is at rest."""
+        repeats = 0
+        while repeats < _LAST_REPEATS:
+            if stopping.is_set() and self._closing_shift is None:
+                self._closing_shift = self._now() - _steady()  # a simulation may have ended too
+            wiring, pause = self._watch.wiring, _LONGEST_PAUSE
+            supervisor = self._supervisor_for(wiring)
+            if supervisor is None:
+                self._status.report(Cycle(State.CUT_OFF, wiring.cut_off), self._sight, {}, "")
+                repeats += stopping.is_set()
+            else:
+                if self._now() >= supervisor.output.due:
+                    self._cycle(supervisor, wiring)
+                    repeats += self._closing_shift is not None and supervisor.is_at_rest
+                else:
+                    self._status.repeat()
+                pause = supervisor.output.due - self._now()
+            longest = _SIMULATED_PAUSE if self._is_simulated else _LONGEST_PAUSE
+            time.sleep(min(max(pause, _SHORTEST_PAUSE), longest))
 
     def close(self) -> None:
         """Take the guard's last state off the screen."""
-        self._markers.close()
+        self._status.close()
 
-    def _receive(self, now: float) -> None:
+    def _look(self) -> None:
+        try:
+            self._watch.look()
+        except Exception as error:
+            hold = f"the guard failed ({explain(error)}); please report this"
+            self._watch.wiring = self._watch.wiring._replace(hold=hold)
+
+    def _now(self) -> float:
+        if self._closing_shift is not None:
+            return _steady() + self._closing_shift
+        if self._is_simulated:
+            return int(self._node.get_clock().now().nanoseconds) / SECOND
+        return _steady()
+
+    def _supervisor_for(self, wiring: Wiring) -> Supervisor | None:
+        """Other options or another clock are taken up at rest, and a simulation's reset at once."""
+        old, is_simulated = self._supervisor, self._context.settings.use_sim_time
+        if old and self._now() > old.output.due - 1 - old.output.period:
+            is_same = (old.options, self._is_simulated) == (wiring.options, is_simulated)
+            if is_same or not old.is_at_rest:
+                return old
+        if wiring.options:
+            self._is_simulated = is_simulated
+            self._supervisor = Supervisor(wiring.options, self._now, _SIMULATED_TICK * is_simulated)
+            self._commands.take()  # of unknown age
+            self._states.take()
+        return self._supervisor
+
+    def _cycle(self, supervisor: Supervisor, wiring: Wiring) -> None:
+        """This never raises."""
+        try:
+            self._receive(supervisor)
+        except Exception as error:
+            supervisor.fail(error)
+        sight = self._sight
+        if sight.scene is not None and _steady() > sight.expires:
+            sight = _STALE
+        try:
+            cycle = supervisor.cycle(sight, self._order(supervisor, wiring))
+        except Exception as error:  # not even braking works
+            self._supervisor = Supervisor(supervisor.options, self._now)
+            self._supervisor.fail(error)
+            still = np.zeros(len(supervisor.options.joints))
+            halt = (Point(0, still, still),) * (supervisor.options.output == VELOCITY)
+            cycle = Cycle(State.FAULT, explain(error), halt)
+        try:
+            if cycle.points:
+                wiring.publisher.publish(self._encode(supervisor.options, cycle.points))
+            self._status.report(cycle, sight, supervisor.measured(), wiring.advice)
+        except Exception as error:
+            supervisor.fail(error)
+
+    def _receive(self, supervisor: Supervisor) -> None:
+        now = self._now()
         for message in self._states.take():
             with contextlib.suppress(VertexRayError):  # the joints then go stale
-                self._loop.feedback.receive(*joints.decode_state(message.data), now)
+                supervisor.feedback.receive(*joints.decode_state(message.data), now)
         for message in self._commands.take():
+            self._heard[message.publisher] = _steady()
             try:
-                self._loop.commands.receive(joints.decode_array(message.data), now)
+                supervisor.commands.receive(joints.decode_array(message.data), now)
             except VertexRayError as error:
-                self._loop.commands.reject(str(error), now)
+                supervisor.commands.reject(str(error), now)
 
-    def _halt(self) -> None:
-        if self._options.output != POSITION:
-            with contextlib.suppress(Exception):
-                self._output.publish(joints.encode_array(np.zeros(len(self._options.joints))))
+    def _order(self, supervisor: Supervisor, wiring: Wiring) -> tuple[State, str] | None:
+        """Where messages do not name their sender, even a silent second publisher counts."""
+        if wiring.cut_off:
+            return State.CUT_OFF, wiring.cut_off
+        if self._closing_shift is not None:
+            return State.CLOSING, "the node is shutting down"
+        since = _steady() - _HANDOVER
+        self._heard = {id: time for id, time in self._heard.items() if time > since}
+        if len(wiring.commanders if "" in self._heard else self._heard) > 1:
+            names = listed(sorted(wiring.commanders))
+            return State.FAULT, f"several nodes publish commands: {names}; stop all but one"
+        if supervisor.options != wiring.options:
+            return State.FAULT, "the controller has changed"
+        return (State.FAULT, wiring.hold) if wiring.hold else None
 
-    def _report(self, cycle: Cycle, now: float) -> None:
-        last, self._last = self._last, cycle
-        is_new_fault = cycle.is_fault and (last is None or last.reason != cycle.reason)
-        if last is None or last.state != cycle.state or is_new_fault or now >= self._status_due:
-            self._status_due = now + _STATUS_PERIOD
-            stamp = self._context.time.now
-            self._status.publish(diagnostics.encode(stamp, "", self._name, _entries(cycle)))
-            if cycle.is_fault and cycle.reason != self._warned[0] and now > self._warned[1] + 1:
-                self._warned = cycle.reason, now
-                self._warn(f"the guard holds the robot: {cycle.reason}")
-            elif not cycle.is_fault:
-                self._warned = "", self._warned[1]
-        if now >= self._markers_due and not self._threads.stopping.is_set():
-            self._markers_due = now + 1 / self._context.settings.marker_rate
-            is_idle = self._drawing is None or self._drawing.done()
-            if is_idle and self._markers.has_viewers():
-                self._drawing = self._threads.display.submit(self._draw, cycle)
-
-    def _draw(self, cycle: Cycle) -> None:
-        try:
-            drawn = guard_markers(cycle, self._loop.sight, self._context.scene.fixed_frame)
-            self._markers.show(drawn, 1 / self._context.settings.marker_rate)
-        except Exception as error:
-            self._warn(f"could not draw the guard: {explain(error)}")
+    def _encode(self, options: GuardOptions, points: tuple[Point, ...]) -> bytes:
+        if options.output not in (TRAJECTORY, JOINT_STATE):
+            point = points[0]
+            return joints.encode_array(
+                point.velocity if options.output == VELOCITY else point.position
+            )
+        wall, steady = clocks.read_clocks()
+        shift = 0 if self._is_simulated else wall - steady
+        timed = [(round(time * SECOND) + shift, q, v) for time, q, v in points]
+        if options.output == JOINT_STATE:
+            return joints.encode_state(options.joints, *timed[0])
+        return joints.encode_trajectory(options.joints, timed)
 
 
-def _entries(cycle: Cycle) -> list[Entry]:
-    level = Level.OK if cycle.state == FREE else Level.WARN
-    if cycle.state == STOPPED and cycle.is_fault:
-        level = Level.ERROR
-    summary = {"reason": cycle.reason, "limiting_pairs": len(cycle.names)}
-    pairs = [
-        Entry(Level.WARN, f"{a} {b}", "limiting", {"body_a": a, "body_b": b})
-        for a, b in cycle.names
-    ]
-    return [Entry(level, "guard", cycle.state, summary), *pairs]
+def _steady() -> float:
+    return clocks.steady() / SECOND

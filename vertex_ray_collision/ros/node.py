@@ -66,8 +66,8 @@ class CollisionNode(Node):
         declared.warn_of_unused_overrides(log.warn)
         declared.on_change(self._configure)
         threads.start_ticker(self._tick, self._poll, lambda: context.settings.rate)
-        if self._guard and guard:
-            threads.start_guard(self._guard.cycle, guard.rate)
+        if self._guard:
+            threads.start_guard(self._guard.run)
 
     def scene(self) -> Scene:
         """Return a Scene of the caller's own, with the robot and the obstacles as they stand.

@@ -14,7 +14,7 @@ from ..errors import VertexRayError
 from ..settings import parameters as settings
 from ..settings import params_file
 from ..settings.bodies import KEYS
-from ..settings.guard import GUARD_KEYS
+from ..settings.guard import GUARD_KEYS, default_of
 from ..settings.parameters import PARAMETERS, Settings
 from ..settings.sensors import SENSOR_KEYS
 from . import topics
@@ -62,6 +62,9 @@ class Parameters:
                 keys = _KEYS_BY_GROUP.get(name.partition(".")[0], KEYS)
                 meaning = keys[name.rpartition(".")[2]]
                 node.declare_parameter(name, None, _descriptor(meaning, False))
+        for key, meaning in GUARD_KEYS.items() if self.initial.guard else ():
+            if f"guard.{key}" not in self._given:  # so that an attempt to set it is told why not
+                node.declare_parameter(f"guard.{key}", default_of(key), _descriptor(meaning, False))
 
     def warn_of_unused_overrides(self, warn: Callable[[str], None]) -> None:
         """Name the QoS overrides for topics that the node lacks. A shared file may have some."""

@@ -13,7 +13,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 _SHORTEST_PAUSE = 0.0002  # seconds; even when late, since others need the lock too
 _LONGEST_PAUSE = 0.1  # between ticks that are further apart, the inputs are still taken
-_LAST_REPEATS = 5  # of the guard's last command, which a controller keeps for ever
 
 
 class Threads:
@@ -47,14 +46,9 @@ class Threads:
         )
         self._ticker.start()
 
-    def start_guard(self, cycle: Callable[[bool], bool], rate: float) -> None:
-        """Call `cycle` at the given rate, without any lock.
-
-        It is told whether the node is stopping, and goes on until it returns that all is at rest.
-        """
-        self._guard = threading.Thread(
-            target=self._run_guard, args=(cycle, 1 / rate), name="guard", daemon=True
-        )
+    def start_guard(self, run: Callable[[threading.Event], None]) -> None:
+        """Call `run` once, without any lock. It is given `stopping`, and returns after that."""
+        self._guard = threading.Thread(target=run, args=(self.stopping,), name="guard", daemon=True)
         self._guard.start()
 
     def stop(self) -> None:
@@ -68,16 +62,6 @@ class Threads:
     def _worker(self, name: str, threads: int = 1) -> ThreadPoolExecutor:
         self._workers.append(ThreadPoolExecutor(threads, name))
         return self._workers[-1]
-
-    def _run_guard(self, cycle: Callable[[bool], bool], period: float) -> None:
-        due, repeats = time.monotonic(), 0
-        while repeats < _LAST_REPEATS:
-            is_stopping = self.stopping.is_set()
-            is_at_rest = cycle(is_stopping)
-            repeats += is_stopping and is_at_rest
-            now = time.monotonic()
-            due = max(due + period, now - period)  # late cycles do not pile up
-            time.sleep(max(due - now, _SHORTEST_PAUSE))
 
     def _run(
         self, tick: Callable[[], None], poll: Callable[[], None], rate: Callable[[], float]

@@ -103,12 +103,17 @@ def inputs(settings: Settings) -> dict[str, Topic]:
 
 
 def publisher(node: Node, topic: str, name: str = "") -> Any:
-    """Make a publisher without event handlers, which cost the executor time on each wake."""
+    """Make a publisher for one of the topics above."""
     named = topic.replace("<name>", name)
     known = OUTPUTS.get(topic) or GUARD[topic]
     qos = overridden(node, named, "publisher", known.qos)
+    return quiet_publisher(node, known.kind, named, qos)
+
+
+def quiet_publisher(node: Node, kind: Any, topic: str, qos: QoSProfile) -> Any:
+    """Make a publisher without event handlers, which cost the executor time on each wake."""
     quiet = PublisherEventCallbacks(use_default_callbacks=False)
-    return node.create_publisher(known.kind, named, qos, event_callbacks=quiet)
+    return node.create_publisher(kind, topic, qos, event_callbacks=quiet)
 
 
 def raw_subscription(

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from .. import values
-from ..control.options import LoopOptions
+from ..control.options import GuardOptions
 from ..errors import VertexRayError, about, suggest
 from ..geometry.sources import rviz_turns_gltf
 from ..robot.xacro_expansion import parse_assignments
@@ -94,7 +94,7 @@ class Settings:
     marker_rays: int = _parameter(500, "Rays drawn, at most; likewise hits.", (1, 1e6))
     bodies: tuple[BodySettings, ...] = ()
     sensors: tuple[SensorSettings, ...] = ()
-    guard: LoopOptions | None = None
+    guard: GuardOptions | None = None
     use_sim_time: bool = False
 
     @cached_property
@@ -190,7 +190,8 @@ def parse(given: Mapping[str, object]) -> Settings:
                 raise VertexRayError(suggest(name, known))
     bodies = parse_bodies(of_bodies)
     sensors = parse_sensors(of_sensors, (body.name for body in bodies))
-    settings = Settings(**plain, bodies=bodies, sensors=sensors, guard=parse_guard(of_guard))
+    guard = parse_guard(of_guard, plain.get("package_paths", ()))
+    settings = Settings(**plain, bodies=bodies, sensors=sensors, guard=guard)
     settings.options, settings.rules  # noqa: B018 (both check their values)
     with about("xacro_args"):
         parse_assignments(settings.xacro_args)

@@ -1,5 +1,6 @@
-"""Reads sensor_msgs/JointState, and reads and writes std_msgs/Float64MultiArray."""
+"""The messages of joint values: JointState and Float64MultiArray, and JointTrajectory to write."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..values import Floats
@@ -48,3 +49,33 @@ def encode_array(numbers: Floats) -> bytes:
     writer.numbers("I", 0, 0)
     writer.sequence("d", numbers)
     return writer.finish()
+
+
+def encode_state(names: Sequence[str], stamp: int, positions: Floats, velocities: Floats) -> bytes:
+    """Return a JointState without efforts."""
+    writer = _with_names(stamp, names)
+    for numbers in (positions, velocities, positions[:0]):
+        writer.sequence("d", numbers)
+    return writer.finish()
+
+
+def encode_trajectory(names: Sequence[str], points: Sequence[tuple[int, Floats, Floats]]) -> bytes:
+    """Return a JointTrajectory of times, positions and velocities, stamped with the first time."""
+    stamp = max(points[0][0], 1)  # 0 would mean now
+    writer = _with_names(stamp, names)
+    writer.numbers("I", len(points))
+    for time, positions, velocities in points:
+        writer.sequence("d", positions)
+        writer.sequence("d", velocities)
+        writer.numbers("I", 0, 0)  # no accelerations or efforts
+        writer.time(max(time - stamp, 0))
+    return writer.finish()
+
+
+def _with_names(stamp: int, names: Sequence[str]) -> Writer:
+    writer = Writer()
+    writer.time(stamp)
+    writer.strings("")
+    writer.numbers("I", len(names))
+    writer.strings(*names)
+    return writer

@@ -12,8 +12,6 @@
       joints: [turn, lift, elbow, wrist]
       max_acceleration: 6.0
       input: velocity
-      latency: 0.05
       timeout: 0.2
       command_timeout: 0.5
       joint_states_timeout: 0.5
-      max_deviation: 0.1

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from support import at
 from support.guarded import JOINTS
-from support.loop_rig import AWAY, DT, EACH_OUTPUT, LoopRig
+from support.supervised import AWAY, DT, EACH_OUTPUT, Supervised
 
 from tools.monitor_rig import dotted
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.control.session import Session
+from vertex_ray_collision.control.goal import VelocityGoal
+from vertex_ray_collision.control.supervisor import State
 from vertex_ray_collision.settings.parameters import parse
 
 
@@ -18,9 +19,8 @@ def switched_off(name):
 
 FAULTS = {
     "TF": (*switched_off("sends_tf"), AWAY, "the scene is unknown"),
-    "ticker": (*switched_off("ticks"), AWAY, "the last check is stale"),
     "joint states": (*switched_off("sends_states"), AWAY, "joint_states is stale"),
-    "silence": (id, id, None, "no command in the last 0.1 s"),
+    "silence": (id, id, None, "no command"),
     "length": (id, id, [1, 2], "bad command: it has 2 numbers"),
     "NaN": (id, id, [0, np.nan, 0], "bad command: it holds NaN"),
 }
@@ -30,38 +30,62 @@ FAULTS = {
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_fault_brakes_along_the_way_holds_says_why_and_resumes_smoothly(fault, output):
     begin, end, command, words = FAULTS[fault]
-    cell = LoopRig(output=output)
+    cell = Supervised(output=output)
     cell.run(0.3, AWAY)
     begin(cell)
     first = len(cell.qs)
     cycle = cell.run(0.8, command)
-    assert (cycle.state, cycle.is_fault) == ("stopped", fault != "silence")
+    assert (cycle.summary, cycle.is_fault) == ("stopped", fault != "silence")
     assert words in cycle.reason
     assert not cell.velocities[-10:].any()
     assert np.cross(cell.velocities[first:], AWAY) == pytest.approx(0, abs=1e-6)
     end(cell)
-    assert cell.run(0.5, AWAY).state == "free"
+    assert cell.run(0.5, AWAY).summary == "free"
     cell.assert_smooth_and_clear()
 
 
 @EACH_OUTPUT
 @pytest.mark.parametrize("fault", ["exception", "shutdown"])
 def test_an_exception_or_a_shutdown_at_full_speed_ends_at_rest(fault, output, monkeypatch):
-    cell = LoopRig(output=output)
+    cell = Supervised(output=output)
     cell.run(0.25, [-1, 0, 0])
     if fault == "shutdown":
-        cell.loop.close()
+        cell.order = State.CLOSING, "the node is shutting down"
     else:
-        monkeypatch.setattr(Session, "wanted", lambda *_: 1 / 0)
-    assert not cell.loop.is_at_rest
+        monkeypatch.setattr(VelocityGoal, "velocity", lambda *_: 1 / 0)
+    assert not cell.guard.is_at_rest
     reason = cell.run(0.3, [-1, 0, 0]).reason
     assert ("shutting down" if fault == "shutdown" else "ZeroDivisionError") in reason
-    assert cell.loop.is_at_rest
+    assert cell.guard.is_at_rest
     cell.assert_smooth_and_clear()
 
 
+@pytest.mark.parametrize("output", ["position", "trajectory"])
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_after_a_stall_a_standing_robot_stays_or_starts_gently(output, goes_on):
+    cell = Supervised(output=output)
+    cell.run(0.4, [0, 1, 0])
+    cell.runs = False
+    cell.run(2, [0, 1, 0])  # these wait in the queue
+    cell.runs, first = True, len(cell.qs)
+    cell.run(0.5, [0, 1, 0] if goes_on else None)
+    speeds = cell.velocities[first - 2 :, 1]
+    assert speeds.max() == pytest.approx(float(goes_on), abs=1e-6)
+    assert np.abs(np.diff(speeds)).max() <= 5 * DT * 1.001
+
+
+def test_a_step_during_which_the_process_stalls_is_not_sent():
+    cell = Supervised()
+    cell.run(0.4, [0, 1, 0])
+    sent = cell.cycles[-1].points[0].position
+    times = iter([cell.now + DT, cell.now + 2])
+    cell.guard._clock = lambda: next(times, cell.now + 2)
+    assert not cell.guard.cycle(cell.sight).points
+    assert cell.guard.cycle(cell.sight).points[0].position.tolist() == sent.tolist()
+
+
 def test_good_commands_between_bad_ones_move_nothing():
-    cell = LoopRig()
+    cell = Supervised()
     for _ in range(10):
         cell.run(DT, [0, np.inf, 0])
         cell.run(0.04, AWAY)
@@ -70,19 +94,19 @@ def test_good_commands_between_bad_ones_move_nothing():
 
 def test_it_backs_off_from_a_known_collision_but_not_beside_an_unknown():
     more = {"obstacles.cart.box": [0.1] * 3}
-    cell = LoopRig([-0.005, 0, 0], more)
+    cell = Supervised([-0.005, 0, 0], more)
     assert cell.rig.tick(0).state == "collision"
     assert "cart" in cell.run(0.2, [0.2, 0, 0]).reason
     assert not cell.velocities.any()
     cell.other_frames = {"cart": ("base", at(1, 1, 1))}
     cell.run(0.3, [-0.2, 0, 0])
     assert cell.robot.q[0] > -0.00505
-    assert cell.run(0.5, [0.2, 0, 0]).state == "free"
+    assert cell.run(0.5, [0.2, 0, 0]).summary == "free"
     assert cell.robot.q[0] > 0.05
 
 
 def test_a_misspelt_joint_moves_nothing():
-    cell = LoopRig(joints=["to_z", "to_x", "to_yy"])
+    cell = Supervised(joints=["to_z", "to_x", "to_yy"])
     assert "no valid position for to_yy" in cell.run(0.2, AWAY).reason
 
 
@@ -91,11 +115,14 @@ def test_a_misspelt_joint_moves_nothing():
     [
         ({"rate": 100}, "guard.joints is missing"),
         ({"joints": JOINTS}, "guard.max_acceleration is missing"),
-        ({"joints": JOINTS, "max_acceleration": [1.0, 2.0]}, "or 3 as in guard.joints"),
+        ({"joints": JOINTS, "max_acceleration": [1.0, 2.0]}, "or 3, one for each joint"),
         ({"joints": JOINTS, "max_acceleration": 0}, "guard.max_acceleration must be"),
         ({"joints": JOINTS, "max_acceleration": 1, "marign": 1}, "did you mean 'margin'"),
         ({"joints": JOINTS, "max_acceleration": 1, "input": "speed"}, "guard.input: unknown"),
         ({"joints": ["a", "a"], "max_acceleration": 1}, "twice"),
+        ({"joints": ["x", True], "max_acceleration": 1}, "YAML reads y.* put the names in quotes"),
+        ({"controller": "arm controller", "max_acceleration": 1}, "a controller's name"),
+        ({"controller": "arm", "joint_limits": "lost.yaml"}, "guard.joint_limits: lost.yaml does"),
     ],
 )
 def test_bad_parameters_are_errors(guard, words):

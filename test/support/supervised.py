@@ -1,0 +1,76 @@
+"""The node's guard on the real monitor, without DDS and on a clock of the test's own."""
+
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+
+from tools.monitor_rig import MonitorRig, dotted
+from tools.trajectory_controller import TrajectoryController
+from vertex_ray_collision.control.search import Search
+from vertex_ray_collision.control.supervisor import Sight, Supervisor
+from vertex_ray_collision.demo.controller import SimulatedController
+from vertex_ray_collision.monitor.sight import sight_of
+
+from . import guarded
+from .guarded import JOINTS, START
+
+DT = 0.01
+EACH_OUTPUT = pytest.mark.parametrize("output", ["position", "velocity", "trajectory"])
+AWAY = [0.0, 0.5, 0.25]
+
+
+class Supervised:
+    """Each of `sends_tf`, `sends_states`, `runs` and `is_heeded` can be switched off."""
+
+    def __init__(self, start=START, more=None, **guard):
+        given = guarded.parameters(**{"input": "velocity", **guard})
+        self.rig = MonitorRig(dotted(given) | (more or {}))
+        self.options = self.rig.monitor.context.settings.guard
+        self.robot = SimulatedController(start, self.options.output, delay=0.02)
+        if self.options.output == "trajectory":
+            self.robot = TrajectoryController(start)
+        self.sends_tf = self.sends_states = self.runs = self.is_heeded = True
+        self.tilt, self.error, self.other_frames = 0.0, np.zeros(3), {}
+        self.qs, self.cycles, self.sight, self.order = [self.robot.q], [], Sight(), None
+        self.restart()
+        self.run(0.3)
+
+    def restart(self):
+        self.guard = Supervisor(self.options, lambda: self.now)
+
+    @property
+    def now(self):
+        return 1000 + len(self.qs) * DT
+
+    @patch.object(Search, "_time_left", lambda _: 60.0)  # a busy machine must not make a step late
+    def run(self, seconds, command=None):
+        for _ in range(round(seconds / DT)):
+            self.qs.append(q := self.robot.advance(self.now + DT))
+            if len(self.qs) % 3 == 0:
+                self.rig.frames = guarded.frames(q, self.tilt) if self.sends_tf else {}
+                self.rig.frames |= self.other_frames
+                self.sight = sight_of(self.rig.tick(3 * DT), self.rig.monitor.context, self.options)
+            if self.sends_states:
+                self.guard.feedback.receive(len(self.qs), JOINTS, q + self.error, self.now)
+            if command is not None:
+                self.guard.commands.receive(np.array(command, float), self.now)
+            while self.runs and self.now + 1e-6 >= self.guard.output.due:
+                self.cycles.append(cycle := self.guard.cycle(self.sight, self.order))
+                if cycle.points and self.is_heeded:
+                    self.robot.command(self._message(cycle.points), self.now)
+        return self.cycles[-1]
+
+    def _message(self, points):
+        if self.options.output == "trajectory":
+            return points
+        return points[0].velocity if self.options.output == "velocity" else points[0].position
+
+    @property
+    def velocities(self):
+        return np.diff(self.qs, axis=0) / DT
+
+    def assert_smooth_and_clear(self):
+        assert np.abs(np.diff(self.velocities, axis=0)).max() <= 5 * DT * 1.001
+        assert np.abs(self.velocities).max() <= 1.001
+        assert np.array(self.qs)[:, 0].min() > 0.005

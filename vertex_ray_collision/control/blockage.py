@@ -1,0 +1,75 @@
+"""What is left of a command while the robot is blocked, pushed or switched off."""
+
+import numpy as np
+
+from ..values import Bools, Floats
+from .joint_limits import JointLimits
+from .tracking import Tracking
+
+_MAX_DEVIATION = 0.05  # radians, beyond what lag and sag explain
+# These are shares of that.
+_PRESSED = 0.5  # a blocked servo is left this far behind, so that it moves when it is freed
+_FOLLOWS = 0.25
+_FAR = 1.5
+_PATIENCE = 2.0  # seconds for which a robot must stand elsewhere to be taken over there
+
+
+class Blockage:
+    """Takes a command back from what blocks it, and lets it go on when the robot does.
+
+    It only goes back the way that it came. A command that followed the readings would lower a
+    sagging arm step by step.
+
+    Args:
+        is_finger: Which joints are a gripper's. They hold only themselves.
+
+    Attributes:
+        reason: What is wrong, or nothing.
+        is_far: Whether the robot is so far off that a controller would jump to the command.
+        gripping: Which of those are held.
+    """
+
+    def __init__(self, limits: JointLimits, max_deviation: float | None, is_finger: Bools) -> None:
+        self._limits, self._is_finger = limits, is_finger
+        self.tolerance = _MAX_DEVIATION * limits.scale
+        if max_deviation is not None:
+            self.tolerance[:] = max_deviation
+        self._relief: Floats | None = None  # where the command goes back to
+        self._patience, self._healthy_time = _PATIENCE, 0.0
+        self.reason, self.is_far = "", False
+        self.gripping = self._none = np.zeros(len(is_finger), np.bool_)
+
+    def allow(self, wanted: Floats, tracking: Tracking, dt: float) -> Floats:
+        """Returns the velocity to ask for. It restarts `tracking` if the robot stays elsewhere."""
+        off = tracking.deviation / self.tolerance
+        worst = float(np.abs(off).max())
+        if worst < _FOLLOWS or (self._relief is None and worst <= 1):
+            self._relief, self.reason, self.is_far = None, "", False
+            self.gripping = self._none
+            self._healthy_time += dt
+            if self._healthy_time > _PATIENCE / 2:
+                self._patience = _PATIENCE
+            return wanted
+        if self._relief is None:
+            self._begin(tracking, 0 if tracking.drifts else _PRESSED)
+        assert self._relief is not None
+        self._healthy_time, self.is_far = 0.0, worst > _FAR
+        if worst > 1 and tracking.still_time > self._patience and not tracking.velocity.any():
+            self._patience *= 4  # if it gives way again at once, it is pushed or overloaded
+            tracking.restart(tracking.measured)
+            return np.zeros(len(wanted))
+
+        is_held = (np.abs(off) >= _FOLLOWS) & ((off * wanted <= 0) | self.is_far)
+        self.gripping = is_held & self._is_finger
+        way = self._relief - tracking.position
+        back = self._limits.towards(way * (is_held & (way * off > 0)), dt)
+        return np.where(is_held | (is_held & ~self._is_finger).any(), back, wanted)
+
+    def _begin(self, tracking: Tracking, pressed: float) -> None:
+        place, most = tracking.nearest_command(), pressed * self.tolerance
+        self._relief = place + np.clip(tracking.position - place, -most, most)
+        joint = self._limits.names[int(np.abs(tracking.deviation / self.tolerance).argmax())]
+        self.reason = (
+            f"{joint} does not follow its commands: it is blocked or pushed, "
+            "or its controller is not active"
+        )

@@ -1,0 +1,255 @@
+"""The guard between a commander and a controller. Every fault ends at rest, and then by itself.
+
+It knows no ROS, and its clock is handed in.
+"""
+
+import enum
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import VertexRayError, explain, listed
+from ..robot.robot import Robot
+from ..scene.snapshot import Snapshot
+from ..values import Floats
+from .agreement import Agreement
+from .commands import Commands
+from .feedback import Feedback
+from .goal import Goal, PositionGoal, VelocityGoal
+from .options import POSITION, GuardOptions
+from .outputs import STALL, Point, output_for
+from .safety_filter import STOPPED, SafetyFilter, Step
+from .tracking import NOISE
+
+_COMPARISON_PERIOD = 0.2  # seconds; working out the joint values from TF is slow
+_TF_LAG = 0.02  # radians or metres by which TF may be behind a robot that is to be taken over
+
+
+@dataclass(frozen=True, eq=False)
+class Sight:
+    """The scene for the guard, or why there is none.
+
+    Attributes:
+        scene: It is complete, and takes joint values.
+        expires: The steady time, in seconds, at which it goes stale.
+        others: The joints that are not guarded but move a body, with their values by TF if known.
+        by_tf: Works out the values of all joints that TF gives.
+    """
+
+    scene: Snapshot | None = None
+    problem: str = "the scene is unknown: it has not been checked yet"
+    expires: float = -math.inf
+    others: Mapping[str, float | None] = field(default_factory=dict)
+    by_tf: Callable[[], Mapping[str, float]] = dict
+
+
+class State(enum.Enum):
+    """In all but the first, the robot brakes and is held."""
+
+    FOLLOWING = enum.auto()
+    IDLE = enum.auto()  # the commander is silent
+    FAULT = enum.auto()
+    CUT_OFF = enum.auto()  # the controller would misread or ignore the output, so none is sent
+    CLOSING = enum.auto()
+
+
+class Cycle(NamedTuple):
+    """What one cycle gives.
+
+    Attributes:
+        points: What to send to the controller, over the guarded joints. It may be nothing.
+        step: What the guard did, over all the robot's joints, once it has taken the robot over.
+    """
+
+    state: State
+    reason: str
+    points: tuple[Point, ...] = ()
+    step: Step | None = None
+
+    @property
+    def summary(self) -> str:
+        """As `Step.state`."""
+        return self.step.state if self.step else STOPPED
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether something other than silence, a pair or a joint's limit holds the robot."""
+        return self.state in (State.FAULT, State.CUT_OFF) or bool(self.step and self.step.is_fault)
+
+
+class Supervisor:
+    """Give it inputs through `commands` and `feedback`, and call `cycle` when `output` is due.
+
+    Args:
+        options: With `joints`.
+        clock: Gives seconds, and advances by at most `tick` at once.
+    """
+
+    def __init__(self, options: GuardOptions, clock: Callable[[], float], tick: float = 0) -> None:
+        self.options, self._clock = options, clock
+        self.commands = Commands(len(options.joints), options.command_timeout)
+        self.feedback = Feedback(options.joints, options.joint_states_timeout)
+        self.output, self._last_cycle = output_for(options, clock(), tick), clock()
+        self._stall = STALL + tick + self.output.period
+        self._robot: Robot | None = None
+        self._guard: SafetyFilter | None = None  # while it commands the robot
+        self._goal: Goal | None = None  # while it follows
+        self._has_arrived = False  # whether the robot, while held, has been just where it was sent
+        self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
+        self._failure = "", -math.inf  # the reason, and until when it holds
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether the last command was to stand still."""
+        return self._guard is None or not self._guard.tracking.velocity.any()
+
+    def measured(self) -> dict[str, Floats]:
+        """Returns the lag and sag of the guarded joints, once it has taken the robot over."""
+        if self._guard is None:
+            return {}
+        tracking = self._guard.tracking
+        return {"lag": tracking.lag[self._guarded], "sag": tracking.offset[self._guarded]}
+
+    def fail(self, error: Exception) -> None:
+        """Stops the robot for a second, because of an exception here or in a layer around."""
+        reason = f"the guard failed ({explain(error)}); please report this"
+        self._failure = reason, self._clock() + 1
+
+    def cycle(self, sight: Sight, order: tuple[State, str] | None = None) -> Cycle:
+        """Takes one step. An `order` puts it in that state, for that reason."""
+        now = self._clock()
+        if now - self._last_cycle > self._stall:  # the middleware now delivers what has piled up
+            self.commands.expire(now + STALL)
+        self._last_cycle = now
+        self.output.catch_up(now, self._guard)
+        step = None
+        try:
+            state, reason = self._take_stock(sight, now, order)
+            if state is State.FOLLOWING:
+                step = self._follow(sight)
+        except Exception as error:
+            self.fail(error)
+            state, reason = State.FAULT, self._failure[0]
+        if state is State.CUT_OFF:
+            self._guard = None
+        if step is None:
+            self._goal = None
+            step = self._guard.brake(self.output.period, reason) if self._guard else None
+        if self._guard and self.output.is_too_late(self._clock()):
+            self._guard.tracking.retract()
+            return Cycle(state, step.reason if step else reason, (), step)
+        points = self.output.take(self._guard, is_held=state is not State.FOLLOWING)
+        return Cycle(state, step.reason if step else reason, tuple(points), step)
+
+    def _take_stock(
+        self, sight: Sight, now: float, order: tuple[State, str] | None
+    ) -> tuple[State, str]:
+        """Takes in the readings, if they can be trusted, and returns the state and its reason."""
+        problem = self._failure[0] if now < self._failure[1] else self._read(sight, now)
+        if order:
+            return order
+        if problem := problem or self.commands.fault(now):
+            return State.FAULT, problem
+        if self._goal is None and (problem := self._check_takeover(sight, now)):
+            return State.FAULT, problem
+        if self.commands.is_silent(now):
+            return State.IDLE, "no command has come lately"
+        return State.FOLLOWING, ""
+
+    def _read(self, sight: Sight, now: float) -> str:
+        """Shows the guard where the robot is, or returns why that is not known."""
+        if problem := self.feedback.problem(now):
+            return problem
+        if sight.scene is None:
+            self.feedback.distrust()
+            return sight.problem
+        if self._robot is None or self._robot is not sight.scene.robot:
+            if not self.is_at_rest:
+                return "the robot's description has changed"
+            try:
+                self._prepare(sight.scene)
+            except VertexRayError as error:
+                return str(error)
+        if now >= self._comparison[1]:
+            self._comparison = self._disagreement(sight, now), now + _COMPARISON_PERIOD
+        if problem := self._comparison[0] or self._read_others(sight, now):
+            return problem
+        if (news := self.feedback.take(now)) is not None:
+            self._q[self._guarded] = news
+        if self._guard and news is not None:
+            self._guard.tracking.observe(self._q)
+        elif self._guard:
+            self._guard.tracking.place_others(self._q)
+        return ""
+
+    def _prepare(self, scene: Snapshot) -> None:
+        options, self._guard, self._goal = self.options, None, None
+        limits = options.limits_for(scene.robot)
+        assert scene.robot is not None
+        self._filter = SafetyFilter(
+            scene,
+            limits,
+            options.margin,
+            options.latency,
+            self.output.timeout,
+            options.max_deviation,
+        )
+        if self.output.drifts:  # a velocity stays in force until the next one is ready
+            self._filter.search.overrun = self.output.timeout + self.output.period
+        self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
+        self._guarded = self.output.joints = [limits.names.index(name) for name in options.joints]
+        self._q, self._robot = np.zeros(len(limits.names)), scene.robot
+        self._comparison = "", -math.inf
+
+    def _read_others(self, sight: Sight, now: float) -> str:
+        assert self._robot is not None
+        lost = []
+        for joint, by_tf in sight.others.items():
+            value = self.feedback.value(joint, now)
+            if value is None and (value := by_tf) is None:
+                lost.append(joint)
+            else:
+                self._q[self._robot.kinematics.index[joint]] = value
+        return f"neither joint_states nor TF gives {listed(lost, 3)}" if lost else ""
+
+    def _disagreement(self, sight: Sight, now: float, lag: float = math.inf) -> str:
+        used = {*self.options.joints, *sight.others}
+        by_tf = {joint: value for joint, value in sight.by_tf().items() if joint in used}
+        joint = self._agreement.contradicted(by_tf, now, lag)
+        return joint and f"joint_states and TF disagree about {joint}; are both of this robot?"
+
+    def _check_takeover(self, sight: Sight, now: float) -> str:
+        """Returns why a robot that the guard does not command cannot be taken over yet.
+
+        A robot that had stood just where it was sent does not sag. If it leaves that place while it
+        is held, something else has moved it, and the guard lets go.
+        """
+        if self._guard and self.is_at_rest:
+            tracking = self._guard.tracking
+            off = np.abs(tracking.measured - tracking.position) / self._guard.limits.scale
+            if self._has_arrived and off.max() > NOISE:
+                self._guard = None
+            self._has_arrived |= off.max() < NOISE / 4 and self.feedback.is_still()
+        if self._guard:
+            return ""
+        if not self.feedback.is_still():
+            return (
+                "the robot moves, or two publishers of joint_states disagree; it must stand still"
+            )
+        return "" if self.commands.is_silent(now) else self._disagreement(sight, now, _TF_LAG)
+
+    def _follow(self, sight: Sight) -> Step:
+        assert sight.scene is not None
+        if self._guard is None:
+            self._filter.start(self._q.copy(), np.zeros(len(self._q)), self.output.drifts)
+            self._guard = self._filter
+        if self._goal is None:
+            kind = PositionGoal if self.options.input == POSITION else VelocityGoal
+            self._goal, self._has_arrived = kind(self._guard.limits), False
+        command = np.zeros(len(self._q))
+        command[self._guarded] = self.commands.newest
+        self._goal.aim(command)
+        return self._guard.pursue(sight.scene, self._goal, self.output.period)

@@ -1,0 +1,207 @@
+"""What was commanded, and how the robot follows it: each joint's lag and sag, and the doubt left.
+
+The commands run through a bank of first-order lags. For each joint, the lag whose output has best
+explained the readings is its model, and what then remains on average is its offset.
+"""
+
+import math
+
+import numpy as np
+
+from ..values import Bools, Floats
+from .joint_limits import JointLimits
+
+_LAGS = np.array([0, *np.geomspace(0.015, 1, 27)])  # as shares of the longest
+_ROWS = np.arange(len(_LAGS))[:, None]
+_LONGEST_LAG = 0.4  # seconds
+_GUESSED_LAG = 0.2  # the most that a joint is taken to have, if it is never measured
+_OFFSET_TIME = 0.2  # seconds over which an offset is averaged
+_DOUBT_TIME = 0.4  # and over which an error is forgotten
+_EVIDENCE = 0.02  # rad² s of difference between the lags that replace what was learnt before
+_LONGEST_REPEAT = 0.12  # seconds for which a slow driver gives one reading of a moving robot
+# These are in radians.
+_FIRST_DOUBT = 0.02
+_SLOW = 0.1  # per second
+_LARGEST_SAG = 0.08
+_RESOLUTION = 2e-4  # of the fit
+NOISE = 0.004  # a 12-bit encoder that flickers both ways stays within this
+
+
+class Tracking:
+    """The only history of commands. All arrays are (joints,).
+
+    Args:
+        latency: The most seconds by which a joint lags, if the user says so.
+        drifts: Whether the robot may take velocities, and so end up anywhere off the positions.
+
+    Attributes:
+        position, velocity: The last command.
+        measured: The last reading, with any turns that the driver has wrapped away.
+        turns: Those turns.
+        offset: Where a joint comes to rest, less its command.
+        lag: In seconds. `least_lag` and `most_lag` bound the lags that would fit nearly as well.
+        doubt: By how much the joints have lately been off the model.
+        deviation: By how much the last reading is off anything that lag and offset can explain.
+        still_time: The seconds for which no joint has been seen to move.
+    """
+
+    def __init__(
+        self,
+        limits: JointLimits,
+        position: Floats,
+        velocity: Floats,
+        latency: float | None,
+        drifts: bool,
+    ) -> None:
+        count = len(position)
+        self._limits, self._joints = limits, np.arange(count)
+        self._guessed_lag = _GUESSED_LAG if latency is None else latency
+        self._lags = _LAGS * max(_LONGEST_LAG, 2 * self._guessed_lag)
+        self._costs, self._weights = np.zeros((len(_LAGS), count)), np.zeros(count)
+        self.turns, self.drifts = np.zeros(count), drifts
+        self.restart(position)
+        self.velocity = velocity
+        self._fit()
+
+    def restart(self, position: Floats) -> None:
+        """Takes the robot to stand at `position`, under that command. The lags are kept."""
+        self.position = self.measured = self._moved_at = self._expected_then = position
+        self.velocity, self.offset, self.deviation, self._residual = np.zeros((4, len(position)))
+        self.doubt = self._error = _FIRST_DOUBT * self._limits.scale * self._limits.is_movable
+        self.still_time = self._unread_time = self._repeat_time = 0.0
+        self._models = np.tile(position, (len(_LAGS), 1))
+        self._offsets, self._slow_offset = np.zeros_like(self._models), self.offset
+
+    @property
+    def settled(self) -> Floats:
+        """Where the robot would come to rest under the last command."""
+        return self.position + self.offset
+
+    @property
+    def sent_to(self) -> Floats:
+        """The position that goals and joint limits apply to."""
+        return self.settled if self.drifts else self.position
+
+    @property
+    def estimate(self) -> Floats:
+        """Where the robot is now."""
+        estimate: Floats = self._models[self._best, self._joints] + self._residual
+        return estimate
+
+    def advance(self, velocity: Floats, dt: float) -> None:
+        """Takes note of a command that lasts for `dt`."""
+        self._before = self.position, self.velocity
+        self.position, self.velocity = self.position + velocity * dt, velocity
+        self._models += (self.position - self._models) * (dt / (dt + self._lags))[:, None]
+        self._unread_time += dt
+        self._repeat_time += dt * bool(velocity.any())
+
+    def retract(self) -> None:
+        """Takes the last command back, as it was never sent."""
+        self.position, self.velocity = self._before
+
+    def observe(self, reading: Floats) -> None:
+        """Learns from a reading."""
+        limits, measured = self._limits, self._unwrapped(reading)
+        if measured.tolist() != self.measured.tolist():
+            self._repeat_time = 0.0
+        elif self.velocity.any() and self._repeat_time < _LONGEST_REPEAT:
+            return
+        self.place_others(measured)
+        self.measured, dt, self._unread_time = measured, self._unread_time, 0.0
+
+        rate = min(dt / _OFFSET_TIME, 0.5) * self._follows(measured, dt)
+        errors = measured - self._models - self._offsets
+        self._offsets += errors * rate
+        weight = np.minimum((errors[0] - errors[-1]) ** 2 * rate * (_OFFSET_TIME / _EVIDENCE), 1)
+        self._costs += (errors * errors - self._costs) * weight
+        self._weights += (1 - self._weights) * weight
+        self._fit()
+
+        self._residual = measured - self._models[self._best, self._joints]
+        self.offset = self._offsets[self._best, self._joints]
+        if not self.drifts:
+            largest = _LARGEST_SAG * limits.scale
+            self.offset = np.minimum(np.maximum(self.offset, -largest), largest)
+        faded = self._error * math.exp(-dt / _DOUBT_TIME)
+        self._error = np.maximum(np.abs(self._residual - self.offset), faded)
+        others = self._offsets[self._least, self._joints] - self._offsets[self._most, self._joints]
+        # At an even speed, a lag that has changed looks like an offset. Only a slow joint can tell.
+        is_slow = np.abs(self.velocity) < _SLOW * limits.scale
+        self._slow_offset = np.where(is_slow, self.offset, self._slow_offset)
+        unsure = np.maximum(np.abs(others) / 2, np.abs(self.offset - self._slow_offset))
+        self.doubt = np.maximum(self._error, unsure)
+        slowest = np.searchsorted(self._lags[:-1], 1.3 * self.most_lag + 0.02)
+        recent = np.where(slowest >= _ROWS, self._models, self.position)
+        self.deviation = measured - self.offset - _within(measured - self.offset, recent)
+
+    def guess(self, reading: Floats, sag: Floats) -> None:
+        """Stands in for `observe` if the robot is not measured. It may sag by up to `sag`."""
+        self.place_others(reading)
+        last = int(np.searchsorted(self._lags, self._guessed_lag))
+        self._best = np.full(len(sag), np.searchsorted(self._lags, self._guessed_lag / 2))
+        self.lag = self._lags[self._best]
+        self.least_lag, self.most_lag = np.zeros(len(sag)), np.full(len(sag), self._lags[last])
+        self.measured, self._unread_time = self.position, 0.0
+        self._moved_at = self._expected_then = self.position
+        self.offset = self._residual = sag / 2
+        self.doubt = (np.abs(sag) + np.abs(self._models[last] - self.position)) / 2
+
+    def place_others(self, reading: Floats) -> None:
+        """Puts the joints that the guard does not move where they are."""
+        self.position = np.where(self._limits.is_movable, self.position, reading)
+        self._models = np.where(self._limits.is_movable, self._models, reading)
+
+    def nearest_command(self) -> Floats:
+        """Returns the command, of late or since each joint last moved, nearest to the reading."""
+        return _within(self.measured - self.offset, np.vstack([self._models, self._expected_then]))
+
+    def predict(self, velocity: Floats, duration: float) -> Floats:
+        """Returns the robot's way to rest, as the control points of a quadratic Bezier curve.
+
+        Args:
+            velocity: A command from which the joints then brake evenly.
+            duration: For how long that velocity would have to last to go as far.
+        """
+        start, settled, way = self.estimate, self.settled, velocity * duration
+        lag = self.lag + 1e-6
+        time = 0.7 * max((lag * (velocity != 0)).tolist()) + 0.6 * duration  # about half way
+        reached = -np.expm1(-time / lag)
+        felt = time / reached - lag  # the mean time of the commands that a joint has answered
+        commanded = 1 - np.maximum(1 - felt / (2 * duration), 0) ** 2
+        middle = start + reached * (settled + way * commanded - start)
+        end = settled + way
+        control = _within(2 * middle - (start + end) / 2, np.array([start, settled, end]))
+        return np.array([start, control, end])
+
+    def _unwrapped(self, reading: Floats) -> Floats:
+        """No joint goes a whole turn between two readings, so then its driver has wrapped."""
+        if self._limits.turns_fully.any():
+            jump = (self.measured - reading) / math.tau - self.turns
+            wraps = self._limits.turns_fully & (np.abs(jump - np.round(jump)) < 0.1)
+            self.turns = self.turns + np.round(jump) * wraps
+        return reading + math.tau * self.turns
+
+    def _follows(self, measured: Floats, dt: float) -> Bools:
+        """Returns which joints move when they should. One that is stuck teaches nothing."""
+        noise, expected = NOISE * self._limits.scale, self._models[self._best, self._joints]
+        has_moved = np.abs(measured - self._moved_at) > noise
+        self._moved_at = np.where(has_moved, measured, self._moved_at)
+        self._expected_then = np.where(has_moved, expected, self._expected_then)
+        self.still_time = (
+            0.0 if (has_moved & self._limits.is_movable).any() else self.still_time + dt
+        )
+        return np.asarray(np.abs(expected - self._expected_then) <= 2 * noise)
+
+    def _fit(self) -> None:
+        slack = self._weights * (_RESOLUTION * self._limits.scale) ** 2
+        fits = self._costs <= 2 * self._costs.min(axis=0) + slack
+        self._best = self._costs.argmin(axis=0)
+        self._least, self._most = fits.argmax(axis=0), -1 - fits[::-1].argmax(axis=0)
+        self.lag = self._lags[self._best]
+        self.least_lag, self.most_lag = self._lags[self._least], self._lags[self._most]
+
+
+def _within(q: Floats, rows: Floats) -> Floats:
+    """Returns the values nearest to `q` that lie in the range of the rows."""
+    return np.asarray(np.minimum(np.maximum(q, rows.min(axis=0)), rows.max(axis=0)))

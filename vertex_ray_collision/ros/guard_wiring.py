@@ -1,0 +1,275 @@
+"""Who is at the other ends of the guard's topics, and whether they mean the same by the numbers."""
+
+import importlib
+import time
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from rcl_interfaces.srv import GetParameters
+from rclpy.node import Node
+from rclpy.parameter import parameter_value_to_python
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
+
+from ..control.options import JOINT_STATE, POSITION, TRAJECTORY, VELOCITY, GuardOptions
+from ..errors import VertexRayError, listed
+from . import topics
+
+COMMAND, OUTPUT = "~/guard/command", "~/guard/safe_command"
+TYPES = {
+    POSITION: Float64MultiArray,
+    VELOCITY: Float64MultiArray,
+    TRAJECTORY: JointTrajectory,
+    JOINT_STATE: JointState,
+}
+_PATIENCE = 1.0  # seconds after which a node that has not answered is trusted
+_ASK_AGAIN = 0.3  # an answer may be lost while the two nodes still discover each other
+_HIGHEST_RATE = 1000.0
+_OF_CONTROLLER = "joints", "interface_name", "update_rate"
+_SERVO_SENDS_POSITIONS = "moveit_servo.publish_joint_positions"
+_SERVO_FIX = (
+    "for MoveIt Servo, set its command_out_type to std_msgs/Float64MultiArray, "
+    "publish_joint_positions to false and publish_joint_velocities to true, and set guard.input "
+    "to velocity"
+)
+
+
+class Wiring(NamedTuple):
+    """What the graph said when it was last looked at. Texts are empty if all is well.
+
+    Attributes:
+        options: With what the controller has told, once that includes the joints.
+        publisher: For the output.
+        cut_off: Why no output may be sent.
+        hold: Why the robot must not move.
+        commanders: The nodes that publish commands, one for each publisher.
+        advice: What would work better.
+    """
+
+    options: GuardOptions | None = None
+    publisher: Any = None
+    cut_off: str = "the guard has not looked for its controller yet"
+    hold: str = ""
+    commanders: tuple[str, ...] = ()
+    advice: str = ""
+
+
+class _Question:
+    """A request that is sent again until it is answered."""
+
+    def __init__(self, client: Any, request: Any) -> None:
+        self._client, self._request = client, request
+        self._since, self._asked = time.monotonic(), -_ASK_AGAIN
+        self._future: Any = None
+        self.answer: Any = None
+
+    def is_settled(self, again: bool = False) -> bool:
+        """Return whether it was answered, or has had its time. With `again`, it keeps asking."""
+        if self._future and self._future.done():
+            self.answer, self._future = self._future.result(), None
+        now = time.monotonic()
+        is_due = self._future is None or now - self._asked > max(
+            _ASK_AGAIN, self._asked - self._since
+        )
+        if (again or self.answer is None) and is_due and self._client.service_is_ready():
+            if self._future:
+                self._client.remove_pending_request(self._future)
+            self._future, self._asked = self._client.call_async(self._request), now
+        return self.answer is not None or now - self._since > _PATIENCE
+
+
+class _Peer:
+    """Another node's parameters. They are asked one by one, as one that it lacks spoils all."""
+
+    def __init__(self, node: Node, name: str, keys: Collection[str]) -> None:
+        self.client = node.create_client(GetParameters, f"{name}/get_parameters")
+        self._questions = {
+            key: _Question(self.client, GetParameters.Request(names=[key])) for key in keys
+        }
+
+    def parameters(self) -> dict[str, Any] | None:
+        """Return those that it has, or None while it may still answer."""
+        if not all([question.is_settled() for question in self._questions.values()]):  # noqa: C419
+            return None
+        answers = {key: question.answer for key, question in self._questions.items()}
+        return {
+            key: parameter_value_to_python(answer.values[0])
+            for key, answer in answers.items()
+            if answer and answer.values
+        }
+
+
+class WiringWatch:
+    """Call `look` from time to time, in the executor's thread.
+
+    Raises:
+        VertexRayError: The output is remapped to the input.
+    """
+
+    def __init__(self, node: Node, options: GuardOptions) -> None:
+        self._node, self._given = node, options
+        self._command_topic = node.resolve_topic_name(COMMAND)
+        self._publishers: dict[str, Any] = {}  # by topic
+        self._peers: dict[tuple[str, bytes], _Peer] = {}  # by node and endpoint
+        self._in_use: set[tuple[str, bytes]] = set()
+        self._managers: dict[str, _Question] = {}  # by name
+        self.wiring = Wiring()
+        if not options.controller:
+            publisher = self._publisher(OUTPUT, options.output or POSITION)
+            if publisher.topic_name == self._command_topic:
+                raise VertexRayError(
+                    "the guard's output is remapped to its own input; check the remaps"
+                )
+            self.wiring = Wiring(options, publisher)
+
+    def look(self) -> None:
+        """Replace `wiring`."""
+        self._in_use.clear()
+        try:
+            wiring = self._by_name() if self._given.controller else self._by_remap()
+        except VertexRayError as error:
+            wiring = self.wiring._replace(cut_off=str(error), hold="")
+        self.wiring = self._with_commanders(wiring)
+        for key in self._peers.keys() - self._in_use:
+            self._node.destroy_client(self._peers.pop(key).client)
+
+    def _by_name(self) -> Wiring:
+        name = self._node.resolve_topic_name(self._given.controller, only_expand=True)
+        for topic, is_forward in ((f"{name}/joint_trajectory", False), (f"{name}/commands", True)):
+            for end in self._node.get_subscriptions_info_by_topic(topic):
+                told = self._ask(end, _OF_CONTROLLER) if _name_of(end) == name else None
+                if told and told.get("joints"):
+                    kind = (told.get("interface_name") or POSITION) if is_forward else TRAJECTORY
+                    options = replace(
+                        self._given,
+                        joints=self._given.joints or tuple(told["joints"]),
+                        output=self._given.output or (kind if kind in TYPES else POSITION),
+                    )
+                    options = self._fitted(options, end, told)
+                    return self._wired(options, self._publisher(topic, kind))
+        raise VertexRayError(
+            f"the controller {name} is not there, or has not named its joints; "
+            "check guard.controller, and `ros2 control list_controllers`"
+        )
+
+    def _by_remap(self) -> Wiring:
+        """A recorder that joins later holds nothing up while it is asked."""
+        options, publisher, is_heard = self._given, self.wiring.publisher, False
+        ends = self._node.get_subscriptions_info_by_topic(publisher.topic_name)
+        answers = [(end, self._ask(end, _OF_CONTROLLER)) for end in ends]
+        for end, told in answers:
+            if told is not None:
+                options, is_heard = self._fitted(options, end, told), True
+        if not ends:
+            raise VertexRayError(
+                f"nothing subscribes to {publisher.topic_name}; set guard.controller, or remap it"
+            )
+        if not is_heard or (self.wiring.cut_off and any(told is None for _, told in answers)):
+            raise VertexRayError(f"the guard waits for the subscribers of {publisher.topic_name}")
+        return self._wired(options, publisher)
+
+    def _fitted(self, options: GuardOptions, end: Any, told: dict[str, Any]) -> GuardOptions:
+        """Return the options with a subscriber's rate, or raise if it would misread them."""
+        name, kind = _name_of(end), options.output or POSITION
+        if end.topic_type != _type_of(TYPES[kind]):
+            raise VertexRayError(
+                f"{name} takes {end.topic_type}, which guard.output {kind} is not; change that"
+            )
+        if not isinstance(joints := told.get("joints"), list):
+            return options
+        arrange = list if kind in (POSITION, VELOCITY) else sorted
+        if arrange(joints) != arrange(options.joints):
+            raise VertexRayError(
+                f"{name} has the joints {listed(map(str, joints))}, and guard.joints has "
+                f"{listed(options.joints)}; list the same ones in the same order"
+            )
+        if kind in (POSITION, VELOCITY) and (told.get("interface_name") or kind) != kind:
+            raise VertexRayError(
+                f"{name} takes {told['interface_name']} commands, and guard.output is {kind}; "
+                "change one of them"
+            )
+        manager = f"{end.node_namespace.rstrip('/')}/controller_manager"
+        self._require_active(manager, end.node_name)
+        rate = told.get("update_rate") or self._rate_of(manager)
+        if not isinstance(rate, int | float) or not rate >= 1:
+            return options
+        # A forward controller does not interpolate, so it needs a command in each of its cycles.
+        own = None if kind == TRAJECTORY else min(float(rate), _HIGHEST_RATE)
+        return replace(options, rate=options.rate or own, controller_rate=float(rate))
+
+    def _wired(self, options: GuardOptions, publisher: Any) -> Wiring:
+        ends = self._node.get_publishers_info_by_topic(publisher.topic_name)
+        others = sorted({*map(_name_of, ends)} - {self._node.get_fully_qualified_name()})
+        hold = f"{listed(others)} also publishes on {publisher.topic_name}; only the guard may"
+        return Wiring(options, publisher, "", hold if others else "")
+
+    def _with_commanders(self, wiring: Wiring) -> Wiring:
+        ends = self._node.get_publishers_info_by_topic(self._command_topic)
+        hold, advice, expected = wiring.hold, "", _type_of(Float64MultiArray)
+        for end in ends:
+            name = _name_of(end)
+            is_servo = "servo" in end.node_name
+            if end.topic_type != expected:
+                fix = _SERVO_FIX if is_servo else f"it must send {expected}"
+                hold = f"{name} sends {end.topic_type} on {self._command_topic}; {fix}"
+            elif is_servo and (told := self._ask(end, [_SERVO_SENDS_POSITIONS])) is None:
+                hold = f"the guard waits for the parameters of {name}"
+            elif is_servo and told and (sends := told[_SERVO_SENDS_POSITIONS]) is not None:
+                if sends != (self._given.input == POSITION):
+                    hold = f"{name} does not send what guard.input says; {_SERVO_FIX}"
+                elif sends:
+                    advice = (
+                        f"Servo's positions build on the measured ones, so it is slow; {_SERVO_FIX}"
+                    )
+        return wiring._replace(hold=hold, commanders=tuple(map(_name_of, ends)), advice=advice)
+
+    def _require_active(self, manager: str, controller: str) -> None:
+        """An inactive controller keeps its subscription, so only its manager can tell."""
+        if manager not in self._managers:
+            try:
+                kind = importlib.import_module("controller_manager_msgs.srv").ListControllers
+            except ImportError:
+                return
+            client = self._node.create_client(kind, f"{manager}/list_controllers")
+            self._managers[manager] = _Question(client, kind.Request())
+        question = self._managers[manager]
+        if not question.is_settled(again=True):
+            raise VertexRayError(f"the guard waits for {manager}")
+        for listing in question.answer.controller if question.answer else ():
+            if listing.name == controller and listing.state != "active":
+                raise VertexRayError(
+                    f"the controller {controller} is {listing.state}; "
+                    f"run `ros2 control switch_controllers --activate {controller}`"
+                )
+
+    def _rate_of(self, manager: str) -> Any:
+        return (self._parameters((manager, b""), ["update_rate"]) or {}).get("update_rate")
+
+    def _ask(self, end: Any, keys: Collection[str]) -> dict[str, Any] | None:
+        """A node that comes back has a new endpoint, and is asked again."""
+        return self._parameters((_name_of(end), bytes(end.endpoint_gid)), keys)
+
+    def _parameters(self, key: tuple[str, bytes], keys: Collection[str]) -> dict[str, Any] | None:
+        if key not in self._peers:
+            self._peers[key] = _Peer(self._node, key[0], keys)
+        self._in_use.add(key)
+        return self._peers[key].parameters()
+
+    def _publisher(self, topic: str, kind: str) -> Any:
+        if topic not in self._publishers:
+            qos = topics.overridden(self._node, topic, "publisher", topics.GUARD[OUTPUT].qos)
+            self._publishers[topic] = topics.quiet_publisher(self._node, TYPES[kind], topic, qos)
+        return self._publishers[topic]
+
+
+def _name_of(end: Any) -> str:
+    """The graph may list an endpoint before its node, under a name that is not a valid one."""
+    if end.node_name.startswith("_NODE_NAME_UNKNOWN"):
+        return "/unknown"
+    return f"{end.node_namespace.rstrip('/')}/{end.node_name}"
+
+
+def _type_of(kind: Any) -> str:
+    return f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
