@@ -6,8 +6,8 @@
     method: complete  # exact; inward and outward are the classic vertex-ray tests
     padding: 0.0  # metres; pairs this close count as colliding
     self_collision: true
-    swept: false  # also check each body's way since the last tick
     tf_timeout: 0.5  # seconds; after that a moving frame is stale and the answer unknown
+    obstacle_timeout: 0.0  # seconds; above 0, ~/obstacles must have a message this often
     clearance_limit: 0.1  # metres; larger distances are reported as this
 
     # The frame of the results, and RViz's. Default: the URDF's root link.

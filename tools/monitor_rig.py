@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from vertex_ray_collision import Robot
+from vertex_ray_collision.answers.monitor import Monitor
 from vertex_ray_collision.answers.verdict import Verdict
 from vertex_ray_collision.geometry.poses import inverse, to_quaternion
 from vertex_ray_collision.inputs.messages import Input, Message, Publisher, Publishers
-from vertex_ray_collision.monitor.monitor import Monitor
 from vertex_ray_collision.robot.kinematics import JointValues
 from vertex_ray_collision.settings import parameters
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND, Writer
+
+from .middleware import Middleware, Network
 
 # A transform as it is sent: the parent, the child, the stamp, and x y z with a quaternion.
 Transform = tuple[str, str, int, Sequence[float]]
@@ -109,13 +111,23 @@ class ManualLoader(Executor):
 class MonitorRig:
     """A monitor and the messages on their way to it.
 
+    Args:
+        middleware: If given, the monitor learns of each message only what that one tells.
+
     Attributes:
         frames: Sent on /tf before each tick, with the time as their stamp.
         loads: Whether the loader finishes its jobs between ticks.
         sim_time: If not None, it is sent on /clock before each tick and runs on if not `paused`.
     """
 
-    def __init__(self, given: Mapping[str, Any], live: bool = False, **more: Any) -> None:
+    def __init__(
+        self,
+        given: Mapping[str, Any],
+        live: bool = False,
+        middleware: Middleware | None = None,
+        **more: Any,
+    ) -> None:
+        self.network = Network(middleware) if middleware else None
         self.wall, self.steady = 1_700_000_000 * SECOND, 1000 * SECOND
         self.frames: dict[str, tuple[str, np.ndarray]] = {}
         self.loader, self.loads = ManualLoader(), True
@@ -150,9 +162,11 @@ class MonitorRig:
         self.send("~/obstacles", markers.encode(sent), publisher)
 
     def set_publishers(self, topic: str, ids: Iterable[str], mismatch: str = "") -> None:
-        """Say who publishes a topic. The node of the publisher `a` is `/a`."""
+        """Say who publishes a topic. The node of the publishers `a` and `a#2` is `/a`."""
         self.inputs.append(
-            Publishers(topic, tuple(Publisher(id, f"/{id}", mismatch) for id in ids))
+            Publishers(
+                topic, tuple(Publisher(id, f"/{id.partition('#')[0]}", mismatch) for id in ids)
+            )
         )
 
     def set(self, **changed: Any) -> None:
@@ -173,6 +187,8 @@ class MonitorRig:
         if self.loads:
             self.loader.finish()
         inputs, self.inputs = self.inputs, []
+        if self.network:
+            inputs = self.network.carry(inputs, self.monitor.streams)
         self.monitor.receive(inputs)
         return self.monitor.check()
 

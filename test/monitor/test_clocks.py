@@ -27,7 +27,7 @@ def test_a_transform_from_before_a_reset_never_clears_a_paused_simulation(back, 
         assert rig.tick().state != "clear"
     assert "clear" not in rig.states(3)
     rig.frames = {"tool": ("world", HERE)}
-    assert rig.states(0.1)[-1] == "clear"
+    assert rig.states(0.6)[-1] == "clear"
 
 
 def test_a_localiser_is_heard_again_after_a_reset():
@@ -39,8 +39,8 @@ def test_a_localiser_is_heard_again_after_a_reset():
 
     rig.states(1, localise)
     rig.sim_time -= SECOND
-    assert set(rig.states(0.9, localise)) == {"unknown"}
-    rig.states(0.2, localise)
+    assert set(rig.states(1, localise)) == {"unknown"}
+    rig.states(1.1, localise)
     assert set(rig.states(2, localise)) == {"clear"}
 
 

@@ -7,14 +7,17 @@ import pytest
 from support import HERE, at, cube, link
 from support.monitor_cell import ARM, CAMERA, IN_WALL, WALL, reasons
 
+from tools.middleware import MIDDLEWARES
 from tools.monitor_rig import MonitorRig, string_message
 
 TOPIC = "robot_description"
 CHASSIS = {"chassis": {"box": [0.3] * 3, "frame": "base", "xyz": [-1.0, 0.0, 0.0]}}
 
 
-def cell(live=False, **parameters):
-    rig = MonitorRig({"obstacles": {"wall": WALL}, "fixed_frame": "world"} | parameters, live)
+def cell(live=False, middleware=None, **parameters):
+    rig = MonitorRig(
+        {"obstacles": {"wall": WALL}, "fixed_frame": "world"} | parameters, live, middleware
+    )
     rig.frames = {"base": ("world", HERE), "tool": ("base", IN_WALL), "camera": ("world", HERE)}
     return rig
 
@@ -49,14 +52,14 @@ def test_nothing_is_clear_before_the_publishers_have_been_found():
     assert "clear" not in states + rig.states(1)
 
 
-@pytest.mark.parametrize("identified", [True, False])
+@pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
 @pytest.mark.parametrize("survivor", ["arm", "camera"])
-def test_two_different_descriptions_name_both_publishers(identified, survivor):
-    rig, texts = cell(), {"arm": ARM, "camera": CAMERA}
+def test_two_different_descriptions_name_both_publishers(middleware, survivor):
+    rig, texts = cell(middleware=middleware), {"arm": ARM, "camera": CAMERA}
     rig.frames["tool"] = "base", at(0.5)
 
     def send(name):
-        rig.send(TOPIC, string_message(texts[name]), name * identified)
+        rig.send(TOPIC, string_message(texts[name]), name)
 
     rig.set_publishers(TOPIC, ["arm"])
     send("arm")
@@ -69,10 +72,7 @@ def test_two_different_descriptions_name_both_publishers(identified, survivor):
     assert "tool" in verdict.snapshot
 
     rig.set_publishers(TOPIC, [survivor])
-    if not identified:
-        assert rig.tick().state == "unknown"
-        send(survivor)  # as it does when the node subscribes again
-    assert rig.states(0.1)[-1] == "clear"
+    assert rig.states(1.5)[-1] == "clear"
     assert ("tool" in rig.tick().snapshot) == (survivor == "arm")
 
 
@@ -93,20 +93,19 @@ def test_a_misspelt_name_that_should_be_kept_further_off_is_a_cause():
     assert rig.tick().state == "clear"
 
 
-@pytest.mark.parametrize("identified", [True, False])
-def test_a_camera_never_takes_the_place_of_the_arm_unasked(identified):
-    rig = cell()
+@pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
+def test_a_camera_never_takes_the_place_of_the_arm_unasked(middleware):
+    rig = cell(middleware=middleware)
     arm = ARM.replace(link("base"), link("base", cube(0.1)))
     rig.set_publishers(TOPIC, ["arm"])
-    rig.send(TOPIC, string_message(arm), "arm" * identified)
+    rig.send(TOPIC, string_message(arm), "arm")
     rig.states(0.1)
     rig.set_publishers(TOPIC, ["arm", "camera"])
     for _ in range(3):
-        rig.send(TOPIC, string_message(CAMERA), "camera" * identified)
+        rig.send(TOPIC, string_message(CAMERA), "camera")
         assert set(rig.states(0.1)) == {"collision"}
     rig.set_publishers(TOPIC, ["camera"])
-    rig.send(TOPIC, string_message(CAMERA), "camera" * identified)  # on the new subscription
-    assert set(rig.states(0.1)) == {"collision"}
+    assert set(rig.states(1.5)) == {"collision"}
     assert "the one that remains gives another" in reasons(rig.tick())
 
 
@@ -145,3 +144,18 @@ def test_a_way_that_could_not_be_swept_for_a_new_robot_is_not_clear():
         rig.frames["tool"] = "base", at(0.5 if step % 2 else 2)  # through the wall each time
         states.append(rig.tick().state)
     assert "clear" not in states
+
+
+def test_a_scene_without_a_pair_is_unknown_until_something_could_be_in_it():
+    rig = MonitorRig({"robot_description": ARM})
+    rig.frames = {"tool": ("base", HERE)}
+    assert "no pair to check; give obstacles" in reasons(rig.tick())
+    rig.send_markers()  # a tracker that sees nothing
+    assert rig.tick().state == "clear"
+
+
+def test_a_scene_whose_pairs_are_all_ignored_is_unknown():
+    rig = cell(links=CHASSIS, use_robot_description=False)
+    for ignored, state in (([], "clear"), (["* wall"], "unknown"), ([], "clear")):
+        rig.set(ignore_pairs=ignored)
+        assert rig.tick().state == state

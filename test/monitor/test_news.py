@@ -18,7 +18,7 @@ def second(rig, news):
 
 def test_three_collisions_a_second_apart_are_all_logged_and_none_twice():
     rig = clear_cell()
-    news, log = News(rig.monitor.context), ""
+    news, log = News(rig.monitor.context, ()), ""
     for number in (0, 1, 2, 2):
         rig.send_markers(WIPE, crate(id=number))
         log += second(rig, news)
@@ -31,25 +31,25 @@ def test_ignoring_is_suggested_only_for_a_pair_that_cannot_move_apart(topic):
     rig.send_tf({"tool": ("base", IN_WALL)}, topic="/tf_static")
     rig.send_tf({"base": ("world", HERE)}, topic=topic)
     rig.frames = {"base": ("world", HERE)} if topic == "/tf" else {"other": ("world", at(1))}
-    log = second(rig, News(rig.monitor.context))
+    log = second(rig, News(rig.monitor.context, ()))
     assert "collide at start-up" in log
     assert ('ignore_pairs: ["tool wall"]' in log) == (topic == "/tf_static")
 
 
 def test_every_collision_is_counted_however_fast_they_come():
     rig = clear_cell()
-    news, log = News(rig.monitor.context), ""
+    news, log = News(rig.monitor.context, ()), ""
     for _ in range(2):
         for number in range(50):
-            rig.frames = {"tool": ("world", at(0.895 if number % 2 else 0.905))}
+            rig.send_markers(crate(y=5 * (number % 2)))
             news.record(rig.tick())
         log += "\n".join(text for _, text in news.lines())
-    assert log.count("collision: tool with wall (25 times)") == 2
+    assert log.count("collision: tool with crate/0 (25 times)") == 2
 
 
 def test_the_collisions_that_a_reader_leaves_come_the_next_time():
     rig = clear_cell()
-    news = News(rig.monitor.context)
+    news = News(rig.monitor.context, ())
     rig.send_markers(*(crate(id=number, ns="a_long_name" * 3) for number in range(300)))
     news.record(rig.tick())
     lines = []
@@ -62,6 +62,6 @@ def test_the_collisions_that_a_reader_leaves_come_the_next_time():
 def test_a_lasting_collision_is_one_collision_and_is_recalled_every_ten_seconds():
     rig = clear_cell()
     rig.frames = {"tool": ("world", IN_WALL)}
-    news = News(rig.monitor.context)
+    news = News(rig.monitor.context, ())
     lines = [line for _ in range(12) for line in second(rig, news).splitlines() if "with" in line]
     assert lines == ["collision: tool with wall", "still in collision: tool with wall"]

@@ -6,6 +6,7 @@ import trimesh
 from support import HERE, SLIDER, at, box
 from support.monitor_cell import WIPE, clear_cell, crate, reasons, why_unknown
 
+from tools.middleware import MIDDLEWARES
 from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND
@@ -32,7 +33,7 @@ def test_marker_lists_are_obstacles(kind, count, gap):
     assert rig.tick().snapshot.clearance(None, np.inf).distance == pytest.approx(gap, abs=1e-5)
     rig.frames = {"cube": ("rail", at(0.6))}
     assert rig.tick().state == ("collision" if count else "clear")
-    rig.frames = {"cube": ("rail", HERE)}
+    rig.frames = {"cube": ("rail", at(-1))}
     rig.send_markers(marker._replace(points=np.full((1, 3), np.nan)))
     assert "NaN" in why_unknown(rig.tick())
 
@@ -96,6 +97,23 @@ def test_two_publishers_that_keep_overruling_each_other(rivals_word):
     assert "two publishers (/a, /b)" in reasons(rig.tick())
     rig.send_markers(crate(y=5), publisher="b")
     assert rig.tick().state == "clear"
+
+
+@pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
+@pytest.mark.parametrize("rivals_word", [crate(y=5), WIPE], ids=["moves", "wipes"])
+@pytest.mark.parametrize(("publishers", "state"), [("ab", "unknown"), ("aa", "clear")])
+def test_rivals_are_found_on_any_middleware_and_one_publisher_is_none(
+    middleware, rivals_word, publishers, state
+):
+    rig = clear_cell(middleware=middleware)
+    rig.states(1)
+    rig.set_publishers("~/obstacles", set(publishers))
+    for _ in range(4):
+        rig.send_markers(crate(), publisher=publishers[0])
+        rig.states(0.1)
+        rig.send_markers(rivals_word, publisher=publishers[1])
+        states = rig.states(0.1)
+    assert set(states) == {state}
 
 
 def test_a_lifetime_ignores_jumps_of_the_wall_clock_and_is_renewed():

@@ -28,7 +28,7 @@ def rig_with_load(frame, **more):
 
 
 def pairs(contacts):
-    return {frozenset(name.removesuffix(" (on hand)") for name in c.names) for c in contacts}
+    return {frozenset(c.names) for c in contacts}
 
 
 @pytest.mark.parametrize("frame", ["hand", "bracket"])
@@ -42,20 +42,20 @@ def pairs(contacts):
     ],
     ids=str,
 )
-def test_an_obstacle_that_is_fixed_to_a_link_counts_both_there_and_where_it_is(frame, options):
+def test_an_obstacle_that_is_fixed_to_a_link_moves_with_it(frame, options):
     rig = rig_with_load(frame, **options)
-    what_if = rig.monitor.present().snapshot()
-    as_it_stands = rig.tick().snapshot
+    what_if = rig.monitor.state().what_if()
     found = set()
-    for q in ROBOT.random_configurations(150, seed=0):
+    for q in ROBOT.random_configurations(40, seed=0):
         rig.frames = joint_frames(ROBOT, q)
-        rig.states(0.1)
+        for _ in range(2):  # until a place that it comes back from no longer counts
+            rig.tick(0.3)
         there = pairs(rig.tick().contacts)
-        assert pairs(what_if.contacts(q)) == there | pairs(as_it_stands.contacts(q))
+        assert pairs(what_if.contacts(q)) == there
         found |= there
     assert {"load", "column"} in found
 
 
 @pytest.mark.parametrize(("frame", "collides"), [("hand", True), ("tag", False)])
 def test_an_obstacle_on_a_moving_frame_below_a_link_stays_where_it_is(frame, collides):
-    assert rig_with_load(frame).monitor.present().scene().is_colliding(FOLDED) == collides
+    assert rig_with_load(frame).monitor.state().scene().is_colliding(FOLDED) == collides

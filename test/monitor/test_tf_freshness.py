@@ -44,7 +44,7 @@ def test_a_frame_that_is_dated_ahead_delays_nothing(fixed_frame, ahead, moved):
 
     assert set(rig.states(2, send)[1:]) == {"clear"}
     frames[moved] = frames[moved][0], IN_WALL
-    assert rig.states(0.02, send) == ["collision"]
+    assert rig.states(0.04, send) == ["collision"] * 2
     frames[moved] = frames[moved][0], HERE
     assert rig.states(0.06, send)[-1] == "clear"
 

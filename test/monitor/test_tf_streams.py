@@ -83,12 +83,11 @@ def test_poses_do_not_depend_on_the_packing(packing, jitter):
 @pytest.mark.parametrize(
     ("words", "publisher", "change"),
     [
-        ("two publishers", "b", lambda p, c, stamp, v: (p, c, stamp, (v[0] + 0.005, *v[1:]))),
         ("two publishers", "b", lambda p, c, stamp, v: ("world", c, stamp, v)),
         ("NaN", "a", lambda p, c, stamp, v: (p, c, stamp, (np.nan, *v[1:]))),
         ("future", "a", lambda p, c, stamp, v: (p, c, stamp + 5 * SECOND, v)),
     ],
-    ids=["rival", "other parent", "NaN", "future"],
+    ids=["other parent", "NaN", "future"],
 )
 def test_one_bad_frame_is_noticed_in_any_packing(packing, words, publisher, change):
     chance = random.Random(0)
@@ -103,6 +102,24 @@ def test_one_bad_frame_is_noticed_in_any_packing(packing, words, publisher, chan
         assert verdict.state == "clear" or step != 39
     assert verdict.state == "unknown"
     assert words in reasons(verdict) and f"'{FRAMES[7]}'" in reasons(verdict)
+
+
+@pytest.mark.parametrize("packing", ["shuffled", "subsets", "one a message"])
+def test_a_rival_of_one_frame_is_checked_in_any_packing(packing):
+    chance = random.Random(0)
+    rig = MonitorRig({"links": {frame: {"sphere": 0.001} for frame in FRAMES}})
+    for step in range(60):
+        for _, indices in PACKINGS[packing](chance, step):
+            rig.send("/tf", tf_message([sent(i, rig.now) for i in indices]))
+        if step >= 40 and step % 2:
+            parent, child, stamp, values = sent(7, rig.now + 1)
+            moved = parent, child, stamp, (values[0] + 0.005, *values[1:])
+            rig.send("/tf", tf_message([sent(2, stamp), moved]))
+        verdict = rig.tick(0.001)
+        assert not verdict.flipped or step >= 40
+    (flipped,) = verdict.flipped
+    apart = flipped.snapshot.pose(FRAMES[7]) - verdict.snapshot.pose(FRAMES[7])
+    assert np.linalg.norm(apart[:3, 3]) == pytest.approx(0.005, abs=0.001)
 
 
 def test_a_small_step_under_another_parent_is_followed():

@@ -11,7 +11,7 @@ from support.moveit import BENT, CRATE, RECORDED, SCENARIOS, START, UPRIGHT, Sce
 
 from tools.monitor_rig import string_message
 from tools.moveit_messages import APPEND, KINDS, MOVE, REMOVE, build, mesh, position, solid
-from vertex_ray_collision.inputs.messages import HEARD_LATE, Loss
+from vertex_ray_collision.inputs.messages import LateStart, Loss
 
 OBJECT, ATTACHED, SCENE = "collision_object", "attached_collision_object", "planning_scene"
 HIT = [["crate", "fore"]]
@@ -237,7 +237,7 @@ def test_an_emptied_world_does_not_make_up_for_a_loss_that_may_be_attached(is_no
 @pytest.mark.parametrize(("topic", "fields"), [(OBJECT, CRATE), (SCENE, START)])
 def test_a_missed_start_is_unknown_until_a_repeat_or_a_full_scene(topic, fields):
     rig = SceneRig()
-    rig.inputs.append(Loss(OBJECT, HEARD_LATE))
+    rig.inputs.append(LateStart(OBJECT, "a publisher sent messages before it had found the node"))
     assert rig.publish(OBJECT, CRATE).state == "unknown"
     assert rig.publish(OBJECT, CRATE | {"id": "another"}).state == "unknown"
     assert "repeat its objects" in rig.why()
@@ -246,7 +246,7 @@ def test_a_missed_start_is_unknown_until_a_repeat_or_a_full_scene(topic, fields)
 
 def test_an_object_that_is_repeated_elsewhere_does_not_make_up_for_a_missed_start():
     rig = SceneRig()
-    rig.inputs.append(Loss(OBJECT, HEARD_LATE))
+    rig.inputs.append(LateStart(OBJECT, "a publisher sent messages before it had found the node"))
     for x in range(5, 10):
         assert rig.publish(OBJECT, CRATE | {"pose": position(x)}).state == "unknown"
 
@@ -276,7 +276,7 @@ def test_the_srdf_may_come_on_its_topic_and_without_one_the_nodes_pairs_hold():
     assert "has sent nothing yet" in rig.why()
     rig.send("robot_description_semantic", string_message(RECORDED["srdf"]), "a")
     assert rig.tick().state == "clear"
-    assert "gripper" in rig.monitor.present().scene().robot.groups
+    assert "gripper" in rig.monitor.state().scene().robot.groups
     rig.send("robot_description_semantic", string_message("<robot name='x'/>"), "b")
     assert "(/a, /b) differ" in rig.why()
 

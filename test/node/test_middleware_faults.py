@@ -77,9 +77,29 @@ def test_two_publishers_of_one_frame(rig):
     timer = rig.node.create_timer(
         0.02, lambda: rival.publish(transforms(in_wall, rig.now() - 30_000_000))
     )
-    node.reaches("unknown", "two publishers")
+    node.reaches("collision", "tool wall")
     assert stays_true(node, 30)
+    rig.until(lambda: "TF gives tool several places" in node.process.log)
     timer.cancel()
+    node.reaches("clear")
+
+
+def test_a_rival_static_transform_and_a_cut_one_count_until_their_publisher_has_gone(rig):
+    rival = rig.other_node("rival").create_publisher(TFMessage, "tf_static", LATCHED)
+    rival.publish(transforms({"tool": ("world", IN_WALL)}, 0))
+    rig.tf_static.publish(transforms({"tool": ("world", HERE)}, 0))
+    node = rig.start(CELL)
+    node.reaches("collision")
+    rig.tf_static.publish(transforms({"tool": ("world", HERE)}, 0))
+    assert stays_true(node, 45) and all(flag.data for flag in node.flags)
+    rival.destroy()
+    node.reaches("clear")
+
+    cut = rig.other_node("cut").create_publisher(TFMessage, "tf_static", LATCHED)
+    cut.publish(b"\0\1\0\0\5\0\0\0")
+    node.reaches("unknown", "could not be read")
+    assert stays_true(node, 45)
+    cut.destroy()
     node.reaches("clear")
 
 
@@ -115,11 +135,12 @@ def test_a_console_that_nobody_reads(rig):
             os.write(writer, b"." * 4096)
     os.set_blocking(writer, True)
     command = [*NODE, *rig.ros_arguments(), "-p", "links.tool.sphere:=0.1"]
+    command += ["-p", "obstacles.base.sphere:=0.1"]
     with subprocess.Popen(command, env=os.environ | rig.environment, stderr=writer) as process:
         try:
             node = Checker(rig, None)
             rig.until(lambda: len(node.flags) > 75)  # it has wanted to log since the thirtieth
-            rig.frames = {"tool": ("world", HERE)}
+            rig.frames = {"tool": ("world", HERE), "base": ("world", IN_WALL)}
             node.reaches("clear")
             process.send_signal(signal.SIGINT)
             assert process.wait(20) == 0

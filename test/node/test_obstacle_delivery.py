@@ -1,5 +1,6 @@
 """Obstacle messages that come early, late, too fast or not at all, through the real node."""
 
+import itertools
 import signal
 
 import pytest
@@ -15,8 +16,6 @@ from support.monitor_cell import CELL
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.rig import LATCHED
-from vertex_ray_collision.ros.inbox import Taken
-from vertex_ray_collision.ros.latched import LatchedHistory
 
 WIPE = obstacle(ns="", action=Marker.DELETEALL)
 
@@ -49,6 +48,38 @@ def test_a_publisher_that_began_before_the_node_is_unknown_until_it_has_come_rou
     node.reaches("collision", "tool box/0")
     obstacles.publish(array(obstacle(action=Marker.DELETE)))
     node.reaches("clear")
+
+
+def test_a_restarted_node_does_not_forget_a_wall_that_was_sent_once(rig):
+    node = clear_node(rig)
+    obstacles, places = rig.publisher(MarkerArray, f"{node.name}/obstacles"), itertools.count()
+    obstacles.publish(array(obstacle("wall")))
+    rig.node.create_timer(
+        0.1, lambda: obstacles.publish(array(obstacle("cart", xyz=(next(places) / 100, 5, 0))))
+    )
+    node.reaches("collision", "tool wall/0")
+    node.process.stop()
+    node = rig.start(CELL)
+    node.reaches("unknown", "all obstacles again")
+    assert stays_true(node, 45)
+    obstacles.publish(array(WIPE))
+    node.reaches("clear")
+
+
+def test_a_tracker_that_leaves_the_graph(rig):
+    node, marker = clear_node(rig), obstacle(xyz=(0, 5, 0))
+    marker.lifetime.sec = 1
+    for _ in range(2):
+        tracker = rig.other_node("tracker")
+        publisher = tracker.create_publisher(MarkerArray, f"{node.name}/obstacles", 10)
+        rig.until(publisher.get_subscription_count)
+        for _ in range(10):
+            rig.wait(0.1)
+            publisher.publish(array(marker))
+        node.reaches("clear")
+        tracker.destroy_node()
+        node.reaches("unknown", "tracker) that kept box/0 up to date has gone")
+        assert stays_true(node, 45)
 
 
 def test_a_best_effort_obstacle_publisher_is_named_or_opted_into(rig):
@@ -113,13 +144,3 @@ def test_a_latched_publisher_that_kept_only_its_last_message(rig):
     assert all(flag.data for flag in node.flags)
     latched.publish(array(WIPE))
     node.reaches("clear")
-
-
-def test_an_old_latched_deleteall_does_not_wipe_a_newer_obstacle(rig):
-    history = LatchedHistory(rig.node, MarkerArray, "obstacles", QoSProfile(depth=10))
-    wipe, wall = Taken(b"wipe", "a", 1, sent=100), Taken(b"wall", "b", 1, sent=200)
-    assert history.merge([], [wall], now=0) == [wall]
-    assert history.merge([wipe], [], now=1) == [wipe, wall]
-    assert history.merge([], [wipe], now=10**10) == []
-    late = history.merge([wipe._replace(publisher="c")], [], now=10**10)
-    assert "long after newer ones" in late[-1].reason

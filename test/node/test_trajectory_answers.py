@@ -17,7 +17,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from tools.monitor_rig import MonitorRig
 from tools.rig import stamp, values_of
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.monitor import trajectories
+from vertex_ray_collision.answers import trajectories
 
 # The cube touches the wall from 1 to 1.22.
 WALL = {"box": [0.2, 1.0, 1.0], "frame": "rail", "xyz": [1.11, 0.0, 0.0]}
@@ -43,7 +43,7 @@ def request(*points, name="", joint_name="to_cube"):
 
 def answer(monitor, message):
     monitor.tick()
-    (entry,) = trajectories.answer(serialize_message(message), monitor.monitor.present(True))
+    (entry,) = trajectories.answer(serialize_message(message), monitor.monitor.state(), 0.1)
     return entry
 
 

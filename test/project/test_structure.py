@@ -25,7 +25,6 @@ LAYERS = [
     "world",
     "inputs",
     "answers",
-    "monitor",
     "moveit",
     "display",
     "replay",

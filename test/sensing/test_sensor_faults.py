@@ -73,7 +73,7 @@ def test_repeated_data_counts_as_frozen_on_request():
 def test_a_publisher_of_another_type_is_named():
     rig = slider()
     rig.set_publishers("/points", ["driver"], "sends Image")
-    assert "the publisher /driver of /points sends Image" in why_unknown(rig.tick())
+    assert "on /points, the publisher /driver sends Image" in why_unknown(rig.tick())
 
 
 def test_a_sensor_recovers_when_the_clock_jumps_back():

@@ -7,6 +7,7 @@ from vertex_ray_collision.wire.markers import Action, Marker
 
 WALL = {"box": [0.1, 2.0, 2.0], "frame": "world", "xyz": [1.05, 0.0, 0.0]}
 CELL = {"links": {"tool": {"sphere": 0.1}}, "obstacles": {"wall": WALL}}
+OBSTACLES = "~/obstacles"
 IN_WALL = at(1.0)
 WIPE = Marker("", 0, "", action=Action.DELETEALL)
 # The same tool as the arm of a URDF, on a rail named `base`.
@@ -14,8 +15,8 @@ ARM = urdf(link("base"), link("tool", cube(0.2)), joint("base", "tool", "prismat
 CAMERA = urdf(link("camera", cube(0.01)))
 
 
-def clear_cell(frames=None, **parameters):
-    rig = MonitorRig(CELL | parameters)
+def clear_cell(frames=None, middleware=None, **parameters):
+    rig = MonitorRig(CELL | parameters, middleware=middleware)
     rig.sim_time = 100 * SECOND if parameters.get("use_sim_time") else None
     rig.frames = {"tool": ("world", HERE)} if frames is None else dict(frames)
     assert rig.states(0.1)[-1] == "clear"

@@ -7,10 +7,10 @@ import pytest
 
 from tools.monitor_rig import MonitorRig, dotted
 from tools.trajectory_controller import TrajectoryController
+from vertex_ray_collision.answers.sight import sight_of
 from vertex_ray_collision.control.search import Search
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
-from vertex_ray_collision.monitor.sight import sight_of
 
 from . import guarded
 from .guarded import JOINTS, START

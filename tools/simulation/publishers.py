@@ -25,7 +25,10 @@ _PARENTS = {"odom": "map", "base": "odom", "arm": "mount", "finger": "arm", "car
 
 
 class Sent(NamedTuple):
-    """An input, when it was sent and when it arrives. `shows` is what it truly says has moved."""
+    """An input, when it was sent and when it arrives. `shows` is what it truly says has moved.
+
+    A Loss stands for a message that never arrives.
+    """
 
     arrival: int
     time: int
@@ -77,14 +80,14 @@ def driver(story: Story, frame: str, chance: random.Random) -> Iterator[Sent]:
         if reset := story.active("clock", time + period).get("reset and paused"):
             arrival += 500 * (time < reset.start)  # the last one from before comes late
         restarts = sum(f.kind == "restarted" and f.start <= time for f in story.faults)
-        message = Message("/tf", data, f"{frame}{restarts}" * story.identified)
+        message = Message("/tf", data, f"{frame}{restarts}")
         yield Sent(arrival, time, message, shows)
         if "repeated" in size:
             yield Sent(arrival + round(600 * size["repeated"]), time, message, shows)
         if "rival" in size:  # it says that the frame is well out of the way, sooner or later
             stamp = story.clock(time + round(60 * size["rival"]) - 30) + lead
             data = _transform(parent, frame, stamp, 0.4 if frame == "cart" else -0.4)
-            yield Sent(arrival + 1, time, Message("/tf", data, "rival" * story.identified))
+            yield Sent(arrival + 1, time, Message("/tf", data, "rival"))
 
 
 @cache
@@ -117,13 +120,14 @@ def latched(story: Story, target: str) -> Iterator[Sent]:
         rows = [(*pair, 0, (0.0, 0, 0, 0, 0, 0, 1)) for pair in still]
         rows.append(("base", "mount", 0, (place, 0, 0, 0, 0, 0, 1)))
         data = tf_message(rows) if target == "static" else _urdf(place)
-        return Message(topic, data, publisher * story.identified)
+        return Message(topic, data, publisher)
 
     changes = [time for v in story.visits if v.what == what for time in (v.start, v.end)]
     sent = [_graph(0, topic, "own")]
     for fault in (fault for fault in story.faults if fault.target == target):
-        changes.append(fault.end + 1)  # as when the node subscribes again, or the user repeats it
-        if fault.kind == "rival":
+        if fault.kind != "rival":
+            changes.append(fault.end + 1)  # the user repeats it
+        else:
             sent.append(_graph(fault.start, topic, "own", "rival"))
             sent.append(Sent(fault.start, fault.start, message(-0.05, "rival")))
             sent.append(_graph(fault.end, topic, "own"))
@@ -157,7 +161,7 @@ def _crate(story: Story, time: int, place: float) -> Marker:
 
 def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
     """Yield the obstacles' markers for ever: changes and signs of life, and now and then all."""
-    topic, own = "~/obstacles", "own" * story.identified
+    topic, own = "~/obstacles", "own"
     yield _graph(0, topic, "own")
     time, last_arrival, told, lost, rival_listed = WARM_UP - 200, 0, None, False, False
     while True:
@@ -180,16 +184,17 @@ def perception(story: Story, chance: random.Random) -> Iterator[Sent]:
         arrival = last_arrival = max(time + round(delay), last_arrival)
         if not sent and not faults and not lost and not rival_listed:
             continue  # a sign of life matters only where it shows a gap
-        if rival_listed != ("mismatched" in faults):
+        if rival_listed != ("mismatched" in faults or "rival" in faults):
             rival_listed = not rival_listed
-            yield _graph(time, topic, *["own", "rival"][: 1 + rival_listed], mismatch="is unheard")
-        if rival_listed or ("dropped" in faults and not lost and chance.random() < 0.8):
+            mismatch = "is unheard" * ("mismatched" in faults)
+            yield _graph(time, topic, *["own", "rival"][: 1 + rival_listed], mismatch=mismatch)
+        if "mismatched" in faults or ("dropped" in faults and not lost and chance.random() < 0.8):
             # The next message shows the gap; what a rival sends leaves none.
-            lost = not rival_listed
+            lost = "mismatched" not in faults
             continue
         if lost:
             lost = False
-            yield Sent(arrival, time, Loss(topic, "messages were lost"))
+            yield Sent(arrival, time, Loss(topic, "", own))
         if "burst" in faults and changed:
             count = 800 + round(300 * faults["burst"].size)
             yield from [Sent(arrival, time, Message(topic, _NO_MARKERS, own))] * count

@@ -6,11 +6,12 @@ import random
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from vertex_ray_collision.answers.monitor import Monitor
 from vertex_ray_collision.answers.verdict import CLEAR, UNKNOWN, Verdict
-from vertex_ray_collision.inputs.messages import Input, Message
-from vertex_ray_collision.monitor.monitor import Monitor
+from vertex_ray_collision.inputs.messages import Input, Loss, Message
 from vertex_ray_collision.settings import parameters
 
+from ..middleware import Network
 from ..monitor_rig import ManualLoader, clock_message, dotted
 from . import publishers
 from .publishers import LONGEST_LEAD, LONGEST_MARKER_DELAY, MARKER_PERIOD, MILLISECOND, Sent
@@ -38,7 +39,7 @@ class Playback:
     def __init__(self, story: Story, tell: Callable[[str], None] | None = None) -> None:
         self._story, self._tell = story, tell
         self._time = self._stalled_for = self._checking_for = 0
-        self._loader = ManualLoader()
+        self._loader, self._network = ManualLoader(), Network(story.middleware)
         self._monitor = Monitor(_settings(story), self._clocks, self._loader, lambda _: None)
         chance = random.Random(-story.seed)
         streams = [publishers.driver(story, frame, chance) for frame in story.drivers]
@@ -90,7 +91,7 @@ class Playback:
         if any(f.kind == "failing" and time - story.tick < f.end <= time for f in story.faults):
             self._repeat_description()
         inputs = self._clock_messages() + self._arrivals(lambda _: True)
-        self._monitor.receive(inputs)
+        self._monitor.receive(inputs + self._network.carry((), self._monitor.streams))
         self._checking_for = story.timeout + 1 if "slow" in node else 0
         verdict = self._monitor.check()
         self._checking_for = 0
@@ -129,7 +130,10 @@ class Playback:
         inputs = []
         while not keep and self._under_way and self._under_way[0][0] <= self._time:
             one = heapq.heappop(self._under_way)[2]
-            inputs.append(one.item)
+            if isinstance(one.item, Loss):
+                self._network.skip(one.item.topic, "own")
+            else:
+                inputs += self._network.carry([one.item], {})
             if one.shows and one.time > self._shown.get(one.shows[0], (-1, 0))[0]:
                 self._shown[one.shows[0]] = one.time, one.shows[1]
             if self._tell:
@@ -163,7 +167,9 @@ class Playback:
             raise ViolationError("clear after a marker that the arm is in")
         for fault in story.faults:
             lasted = story.elapsed(time) - story.elapsed(fault.start)
-            if fault.kind == "rival" and time < fault.end and lasted > story.timeout + story.tick:
+            # A frame is checked in each of its places, so its rival alone is no cause.
+            is_cause = fault.kind == "rival" and fault.target in ("description", "obstacles")
+            if is_cause and time < fault.end and lasted > story.timeout + story.tick:
                 raise ViolationError(f"clear, though a rival has disputed {fault.target} a while")
 
     def _hold_healthy(self, verdict: Verdict) -> None:

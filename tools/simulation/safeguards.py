@@ -5,18 +5,20 @@ from contextlib import AbstractContextManager
 from typing import Any
 from unittest.mock import patch
 
+from vertex_ray_collision.answers import monitor
 from vertex_ray_collision.inputs import clock, description, discovery, transforms
-from vertex_ray_collision.inputs.holds import Holds
+from vertex_ray_collision.inputs.change_stream import ChangeStream
+from vertex_ray_collision.inputs.latched_stream import LatchedStream
 from vertex_ray_collision.inputs.markers import disputes, obstacles, pins, source
-from vertex_ray_collision.monitor import monitor
-from vertex_ray_collision.tf import buffer, conflicts, history, lookup
+from vertex_ray_collision.tf import buffer, flips, history, lookup
+from vertex_ray_collision.world.cause import Doubt
 
 
 def _gives(value: Any) -> Callable[..., Any]:
     return lambda *_, **__: value
 
 
-def _never_stale(self: Any, now: int, _: int, real: Any = lookup.Lookup.locate) -> Any:
+def _never_stale(self: Any, now: int, *_: Any, real: Any = lookup.Lookup.locate) -> Any:
     located = real(self, now, 10**15)
     self.oldest_age = 0
     return located
@@ -26,14 +28,22 @@ def _by_stamp_alone(self: history.History, stamp: int) -> bool:
     return not self.stamps or stamp >= self.stamps[-1]
 
 
-def _no_causes_about(owner: type, words: str) -> tuple[Any, str, Any]:
+def _no_causes(owner: type, kind: Doubt) -> tuple[Any, str, Any]:
     real = owner.causes  # type: ignore[attr-defined]
-    return owner, "causes", lambda self: [c for c in real(self) if words not in c.reason]
+    return owner, "causes", lambda self: [c for c in real(self) if c.kind is not kind]
 
 
 def _no_stamp_fault(words: str) -> tuple[Any, str, Any]:
     real = buffer.Buffer._stamp_fault
     return buffer.Buffer, "_stamp_fault", lambda *a: "" if words in real(*a) else real(*a)
+
+
+def _last_only(self: LatchedStream) -> list[Any]:
+    return list(self._held.values())[-1:]
+
+
+def _no_late_check() -> tuple[Any, str, Any]:
+    return monitor.Monitor, "check", monitor.Monitor._check
 
 
 # What to replace, by what it protects against.
@@ -44,27 +54,28 @@ SAFEGUARDS: dict[str, tuple[Any, str, Any]] = {
     "invalid transforms": (buffer, "faults_of", _gives([])),
     "transforms from before a jump": _no_stamp_fault("jumped back"),
     "forgetting frames after a jump": (buffer.Buffer, "forget_moving", _gives(None)),
-    "a silent clock": (clock.ClockSource, "update", _gives(None)),
-    "rivals on /tf": (conflicts.MovingConflicts, "find", _gives([])),
-    "unnamed rivals on /tf": (conflicts.MovingConflicts, "_repeated", _gives([])),
-    "rivals on /tf_static": (conflicts.StaticConflicts, "find", _gives(None)),
-    "holding a dispute": (Holds, "is_held", _gives(False)),
+    "a silent clock": (clock.ClockSource, "update", _gives(())),
+    "frames that flip": (flips.Flips, "_held_places", _gives([])),
+    "rivals on /tf_static": (transforms.StaticTransformSource, "update", _gives(())),
+    "latched messages that stand": (LatchedStream, "standing", property(_last_only)),
+    "unreadable static transforms": (transforms.StaticTransformSource, "causes", _gives([])),
     "unreadable transforms": (transforms.TransformSource, "lose", _gives(None)),
-    "rival descriptions": _no_causes_about(description.DescriptionSource, "different robots"),
+    "rival descriptions": _no_causes(description.DescriptionSource, Doubt.AMBIGUOUS),
     "an unreadable description": (description.DescriptionSource, "lose", _gives(None)),
-    "a robot that is loading": _no_causes_about(description.DescriptionSource, "still loading"),
-    "a robot that failed to load": _no_causes_about(description.DescriptionSource, "refused"),
+    "a robot that is loading": _no_causes(description.DescriptionSource, Doubt.LOADING),
+    "a robot that failed to load": _no_causes(description.DescriptionSource, Doubt.REFUSED),
+    "gaps in the numbers": (ChangeStream, "_look_for_gap", _gives(())),
     "lost markers": (source.MarkerSource, "lose", _gives(None)),
-    "unreadable markers": _no_causes_about(source.MarkerSource, "could not be read"),
-    "waiting markers": _no_causes_about(source.MarkerSource, "still waiting"),
-    "a publisher that cannot be heard": (source.MarkerSource, "_mismatch", _gives("")),
-    "rival markers": (disputes.Disputes, "note", _gives(None)),
-    "markers missed in a stall": (source.MarkerSource, "_notice_stall", _gives(None)),
-    "refused markers": _no_causes_about(obstacles.Obstacles, "refused"),
-    "markers that are loading": _no_causes_about(obstacles.Obstacles, "still loading"),
+    "unreadable markers": _no_causes(source.MarkerSource, Doubt.LOST),
+    "waiting markers": _no_causes(source.MarkerSource, Doubt.LOADING),
+    "a publisher that cannot be heard": (ChangeStream, "mismatch", ""),
+    "rival markers": (disputes.Disputes, "hear", _gives(None)),
+    "markers missed in a stall": (ChangeStream, "update", _gives(())),
+    "refused markers": _no_causes(obstacles.Obstacles, Doubt.REFUSED),
+    "markers that are loading": _no_causes(obstacles.Obstacles, Doubt.LOADING),
     "pinning stamped markers": (pins.Pins, "_anchor_of", _gives("")),
     "discovery": (discovery.Discovery, "causes", _gives([])),
-    "a check that outlasts its poses": (monitor, "replace", lambda verdict, **_: verdict),
+    "a check that outlasts its poses": _no_late_check(),
 }
 
 

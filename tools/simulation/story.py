@@ -8,6 +8,8 @@ import random
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ..middleware import MIDDLEWARES, Middleware
+
 WARM_UP = 500  # until then, nothing moves and nothing fails
 CALM = 1600  # from then on, nothing touches and nothing fails
 
@@ -65,7 +67,7 @@ class Story:
     timeout: int
     tick: int
     simulated: bool
-    identified: bool  # whether the middleware says whose a message is
+    middleware: Middleware
     fixed_frame: str
     drivers: dict[str, int]
     localiser_lead: int
@@ -108,7 +110,7 @@ def make_story(seed: int) -> Story:
         timeout=timeout,
         tick=chance.choice([50, 100, 100, *[125] * 4, *[170] * 5]),
         simulated=chance.random() < 0.4,
-        identified=chance.random() < 0.6,
+        middleware=chance.choice(MIDDLEWARES),
         fixed_frame=chance.choice(["map", "odom", "base"]),
         drivers={name: chance.choice([40, 90, *[timeout // 4] * 5]) for name in names},
         localiser_lead=chance.choice([0, 300, 900]),
@@ -134,11 +136,11 @@ def _add_fault(story: Story, chance: random.Random) -> None:
     kind, start = chance.choice(kinds), chance.randint(WARM_UP, 850)
     fault = Fault(target, kind, start, chance.randint(start + 300, CALM), chance.random())
 
-    # No node can tell a rival from the only publisher, or an update from a rival that has no name.
+    # No node can tell a rival from the only publisher, or see a gap in messages without numbers.
     others = [other.kind for other in story.faults if other.target == target]
     if others and ("rival" in (kind, *others) or target not in story.drivers):
         return
-    if kind == "rival" and target in ("static", "obstacles") and not story.identified:
+    if (target, kind) == ("obstacles", "dropped") and not story.middleware.numbers:
         return
     story.faults.append(fault)
 

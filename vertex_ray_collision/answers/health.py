@@ -33,6 +33,7 @@ class Health:
             "check_time_max_ms": f"{1e3 * max(durations):.3f}",
             "overruns": self._overruns,
             "stale_frames": " ".join(cause.frame for cause in self._causes if cause.frame),
+            "flipping_frames": " ".join(sorted(buffer.disputed)),
             "dropped_transforms": buffer.dropped,
             "last_dropped": buffer.last_drop,
         }

@@ -1,10 +1,11 @@
 """What is worth logging: collisions, causes of `unknown`, and an introduction to each robot."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..errors import listed
 from ..inputs.source import Context
+from ..inputs.stream import Stream
 from ..scene.body import Role
 from ..scene.snapshot import Snapshot
 from ..tf.lookup import Lookup
@@ -23,8 +24,8 @@ _MOST_UNTOLD = 100_000  # different pairs; the collisions of further ones are on
 class News:
     """Is told of every tick, and asked about once a second."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, streams: Iterable[Stream]) -> None:
+        self._context, self._streams = context, streams
         self._causes: list[Cause] = []
         self._episodes = Episodes()
         self._untold = Counter[str]()  # the collisions that no line has told of yet, by pair
@@ -60,10 +61,15 @@ class News:
         for cause in self._causes[:_MOST_CAUSES]:
             if self._is_due(cause.reason):
                 yield True, f"{UNKNOWN}: {cause}"
-        for topic, publishers in self._context.publishers.items():
-            for publisher in publishers:
-                if publisher.mismatch and self._is_due(publisher):
-                    yield True, f"{topic}: the publisher {publisher.node} {publisher.mismatch}"
+        for stream in self._streams:
+            if (mismatch := stream.mismatch) and self._is_due((stream, mismatch)):
+                yield True, f"{stream.topic}: {mismatch}"
+        if buffer.disputed and self._is_due("disputed"):
+            frames = listed(sorted(buffer.disputed))
+            yield (
+                True,
+                f"TF gives {frames} several places, so each is checked; look for two publishers",
+            )
         if buffer.dropped > self._drops_logged and self._is_due("dropped"):
             self._drops_logged = buffer.dropped
             yield True, f"dropped from TF: {buffer.last_drop}"
@@ -94,9 +100,8 @@ class News:
         return due
 
     def _introduction(self, verdict: Verdict, snapshot: Snapshot) -> Iterator[tuple[bool, str]]:
-        count = snapshot.pair_count
-        text = f"checking {count} pairs of {len(snapshot.table)} bodies in frame '{verdict.frame}'"
-        yield count == 0, text if count else f"{text}; add obstacles, or look at ignore_pairs"
+        bodies = f"{len(snapshot.table)} bodies in frame '{verdict.frame}'"
+        yield False, f"checking {snapshot.pair_count} pairs of {bodies}"
         rigid = [pair for pair in verdict.colliding_pairs if self._is_rigid(snapshot, pair)]
         if quoted := ", ".join(f'"{a} {b}"' for a, b in rigid):
             fix = f"If they touch by design, set ignore_pairs: [{quoted}]"

@@ -6,37 +6,23 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..scene.results import Contact
-from ..scene.snapshot import Snapshot
 from ..values import Floats
-from ..world.cause import Cause
 from ..world.framed_scene import FramedScene
+from ..world.state import WorldState
 
 CLEAR, COLLISION, UNKNOWN = "clear", "collision", "unknown"
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
-    """What a tick found. It never changes, so other threads may measure and draw it.
+class Verdict(WorldState):
+    """A state of the world, with what collides in it.
 
     Attributes:
-        stamp: The time of the links' poses, in nanoseconds.
-        snapshot: The scene that was checked, or None if the check itself failed.
-        frame: The fixed frame, which all poses and points are in.
         swept: The pairs that touched only on the way here, each with its fraction of that way.
-        expires: The steady time at which the oldest pose goes stale, in nanoseconds.
-        names_version: Changes whenever a body comes or goes.
-        common: The scene at `stamp`. It is `snapshot` unless some transforms are newer than that.
     """
 
-    stamp: int
-    causes: list[Cause]
-    snapshot: Snapshot | None = None
-    frame: str = ""
     contacts: list[Contact] = field(default_factory=list)
     swept: dict[tuple[str, str], float] = field(default_factory=dict)
-    expires: int = 0
-    names_version: int = -1
-    common: Snapshot | None = None
 
     @property
     def state(self) -> str:
@@ -73,4 +59,4 @@ def check_at(scene: FramedScene, frames: Mapping[str, Floats]) -> Verdict:
     snapshot = scene.place(
         np.array([frames[frame.name] for frame in scene.frames]).reshape(-1, 4, 4)
     )
-    return Verdict(0, scene.causes(), snapshot, scene.fixed_frame, snapshot.contacts())
+    return Verdict(0, scene.causes(), snapshot, scene.fixed_frame, contacts=snapshot.contacts())

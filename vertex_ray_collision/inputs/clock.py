@@ -1,13 +1,17 @@
 """The node's time, and whether it can be trusted."""
 
-from ..tf.buffer import LONGEST_IN_FLIGHT
+from collections.abc import Iterable
+
+from ..tf.buffer import LEAD
 from ..wire.cdr import SECOND, Reader
 from ..world.cause import Cause, Doubt
-from .messages import Message
+from ..world.changes import Change
+from .messages import Loss, Message
 from .source import Context, Source
+from .stream import Stream
 
 _WALL_JITTER = SECOND // 100  # between two readings of the wall clock and the steady one
-_LONGEST_UNDER_WAY = 5 * SECOND  # for a message that was sent before a jump
+_LONGEST_IN_FLIGHT = 2 * SECOND  # for a message that was sent before a jump
 
 
 class ClockSource(Source):
@@ -16,15 +20,12 @@ class ClockSource(Source):
     A paused simulation keeps sending the same time, and its poses stay fresh. A /clock that falls
     silent would freeze every age just the same, so that is a cause of `unknown`.
 
-    Attributes:
-        jumped: Whether the clock has jumped back since the monitor last reset this.
+    When the clock jumps back, however far, transforms from before that may still be on their way.
+    For as long as they may be, none is taken whose stamp could be one of theirs.
     """
 
-    topics = ("/clock",)
-
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.jumped = False
+        super().__init__(context, Stream("/clock", context.time))
         self._started = False
         self._simulated = context.settings.use_sim_time
         self._heard: int | None = None  # the steady time of the last good /clock message
@@ -33,15 +34,15 @@ class ClockSource(Source):
 
     def advance(self, wall: int, steady: int) -> None:
         """Take a new reading of the real clocks."""
-        time = self.context.time
+        time, settings = self.context.time, self.context.settings
         time.pause = steady - time.steady if self._started else 0
-        time.steady = steady
-        if self._simulated != self.context.settings.use_sim_time:
+        time.steady, time.timeout = steady, int(settings.tf_timeout * SECOND)
+        if self._simulated != settings.use_sim_time:
             self._simulated, self._heard = not self._simulated, None
-            self._jump_back(0, 0)
+            self._jump_back(time.now)
         if not self._simulated:
             if self._started and wall < time.now + time.pause - _WALL_JITTER:
-                self._jump_back(time.now + time.pause, wall)
+                self._jump_back(time.now + time.pause)
             time.now = wall
             time.elapsed += time.pause
         self._started = True
@@ -57,47 +58,41 @@ class ClockSource(Source):
         if self._heard is not None:
             time.elapsed += max(now - time.now, 0)
             if now < time.now:
-                self._jump_back(time.now, now)
+                self._jump_back(time.now)
         time.now, self._heard, self._fault = now, time.steady, ""
 
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
+    def lose(self, loss: Loss) -> None:
         """The time is in doubt until the next good message."""
-        self._fault = f"{reason}; fix the publisher of /clock"
+        self._fault = f"{loss.reason}; fix the publisher of /clock"
 
-    def update(self) -> None:
+    def update(self) -> Iterable[Change]:
         """Note for how long the simulated time has not been heard, and when a jump is past."""
         time = self.context.time
-        since_jump = time.steady - self._jumps[-1] if self._jumps else 0
-        if since_jump > LONGEST_IN_FLIGHT:
-            self.context.buffer.reused_until = None
-        if since_jump > _LONGEST_UNDER_WAY:
-            self.context.buffer.end_jump()
+        if self._jumps and time.steady - self._jumps[-1] > _LONGEST_IN_FLIGHT:
+            self.context.buffer.old_stamps = range(0)
         time.silence = time.steady - self._heard if self._heard is not None else 0
+        return ()
 
     def causes(self) -> list[Cause]:
         """Return why the time cannot be trusted, if it cannot."""
-        since = self.context.time.steady - self.context.timeout
-        if len(self._jumps) == 2 and self._jumps[0] >= since:
+        time = self.context.time
+        if len(self._jumps) == 2 and self._jumps[0] >= time.steady - time.timeout:
             reason = "the clock keeps jumping back; let only one simulator or bag publish /clock"
-        elif self.jumped:
+            return [Cause(Doubt.AMBIGUOUS, "clock", reason)]
+        if self.context.tracker.has_jumped:
             reason = "the clock jumped back, so all moving frames were forgotten"
-        elif not self._simulated:
-            return []
-        elif self._fault:
-            reason = self._fault
-        elif self._heard is None or self.context.time.silence > self.context.timeout:
+            return [Cause(Doubt.LOST, "clock", reason)]
+        if self._simulated and self._fault:
+            return [Cause(Doubt.REFUSED, "clock", self._fault)]
+        if self._simulated and (self._heard is None or time.silence > time.timeout):
             reason = "use_sim_time is set and /clock is silent; start the simulator, or unset it"
-        else:
-            return []
-        return [Cause(Doubt.STALE, "clock", reason)]
+            return [Cause(Doubt.STALE, "clock", reason)]
+        return []
 
-    def _jump_back(self, time_before: int, time_after: int) -> None:
-        buffer = self.context.buffer
-        buffer.forget_moving(time_before)
-        if 0 < time_before - time_after < LONGEST_IN_FLIGHT:
-            buffer.reused_until = max(time_before, buffer.reused_until or 0)
-        elif time_before - time_after >= LONGEST_IN_FLIGHT:
-            buffer.reused_until = None
-        self.context.time.jumps += 1
-        self.jumped = True
-        self._jumps = [*self._jumps[-1:], self.context.time.steady]
+    def _jump_back(self, before: int) -> None:
+        time, tracker = self.context.time, self.context.tracker
+        latest = max(before + LEAD, tracker.buffer.old_stamps.stop)
+        tracker.buffer.old_stamps = range(before - _LONGEST_IN_FLIGHT, latest)
+        tracker.forget_motion()
+        time.jumps += 1
+        self._jumps = [*self._jumps[-1:], time.steady]

@@ -1,18 +1,20 @@
 """The robot's URDF, from the parameter or from the latched topic."""
 
-from collections.abc import Callable, Collection
-from concurrent.futures import Future
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
-from ..errors import VertexRayError, explain, listed
+from ..errors import VertexRayError
 from ..geometry.formats import isolated
 from ..robot.documents import Document
 from ..robot.robot import Robot
 from ..settings.parameters import Settings
 from ..wire.cdr import Reader
 from ..world.cause import Cause, Doubt
+from ..world.changes import Change, SetRobot
 from .configured import read_blueprint
-from .messages import Message
+from .latched_stream import LatchedStream
+from .loading import Loading
+from .messages import Loss, Message
 from .source import Context, Source
 
 _TOPIC = "robot_description"
@@ -26,50 +28,24 @@ class DescriptionSource(Source):
     """
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.topics = (_TOPIC,) if context.settings.reads_description_topic else ()
-        self._texts: dict[str, str] = {}  # by publisher, oldest first
-        self._unattributed: dict[str, None] = {}  # the texts of publishers that are not identified
-        self._publisher_count = 0
-        self._recount: list[str] | None = None  # those texts as they come again, after one has left
+        self._stream = LatchedStream(_TOPIC, context.time)
+        super().__init__(context, *[self._stream] * context.settings.reads_description_topic)
+        self._robot = Loading[Robot](context.loader, context.time)
+        self._standing: list[Message] = []
         self._chosen: str | None = None
         self._conflict = ""
         self._loss = ""
-        self._error = ""
-        self._loading: Future[Robot] | None = None
 
     def receive(self, message: Message) -> None:
         """Take a URDF. The same text again is read again only if it had an error."""
         text = Reader(message.data).string()
-        if message.publisher:
-            self._texts.pop(message.publisher, None)
-            self._texts[message.publisher] = text
-        elif self._recount is not None:
-            self._recount.append(text)
-            if len(self._recount) < self._publisher_count:
-                return
-            self._unattributed, self._recount = dict.fromkeys(self._recount), None
-        else:
-            earlier = self._unattributed if self._publisher_count > 1 else {}
-            self._unattributed = {**earlier, text: None}
         self._loss = ""
-        self._choose(retry=True)
+        if text == self._chosen and self._robot.error:
+            self._load_chosen()
 
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
+    def lose(self, loss: Loss) -> None:
         """The robot may have changed, so it is in doubt until a description comes again."""
-        self._loss = f"{reason}; publish it again"
-
-    def publishers_changed(self, topic: str) -> None:
-        """Let the text of the publishers that remain stand."""
-        living = {publisher.id for publisher in self.context.publishers[topic]}
-        if len(living) < self._publisher_count and self._unattributed:
-            self._recount = []
-        self._publisher_count = len(living)
-        if remaining := {id: text for id, text in self._texts.items() if id in living}:
-            self._texts = remaining
-            self._choose(retry=False)
-        else:
-            self._texts = {}
+        self._loss = f"{loss.reason}; publish it again"
 
     def prepare(self, settings: Settings, given: Collection[str]) -> Callable[[], None]:
         """Parse a new URDF or SRDF, so that a bad one is refused before anything changes.
@@ -89,50 +65,56 @@ class DescriptionSource(Source):
             read_blueprint(settings, _document(self._chosen))
         return self._load_chosen
 
-    def update(self) -> None:
-        """Take in a robot that has finished loading."""
-        if self._loading is None or not self._loading.done():
-            return
-        load, self._loading = self._loading, None
-        if error := load.exception():
-            self._error = f"refused: {explain(error)}"
-            return
-        self.context.scene.set_robot(load.result())
-        for text in load.result().warnings:
-            self.context.warn(text)
+    def update(self) -> Iterator[Change]:
+        """Choose among the descriptions that stand, and give a robot that has finished loading."""
+        if robot := self._robot.take():
+            for text in robot.warnings:
+                self.context.warn(text)
+            yield SetRobot(robot)
+        standing = self._stream.standing
+        if standing != self._standing and self.context.settings.reads_description_topic:
+            self._standing = standing
+            self._choose()
 
     def causes(self) -> list[Cause]:
         """Return why the robot is missing, out of date or in doubt."""
         settings, scene = self.context.settings, self.context.scene
-        publishers = self.context.publishers.get(_TOPIC, ())
+        is_read, publishers = settings.reads_description_topic, self._stream.publishers
         expected = publishers or settings.use_robot_description == "true" or not settings.has_links
-        if (self._conflict or self._loss) and settings.reads_description_topic:
-            reason = self._conflict or self._loss
-        elif self._error or self._loading:
-            reason = self._error or "still loading"
-        elif scene.robot is None and settings.reads_description_topic and expected:
-            fixes = [f"its publisher {p.node} {p.mismatch}" for p in publishers if p.mismatch]
+        if self._conflict and is_read:
+            kind, reason = Doubt.AMBIGUOUS, self._conflict
+        elif self._loss and is_read:
+            kind, reason = Doubt.LOST, self._loss
+        elif self._robot.is_busy:
+            kind, reason = Doubt.LOADING, "still loading"
+        elif self._robot.error:
+            kind, reason = Doubt.REFUSED, f"refused: {self._robot.error}"
+        elif scene.robot is None and is_read and expected:
             fix = "start robot_state_publisher, or set robot_description or links.*"
             if settings.has_links:
                 fix = "publish it, or set use_robot_description to false"
-            reason = f"the scene is empty: no robot yet; {fixes[0] if fixes else fix}"
+            fix = self._stream.mismatch or fix
+            kind, reason = Doubt.MISSING, f"the scene is empty: no robot yet; {fix}"
         elif not scene.frames or not scene.frames[0].of_robot:
             fix = "add <collision> elements or links.*, or set use_visuals"
-            reason = f"the scene is empty: no link has geometry; {fix}"
+            kind, reason = Doubt.MISSING, f"the scene is empty: no link has geometry; {fix}"
         else:
             return []
-        return [Cause(Doubt.MISSING, _TOPIC, reason)]
+        return [Cause(kind, _TOPIC, reason)]
 
-    def _choose(self, retry: bool) -> None:
-        if not self.context.settings.reads_description_topic:
+    def _choose(self) -> None:
+        try:
+            texts = [Reader(message.data).string() for message in self._standing]
+        except VertexRayError:
+            self._conflict = "one of its messages could not be read; fix that publisher"
             return
-        texts = [*self._texts.values(), *self._unattributed]
+        if not texts:
+            return
         was_disputed, self._conflict = bool(self._conflict), ""
         if len(set(texts)) > 1:
-            nodes = sorted(publisher.node for publisher in self.context.publishers.get(_TOPIC, ()))
             self._conflict = (
-                f"its publishers ({listed(nodes)}) give different robots; remap the one that is "
-                "not meant, or set the parameter robot_description"
+                f"its publishers ({self._stream.node_names(self._standing)}) give different "
+                "robots; remap the one that is not meant, or set the parameter robot_description"
             )
             if self._chosen in texts:
                 return
@@ -142,7 +124,7 @@ class DescriptionSource(Source):
                 "smaller one; start it again, or restart this node"
             )
             return
-        if texts[0] != self._chosen or (retry and self._error):
+        if texts[0] != self._chosen:
             self._chosen = texts[0]
             self._load_chosen()
 
@@ -159,9 +141,8 @@ class DescriptionSource(Source):
             self._load(lambda: Robot(read_blueprint(settings, _document(text)), isolated.read))
 
     def _load(self, build: Callable[[], Robot]) -> None:
-        if self._loading:
-            self._loading.cancel()
-        self._loading, self._error = self.context.loader.submit(build), ""
+        self._robot.cancel()
+        self._robot.request(build)
 
 
 def _document(text: str) -> Document:

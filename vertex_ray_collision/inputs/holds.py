@@ -1,7 +1,7 @@
 """Keeps a fault that shows only now and then in force between its signs."""
 
 from ..wire.cdr import SECOND
-from .source import Time
+from ..world.time import Time
 
 _LONGEST_INTERVAL = 5 * SECOND  # signs that are further apart are of separate faults
 

@@ -2,33 +2,32 @@
 
 from typing import NamedTuple, TypeAlias
 
-# The reason of a Loss just ahead of a latched publisher's oldest message, if that is not its first.
-HISTORY_CUT_SHORT = "a latched publisher no longer holds all that it sent before the node started"
-HEARD_LATE = "a publisher sent messages before it had found the node"
-# The reason of a Loss on /tf, where the node has dropped messages in order to keep answering.
-TF_OVERLOAD = "transforms come faster than the node can take them, and some were dropped"
-
 
 class Message(NamedTuple):
-    """One serialised message.
+    """One serialised message. What the middleware does not tell about it is empty or 0.
 
     Attributes:
-        publisher: Empty where the middleware does not identify it.
-        sent: The publisher's wall time in nanoseconds, on topics whose order matters; or else 0.
+        publisher: The same for all of one publisher's messages. It need not be the graph's id.
+        sent: The publisher's wall time, in nanoseconds.
+        number: Counts the publisher's messages from 1.
+        fetched: Whether it came from a second subscription, which fetches what was latched.
     """
 
     topic: str
     data: bytes
     publisher: str = ""
     sent: int = 0
+    number: int = 0
+    fetched: bool = False
 
 
 class Publisher(NamedTuple):
-    """A publisher's identity, its node's name and, if its messages cannot reach us, the reason."""
+    """A publisher as the graph lists it. `mismatch` says why its messages cannot reach us."""
 
     id: str
     node: str
     mismatch: str = ""
+    latched: bool = False
 
 
 class Publishers(NamedTuple):
@@ -39,10 +38,35 @@ class Publishers(NamedTuple):
 
 
 class Loss(NamedTuple):
-    """Messages on a topic have been lost, or may have been, at this place in its stream."""
+    """Messages on a topic have been lost, or may have been, at this place in its stream.
+
+    Attributes:
+        publisher: Whose they were, as in Message, or None if they may have been anyone's.
+    """
 
     topic: str
     reason: str
+    publisher: str | None = None
 
 
-Input: TypeAlias = Message | Publishers | Loss
+class RollCall(NamedTuple):
+    """The node has subscribed to a latched topic again, so each living publisher repeats itself."""
+
+    topic: str
+
+
+class LateStart(NamedTuple):
+    """The next message is the first that was heard of its publisher, but not the first it sent.
+
+    Attributes:
+        silence: Where messages have no numbers, that is only a suspicion. This then gives the
+            nanoseconds for which the publisher was silent after the node had started.
+    """
+
+    topic: str
+    reason: str
+    publisher: str = ""
+    silence: int | None = None
+
+
+Input: TypeAlias = Message | Publishers | Loss | RollCall | LateStart

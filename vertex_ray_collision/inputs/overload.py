@@ -3,8 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from ..wire.cdr import SECOND
-from .messages import TF_OVERLOAD, Input, Loss, Message
+from .messages import Input, Loss, Message
 
+_OVERLOAD = (
+    "transforms come faster than the node can take them, and some were dropped; publish fewer "
+    "frames or less often, or remap /tf to a quieter topic"
+)
 TF_BUDGET = SECOND // 20  # of processor time
 _BYTES_PER_READING = 40_000  # before each reading of the clock, which is a system call
 
@@ -29,4 +33,4 @@ def within_budget(inputs: Iterable[Input], processor_time: Callable[[], int]) ->
             deadline = deadline or now + TF_BUDGET
             overloaded = now > deadline
         untimed += len(item.data)
-        yield Loss("/tf", TF_OVERLOAD) if overloaded else item
+        yield Loss("/tf", _OVERLOAD) if overloaded else item

@@ -1,126 +1,94 @@
-"""What every input of the monitor is, and what they all share."""
+"""What every input of the monitor is, and what it may look at."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from ..errors import listed
 from ..settings.parameters import Settings
 from ..tf.buffer import Buffer
-from ..tf.lookup import Lookup
-from ..values import Floats
-from ..wire.cdr import SECOND
 from ..world.cause import Cause
+from ..world.changes import Change
 from ..world.framed_scene import FramedScene
-from .messages import Message, Publisher
-
-_MOST_LOOKUPS = 16  # that are kept, since finding their paths costs more than using them
-
-
-@dataclass(slots=True)
-class Time:
-    """The monitor's clocks, in nanoseconds, as of the last inputs.
-
-    Attributes:
-        now: The node's time, which stamps are in. It may be simulated, stand still and jump.
-        elapsed: Runs as `now` does, but never jumps back.
-        steady: Real time, which neither stands still nor jumps.
-        pause: The steady time between the last two deliveries of inputs.
-        silence: The steady time since simulated time was last heard. `now` may be that far behind.
-        jumps: How often `now` has jumped back.
-    """
-
-    now: int = 0
-    elapsed: int = 0
-    steady: int = 0
-    pause: int = 0
-    silence: int = 0
-    jumps: int = 0
+from ..world.time import Time
+from ..world.tracker import Tracker
+from .messages import LateStart, Loss, Message
+from .stream import Stream
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Context:
-    """What a source works with. Only the thread that runs the monitor may touch it.
+    """What a source may look at, in the monitor's thread. It changes the scene only by `update`.
 
     Attributes:
+        tracker: Has the transforms, and gives poses.
         loader: Runs slow work beside the ticks. That work must not touch the context.
         warn: Takes a line for the log, and returns at once.
-        publishers: The living publishers, by topic.
     """
 
-    settings: Settings
+    time: Time
     scene: FramedScene
+    tracker: Tracker
     loader: Executor
     warn: Callable[[str], None]
-    time: Time = field(default_factory=Time)
-    buffer: Buffer = field(default_factory=Buffer)
-    publishers: dict[str, tuple[Publisher, ...]] = field(default_factory=dict)
-    _lookups: dict[object, Lookup] = field(default_factory=dict, init=False)
+
+    @property
+    def settings(self) -> Settings:
+        """The parameters as they are now."""
+        return self.scene.settings
+
+    @property
+    def buffer(self) -> Buffer:
+        """The transforms."""
+        return self.tracker.buffer
 
     @property
     def timeout(self) -> int:
         """The parameter `tf_timeout`, in nanoseconds."""
-        return int(self.settings.tf_timeout * SECOND)
-
-    @property
-    def longest_age(self) -> int:
-        """How old by the node's time a pose may be and still be fresh, in nanoseconds."""
-        return max(self.timeout - self.time.silence, 0)
-
-    def fresh_poses(
-        self, fixed: str, links: Mapping[str, str], others: Mapping[str, str]
-    ) -> dict[str, Floats]:
-        """Return the newest pose in the frame `fixed` of each of these frames that has a fresh one.
-
-        Args:
-            links: The robot's frames, by the names that the result has for them.
-            others: Further frames, likewise.
-        """
-        key = fixed, tuple(links.values()), tuple(others.values())
-        if key not in self._lookups:
-            if len(self._lookups) >= _MOST_LOOKUPS:
-                self._lookups.clear()
-            self._lookups[key] = Lookup(self.buffer, *key)
-        lookup = self._lookups[key]
-        located = lookup.locate(self.time.now, self.longest_age)
-        poses, gaps, _ = lookup.newest() or located
-        return {name: poses[row] for row, name in enumerate([*links, *others]) if row not in gaps}
-
-    def node_names(self, ids: Iterable[str]) -> str:
-        """Return the names of these publishers' nodes, for a message."""
-        nodes = {p.id: p.node for of_topic in self.publishers.values() for p in of_topic}
-        return listed(sorted(nodes[id] for id in ids if id in nodes))
+        return self.time.timeout
 
 
 class Source(ABC):
-    """One input. It changes the scene, and says why its part may be incomplete, old or in doubt.
+    """One input. It decodes messages, and returns changes to the scene and causes of `unknown`.
 
-    No method may block or take long: slow work goes to `context.loader`.
+    No method may block or take long: slow work goes into a `Loading`.
+
+    Attributes:
+        streams: Its topics. The kind of each stream says how messages on it build on each other.
     """
 
-    topics: tuple[str, ...] = ()
-
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, *streams: Stream) -> None:
         self.context = context
+        self.streams: Sequence[Stream] = streams
+
+    @property
+    def gives_obstacles(self) -> bool:
+        """Whether it would tell of an obstacle, so that a scene without any is a finding."""
+        return False
 
     @abstractmethod
     def receive(self, message: Message) -> None:
-        """Take a message on one of `topics`. If this raises, the message counts as lost."""
+        """Take a message of one of `streams`. If this raises, the message counts as lost."""
 
     @abstractmethod
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
-        """Learn that a message was lost or unreadable. `publisher` is empty if it is not known."""
+    def lose(self, loss: Loss) -> None:
+        """Learn that a message was lost or unreadable."""
 
     @abstractmethod
     def causes(self) -> list[Cause]:
         """Return all that keeps this source's part of the scene from being known now."""
 
-    def publishers_changed(self, topic: str) -> None:  # noqa: B027
-        """Learn that `context.publishers` has changed for one of `topics`."""
+    def start_late(self, start: LateStart) -> None:
+        """Learn that a publisher's first messages were missed. By default, that is a loss."""
+        if start.silence is None:
+            self.lose(Loss(start.topic, start.reason))
 
-    def update(self) -> None:  # noqa: B027
-        """Bring the scene up to date. This runs after each delivery of inputs, even of none."""
+    def publishers_changed(self, topic: str) -> None:  # noqa: B027
+        """Learn that the publishers of one of `streams` have changed."""
+
+    def update(self) -> Iterable[Change]:
+        """Return the changes to the scene. This runs after each delivery, even of no inputs."""
+        return ()
 
     def tidy(self) -> None:  # noqa: B027
         """Forget what is no longer needed. This runs about once a second."""

@@ -1,144 +1,151 @@
-"""/tf and /tf_static, and the frames on which their publishers disagree."""
+"""/tf and /tf_static."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from ..tf.buffer import Buffer
-from ..tf.conflicts import Conflict, MovingConflicts, StaticConflicts
-from ..tf.history import CACHE_TIME, History, Sample
+from ..errors import VertexRayError, explain
+from ..tf.buffer import LEAD
+from ..tf.history import CACHE_TIME, Sample
+from ..tf.steps import Place
+from ..tf.validation import faults_of
 from ..wire.cdr import SECOND
+from ..wire.transforms import Decoder
 from ..world.cause import Cause, Doubt
-from .holds import Holds
-from .messages import TF_OVERLOAD, Message
+from ..world.changes import Change
+from .latched_stream import LatchedStream
+from .messages import Loss, Message
 from .source import Context, Source
+from .stream import Stream
 
-LEAD = SECOND  # localisers date their transforms ahead by up to about this much
 _LONGEST_USUAL_PAUSE = SECOND // 4  # between two deliveries of inputs
 
 
 class TransformSource(Source):
-    """Fills `context.buffer`. A frame without a good pose is a cause where a body needs it."""
-
-    topics = ("/tf", "/tf_static")
+    """Fills the tracker's buffer. A frame without a good pose is a cause where a body needs it."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        context.buffer = Buffer(self._inspect)
-        self._moving = MovingConflicts(lambda: context.time.steady)
-        self._static = StaticConflicts()
-        self._holds = Holds()
-        self._unread: dict[tuple[str, str], tuple[int, str]] = {}  # by topic and publisher
-        self._overloaded: int | None = None  # the elapsed time at which messages were last dropped
-
-    @property
-    def _latest(self) -> int:
-        """The latest stamp that is taken."""
-        return self.context.time.now + self.context.timeout + LEAD
+        super().__init__(context, Stream("/tf", context.time))
+        self._losses: dict[
+            str | None, tuple[int, str]
+        ] = {}  # elapsed time and reason, by publisher
 
     def receive(self, message: Message) -> None:
         """Store a message's transforms."""
-        context, time = self.context, self.context.time
-        stalled = time.pause > _LONGEST_USUAL_PAUSE and not context.settings.use_sim_time
-        static, waited = message.topic == "/tf_static", time.pause if stalled else 0
-        context.buffer.add(message.data, static, time.now, self._latest, message.publisher, waited)
-        if self._unread:
-            self._unread.pop((message.topic, message.publisher), None)
-
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
-        """Any frame may have moved, until that publisher's next message or until it is stale."""
-        self.context.buffer.count_drop(reason)
-        if reason == TF_OVERLOAD:  # they may have been any publisher's
-            self._overloaded = self.context.time.elapsed
-        else:
-            self._unread[topic, publisher] = self.context.time.elapsed, reason
-
-    def publishers_changed(self, topic: str) -> None:
-        """Let the static transforms of the publishers that remain stand."""
-        if topic != "/tf_static":
-            return
+        time = self.context.time
+        stalled = time.pause > _LONGEST_USUAL_PAUSE and not self.context.settings.use_sim_time
+        latest, waited = time.now + time.timeout + LEAD, time.pause if stalled else 0
         buffer = self.context.buffer
-        living = {publisher.id for publisher in self.context.publishers[topic]}
-        for key in [key for key in self._unread if key[0] == topic and key[1] not in {"", *living}]:
-            del self._unread[key]
-        for frame in self._static.keep_only(living):
-            history, claims = buffer.frames.get(frame), self._static.claims.get(frame)
-            if claims and history and history.static and frame in buffer.disputed:
-                buffer.set_static(frame, [*claims.values()][-1], self.context.time.now)
+        buffer.add(message.data, False, time.now, latest, message.publisher, waited)
+        if self._losses:
+            self._losses.pop(message.publisher, None)
 
-    def update(self) -> None:
-        """End the disputes over static frames that have been settled."""
-        time, frames = self.context.time, self.context.buffer.frames
-        for frame in list(self.context.buffer.disputed):
-            history, claims = frames.get(frame), self._static.claims.get(frame)
-            silent = history and time.now - history.arrival > self.context.timeout
-            if claims and history and silent and not history.static:  # its moving rival has gone
-                self.context.buffer.set_static(frame, [*claims.values()][-1], time.now)
-            latched = (
-                history.samples[-1] if history and history.static and history.samples else None
-            )
-            if latched and not self._static.find(frame, latched):
-                self._settle(frame)
-        for key, (lost, _) in list(self._unread.items()):
-            if key[0] == "/tf" and time.elapsed - lost > self.context.timeout:
-                del self._unread[key]
-        if self._overloaded is not None and time.elapsed - self._overloaded > self.context.timeout:
-            self._overloaded = None
+    def lose(self, loss: Loss) -> None:
+        """Any frame may have moved, until that publisher's next message or until it is stale."""
+        self.context.buffer.count_drop(loss.reason)
+        self._losses[loss.publisher] = self.context.time.elapsed, loss.reason
+
+    def update(self) -> Iterable[Change]:
+        """Forget the losses that freshness now covers."""
+        since = self.context.time.elapsed - self.context.time.timeout
+        self._losses = {key: loss for key, loss in self._losses.items() if loss[0] >= since}
+        return ()
 
     def tidy(self) -> None:
         """Forget the frames that have long been silent and that no body needs."""
-        context, scene = self.context, self.context.scene
+        time, scene = self.context.time, self.context.scene
         needed = [scene.fixed_frame, *scene.link_frames.values(), *(f.name for f in scene.frames)]
-        context.buffer.tidy(context.time.now - max(CACHE_TIME, context.timeout), needed)
-        self._moving.tidy()
-        self._holds.tidy(context.time.steady)
+        self.context.buffer.tidy(time.now - max(CACHE_TIME, time.timeout), needed)
 
     def causes(self) -> list[Cause]:
-        """Return a cause for each publisher whose last message was unreadable, and for overload."""
-        causes = [
-            Cause(Doubt.LOST, topic, f"{reason}; fix its publisher")
-            for (topic, _), (_, reason) in self._unread.items()
-        ]
-        if self._overloaded is not None:
-            fix = "publish fewer frames or less often, or remap /tf to a quieter topic"
-            causes.append(Cause(Doubt.LOST, "/tf", f"{TF_OVERLOAD}; {fix}"))
-        return causes
+        """Return a cause for each publisher whose last message was lost."""
+        return [Cause(Doubt.LOST, "/tf", reason) for _, reason in self._losses.values()]
 
-    def _inspect(
-        self, frames: Sequence[str], history: History, stamp: int, sample: Sample, static: bool
-    ) -> bool:
-        """Look for rivals, and return whether any of the frames is latched or in dispute."""
-        if static:
-            self._static.claim(frames[0], sample)
-            conflicts = self._with_moving(frames[0], history, sample)
-        else:
-            conflicts = self._moving.find(frames, history, stamp, sample, self._latest)
-        claims, disputed = self._static.claims, self.context.buffer.disputed
-        latched = bool(claims) and not claims.keys().isdisjoint(frames)
-        if latched:
-            conflicts += filter(None, (self._static.find(frame, sample) for frame in frames))
-        for conflict in conflicts:
-            self._dispute(conflict)
-        if not disputed or static:
-            return latched
-        in_dispute = disputed.keys() & frames
-        for frame in in_dispute:
-            self._settle(frame)
-        return latched or bool(in_dispute)
 
-    def _with_moving(self, frame: str, history: History, sample: Sample) -> list[Conflict]:
-        """Return the conflict of a static transform with a fresh moving one, if they have one."""
-        fresh = self.context.time.now - history.arrival <= self.context.timeout
-        if history.static or not history.samples or not fresh:
-            return []
-        return list(filter(None, [self._static.find(frame, history.samples[-1])]))
+class StaticTransformSource(Source):
+    """Each living publisher's transform of a frame counts, whatever others or /tf say of it."""
 
-    def _dispute(self, conflict: Conflict) -> None:
-        self._holds.note(conflict.frame, self.context.time, self.context.timeout)
-        who = "two publishers"
-        if len(conflict.publishers) > 1 and (nodes := self.context.node_names(conflict.publishers)):
-            who = f"two publishers ({nodes})"
-        reason = f"is given different places by {who}; stop one, or rename its frame"
-        self.context.buffer.set_disputed(conflict.frame, reason)
+    def __init__(self, context: Context) -> None:
+        self._stream = LatchedStream("/tf_static", context.time)
+        super().__init__(context, self._stream)
+        self._decoder = Decoder()
+        self._read: dict[Message, dict[str, Sample] | str] = {}  # by frame, or else the error
+        self._claims: dict[str, list[Sample]] = {}  # of the standing messages, by frame
+        self._listed_for: object = None
+        self._loss = ""
 
-    def _settle(self, frame: str) -> None:
-        if not self._holds.is_held(frame, self.context.time.steady):
-            self.context.buffer.set_disputed(frame, "")
+    def receive(self, message: Message) -> None:
+        """Store a message's transforms. They stay in the buffer once their publisher has gone."""
+        time, tracker = self.context.time, self.context.tracker
+        read = self._read[message] = self._samples(message.data)
+        self._loss = ""
+        if isinstance(read, str):
+            tracker.buffer.count_drop(read)
+            return
+        for frame in read:
+            if moving := self._fresh_sample(frame):
+                tracker.flips.keep(frame, moving)
+        tracker.buffer.add(message.data, True, time.now, time.now)
+        self._listed_for = None
+
+    def lose(self, loss: Loss) -> None:
+        """Have the publishers repeat themselves."""
+        self._loss = loss.reason
+        self._stream.ask_again()
+
+    def update(self) -> Iterable[Change]:
+        """Tell the tracker of the frames that several publishers give a place."""
+        tracker, standing = self.context.tracker, self._stream.standing
+        if self._listed_for is None or list(self._read) != standing:
+            self._read = {m: self._read.get(m) or self._samples(m.data) for m in standing}
+            self._take_claims()
+        buffer = tracker.buffer
+        if self._listed_for != buffer.version:
+            self._listed_for = buffer.version
+            tracker.flips.latched = {
+                frame: [Place.of(frame, sample) for sample in self._claims[frame]]
+                for frame in self._claims.keys() & buffer.frames.keys()
+                if len(self._claims[frame]) > 1 or not buffer.frames[frame].static
+            }
+        for frame in tracker.flips.latched:
+            if not buffer.frames[frame].static and not self._fresh_sample(frame):
+                buffer.set_static(frame, self._claims[frame][-1], self.context.time.now)
+        return ()
+
+    def tidy(self) -> None:
+        """Forget the names of frames that have gone."""
+        self._decoder.tidy(len(self._claims))
+
+    def causes(self) -> list[Cause]:
+        """Return a cause for each standing message that is unreadable."""
+        errors = [read for read in (*self._read.values(), self._loss) if isinstance(read, str)]
+        return [Cause(Doubt.LOST, "/tf_static", error) for error in errors if error]
+
+    def _samples(self, data: bytes) -> dict[str, Sample] | str:
+        try:
+            transforms = self._decoder.decode(data)
+        except VertexRayError as error:
+            return f"a message could not be read ({explain(error)}); fix its publisher"
+        sample, faults = Sample(transforms.names, transforms.values), faults_of(transforms)
+        return {
+            frame: sample
+            for frame, row in sample.names.rows.items()
+            if not (faults and faults[row])
+        }
+
+    def _take_claims(self) -> None:
+        """A frame whose rival has gone is where those that remain put it."""
+        buffer, before = self.context.buffer, self._claims
+        self._claims, self._listed_for = {}, ()
+        for read in self._read.values():
+            for frame, sample in read.items() if isinstance(read, dict) else ():
+                self._claims.setdefault(frame, []).append(sample)
+        for frame, claims in self._claims.items():
+            history = buffer.frames.get(frame)
+            if len(before.get(frame, ())) > len(claims) and history and history.static:
+                buffer.set_static(frame, claims[-1], self.context.time.now)
+
+    def _fresh_sample(self, frame: str) -> Sample | None:
+        """Return a frame's newest transform on /tf, unless that is stale."""
+        time, history = self.context.time, self.context.buffer.frames.get(frame)
+        if history is None or history.static or not history.samples:
+            return None
+        return history.samples[-1] if time.now - history.arrival <= time.timeout else None

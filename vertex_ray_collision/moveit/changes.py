@@ -141,7 +141,11 @@ class Changes:
     def _look_up(self, robot: Robot, frames: frozenset[str]) -> dict[str, Floats]:
         links, name = self._context.scene.link_frames, planning_frame(robot)
         others = {frame: frame for frame in frames if frame and frame not in links}
-        return self._context.fresh_poses(links.get(name, name), links, others) if frames else {}
+        return (
+            self._context.tracker.fresh_poses(links.get(name, name), links, others)
+            if frames
+            else {}
+        )
 
     def _apply_next(self, robot: Robot) -> bool:
         """Return whether the first waiting change has been applied."""

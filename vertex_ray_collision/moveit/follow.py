@@ -1,13 +1,15 @@
 """`planning_scene: follow`: a copy of the scene that a running move_group keeps."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import listed
-from ..inputs.messages import Message
+from ..inputs.messages import Loss, Message
 from ..inputs.source import Context
 from ..wire.cdr import SECOND
 from ..world.cause import Cause, Doubt
+from ..world.changes import Change as SceneChange
 from .changes import Change
 from .installer import SUBJECT
 from .messages import FOLLOWED_TOPIC as TOPIC
@@ -61,11 +63,9 @@ class FollowedScene(PlanningSceneSource):
     An answer does not say whose it is, so a question counts only once all servers have answered.
     """
 
-    topics = (TOPIC,)
-
     def __init__(self, context: Context, decode: Decode, service: SceneService | None) -> None:
         model = Model(is_copy=True).with_fault(LOST, "no full scene has come yet")
-        super().__init__(context, decode, model)
+        super().__init__(context, decode, model, [TOPIC])
         self._service = service
         self._question: _Question | None = None
         self._patience, self._objects_due = _FIRST_PATIENCE, 0
@@ -93,23 +93,23 @@ class FollowedScene(PlanningSceneSource):
         if not change.message.is_diff:
             self._provoked_at = None
 
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
+    def lose(self, loss: Loss) -> None:
         """Keep the scene in doubt, and drop the question, whose answer may be from before."""
-        super().lose(topic, publisher, reason)
+        super().lose(loss)
         self._question = self._provoked_at = None
 
     def publishers_changed(self, topic: str) -> None:
         """Start again when a move_group comes or goes. One that had fallen silent is replaced."""
-        now = {publisher.id: publisher.node for publisher in self.context.publishers[TOPIC]}
+        now = {publisher.id: publisher.node for publisher in self.streams[0].publishers}
         new, gone = now.keys() - self._listed.keys(), self._living().keys() - now.keys()
         if new and self._since(self._heard_at) > _SUSPICIOUS_SILENCE:
             self._presumed_dead = set(self._listed)
         self._listed = now
         if new or gone:
             self._heard_at, self._patience = None, _FIRST_PATIENCE
-            self.lose(TOPIC, "", f"move_group has {'started' if new else 'gone'}")
+            self.lose(Loss(TOPIC, f"move_group has {'started' if new else 'gone'}"))
 
-    def update(self) -> None:
+    def update(self) -> Iterable[SceneChange]:
         """Take the answers, apply what has arrived, and ask the next question."""
         timeout = self.context.settings.planning_scene_timeout
         if self._question:
@@ -117,11 +117,12 @@ class FollowedScene(PlanningSceneSource):
         silence = max(self._since(self._heard_at), self._since(self._provoked_at))
         if silence > timeout * SECOND and self.changes.is_idle and not self._is_lost():
             reason = f"move_group has not answered within planning_scene_timeout ({timeout:g} s)"
-            self.lose(TOPIC, "", reason)
-        super().update()
+            self.lose(Loss(TOPIC, reason))
+        changes = super().update()
         is_served = not set(self._living().values()).isdisjoint(self._servers())
         if self._service and is_served and self.changes.is_idle and not self._question:
             self._ask(self._service)
+        return changes
 
     def keep_after(self) -> int:
         """A diff may overtake an answer."""
@@ -130,7 +131,7 @@ class FollowedScene(PlanningSceneSource):
     def causes(self) -> list[Cause]:
         """Return why move_group's scene is not known."""
         causes, robot, living = super().causes(), self.context.scene.robot, self._living()
-        if not living and (TOPIC in self.context.publishers or causes):
+        if not living and (self.streams[0].ever or causes):
             fix = "start move_group with publish_planning_scene, in this node's namespace"
             causes.append(Cause(Doubt.MISSING, SUBJECT, f"nothing publishes {TOPIC}; {fix}"))
         elif len(living) > 1:

@@ -1,15 +1,18 @@
 """The SRDF that move_group latches."""
 
 import copy
+from collections.abc import Iterator
 
 from ..errors import VertexRayError
-from ..inputs.messages import Message
+from ..inputs.latched_stream import LatchedStream
+from ..inputs.messages import Loss, Message
 from ..inputs.source import Context, Source
 from ..robot import srdf
 from ..robot.documents import Document
 from ..robot.robot import Robot
 from ..wire.cdr import Reader
 from ..world.cause import Cause, Doubt
+from ..world.changes import Change, SetRobot
 
 _TOPIC = "robot_description_semantic"
 
@@ -17,66 +20,58 @@ _TOPIC = "robot_description_semantic"
 class SemanticsSource(Source):
     """Gives the robot the SRDF on the topic, unless the parameter of that name gives one."""
 
-    topics = (_TOPIC,)
-
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._texts: dict[str, str] = {}  # by publisher, oldest first
-        self._applied: tuple[Robot | None, str] = None, ""
-        self._error = ""
+        self._stream = LatchedStream(_TOPIC, context.time)
+        super().__init__(context, self._stream)
+        self._standing: list[bytes] = []  # or those that stood last
+        self._applied: tuple[Robot | None, bytes] = None, b""
+        self._loss = self._error = ""
 
     def receive(self, message: Message) -> None:
         """Take an SRDF."""
-        text = Reader(message.data).string()
-        self._texts.pop(message.publisher, None)
-        self._texts[message.publisher] = text
-        self._error = self._error if text == self._applied[1] else ""
+        Reader(message.data).string()
+        self._loss = ""
 
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
+    def lose(self, loss: Loss) -> None:
         """The SRDF may have changed, so it is in doubt until one comes again."""
-        self._error = f"{reason}; publish it again"
-        self._applied, self._texts = (None, ""), {}
+        self._loss = f"{loss.reason}; publish it again"
 
-    def update(self) -> None:
+    def update(self) -> Iterator[Change]:
         """Read the newest SRDF against the present robot, whose meshes stay loaded."""
         robot = self.context.scene.robot
-        if robot is None or not self._texts or self._is_overruled():
+        self._standing = [message.data for message in self._stream.standing] or self._standing[-1:]
+        if robot is None or not self._standing or self._is_overruled():
             return
-        text = next(reversed(self._texts.values()))
+        text = self._standing[-1]
         if (robot, text) == self._applied:
             return
         self._applied, self._error = (robot, text), ""
         try:
-            semantics = srdf.parse(Document(text, "SRDF"), robot.description)
+            semantics = srdf.parse(Document(Reader(text).string(), "SRDF"), robot.description)
         except VertexRayError as error:
             self._error = f"refused: {error}"
             return
         robot = copy.copy(robot)
         robot.semantics = semantics
-        self.context.scene.set_robot(robot)
+        yield SetRobot(robot)
         self._applied = robot, text
         for warning in semantics.warnings:
             self.context.warn(warning)
-
-    def tidy(self) -> None:
-        """Forget all but the newest text of the publishers that are gone."""
-        living = {publisher.id for publisher in self.context.publishers.get(_TOPIC, ())}
-        remaining = {id: text for id, text in self._texts.items() if id in living}
-        self._texts = remaining or dict(list(self._texts.items())[-1:])
 
     def causes(self) -> list[Cause]:
         """Return why the SRDF is unreadable, on its way or in dispute."""
         if self._is_overruled():
             return []
-        publishers = self.context.publishers.get(_TOPIC, ())
-        living = {p.id: self._texts[p.id] for p in publishers if p.id in self._texts}
-        fix = f"set the parameter {_TOPIC}"
-        if self._error:
+        publishers, fix = self._stream.publishers, f"set the parameter {_TOPIC}"
+        if self._loss:
+            kind, reason = Doubt.LOST, self._loss
+        elif self._error:
             kind, reason = Doubt.REFUSED, self._error
-        elif len(set(living.values())) > 1:
+        elif len({data.rstrip(b"\0") for data in self._standing}) > 1:
             kind = Doubt.AMBIGUOUS
-            reason = f"its publishers ({self.context.node_names(living)}) differ; {fix}"
-        elif publishers and not self._texts:
+            nodes = self._stream.node_names(self._stream.standing)
+            reason = f"its publishers ({nodes}) differ; {fix}"
+        elif publishers and not self._standing:
             kind = Doubt.MISSING
             state = publishers[0].mismatch or "has sent nothing yet"
             reason = f"its publisher {publishers[0].node} {state}; or else {fix}"

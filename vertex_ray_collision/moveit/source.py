@@ -1,11 +1,13 @@
 """What the two ways of getting a planning scene share."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 
-from ..inputs.discovery import LONGEST_SAFE_PAUSE
-from ..inputs.messages import Message
+from ..inputs.change_stream import ChangeStream
+from ..inputs.messages import Loss, Message
 from ..inputs.source import Context, Source
 from ..world.cause import Cause, Doubt
+from ..world.changes import Change as SceneChange
 from .bodies import Installed, usable_padding
 from .changes import IN_TRANSIT, Change, Changes
 from .installer import SUBJECT, Installer
@@ -17,11 +19,18 @@ from .posture import planning_frame
 class PlanningSceneSource(Source):
     """Takes MoveIt's messages through a model of its planning scene into the monitor's scene."""
 
-    def __init__(self, context: Context, decode: Decode, model: Model) -> None:
-        super().__init__(context)
+    def __init__(
+        self, context: Context, decode: Decode, model: Model, topics: Iterable[str]
+    ) -> None:
+        super().__init__(context, *(ChangeStream(topic, context.time) for topic in topics))
         self.changes = Changes(context, decode, model, self.note)
         self._installer = Installer(context)
         self._frame = ""  # the planning frame that the objects were placed in
+
+    @property
+    def gives_obstacles(self) -> bool:
+        """It does."""
+        return True
 
     @abstractmethod
     def fix_for_loss(self) -> str:
@@ -35,30 +44,26 @@ class PlanningSceneSource(Source):
     def note(self, change: Change) -> None:
         """Learn what a message holds, once it is decoded."""
 
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
+    def lose(self, loss: Loss) -> None:
         """Keep the scene in doubt until a full one comes."""
-        self.changes.add(Change(TYPES.get(topic, SCENE), self.context.time.steady, loss=reason))
+        kind = TYPES.get(loss.topic, SCENE)
+        self.changes.add(Change(kind, self.context.time.steady, loss=loss.reason))
 
-    def update(self) -> None:
+    def update(self) -> Iterable[SceneChange]:
         """Apply what has arrived. Messages wait for the robot, whose links they name."""
-        if self.context.time.pause > LONGEST_SAFE_PAUSE and self.has_had_publishers():
-            self.lose("", "", "the node stood still for so long that it may have missed messages")
         if (robot := self.context.scene.robot) is None:
-            return
+            return ()
         model, frame = self.changes.model, planning_frame(robot)
         if frame != self._frame and (model.world or model.fixed_frames):
-            self.lose("", "", f"the planning frame changed from '{self._frame}' to '{frame}'")
+            self.lose(Loss("", f"the planning frame changed from '{self._frame}' to '{frame}'"))
         self._frame = frame
         self.changes.update(robot, self.keep_after())
         self._installer.update(self.changes.model, robot)
+        return ()
 
     def keep_after(self) -> int:
         """Return the steady time after which messages may have overtaken one that is to come."""
         return self.context.time.steady - IN_TRANSIT
-
-    def has_had_publishers(self) -> bool:
-        """Return whether anybody may have sent a message."""
-        return any(topic in self.context.publishers for topic in self.topics)
 
     def installed(self) -> Installed:
         """Return the planning scene as it stands, for what-if questions."""
@@ -77,11 +82,7 @@ class PlanningSceneSource(Source):
         ]
         if self.changes.is_late:
             causes.append(Cause(Doubt.LOADING, SUBJECT, "still loading a message"))
-        for topic in self.topics:
-            for publisher in self.context.publishers.get(topic, ()):
-                if publisher.mismatch:
-                    reason = f"{publisher.node} {publisher.mismatch}"
-                    causes.append(Cause(Doubt.MISSING, topic, reason))
+        causes += [Cause(Doubt.LOST, it.topic, it.mismatch) for it in self.streams if it.mismatch]
         return causes + self._link_causes() + self._installer.causes()
 
     def _link_causes(self) -> list[Cause]:

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import values
+from ..answers.monitor import Monitor
 from ..errors import VertexRayError, about
 from ..geometry.poses import apply, inverse
-from ..monitor.monitor import Monitor
-from ..monitor.present import Present
 from ..scene.body import Body, Role
 from ..scene.builder import SceneBuilder
 from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
 from ..values import Floats
+from ..world.state import WorldState
 from .bodies import Installed, body_name, body_of, rules_of
 from .messages import Operation, has_joints, operation_of
 from .model import Model
@@ -57,7 +57,7 @@ class Situation(NamedTuple):
         planning_pose: The pose of the planning frame, if TF gives it.
     """
 
-    present: Present
+    world: WorldState
     planning_scene: Installed | None
     planning_pose: Floats | None
 
@@ -65,50 +65,50 @@ class Situation(NamedTuple):
     def is_loading(self) -> bool:
         """Whether a message for the planning scene is still being worked on."""
         scene = self.planning_scene
-        return bool(self.present.placed.robot and scene and scene.is_behind)
+        return bool(self.world.placed.robot and scene and scene.is_behind)
 
 
 def situation(monitor: Monitor) -> Situation:
     """Return the monitor's scene as it stands."""
-    present, context = monitor.present(), monitor.context
+    world, context = monitor.state(), monitor.context
     scenes = (one.installed() for one in monitor.sources if isinstance(one, PlanningSceneSource))
     frame = planning_frame(context.scene.robot) if context.scene.robot else ""
-    poses = present.link_poses
+    poses = world.joints.link_poses
     if frame and frame not in context.scene.link_frames:
         fixed, links = context.scene.fixed_frame, context.scene.link_frames
-        poses = context.fresh_poses(fixed, links, {frame: frame})
-    return Situation(present, next(scenes, None), poses.get(frame))
+        poses = context.tracker.fresh_poses(fixed, links, {frame: frame})
+    return Situation(world, next(scenes, None), poses.get(frame))
 
 
 def answer(request: Any, now: Situation) -> Validity:
     """Check the state in a request of GetStateValidity, laid over the present one."""
-    doubt = now.present.doubt or ("the planning scene is still loading" if now.is_loading else "")
+    doubt = now.world.doubt or ("the planning scene is still loading" if now.is_loading else "")
     try:
         contacts = _contacts(request, now)
     except VertexRayError as error:
         return Validity("", [], doubt or str(error))
-    return Validity(planning_frame(now.present.robot), contacts, doubt)
+    return Validity(planning_frame(now.world.robot), contacts, doubt)
 
 
 def _contacts(request: Any, now: Situation) -> list[ContactInformation]:
-    present, robot = now.present, now.present.robot
+    world, robot = now.world, now.world.robot
     installed = now.planning_scene or Installed(Model(), {}, {})
     if (frame_pose := now.planning_pose) is None:
         raise VertexRayError(f"the planning frame '{planning_frame(robot)}' has no pose in TF")
     state, attached = request.robot_state, installed.attached
-    posture = Posture(robot, in_frame(frame_pose, present.link_poses), state)
+    posture = Posture(robot, in_frame(frame_pose, world.joints.link_poses), state)
     with about("robot_state"):
         given = posture.given
         if state.attached_collision_objects or (attached and not state.is_diff):
-            builder = present.placed.edit()
+            builder = world.placed.edit()
             attached = _attach(builder, state, installed, posture, now.planning_scene is None)
-            present = replace(present, placed=builder.snapshot())
+            world = replace(world, snapshot=builder.snapshot())
         drives = state.multi_dof_joint_state.joint_names and planning_frame(robot) != robot.root
         base = frame_pose @ posture.base if drives else None
-    snapshot = present.known_part(base)
+    snapshot = world.known_part(base)
     with about("robot_state"):
         holders = [body.holder for body in snapshot.robot_bodies]
-        others = present.joint_values(given, holders)
+        others = world.joint_values(given, holders)
         q = robot.kinematics.vector(given, others) if given else others
 
     pairs = [contact.names for contact in snapshot.contacts(q)]

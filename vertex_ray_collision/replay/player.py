@@ -8,10 +8,10 @@ from functools import partial
 from typing import Any
 
 from .. import moveit
+from ..answers.monitor import Monitor
 from ..answers.verdict import Verdict
 from ..errors import VertexRayError, listed
 from ..inputs.messages import Input, Loss, Message, Publisher, Publishers
-from ..monitor.monitor import Monitor
 from ..moveit import recorded
 from ..settings.parameters import Settings
 from ..wire.cdr import SECOND

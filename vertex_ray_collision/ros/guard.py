@@ -9,6 +9,7 @@ import numpy as np
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
+from ..answers.sight import sight_of
 from ..answers.verdict import Verdict
 from ..control.options import JOINT_STATE, TRAJECTORY, VELOCITY, GuardOptions
 from ..control.outputs import Point
@@ -16,7 +17,6 @@ from ..control.projection import Projector
 from ..control.supervisor import Cycle, Sight, State, Supervisor
 from ..errors import VertexRayError, explain, listed
 from ..inputs.source import Context
-from ..monitor.sight import sight_of
 from ..wire import joints
 from ..wire.cdr import SECOND
 from . import clocks
@@ -66,7 +66,7 @@ class GuardTopics:
 
     def see(self, verdict: Verdict) -> None:
         """Take a tick's verdict, in the ticker's thread."""
-        self._sight = sight_of(verdict, self._context, self._watch.wiring.options or self._options)
+        self._sight = sight_of(verdict, self._watch.wiring.options or self._options)
 
     def run(self, stopping: threading.Event) -> None:
         """Guard until `stopping` is set, and then until the robot is at rest."""

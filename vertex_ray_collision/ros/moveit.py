@@ -57,8 +57,7 @@ def inputs(settings: Settings) -> dict[str, Topic]:
         return {}
     types, _ = require(f"planning_scene: {settings.planning_scene}")
     changes = {
-        name: Topic(getattr(types, kind), queue(1000), incremental=True)
-        for name, kind in messages.TYPES.items()
+        name: Topic(getattr(types, kind), queue(1000)) for name, kind in messages.TYPES.items()
     }
     return changes | {"robot_description_semantic": Topic(String, queue(100, latched=True))}
 

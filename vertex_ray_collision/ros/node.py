@@ -9,13 +9,13 @@ from typing import Any
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
+from ..answers.monitor import Monitor
 from ..inputs.overload import within_budget
-from ..monitor.monitor import Monitor
-from ..monitor.present import Present
 from ..moveit import validity
 from ..scene.scene import Scene
 from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
+from ..world.state import WorldState
 from . import clocks, moveit, parameters, topics
 from .guard import GuardTopics
 from .outputs.events import EventTopic
@@ -54,13 +54,14 @@ class CollisionNode(Node):
         context = self._monitor.context
         self._verdict_topics = VerdictTopics(self, threads, log, context.settings)
         events = EventTopic(self, threads.events, self._verdict_topics.fail)
-        self._health = HealthReports(self, context, log, events)
+        self._health = HealthReports(self, self._monitor, log, events)
         known = topics.inputs(context.settings) | moveit.inputs(context.settings)
-        inputs = {name: known[name] for name in self._monitor.topics}
-        self._inputs = Subscriptions(self, inputs, lambda: context.settings.use_sim_time)
+        self._inputs = Subscriptions(
+            self, self._monitor.streams, known, lambda: context.settings.use_sim_time
+        )
         if moveit.is_installed():
             moveit.ValidityServer(self, self._situation, log.warn)
-        TrajectoryServer(self, threads.requests, lambda: self._present(with_motion=True))
+        TrajectoryServer(self, threads.requests, self._world, context)
         guard = context.settings.guard
         self._guard = GuardTopics(self, threads, context, guard, log.warn) if guard else None
         declared.warn_of_unused_overrides(log.warn)
@@ -77,7 +78,7 @@ class CollisionNode(Node):
         Raises:
             VertexRayError: The answer is unknown, or the robot has no URDF.
         """
-        return self._present().scene()
+        return self._world().scene()
 
     def sign_off(self) -> None:
         """Brake a guarded robot and stop checking, with true as the last word on the booleans."""
@@ -112,10 +113,10 @@ class CollisionNode(Node):
         with self._threads.lock:
             change()
 
-    def _present(self, with_motion: bool = False) -> Present:
+    def _world(self) -> WorldState:
         with self._threads.lock:
             self._receive()
-            return self._monitor.present(with_motion)
+            return self._monitor.state()
 
     def _situation(self) -> validity.Situation:
         with self._threads.lock:

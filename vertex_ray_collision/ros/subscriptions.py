@@ -1,21 +1,29 @@
 """Turns what arrives on the node's topics into the monitor's inputs."""
 
 from collections.abc import Callable, Mapping
+from typing import Protocol
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy
+from rclpy.qos import QoSProfile
 
 from ..errors import explain
-from ..inputs.messages import HEARD_LATE, Input, Loss, Message, Publishers
+from ..inputs.change_stream import ChangeStream
+from ..inputs.joints import RELAYED
+from ..inputs.latched_stream import LatchedStream
+from ..inputs.messages import Input, Loss, Message, Publishers, RollCall
+from ..inputs.stream import Stream
 from . import clocks
-from .graph import PublisherWatch
-from .inbox import Gap, Inbox, Taken
-from .latched import LatchedHistory
+from .graph import PublisherWatch, is_latched
+from .inbox import Inbox
+from .relays import RelayInputs
 from .topics import INPUTS, Topic, overridden, queue
 
-# In a burst of this many messages, a missed start may be the work of a full queue. One that also
-# holds messages which came out of order gives fewer than its depth.
-_BURST = 100
+
+class Tap(Protocol):
+    """What fills one stream."""
+
+    def take(self, now: int) -> list[Input]:
+        """Return the inputs since the last call. `now` is the steady time."""
 
 
 class Subscription:
@@ -26,57 +34,61 @@ class Subscription:
         qos = overridden(node, name, "subscription", topic.qos)
         self._inbox = Inbox(node, topic.kind, name, qos)
         self._watch = PublisherWatch(node, topic.kind, name, qos)
-        self._latched = qos.durability == DurabilityPolicy.TRANSIENT_LOCAL
 
     def take(self, now: int) -> list[Input]:
-        """Return the inputs since the last call. `now` is the steady time."""
-        taken = self._inbox.take()
-        inputs = self._publishers(now, taken, count=self._latched)
-        inputs += [Message(self._name, one.data, one.publisher) for one in taken]
-        if self._name == "robot_description" and self._watch.left and self._watch.living:
-            self._subscribe_again()
+        """Return the inputs since the last call."""
+        return self._with_publishers(now, self._inbox.take(), count=False)
+
+    def _with_publishers(self, now: int, messages: list[Message], count: bool) -> list[Input]:
+        changed = self._watch.refresh(now, {one.publisher for one in messages}, count)
+        return [Publishers(self._name, self._watch.living), *messages] if changed else [*messages]
+
+    def _subscribe_again(self, qos: QoSProfile) -> None:
+        old, self._inbox = self._inbox, Inbox(self._node, self._kind, self._name, qos)
+        old.close()
+
+
+class LatchedSubscription(Subscription):
+    """A latched topic. Subscribing again has all its living publishers repeat themselves."""
+
+    def __init__(self, node: Node, stream: LatchedStream, topic: Topic) -> None:
+        super().__init__(node, stream.topic, topic)
+        self._stream = stream
+
+    def take(self, now: int) -> list[Input]:
+        """Return the inputs since the last call."""
+        inputs = self._with_publishers(now, self._inbox.take(), count=True)
+        if self._stream.needs_roll_call:
+            self._subscribe_again(self._inbox.qos)
+            inputs.append(RollCall(self._name))
         return inputs
 
-    def _publishers(self, now: int, taken: list[Taken], count: bool) -> list[Input]:
-        changed = self._watch.refresh(now, {one.publisher for one in taken}, count)
-        return [Publishers(self._name, self._watch.living)] if changed else []
 
-    def _subscribe_again(self) -> None:
-        """Have those that remain deliver again: before Kilted, no message says whose it is."""
-        self._inbox.close()
-        self._inbox = Inbox(self._node, self._kind, self._name, self._inbox.qos)
+class ChangeSubscription(Subscription):
+    """A topic on which every message counts, also those latched before the node started.
 
+    A volatile subscription gets nothing that was latched, and a transient-local one matches no
+    volatile publisher. So there is a second one while the topic has a latched publisher.
+    """
 
-class IncrementalSubscription(Subscription):
-    """A topic on which every message counts, also those latched before the node started."""
-
-    def __init__(self, node: Node, name: str, topic: Topic) -> None:
-        super().__init__(node, name, topic)
-        self._history = LatchedHistory(node, topic.kind, name, self._inbox.qos)
+    _second: Inbox | None = None
 
     def take(self, now: int) -> list[Input]:
-        """Return the inputs since the last call, with a Loss wherever messages are missing."""
-        name, latched, taken = self._name, self._history.take(), self._inbox.take()
-        inputs = self._publishers(now, taken + latched, count=True)
-        live: list[Taken | Loss] = []
-        if self._watch.returned:
-            live.append(Loss(name, f"a publisher on {name} was out of reach for a while"))
-        if max(len(taken), len(latched)) >= self._inbox.qos.depth:
-            live.append(Loss(name, f"messages on {name} came too fast, and some were dropped"))
-        for one in taken:
-            gap = self._inbox.gap_before(one, self._watch.ever)
-            if gap == Gap.ON_THE_WAY or (gap == Gap.AT_THE_START and len(taken) >= _BURST):
-                live.append(Loss(name, f"messages on {name} were lost"))
-            elif gap == Gap.AT_THE_START and not self._watch.may_latch(one.publisher):
-                live.append(Loss(name, HEARD_LATE))
-            live.append(one)
-        for item in self._history.merge(latched, live, now):
-            inputs.append(
-                item
-                if isinstance(item, Loss)
-                else Message(name, item.data, item.publisher, item.sent)
-            )
-        self._history.keep_open(self._watch.any_latched and not self._latched)
+        """Return the inputs since the last call, and a Loss if a queue was full."""
+        name, depth = self._name, self._inbox.qos.depth
+        fetched = (
+            [one._replace(fetched=True) for one in self._second.take()] if self._second else []
+        )
+        taken = self._inbox.take()
+        inputs = self._with_publishers(now, fetched + taken, count=True)
+        if max(len(taken), len(fetched)) >= depth:
+            inputs.insert(0, Loss(name, f"messages on {name} came too fast, and some were dropped"))
+        is_needed = any(p.latched for p in self._watch.living) and not is_latched(self._inbox.qos)
+        if is_needed and self._second is None:
+            self._second = Inbox(self._node, self._kind, name, queue(depth, latched=True))
+        elif self._second and not is_needed:
+            self._second.close()
+            self._second = None
         return inputs
 
 
@@ -96,21 +108,25 @@ class AdaptiveSubscription(Subscription):
         inputs, watch = super().take(now), self._watch
         changed = inputs and isinstance(inputs[0], Publishers)
         if changed and watch.living and not self._is_chosen:
-            qos = queue(self._inbox.qos.depth, watch.all_latched, watch.all_reliable)
+            all_latched = all(publisher.latched for publisher in watch.living)
+            qos = queue(self._inbox.qos.depth, all_latched, watch.all_reliable)
             if qos != self._inbox.qos:
-                self._inbox.close()
-                self._inbox = Inbox(self._node, self._kind, self._name, qos)
+                self._subscribe_again(qos)
         return inputs
 
 
 class Subscriptions:
-    """All the monitor's topics. /clock is subscribed only once simulated time is asked for."""
+    """All the monitor's streams. /clock is subscribed only once simulated time is asked for."""
 
     def __init__(
-        self, node: Node, topics: Mapping[str, Topic], simulated: Callable[[], bool]
+        self,
+        node: Node,
+        streams: Mapping[str, Stream],
+        topics: Mapping[str, Topic],
+        simulated: Callable[[], bool],
     ) -> None:
-        self._node, self._topics, self._simulated = node, topics, simulated
-        self._by_name = {name: self._subscribe(name) for name in topics if name != "/clock"}
+        self._node, self._streams, self._topics, self._simulated = node, streams, topics, simulated
+        self._taps = {name: self._tap(name) for name in streams if name != "/clock"}
         overridden(node, "/clock", "subscription", INPUTS["/clock"].qos)  # to find errors now
 
     def take(self) -> list[Input]:
@@ -118,21 +134,24 @@ class Subscriptions:
 
         The clock is read last and delivered first, so that no transform is newer than it need be.
         """
-        if "/clock" not in self._by_name and self._simulated():
-            self._by_name["/clock"] = self._subscribe("/clock")
+        if "/clock" not in self._taps and self._simulated():
+            self._taps["/clock"] = self._tap("/clock")
         inputs: list[Input] = []
         now = clocks.steady()
-        for name, subscription in self._by_name.items():
+        for name, tap in self._taps.items():
             try:
-                taken = subscription.take(now)
+                taken = tap.take(now)
             except Exception as error:  # messages may have been taken, and are gone with it
                 taken = [Loss(name, f"reading {name} failed ({explain(error)})")]
             inputs = taken + inputs if name == "/clock" else inputs + taken
         return inputs
 
-    def _subscribe(self, name: str) -> Subscription:
-        topic = self._topics[name]
-        if topic.adaptive:
-            return AdaptiveSubscription(self._node, name, topic)
-        kind = IncrementalSubscription if topic.incremental else Subscription
-        return kind(self._node, name, topic)
+    def _tap(self, name: str) -> Tap:
+        if name == RELAYED:
+            return RelayInputs(self._node)
+        stream, topic = self._streams[name], self._topics[name]
+        if isinstance(stream, LatchedStream):
+            return LatchedSubscription(self._node, stream, topic)
+        if isinstance(stream, ChangeStream):
+            return ChangeSubscription(self._node, name, topic)
+        return (AdaptiveSubscription if topic.adaptive else Subscription)(self._node, name, topic)

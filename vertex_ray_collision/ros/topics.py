@@ -37,14 +37,11 @@ class Topic(NamedTuple):
     """A message type and its QoS.
 
     Attributes:
-        incremental: Whether each message builds on those before it. Lost ones are then looked for,
-            and what a latched publisher sent earlier is fetched too.
         adaptive: Whether the subscription becomes reliable, or latched, when all publishers are.
     """
 
     kind: Any
     qos: Any
-    incremental: bool = False
     adaptive: bool = False
 
 
@@ -74,7 +71,7 @@ INPUTS = {
     "/tf": Topic(TFMessage, queue(1000)),
     "/tf_static": Topic(TFMessage, queue(1000, latched=True)),
     "robot_description": Topic(String, queue(100, latched=True)),
-    "~/obstacles": Topic(MarkerArray, queue(1000), incremental=True),
+    "~/obstacles": Topic(MarkerArray, queue(1000)),
     "~/check_trajectory": Topic(JointTrajectory, queue(1000)),
     "/clock": Topic(Clock, queue(10, reliable=False)),
 }
@@ -95,6 +92,7 @@ def inputs(settings: Settings) -> dict[str, Topic]:
     return (
         INPUTS
         | _SENSOR_CLEARING
+        | {"joint_states": GUARD["joint_states"]}
         | {
             name: Topic(_SENSOR_KINDS[kind], queue(2, reliable=False), adaptive=True)
             for name, kind in topic_types(settings.sensors).items()

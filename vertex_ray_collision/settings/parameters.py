@@ -44,7 +44,9 @@ class Settings:
         None, "The padding between two links. Not set: as `padding`.", (0, 100)
     )
     self_collision: bool = _parameter(Options.self_collision, "Check links against links.")
-    swept: bool = _parameter(False, "Also check each body's way since the last tick.")
+    swept: str = _parameter(
+        "auto", "Whether the way since the last tick is checked too. true includes jumps."
+    )
     robot_description: str = _parameter(
         "", "URDF text or file. Empty: the latched topic of that name."
     )
@@ -86,6 +88,9 @@ class Settings:
     tf_timeout: float = _parameter(
         0.5, "Seconds after which a moving frame is stale.", (0.001, 3600)
     )
+    obstacle_timeout: float = _parameter(
+        0.0, "Seconds within which ~/obstacles must have a message. 0: it need not.", (0, 3600)
+    )
     clearance_limit: float = _parameter(
         0.1, "Distances beyond it, in metres, are reported as this value.", (0, 1000)
     )
@@ -125,6 +130,11 @@ class Settings:
     def robot_options(self) -> tuple[object, ...]:
         """The live parameters that, when they change, make the robot load again."""
         return self.robot_description, self.robot_description_semantic, self.xacro_args
+
+    @property
+    def sweeps(self) -> bool:
+        """`swept`, with auto leaving the classic methods to their rays."""
+        return self.swept == "true" or (self.swept == "auto" and self.method == "complete")
 
     @property
     def turns_gltf(self) -> bool:
@@ -221,7 +231,7 @@ def _pad_rule(entry: str) -> PadRule:
 
 def _convert(name: str, value: object) -> Any:
     spec = PARAMETERS[name]
-    if name in ("use_robot_description", "y_up"):
+    if name in ("use_robot_description", "y_up", "swept"):
         word = str(value).lower() if isinstance(value, bool | str) else value
         return values.choice(word, name, ("auto", "true", "false"))
     if name == "planning_scene":

@@ -4,47 +4,36 @@ Beyond tf2, a frame whose latest transform was dropped is faulty until a good on
 far in the future are dropped, and so are those that may be from before the clock jumped back.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from math import dist
-from typing import TypeAlias
+from collections.abc import Collection, Iterator, Sequence
 
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder, Names
-from .conflicts import SMALL_STEP
-from .history import CACHE_TIME, STAMP_TOLERANCE, History, Sample
+from .history import CACHE_TIME, History, Sample
 from .pruning import drop_old_samples, spare_frames
 from .validation import faults_of
 
-LONGEST_IN_FLIGHT = 2 * SECOND  # how old a message from before a jump of the clock may be
-_PREDATES_JUMP = "may be from before the clock jumped back; publish the frame again"
-_MOST_DOUBTED = 32  # samples of one frame
-
-# Is shown each valid transform before it is stored: its frames, their history, its stamp, itself
-# and whether it is static. Returns whether it must also be shown the small steps that follow.
-Inspector: TypeAlias = Callable[[Sequence[str], History, int, Sample, bool], bool]
+LEAD = SECOND  # localisers date their transforms ahead by up to about this much
 
 
 class Buffer:
     """Holds a history per child frame. All times are the node's, in nanoseconds.
 
     Attributes:
-        disputed: The frames whose transforms contradict each other, each with the reason.
-        reused_until: Stamps up to this time may be from either side of a short jump of the clock.
+        watched: The frames on the paths that have been looked up.
+        disputed: Those of them that are given places too far apart to have one at a past stamp.
+        old_stamps: Those that a transform from before a jump of the clock may have.
         version: Changes whenever the shape of the tree, or a frame's validity, may have.
     """
 
-    def __init__(self, inspect: Inspector | None = None) -> None:
+    def __init__(self) -> None:
         self.frames: dict[str, History] = {}
-        self.disputed: dict[str, str] = {}
-        self.reused_until: int | None = None
+        self.watched: set[str] = set()
+        self.disputed: set[str] = set()
+        self.old_stamps = range(0)
         self.version = 0
         self.dropped = 0
         self.last_drop = ""
         self._decoder = Decoder(sort=True)
-        self._inspect = inspect
-        self._time_before_jump = 0
-        self._leads_before_jump: dict[str, int] = {}
-        self._doubted: dict[str, History] = {}  # of the frames that the jump cost transforms
 
     def add(
         self,
@@ -73,27 +62,24 @@ class Buffer:
         if not (static or faults or repeats):
             if self._store_together(sample, stamps, now, latest, waited):
                 return
-            rows = self._store_small_steps(sample, stamps, now, latest, waited)
+            rows = self._store_successors(sample, stamps, now, latest, waited)
         for row in rows:
             child, stamp = names.children[row], stamps[row]
             history = self._own_history(child, static, now)
-            fault = faults[row] if faults else ""
-            if not fault and not static:
-                fault = self._stamp_fault(child, stamp, now, latest)
-                if stamp > latest and self._inspect:  # it may be a rival's, on another clock
-                    self._inspect((child,), history, stamp, sample, False)
-                if fault == _PREDATES_JUMP or (not fault and child in self._doubted):
-                    self._inspect_doubted(child, stamp, sample, now)
-            if fault:
-                self.count_drop(f"a transform of frame '{child}' {fault}")
-                history.fault, history.calm_at = fault, None
-                self.version += 1
-                continue
             if repeats:
                 alone = Names([names.parents[row]], [child])
                 sample = Sample(alone, values[row : row + 1], publisher)
-            arrival = _arrival(history, stamp, now, waited)
-            self._store((child,), history, stamp, sample, static, arrival)
+            fault = faults[row] if faults else ""
+            if not fault and not static and (fault := self._stamp_fault(stamp, latest)):
+                history.note_arrival(stamp, sample)  # it may be a rival's, on another clock
+            if fault:
+                self.count_drop(f"a transform of frame '{child}' {fault}")
+                history.fault, history.parent = fault, ""
+                self.version += 1
+            elif static:
+                self.set_static(child, sample, now)
+            else:
+                self._store(child, history, stamp, sample, _arrival(history, stamp, now, waited))
 
     def parent_of(self, frame: str) -> str | None:
         """Return the parent in the frame's newest transform, or None if it has none."""
@@ -116,32 +102,16 @@ class Buffer:
         self.frames[child] = History(True, now, [0], [sample])
         self.version += 1
 
-    def set_disputed(self, child: str, reason: str) -> None:
-        """Take a frame's pose away for a reason or, with an empty one, give it back."""
-        if reason != self.disputed.get(child, ""):
-            self.version += 1
-            self.disputed[child] = reason
-            if not reason:
-                del self.disputed[child]
-
     def count_drop(self, cause: str) -> None:
         """Note something that could not be stored."""
         self.dropped += 1
         self.last_drop = cause
 
-    def forget_moving(self, time_before_jump: int) -> None:
-        """Drop all moving frames, because the clock has jumped back from the given time."""
-        self._time_before_jump, self._doubted = time_before_jump, {}
-        moving = {name: history for name, history in self.frames.items() if not history.static}
-        if moving:
-            self._leads_before_jump = {name: history.lead for name, history in moving.items()}
-        for name in moving:
+    def forget_moving(self) -> None:
+        """Drop all moving frames, because the clock has jumped back."""
+        for name in [name for name, history in self.frames.items() if not history.static]:
             del self.frames[name]
         self.version += 1
-
-    def end_jump(self) -> None:
-        """Stop looking out for transforms from before the last jump: none is under way any more."""
-        self._time_before_jump, self._leads_before_jump, self._doubted = 0, {}, {}
 
     def tidy(self, silent_since: int, needed: Collection[str]) -> None:
         """Drop old samples and long-silent frames that nothing needs, and share histories."""
@@ -153,35 +123,19 @@ class Buffer:
                 kept.add(above)
         for name in spare_frames(self.frames, silent_since, kept):
             self.frames.pop(name).shared_by = None
-            self.disputed.pop(name, None)
             self.version += 1
+        self.watched &= self.frames.keys()
         drop_old_samples(self.frames)
         self._decoder.tidy(len(self.frames))
         for names in dict.fromkeys(h.samples[-1].names for h in self.frames.values() if h.samples):
             self._share(names)
 
-    def _stamp_fault(self, child: str, stamp: int, now: int, latest: int) -> str:
+    def _stamp_fault(self, stamp: int, latest: int) -> str:
+        if stamp in self.old_stamps:
+            return "may be from before the clock jumped back; publish the frame again"
         if stamp > latest:
             return "is stamped in the future; check the clocks and use_sim_time"
-        if self._time_before_jump and self._may_predate_jump(child, stamp, now):
-            return _PREDATES_JUMP
         return ""
-
-    def _may_predate_jump(self, child: str, stamp: int, now: int) -> bool:
-        before, sent = self._time_before_jump, stamp - self._leads_before_jump.get(child, 0)
-        if self.reused_until is not None and sent <= self.reused_until:
-            return True
-        tolerance = min(STAMP_TOLERANCE, (before - now) // 2)
-        return now < before and sent > max(now + tolerance, before - LONGEST_IN_FLIGHT)
-
-    def _inspect_doubted(self, child: str, stamp: int, sample: Sample, now: int) -> None:
-        """Compare a transform with those that were dropped too, so no rival hides behind a jump."""
-        doubted = self._doubted.setdefault(child, History(False, now))
-        if self._inspect:
-            self._inspect((child,), doubted, stamp, sample, False)
-        doubted.insert(stamp, sample)
-        doubted.arrival = now
-        del doubted.stamps[:-_MOST_DOUBTED], doubted.samples[:-_MOST_DOUBTED]
 
     def _own_history(self, child: str, static: bool, now: int) -> History:
         history = self.frames.get(child)
@@ -189,8 +143,8 @@ class Buffer:
             history = self.frames[child] = History(static, now)
         elif history.shared:
             history.shared_by = None
-            stamps, samples = history.stamps.copy(), history.samples.copy()
-            history = self.frames[child] = History(False, history.arrival, stamps, samples)
+            lists = history.stamps.copy(), history.samples.copy(), history.arrivals.copy()
+            history = self.frames[child] = History(False, history.arrival, *lists)
             self.version += 1
         return history
 
@@ -207,94 +161,76 @@ class Buffer:
             if not (history.shared_by and history.shared_by.has_same_edges(names)):
                 return False
             history.shared_by = names  # the decoder has forgotten the old ones
-        if stamps.count(stamp) < len(stamps):
-            return False
-        if self._stamp_fault(names.children[0], stamp, now, latest):
+        if stamps.count(stamp) < len(stamps) or self._stamp_fault(stamp, latest):
             return False
         if history is None:
-            if self._time_before_jump:  # the frames may have had different leads
-                return False
             history = History(False, now, shared=True, shared_by=names)
             self.frames.update(dict.fromkeys(names.children, history))
-        arrival = _arrival(history, stamp, now, waited)
-        self._store(names.children, history, stamp, sample, False, arrival)
+        self._store(
+            names.children[0], history, stamp, sample, _arrival(history, stamp, now, waited)
+        )
         return True
 
-    def _store_small_steps(
+    def _store_successors(
         self, sample: Sample, stamps: list[int], now: int, latest: int, waited: int
     ) -> list[int]:
-        """Store the transforms that only carry on from the last, and return the others' rows.
+        """Store the transforms that simply follow their frame's last, and return the others' rows.
 
         Nearly all do, so this loop decides how many transforms a second the node can take.
         """
-        names, publisher, others = sample.names, sample.publisher, []
-        find, jumped = self.frames.get, self._time_before_jump
-        columns = names.parents, names.children, stamps, sample.values.tolist()
-        for parent, child, stamp, numbers in zip(*columns, strict=True):
+        names, others = sample.names, []
+        find, old_stamps = self.frames.get, self.old_stamps
+        for parent, child, stamp in zip(names.parents, names.children, stamps, strict=True):
             history = find(child)
             if (
                 history
-                and history.calm_at
-                and history.stamps[-1] < stamp <= latest
                 and history.parent == parent
-                and history.samples[-1].publisher == publisher
-                and dist(history.calm_at, numbers) < SMALL_STEP
-                and not (jumped and self._stamp_fault(child, stamp, now, latest))
+                and history.stamps[-1] < stamp <= latest
+                and stamp not in old_stamps
             ):
                 history.arrival = _arrival(history, stamp, now, waited) if waited else now
-                history.calm_at = numbers
                 history.stamps.append(stamp)
                 history.samples.append(sample)
+                history.arrivals.append((stamp, sample))
             else:
                 others.append(names.rows[child])
         return others
 
-    def _store(
-        self,
-        children: Sequence[str],
-        history: History,
-        stamp: int,
-        sample: Sample,
-        static: bool,
-        now: int,
-    ) -> None:
-        watched = self._inspect and self._inspect(children, history, stamp, sample, static)
-        if static:
-            self.set_static(children[0], sample, now)
-            return
+    def _store(self, child: str, history: History, stamp: int, sample: Sample, now: int) -> None:
+        """Store a moving transform in a history, which `child` may share with other frames."""
         if history.static:
-            history = self.frames[children[0]] = History(False, now)
+            history = self.frames[child] = History(False, now)
+        history.note_arrival(stamp, sample)
         stamps, samples = history.stamps, history.samples
         if history.is_superseded_by(stamp):
             if not stamps or history.fault:
                 self.version += 1
             if not history.shared:
-                row = sample.names.rows[children[0]]
-                parent = sample.names.parents[row]
+                parent = sample.names.parent_of(child)
                 self.version += parent != history.parent
-                history.parent, history.calm_at = parent, sample.values[row].tolist()
+                history.parent = parent
             while stamps and stamps[-1] >= stamp:
                 del stamps[-1], samples[-1]
             stamps.append(stamp)
             samples.append(sample)
             history.arrival, history.fault = now, ""
         elif stamp < stamps[-1] - CACHE_TIME:
-            self.count_drop(f"frame '{children[0]}' has a transform 10 s older than its newest")
+            self.count_drop(f"frame '{child}' has a transform 10 s older than its newest")
         else:
             history.insert(stamp, sample)
-        if watched:
-            history.calm_at = None
 
     def _share(self, names: Names) -> None:
         first, *others = (self.frames.get(child) for child in names.children)
-        if first is None or first.static or first.shared or not others:
+        if first is None or first.static or first.shared or first.fault or not others:
             return
-        content = first.arrival, "", first.stamps, first.samples
-        histories = (first, *others)
-        if all(h and (h.arrival, h.fault, h.stamps, h.samples) == content for h in histories):
-            first.shared, first.shared_by, first.calm_at = True, names, None
+        if all(history and _content(history) == _content(first) for history in others):
+            first.shared, first.shared_by, first.parent = True, names, ""
             self.frames.update(dict.fromkeys(names.children, first))
             self.version += 1
+
+
+def _content(history: History) -> tuple[object, ...]:
+    return history.arrival, history.fault, history.stamps, history.samples, history.arrivals
 
 
 def _arrival(history: History, stamp: int, now: int, waited: int) -> int:

@@ -1,7 +1,7 @@
 """Interpolates and multiplies the transforms of many frames at once."""
 
 import enum
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from ..wire.transforms import Names
 from .buffer import Buffer
 from .history import Bracket, History, Sample
 from .paths import Gap, PathFold
+from .steps import Place
 
 _STILL = np.array([0.0, 0, 0, 0, 0, 0, 1])
 # What a step makes of a transform's seven numbers. Where the factor is 0, it takes those of _STILL.
@@ -20,6 +21,9 @@ _Factors: TypeAlias = tuple[int, ...]
 _WHOLE = 1, 1, 1, 1, 1, 1, 1
 _TURN_BACK = 0, 0, 0, -1, -1, -1, 1
 _SHIFT_BACK = -1, -1, -1, 0, 0, 0, 0
+
+
+Replaced: TypeAlias = Mapping[str, Place]  # by frame, what is to be taken whatever the time
 
 
 class Timing(enum.Enum):
@@ -110,7 +114,7 @@ class Composer:
         self._lay_out_rows()
         self._plan_products()
 
-    def poses(self, times: list[Instant]) -> Floats | None:
+    def poses(self, times: list[Instant], replaced: Replaced) -> Floats | None:
         """Return the poses, (frames, 4, 4), or None if the tree has another shape by now."""
         older, brackets, between = [self._static_rows], [], False
         for reading in self._moving:
@@ -130,6 +134,10 @@ class Composer:
                 newer.append(reading.values_towards(bracket[1], values))
             ratios = np.repeat([0.0, *(bracket[2] for bracket in brackets)], self._row_counts)
             rows = _interpolate(rows, np.concatenate(newer), ratios[:, None])
+        for frame, place in replaced.items():
+            for reading, row in self._rows.get(frame, ()):
+                if reading.parents[frame] == place.parent:
+                    rows[row] = place.values
         stack = poses.from_quaternions(rows.take(self._places) * self._signs)
         for bases in self._rounds:
             stack = stack.take(bases, axis=0) @ stack
@@ -174,6 +182,9 @@ class Composer:
         for reading in self._moving:
             for frame in reading.parents:
                 rows[reading, frame] = len(rows) + 1
+        self._rows: dict[str, list[tuple[_Reading, int]]] = {}
+        for (reading, frame), row in rows.items():
+            self._rows.setdefault(frame, []).append((reading, row))
         self._static_rows = np.array(static_rows)
         self._row_counts = [len(static_rows), *(len(reading.parents) for reading in self._moving)]
         step_rows = np.array([0, *(rows[step[1:3]] for step in self._steps)])

@@ -25,6 +25,7 @@ class Sample:
     publisher: str = ""
 
 
+Arrival: TypeAlias = tuple[int, Sample]  # with its stamp
 # The samples before and after a time, and how far that time is from the first to the second.
 Bracket: TypeAlias = tuple[Sample, Sample, float]
 
@@ -37,19 +38,20 @@ class History:
     message, and looking them up, then costs as little as for a single frame.
 
     Attributes:
-        parent: That of the newest sample, for a frame that has a history of its own.
-        calm_at: That sample's seven numbers, while a small step from them needs no inspection.
+        arrivals: The latest transforms in the order in which they came, whatever their stamps.
+            The first two have been looked at for sudden steps.
+        parent: That of the newest sample, for a good, moving frame with a history of its own.
     """
 
     static: bool
     arrival: int
     stamps: list[int] = field(default_factory=list)
     samples: list[Sample] = field(default_factory=list)
+    arrivals: list[Arrival] = field(default_factory=list)
     fault: str = ""
     shared: bool = False
     shared_by: Names | None = None  # while all frames of that message, and no others, have it
     parent: str = ""
-    calm_at: list[float] | None = None
 
     @property
     def lead(self) -> int:
@@ -64,6 +66,10 @@ class History:
         the stamps that were ahead do not hide the ones that follow.
         """
         return not self.stamps or stamp >= min(self.stamps[-1], self.arrival)
+
+    def note_arrival(self, stamp: int, sample: Sample) -> None:
+        """Add to `arrivals`. Before its first transform, a frame is taken to have stood there."""
+        self.arrivals += [(stamp, sample)] * (1 if self.arrivals else 2)
 
     def insert(self, stamp: int, sample: Sample) -> None:
         """Put in a sample by its stamp, in place of any with the same one."""

@@ -3,17 +3,19 @@
 The tree seldom changes, so the paths through it are kept and a tick only gathers new numbers.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from ..values import Floats
 from ..wire.cdr import SECOND
 from .buffer import Buffer
-from .composer import Composer, Instant, Timing
+from .composer import Composer, Instant, Replaced, Timing
 from .history import History
 from .paths import Gap, PathFold
 
 _TIMELESS = 1 << 63  # later than any stamp: the time of a path with only static transforms
+_NOTHING: Replaced = {}
 
 
 class _Edge(NamedTuple):
@@ -42,6 +44,36 @@ class Located(NamedTuple):
     gaps: dict[int, Gap]
     stamp: int | None  # of the frames looked up together; None if none of them moves
 
+    def by_name(self, names: Iterable[str]) -> dict[str, Floats]:
+        """Return the poses that there are, given a name for each frame."""
+        return {name: self.poses[row] for row, name in enumerate(names) if row not in self.gaps}
+
+
+class Moment:
+    """The time at which a `locate` took each group of frames."""
+
+    def __init__(
+        self, frames: Sequence[str], groups: Mapping[_Group, list[int]], times: list[int | Gap]
+    ) -> None:
+        self._frames = frames
+        self._timed = [
+            (*it, t) for it, t in zip(groups.items(), times, strict=True) if isinstance(t, int)
+        ]
+
+    @cached_property
+    def by_frame(self) -> dict[str, int]:
+        """The times of the frames that had one."""
+        return {self._frames[i]: time for _, members, time in self._timed for i in members}
+
+    def has_passed(self, history: History, stamp: int) -> bool:
+        """Return whether some frames were looked up through a history, and none before a stamp."""
+        times = [
+            time + history.lead
+            for (path, _, _), _, time in self._timed
+            if not isinstance(path, Gap) and any(edge.history is history for edge in path)
+        ]
+        return bool(times) and min(times) >= stamp
+
 
 class Lookup:
     """Looks up the frames `together` at their newest common time, and each of `apart` at its own.
@@ -54,6 +86,7 @@ class Lookup:
     Attributes:
         oldest_age: The age of the oldest fresh transform in the last `locate`.
         stale_ages: The age of each frame of `may_age` that was stale then, by its number.
+        crossed: The frames on the paths, each with whether it is on one to a frame of `together`.
     """
 
     def __init__(
@@ -66,6 +99,7 @@ class Lookup:
     ) -> None:
         self.oldest_age = 0
         self.stale_ages: dict[int, int] = {}
+        self.crossed: dict[str, bool] = {}
         self._buffer, self._fixed, self._may_age = buffer, fixed, may_age
         self._frames, self._together = [*together, *apart], len(together)
         self._version = -1
@@ -77,7 +111,7 @@ class Lookup:
         self._times: list[int | Gap] = []  # by group, in the last `locate`
         self._all_equally_new = False
 
-    def locate(self, now: int, timeout: int) -> Located:
+    def locate(self, now: int, timeout: int, replaced: Replaced = _NOTHING) -> Located:
         """Return poses that all held at one time. A transform older than `timeout` is stale."""
         self._find_paths()
         self.oldest_age, self.stale_ages = 0, {}
@@ -90,10 +124,26 @@ class Lookup:
             common if group.together and isinstance(time, int) else time
             for group, time in zip(self._groups, newest, strict=True)
         ]
-        poses, gaps = self._compose(self._times, Timing.ALIGNED)
+        poses, gaps = self._compose(self._times, Timing.ALIGNED, replaced)
         return Located(poses, gaps, None if common == _TIMELESS else common)
 
-    def newest(self) -> Located | None:
+    def moment(self) -> Moment:
+        """Return the times of the last `locate`."""
+        return Moment(self._frames, self._groups, self._times)
+
+    def span_since(self, before: Moment) -> tuple[int, int] | None:
+        """Return the times between which frames have moved on since then, if any has."""
+        spans = [it for it in self._spans(before) if not isinstance(it, Gap) and it[0] < it[1]]
+        return (min(spans)[0], max(end for _, end in spans)) if spans else None
+
+    def between(self, before: Moment, time: int, replaced: Replaced) -> Located:
+        """Return the poses at a time, but none earlier than `before` or later than last located."""
+        times = [
+            s if isinstance(s, Gap) else min(max(time, s[0]), s[1]) for s in self._spans(before)
+        ]
+        return Located(*self._compose(times, Timing.ALIGNED, replaced), time)
+
+    def newest(self, replaced: Replaced = _NOTHING) -> Located | None:
         """Return the poses by each transform's newest value, or None if `locate` just gave those.
 
         Here no slow or silent publisher holds another one back. Only for a frame of `apart` that
@@ -105,7 +155,7 @@ class Lookup:
             if isinstance(time, int) and not isinstance(group.path, Gap)
             for edge in group.path
         )
-        if not lagging:
+        if not (lagging or replaced):
             return None
         of_robot = self._of_robot
         times: list[int | Gap] = []
@@ -116,13 +166,17 @@ class Lookup:
                 times.append(path[-1].history.stamps[-1])
             else:
                 times.append(_TIMELESS)
-        return Located(*self._compose(times, Timing.NEWEST, of_robot), None)
+        return Located(*self._compose(times, Timing.NEWEST, replaced, of_robot), None)
 
     def at(self, stamp: int) -> Located:
         """Return the poses at exactly this stamp, however old it is, as tf2 would."""
         self._find_paths()
         times = [_invalid(group.path) or stamp for group in self._groups]
-        return Located(*self._compose(times, Timing.STAMPED), stamp)
+        poses, gaps = self._compose(times, Timing.STAMPED, _NOTHING)
+        if not self._buffer.disputed.isdisjoint(self.crossed):
+            dispute_on = PathFold[Gap | None](self._fixed, None, self._parent, self._dispute)
+            gaps |= {i: gap for i, frame in enumerate(self._frames) if (gap := dispute_on(frame))}
+        return Located(poses, gaps, stamp)
 
     def in_step(self, first: int, second: int) -> bool:
         """Return whether the transforms between two located frames have one newest stamp."""
@@ -137,8 +191,30 @@ class Lookup:
         path = self._paths[index]
         return not isinstance(path, Gap) and not any(edge.upward for edge in path)
 
+    def _spans(self, before: Moment) -> list[tuple[int, int] | Gap]:
+        starts = (
+            before.by_frame.get(self._frames[members[0]]) for members in self._groups.values()
+        )
+        return [
+            end if isinstance(end, Gap) else (end if start is None else min(start, end), end)
+            for start, end in zip(starts, self._times, strict=True)
+        ]
+
+    def _dispute(self, _: Gap | None, frame: str, upward: bool) -> Gap | None:
+        reason = f"frame '{frame}' is given different places; stop one of its publishers"
+        return Gap(reason, frame) if frame in self._buffer.disputed else None
+
+    def _parent(self, frame: str, upward: bool) -> str | Gap | None:
+        if (history := self._buffer.frames.get(frame)) and not history.samples:
+            return _faulty(frame, history)
+        return self._buffer.parent_of(frame)
+
     def _compose(
-        self, times: list[int | Gap], timing: Timing, of_robot: Collection[History] = ()
+        self,
+        times: list[int | Gap],
+        timing: Timing,
+        replaced: Replaced,
+        of_robot: Collection[History] = (),
     ) -> tuple[Floats, dict[int, Gap]]:
         slots: dict[int, int] = {}  # the distinct times, numbered
         wanted: list[int | None] = []  # each group's slot
@@ -152,13 +228,13 @@ class Lookup:
 
         instants = [Instant(time, timing, of_robot) for time in slots]
         wanted_before, composer = self._composers.get(timing, (None, None))
-        poses = composer.poses(instants) if composer and wanted_before == wanted else None
+        poses = composer.poses(instants, replaced) if composer and wanted_before == wanted else None
         if composer is None or poses is None:
             groups = zip(wanted, self._groups.values(), strict=True)
             asked = {i: slot for slot, members in groups if slot is not None for i in members}
             composer = Composer(self._buffer, self._fixed, instants, self._frames, asked)
             self._composers[timing] = wanted, composer
-            poses = composer.poses(instants)
+            poses = composer.poses(instants, replaced)
             assert poses is not None
         return poses, gaps | composer.gaps
 
@@ -168,27 +244,26 @@ class Lookup:
         if self._version == buffer.version:
             return
 
-        def parent(frame: str, _: bool) -> str | Gap | None:
-            if (history := buffer.frames.get(frame)) and not history.samples:
-                return _faulty(frame, history)
-            return buffer.parent_of(frame)
-
         def extend(path: _Path | Gap, frame: str, upward: bool) -> _Path | Gap:
-            history = buffer.frames[frame]
+            history, self.crossed[frame] = buffer.frames[frame], False
             if isinstance(path, Gap):
                 return path
             if history.fault:
                 return _faulty(frame, history)
-            if reason := buffer.disputed.get(frame):
-                return Gap(f"frame '{frame}' {reason}", frame)
             if history.static or (
                 path and (path[-1].history, path[-1].upward) == (history, upward)
             ):
                 return path
             return (*path, _Edge(history, frame, upward))
 
-        path_to = PathFold[_Path | Gap](self._fixed, (), parent, extend)
+        self.crossed = {}
+        path_to = PathFold[_Path | Gap](self._fixed, (), self._parent, extend)
         self._paths = [path_to(frame) for frame in self._frames]
+        above_fixed = set(buffer.ancestry(self._fixed))
+        for frame in self._frames[: self._together]:
+            between = above_fixed.symmetric_difference(buffer.ancestry(frame))
+            self.crossed.update(dict.fromkeys(between & self.crossed.keys(), True))
+        buffer.watched.update(self.crossed)
         self._groups, self._composers, self._version = {}, {}, buffer.version
         for index, path in enumerate(self._paths):
             group = _Group(path, index < self._together, index in self._may_age)

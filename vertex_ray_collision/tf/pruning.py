@@ -30,6 +30,8 @@ def spare_frames(frames: dict[str, History], silent_since: int, kept: Collection
 def drop_old_samples(frames: dict[str, History]) -> None:
     """Cut each history to tf2's ten seconds, and the longest ones further if there is no room."""
     moving = [history for history in frames.values() if not history.static and history.stamps]
+    for history in frames.values():
+        del history.arrivals[:-2]
     longest = _fair_length([len(history.stamps) for history in moving])
     for history in moving:
         stamps = history.stamps

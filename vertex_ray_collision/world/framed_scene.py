@@ -78,16 +78,16 @@ class FramedScene:
     """
 
     def __init__(self, settings: Settings, robot: Robot | None = None) -> None:
-        self._settings = settings
+        self.settings = settings
         self._wanted: dict[str, FramedBody] = {}  # by subject
         self._first_rules: tuple[PairRule, ...] = ()
-        self._extra_rules: tuple[PairRule, ...] = ()
+        self._pairs_seen: object = None
         self.names_version = 0
         self.set_robot(robot)
 
     def set_robot(self, robot: Robot | None) -> None:
         """Start afresh around another robot, and put all other bodies in again."""
-        settings = self._settings
+        settings = self.settings
         links = robot.link_names if robot else []
         self.builder = SceneBuilder(robot, settings.options, self._rules())
         self.link_frames = {link: settings.frame_of(link) for link in links}
@@ -124,7 +124,7 @@ class FramedScene:
     def fixed_frame(self) -> str:
         """The frame that all poses are in."""
         default = self.link_frames[self.robot.root] if self.robot else "world"
-        return self._settings.fixed_frame.removeprefix("/") or default
+        return self.settings.fixed_frame.removeprefix("/") or default
 
     @property
     def frames(self) -> list[Frame]:
@@ -138,7 +138,7 @@ class FramedScene:
 
     def configure(self, settings: Settings) -> None:
         """Take the options and pair rules of new settings."""
-        self._settings = settings
+        self.settings = settings
         rules = self._rules()
         if (settings.options, rules) != (self.builder.options, self.builder.rules):
             self.builder.configure(settings.options, rules)
@@ -146,19 +146,13 @@ class FramedScene:
     def set_first_rules(self, rules: Sequence[PairRule]) -> None:
         """Set the pair rules that those of the settings overrule."""
         self._first_rules = tuple(rules)
-        self.configure(self._settings)
+        self.configure(self.settings)
 
     def pad_link(self, name: str, padding: float) -> None:
         """Give a link's body a further padding against obstacles, until the next `set_robot`."""
         link = framed(self.builder.bodies[name])
         if link.obstacle_padding != padding:
             self._enter(replace(link, obstacle_padding=padding))
-
-    def set_extra_rules(self, rules: Sequence[PairRule]) -> None:
-        """Set the pair rules that come after those of the settings."""
-        if tuple(rules) != self._extra_rules:
-            self._extra_rules = tuple(rules)
-            self.configure(self._settings)
 
     def put(self, subject: str, body: FramedBody) -> None:
         """Add or replace a body. One that does not fit is left out, and is a cause."""
@@ -178,13 +172,20 @@ class FramedScene:
         causes = [
             Cause(Doubt.REFUSED, subject, reason) for subject, reason in self._refused.items()
         ]
-        for name in self._settings.guarded_names:
+        for name in self.settings.guarded_names:
             if name not in self.builder.bodies:
                 choices = suggest(name, [body.name for body in self.builder.bodies.robot_bodies])
                 causes.append(
                     Cause(Doubt.MISSING, "pair_padding", f"there is no body '{name}'; {choices}")
                 )
         return causes
+
+    def has_pairs(self) -> bool:
+        """Return whether any pair is checked. They are counted only when that may have changed."""
+        state = self.names_version, self.builder.options, self.builder.rules
+        if state != self._pairs_seen and self.builder.snapshot().pair_count:
+            self._pairs_seen = state
+        return state == self._pairs_seen
 
     def body_of(self, subject: str) -> FramedBody | None:
         """Return the body that a subject has in the scene, if it has one."""
@@ -245,7 +246,7 @@ class FramedScene:
         return _Batch(len(rows), slots, of_bodies, None if on_origins else offsets)
 
     def _rules(self) -> tuple[PairRule, ...]:
-        return (*self._first_rules, *self._settings.rules, *self._extra_rules)
+        return (*self._first_rules, *self.settings.rules)
 
     def _admit(self, subject: str, body: FramedBody) -> None:
         try:

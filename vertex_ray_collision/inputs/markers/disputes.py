@@ -1,88 +1,100 @@
 """Notices publishers that keep moving or deleting each other's obstacles."""
 
 import math
-
-import numpy as np
+from collections.abc import Container, Hashable
+from typing import NamedTuple
 
 from ...wire.cdr import SECOND
 from ...wire.markers import Action, Marker
 from ...world.cause import Cause, Doubt
+from ...world.time import Time
 from ..holds import Holds
-from ..source import Context
-from .obstacles import Obstacle
+from ..messages import Message
+from ..stream import Stream
+from .names import concerns, content_of, subject_of
 
-# One change by another publisher is an update. A second within this time is a dispute; and since
-# DELETEALL hits others' obstacles by accident, so is a second of those at any time.
 _WINDOW = 5 * SECOND
+_MOST_OVERRULED = 10_000
+
+
+class _Dispute(NamedTuple):
+    """The nodes at odds, and the elapsed time until which the loser's version would have lasted."""
+
+    nodes: str
+    unsettled_until: float
 
 
 class Disputes:
-    """An obstacle is disputed for a while after each sign, and until someone sends it again."""
+    """One change by another publisher is an update. If the overruled one insists, it is a dispute.
 
-    def __init__(self, context: Context, topic: str) -> None:
-        self._context, self._topic = context, topic
-        self._overruled: dict[tuple[str, frozenset[str]], float] = {}  # until when it is remembered
-        self._publishers: dict[str, frozenset[str]] = {}  # of each disputed obstacle
-        self._unsettled: dict[str, float] = {}  # the elapsed time when the loser's version expires
+    Where the middleware does not say who sent a message, and the graph has several publishers, an
+    obstacle's version stands for its publisher: it insists by coming back within `tf_timeout`.
+    """
+
+    def __init__(self, stream: Stream, time: Time) -> None:
+        self._stream, self._time = stream, time
+        self._owners: dict[str, Message] = {}  # each obstacle's last message, without the data
+        self._overruled: dict[tuple[str, Hashable], float] = {}  # until when it may insist
+        self._disputes: dict[str, _Dispute] = {}
         self._holds = Holds()
 
-    def note(self, name: str, old: Obstacle, marker: Marker, publisher: str) -> None:
-        """Note a marker that changes or deletes an obstacle that is there."""
-        if old.publisher == publisher or _alike(marker, old.marker):
+    def hear(self, name: str, old: Marker | None, new: Marker, message: Message) -> None:
+        """Take the marker that adds, changes or deletes an obstacle."""
+        owner = self._owners.get(name)
+        if owner is None or owner.publisher != message.publisher:
+            self._owners[name] = message._replace(data=b"")
+        if message.publisher:
+            is_other = owner is not None and owner.publisher != message.publisher
+        else:
+            is_other = len(self._stream.publishers) > 1
+        if old is None or owner is None or not is_other or content_of(old) == content_of(new):
             return
-        time, publishers = self._context.time, frozenset([old.publisher, publisher])
-        if time.steady <= self._overruled.get((name, publishers), -1):
-            self._publishers[name] = publishers
-            lifetime = old.marker.lifetime
-            self._unsettled[name] = time.elapsed + lifetime if lifetime > 0 else math.inf
-            self._holds.note(name, time, self._context.timeout)
-        by_accident = marker.action == Action.DELETEALL
-        self._overruled[name, publishers] = math.inf if by_accident else time.steady + _WINDOW
+        time = self._time
+        if message.publisher:
+            pair = frozenset([owner.publisher, message.publisher])
+            has_insisted = time.steady <= self._overruled.get((name, pair), -1)
+            # DELETEALL hits others' obstacles by accident, so a second one counts at any time.
+            window = math.inf if new.action == Action.DELETEALL else _WINDOW
+            self._overruled[name, pair] = time.steady + window
+            lasts = time.elapsed + old.lifetime if old.lifetime > 0 else math.inf
+        else:
+            ends = (self._overruled.get((name, content_of(it)), -1) for it in (old, new))
+            has_insisted = time.steady <= max(ends)
+            self._overruled[name, content_of(old)] = time.steady + time.timeout
+            lasts = 0
+        if has_insisted:
+            self._disputes[name] = _Dispute(self._stream.node_names([owner, message]), lasts)
+            self._holds.note(name, time, time.timeout)
+        if len(self._overruled) > _MOST_OVERRULED:
+            del self._overruled[next(iter(self._overruled))]
 
     def settle(self, marker: Marker) -> None:
-        """Take a marker as the new word on all that it names. Call this ahead of `note`."""
-        if marker.action != Action.DELETEALL:
-            self._unsettled.pop(f"{marker.ns}/{marker.id}", None)
-        for name in list(self._unsettled) if marker.action == Action.DELETEALL else ():
-            if marker.ns in ("", name.rpartition("/")[0]):
-                del self._unsettled[name]
+        """Take a marker as the new word on all that it names. Call this ahead of `hear`."""
+        for name, dispute in self._disputes.items():
+            if concerns(marker, name):
+                self._disputes[name] = dispute._replace(unsettled_until=0)
 
-    def tidy(self) -> None:
-        """Forget what is over, and the overrulings among publishers of which one has gone."""
-        now = self._context.time.steady
-        living = {publisher.id for publisher in self._context.publishers.get(self._topic, ())}
-        kept = [
-            ((name, publishers), end)
-            for (name, publishers), end in self._overruled.items()
-            if now <= end < math.inf or (end == math.inf and publishers <= living)
-        ]
-        self._overruled = dict(kept[-10_000:])
-        for name in [name for name in self._publishers if not self._is_disputed(name)]:
-            del self._publishers[name]
-            self._unsettled.pop(name, None)
+    def tidy(self, present: Container[str]) -> None:
+        """Forget what is over."""
+        now = self._time.steady
+        self._owners = {name: owner for name, owner in self._owners.items() if name in present}
+        self._overruled = {key: end for key, end in self._overruled.items() if now <= end}
+        self._disputes = {name: it for name, it in self._disputes.items() if self._lasts(name)}
         self._holds.tidy(now)
 
     def causes(self) -> list[Cause]:
         """Return a cause for each disputed obstacle."""
+        fix = "give each its own ns, also in DELETEALL, and send it again"
         return [
             Cause(
                 Doubt.AMBIGUOUS,
-                f"obstacle '{name}'",
-                f"two publishers ({self._context.node_names(publishers)}) keep moving or deleting "
-                "it; give each its own ns, also in DELETEALL, and send it again",
+                subject_of(name),
+                f"two publishers ({dispute.nodes}) keep moving or deleting it; {fix}",
             )
-            for name, publishers in self._publishers.items()
-            if self._is_disputed(name)
+            for name, dispute in self._disputes.items()
+            if self._lasts(name)
         ]
 
-    def _is_disputed(self, name: str) -> bool:
-        time = self._context.time
-        return time.elapsed < self._unsettled.get(name, -1) or self._holds.is_held(
-            name, time.steady
-        )
-
-
-def _alike(a: Marker, b: Marker) -> bool:
-    fields = "action", "frame", "kind", "pose", "scale", "mesh_resource"
-    same_fields = all(getattr(a, field) == getattr(b, field) for field in fields)
-    return same_fields and np.array_equal(a.points, b.points)
+    def _lasts(self, name: str) -> bool:
+        is_unsettled = self._time.elapsed < self._disputes[name].unsettled_until
+        return is_unsettled or self._holds.is_held(name, self._time.steady)

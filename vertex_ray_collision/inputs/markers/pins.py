@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...tf.lookup import Lookup
 from ...tf.world_frames import up_to_world
 from ...values import Floats
+from ...world.changes import Change, Put
 from ...world.framed_scene import FramedBody
 from ..source import Context
 
@@ -35,6 +36,7 @@ class Pins:
     def __init__(self, context: Context) -> None:
         self.errors: dict[str, str] = {}
         self._context = context
+        self._changes: list[Change] = []
         self._following: dict[str, dict[str, _Sighting]] = {}  # by frame, then by subject
         self._frames: dict[str, str] = {}  # of those, by subject
         self._early: dict[str, tuple[str, _Sighting]] = {}  # with the world frame, by subject
@@ -46,7 +48,7 @@ class Pins:
     def put(self, subject: str, body: FramedBody, stamp: int) -> None:
         """Put a body into the scene. With a stamp of 0 it follows its frame."""
         pinned = self._pinned.get(subject)
-        self.forget(subject)
+        self._forget(subject)
         time = self._context.time
         in_future = stamp > time.now + self._context.timeout
         sighting = _Sighting(body, stamp, time.steady, None if in_future else time.jumps)
@@ -59,8 +61,21 @@ class Pins:
             return
         self._follow(subject, sighting)
 
-    def forget(self, subject: str) -> None:
-        """Stop looking after a body."""
+    def remove(self, subject: str) -> None:
+        """Take a body out of the scene."""
+        self._forget(subject)
+        self._changes.append(Put(subject, None))
+
+    def update(self) -> list[Change]:
+        """Pin the bodies that TF can now place, and return all changes since the last call."""
+        if self._following:
+            self._follow_tree()
+        for subject, (anchor, sighting) in list(self._early.items()):
+            self._pin(subject, anchor, sighting, first=False)
+        changes, self._changes = self._changes, []
+        return changes
+
+    def _forget(self, subject: str) -> None:
         self.errors.pop(subject, None)
         self._early.pop(subject, None)
         self._pinned.pop(subject, None)
@@ -69,17 +84,10 @@ class Pins:
             if not self._following[frame]:
                 del self._following[frame]
 
-    def update(self) -> None:
-        """Pin the bodies that TF can now place."""
-        if self._following:
-            self._follow_tree()
-        for subject, (anchor, sighting) in list(self._early.items()):
-            self._pin(subject, anchor, sighting, first=False)
-
     def _follow(self, subject: str, sighting: _Sighting) -> None:
         """Let a body follow its frame, which TF or the robot may yet show to be the robot's."""
         frame = sighting.body.frame
-        self._context.scene.put(subject, sighting.body)
+        self._changes.append(Put(subject, sighting.body))
         if sighting.stamp:
             self._following.setdefault(frame, {})[subject] = sighting
             self._frames[subject] = frame
@@ -88,7 +96,7 @@ class Pins:
         self, subject: str, sighting: _Sighting, anchor: str, anchor_from_frame: Floats
     ) -> None:
         body = sighting.body
-        self.forget(subject)
+        self._forget(subject)
         self._pinned[subject] = body.frame, sighting.stamp, anchor, anchor_from_frame
         self._follow(subject, sighting._replace(body=_moved(body, anchor, anchor_from_frame)))
 
@@ -106,7 +114,7 @@ class Pins:
         for frame, sightings in list(self._following.items()):
             if anchor := self._anchor_of(frame):
                 for subject, sighting in list(sightings.items()):
-                    self.forget(subject)
+                    self._forget(subject)
                     self._pin(subject, anchor, sighting, first=True)
 
     def _anchor_of(self, frame: str) -> str:
@@ -133,9 +141,8 @@ class Pins:
             )
         self._early[subject] = anchor, sighting
         if first:
-            context.scene.put(
-                subject, body if located.gaps else _moved(body, anchor, located.poses[0])
-            )
+            placed = body if located.gaps else _moved(body, anchor, located.poses[0])
+            self._changes.append(Put(subject, placed))
 
 
 def _moved(body: FramedBody, anchor: str, anchor_from_frame: Floats) -> FramedBody:

@@ -1,10 +1,11 @@
 """Keeps one sensor's obstacle up to date, a whole frame at a time."""
 
 import zlib
-from concurrent.futures import Future
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
-from ...errors import VertexRayError, explain
+from ...errors import VertexRayError
 from ...geometry.cloud import Cloud
 from ...geometry.poses import IDENTITY
 from ...robot.robot import Element
@@ -12,8 +13,12 @@ from ...sensing.memory import Memory
 from ...settings.sensors import SensorSettings
 from ...tf.paths import Gap
 from ...wire.cdr import SECOND
+from ...world.cause import Cause, Doubt
+from ...world.changes import Change, Put
 from ...world.framed_scene import FramedBody
+from ..loading import Loading
 from ..source import Context
+from ..stream import Stream
 from .frames import FrameQueue, SensorFrame
 from .viewpoint import Viewpoint, Viewpoints
 
@@ -47,52 +52,62 @@ class _Known(NamedTuple):
 class Feed:
     """Prepares one frame at a time beside the ticks. The last good one stays checked meanwhile."""
 
-    def __init__(self, context: Context, sensor: SensorSettings) -> None:
+    def __init__(
+        self, context: Context, sensor: SensorSettings, streams: Mapping[str, Stream]
+    ) -> None:
         self.sensor = sensor
-        self.frames = FrameQueue(context, sensor)
+        self.frames = FrameQueue(context, sensor, streams)
         self._context = context
         self._viewpoints = Viewpoints(context, sensor)
         self._known: _Known | None = None
-        self._job: tuple[SensorFrame, Future[_Known]] | None = None
+        self._loading = Loading[_Known](context.loader, context.time)
+        self._begun: SensorFrame | None = None
         self._delay = ""  # why the frames that are waiting could not be begun
         self._next_warning = 0
         self._warned_of_origin = False
         self._incomplete_until = -1  # the elapsed time until which dropped points may matter
 
-    def update(self) -> None:
-        """Swap in a frame that is ready, and begin the newest one that TF can place."""
-        self._finish()
+    def update(self) -> Iterator[Change]:
+        """Give a frame that is ready, and begin the newest one that TF can place."""
+        yield from self._finish()
         scene, label = self._context.scene, self.sensor.label
-        if (
-            self._known is None
-            and (body := scene.body_of(label))
-            and body.frame != scene.fixed_frame
-        ):
-            scene.put(label, sensor_body(self.sensor, Cloud([]), scene.fixed_frame))
-        if self._job is None and self.frames.waiting:
+        body = None if self._known else scene.body_of(label)
+        if body and body.frame != scene.fixed_frame:
+            yield Put(label, sensor_body(self.sensor, Cloud([]), scene.fixed_frame))
+        if self._begun is None and self.frames.waiting:
             self._begin()
-            self._finish()
+            yield from self._finish()
 
     def forget(self) -> None:
         """Start anew with the next frame. The answer is unknown until that is in the scene."""
-        self._known = self._job = None
+        self._known = self._begun = None
+        self._loading.cancel()
 
-    def problem(self) -> str:
-        """Return why the obstacle may be missing, old or in doubt, or else nothing."""
+    def cause(self) -> Cause | None:
+        """Return why the obstacle may be missing, old or in doubt, if it may."""
         frames, known, time = self.frames, self._known, self._context.time
         if error := frames.error():
-            return error
-        if time.elapsed <= self._incomplete_until:
-            return "its memory is too full to hold what is near the robot; raise its voxel"
-        if known and frames.is_fresh(known.stamp, known.arrival):
-            return "" if known.with_urdf or not self._context.scene.robot else "still starting"
+            kind, reason = Doubt.REFUSED, error
+        elif time.elapsed <= self._incomplete_until:
+            kind = Doubt.LOST
+            reason = "its memory is too full to hold what is near the robot; raise its voxel"
+        elif not (known and frames.is_fresh(known.stamp, known.arrival)):
+            kind, reason = Doubt.STALE, self._why_stale()
+        elif self._context.scene.robot and not known.with_urdf:
+            kind, reason = Doubt.LOADING, "still starting"
+        else:
+            return None
+        return Cause(kind, f"sensor '{self.sensor.name}'", reason)
+
+    def _why_stale(self) -> str:
+        frames, time = self.frames, self._context.time
         if silence := frames.silence():
             return silence
         assert frames.newest
         assert frames.arrival is not None
         if time.now - frames.newest.stamp - (time.elapsed - frames.arrival) > frames.timeout:
             return "its frames arrive with old stamps; check the clocks and use_sim_time"
-        if known is None:
+        if self._known is None:
             return self._delay or "its first frame is still being prepared"
         return self._delay or "its frames are ready too late; raise its timeout or its voxel"
 
@@ -111,10 +126,9 @@ class Feed:
             frame = self.frames.take(frame)
             if not view.origin_known:
                 self._warn_of_unknown_origin(frame.header.frame)
-            job = self._context.loader.submit(
-                _prepare, self.sensor, frame, view, self._base(frame, view)
-            )
-            self._job, self._delay = (frame, job), ""
+            base = self._base(frame, view)
+            self._loading.request(partial(_prepare, self.sensor, frame, view, base))
+            self._begun, self._delay = frame, ""
             return
 
     def _warn_of_unknown_origin(self, frame: str) -> None:
@@ -143,17 +157,18 @@ class Feed:
             return None
         return known
 
-    def _finish(self) -> None:
-        if self._job is None or not self._job[1].done():
+    def _finish(self) -> Iterator[Change]:
+        known = self._loading.take()
+        if self._begun is None or self._loading.is_busy:
             return
-        (frame, job), self._job = self._job, None
-        if error := job.exception():
-            self.frames.finished(frame, f"a frame on {self.sensor.topic} is bad: {explain(error)}")
+        frame, self._begun = self._begun, None
+        if known is None:
+            reason = f"a frame on {self.sensor.topic} is bad: {self._loading.error}"
+            self.frames.finished(frame, reason)
             return
-        self._known = known = job.result()
+        self._known = known
         self.frames.finished(frame)
-        body = sensor_body(self.sensor, known.memory.cloud, known.anchor)
-        self._context.scene.put(self.sensor.label, body)
+        yield Put(self.sensor.label, sensor_body(self.sensor, known.memory.cloud, known.anchor))
 
         time = self._context.time
         if known.memory.voxels.horizon < _LEAST_HORIZON:

@@ -1,6 +1,6 @@
 """A sensor's frames between their arrival and their use, and what was wrong with any."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from ...wire.cdr import SECOND
 from ..holds import Holds
 from ..messages import Message
 from ..source import Context
+from ..stream import Stream
 
 _MOST_WAITING = 6  # frames that TF has not reached yet
 _RIVALRY_WINDOW = 5 * SECOND
@@ -75,13 +76,15 @@ class FrameQueue:
         camera: The last CameraInfo, if it was good.
     """
 
-    def __init__(self, context: Context, sensor: SensorSettings) -> None:
+    def __init__(
+        self, context: Context, sensor: SensorSettings, streams: Mapping[str, Stream]
+    ) -> None:
         self.waiting: list[SensorFrame] = []
         self.newest: wire.Header | None = None
         self.arrival: int | None = None
         self.camera: wire.Intrinsics | None = None
         self.timeout = int(sensor.timeout * SECOND)
-        self._context, self._sensor = context, sensor
+        self._context, self._sensor, self._streams = context, sensor, streams
         self._count = 0
         self._newest_time = 0
         self._error: tuple[int, str] | None = None  # with the number of the message at fault
@@ -192,5 +195,5 @@ class FrameQueue:
             self._senders[topic] = sender, last, now
 
     def _mismatch(self, topic: str) -> str:
-        unheard = (p for p in self._context.publishers.get(topic, ()) if p.mismatch)
-        return next((f"the publisher {p.node} of {topic} {p.mismatch}" for p in unheard), "")
+        mismatch = self._streams[topic].mismatch
+        return mismatch and f"on {topic}, {mismatch}"

@@ -1,9 +1,13 @@
 """Passes the messages on the sensors' topics to a feed for each sensor."""
 
+from collections.abc import Iterator
+
 from ...settings.sensors import CLEAR_TOPIC, topic_types
-from ...world.cause import Cause, Doubt
-from ..messages import Message
+from ...world.cause import Cause
+from ...world.changes import Change
+from ..messages import Loss, Message
 from ..source import Context, Source
+from ..stream import Stream
 from .feed import Feed
 
 
@@ -11,10 +15,11 @@ class SensorSource(Source):
     """Each sensor of `sensors.*` keeps one obstacle, of its own name, up to date."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        if context.settings.sensors:
-            self.topics = (CLEAR_TOPIC, *topic_types(context.settings.sensors))
-        self._feeds = [Feed(context, sensor) for sensor in context.settings.sensors]
+        sensors = context.settings.sensors
+        topics = (CLEAR_TOPIC, *topic_types(sensors)) if sensors else ()
+        streams = {topic: Stream(topic, context.time) for topic in topics}
+        super().__init__(context, *streams.values())
+        self._feeds = [Feed(context, sensor, streams) for sensor in sensors]
 
     def receive(self, message: Message) -> None:
         """Queue a frame, take a CameraInfo, or forget what is remembered."""
@@ -24,19 +29,16 @@ class SensorSource(Source):
             else:
                 feed.frames.receive(message)
 
-    def lose(self, topic: str, publisher: str, reason: str) -> None:
+    def lose(self, loss: Loss) -> None:
         """The sensors on that topic are in doubt until their next good message."""
         for feed in self._feeds:
-            feed.frames.lose(topic, reason)
+            feed.frames.lose(loss.topic, loss.reason)
 
-    def update(self) -> None:
+    def update(self) -> Iterator[Change]:
         """Swap in the frames that are ready, and begin to prepare the newest ones."""
         for feed in self._feeds:
-            feed.update()
+            yield from feed.update()
 
     def causes(self) -> list[Cause]:
         """Return a cause for each sensor that has no fresh, good frame in the scene."""
-        problems = ((feed.sensor.name, feed.problem()) for feed in self._feeds)
-        return [
-            Cause(Doubt.STALE, f"sensor '{name}'", problem) for name, problem in problems if problem
-        ]
+        return [cause for feed in self._feeds if (cause := feed.cause())]

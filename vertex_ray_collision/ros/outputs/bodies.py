@@ -10,7 +10,7 @@ from typing import Any
 from rclpy.node import Node
 
 from ...answers.verdict import CLEAR, Verdict
-from ...inputs.discovery import DISCOVERING
+from ...world.cause import Doubt
 from .. import topics
 
 _CREATION_SECONDS = 0.004  # per tick, for making and destroying publishers
@@ -41,7 +41,7 @@ class BodyTopics:
 
     def has_news(self, verdict: Verdict) -> bool:
         """Return whether `publish` has anything to do for this verdict. It is quick."""
-        if self._offered is None and DISCOVERING in verdict.causes:
+        if self._offered is None and any(it.kind is Doubt.STARTING for it in verdict.causes):
             return False  # the topics are on change, so they begin with a first real answer
         doubts = verdict.all_in_doubt or [cause.bodies for cause in verdict.causes]
         revision = verdict.snapshot.rules if verdict.snapshot and verdict.causes else None

@@ -3,9 +3,9 @@
 from rclpy.node import Node
 
 from ...answers.health import Health
+from ...answers.monitor import Monitor
 from ...answers.news import News
 from ...answers.verdict import Verdict
-from ...inputs.source import Context
 from ...wire import diagnostics
 from ...wire.cdr import SECOND
 from .. import topics
@@ -16,10 +16,11 @@ from .log import Log
 class HealthReports:
     """Is told of every tick, after its boolean has gone out."""
 
-    def __init__(self, node: Node, context: Context, log: Log, events: EventTopic) -> None:
+    def __init__(self, node: Node, monitor: Monitor, log: Log, events: EventTopic) -> None:
+        context = monitor.context
         self._node, self._context, self._log, self._events = node, context, log, events
         self._publisher = topics.publisher(node, "/diagnostics")
-        self._health, self._news = Health(context), News(context)
+        self._health, self._news = Health(context), News(context, monitor.streams.values())
         self._reported: int | None = None
         self._other_tf = f"{node.get_namespace().rstrip('/')}/tf"
 

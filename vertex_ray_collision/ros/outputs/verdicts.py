@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from rclpy.node import Node
 
+from ...answers.monitor import failure
 from ...answers.verdict import CLEAR, Verdict
-from ...monitor.monitor import failure
 from ...settings.parameters import Settings
 from ...world.cause import Cause
 from .. import topics

@@ -1,6 +1,4 @@
-"""The joint values and velocities from which a controller would start a trajectory."""
-
-from __future__ import annotations
+"""The robot's joints and base, by TF and by joint_states."""
 
 import math
 from collections.abc import Mapping
@@ -9,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..inputs.source import Context
+from ..errors import VertexRayError
 from ..robot.kinematics import Kinematics
-from ..tf.lookup import Lookup
 from ..values import Floats
 from ..wire.cdr import SECOND
 
-_SPAN = SECOND // 20  # over which TF gives a velocity
+VELOCITY_SPAN = SECOND // 20  # over which TF gives a velocity
 _AGREEMENT = 0.5  # radians or metres; joint_states that are further from TF are not this robot's
 
 
@@ -35,49 +32,41 @@ class Start(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class RecentMotion:
-    """How the robot has just moved.
+class Joints:
+    """What is known of the joints at the node's time `now`.
 
     Attributes:
-        before: The links' poses a moment before those in `after`.
-        now: The node's time.
-        fresh_after: A joint state with an older stamp is stale.
-        measured: The newest state of each joint on joint_states.
+        link_poses: The URDF's links that have a fresh pose, with geometry or without.
+        measured: The newest state of each joint that is fresh on joint_states.
+        recent_poses: The links `VELOCITY_SPAN` before the newest time that they share, and then.
     """
 
-    before: Mapping[str, Floats]
-    after: Mapping[str, Floats]
-    now: int
-    fresh_after: int
+    link_poses: Mapping[str, Floats] = field(default_factory=dict)
+    now: int = 0
     measured: Mapping[str, JointReading] = field(default_factory=dict)
+    recent_poses: tuple[Mapping[str, Floats], Mapping[str, Floats]] = ({}, {})
 
-    @staticmethod
-    def of(context: Context) -> RecentMotion:
-        """Look the links up at the newest time that they share, and a moment before."""
-        frames, now = context.scene.link_frames, context.time.now
-        root = next(iter(frames.values()), "")
-        lookup = Lookup(context.buffer, root, list(frames.values()))
-        newest = lookup.locate(now, context.longest_age)
-        earlier = newest if newest.stamp is None else lookup.at(newest.stamp - _SPAN)
-        before, after = (
-            {link: found.poses[row] for row, link in enumerate(frames) if row not in found.gaps}
-            for found in (earlier, newest)
-        )
-        return RecentMotion(before, after, now, now - context.longest_age)
+    def pose_of(self, link: str) -> Floats:
+        """Return a link's pose in the fixed frame, or raise VertexRayError."""
+        if link not in self.link_poses:
+            raise VertexRayError(f"the link '{link}' has no fresh pose in the fixed frame")
+        return self.link_poses[link]
 
     def start(self, kinematics: Kinematics, q: Floats, goal: Floats) -> Start:
         """Complete the joint values `q` that TF gives, which show no whole turns.
 
         A joint's candidates are ordered by their distance from `goal`.
         """
-        before, after = kinematics.joint_values(self.before), kinematics.joint_values(self.after)
+        before, after = map(kinematics.joint_values, self.recent_poses)
         velocities, candidates = np.zeros(len(q)), []
         for i, name in enumerate(kinematics.names):
             period = math.tau if kinematics.turns[i] else math.inf
             if name in before and name in after:  # or else its clock has not moved yet
-                velocities[i] = math.remainder(after[name] - before[name], period) * SECOND / _SPAN
+                velocities[i] = (
+                    math.remainder(after[name] - before[name], period) * SECOND / VELOCITY_SPAN
+                )
             state, (lower, upper) = self.measured.get(name), kinematics.limits[i]
-            if state and self._is_usable(state, q[i], period):
+            if state and _is_usable(state, q[i], period):
                 candidates.append([state.position - math.remainder(state.position - q[i], period)])
                 velocities[i] = state.velocity if math.isfinite(state.velocity) else velocities[i]
             elif kinematics.turns[i] and math.isfinite(upper - lower):
@@ -88,7 +77,8 @@ class RecentMotion:
                 candidates.append([q[i]])
         return Start(velocities, candidates)
 
-    def _is_usable(self, state: JointReading, by_tf: float, period: float) -> bool:
-        if state.stamp < self.fresh_after or not math.isfinite(state.position):
-            return False
-        return abs(math.remainder(state.position - by_tf, period)) <= _AGREEMENT
+
+def _is_usable(state: JointReading, by_tf: float, period: float) -> bool:
+    if not math.isfinite(state.position):
+        return False
+    return abs(math.remainder(state.position - by_tf, period)) <= _AGREEMENT

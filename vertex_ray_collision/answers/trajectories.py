@@ -10,8 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import values
-from ..answers.status import LEVELS
-from ..answers.verdict import CLEAR, COLLISION, UNKNOWN
 from ..errors import VertexRayError, listed
 from ..scene.lag import check_lag
 from ..scene.snapshot import MOTION_MARGIN, Snapshot
@@ -20,7 +18,9 @@ from ..values import Floats
 from ..wire import trajectory
 from ..wire.cdr import SECOND
 from ..wire.diagnostics import Entry
-from .present import Present
+from ..world.state import WorldState
+from .status import LEVELS
+from .verdict import CLEAR, COLLISION, UNKNOWN
 
 _TIMEOUT = 30.0  # seconds for one check
 _DEFAULT_NAME = "trajectory_check"
@@ -50,19 +50,15 @@ def unknown(message: bytes, reason: str) -> list[Entry]:
     return _entries(message, UNKNOWN, {"reason": reason})
 
 
-def answer(message: bytes, present: Present) -> list[Entry]:
-    """Check a trajectory as its controller would run it. Raises VertexRayError if it cannot.
-
-    `present` must hold the robot's `motion`.
-    """
-    snapshot, spline = present.snapshot(), _spline(message, present)
+def answer(message: bytes, world: WorldState, limit: float) -> list[Entry]:
+    """Check a trajectory as its controller would run it. Raises VertexRayError if it cannot."""
+    snapshot, spline = world.what_if(), _spline(message, world)
     points = len(spline.times)
-    assert present.motion is not None
-    lead = _lead(message, spline, present.motion.now)
+    lead = _lead(message, spline, world.joints.now)
     if spline.times[0] > 0 or (lead and abs(lead) > _NOW):
-        result = _check_from_present(snapshot, spline, lead, present)
+        result = _check_from_present(snapshot, spline, lead, world, limit)
     else:
-        result = _check_what_if(snapshot, spline, present.clearance_limit)
+        result = _check_what_if(snapshot, spline, limit)
     clearance = {"clearance": f"{result.clearance:.6f}"}
     if result.names is None:
         return _entries(message, CLEAR, {"points": points, **clearance})
@@ -81,7 +77,7 @@ def _entries(request: bytes, state: str, found: dict[str, object]) -> list[Entry
     return [Entry(LEVELS[state], name, state, found)]
 
 
-def _spline(message: bytes, present: Present) -> Spline:
+def _spline(message: bytes, world: WorldState) -> Spline:
     """Return the request over all the robot's joints. Those that it leaves out stand still."""
     names, times, given, orders = trajectory.decode(message)
     if len(times) == 0 or not names:
@@ -90,9 +86,9 @@ def _spline(message: bytes, present: Present) -> Spline:
         raise VertexRayError("the trajectory names a joint twice")
     positions = values.floats(given[0], "the positions", given[0].shape)
     rates = values.floats(given[1:], "the velocities and accelerations", given[1:].shape)
-    kinematics = present.robot.kinematics
+    kinematics = world.robot.kinematics
     derivatives = np.zeros((3, len(times), len(kinematics.names)))
-    derivatives[0] = kinematics.table(names, positions, present.joint_values(given=names))
+    derivatives[0] = kinematics.table(names, positions, world.joint_values(given=names))
     for column, name in enumerate(names):
         if name in kinematics.index:
             derivatives[1:, :, kinematics.index[name]] = rates[:, :, column]
@@ -138,21 +134,20 @@ def _check_what_if(snapshot: Snapshot, spline: Spline, limit: float) -> Trajecto
 
 
 def _check_from_present(
-    snapshot: Snapshot, spline: Spline, lead: float | None, present: Present
+    snapshot: Snapshot, spline: Spline, lead: float | None, world: WorldState, limit: float
 ) -> TrajectoryCheck:
     """Check each way onto the trajectory too. The clearance is that of the likeliest one."""
-    kinematics = present.robot.kinematics
+    kinematics = world.robot.kinematics
     try:
-        by_tf = present.joint_values()
+        by_tf = world.joint_values()
     except VertexRayError:
         raise VertexRayError(f"TF does not give the present pose; {_START_FIX}") from None
-    assert present.motion is not None  # the caller asks for it
     goal = spline.at(np.array([-lead]))[0] if lead else spline.derivatives[0, 0]
-    velocity, candidates = present.motion.start(kinematics, by_tf, goal)
+    velocity, candidates = world.joints.start(kinematics, by_tf, goal)
     q = np.array([turns[0] for turns in candidates])
     nearest = short_way(q, goal, kinematics.is_continuous)
     starts = _starts(spline, lead, _combinations(zip(nearest, q, strict=True)), velocity)
-    result = _check(snapshot, starts[0].onto(spline), present.clearance_limit)
+    result = _check(snapshot, starts[0].onto(spline), limit)
     if result.colliding:
         return result
     for start in starts:

@@ -2,21 +2,19 @@
 
 from functools import lru_cache, partial
 
-from ..answers.verdict import Verdict
 from ..control.options import GuardOptions
 from ..control.supervisor import Sight
 from ..errors import explain
-from ..inputs.source import Context
 from ..robot.description import Joint
 from ..robot.misfit import Misfit
 from ..wire.cdr import SECOND
-from .present import Present
+from .verdict import Verdict
 
 _misfit_of = lru_cache(4)(Misfit)  # a process may hold several nodes
 
 
-def sight_of(verdict: Verdict, context: Context, options: GuardOptions) -> Sight:
-    """Return what the guard may go by. Call it in the tick that gave the verdict; it never raises.
+def sight_of(verdict: Verdict, options: GuardOptions) -> Sight:
+    """Return what the guard may go by. This never raises.
 
     Any cause of `unknown` counts, also beside a collision. A collision alone does not, since the
     robot must be able to back off.
@@ -24,20 +22,19 @@ def sight_of(verdict: Verdict, context: Context, options: GuardOptions) -> Sight
     try:
         if verdict.causes or verdict.snapshot is None:
             return Sight(problem=f"the scene is unknown: {verdict.causes[0]}")
-        present = Present.of(context, verdict.snapshot, [])
-        scene, robot = present.snapshot(), present.robot
+        scene, robot = verdict.what_if(), verdict.robot
         holders = {body.holder for body in scene.robot_bodies} & robot.description.links.keys()
-        if misfit := _misfit_of(robot).find(present.link_poses, holders, options.margin / 2):
+        if misfit := _misfit_of(robot).find(verdict.joints.link_poses, holders, options.margin / 2):
             return Sight(problem=_explain_misfit(misfit))
         moving = robot.kinematics.joints_moving(holders)
         names = [name for name in moving if name not in options.joints]
         joints = {joint.name: joint for joint in robot.description.joints}
         own = [joints.get(name) or joints[name.rpartition("/")[0]] for name in names]
         links = {link for joint in own for link in (joint.parent, joint.child)}
-        poses = {link: pose for link, pose in present.link_poses.items() if link in links}
+        poses = {link: pose for link, pose in verdict.joints.link_poses.items() if link in links}
         by_tf = robot.kinematics.joint_values(poses)
         others = {name: by_tf.get(name) for name in names}
-        all_by_tf = partial(robot.kinematics.joint_values, present.link_poses)
+        all_by_tf = partial(robot.kinematics.joint_values, verdict.joints.link_poses)
         return Sight(scene, "", verdict.expires / SECOND, others, all_by_tf)
     except Exception as error:
         return Sight(problem=f"the scene is unknown: {explain(error)}")

@@ -1,0 +1,119 @@
+"""Obstacles that move, or live by their lifetimes, are in doubt once their publisher has gone."""
+
+import pytest
+from support.monitor_cell import OBSTACLES, WIPE, clear_cell, crate, reasons
+
+from tools.middleware import MIDDLEWARES
+from vertex_ray_collision.wire.cdr import SECOND
+from vertex_ray_collision.wire.markers import Action
+
+pytestmark = pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
+TRACKED = pytest.mark.parametrize(
+    "marker_at",
+    [
+        pytest.param(lambda step: crate(y=5 - 0.02 * step), id="moving"),
+        pytest.param(lambda step: crate(y=5, lifetime=SECOND // 2), id="lifetime"),
+        pytest.param(lambda step: crate(y=5, id=step, lifetime=SECOND // 2), id="ever new ids"),
+    ],
+)
+
+
+def tracked_cell(middleware, marker_at, others=(), **parameters):
+    rig = clear_cell(middleware=middleware)
+    rig.states(1)
+    rig.set(**parameters)
+    rig.set_publishers(OBSTACLES, ["tracker", *others])
+    assert set(track(rig, marker_at, range(10))) == {"clear"}
+    return rig
+
+
+def track(rig, marker_at, steps, publisher="tracker"):
+    states = []
+    for step in steps:
+        rig.send_markers(marker_at(step), publisher=publisher)
+        states += rig.states(0.04)
+    return states
+
+
+@TRACKED
+@pytest.mark.parametrize("others", [[], ["scene"]], ids=["alone", "beside another"])
+def test_a_tracker_that_leaves_is_a_cause_until_it_is_back(middleware, marker_at, others):
+    rig = tracked_cell(middleware, marker_at, others)
+    rig.set_publishers(OBSTACLES, others)
+    assert set(rig.states(1)[3:] + [rig.tick(1).state for _ in range(40)]) == {"unknown"}
+    assert "(/tracker) that kept crate/" in reasons(rig.tick())
+    rig.set_publishers(OBSTACLES, [*others, "tracker#2"])
+    assert rig.tick().state == "unknown"
+    assert set(track(rig, marker_at, range(20, 30), "tracker#2")) == {"clear"}
+
+
+@pytest.mark.parametrize("deletion", [crate(action=Action.DELETE), WIPE], ids=["one", "all"])
+def test_or_until_its_obstacles_are_deleted(middleware, deletion):
+    rig = tracked_cell(middleware, lambda _: crate(y=5, lifetime=SECOND // 2))
+    rig.set_publishers(OBSTACLES, ["user"])
+    assert rig.states(1)[-1] == "unknown"
+    rig.send_markers(deletion, publisher="user")
+    assert rig.tick().state == "clear"
+
+
+@TRACKED
+@pytest.mark.parametrize("lease", [10, 20])
+def test_a_killed_tracker_is_a_cause_once_the_graph_drops_it(middleware, marker_at, lease):
+    rig = tracked_cell(middleware, marker_at)
+    for _ in range(4 * lease):
+        rig.tick(0.25)
+    rig.set_publishers(OBSTACLES, [])
+    assert "has gone" in reasons(rig.tick())
+
+
+@TRACKED
+@pytest.mark.parametrize("others", [[], ["scene"]], ids=["alone", "beside another"])
+def test_a_heartbeat_shows_it_at_once(middleware, marker_at, others):
+    rig = tracked_cell(middleware, marker_at, others, obstacle_timeout=0.3)
+    heartbeat = (lambda: rig.send_markers(publisher="scene")) if middleware.ids else (lambda: None)
+    assert set(rig.states(2, heartbeat if others else lambda: None)[15:]) == {"unknown"}
+    assert set(track(rig, marker_at, range(20, 30))) == {"clear"}
+
+
+def test_a_heartbeat_shows_a_publisher_that_never_connects(middleware):
+    rig = clear_cell(middleware=middleware)
+    rig.set(obstacle_timeout=0.3)
+    assert "obstacle_timeout" in reasons(rig.tick())
+    assert set(rig.states(1, lambda: rig.send_markers(publisher="tracker"))) == {"clear"}
+
+
+@pytest.mark.parametrize("lifetime", [0, SECOND])
+def test_publishing_once_still_works(middleware, lifetime):
+    rig = clear_cell(middleware=middleware)
+    rig.states(1)
+    for number, (y, state) in enumerate(
+        [(5, "clear"), (0, "collision"), (6, "clear"), (7, "clear")]
+    ):
+        rig.set_publishers(OBSTACLES, [f"cli{number}"])
+        rig.send_markers(crate(y=y, lifetime=lifetime), publisher=f"cli{number}")
+        rig.tick()
+        rig.set_publishers(OBSTACLES, [])
+        verdict = rig.tick()
+        assert (verdict.state, verdict.causes) == (state, [])
+
+
+@TRACKED
+def test_others_may_come_and_go_beside_a_tracker(middleware, marker_at):
+    rig = tracked_cell(middleware, marker_at)
+    rig.set_publishers(OBSTACLES, ["tracker", "cli"])
+    rig.send_markers(crate(y=9, ns="table"), publisher="cli")
+    states = track(rig, marker_at, range(10, 20))
+    rig.set_publishers(OBSTACLES, ["tracker"])
+    states += rig.states(0.02) + track(rig, marker_at, range(20, 40))
+    assert set(states) == {"clear"}
+
+
+@pytest.mark.parametrize("ending", ["comes to rest", "is deleted", "expires"])
+def test_a_publisher_may_leave_once_nothing_depends_on_it(middleware, ending):
+    lifetime = SECOND // 2 * (ending == "expires")
+    rig = tracked_cell(middleware, lambda step: crate(y=5 + 0.02 * step, lifetime=lifetime))
+    if ending == "is deleted":
+        rig.send_markers(crate(action=Action.DELETE), publisher="tracker")
+    rig.states(0.1 if ending == "is deleted" else 3)
+    rig.set_publishers(OBSTACLES, [])
+    assert set(rig.states(1)) == {"clear"}

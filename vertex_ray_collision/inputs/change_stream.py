@@ -1,0 +1,146 @@
+"""A topic on which every message counts, such as that of the obstacles."""
+
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator
+
+from ..wire.cdr import SECOND
+from ..world.time import Time
+from .discovery import LONGEST_SAFE_PAUSE, REDISCOVERY
+from .messages import Input, LateStart, Loss, Message, Publisher, Publishers
+from .stream import Stream
+
+# In a burst of this many messages, a missed start may be the work of a full queue. One that also
+# holds messages which came out of order gives fewer than its depth.
+_BURST = 100
+_START = SECOND  # a publisher that is found this soon was there before the node
+_KEPT_FOR = 3 * SECOND  # live messages, in case an older latched one comes after them
+_MOST_REMEMBERED = 4000  # messages or publishers
+
+_HEARD_LATE = "a publisher sent messages before it had found the node"
+_UNDER_WAY = "a publisher seems to have sent messages before the node started"
+_CUT_SHORT = "a latched publisher no longer holds all that it sent before the node started"
+
+
+class ChangeStream(Stream):
+    """Gives each message once and in order, and tells wherever some may be missing."""
+
+    def __init__(self, topic: str, time: Time) -> None:
+        super().__init__(topic, time)
+        self._age = 0  # the steady time since the first delivery
+        self._earlier: set[Publisher] = set()  # that were there before the node, until heard
+        self._gone: deque[str] = deque(maxlen=_MOST_REMEMBERED)
+        self._deaf_until = -1  # the steady time until which a new publisher may be an old one
+        self._awaited = Counter[tuple[str, int]]()  # the publisher and next number of each series
+        self._series = Counter[str]()  # how many there are, by publisher
+        self._judged: deque[str] = deque(maxlen=_MOST_REMEMBERED)  # publishers whose start is known
+        self._seen: dict[tuple[int, int], None] = {}  # by time sent and content
+        self._recent: deque[tuple[int, Message]] = deque()  # each with the time when it came
+        self._forgotten = 0  # the time sent of the last one that has left `_recent`
+
+    def admit(self, inputs: Iterable[Input]) -> Iterator[Input]:
+        """Yield what the topic's source is to get, given what has arrived."""
+        items = list(inputs)
+        for item in items:
+            if isinstance(item, Publishers):
+                yield from self._change_publishers(item)
+            elif isinstance(item, Message) and not item.fetched and item.number == 1:
+                self._judged.append(item.publisher)
+        yield from self._fit_in([it for it in items if isinstance(it, Message) and it.fetched])
+        for item in items:
+            if isinstance(item, Loss | LateStart):
+                yield item
+            elif isinstance(item, Message) and not item.fetched:
+                yield from self._look_for_gap(item, in_burst=len(items) >= _BURST)
+                if self._is_new(item):
+                    self._recent.append((self._time.steady, item))
+                    yield item
+
+    def update(self) -> Iterator[Input]:
+        """A node that stands still for long is dropped by its peers, which then send it nothing."""
+        time, recent = self._time, self._recent
+        self._age += time.pause
+        while recent and (time.steady - recent[0][0] > _KEPT_FOR or len(recent) > _MOST_REMEMBERED):
+            self._forgotten = recent.popleft()[1].sent
+        if time.pause > LONGEST_SAFE_PAUSE:
+            self._deaf_until = time.steady + REDISCOVERY
+        if time.steady <= self._deaf_until and (self.ever or self._seen):
+            self._deaf_until = -1
+            yield Loss(self.topic, "the node stood still for so long that it may have missed some")
+
+    def _change_publishers(self, change: Publishers) -> Iterator[Input]:
+        before, after = ({p.id for p in it} for it in (self.publishers, change.publishers))
+        self._list(change.publishers)
+        self._gone.extend(before - after)
+        if self._age < _START:
+            self._earlier.update(p for p in change.publishers if p.id not in before)
+        self._earlier &= set(change.publishers)
+        yield change
+        if self.mismatch:
+            yield Loss(self.topic, self.mismatch)
+        elif any(id in self._gone for id in after - before):
+            yield Loss(self.topic, f"a publisher on {self.topic} was out of reach for a while")
+
+    def _fit_in(self, fetched: list[Message]) -> Iterator[Input]:
+        """Yield what was latched earlier, and then again the live messages that it must precede."""
+        history, is_too_late = [], False
+        for message in fetched:
+            is_first, is_new = message.publisher not in self._judged, self._is_new(message)
+            if is_first:
+                self._judged.append(message.publisher)
+            if is_first and message.number > 1:
+                is_new = True
+                yield LateStart(self.topic, _CUT_SHORT, message.publisher)
+            if is_new:
+                yield from self._suspect_start(message)
+                history.append(message.sent)
+                is_too_late |= is_first and message.sent < self._forgotten
+                yield message
+        if history:
+            oldest = min(history)
+            yield from (message for _, message in self._recent if message.sent > oldest)
+        if is_too_late:
+            yield Loss(self.topic, "latched messages came long after newer ones")
+
+    def _look_for_gap(self, message: Message, in_burst: bool) -> Iterator[Input]:
+        """A number that continues no series starts a new one, if a new publisher explains it."""
+        publisher, number = message.publisher, message.number
+        if not number:
+            yield from self._suspect_start(message)
+            return
+        key = publisher, number
+        self._awaited[publisher, number + 1] += 1
+        if len(self._awaited) > _MOST_REMEMBERED:
+            del self._awaited[next(iter(self._awaited))]
+        if awaiting := self._awaited.pop(key, 0):
+            self._awaited.update([key] * (awaiting - 1))
+            return
+        is_new = number == 1 or self._series[publisher] < (1 if publisher else max(self.ever, 1))
+        self._series[publisher] += is_new
+        if len(self._series) > _MOST_REMEMBERED:
+            del self._series[next(iter(self._series))]
+        if number == 1:
+            return
+        if in_burst or not is_new:
+            yield Loss(self.topic, f"messages on {self.topic} were lost")
+        elif not any(sender.latched for sender in self.senders(message)):
+            yield LateStart(self.topic, _HEARD_LATE, publisher)
+
+    def _suspect_start(self, message: Message) -> Iterator[LateStart]:
+        """Without numbers, a publisher that was there before the node may have been under way."""
+        if message.number or not self._earlier:
+            return
+        if message.publisher in self._series:
+            return
+        if senders := self._earlier & self.senders(message):
+            self._series.update([message.publisher] if message.publisher else [])
+            self._earlier.remove(min(senders))
+            yield LateStart(self.topic, _UNDER_WAY, message.publisher, silence=self._age)
+
+    def _is_new(self, message: Message) -> bool:
+        """A latched publisher's messages come twice, once by each subscription."""
+        key = message.sent, hash(message.data)
+        is_new = key not in self._seen or not message.sent
+        self._seen[key] = None
+        if len(self._seen) > _MOST_REMEMBERED:
+            del self._seen[next(iter(self._seen))]
+        return is_new

@@ -1,0 +1,125 @@
+"""joint_states, and the topics from which a relay such as joint_state_publisher makes it."""
+
+import math
+from collections import deque
+from contextlib import suppress
+
+from ..errors import VertexRayError, listed
+from ..wire import joints
+from ..world.cause import Cause, Doubt
+from ..world.joints import JointReading
+from .messages import Loss, Message
+from .source import Context, Source
+from .stream import Stream
+
+TOPIC = "joint_states"
+# Stands for all that relays listen to. Each topic is a publisher here, and its node the relay.
+RELAYED = "joint_states/sources"
+UNASKED = ""  # the id that stands for a node which has yet to say whether it is a relay
+_MOST_UNREAD = 100  # messages
+
+
+class JointSource(Source):
+    """The measured joints. They are decoded only when asked for, since TF poses the robot."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, Stream(TOPIC, context.time))
+        self._unread: deque[bytes] = deque(maxlen=_MOST_UNREAD)
+        self._measured: dict[str, JointReading] = {}
+
+    def receive(self, message: Message) -> None:
+        """Keep a JointState for later."""
+        self._unread.append(message.data)
+
+    def lose(self, loss: Loss) -> None:
+        """Its joints are left to TF."""
+
+    def causes(self) -> list[Cause]:
+        """There are none."""
+        return []
+
+    def measured(self) -> dict[str, JointReading]:
+        """Return the newest state of each joint that has a fresh one."""
+        while self._unread:
+            with suppress(VertexRayError):
+                state, velocities = joints.decode_state_and_velocities(self._unread.popleft())
+                stamp, names, positions = state
+                speeds = velocities if len(velocities) == len(names) else [math.nan] * len(names)
+                for name, *numbers in zip(names, positions, speeds, strict=False):
+                    self._measured[name] = JointReading(stamp, *numbers)
+        oldest = self.context.time.now - self.context.time.longest_age
+        self._measured = {name: m for name, m in self._measured.items() if m.stamp >= oldest}
+        return dict(self._measured)
+
+
+class RelaySource(Source):
+    """A relay gives every joint a fresh stamp, even its last value or a default of 0.
+
+    So TF looks fresh whatever the driver does, and it is the relay's own inputs that must be.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._stream = Stream(RELAYED, context.time)
+        super().__init__(context, self._stream)
+        self._topics: dict[str, int] = {}  # the elapsed time at which each was last heard
+        self._joints: dict[str, tuple[int, int]] = {}  # likewise, with its stamp
+        self._doubt: tuple[int, str] | None = None  # when it last held, and the reason
+
+    def receive(self, message: Message) -> None:
+        """Note which joints a relay has got. What repeats a stamp other than 0 is no news."""
+        stamp, names, positions = joints.decode_state(message.data)
+        now = self._topics[message.publisher] = self.context.time.elapsed
+        for name in names[: len(positions)]:
+            if not stamp or self._joints.get(name, (0, 0))[1] != stamp:
+                self._joints[name] = now, stamp
+
+    def lose(self, loss: Loss) -> None:
+        """Its joints go stale."""
+
+    def publishers_changed(self, topic: str) -> None:
+        """Start anew once no relay is left."""
+        if not self._stream.publishers:
+            self._topics, self._joints = {}, {}
+
+    def causes(self) -> list[Cause]:
+        """Return a cause while TF may hold made-up values, which it may for `tf_timeout` after."""
+        time = self.context.time
+        if reason := self._find_doubt():
+            self._doubt = time.elapsed, reason
+        if self._doubt and time.elapsed - self._doubt[0] <= time.timeout:
+            return [Cause(Doubt.STALE, TOPIC, self._doubt[1])]
+        if any(publisher.id == UNASKED for publisher in self._stream.publishers):
+            return [Cause(Doubt.STARTING, TOPIC, "waiting to learn whether a relay publishes it")]
+        return []
+
+    def _find_doubt(self) -> str:
+        inputs = [publisher for publisher in self._stream.publishers if publisher.id != UNASKED]
+        if not inputs:
+            return ""
+        since = self.context.time.elapsed - self.context.time.timeout
+        silent = [it.id for it in inputs if self._topics.get(it.id, since - 1) < since]
+        fresh = {name for name, (heard, _) in self._joints.items() if heard >= since}
+        if fresh.issuperset(self._joints) and not silent:
+            return ""
+        needed = self._needed_joints()
+        if needed is None:
+            lacking = sorted(self._joints.keys() - fresh) if fresh else ["its joints"]
+        else:  # while all inputs speak, a joint that none has ever given is the relay's own
+            lacking = [n for n in needed if n not in fresh and (silent or n in self._joints)]
+        if not lacking:
+            return ""
+        topics = listed(silent or [it.id for it in inputs])
+        return (
+            f"{inputs[0].node} repeats old or default values of {listed(lacking, 3)}, since no "
+            f"news of them comes on {topics}; start that driver, "
+            "or take the topic out of the relay's source_list"
+        )
+
+    def _needed_joints(self) -> list[str] | None:
+        """Return the joints that move a body, if the URDF is known."""
+        scene = self.context.scene
+        if scene.robot is None:
+            return None
+        holders = {body.holder for body in scene.builder.bodies.robot_bodies}
+        moving = scene.robot.kinematics.joints_moving(holders & scene.link_frames.keys())
+        return [name for name in moving if "/" not in name or name in self._joints]

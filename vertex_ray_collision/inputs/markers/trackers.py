@@ -1,0 +1,154 @@
+"""Notices when a publisher goes while it keeps obstacles moving, or alive by their lifetimes.
+
+Such obstacles would stand still or expire, although the things that they stand for do neither.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...errors import listed
+from ...wire.cdr import SECOND
+from ...wire.markers import Marker
+from ...world.cause import Cause, Doubt
+from ...world.time import Time
+from ..messages import Publisher
+from ..stream import Stream
+from .names import concerns, content_of
+
+_LAST_MOMENTS = 2 * SECOND  # from a publisher's last message until the graph shows that it left
+_LEASES = range(8 * SECOND, 25 * SECOND)  # likewise, if it was killed
+
+
+@dataclass(eq=False)
+class _Feed:
+    """What one publisher sends in one namespace. Times are elapsed ones.
+
+    Attributes:
+        senders: The publishers in the graph that it may be.
+        heard: The time of its last message, and `period` the time since the one before.
+        live: The time until which each obstacle moves, or lives, by what it has sent.
+        moved: The obstacles that its last word on them moved, each with the time.
+    """
+
+    publisher: str
+    senders: frozenset[Publisher]
+    heard: int
+    period: int | None = None
+    live: dict[str, int] = field(default_factory=dict)
+    moved: dict[str, int] = field(default_factory=dict)
+
+    def live_at(self, time: int) -> set[str]:
+        """A single message, as from `ros2 topic pub --once`, keeps nothing up to date."""
+        return {n for n, end in self.live.items() if end >= time and self.period is not None}
+
+
+@dataclass(eq=False)
+class _Orphans:
+    """The obstacles that were live when some publishers left, or when their feed fell silent."""
+
+    feed: _Feed
+    gone: set[Publisher]
+    names: set[str]
+    is_silent: bool
+
+    @property
+    def nodes(self) -> set[str]:
+        return {publisher.node for publisher in self.gone}
+
+
+class Trackers:
+    """Orphans last until their node is heard again, or until they are sent again or deleted."""
+
+    def __init__(self, stream: Stream, time: Time) -> None:
+        self._stream, self._time = stream, time
+        self._feeds: dict[tuple[str, str], _Feed] = {}  # by publisher and namespace
+        self._heard: dict[str, int] = {}  # by publisher
+        self._orphans: list[_Orphans] = []
+        self._living: tuple[Publisher, ...] = ()
+
+    def hear(
+        self,
+        publisher: str,
+        senders: frozenset[Publisher],
+        added: Mapping[str, Marker],
+        before: Mapping[str, Marker],
+    ) -> None:
+        """Take what a message adds, given the markers that it replaces."""
+        self._heard[publisher] = now = self._time.elapsed
+        feeds = {ns: self._feed(publisher, ns, senders) for ns in {m.ns for m in added.values()}}
+        for name, marker in added.items():
+            feed = feeds[marker.ns]
+            feed.live.pop(name, None)
+            moved_before = feed.moved.pop(name, None)
+            if marker.lifetime > 0:
+                feed.live[name] = now + marker.lifetime
+            elif name in before and content_of(before[name]) != content_of(marker):
+                feed.moved[name] = now
+                if moved_before is not None and now - moved_before <= _LAST_MOMENTS:
+                    feed.live[name] = now + (now - moved_before)
+        for orphans in self._orphans:
+            if publisher == orphans.feed.publisher and (publisher or orphans.is_silent):
+                is_back = True
+            else:
+                has_restarted = orphans.nodes <= {it.node for it in senders - orphans.gone}
+                is_back = has_restarted or orphans.feed in feeds.values()
+            orphans.names -= set(orphans.names) if is_back else added.keys()
+
+    def delete(self, marker: Marker) -> None:
+        """Take a marker that deletes obstacles, also such as have expired."""
+        for feed in self._feeds.values():
+            for name in [name for name in feed.live if concerns(marker, name)]:
+                del feed.live[name]
+        for orphans in self._orphans:
+            orphans.names = {name for name in orphans.names if not concerns(marker, name)}
+
+    def update(self, heartbeat: int) -> None:
+        """Find the orphans. With a `heartbeat`, a publisher that is silent for longer has left."""
+        now, living = self._time.elapsed, self._stream.publishers
+        if living is self._living and not heartbeat:
+            return
+        self._living, ids = living, {publisher.id for publisher in living}
+        for feed in self._feeds.values():
+            silence = now - self._heard[feed.publisher]
+            is_silent = 0 < heartbeat < silence
+            gone = {it for it in feed.senders if is_silent or it.id not in ids}
+            if not gone:
+                continue
+            stopped = (
+                feed.heard if is_silent or now - feed.heard in _LEASES else now - _LAST_MOMENTS
+            )
+            self._orphans.append(_Orphans(feed, gone, feed.live_at(stopped), is_silent))
+            feed.senders -= gone
+
+    def tidy(self) -> None:
+        """Forget what can no longer be a cause."""
+        since = self._time.elapsed - _LEASES.stop
+        self._orphans = [orphans for orphans in self._orphans if orphans.names]
+        for feed in self._feeds.values():
+            feed.live = {name: end for name, end in feed.live.items() if end >= since}
+            feed.moved = {name: time for name, time in feed.moved.items() if time >= since}
+        self._feeds = {key: it for key, it in self._feeds.items() if it.live or it.heard >= since}
+        self._heard = {publisher: self._heard[publisher] for publisher, _ in self._feeds}
+
+    def causes(self) -> list[Cause]:
+        """Return a cause for each feed that has gone. One that only may have must be silent too."""
+        causes = []
+        for orphans in self._orphans:
+            feed, names = orphans.feed, listed(sorted(orphans.names), 3)
+            is_silent = self._time.elapsed - feed.heard > 2 * (feed.period or 0)
+            if names and (is_silent or not feed.senders):
+                reason = (
+                    f"the publisher ({listed(sorted(orphans.nodes))}) that kept {names} up to date "
+                    "has gone; start it again, or delete them"
+                )
+                causes.append(Cause(Doubt.STALE, "obstacles", reason))
+        return causes
+
+    def _feed(self, publisher: str, namespace: str, senders: frozenset[Publisher]) -> _Feed:
+        now, feed = self._time.elapsed, self._feeds.get((publisher, namespace))
+        if feed and (publisher or feed.senders & senders):
+            feed.senders, feed.heard, feed.period = senders, now, now - feed.heard
+        else:
+            feed = self._feeds[publisher, namespace] = _Feed(publisher, senders, now)
+        self._living = ()  # one of the senders may have left already
+        return feed

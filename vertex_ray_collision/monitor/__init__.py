@@ -1,4 +1,0 @@
-"""The live scene without ROS: messages go in, and verdicts come out.
-
-Time and the loader are handed in, so the same messages always give the same verdicts.
-"""

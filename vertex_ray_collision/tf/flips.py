@@ -1,0 +1,160 @@
+"""What the frames' sudden steps mean: further places that a frame may be in, and jumps.
+
+A frame that leaves a place suddenly and comes back to it flips, as under two publishers or a
+detector's outliers. Nothing tells which place is right, so it counts as being in each. Since no
+more than that follows, it does no harm to take noise or a bounce for a flip.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..wire.cdr import SECOND
+from .buffer import Buffer
+from .history import Sample
+from .steps import OTHER_PARENT, SAME_PLACE, Place, Step, Steps
+from .world_frames import is_world_frame
+
+_FASTEST = 30.0  # m/s; a sudden step that is faster is a jump
+_DISPUTED = 0.02  # a frame that flips further places nothing that was seen from it
+_MEMORY = 5 * SECOND  # for a place that was left
+_MOST_PLACES = 4  # of one frame, beside its newest
+
+
+class _Left(NamedTuple):
+    """A place that was left by a step of some `size`. It counts for `hold` from that `time`."""
+
+    place: Place
+    size: float
+    time: int
+    hold: int
+
+
+@dataclass
+class _Track:
+    """The places that a frame has left.
+
+    Attributes:
+        entry: The sample that its last sudden step ended with.
+        absence: For how long it had been away from there, if it had been there before.
+    """
+
+    left: list[_Left] = field(default_factory=list)
+    entry: Sample | None = None
+    absence: int | None = None
+
+    def take(self, place: Place, within: float) -> _Left | None:
+        """Remove and return the nearest place that was left, if it is that near."""
+        nearest = min(self.left, key=lambda left: place.distance(left.place), default=None)
+        if nearest is None or place.distance(nearest.place) > within:
+            return None
+        self.left.remove(nearest)
+        return nearest
+
+    def add(self, left: _Left) -> None:
+        """Keep a place. If there are too many, the one that was left by the smallest step goes."""
+        self.left.append(left)
+        if len(self.left) > _MOST_PLACES:
+            self.left.remove(min(self.left, key=lambda it: (it.hold > 0, it.size)))
+
+
+class Flips:
+    """Follows the frames that are looked up. Times are in nanoseconds.
+
+    Attributes:
+        places: The further places of each frame that flips, beside its newest.
+        latched: What living publishers have latched for a frame. Each of those is a place too.
+        jumps: The stamp of each frame's last jump, which is a step that no body has made.
+        corners: The stamps after which some frame has stepped suddenly. Their user removes them.
+    """
+
+    def __init__(self, buffer: Buffer) -> None:
+        self.places: dict[str, list[Place]] = {}
+        self.latched: dict[str, list[Place]] = {}
+        self.jumps: dict[str, int] = {}
+        self.corners: set[int] = set()
+        self._buffer, self._steps = buffer, Steps(buffer)
+        self._tracks: dict[str, _Track] = {}
+        self._now = self._timeout = 0
+
+    def update(self, now: int, timeout: int) -> None:
+        """Take the new transforms. `now` is the steady time, and `timeout` the parameter's."""
+        self._now, self._timeout = now, timeout
+        for step in self._steps.take(self._tracks):
+            if step.is_sudden:
+                self._note_jump(step)
+            self._note_flip(step, self._tracks.setdefault(step.frame, _Track()))
+        if self._tracks or self.latched or self.places:
+            self._list_places()
+
+    def keep(self, frame: str, sample: Sample) -> None:
+        """Let a moving frame's place count on, as a static transform is about to replace it."""
+        left = _Left(Place.of(frame, sample), OTHER_PARENT, self._now, self._timeout)
+        self._tracks.setdefault(frame, _Track()).add(left)
+
+    def forget(self) -> None:
+        """Start anew, after the clock has jumped back."""
+        self._tracks, self.jumps, self.corners = {}, {}, set()
+
+    def _note_jump(self, step: Step) -> None:
+        """By REP 105, a localiser corrects the robot's pose by moving a world frame."""
+        (start, _), (end, _) = step.start, step.end
+        self.corners.add(start)
+        is_too_fast = step.size > _FASTEST * max(end - start, step.period) / SECOND
+        if step.size < OTHER_PARENT and (is_too_fast or is_world_frame(step.frame)):
+            self.jumps[step.frame] = end
+
+    def _note_flip(self, step: Step, track: _Track) -> None:
+        start, end = (Place.of(step.frame, sample) for _, sample in (step.start, step.end))
+        if (returned := track.take(end, step.size / 3)) is None and not step.is_sudden:
+            return
+        hold = self._hold(step, track, returned is not None)
+        track.add(_Left(start, step.size, self._now, hold))
+        track.entry = step.end[1]
+        track.absence = self._now - returned.time if returned else None
+
+    def _hold(self, step: Step, track: _Track, has_returned: bool) -> int:
+        """Return for how long the place that a step leaves still counts."""
+        if has_returned and step.start[1] is track.entry:  # it may be a slow publisher's word
+            return max(self._timeout, 2 * (track.absence or 0))
+        if has_returned and track.absence is not None and track.absence <= self._timeout:
+            return self._timeout
+        if any(left.hold >= self._timeout > self._now - left.time for left in track.left):
+            return self._timeout  # it flips already
+        is_early = step.end[0] - step.start[0] < step.period
+        is_others = step.end[1].publisher != step.start[1].publisher
+        if (is_early or is_others) and step.size > 2 * step.previous_size:
+            return min(2 * step.period, self._timeout)  # its own next transform is still to come
+        return 0
+
+    def _list_places(self) -> None:
+        self.places, disputed = {}, set()
+        for frame in [*self._tracks, *(self.latched.keys() - self._tracks.keys())]:
+            history = self._buffer.frames.get(frame)
+            if history is None or not history.samples:
+                self._tracks.pop(frame, None)
+                continue
+            last = history.arrivals[-1][1] if history.arrivals else history.samples[-1]
+            newest = Place.of(frame, history.samples[-1])
+            flipped = self._held_places(frame, last)
+            latched = [it for it in self.latched.get(frame, ()) if it.distance(newest) > SAME_PLACE]
+            if places := [it for it in (*flipped, *latched) if it.distance(newest) > SAME_PLACE]:
+                self.places[frame] = places
+            if latched or any(newest.distance(place) > _DISPUTED for place in flipped):
+                disputed.add(frame)
+        self._buffer.disputed = disputed
+
+    def _held_places(self, frame: str, last: Sample) -> list[Place]:
+        """A frame that has since moved on smoothly, and further than it flipped, only bounced."""
+        if (track := self._tracks.get(frame)) is None:
+            return []
+        here = Place.of(frame, last)
+        moved_on = here.distance(Place.of(frame, track.entry or last))
+        track.left = [
+            left
+            for left in track.left
+            if self._now - left.time <= max(left.hold, _MEMORY) and moved_on <= left.size
+        ]
+        if not track.left:
+            del self._tracks[frame]
+        held = [left.place for left in track.left if self._now - left.time < left.hold]
+        return [*held, here] if held else []  # the last to arrive need not have the newest stamp

@@ -1,0 +1,130 @@
+"""Finds the frames' sudden steps: those that do not carry on from the step before them."""
+
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from math import dist, sqrt
+from typing import NamedTuple
+
+import numpy as np
+
+from ..values import Floats
+from .buffer import Buffer
+from .history import Arrival, History, Sample
+
+# Distances are between transforms' seven numbers: metres, with a turn as seen half a metre out.
+SAME_PLACE = 0.002
+OTHER_PARENT = 1e6
+
+
+class Place(NamedTuple):
+    """One transform of a frame."""
+
+    parent: str
+    values: tuple[float, ...]
+
+    @staticmethod
+    def of(frame: str, sample: Sample) -> "Place":
+        """Return the frame's transform in a sample."""
+        row = sample.names.rows[frame]
+        return Place(sample.names.parents[row], tuple(sample.values[row].tolist()))
+
+    def distance(self, other: "Place") -> float:
+        """Return how far apart two places are."""
+        if self.parent != other.parent:
+            return OTHER_PARENT
+        *position, x, y, z, w = other.values
+        return min(dist(self.values, other.values), dist(self.values, (*position, -x, -y, -z, -w)))
+
+
+class Step(NamedTuple):
+    """A frame's way from one transform to the next that arrived.
+
+    Attributes:
+        period: The nanoseconds between the stamps of the step before, and `previous_size` its size.
+        is_sudden: Whether it does not carry on from that one.
+    """
+
+    frame: str
+    start: Arrival
+    end: Arrival
+    size: float
+    period: int
+    previous_size: float
+    is_sudden: bool
+
+
+class Steps:
+    """Reads the arrivals of the frames that are looked up."""
+
+    def __init__(self, buffer: Buffer) -> None:
+        self._buffer = buffer
+        self._watched: dict[History, list[str]] = {}
+        self._watched_for: object = None
+
+    def take(self, followed: Collection[str]) -> Iterator[Step]:
+        """Yield in order the new steps that are sudden, and all of the `followed` frames."""
+        for frame, arrivals in self._candidates(followed):
+            places = [Place.of(frame, sample) for _, sample in arrivals]
+            sizes = [a.distance(b) for a, b in pairwise(places)]
+            for i, (previous, size) in enumerate(pairwise(sizes)):
+                if size <= SAME_PLACE:
+                    continue
+                # The difference between the two steps, by the parallelogram law.
+                across = places[i].distance(places[i + 2])
+                change = sqrt(max(2 * previous**2 + 2 * size**2 - across**2, 0))
+                is_sudden = change / 4 <= size <= 2 * change
+                if is_sudden or frame in followed:
+                    before, start, end = arrivals[i : i + 3]
+                    yield Step(frame, start, end, size, start[0] - before[0], previous, is_sudden)
+
+    def _candidates(self, followed: Collection[str]) -> Iterator[tuple[str, list[Arrival]]]:
+        """Yield the frames that may have such steps. This rules out all others at one go."""
+        tracks: list[tuple[list[str], list[Arrival]]] = []
+        before: list[Floats] = []
+        start: list[Floats] = []
+        end: list[Floats] = []
+        for history, frames in self._histories().items():
+            if len(arrivals := history.arrivals) > 2:
+                history.arrivals = arrivals[-2:]
+                tracks.append((frames, arrivals))
+                rows = _rows(frames, [sample for _, sample in arrivals])
+                before += rows[:-2]
+                start += rows[1:-1]
+                end += rows[2:]
+        if not tracks:
+            return
+        changes = np.concatenate(before) - 2 * np.concatenate(start) + np.concatenate(end)
+        is_kink = np.einsum("ij,ij->i", changes, changes) > (SAME_PLACE / 2) ** 2
+        first = 0
+        for frames, arrivals in tracks if followed or is_kink.any() else ():
+            own = is_kink[first : (first := first + len(frames) * (len(arrivals) - 2))]
+            for frame, has_kink in zip(
+                frames, own.reshape(-1, len(frames)).any(axis=0), strict=True
+            ):
+                if has_kink or frame in followed:
+                    yield frame, arrivals
+
+    def _histories(self) -> dict[History, list[str]]:
+        buffer = self._buffer
+        if self._watched_for != (buffer.version, len(buffer.watched)):
+            self._watched_for, self._watched = (buffer.version, len(buffer.watched)), {}
+            for frame in sorted(buffer.watched):
+                if (history := buffer.frames.get(frame)) and not history.static:
+                    self._watched.setdefault(history, []).append(frame)
+        return self._watched
+
+
+def _rows(frames: list[str], samples: list[Sample]) -> list[Floats]:
+    """Return the frames' rows of each sample. Under another parent than at first, they are far."""
+    parents = [samples[0].names.parent_of(frame) for frame in frames]
+    names, result = None, []
+    for sample in samples:
+        if sample.names is not names:
+            names = sample.names
+            rows = [names.rows[frame] for frame in frames]
+            chosen = slice(rows[0], rows[0] + 1) if len(rows) == 1 else np.array(rows)
+            is_elsewhere = [names.parents[row] for row in rows] != parents
+        result.append(
+            sample.values[chosen] + OTHER_PARENT if is_elsewhere else sample.values[chosen]
+        )
+    return result
