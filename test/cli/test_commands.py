@@ -99,7 +99,8 @@ def test_inspect(run):
     body = report["bodies"][0]
     assert (body["source"], body["triangles"], body["solid"]) == (str(BOX_STL), 12, True)
     np.testing.assert_allclose(body["size"], [100, 200, 400], rtol=1e-6)
-    assert report["skipped"] == [{"names": ["a", "b"], "reason": "adjacent"}]
+    reasons = {" ".join(pair["names"]): pair["reason"] for pair in report["skipped"]}
+    assert reasons == {"a b": "adjacent", "a c": "only a visual", "b c": "only a visual"}
     status, out, _ = run("inspect r.urdf")
     assert status == 0
     assert all(

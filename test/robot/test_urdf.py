@@ -119,7 +119,7 @@ def test_a_bad_robot_is_refused_with_the_cause(text, words):
 def test_links_with_only_visuals_share_one_warning_and_can_be_checked():
     text = ARM.replace("collision>", "visual>")
     with pytest.warns(VertexRayWarning, match="base, arm.*use_visuals") as caught:
-        assert not Robot.load(text).elements
+        assert not Robot.load(text, use_visuals=False).elements
     assert len(caught) == 1
     assert list(Robot.load(text, use_visuals=True).elements) == ["base", "arm"]
 

@@ -23,7 +23,7 @@ def read_blueprint(settings: Settings, urdf: str | Document) -> Blueprint:
         urdf,
         srdf if srdf.strip() else None,
         settings.package_paths,
-        settings.use_visuals,
+        None if settings.use_visuals == "auto" else settings.use_visuals == "true",
         xacro_args=parse_assignments(settings.xacro_args),
         y_up=settings.turns_gltf,
     )

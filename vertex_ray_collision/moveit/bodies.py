@@ -77,5 +77,7 @@ def rules_of(
     if matrix is None:
         return []
     ids = {link: link for link in robot.elements} | {name: id for id, (name, _) in attached.items()}
-    among_robot = matrix.robot_rules(ids, dict(attached.values()), self_collision)
+    visuals = {link for link, parts in robot.elements.items() if parts[0].obstacles_only}
+    own = {name: id for name, id in ids.items() if name not in visuals}
+    among_robot = matrix.robot_rules(own, dict(attached.values()), self_collision)
     return among_robot + matrix.world_rules(ids, world)

@@ -114,7 +114,7 @@ class Robot:
         srdf: PathLike | None = None,
         package_paths: PackagePaths = (),
         *,
-        use_visuals: bool | None = False,
+        use_visuals: bool | None = None,
         xacro_args: XacroArgs | None = None,
         y_up: bool | None = None,
         solid_links: Iterable[str] = (),

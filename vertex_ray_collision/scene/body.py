@@ -40,6 +40,11 @@ class Body:
     obstacle_padding: float = 0.0
     growth: float = 0.0
 
+    @property
+    def obstacles_only(self) -> bool:
+        """Whether it is a link's visual, which takes no part in the robot's own pairs."""
+        return any(element.obstacles_only for element in self.elements)
+
 
 def link_bodies(robot: Robot | None) -> dict[str, Body]:
     """A body for each link that has geometry."""

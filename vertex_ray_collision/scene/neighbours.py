@@ -43,6 +43,8 @@ class RigidGroups:
         self._members = defaultdict[str, list[int]](list)
         self._geometry = defaultdict[str, list[int]](list)  # each link's own bodies
         for index, body in enumerate(bodies):
+            if body.obstacles_only:
+                continue
             self._members[self.group(body.holder)].append(index)
             if body.role is Role.LINK:
                 self._geometry[body.holder].append(index)

@@ -27,6 +27,7 @@ class Ruling(enum.IntEnum):
     TOUCH_LINK = 8
     TOUCHING_AT_REST = 9
     ALWAYS_WITHIN_PADDING = 10
+    ONLY_A_VISUAL = 11
 
     @property
     def words(self) -> str:

@@ -70,6 +70,8 @@ def _by_structure(bodies: Sequence[Body], robot: Robot | None) -> tuple[Table, s
     group_of = [numbers.setdefault(groups.group(body.holder), len(numbers)) for body in bodies]
     rulings = np.full((len(bodies),) * 2, Ruling.CHECKED, np.uint8)
     rulings[np.equal.outer(group_of, group_of)] = Ruling.RIGIDLY_JOINED
+    visuals = [index for index, body in enumerate(bodies) if body.obstacles_only]
+    rulings[visuals, :] = rulings[:, visuals] = Ruling.ONLY_A_VISUAL
     doubtful = set()
     for above, below, adjacent in groups.joint_pairs():
         pair = min(above, below), max(above, below)

@@ -64,8 +64,10 @@ class Settings:
         "Whether glTF meshes in the URDF and in markers are turned to Z-up. auto: as in RViz.",
         live=False,
     )
-    use_visuals: bool = _parameter(
-        False, "Check the visuals of links that have no collision geometry.", live=False
+    use_visuals: str = _parameter(
+        "auto",
+        "Check the visuals of links that have no collision geometry. auto: against obstacles only.",
+        live=False,
     )
     frame_prefix: str = _parameter("", "Put before link names to get their frames.", live=False)
     package_paths: tuple[str, ...] = _parameter(
@@ -231,7 +233,7 @@ def _pad_rule(entry: str) -> PadRule:
 
 def _convert(name: str, value: object) -> Any:
     spec = PARAMETERS[name]
-    if name in ("use_robot_description", "y_up", "swept"):
+    if name in ("use_robot_description", "y_up", "use_visuals", "swept"):
         word = str(value).lower() if isinstance(value, bool | str) else value
         return values.choice(word, name, ("auto", "true", "false"))
     if name == "planning_scene":
