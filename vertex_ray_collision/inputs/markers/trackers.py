@@ -64,7 +64,7 @@ class Trackers:
         self._feeds: dict[tuple[str, str], _Feed] = {}  # by publisher and namespace
         self._heard: dict[str, int] = {}  # by publisher
         self._orphans: list[_Orphans] = []
-        self._living: tuple[Publisher, ...] = ()
+        self._living: tuple[Publisher, ...] | None = None  # as of the last search
 
     def hear(
         self,
@@ -150,5 +150,5 @@ class Trackers:
             feed.senders, feed.heard, feed.period = senders, now, now - feed.heard
         else:
             feed = self._feeds[publisher, namespace] = _Feed(publisher, senders, now)
-        self._living = ()  # one of the senders may have left already
+        self._living = None  # one of the senders may have left already
         return feed
