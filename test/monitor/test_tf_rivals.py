@@ -7,6 +7,7 @@ from support.monitor_cell import ARM, CELL, IN_WALL, WALL, clear_cell, reasons
 
 from tools.middleware import FAST_DDS, HUMBLE, MIDDLEWARES
 from tools.monitor_rig import MonitorRig
+from vertex_ray_collision import VertexRayError
 
 ANY_MIDDLEWARE = pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
 # For /tf, all that matters is whether a message says whose it is.
@@ -133,6 +134,16 @@ def test_a_question_about_other_joint_values_covers_both_places(fixed_frame, fli
     assert rig.tick().state == "clear"
     scene = rig.monitor.state().scene()
     assert scene.is_colliding([0.87]) and not scene.is_colliding([0.84])
+
+
+def test_a_joint_that_flips_has_no_present_value_but_may_be_given_one():
+    rig = MonitorRig({"robot_description": ARM, "obstacles": {"wall": WALL | {"frame": "base"}}})
+    rig.frames = {"tool": ("base", HERE)}
+    assert rig.states(0.2, lambda: rig.send_tf({"tool": ("base", at(0.5))}))[-1] == "clear"
+    world = rig.monitor.state()
+    assert not world.what_if().contacts(np.array([0.88]))
+    with pytest.raises(VertexRayError, match="leaves out to_tool"):
+        world.joint_values()
 
 
 @NAMED_OR_NOT

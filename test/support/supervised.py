@@ -50,7 +50,7 @@ class Supervised:
             if len(self.qs) % 3 == 0:
                 self.rig.frames = guarded.frames(q, self.tilt) if self.sends_tf else {}
                 self.rig.frames |= self.other_frames
-                self.sight = sight_of(self.rig.tick(3 * DT), self.rig.monitor.context, self.options)
+                self.sight = sight_of(self.rig.tick(3 * DT), self.options)
             if self.sends_states:
                 self.guard.feedback.receive(len(self.qs), JOINTS, q + self.error, self.now)
             if command is not None:

@@ -1,13 +1,13 @@
 """Doubt about a body's place that has a bound becomes distance: the body grows by that bound."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.poses import apply, inverse
+from ..geometry.poses import IDENTITY, apply, inverse
 from ..robot.misfit import reaches
 from ..robot.robot import Robot
 from ..scene.snapshot import Snapshot
@@ -34,14 +34,15 @@ class Flipped(NamedTuple):
     """The scene with some frames in another of their places.
 
     Attributes:
-        moved: The bodies that then lie otherwise relative to the robot's first body.
+        moved: The bodies that then lie otherwise relative to the robot's first body. There are none
+            where a joint flips, since a question with joint values has its own.
         alignment: What takes that body back to its newest pose, where its origin is at `origin`.
     """
 
     snapshot: Snapshot
-    moved: list[str]
-    alignment: Floats
-    origin: Floats
+    moved: Sequence[str] = ()
+    alignment: Floats = IDENTITY
+    origin: Floats = IDENTITY[:3, 3]
 
     def growth(self, newest: Snapshot, robot: Robot) -> dict[str, float]:
         """Return how far any point of each moved body that the robot can reach is from `newest`."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import VertexRayError
 from ..robot.kinematics import Kinematics
+from ..robot.robot import Robot
 from ..values import Floats
 from ..wire.cdr import SECOND
 
@@ -37,12 +38,14 @@ class Joints:
 
     Attributes:
         link_poses: The URDF's links that have a fresh pose, with geometry or without.
+        flipping_links: Those whose own joint TF gives several values.
         measured: The newest state of each joint that is fresh on joint_states.
         recent_poses: The links `VELOCITY_SPAN` before the newest time that they share, and then.
     """
 
     link_poses: Mapping[str, Floats] = field(default_factory=dict)
     now: int = 0
+    flipping_links: frozenset[str] = frozenset()
     measured: Mapping[str, JointReading] = field(default_factory=dict)
     recent_poses: tuple[Mapping[str, Floats], Mapping[str, Floats]] = ({}, {})
 
@@ -51,6 +54,13 @@ class Joints:
         if link not in self.link_poses:
             raise VertexRayError(f"the link '{link}' has no fresh pose in the fixed frame")
         return self.link_poses[link]
+
+    def by_tf(self, robot: Robot) -> dict[str, float]:
+        """Return the values of the joints that TF gives one value."""
+        flipping = (it.name for it in robot.description.joints if it.child in self.flipping_links)
+        doubted = robot.kinematics.variables_of(flipping)
+        values = robot.kinematics.joint_values(self.link_poses)
+        return {name: value for name, value in values.items() if name not in doubted}
 
     def start(self, kinematics: Kinematics, q: Floats, goal: Floats) -> Start:
         """Complete the joint values `q` that TF gives, which show no whole turns.

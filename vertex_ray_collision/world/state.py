@@ -114,7 +114,7 @@ class WorldState:
         kinematics = self.robot.kinematics
         if all(name in given for name in kinematics.names):
             return np.zeros(len(kinematics.names))
-        known = kinematics.joint_values(self.joints.link_poses)
+        known = self.joints.by_tf(self.robot)
         links = {
             *(body.holder for body in self.placed.robot_bodies),
             *self.riders.jointed.values(),

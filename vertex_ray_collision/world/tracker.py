@@ -100,6 +100,10 @@ class Tracker:
         """
         scene = self._scene
         joints = Joints(self.fresh_poses(scene.fixed_frame, scene.link_frames, {}), self._time.now)
+        if disputed := self.buffer.disputed:
+            frames = scene.link_frames.items()
+            flipping = {link for link, f in frames if f in disputed and self._is_joint(f)}
+            joints = replace(joints, flipping_links=frozenset(flipping))
         if measured is not None:
             joints = replace(joints, measured=measured, recent_poses=self._recent_link_poses())
         return replace(state, joints=joints, riders=self._riders.find())
@@ -214,13 +218,24 @@ class Tracker:
             own = {frame: it for frame, it in flipping.items() if crossed[frame] == of_robot}
             ranks = range(max(map(len, own.values()), default=0))
             sides.append([{}, *({f: it[i] for f, it in own.items() if i < len(it)} for i in ranks)])
-        return [robot | others for robot, others in product(*sides)][1:]
+        choices = [robot | others for robot, others in product(*sides)][1:]
+        for choice in list(choices):  # and again without the joints, for what-if questions
+            outside = {frame: it for frame, it in choice.items() if not self._is_joint(frame)}
+            choices += [outside] if outside and outside not in choices else []
+        return choices
+
+    def _is_joint(self, frame: str) -> bool:
+        links = self._scene.link_frames.values()
+        return frame in links and self.buffer.parent_of(frame) in links
 
     def _flipped(self, newest: Located, choice: Replaced) -> Flipped:
         scene, located = self._scene, self._lookup.newest(choice)
         assert located
         hidden = [row for row in located.gaps if row not in newest.gaps]
         located.poses[hidden] = newest.poses[hidden]
+        snapshot = scene.copy_at(located.poses, newest.gaps)
+        if any(map(self._is_joint, choice)):
+            return Flipped(snapshot)
         # Relative to the robot's first body, since a flip of all together changes no distance.
         before, after = (np.linalg.inv(it.poses[0]) @ it.poses for it in (newest, located))
         rows = np.flatnonzero(np.abs(after - before).max(axis=(1, 2)) > 1e-6).tolist()
@@ -228,6 +243,4 @@ class Tracker:
             n for row in rows if row not in newest.gaps for n in scene.names_on(scene.frames[row])
         ]
         shift = newest.poses[0] @ np.linalg.inv(located.poses[0])
-        return Flipped(
-            scene.copy_at(located.poses, newest.gaps), moved, shift, newest.poses[0, :3, 3]
-        )
+        return Flipped(snapshot, moved, shift, newest.poses[0, :3, 3])
