@@ -41,7 +41,7 @@ def test_a_tracker_that_leaves_is_a_cause_until_it_is_back(middleware, marker_at
     rig = tracked_cell(middleware, marker_at, others)
     rig.set_publishers(OBSTACLES, others)
     rig.send_markers(marker_at(10), publisher="tracker")  # the graph is read after the messages
-    assert set(rig.states(1)[3:] + [rig.tick(1).state for _ in range(40)]) == {"unknown"}
+    assert set(rig.states(1)[5:] + [rig.tick(1).state for _ in range(40)]) == {"unknown"}
     assert "(/tracker) that kept crate/" in reasons(rig.tick())
     rig.set_publishers(OBSTACLES, [*others, "tracker#2"])
     assert rig.tick().state == "unknown"

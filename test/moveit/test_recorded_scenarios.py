@@ -37,7 +37,8 @@ def test_the_monitor_has_moveits_poses_and_pairs(name, decoder):
         if topic in KINDS:
             rig.publish(topic, message)
         rig.frames = frames_at(step["joints"])
-        verdict = rig.tick()
+        for _ in range(3):  # a robot that comes back within tf_timeout would flip
+            verdict = rig.tick(0.3)
         exact = exact and not is_doubtful(step)
         assert not wrong_probes(step, rig.pairs, exact)
         if exact:
