@@ -183,7 +183,7 @@ def test_what_the_node_may_have_had_and_the_replay_lacks_gets_a_warning(paramete
 @pytest.mark.parametrize(
     ("parameters", "words"),
     [
-        ({"links": probe_scene()["links"]}, "no pair was in the scene"),
+        ({"links": probe_scene()["links"]}, "need --params"),
         (probe_scene(frame_prefix="left/"), "no transform joins frame 'left/probe'"),
         (probe_scene(sensors={"eye": {"topic": "/points"}}), "no frame has come on /points"),
     ],

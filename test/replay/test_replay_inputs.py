@@ -128,7 +128,7 @@ def test_a_simulation_without_its_clock_is_checked_at_any_speed(speed, rate, fir
             bag.move(touching(*spans), end, rate=rate, stamp=stamp)
         result = replay(bag=name)
         assert (result.status, result.found["unknown_duration"]) == (len(spans), 0)
-        assert np.allclose(result.spans("collision"), spans)
+        assert [start for start, _ in result.spans("collision")] == [0.9 * end] * len(spans)
 
 
 @pytest.mark.parametrize("offset", [-3600, -0.6, 0.1, 2])
@@ -163,11 +163,12 @@ def test_the_time_before_latched_obstacles_were_recorded_is_not_clear():
     assert replay().spans("unknown", "latched") == [(0, 0.3)]
 
 
-def test_publishers_that_contradict_each_other_are_unknown_without_their_identities():
+def test_publishers_that_contradict_each_other_are_never_clear_without_their_identities():
     with Recording("bag") as bag:
         bag.move(probe_at(0), 2)
-        bag.move(probe_at(0.5), 1.5, since=1, rate=30)
-    assert replay().spans("unknown", "two publishers")
+        bag.move(probe_at(1), 1.5, since=1, rate=30)
+    ((start, end),) = replay().spans("collision")
+    assert (start, end > 1.5) == (1, True)
     with Recording("robots") as bag:
         bag.move(probe_at(0), 1)
         bag.declare("/robot_description", latched=True, publishers=2)

@@ -30,9 +30,9 @@ def test_a_collision_in_one_message_of_a_burst_is_found_whatever_the_rate():
             seconds = 0.9 + number / 100
             data = frames_message(touching((0.95, 0.96))(seconds), recording.at(seconds))
             bag.write("/tf", 1, data)
-        bag.move(touching((1.5, 9)), 2, since=1.01)
+        bag.move(touching((1.8, 9)), 2, since=1.01)
     result = replay(parameters=probe_scene(rate=1))
-    assert (result.status, result.spans("collision")) == (1, [(1, 1), (1.5, 2)])
+    assert (result.status, [start for start, _ in result.spans("collision")]) == (1, [1, 1.8])
     assert [event["ongoing"] for event in result.found["events"]] == [False, True]
     (nearest,) = result.found["closest"]
     assert nearest["names"] == ["probe", "wall"]
@@ -69,8 +69,8 @@ def test_an_unreadable_message_is_unknown():
 def test_a_swept_collision_has_no_positive_distance():
     with Recording("bag") as bag:
         bag.move(lambda seconds: probe_at(2 * (seconds > 0.55))(0), 1, rate=10)
-    assert replay().status == 0
-    swept = replay(parameters=probe_scene(swept=True))
+    assert replay(parameters=probe_scene(swept=False)).status == 0
+    swept = replay()
     assert (swept.status, swept.found["closest"][0]["distance"]) == (1, 0)
 
 

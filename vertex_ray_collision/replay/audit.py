@@ -15,8 +15,6 @@ from .findings import Findings
 from .latched import DISCOVERY
 from .player import Player
 
-_NO_PAIR = "no pair was in the scene; give the node's obstacles with --params"
-
 
 class Audit:
     """Is told of every tick. The ticks before the first complete check are the bag's start.
@@ -44,32 +42,27 @@ class Audit:
         since, cause = self._last_tick
         if cause:
             self._unchecked[cause] += time - since
-        snapshot = verdict.snapshot
-        has_pairs = snapshot is not None and snapshot.pair_count > 0
-        cause = str(verdict.causes[0]) if verdict.causes else "" if has_pairs else _NO_PAIR
+        cause = str(verdict.causes[0]) if verdict.causes else ""
         self._last_tick = time, cause
         if cause:
-            self._unchecked[cause] += 0
+            self._unchecked.setdefault(cause, 0)
         elif not self.has_checked:
             self.has_checked = True
             if time <= self._latest_start:
                 self._unchecked.clear()
-        if snapshot and verdict.names_version != self._names_version:
+        if verdict.snapshot and verdict.names_version != self._names_version:
             self._names_version = verdict.names_version
-            self._names.update(snapshot.table)
+            self._names.update(verdict.snapshot.table)
 
     def warnings(self, findings: Findings) -> Iterator[str]:
         """Yield a line for each sign that the node checked more than the replay did."""
         settings = self._context.settings
+        if not findings.had_obstacles:
+            yield "there was no obstacle; those that the node had as parameters need --params"
         if not self.has_checked:
             if settings.planning_scene == "follow":
                 yield "a bag has the full planning scene only if it starts before move_group does"
             return
-        if not findings.had_obstacles:
-            yield (
-                "there was no obstacle, so the robot was only checked against itself; obstacles "
-                "that the node had from its parameters need --params"
-            )
         if frames := self._frames_of_a_missing_robot():
             yield (
                 f"the bag has no robot_description, so only links.* were checked, and nothing on "
