@@ -38,9 +38,17 @@ class Recording:
     Args:
         storage: mcap or sqlite3.
         compression: none, file, message or, for MCAP's own chunks, storage.
+        is_sorted: False writes the messages in the order in which they were given.
     """
 
-    def __init__(self, path: Path | str, storage: str = "mcap", compression: str = "none") -> None:
+    def __init__(
+        self,
+        path: Path | str,
+        storage: str = "mcap",
+        compression: str = "none",
+        is_sorted: bool = True,
+    ) -> None:
+        self._is_sorted = is_sorted
         self._writer = Writer(path, version=9, storage_plugin=StoragePlugin[storage.upper()])
         self._writer.set_compression(CompressionMode[compression.upper()], CompressionFormat.ZSTD)
         self._connections: dict[str, Connection] = {}
@@ -51,7 +59,9 @@ class Recording:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for time, topic, data in sorted(self._messages, key=lambda message: message[0]):
+        if self._is_sorted:
+            self._messages.sort(key=lambda message: message[0])
+        for time, topic, data in self._messages:
             self._writer.write(self._connections[topic], time, data)
         self._writer.close()
 

@@ -20,7 +20,8 @@ from rosbags.rosbag2 import Reader
 from support import mutated
 from support.replays import replay, touching
 
-from tools.recording import Recording
+from tools.monitor_rig import clock_message
+from tools.recording import Recording, at
 
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 HITS = [(0.3, 0.4), (2.7, 2.8)]
@@ -97,6 +98,17 @@ def test_other_layouts_give_the_same_answer_in_any_order_and_up_to_a_cut(layout)
     file = rewritten(**layout)
     file.write_bytes(file.read_bytes()[:800_000] + bytes(100))
     assert replay(bag=file).spans("collision") == HITS[:1]
+
+
+@pytest.mark.parametrize("storage", ["mcap", "sqlite3"])
+def test_two_runs_on_the_simulations_own_time_are_not_mixed(storage):
+    with Recording("bag", storage, is_sorted=False) as bag:
+        for _run in range(2):
+            for tenth in range(10):
+                bag.write("/clock", tenth / 10, clock_message(at(tenth / 10)))
+                bag.move(touching(), tenth / 10, since=tenth / 10)
+    status, _, errors = replay()
+    assert (status, "without --use-sim-time" in errors) == (2, True)
 
 
 def test_a_cut_bag_without_a_collision_is_not_all_checked():

@@ -19,7 +19,7 @@ from mcap.stream_reader import StreamReader
 from ... import limits
 from ...errors import VertexRayError
 from .compression import unpack
-from .records import Block, Content, Damage, Record, RecordedTopic
+from .records import Block, Content, Damage, Record, RecordedTopic, check_one_run
 
 MAGIC = b"\x89MCAP0\r\n"
 _SECTION_BYTES = 1 << 20
@@ -43,6 +43,7 @@ def contents(path: Path) -> Iterator[Content]:
     """Yield what the file holds, in its order."""
     types: dict[int, str] = {}
     topics: dict[int, str] = {}  # by channel
+    clock_times: list[int] = []
     start: int | None = len(MAGIC)
     while start is not None:
         section = _read_section(path, start)
@@ -57,6 +58,9 @@ def contents(path: Path) -> Iterator[Content]:
                 topic = RecordedTopic.of(record.topic, types.get(record.schema_id, ""), qos)
                 topics[record.id] = topic.name
                 yield topic
+        clock_times = clock_times[-1:]
+        clock_times += (it.log_time for it in messages if topics.get(it.channel_id) == "/clock")
+        check_one_run(clock_times)
         if named := [message for message in messages if message.channel_id in topics]:
             times = [message.log_time for message in named]
             counts = Counter(topics[message.channel_id] for message in named)

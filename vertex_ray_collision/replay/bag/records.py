@@ -1,13 +1,18 @@
 """What a bag holds. Times are the recorder's, in nanoseconds."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias
 
 import yaml
 
+from ...errors import VertexRayError
+from ...wire.cdr import SECOND
+
 # When a message was received, its topic and its bytes.
 Record: TypeAlias = tuple[int, str, bytes]
 GAP = ""  # the topic of a record that stands for messages that could not be read
+_LONGEST_DISORDER = SECOND // 10
 
 
 class RecordedTopic(NamedTuple):
@@ -53,6 +58,15 @@ class Damage(NamedTuple):
     """Stands among a file's blocks where some are lost."""
 
     reason: str
+
+
+def check_one_run(clock_times: Iterable[int]) -> None:
+    """Raise if the times of the messages on /clock go back, in the order of their file."""
+    if any(later < earlier - _LONGEST_DISORDER for earlier, later in pairwise(clock_times)):
+        raise VertexRayError(
+            "its times start again, as when a simulation is reset, and two runs would be mixed; "
+            "record /clock, but without --use-sim-time"
+        )
 
 
 Content: TypeAlias = RecordedTopic | Block | Damage

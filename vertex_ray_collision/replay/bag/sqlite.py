@@ -9,7 +9,7 @@ from pathlib import Path
 from shlex import quote
 
 from ...errors import VertexRayError
-from .records import Block, Content, Record, RecordedTopic
+from .records import Block, Content, Record, RecordedTopic, check_one_run
 
 MAGIC = b"SQLite format 3\0"
 
@@ -25,6 +25,9 @@ def contents(path: Path, scratch: Path) -> Iterator[Content]:
             topic = RecordedTopic.of(str(name), str(kind), str(qos))
             names[number] = topic.name
             yield topic
+        for number in (number for number, name in names.items() if name == "/clock"):
+            query = "SELECT timestamp FROM messages WHERE topic_id = ? ORDER BY id"
+            check_one_run(time for (time,) in database.execute(query, [number]))
         rows = database.execute(
             "SELECT topic_id, count(*), min(timestamp), max(timestamp) FROM messages GROUP BY 1"
         ).fetchall()
