@@ -56,6 +56,13 @@ def test_a_late_transform_whose_stamp_the_clock_has_reached_again_never_clears(d
     assert "clear" not in states + rig.states(1)
 
 
+@pytest.mark.parametrize("back", [2.5, 3, 4, 60])
+def test_a_simulation_is_clear_again_straight_after_its_reset(back):
+    rig = clear_cell(use_sim_time=True)
+    rig.sim_time -= int(back * SECOND)
+    assert set(rig.states(3)[1:]) == {"clear"}
+
+
 def test_poses_age_while_the_simulated_clock_is_silent():
     rig = clear_cell(use_sim_time=True)
     rig.frames = {}

@@ -68,8 +68,12 @@ class ClockSource(Source):
     def update(self) -> Iterable[Change]:
         """Note for how long the simulated time has not been heard, and when a jump is past."""
         time = self.context.time
-        if self._jumps and time.steady - self._jumps[-1] > _LONGEST_IN_FLIGHT:
-            self.context.buffer.old_stamps = range(0)
+        buffer = self.context.buffer
+        if old := buffer.old_stamps:
+            # After a long jump, the clock takes longer to reach the old stamps than they last.
+            start = max(old.start, time.now + time.timeout) if time.now < old.start else old.start
+            is_over = time.steady - self._jumps[-1] > _LONGEST_IN_FLIGHT
+            buffer.old_stamps = range(0) if is_over else range(start, old.stop)
         time.silence = time.steady - self._heard if self._heard is not None else 0
         return ()
 
