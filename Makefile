@@ -36,7 +36,7 @@ PYTHON310 ?= python3.10
 test-jazzy: export PYENV_VERSION := 3.10
 test-jazzy:
 	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done .venv-jazzy/moveit.done
-	.venv-jazzy/bin/python -m pip install --quiet pytest pytest-xdist example-robot-data rosbags
+	.venv-jazzy/bin/python -m pip install --quiet pytest pytest-xdist example-robot-data rosbags mcap
 	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(PARALLEL) $(ARGS)
 
 sanitize: setup

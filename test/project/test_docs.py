@@ -10,8 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT
+from support import HERE, ROOT
+from support.monitor_cell import CELL
 
+from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.display.style import NAMESPACES
@@ -22,6 +24,7 @@ from vertex_ray_collision.settings.bodies import KEYS
 from vertex_ray_collision.settings.guard import GUARD_KEYS
 from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.settings.sensors import SENSOR_KEYS
+from vertex_ray_collision.wire.cdr import scalar
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -73,6 +76,18 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
             assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
     assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text()
+
+
+def test_the_example_of_a_source_works_as_the_page_says():
+    names = {}
+    exec(examples(ROOT / "docs" / "development.md")[0][1], names)
+    rig = MonitorRig(CELL, more_sources=lambda context: [names["DoorSource"](context)])
+    rig.frames = {"tool": ("world", HERE), "doorway": ("world", HERE)}
+    assert rig.tick().state == "unknown"
+    for is_closed, state in ((True, "collision"), (False, "clear")):
+        rig.send("door_closed", scalar("B", is_closed))
+        assert rig.tick().state == state
+    assert rig.states(1)[-1] == "unknown"
 
 
 def test_the_launch_arguments():
