@@ -134,13 +134,17 @@ def test_a_ball_in_a_face_and_deep_inside():
 
 
 def test_convex_depths_are_coals(robots, instruction_set):
-    accuracy = pytest.importorskip("benchmarks.depth_accuracy")
+    pytest.importorskip("coal")
+    from benchmarks import depth_accuracy as accuracy
+
     ours, theirs = accuracy.measure_convex(200, seed=len(instruction_set)).T
     assert (np.abs(ours - theirs) <= np.maximum(0.01 * theirs, 1e-4)).all()
 
 
 def test_the_depth_parts_real_links_by_coals_judgement(robots, instruction_set):
-    accuracy = pytest.importorskip("benchmarks.depth_accuracy")
+    pytest.importorskip("coal")
+    from benchmarks import depth_accuracy as accuracy
+
     depths, parted, dense = accuracy.measure_concave(200, 10, 100, len(instruction_set)).T
     assert parted.all()
     assert (depths[:10] < 1.1 * dense[:10]).all()

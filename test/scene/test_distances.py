@@ -43,7 +43,9 @@ def test_no_near_pair_gives_empty_arrays():
 
 @pytest.mark.parametrize("name", ["Panda", "UR5", "xArm7", "Talos"])
 def test_every_near_pair_is_at_coals_distance(name, robots):
-    bench = pytest.importorskip("benchmarks.distances")
+    pytest.importorskip("pinocchio")
+    from benchmarks import distances as bench
+
     work = bench.workload.make(name, 4 if name == "Talos" else 20)
     work = replace(work, obstacles=[replace(o, primitive=None) for o in work.obstacles])
     scene, coal, compared = work.scene(), bench.Pinocchio(work), 0
@@ -91,7 +93,10 @@ def test_gradients_of_mimic_joints_carried_objects_clouds_and_self_pairs(instruc
 
 
 def test_gradients_on_a_real_arm(robots):
-    work = pytest.importorskip("benchmarks.workload").make("Panda", 8)
+    pytest.importorskip("pinocchio")
+    from benchmarks import workload
+
+    work = workload.make("Panda", 8)
     apart, overlapping = check_gradients(work.scene(), work.qs)
     assert apart > 100
     assert overlapping > 3

@@ -78,7 +78,10 @@ def test_random_robots_agree_with_dense_sampling(seed, instruction_set):
 
 
 def test_real_arms_among_plates_and_wires(robots):
-    totals = pytest.importorskip("benchmarks.motion_accuracy").measure(60, seed=1)
+    pytest.importorskip("pinocchio")
+    from benchmarks import motion_accuracy
+
+    totals = motion_accuracy.measure(60, seed=1)
     assert 5 < totals["colliding"] < 55
     assert totals["proof missed"] == totals["refused beyond the margin"] == 0
 

@@ -16,6 +16,7 @@ from .paths import Gap, PathFold
 
 _TIMELESS = 1 << 63  # later than any stamp: the time of a path with only static transforms
 _NOTHING: Replaced = {}
+_MOST_COMPOSERS = 16  # that are kept; each serves one way in which the frames share times
 
 
 class _Edge(NamedTuple):
@@ -61,9 +62,13 @@ class Moment:
         ]
 
     @cached_property
-    def by_frame(self) -> dict[str, int]:
-        """The times of the frames that had one."""
-        return {self._frames[i]: time for _, members, time in self._timed for i in members}
+    def by_frame(self) -> dict[tuple[str, bool], int]:
+        """The times of the frames that had one, by name and by whether they were `together`."""
+        return {
+            (self._frames[index], group.together): time
+            for group, members, time in self._timed
+            for index in members
+        }
 
     def has_passed(self, history: History, stamp: int) -> bool:
         """Return whether some frames were looked up through a history, and none before a stamp."""
@@ -105,7 +110,7 @@ class Lookup:
         self._version = -1
         self._groups: dict[_Group, list[int]] = {}
         self._paths: list[_Path | Gap] = []
-        self._composers: dict[Timing, tuple[list[int | None], Composer]] = {}
+        self._composers: dict[tuple[Timing, tuple[int | None, ...]], Composer] = {}
         self._moving: list[History] = []  # on all valid paths
         self._of_robot: set[History] = set()  # on those of the frames `together`
         self._times: list[int | Gap] = []  # by group, in the last `locate`
@@ -192,9 +197,8 @@ class Lookup:
         return not isinstance(path, Gap) and not any(edge.upward for edge in path)
 
     def _spans(self, before: Moment) -> list[tuple[int, int] | Gap]:
-        starts = (
-            before.by_frame.get(self._frames[members[0]]) for members in self._groups.values()
-        )
+        keys = ((self._frames[rows[0]], group.together) for group, rows in self._groups.items())
+        starts = map(before.by_frame.get, keys)
         return [
             end if isinstance(end, Gap) else (end if start is None else min(start, end), end)
             for start, end in zip(starts, self._times, strict=True)
@@ -227,13 +231,15 @@ class Lookup:
                 wanted.append(slots.setdefault(time, len(slots)))
 
         instants = [Instant(time, timing, of_robot) for time in slots]
-        wanted_before, composer = self._composers.get(timing, (None, None))
-        poses = composer.poses(instants, replaced) if composer and wanted_before == wanted else None
+        composer = self._composers.get(key := (timing, tuple(wanted)))
+        poses = composer.poses(instants, replaced) if composer else None
         if composer is None or poses is None:
             groups = zip(wanted, self._groups.values(), strict=True)
             asked = {i: slot for slot, members in groups if slot is not None for i in members}
             composer = Composer(self._buffer, self._fixed, instants, self._frames, asked)
-            self._composers[timing] = wanted, composer
+            if len(self._composers) >= _MOST_COMPOSERS:
+                self._composers.clear()
+            self._composers[key] = composer
             poses = composer.poses(instants, replaced)
             assert poses is not None
         return poses, gaps | composer.gaps

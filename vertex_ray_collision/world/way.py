@@ -1,6 +1,7 @@
 """Checks the way that the bodies have taken between two ticks."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,16 @@ _MOST_LEGS = 32
 Touches = dict[tuple[str, str], float]  # each pair with the fraction of the way where it began
 
 
+class _End(NamedTuple):
+    """Where a way ended. While `shape` stays equal, nothing but TF's motion has changed."""
+
+    moment: Moment
+    located: Located
+    snapshot: Snapshot
+    builder: object
+    shape: object
+
+
 class Way:
     """Only TF moves things here, so an obstacle that is put elsewhere has taken no way.
 
@@ -28,24 +39,18 @@ class Way:
 
     def __init__(self, scene: FramedScene, buffer: Buffer, flips: Flips) -> None:
         self._scene, self._buffer, self._flips = scene, buffer, flips
-        self._moment: Moment | None = None
-        self._last: tuple[object, Snapshot] | None = None  # with the builder that it is from
+        self._last: _End | None = None
 
     def forget(self) -> None:
         """Let the next way start where it ends."""
-        self._moment = self._last = None
+        self._last = None
 
     def jumped_frames(self, lookup: Lookup) -> Replaced:
         """Return the newest place of each frame that has jumped since the last sweep's poses."""
-        jumps, places = self._flips.jumps, {}
+        jumps, last, places = self._flips.jumps, self._last, {}
         for frame, stamp in list(jumps.items()):
             history = self._buffer.frames.get(frame) if frame in lookup.crossed else None
-            if (
-                self._moment
-                and history
-                and history.samples
-                and not self._moment.has_passed(history, stamp)
-            ):
+            if last and history and history.samples and not last.moment.has_passed(history, stamp):
                 places[frame] = Place.of(frame, history.samples[-1])
             else:
                 del jumps[frame]
@@ -53,23 +58,27 @@ class Way:
 
     def sweep(self, lookup: Lookup, located: Located, end: Snapshot) -> Touches:
         """Return what has touched since the last call. `end` is the scene as just `located`."""
-        settings, builder = self._scene.settings, self._scene.builder
-        before, last, jumped = self._moment, self._last, self.jumped_frames(lookup)
-        self._moment, self._last = lookup.moment(), (builder, end)
+        settings, before, jumped = self._scene.settings, self._last, self.jumped_frames(lookup)
+        shape = lookup, self._buffer.version, end.table
+        self._last = _End(lookup.moment(), located, end, self._scene.builder, shape)
         corners, self._flips.corners = self._flips.corners, set()
-        if not settings.sweeps or before is None or last is None:
+        if not settings.sweeps or before is None:
             return {}
-        touches = end.sweep(last[1]) if settings.swept == "true" and last[0] is builder else {}
-        if (span := lookup.span_since(before)) is None:
+        touches: Touches = {}
+        if settings.swept == "true" and before.builder is self._scene.builder:
+            touches = end.sweep(before.snapshot)
+        if (span := lookup.span_since(before.moment)) is None:
             return touches
         self._flips.corners = {corner for corner in corners if corner > span[1]}
-        if last[1] is end and len(_legs(span, corners, 0)) == 2:  # nothing has moved
-            return touches
-        start = lookup.between(before, span[0], jumped)
-        times = _legs(span, corners, _largest_turn(start, located))
-        views = (start, *(lookup.between(before, time, jumped) for time in times[1:-1]))
+        if before.shape == shape and not jumped:
+            start, first = before.located, before.snapshot
+        else:
+            start = lookup.between(before.moment, span[0], jumped)
+            first = self._scene.copy_at(start.poses, start.gaps)
+        times = _legs(span, corners, 0 if first is end else _largest_turn(start, located))
+        views = (lookup.between(before.moment, time, jumped) for time in times[1:-1])
         snapshots = [self._scene.copy_at(view.poses, view.gaps) for view in views]
-        return _first_touches([*snapshots, end], times) | touches
+        return _first_touches([first, *snapshots, end], times) | touches
 
 
 def _largest_turn(start: Located, end: Located) -> float:
@@ -91,7 +100,7 @@ def _first_touches(snapshots: list[Snapshot], times: list[int]) -> Touches:
     """A pair that touches at the very start was the last tick's to report."""
     touches: Touches = {}
     for (before, after), (start, end) in zip(pairwise(snapshots), pairwise(times), strict=True):
-        for pair, fraction in after.sweep(before).items():
+        for pair, fraction in after.sweep(before).items() if after is not before else ():
             time = start - times[0] + fraction * (end - start)
             touches.setdefault(pair, time / (times[-1] - times[0]))
     return {pair: fraction for pair, fraction in touches.items() if fraction > 0}
