@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping
 from typing import NamedTuple
 
+from ..inputs.shapes import Elements
 from ..robot.robot import Robot
 from ..scene.body import Role
 from ..scene.pair_rules import Rule
@@ -10,7 +11,6 @@ from ..world.framed_scene import FramedBody
 from .matrix import Matrix
 from .model import Model
 from .objects import SceneObject
-from .shapes import Elements
 
 
 class Installed(NamedTuple):

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import listed
-from ..inputs.messages import Loss, Message
+from ..inputs.messages import LateStart, Loss, Message
 from ..inputs.source import Context
 from ..wire.cdr import SECOND
 from ..world.cause import Cause, Doubt
-from ..world.changes import Change as SceneChange
-from .changes import Change
+from ..world.changes import Change
 from .installer import SUBJECT
 from .messages import FOLLOWED_TOPIC as TOPIC
 from .messages import SCENE, Decode, size_of
 from .model import LOST, Model
 from .posture import planning_frame
 from .source import PlanningSceneSource
+from .updates import Update
 
 SERVICE = "get_planning_scene"
 # As PlanningSceneComponents numbers them. OBJECTS is all but the octomap and the fixed frames.
@@ -86,17 +86,20 @@ class FollowedScene(PlanningSceneSource):
     def receive(self, message: Message) -> None:
         """Take a scene on the topic."""
         self._heard_at = self._heard_at and self.context.time.steady
-        self.changes.add(self.change_of(message))
+        self.updates.add(self.update_of(message))
 
-    def note(self, change: Change) -> None:
+    def note(self, update: Update) -> None:
         """A full scene on the topic is move_group's own."""
-        if not change.message.is_diff:
+        if not update.message.is_diff:
             self._provoked_at = None
 
     def lose(self, loss: Loss) -> None:
         """Keep the scene in doubt, and drop the question, whose answer may be from before."""
         super().lose(loss)
         self._question = self._provoked_at = None
+
+    def start_late(self, start: LateStart) -> None:
+        """That does no harm, since a new move_group counts only from a full scene on."""
 
     def publishers_changed(self, topic: str) -> None:
         """Start again when a move_group comes or goes. One that had fallen silent is replaced."""
@@ -109,18 +112,18 @@ class FollowedScene(PlanningSceneSource):
             self._heard_at, self._patience = None, _FIRST_PATIENCE
             self.lose(Loss(TOPIC, f"move_group has {'started' if new else 'gone'}"))
 
-    def update(self) -> Iterable[SceneChange]:
+    def update(self) -> Iterable[Change]:
         """Take the answers, apply what has arrived, and ask the next question."""
         timeout = self.context.settings.planning_scene_timeout
         if self._question:
             self._gather(self._question)
         silence = max(self._since(self._heard_at), self._since(self._provoked_at))
-        if silence > timeout * SECOND and self.changes.is_idle and not self._is_lost():
+        if silence > timeout * SECOND and self.updates.is_idle and not self._is_lost():
             reason = f"move_group has not answered within planning_scene_timeout ({timeout:g} s)"
             self.lose(Loss(TOPIC, reason))
         changes = super().update()
         is_served = not set(self._living().values()).isdisjoint(self._servers())
-        if self._service and is_served and self.changes.is_idle and not self._question:
+        if self._service and is_served and self.updates.is_idle and not self._question:
             self._ask(self._service)
         return changes
 
@@ -137,14 +140,14 @@ class FollowedScene(PlanningSceneSource):
         elif len(living) > 1:
             reason = f"several nodes ({listed(sorted(living.values()))}) publish {TOPIC}; remap one"
             causes.append(Cause(Doubt.AMBIGUOUS, SUBJECT, reason))
-        theirs = self.changes.model.planning_frame
+        theirs = self.updates.model.planning_frame
         if robot and theirs and theirs != planning_frame(robot):
             reason = f"move_group plans in '{theirs}'; set robot_description_semantic to its SRDF"
             causes.append(Cause(Doubt.AMBIGUOUS, SUBJECT, reason))
         return causes
 
     def _is_lost(self) -> bool:
-        return (LOST, "") in self.changes.model.faults
+        return (LOST, "") in self.updates.model.faults
 
     def _since(self, steady: int | None) -> int:
         return 0 if steady is None else self.context.time.steady - steady
@@ -186,8 +189,8 @@ class FollowedScene(PlanningSceneSource):
         if all(scene is answers[0] for scene in answers):
             # A diff that came meanwhile may be older than the answer or newer. It holds whole
             # objects, so applying it again does no harm.
-            new = Change(SCENE, now, message=answers[0], is_partial=question.components == OBJECTS)
-            self.changes.add(new, lambda other: other.arrived > question.asked_at)
+            new = Update(SCENE, now, message=answers[0], is_partial=question.components == OBJECTS)
+            self.updates.add(new, lambda other: other.arrived > question.asked_at)
             self._disputed = []
         elif self._is_lost() or set(map(id, answers)) != set(map(id, self._disputed)):
             self._provoked_at, self._disputed = self._provoked_at or now, answers

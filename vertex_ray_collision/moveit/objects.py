@@ -8,10 +8,10 @@ from typing import Any
 
 from ..errors import VertexRayError
 from ..geometry.poses import IDENTITY
+from ..inputs.shapes import Elements, Shape
 from ..values import Floats
 from . import shapes
 from .messages import pose_of
-from .shapes import Elements, Shape
 
 OCTOMAP = "<octomap>"
 
@@ -82,9 +82,9 @@ class SceneObject:
         return replace(self, shapes=self.shapes + other.shapes, shape_poses=poses)
 
     @property
-    def unbuilt_cost(self) -> int:
+    def cost(self) -> int:
         """About how many triangles `elements` would have to make."""
-        return sum(shape.cost for shape in set(self.shapes) if shape.elements is None)
+        return sum(shape.cost for shape in set(self.shapes)) + len(self.shapes)
 
     @property
     def error(self) -> str:

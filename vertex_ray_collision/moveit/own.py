@@ -4,20 +4,12 @@ from ..inputs.late_starts import LateStarts
 from ..inputs.messages import LateStart, Message
 from ..inputs.source import Context
 from ..world.cause import Cause, Doubt
-from .changes import Change
+from . import messages
 from .installer import SUBJECT
-from .messages import (
-    OWN_TOPICS,
-    SCENE,
-    TYPES,
-    Decode,
-    Operation,
-    has_joints,
-    objects_in,
-    operation_of,
-)
+from .messages import OWN_TOPICS, SCENE, TYPES, Decode, Operation
 from .model import Model
 from .source import PlanningSceneSource
+from .updates import Update
 
 
 class OwnScene(PlanningSceneSource):
@@ -33,20 +25,20 @@ class OwnScene(PlanningSceneSource):
 
     def receive(self, message: Message) -> None:
         """Queue a message, ahead of those on other topics that were sent after it."""
-        new = self.change_of(message)
-        self.changes.add(new, lambda other: other.kind != new.kind and other.sent > new.sent > 0)
+        new = self.update_of(message)
+        self.updates.add(new, lambda other: other.kind != new.kind and other.sent > new.sent > 0)
 
-    def note(self, change: Change) -> None:
+    def note(self, update: Update) -> None:
         """A full scene makes up for a missed start, and so does repeating objects unchanged."""
-        message = change.message
-        state = message.robot_state if change.kind == SCENE and not message.is_diff else None
-        if state and not state.is_diff and has_joints(state):
+        message = update.message
+        state = message.robot_state if update.kind == SCENE and not message.is_diff else None
+        if state and not state.is_diff and messages.has_joints(state):
             self._late_starts.end()
-        elif self._late_starts.is_doubted(change.kind + change.publisher):
-            world, attached = objects_in(change.kind, message)
-            added = (one for one in world + attached if operation_of(one) == Operation.ADD)
+        elif self._late_starts.is_doubted(update.kind + update.publisher):
+            world, attached = messages.objects_in(update.kind, message)
+            added = (one for one in world + attached if messages.operation_of(one) == Operation.ADD)
             placed = {one.id: f"{one.pose} {one.primitive_poses} {one.mesh_poses}" for one in added}
-            self._late_starts.hear(change.kind + change.publisher, placed)
+            self._late_starts.hear(update.kind + update.publisher, placed)
 
     def start_late(self, start: LateStart) -> None:
         """Keep the scene in doubt until that publisher repeats what we missed."""

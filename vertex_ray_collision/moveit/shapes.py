@@ -1,11 +1,8 @@
 """Turns the shapes in MoveIt's messages into meshes and clouds."""
 
-import hashlib
 import math
-import weakref
-from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,19 +13,20 @@ from ..geometry.cloud import Cloud
 from ..geometry.formats.triangles import triangulate
 from ..geometry.mesh import Mesh
 from ..geometry.poses import IDENTITY, from_rpy
+from ..geometry.sources import Primitive
+from ..inputs import shapes
+from ..inputs.shapes import Elements, Shape
 from ..robot.robot import Element
-from ..values import Floats, Ints
+from ..values import Floats
 from . import octree
 
-Elements: TypeAlias = tuple[Element, ...]
-
-# By SolidPrimitive.type: its name, its dimensions, and about how many triangles it costs to build.
+# By SolidPrimitive.type: its name and its dimensions.
 _SOLIDS = {
-    1: ("box", ("x", "y", "z"), 60),
-    2: ("sphere", ("radius",), 1000),
-    3: ("cylinder", ("height", "radius"), 150),
-    4: ("cone", ("height", "radius"), 150),
-    5: ("prism", ("height",), 150),
+    1: ("box", ("x", "y", "z")),
+    2: ("sphere", ("radius",)),
+    3: ("cylinder", ("height", "radius")),
+    4: ("cone", ("height", "radius")),
+    5: ("prism", ("height",)),
 }
 _THINNEST = 1e-6  # metres; a dimension of 0 gets this
 _CONE_SIDES = 48
@@ -36,91 +34,58 @@ _PLANE_REACH = 1e5  # metres each way
 _MOST_BOXES = 512  # of an octomap; its other voxels are balls
 
 
-class Shape:
-    """One shape, which is built when it is first needed. Equal shapes are one object.
-
-    Attributes:
-        cost: About how many triangles building it makes.
-        elements: Its meshes and clouds, once it is built. A bad shape has none.
-        error: Why it is bad, once it is built.
-    """
-
-    def __init__(self, make: Callable[[], Elements], cost: int) -> None:
-        self.cost = cost
-        self.elements: Elements | None = None
-        self.error = ""
-        self._make = make
-
-    def build(self) -> Elements:
-        """Return the elements. Any thread may call this."""
-        if self.elements is None:
-            try:
-                self.elements = self._make()
-            except VertexRayError as error:
-                self.error, self.elements = str(error), ()
-        return self.elements
-
-
-_in_use: weakref.WeakValueDictionary[object, Shape] = weakref.WeakValueDictionary()
-
-
 def primitive(given: Any) -> Shape:
-    """Return the shape of a SolidPrimitive."""
-    outline = tuple((corner.x, corner.y) for corner in given.polygon.points)
-    key = int(given.type), tuple(map(float, given.dimensions)), outline
-    cost = _SOLIDS[given.type][2] if given.type in _SOLIDS else 0
-    return _in_use.setdefault(key, Shape(partial(_solid, *key), cost + 20 * len(outline)))
+    """Return the shape of a SolidPrimitive. A bad one has an error, as any bad shape has."""
+    try:
+        kind, size = _size_of(given)
+    except VertexRayError as error:
+        return Shape(partial(_refuse, str(error)), 0)
+    if kind == "cone":
+        return shapes.shape((kind, size), partial(_cone, *size), 3 * _CONE_SIDES)
+    if kind == "prism":
+        outline = np.array([(corner.x, corner.y) for corner in given.polygon.points]).reshape(-1, 2)
+        key = kind, size, shapes.digest(outline)
+        return shapes.shape(key, partial(_prism, size[0], outline), 150 + 20 * len(outline))
+    return shapes.primitive(Primitive(kind, size[::-1] if kind == "cylinder" else size))
 
 
 def mesh(given: Any) -> Shape:
     """Return the shape of a shape_msgs/Mesh."""
-    vertices = np.array([(point.x, point.y, point.z) for point in given.vertices]).reshape(-1, 3)
-    faces = np.array([face.vertex_indices for face in given.triangles], np.int64).reshape(-1, 3)
-    key = tuple(hashlib.sha1(array.tobytes()).digest() for array in (vertices, faces))
-    return _in_use.setdefault(key, Shape(partial(_mesh, vertices, faces), 60 + len(faces)))
+    vertices = np.array([(point.x, point.y, point.z) for point in given.vertices])
+    faces = np.array([face.vertex_indices for face in given.triangles], np.int64)
+    return shapes.triangles(vertices.reshape(-1, 3), faces.reshape(-1, 3))
 
 
 def plane(given: Any) -> Shape:
     """Return the shape of a shape_msgs/Plane."""
-    key = tuple(map(float, given.coef))
-    return _in_use.setdefault(key, Shape(partial(_plane, *key), 60))
+    coefficients = tuple(map(float, given.coef))
+    return shapes.shape(("plane", coefficients), partial(_plane, *coefficients), 60)
 
 
 def octomap(given: Any) -> Shape:
     """Return the shape of an octomap_msgs/Octomap."""
-    data, encoding = given.data.tobytes(), (bool(given.binary), float(given.resolution))
-    key = hashlib.sha1(data).digest(), *encoding
-    return _in_use.setdefault(key, Shape(partial(_octomap, data, *encoding), 500 + len(data)))
+    data, binary, voxel = np.asarray(given.data), bool(given.binary), float(given.resolution)
+    key = "octomap", shapes.digest(data), binary, voxel
+    return shapes.shape(key, partial(_octomap, data.tobytes(), binary, voxel), 500 + len(data))
 
 
-def _mesh(vertices: Floats, faces: Ints) -> Elements:
-    return (Element(Mesh(vertices, faces), IDENTITY),)
+def _refuse(reason: str) -> Elements:
+    raise VertexRayError(reason)
 
 
-def _solid(type: int, dimensions: tuple[float, ...], outline: tuple[Any, ...]) -> Elements:
-    if type not in _SOLIDS:
-        raise VertexRayError(f"{type} is no type of SolidPrimitive; use 1 (BOX) to 5 (PRISM)")
-    kind, names, _ = _SOLIDS[type]
-    size = dimensions[: len(names)]
+def _size_of(given: Any) -> tuple[str, tuple[float, ...]]:
+    if given.type not in _SOLIDS:
+        raise VertexRayError(f"{given.type} is no type of SolidPrimitive; use 1 (BOX) to 5 (PRISM)")
+    kind, names = _SOLIDS[given.type]
+    size = list(map(float, given.dimensions[: len(names)]))
     if len(size) < len(names) or not all(0 <= side <= limits.MESH_SIZE for side in size):
         raise VertexRayError(
-            f"a {kind} has the dimensions {list(size)}; give its {', '.join(names)} in metres"
+            f"a {kind} has the dimensions {size}; give its {', '.join(names)} in metres"
         )
-    size = tuple(max(side, _THINNEST) for side in size)
-    if kind == "box":
-        solid = Mesh.box(size)
-    elif kind == "sphere":
-        solid = Mesh.sphere(size[0])
-    elif kind == "cylinder":
-        solid = Mesh.cylinder(radius=size[1], length=size[0])
-    elif kind == "cone":
-        solid = Mesh(*_cone(*size))
-    else:
-        solid = Mesh(*_prism(size[0], np.array(outline).reshape(-1, 2)))
-    return (Element(solid, IDENTITY, kind),)
+    return kind, tuple(max(side, _THINNEST) for side in size)
 
 
-def _cone(height: float, radius: float) -> tuple[Floats, Ints]:
+def _cone(height: float, radius: float) -> Elements:
     """Return a cone that is drawn around the true one, with its tip at half the height."""
     ring = np.arange(_CONE_SIDES)
     rim = radius / math.cos(math.pi / _CONE_SIDES) * np.exp(2j * np.pi * (ring + 0.5) / _CONE_SIDES)
@@ -128,10 +93,11 @@ def _cone(height: float, radius: float) -> tuple[Floats, Ints]:
     following = np.roll(ring, -1)
     wall = np.column_stack([ring, following, np.full(_CONE_SIDES, _CONE_SIDES)])
     bottom = np.column_stack([following, ring, np.full(_CONE_SIDES, _CONE_SIDES + 1)])
-    return np.vstack([corners, [0, 0, height / 2], [0, 0, -height / 2]]), np.vstack([wall, bottom])
+    vertices = np.vstack([corners, [0, 0, height / 2], [0, 0, -height / 2]])
+    return (Element(Mesh(vertices, np.vstack([wall, bottom])), IDENTITY, "cone"),)
 
 
-def _prism(height: float, outline: Floats) -> tuple[Floats, Ints]:
+def _prism(height: float, outline: Floats) -> Elements:
     outline = outline[(outline != np.roll(outline, 1, axis=0)).any(axis=1)]
     count = len(outline)
     if count < 3 or not np.isfinite(outline).all():
@@ -142,7 +108,8 @@ def _prism(height: float, outline: Floats) -> tuple[Floats, Ints]:
     cap = triangulate(ends[0], ring, np.array([count]))
     lower = np.column_stack([ring, following, following + count])
     upper = np.column_stack([ring, following + count, ring + count])
-    return np.vstack(ends), np.vstack([cap[:, ::-1], cap + count, lower, upper])
+    faces = np.vstack([cap[:, ::-1], cap + count, lower, upper])
+    return (Element(Mesh(np.vstack(ends), faces), IDENTITY, "prism"),)
 
 
 def _plane(a: float, b: float, c: float, d: float) -> Elements:

@@ -7,13 +7,13 @@ from ..inputs.change_stream import ChangeStream
 from ..inputs.messages import Loss, Message
 from ..inputs.source import Context, Source
 from ..world.cause import Cause, Doubt
-from ..world.changes import Change as SceneChange
+from ..world.changes import Change
 from .bodies import Installed, usable_padding
-from .changes import IN_TRANSIT, Change, Changes
 from .installer import SUBJECT, Installer
 from .messages import SCENE, TYPES, Decode
 from .model import LOST, LOST_OBJECTS, Model
 from .posture import planning_frame
+from .updates import IN_TRANSIT, Update, Updates
 
 
 class PlanningSceneSource(Source):
@@ -23,7 +23,7 @@ class PlanningSceneSource(Source):
         self, context: Context, decode: Decode, model: Model, topics: Iterable[str]
     ) -> None:
         super().__init__(context, *(ChangeStream(topic, context.time) for topic in topics))
-        self.changes = Changes(context, decode, model, self.note)
+        self.updates = Updates(context, decode, model, self.note)
         self._installer = Installer(context)
         self._frame = ""  # the planning frame that the objects were placed in
 
@@ -36,30 +36,29 @@ class PlanningSceneSource(Source):
     def fix_for_loss(self) -> str:
         """Return what brings a full scene."""
 
-    def change_of(self, message: Message) -> Change:
-        """Return a message that has just arrived, for `changes`."""
+    def update_of(self, message: Message) -> Update:
+        """Return a message that has just arrived, for `updates`."""
         kind, now = TYPES[message.topic], self.context.time.steady
-        return Change(kind, now, message.data, message.sent, message.publisher)
+        return Update(kind, now, message.data, message.sent, message.publisher)
 
-    def note(self, change: Change) -> None:
+    def note(self, update: Update) -> None:
         """Learn what a message holds, once it is decoded."""
 
     def lose(self, loss: Loss) -> None:
         """Keep the scene in doubt until a full one comes."""
         kind = TYPES.get(loss.topic, SCENE)
-        self.changes.add(Change(kind, self.context.time.steady, loss=loss.reason))
+        self.updates.add(Update(kind, self.context.time.steady, loss=loss.reason))
 
-    def update(self) -> Iterable[SceneChange]:
+    def update(self) -> Iterable[Change]:
         """Apply what has arrived. Messages wait for the robot, whose links they name."""
         if (robot := self.context.scene.robot) is None:
             return ()
-        model, frame = self.changes.model, planning_frame(robot)
+        model, frame = self.updates.model, planning_frame(robot)
         if frame != self._frame and (model.world or model.fixed_frames):
             self.lose(Loss("", f"the planning frame changed from '{self._frame}' to '{frame}'"))
         self._frame = frame
-        self.changes.update(robot, self.keep_after())
-        self._installer.update(self.changes.model, robot)
-        return ()
+        self.updates.advance(robot, self.keep_after())
+        return self._installer.update(self.updates.model, robot)
 
     def keep_after(self) -> int:
         """Return the steady time after which messages may have overtaken one that is to come."""
@@ -67,7 +66,7 @@ class PlanningSceneSource(Source):
 
     def installed(self) -> Installed:
         """Return the planning scene as it stands, for what-if questions."""
-        return self._installer.installed(not self.changes.is_idle)
+        return self._installer.installed(not self.updates.is_idle)
 
     def causes(self) -> list[Cause]:
         """Return why the planning scene may be incomplete or out of date."""
@@ -78,15 +77,15 @@ class PlanningSceneSource(Source):
             Cause(Doubt.LOST, SUBJECT, f"{reason}; {self.fix_for_loss()}")
             if kind in (LOST, LOST_OBJECTS)
             else Cause(Doubt.REFUSED, f"{kind} '{id}'", reason)
-            for (kind, id), reason in self.changes.model.faults.items()
+            for (kind, id), reason in self.updates.model.faults.items()
         ]
-        if self.changes.is_late:
+        if self.updates.is_late:
             causes.append(Cause(Doubt.LOADING, SUBJECT, "still loading a message"))
         causes += [Cause(Doubt.LOST, it.topic, it.mismatch) for it in self.streams if it.mismatch]
         return causes + self._link_causes() + self._installer.causes()
 
     def _link_causes(self) -> list[Cause]:
-        model, links = self.changes.model, self.context.scene.link_frames
+        model, links = self.updates.model, self.context.scene.link_frames
         reasons = {
             f"link_scale of '{link}'": f"{scale:g} is not checked; use link_padding instead"
             for link, scale in model.scales.items()

@@ -25,7 +25,7 @@ _LARGE, _WORK_PER_DELIVERY = 400, 3000
 
 
 @dataclass(eq=False)
-class Change:
+class Update:
     """A message, or the loss of some if `loss` holds the reason.
 
     Attributes:
@@ -49,7 +49,7 @@ class Change:
     after: Model | None = None
 
 
-class Changes:
+class Updates:
     """Keeps the recent messages with the scene after each, so that a late one can take its place.
 
     Args:
@@ -60,12 +60,12 @@ class Changes:
     """
 
     def __init__(
-        self, context: Context, decode: Decode, model: Model, on_read: Callable[[Change], None]
+        self, context: Context, decode: Decode, model: Model, on_read: Callable[[Update], None]
     ) -> None:
         self.model = self._settled = model
         self._context, self._decode, self._on_read = context, decode, on_read
-        self._applied: list[Change] = []  # since `_settled`
-        self._waiting: list[Change] = []
+        self._applied: list[Update] = []  # since `_settled`
+        self._waiting: list[Update] = []
         self._lacks_frame = False
         self._work = 0
 
@@ -80,29 +80,30 @@ class Changes:
         due = self._context.time.steady - min(IN_TRANSIT, self._context.timeout)
         return self._lacks_frame or any(one.arrived <= due or one.loss for one in self._waiting)
 
-    def add(self, change: Change, is_newer: Callable[[Change], bool] = lambda _: False) -> None:
-        """Queue a change, ahead of the last ones for as long as they are newer than it."""
+    def add(self, update: Update, is_newer: Callable[[Update], bool] = lambda _: False) -> None:
+        """Queue an update, ahead of the last ones for as long as they are newer than it."""
         if len(self._waiting) >= _MOST_WAITING:
             reason = "messages came too fast, and some were dropped"
-            self._waiting = [Change(SCENE, change.arrived, loss=reason)]
+            self._waiting = [Update(SCENE, update.arrived, loss=reason)]
         newer = []
         while (last := self._waiting or self._applied) and is_newer(last[-1]):
             newer.append(last.pop())
         for one in newer:
             one.job = one.job if one.seen is None else None
-        self._waiting += [change, *reversed(newer)]
+        self._waiting += [update, *reversed(newer)]
 
-    def update(self, robot: Robot, keep_after: int) -> None:
+    def advance(self, robot: Robot, keep_after: int) -> None:
         """Read and apply as much as fits into one delivery.
 
         Args:
-            keep_after: The steady time after which a change may yet have to give way to another.
+            keep_after: The steady time after which an update may yet have to give way to another.
         """
         self._work, self._lacks_frame = 0, False
         look_up = cache(partial(self._look_up, robot))
-        for change in self._waiting:
-            if self._work < _WORK_PER_DELIVERY and change.seen is None and self._read(change):
-                change.seen = look_up(_frames_of(change, planning_frame(robot)))
+        for update in self._waiting:
+            if self._work < _WORK_PER_DELIVERY and update.seen is None and self._read(update):
+                frames = _frames_of(update, planning_frame(robot))
+                update.seen = look_up(frames) if frames else {}
         self._work = 0
         while self._waiting and self._work < _WORK_PER_DELIVERY and self._apply_next(robot):
             self._applied.append(self._waiting.pop(0))
@@ -114,67 +115,63 @@ class Changes:
     def _newest(self) -> Model:
         return (self._applied and self._applied[-1].after) or self._settled
 
-    def _run(self, change: Change, size: int, step: Callable[[], Any]) -> Any:
+    def _run(self, update: Update, size: int, step: Callable[[], Any]) -> Any:
         """Return the result of a step, or None while the loader has it."""
         if size <= _LARGE:
             self._work += size
             return step()
-        change.job = job = change.job or self._context.loader.submit(step)
+        update.job = job = update.job or self._context.loader.submit(step)
         if not job.done():
             return None
-        change.job = None
+        update.job = None
         return job.result()
 
-    def _read(self, change: Change) -> bool:
-        """Return whether the change is decoded, or has turned out to be a loss."""
-        if change.message is None and not change.loss:
-            size = len(change.data) // _BYTES_PER_TRIANGLE + 10
+    def _read(self, update: Update) -> bool:
+        """Return whether the update is decoded, or has turned out to be a loss."""
+        if update.message is None and not update.loss:
+            size = len(update.data) // _BYTES_PER_TRIANGLE + 10
             try:
-                step = partial(self._decode, change.kind, change.data)
-                change.message = self._run(change, size, step)
+                step = partial(self._decode, update.kind, update.data)
+                update.message = self._run(update, size, step)
             except Exception as error:  # whatever it was, an object may have been lost with it
-                change.loss = f"a {change.kind} could not be read ({explain(error)})"
-            if change.message is not None:
-                self._on_read(change)
-        return change.message is not None or bool(change.loss)
+                update.loss = f"a {update.kind} could not be read ({explain(error)})"
+            if update.message is not None:
+                self._on_read(update)
+        return update.message is not None or bool(update.loss)
 
     def _look_up(self, robot: Robot, frames: frozenset[str]) -> dict[str, Floats]:
         links, name = self._context.scene.link_frames, planning_frame(robot)
         others = {frame: frame for frame in frames if frame and frame not in links}
-        return (
-            self._context.tracker.fresh_poses(links.get(name, name), links, others)
-            if frames
-            else {}
-        )
+        return self._context.tracker.fresh_poses(links.get(name, name), links, others)
 
     def _apply_next(self, robot: Robot) -> bool:
-        """Return whether the first waiting change has been applied."""
-        change = self._waiting[0]
-        if change.seen is None:
+        """Return whether the first waiting update has been applied."""
+        update = self._waiting[0]
+        if update.seen is None:
             return False
-        size = 0 if change.loss else size_of(change.kind, change.message)
-        model = self._run(change, size, partial(_applied, change, self._newest(), robot))
+        size = 0 if update.loss else size_of(update.kind, update.message)
+        model = self._run(update, size, partial(_applied, update, self._newest(), robot))
         if model is None:
             return False
-        if model.lacked_frame and self._context.time.steady < change.arrived + _FRAME_PATIENCE:
-            change.seen, self._lacks_frame = None, True
+        if model.lacked_frame and self._context.time.steady < update.arrived + _FRAME_PATIENCE:
+            update.seen, self._lacks_frame = None, True
             return False
-        change.after = model
+        update.after = model
         return True
 
 
-def _frames_of(change: Change, planning: str) -> frozenset[str]:
-    """Return the frames that a change may need a pose of. Any attached object needs the links."""
-    if change.loss:
+def _frames_of(update: Update, planning: str) -> frozenset[str]:
+    """Return the frames that an update may need a pose of. Any attached object needs the links."""
+    if update.loss:
         return frozenset()
-    world, attached = objects_in(change.kind, change.message)
+    world, attached = objects_in(update.kind, update.message)
     frames = {frame_of(one) for one in world if operation_of(one) != Operation.REMOVE}
-    if change.kind == SCENE and len(change.message.world.octomap.octomap.data):
-        frames.add(frame_of(change.message.world.octomap))
+    if update.kind == SCENE and len(update.message.world.octomap.octomap.data):
+        frames.add(frame_of(update.message.world.octomap))
     return frozenset(frames - {planning} | set(map(frame_of, attached)))
 
 
-def _applied(change: Change, before: Model, robot: Robot) -> Model:
-    if change.loss:
-        return before.with_fault(LOST_OBJECTS if change.kind == OBJECT else LOST, change.loss)
-    return before.after(change.kind, change.message, robot, change.seen or {}, change.is_partial)
+def _applied(update: Update, before: Model, robot: Robot) -> Model:
+    if update.loss:
+        return before.with_fault(LOST_OBJECTS if update.kind == OBJECT else LOST, update.loss)
+    return before.after(update.kind, update.message, robot, update.seen or {}, update.is_partial)
