@@ -70,7 +70,7 @@ accuracy: setup
 	$(BIN)/python -m benchmarks.spline_accuracy
 	$(BIN)/python -m benchmarks.large_mesh
 
-simulate: setup
+simulate: setup $(VENV)/moveit.done
 	$(BIN)/python -m tools.simulation $(ARGS)
 
 soak: setup

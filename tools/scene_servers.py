@@ -9,20 +9,18 @@ class SceneServers:
     """A `SceneService` whose answers the caller gives.
 
     Attributes:
+        questions: How many it has been asked.
         provoked: Whether the monitor has asked move_group to publish its full scene.
     """
 
     def __init__(self, *servers: str) -> None:
         self.servers = list(servers)
-        self.provoked = False
+        self.questions, self.provoked = 0, False
         self._open: list[Any] | None = None
         self._distinct: list[Any] = []
 
-    @property
-    def is_asked(self) -> bool:
-        return self._open is not None
-
     def ask(self, components: int) -> list[Any]:
+        self.questions += 1
         self._open = []
         return self._open
 

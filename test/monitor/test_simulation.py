@@ -2,17 +2,15 @@
 
 import pytest
 
-from tools.simulation.__main__ import play, replay
-from tools.simulation.run import Playback
+from tools.simulation.__main__ import PARTS, history, play, replay
 from tools.simulation.safeguards import without
-from tools.simulation.story import make_story
 
 
 @pytest.mark.parametrize("first", range(0, 400, 100))
 def test_never_wrongly_clear_and_soon_clear_again(first):
-    outcomes, failed = play(range(first, first + 100))
+    outcomes, failed = play("tf", range(first, first + 100))
     if failed is not None:
-        replay(failed)
+        replay("tf", failed)
     assert (failed, len(outcomes)) == (None, 100)
 
 
@@ -25,20 +23,36 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
     ],
 )
 def test_rare_histories(seed):
-    assert play(range(seed, seed + 1))[1] is None
+    assert play("tf", range(seed, seed + 1))[1] is None
+
+
+@pytest.mark.parametrize("part", [part for part in PARTS if part != "tf"])
+def test_the_other_parts_hold_too(part):
+    if part in ("follow", "own"):
+        pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
+    outcomes, failed = play(part, range(15))
+    if failed is not None:
+        replay(part, failed)
+    assert (failed, len(outcomes)) == (None, 15)
+
+
+def test_two_cameras_on_one_topic_are_told_apart_without_ids():
+    assert history("sensors", 29).play().ticks
+    with without("sensors", "unnamed rival sensors"):
+        assert play("sensors", range(29, 30))[1] == 29
 
 
 def test_the_same_history_gives_the_same_verdicts():
     for seed in range(1, 9):
         first, second = [], []
-        Playback(make_story(seed), first.append).play()
-        Playback(make_story(seed), second.append).play()
+        history("tf", seed, first.append).play()
+        history("tf", seed, second.append).play()
         assert first == second != []
 
 
 def test_a_missing_safeguard_is_noticed_and_its_history_printed(capsys):
-    with without("stale frames"):
-        _, failed = play(range(400))
-        replay(failed)
+    with without("tf", "stale frames"):
+        _, failed = play("tf", range(400))
+        replay("tf", failed)
     printed = capsys.readouterr().out
     assert "sent at" in printed and f"--replay {failed}" in printed

@@ -194,6 +194,17 @@ def test_where_servo_has_another_scene_move_group_is_made_to_publish_its_own(fol
     assert follower.served(5, START, AWAY)[-1] == "unknown"  # it has changed, and says nothing
 
 
+def test_beside_servo_a_lost_diff_that_undoes_another_is_made_up_for(follower):
+    follower.service.servers = ["/a", "/servo"]
+    for _ in range(2):
+        follower.served(1.5, START, WITH_CRATE)
+        follower.diff(WITH_CRATE)
+    follower.service.provoked = False
+    follower.diff(AWAY | {"is_diff": True, "robot_state": {"is_diff": True}})
+    follower.served(1.6, START, WITH_CRATE)
+    assert follower.service.provoked
+
+
 def test_a_servo_with_the_same_scene_changes_nothing():
     rig = Follower()
     rig.service.servers = ["/a", "/servo"]

@@ -15,7 +15,7 @@ from ..middleware import Network
 from ..monitor_rig import ManualLoader, clock_message, dotted
 from . import publishers
 from .publishers import LONGEST_LEAD, LONGEST_MARKER_DELAY, MARKER_PERIOD, MILLISECOND, Sent
-from .story import CALM, WARM_UP, Story
+from .story import CALM, WARM_UP, Story, make_story
 
 RECOVERY = 4000  # milliseconds after the last fault, by when the answer must be clear again
 _LONG_STALL = 6000  # past the peers' patience, so what they send meanwhile is lost
@@ -36,8 +36,11 @@ class Outcome(NamedTuple):
 class Playback:
     """One monitor, and the network in front of it. `tell` gets a line for all that happens."""
 
-    def __init__(self, story: Story, tell: Callable[[str], None] | None = None) -> None:
-        self._story, self._tell = story, tell
+    def __init__(self, seed: int, tell: Callable[[str], None] | None = None) -> None:
+        self._story = story = make_story(seed)
+        self._tell = tell
+        if tell:
+            tell(str(story))
         self._time = self._stalled_for = self._checking_for = 0
         self._loader, self._network = ManualLoader(), Network(story.middleware)
         self._monitor = Monitor(_settings(story), self._clocks, self._loader, lambda _: None)

@@ -10,6 +10,8 @@ from vertex_ray_collision.inputs import clock, description, discovery, transform
 from vertex_ray_collision.inputs.change_stream import ChangeStream
 from vertex_ray_collision.inputs.latched_stream import LatchedStream
 from vertex_ray_collision.inputs.markers import disputes, obstacles, pins, source
+from vertex_ray_collision.inputs.sensors import frames
+from vertex_ray_collision.moveit import follow, own, updates
 from vertex_ray_collision.tf import buffer, flips, history, lookup
 from vertex_ray_collision.world.cause import Doubt
 
@@ -46,8 +48,13 @@ def _no_late_check() -> tuple[Any, str, Any]:
     return monitor.Monitor, "check", monitor.Monitor._check
 
 
+def _first_answer_counts() -> tuple[Any, str, Any]:
+    real = follow.FollowedScene._take
+    return follow.FollowedScene, "_take", lambda self, asked, scenes: real(self, asked, scenes[:1])
+
+
 # What to replace, by what it protects against.
-SAFEGUARDS: dict[str, tuple[Any, str, Any]] = {
+_OF_TF: dict[str, tuple[Any, str, Any]] = {
     "stale frames": (lookup.Lookup, "locate", _never_stale),
     "the newest view": (lookup.Lookup, "newest", _gives(None)),
     "stamps that were ahead": (history.History, "is_superseded_by", _by_stamp_alone),
@@ -77,8 +84,29 @@ SAFEGUARDS: dict[str, tuple[Any, str, Any]] = {
     "discovery": (discovery.Discovery, "causes", _gives([])),
     "a check that outlasts its poses": _no_late_check(),
 }
+# By the part of the simulation that must notice.
+SAFEGUARDS: dict[str, dict[str, tuple[Any, str, Any]]] = {
+    "tf": _OF_TF,
+    "follow": {
+        "lost diffs": (follow.FollowedScene, "lose", _gives(None)),
+        "diffs that overtake an answer": (follow.FollowedScene, "keep_after", _gives(2**63)),
+        "fetching the objects again": (follow, "_MOST_TRIANGLES", -1),
+        "Servo's scene": _first_answer_counts(),
+    },
+    "own": {
+        "lost objects": (own.OwnScene, "lose", _gives(None)),
+        "a missed start": (own.OwnScene, "start_late", _gives(None)),
+        "the order of sending": (own.OwnScene, "keep_after", _gives(2**63)),
+        "messages that are being read": (updates.Updates, "is_late", False),
+    },
+    "sensors": {
+        "stale frames": (frames.FrameQueue, "is_fresh", _gives(True)),
+        "rival sensors": (frames.FrameQueue, "_note_sender", _gives(None)),
+        "unnamed rival sensors": (frames.FrameQueue, "_note_unnamed_sender", _gives(None)),
+    },
+}
 
 
-def without(name: str) -> AbstractContextManager[Any]:
+def without(part: str, name: str) -> AbstractContextManager[Any]:
     """Return a context in which the monitor lacks one safeguard."""
-    return patch.object(*SAFEGUARDS[name])
+    return patch.object(*SAFEGUARDS[part][name])

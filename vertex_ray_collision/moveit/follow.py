@@ -89,9 +89,11 @@ class FollowedScene(PlanningSceneSource):
         self.updates.add(self.update_of(message))
 
     def note(self, update: Update) -> None:
-        """A full scene on the topic is move_group's own."""
+        """A full scene is move_group's own. After a change, the old answers no longer fit it."""
         if not update.message.is_diff:
             self._provoked_at = None
+        elif size_of(SCENE, update.message):
+            self._disputed = []
 
     def lose(self, loss: Loss) -> None:
         """Keep the scene in doubt, and drop the question, whose answer may be from before."""

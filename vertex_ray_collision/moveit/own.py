@@ -18,6 +18,7 @@ class OwnScene(PlanningSceneSource):
     def __init__(self, context: Context, decode: Decode) -> None:
         super().__init__(context, decode, Model(), OWN_TOPICS)
         self._late_starts = LateStarts(context.time)
+        self._has_had_all = False  # since the node started
 
     def fix_for_loss(self) -> str:
         """Return what brings a full scene."""
@@ -34,6 +35,7 @@ class OwnScene(PlanningSceneSource):
         state = message.robot_state if update.kind == SCENE and not message.is_diff else None
         if state and not state.is_diff and messages.has_joints(state):
             self._late_starts.end()
+            self._has_had_all = True
         elif self._late_starts.is_doubted(update.kind + update.publisher):
             world, attached = messages.objects_in(update.kind, message)
             added = (one for one in world + attached if messages.operation_of(one) == Operation.ADD)
@@ -42,7 +44,8 @@ class OwnScene(PlanningSceneSource):
 
     def start_late(self, start: LateStart) -> None:
         """Keep the scene in doubt until that publisher repeats what we missed."""
-        self._late_starts.add(start._replace(publisher=TYPES[start.topic] + start.publisher))
+        if start.silence is None or not self._has_had_all:
+            self._late_starts.add(start._replace(publisher=TYPES[start.topic] + start.publisher))
 
     def causes(self) -> list[Cause]:
         """Return why the planning scene may be incomplete or out of date."""

@@ -92,6 +92,8 @@ class FrameQueue:
         self._repeats = False
         self._senders: dict[str, tuple[Hashable, Hashable, int]] = {}  # the last two, by topic
         self._rivals = Holds()
+        self._listed: set[str] = set()  # the publishers at the last frame
+        self._replaced: set[str] = set()  # and those of them that another one has followed
         self._warned = False
 
     def receive(self, message: Message) -> None:
@@ -153,6 +155,8 @@ class FrameQueue:
     def _take_frame(self, message: Message) -> None:
         time = self._context.time
         self._count += 1
+        if not message.publisher:
+            self._note_unnamed_sender(message.topic)
         self.arrival = time.elapsed
         header = wire.header_of(message.data)
         self._note_sender(message.topic, (message.publisher, header.frame))
@@ -193,6 +197,16 @@ class FrameQueue:
             if sender == before and now - changed < _RIVALRY_WINDOW:
                 self._rivals.note(topic, self._context.time, self.timeout)
             self._senders[topic] = sender, last, now
+
+    def _note_unnamed_sender(self, topic: str) -> None:
+        """Only the graph shows a rival then. It also lists a killed driver, which was silent."""
+        time, publishers = self._context.time, self._streams[topic].publishers
+        listed = {publisher.id for publisher in publishers if not publisher.mismatch}
+        if self.silence() and listed - self._listed:
+            self._replaced = self._listed
+        self._listed = listed
+        if len(listed - self._replaced) > 1:
+            self._rivals.note(topic, time, self.timeout)
 
     def _mismatch(self, topic: str) -> str:
         mismatch = self._streams[topic].mismatch
