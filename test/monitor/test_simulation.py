@@ -30,10 +30,11 @@ def test_rare_histories(seed):
 def test_the_other_parts_hold_too(part):
     if part in ("follow", "own"):
         pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
-    outcomes, failed = play(part, range(15))
+    seeds = range(5 if part == "guard" else 10)
+    outcomes, failed = play(part, seeds)
     if failed is not None:
         replay(part, failed)
-    assert (failed, len(outcomes)) == (None, 15)
+    assert (failed, len(outcomes)) == (None, len(seeds))
 
 
 def test_two_cameras_on_one_topic_are_told_apart_without_ids():

@@ -20,6 +20,7 @@ PARTS = {
     "follow": ("planning_scene", "FollowHistory", 2000),
     "own": ("planning_scene", "OwnHistory", 1000),
     "sensors": ("sensors", "SensorHistory", 1000),
+    "guard": ("guard", "GuardHistory", 500),
 }
 
 

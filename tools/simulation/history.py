@@ -8,7 +8,7 @@ import itertools
 import random
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from vertex_ray_collision.answers.verdict import CLEAR, UNKNOWN, Verdict
 from vertex_ray_collision.inputs.messages import Input, Message, Publisher, Publishers
@@ -168,11 +168,17 @@ class History(ABC):
         return Fault("", kind, start, self.chance.randint(start + 300, CALM), self.chance.random())
 
 
-def slider(size: float) -> str:
-    """Return the URDF of a cube that slides along x."""
-    return (
-        '<robot name="slider"><link name="rail"/><link name="cube"><collision><geometry>'
-        f'<box size="{size} {size} {size}"/></geometry></collision></link>'
-        '<joint name="slide" type="prismatic"><parent link="rail"/><child link="cube"/>'
-        '<axis xyz="1 0 0"/><limit lower="-1" upper="1" effort="1" velocity="1"/></joint></robot>'
-    )
+def robot(joints: Sequence[str] = ("x",)) -> str:
+    """Return the URDF of a cube of 10 cm that slides along these axes."""
+    links = ["rail", *(f"{axis}_carriage" for axis in joints[:-1]), "cube"]
+    parts = [f'<link name="{link}"/>' for link in links[:-1]]
+    box = '<geometry><box size="0.1 0.1 0.1"/></geometry>'
+    parts.append(f'<link name="cube"><collision>{box}</collision></link>')
+    for axis, parent, child in zip(joints, links, links[1:], strict=False):
+        parts.append(
+            f'<joint name="{axis}" type="prismatic">'
+            f'<parent link="{parent}"/><child link="{child}"/>'
+            f'<axis xyz="{"1 0 0" if axis == "x" else "0 1 0"}"/>'
+            '<limit lower="-1" upper="1" effort="1" velocity="1"/></joint>'
+        )
+    return f'<robot name="slider">{"".join(parts)}</robot>'

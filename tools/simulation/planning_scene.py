@@ -11,13 +11,13 @@ from vertex_ray_collision.geometry.poses import IDENTITY
 from ..monitor_rig import MonitorRig
 from ..moveit_messages import KINDS, REMOVE, build, decode, solid
 from ..scene_servers import SceneServers
-from .history import CALM, LATENCY, History, slider
+from .history import CALM, LATENCY, History, robot
 
 _FOLLOWED = "monitored_planning_scene"
 _DIFF_PERIOD, _TIMEOUT, _LONGEST_DELAY = 250, 1000, 600
 _CART_PERIOD = 100
 _READING = 250  # for which a large message counts as on its way
-_STATE = {"joint_state": {"name": ["slide"], "position": [0]}}
+_STATE = {"joint_state": {"name": ["x"], "position": [0]}}
 _WALL = {"box": [0.1, 1.0, 1.0], "frame": "rail", "xyz": [-1.0, 0.0, 0.0]}
 _TABLE = solid("table", [1, 1, 0.1], (0, 0, -1), "rail")
 
@@ -63,7 +63,7 @@ class _SceneHistory(History):
 
     def make_rig(self) -> MonitorRig:
         given = {
-            "robot_description": slider(0.1),
+            "robot_description": robot(),
             "obstacles": {"wall": _WALL},
             "planning_scene": self.mode,
             "planning_scene_timeout": _TIMEOUT / 1000,

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
-from vertex_ray_collision.answers import monitor
+from vertex_ray_collision.answers import monitor, sight
 from vertex_ray_collision.inputs import clock, description, discovery, transforms
 from vertex_ray_collision.inputs.change_stream import ChangeStream
 from vertex_ray_collision.inputs.latched_stream import LatchedStream
@@ -46,6 +47,11 @@ def _last_only(self: LatchedStream) -> list[Any]:
 
 def _no_late_check() -> tuple[Any, str, Any]:
     return monitor.Monitor, "check", monitor.Monitor._check
+
+
+def _no_causes_for_the_guard() -> tuple[Any, str, Any]:
+    real = sight.sight_of
+    return sight, "sight_of", lambda verdict, options: real(replace(verdict, causes=[]), options)
 
 
 def _first_answer_counts() -> tuple[Any, str, Any]:
@@ -103,6 +109,10 @@ SAFEGUARDS: dict[str, dict[str, tuple[Any, str, Any]]] = {
         "stale frames": (frames.FrameQueue, "is_fresh", _gives(True)),
         "rival sensors": (frames.FrameQueue, "_note_sender", _gives(None)),
         "unnamed rival sensors": (frames.FrameQueue, "_note_unnamed_sender", _gives(None)),
+    },
+    "guard": {
+        "standing while the scene is unknown": _no_causes_for_the_guard(),
+        "a wall that was lost": (source.MarkerSource, "lose", _gives(None)),
     },
 }
 

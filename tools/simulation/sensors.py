@@ -11,7 +11,7 @@ from vertex_ray_collision.geometry.poses import from_rpy
 
 from ..monitor_rig import MonitorRig
 from ..sensor_messages import camera_info_message, cloud_message, depth_message
-from .history import LATENCY, History, slider
+from .history import LATENCY, History, robot
 from .publishers import MILLISECOND
 
 _TOPIC, _INFO = "/camera/frames", "/camera/camera_info"
@@ -47,7 +47,7 @@ class SensorHistory(History):
 
     def make_rig(self) -> MonitorRig:
         sensors = {"camera": {"topic": _TOPIC, "type": self._type}}
-        return MonitorRig({"robot_description": slider(0.1), "sensors": sensors}, live=True)
+        return MonitorRig({"robot_description": robot(), "sensors": sensors}, live=True)
 
     def bound(self) -> int:
         """A frame counts until `timeout` after its stamp, which a clock may have put ahead."""
