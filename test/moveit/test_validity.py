@@ -137,4 +137,4 @@ def test_an_obstacle_on_a_mobile_base_drives_with_it(x):
     monitor.tick()
     place = {"joint_names": ["drive"], "transforms": [{"translation": {"x": x}}]}
     assert monitor.pairs_at(UPRIGHT, multi_dof_joint_state=place) == []
-    assert ["fore", "mast (on base)"] in monitor.pairs_at(BENT, multi_dof_joint_state=place)
+    assert ["fore", "mast"] in monitor.pairs_at(BENT, multi_dof_joint_state=place)
