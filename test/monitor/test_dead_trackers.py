@@ -48,6 +48,40 @@ def test_a_tracker_that_leaves_is_a_cause_until_it_is_back(middleware, marker_at
     assert set(track(rig, marker_at, range(20, 30), "tracker#2")) == {"clear"}
 
 
+@pytest.mark.parametrize(
+    "messages_at",
+    [
+        pytest.param(lambda step: [[crate(y=5 - 0.02 * (step // 2))]], id="each estimate twice"),
+        pytest.param(lambda step: [[WIPE], [crate(y=5 - 0.02 * step)]], id="DELETEALL apart"),
+        pytest.param(
+            lambda step: [[crate(id=step - 1, action=Action.DELETE), crate(y=5, id=step)]],
+            id="a new id each time",
+        ),
+    ],
+)
+def test_however_it_moves_them(middleware, messages_at):
+    rig = tracked_cell(middleware, lambda _: crate(y=5))
+    for step in range(10):
+        for message in messages_at(step):
+            rig.send_markers(*message, publisher="tracker")
+        assert rig.tick(0.05).state == "clear"
+    rig.set_publishers(OBSTACLES, [])
+    assert set(rig.states(1)) == {"unknown"}
+
+
+def test_also_while_another_publisher_goes_on_in_its_namespace(middleware):
+    rig = tracked_cell(middleware, lambda step: crate(y=5 + 0.02 * step), ["scene"])
+    for step in range(10, 40):
+        rig.send_markers(crate(y=9, id=7), publisher="scene")
+        if step == 15:
+            rig.set_publishers(OBSTACLES, ["scene"])
+        rig.send_markers(
+            *[crate(y=5 + 0.02 * step)] * (step < 15), publisher="tracker" if step < 15 else "scene"
+        )
+        verdict = rig.tick(0.05)
+    assert "kept crate/0 up to date has gone" in reasons(verdict)
+
+
 @pytest.mark.parametrize("deletion", [crate(action=Action.DELETE), WIPE], ids=["one", "all"])
 def test_or_until_its_obstacles_are_deleted(middleware, deletion):
     rig = tracked_cell(middleware, lambda _: crate(y=5, lifetime=SECOND // 2))

@@ -164,6 +164,30 @@ def test_a_robot_that_bounces_off_a_wall_is_clear_as_soon_as_it_is_away(every):
         assert state == ("collision" if step == 48 else "clear") or 0 < abs(step - 48) <= 2 * every
 
 
+@pytest.mark.parametrize(("every", "hertz", "jitter"), [(5, 2, 0), (10, 1, 0), (1, 1, 0.004)])
+def test_joints_that_cancel_each_other_are_never_taken_apart(every, hertz, jitter):
+    """The carriage shakes, and the tool on it keeps 2 cm from the wall."""
+    rig, random = MonitorRig(CELL), np.random.default_rng(0)
+    for step in range(300):
+        if step % every == 0:
+            x = 0.1 * np.sin(2 * np.pi * hertz * (step / 100 + random.normal() * jitter))
+            rig.send_tf({"carriage": ("world", at(x)), "tool": ("carriage", at(0.88 - x))})
+        assert rig.tick(0.01).state == "clear"
+
+
+@NAMED_OR_NOT
+@pytest.mark.parametrize(("every", "speed"), [(10, 1.5), (20, 1.5), (100, 1)])
+def test_a_slow_rival_of_a_frame_that_moves_fast(middleware, every, speed):
+    rig, states = MonitorRig(CELL, middleware=middleware), []
+    for step in range(400):
+        y = 0.4 * np.sin(step * speed / 40)
+        if step % every == 5:
+            rig.send_tf(tool(at(0.92, y)), -0.004, "b")
+        rig.send_tf(tool(at(0.88, y)), 0, "a")
+        states.append(rig.tick(0.01).state)
+    assert set(states[every + 6 :]) == {"collision"}
+
+
 @pytest.mark.parametrize("noise", [0.001, 0.01, 0.05])
 @pytest.mark.parametrize("jitter", [0, 0.03])
 def test_one_noisy_publisher_stays_clear(noise, jitter):

@@ -117,8 +117,8 @@ def test_a_rival_of_one_frame_is_checked_in_any_packing(packing):
             rig.send("/tf", tf_message([sent(2, stamp), moved]))
         verdict = rig.tick(0.001)
         assert not verdict.flipped or step >= 40
-    (flipped,) = verdict.flipped
-    apart = flipped.snapshot.pose(FRAMES[7]) - verdict.snapshot.pose(FRAMES[7])
+    flipped = verdict.flipped[-1]
+    apart = flipped.pose(FRAMES[7]) - verdict.snapshot.pose(FRAMES[7])
     assert np.linalg.norm(apart[:3, 3]) == pytest.approx(0.005, abs=0.001)
 
 

@@ -35,15 +35,15 @@ class Relay:
         self._states.publish(state(self._rig, self.position))
 
 
-def state(rig, position):
-    message = JointState(name=["to_tool"], position=[position])
+def state(rig, position, name="to_tool"):
+    message = JointState(name=[name], position=[position])
     message.header.stamp = stamp(rig.now())
     return message
 
 
-def start_driver(rig, position):
+def start_driver(rig, position, name="to_tool"):
     publisher = rig.node.create_publisher(JointState, "arm/joint_states", 10)
-    return rig.node.create_timer(0.02, lambda: publisher.publish(state(rig, position)))
+    return rig.node.create_timer(0.02, lambda: publisher.publish(state(rig, position, name)))
 
 
 @pytest.mark.parametrize("name", ["joint_state_publisher", "merger"])
@@ -83,3 +83,11 @@ def test_a_driver_that_takes_its_commands_as_joint_states_is_no_relay(rig):
     first = len(node.flags)
     rig.until(lambda: len(node.flags) > first + 45)
     assert not any(flag.data for flag in node.flags[first:])
+
+
+def test_an_input_that_gives_none_of_the_robots_joints_is_as_good_as_silent(rig):
+    Relay(rig, "joint_state_publisher", ["arm/joint_states"])
+    start_driver(rig, 0.3, "left/to_tool")
+    node = rig.start(CELL)
+    node.reaches("unknown", "repeats old or default values of to_tool")
+    assert stays_true(node, 90)

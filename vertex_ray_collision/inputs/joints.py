@@ -99,13 +99,11 @@ class RelaySource(Source):
         since = self.context.time.elapsed - self.context.time.timeout
         silent = [it.id for it in inputs if self._topics.get(it.id, since - 1) < since]
         fresh = {name for name, (heard, _) in self._joints.items() if heard >= since}
-        if fresh.issuperset(self._joints) and not silent:
-            return ""
-        needed = self._needed_joints()
+        needed = self._needed_joints(bool(silent))
         if needed is None:
             lacking = sorted(self._joints.keys() - fresh) if fresh else ["its joints"]
-        else:  # while all inputs speak, a joint that none has ever given is the relay's own
-            lacking = [n for n in needed if n not in fresh and (silent or n in self._joints)]
+        else:
+            lacking = [name for name in needed if name not in fresh]
         if not lacking:
             return ""
         topics = listed(silent or [it.id for it in inputs])
@@ -115,11 +113,19 @@ class RelaySource(Source):
             "or take the topic out of the relay's source_list"
         )
 
-    def _needed_joints(self) -> list[str] | None:
-        """Return the joints that move a body, if the URDF is known."""
+    def _needed_joints(self, any_silent: bool) -> list[str] | None:
+        """Return the joints that move a body and that a driver should give, if there is a URDF.
+
+        While all inputs speak, a joint that none has ever given may be a passive one, which is the
+        relay's own. But a driver gives some joint, and all those above it.
+        """
         scene = self.context.scene
-        if scene.robot is None:
+        if (robot := scene.robot) is None:
             return None
-        holders = {body.holder for body in scene.builder.bodies.robot_bodies}
-        moving = scene.robot.kinematics.joints_moving(holders & scene.link_frames.keys())
+        links = {body.holder for body in scene.builder.bodies.robot_bodies}
+        driven = {joint.child for joint in robot.description.joints if joint.name in self._joints}
+        moving = robot.kinematics.joints_moving(links & scene.link_frames.keys())
+        if driven and not any_silent:
+            above = robot.kinematics.joints_moving(driven)
+            moving = [name for name in moving if name in above]
         return [name for name in moving if "/" not in name or name in self._joints]

@@ -23,6 +23,7 @@ class LatchedStream(Stream):
     def __init__(self, topic: str, time: Time) -> None:
         super().__init__(topic, time)
         self._held: dict[str | bytes, Message] = {}  # by publisher, or else by content
+        self._is_shared = False  # whether there have been several publishers since a roll call
         self._is_unsure = False
         self._answered: set[str | bytes] | None = None  # in the roll call that is under way
         self._answers = self._waited = 0
@@ -31,9 +32,7 @@ class LatchedStream(Stream):
     def standing(self) -> list[Message]:
         """The last message of each publisher that may be living, oldest first."""
         held = list(self._held.values())
-        return (
-            held[-1:] if len(self.publishers) <= 1 and not all(m.publisher for m in held) else held
-        )
+        return held if self._is_shared or all(it.publisher for it in held) else held[-1:]
 
     @property
     def needs_roll_call(self) -> bool:
@@ -63,6 +62,7 @@ class LatchedStream(Stream):
             if self._waited >= (_SHORTEST_ROLL_CALL if is_complete else _LONGEST_ROLL_CALL):
                 self._held = {key: it for key, it in self._held.items() if key in answered}
                 self._answered = None
+                self._is_shared = len(self.publishers) > 1 or (self._is_shared and self._is_unsure)
         return ()
 
     def _hold(self, message: Message) -> None:
@@ -81,4 +81,5 @@ class LatchedStream(Stream):
         gone = {publisher.id for publisher in self.publishers} - living
         self._held = {key: it for key, it in self._held.items() if key not in gone}
         self._is_unsure |= bool(gone) and not living.issuperset(self._held)
+        self._is_shared |= len(publishers) > 1
         super()._list(publishers)

@@ -1,8 +1,8 @@
 """What the frames' sudden steps mean: further places that a frame may be in, and jumps.
 
 A frame that leaves a place suddenly and comes back to it flips, as under two publishers or a
-detector's outliers. Nothing tells which place is right, so it counts as being in each. Since no
-more than that follows, it does no harm to take noise or a bounce for a flip.
+detector's outliers. Nothing tells which place is right, so it counts as being in each. If noise
+or a bounce is taken for a flip, that only checks once more where the frame has been.
 """
 
 from dataclasses import dataclass, field
@@ -16,17 +16,25 @@ from .world_frames import is_world_frame
 
 _FASTEST = 30.0  # m/s; a sudden step that is faster is a jump
 _DISPUTED = 0.02  # a frame that flips further places nothing that was seen from it
+_HARDEST = 20.0  # m/s², of the motion that may explain a flip
 _MEMORY = 5 * SECOND  # for a place that was left
 _MOST_PLACES = 4  # of one frame, beside its newest
 
 
 class _Left(NamedTuple):
-    """A place that was left by a step of some `size`. It counts for `hold` from that `time`."""
+    """A place that was left by a step of some `size`. It counts for `hold` from that `time`.
+
+    Attributes:
+        is_foreign: Whether it came between two successive transforms of another publisher.
+        is_disputed: Whether it is that, or no motion explains the step.
+    """
 
     place: Place
     size: float
     time: int
     hold: int
+    is_foreign: bool = False
+    is_disputed: bool = True
 
 
 @dataclass
@@ -34,12 +42,12 @@ class _Track:
     """The places that a frame has left.
 
     Attributes:
-        entry: The sample that its last sudden step ended with.
+        entry: Its last sudden step.
         absence: For how long it had been away from there, if it had been there before.
     """
 
     left: list[_Left] = field(default_factory=list)
-    entry: Sample | None = None
+    entry: Step | None = None
     absence: int | None = None
 
     def take(self, place: Place, within: float) -> _Left | None:
@@ -51,10 +59,10 @@ class _Track:
         return nearest
 
     def add(self, left: _Left) -> None:
-        """Keep a place. If there are too many, the one that was left by the smallest step goes."""
+        """Keep a place. If there are too many, the oldest goes, and first one that is not held."""
         self.left.append(left)
         if len(self.left) > _MOST_PLACES:
-            self.left.remove(min(self.left, key=lambda it: (it.hold > 0, it.size)))
+            self.left.remove(min(self.left, key=lambda it: (it.hold > 0, it.time)))
 
 
 class Flips:
@@ -100,21 +108,30 @@ class Flips:
         (start, _), (end, _) = step.start, step.end
         self.corners.add(start)
         is_too_fast = step.size > _FASTEST * max(end - start, step.period) / SECOND
-        if step.size < OTHER_PARENT and (is_too_fast or is_world_frame(step.frame)):
+        is_correction = is_world_frame(step.frame) or "odom" in step.frame.rpartition("/")[2]
+        if step.size < OTHER_PARENT and (is_too_fast or is_correction):
             self.jumps[step.frame] = end
 
     def _note_flip(self, step: Step, track: _Track) -> None:
         start, end = (Place.of(step.frame, sample) for _, sample in (step.start, step.end))
-        if (returned := track.take(end, step.size / 3)) is None and not step.is_sudden:
+        returned, is_foreign = track.take(end, step.size / 3), _was_foreign(track.entry, step)
+        if not (returned or is_foreign or step.is_sudden):
             return
         hold = self._hold(step, track, returned is not None)
-        track.add(_Left(start, step.size, self._now, hold))
-        track.entry = step.end[1]
+        if is_foreign:
+            times = (left.time for left in track.left if left.is_foreign)
+            hold = max(hold, self._timeout, 2 * (self._now - max(times, default=self._now)))
+        seconds = min(abs(step.end[0] - step.start[0]), abs(step.period)) / SECOND
+        is_disputed = is_foreign or step.size > _HARDEST * seconds**2 / 2
+        track.add(_Left(start, step.size, self._now, hold, is_foreign, is_disputed))
+        track.entry = step
         track.absence = self._now - returned.time if returned else None
 
     def _hold(self, step: Step, track: _Track, has_returned: bool) -> int:
         """Return for how long the place that a step leaves still counts."""
-        if has_returned and step.start[1] is track.entry:  # it may be a slow publisher's word
+        if (
+            has_returned and track.entry and step.start[1] is track.entry.end[1]
+        ):  # it may be a slow publisher's word
             return max(self._timeout, 2 * (track.absence or 0))
         if has_returned and track.absence is not None and track.absence <= self._timeout:
             return self._timeout
@@ -135,26 +152,39 @@ class Flips:
                 continue
             last = history.arrivals[-1][1] if history.arrivals else history.samples[-1]
             newest = Place.of(frame, history.samples[-1])
-            flipped = self._held_places(frame, last)
+            held = self._held_places(frame, last)
+            # The last transform to arrive need not have the newest stamp.
+            flipped = [*(left.place for left in held), Place.of(frame, last)] if held else []
             latched = [it for it in self.latched.get(frame, ()) if it.distance(newest) > SAME_PLACE]
             if places := [it for it in (*flipped, *latched) if it.distance(newest) > SAME_PLACE]:
                 self.places[frame] = places
-            if latched or any(newest.distance(place) > _DISPUTED for place in flipped):
+            if latched or any(left.is_disputed and left.size > _DISPUTED for left in held):
                 disputed.add(frame)
         self._buffer.disputed = disputed
 
-    def _held_places(self, frame: str, last: Sample) -> list[Place]:
+    def _held_places(self, frame: str, last: Sample) -> list[_Left]:
         """A frame that has since moved on smoothly, and further than it flipped, only bounced."""
         if (track := self._tracks.get(frame)) is None:
             return []
         here = Place.of(frame, last)
-        moved_on = here.distance(Place.of(frame, track.entry or last))
+        moved_on = here.distance(Place.of(frame, track.entry.end[1] if track.entry else last))
         track.left = [
             left
             for left in track.left
-            if self._now - left.time <= max(left.hold, _MEMORY) and moved_on <= left.size
+            if self._now - left.time <= max(left.hold, _MEMORY)
+            and (left.is_foreign or moved_on <= left.size)
         ]
         if not track.left:
             del self._tracks[frame]
-        held = [left.place for left in track.left if self._now - left.time < left.hold]
-        return [*held, here] if held else []  # the last to arrive need not have the newest stamp
+        return [left for left in track.left if self._now - left.time < left.hold]
+
+
+def _was_foreign(entry: Step | None, step: Step) -> bool:
+    """Return whether the one transform between two steps interrupted another publisher's series."""
+    if entry is None or step.start[1] is not entry.end[1]:
+        return False
+    (first, before), (_, between), (last, after) = entry.start, step.start, step.end
+    if before.publisher != between.publisher:
+        return before.publisher == after.publisher
+    is_on_time = 0 < last - first < 1.5 * entry.period
+    return is_on_time and min(entry.size, step.size) > 2 * entry.previous_size

@@ -17,16 +17,17 @@ OTHER_PARENT = 1e6
 
 
 class Place(NamedTuple):
-    """One transform of a frame."""
+    """One transform of a frame, and the message that it is from."""
 
     parent: str
     values: tuple[float, ...]
+    sample: Sample
 
     @staticmethod
     def of(frame: str, sample: Sample) -> "Place":
         """Return the frame's transform in a sample."""
         row = sample.names.rows[frame]
-        return Place(sample.names.parents[row], tuple(sample.values[row].tolist()))
+        return Place(sample.names.parents[row], tuple(sample.values[row].tolist()), sample)
 
     def distance(self, other: "Place") -> float:
         """Return how far apart two places are."""
@@ -41,7 +42,7 @@ class Step(NamedTuple):
 
     Attributes:
         period: The nanoseconds between the stamps of the step before, and `previous_size` its size.
-        is_sudden: Whether it does not carry on from that one.
+        is_sudden: Whether it does not carry on from that one, or goes to another publisher's.
     """
 
     frame: str
@@ -73,8 +74,9 @@ class Steps:
                 across = places[i].distance(places[i + 2])
                 change = sqrt(max(2 * previous**2 + 2 * size**2 - across**2, 0))
                 is_sudden = change / 4 <= size <= 2 * change
+                before, start, end = arrivals[i : i + 3]
+                is_sudden |= start[1].publisher != end[1].publisher
                 if is_sudden or frame in followed:
-                    before, start, end = arrivals[i : i + 3]
                     yield Step(frame, start, end, size, start[0] - before[0], previous, is_sudden)
 
     def _candidates(self, followed: Collection[str]) -> Iterator[tuple[str, list[Arrival]]]:

@@ -1,19 +1,17 @@
 """The world at one moment."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..errors import VertexRayError, listed
 from ..robot.robot import Robot
-from ..scene.builder import SceneBuilder
 from ..scene.pair_rules import PadRule, PairRule
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .cause import Cause
-from .growth import Flipped
 from .joints import Joints
 from .riders import Riders, mount
 
@@ -30,7 +28,8 @@ class WorldState:
         names_version: Changes whenever a body comes or goes.
         common: The scene at `stamp`. It is `snapshot` unless some transforms are newer than that.
         flipped: The scene with the frames that flip in their other places.
-        joints: The robot's joints and base. Like `riders`, they are there only if asked for.
+        joints: The robot's joints and base. They and the following are there only if asked for.
+        growth: How far each body that flips may be from its pose, relative to the robot.
     """
 
     stamp: int
@@ -40,9 +39,10 @@ class WorldState:
     expires: int = 0
     names_version: int = -1
     common: Snapshot | None = None
-    flipped: tuple[Flipped, ...] = ()
+    flipped: tuple[Snapshot, ...] = ()
     joints: Joints = field(default_factory=Joints)
     riders: Riders = field(default_factory=Riders)
+    growth: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def placed(self) -> Snapshot:
@@ -89,7 +89,9 @@ class WorldState:
         """
         builder = self.placed.edit()
         builder.set_base(self.joints.pose_of(self.robot.root) if base is None else base)
-        self._grow_flipped(builder)
+        for name, metres in self.growth.items():
+            body = builder.bodies[name]
+            builder.put(replace(body, growth=body.growth + metres), builder.pose(name))
         riders = self.riders.jointed if base is None else self.riders.with_base(self.placed)
         rules: list[PairRule] = []
         for name, link in riders.items():
@@ -133,12 +135,3 @@ class WorldState:
         if self.causes:
             raise VertexRayError(f"the scene is not known: {self.causes[0]}")
         return Scene.from_snapshot(self.what_if(), self.joint_values())
-
-    def _grow_flipped(self, builder: SceneBuilder) -> None:
-        growth: dict[str, float] = {}
-        for flipped in self.flipped:
-            for name, metres in flipped.growth(self.placed, self.robot).items():
-                growth[name] = max(metres, growth.get(name, 0.0))
-        for name, metres in growth.items():
-            body = builder.bodies[name]
-            builder.put(replace(body, growth=body.growth + metres), builder.pose(name))

@@ -1,8 +1,7 @@
 """Poses the scene's bodies by TF, and says which have no pose and why."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -10,14 +9,14 @@ from ..errors import listed
 from ..scene.body import Role
 from ..scene.results import Contact
 from ..tf.buffer import Buffer
-from ..tf.composer import Replaced
 from ..tf.flips import Flips
 from ..tf.lookup import Located, Lookup
 from ..tf.paths import Gap
 from ..values import Floats
+from ..wire.cdr import SECOND
 from .cause import Cause, Doubt
+from .flipped import Flipped
 from .framed_scene import Frame, FramedScene
-from .growth import Flipped, grow_hidden
 from .joints import VELOCITY_SPAN, JointReading, Joints
 from .riders import RiderFinder
 from .state import WorldState
@@ -41,11 +40,12 @@ class Tracker:
         self._scene, self._time = scene, time
         self._frames: list[Frame] | None = None
         self._lookup = Lookup(self.buffer, "", [])
-        self._located = Located(np.empty((0, 4, 4)), {}, None)  # in the last `state`
+        self._located = self._newest = Located(np.empty((0, 4, 4)), {}, None)  # in the last `state`
         self._lookups: dict[object, Lookup] = {}
         self._last_seen: dict[Frame, Floats] = {}
         self._watched = 0
         self._way = Way(scene, self.buffer, self.flips)
+        self._flipped = Flipped(scene, self.buffer, self.flips)
         self._riders = RiderFinder(scene, self.buffer)
 
     def update(self) -> None:
@@ -72,13 +72,13 @@ class Tracker:
         if self._last_seen:
             hidden = {frames[row] for row in lookup.stale_ages}
             self._last_seen = {f: pose for f, pose in self._last_seen.items() if f in hidden}
-        grow_hidden(scene, lookup.stale_ages)
+        self._grow_hidden()
         self._keep_hidden(located)
         common = snapshot = scene.place(located.poses, located.gaps)
         if newest := lookup.newest():
             self._keep_hidden(newest)
             snapshot = scene.place(newest.poses, newest.gaps)
-        newest = newest or located
+        self._newest = newest = newest or located
         return WorldState(
             time.now if located.stamp is None else located.stamp,
             self._causes(newest.gaps | located.gaps),
@@ -87,7 +87,7 @@ class Tracker:
             time.steady + time.longest_age - lookup.oldest_age,
             scene.names_version,
             common,
-            tuple(self._flipped(newest, choice) for choice in self._other_places()),
+            self._flipped.snapshots(lookup, newest),
         )
 
     def with_joints(
@@ -99,14 +99,12 @@ class Tracker:
             measured: What joint_states gives. With it, the joints' velocities are known too.
         """
         scene = self._scene
-        joints = Joints(self.fresh_poses(scene.fixed_frame, scene.link_frames, {}), self._time.now)
-        if disputed := self.buffer.disputed:
-            frames = scene.link_frames.items()
-            flipping = {link for link, f in frames if f in disputed and self._is_joint(f)}
-            joints = replace(joints, flipping_links=frozenset(flipping))
+        link_poses = self.fresh_poses(scene.fixed_frame, scene.link_frames, {})
+        joints = Joints(link_poses, self._time.now, self._flipped.links())
         if measured is not None:
             joints = replace(joints, measured=measured, recent_poses=self._recent_link_poses())
-        return replace(state, joints=joints, riders=self._riders.find())
+        growth = self._flipped.growth(self._lookup, self._newest)
+        return replace(state, joints=joints, riders=self._riders.find(), growth=growth)
 
     def contacts(self, state: WorldState) -> list[Contact]:
         """Return the pairs that collide in any view of the last `state`.
@@ -118,7 +116,7 @@ class Tracker:
         if state.snapshot is state.common and not state.flipped:
             return state.common.contacts()
         found = {c.names: c for c in state.snapshot.contacts() if self.has_stood(c.names)}
-        for view in (state.common, *(flipped.snapshot for flipped in state.flipped)):
+        for view in (state.common, *state.flipped):
             found |= {c.names: c for c in view.contacts() if c.names not in found}
         return list(found.values())
 
@@ -177,6 +175,16 @@ class Tracker:
             )
         return self._lookup
 
+    def _grow_hidden(self) -> None:
+        """Grow each obstacle with a `max_speed` by the way it may have gone since it was seen."""
+        scene, ages = self._scene, self._lookup.stale_ages
+        for given in scene.settings.bodies:
+            if given.max_speed is None or (body := scene.body_of(given.label)) is None:
+                continue
+            growth = given.max_speed * ages.get(scene.row_of(body.name), 0) / SECOND
+            if body.growth != growth:
+                scene.put(given.label, replace(body, growth=growth))
+
     def _keep_hidden(self, located: Located) -> None:
         """Leave a hidden frame where it was, once TF no longer reaches back to its last stamp."""
         for row in self._lookup.stale_ages:
@@ -195,52 +203,4 @@ class Tracker:
         for (reason, frame, age), names in unplaced.items():
             kind = Doubt.MISSING if age is None else Doubt.STALE
             causes.append(Cause(kind, listed(names, 3), reason, frame, age, tuple(names)))
-        for frame in (
-            self._lookup.crossed.keys() & self.flips.places.keys() if self.flips.places else ()
-        ):
-            parents = {
-                self.buffer.parent_of(frame),
-                *(it.parent for it in self.flips.places[frame]),
-            }
-            if len(parents) > 1:
-                reason = "two publishers give it different parents; stop one, or rename its frame"
-                causes.append(Cause(Doubt.AMBIGUOUS, f"frame '{frame}'", reason, frame))
-        return causes
-
-    def _other_places(self) -> Sequence[Replaced]:
-        """Return each place of the robot's frames with each of the others', but the newest."""
-        crossed = self._lookup.crossed
-        flipping = {frame: it for frame, it in self.flips.places.items() if frame in crossed}
-        if not flipping:
-            return []
-        sides = []
-        for of_robot in (True, False):
-            own = {frame: it for frame, it in flipping.items() if crossed[frame] == of_robot}
-            ranks = range(max(map(len, own.values()), default=0))
-            sides.append([{}, *({f: it[i] for f, it in own.items() if i < len(it)} for i in ranks)])
-        choices = [robot | others for robot, others in product(*sides)][1:]
-        for choice in list(choices):  # and again without the joints, for what-if questions
-            outside = {frame: it for frame, it in choice.items() if not self._is_joint(frame)}
-            choices += [outside] if outside and outside not in choices else []
-        return choices
-
-    def _is_joint(self, frame: str) -> bool:
-        links = self._scene.link_frames.values()
-        return frame in links and self.buffer.parent_of(frame) in links
-
-    def _flipped(self, newest: Located, choice: Replaced) -> Flipped:
-        scene, located = self._scene, self._lookup.newest(choice)
-        assert located
-        hidden = [row for row in located.gaps if row not in newest.gaps]
-        located.poses[hidden] = newest.poses[hidden]
-        snapshot = scene.copy_at(located.poses, newest.gaps)
-        if any(map(self._is_joint, choice)):
-            return Flipped(snapshot)
-        # Relative to the robot's first body, since a flip of all together changes no distance.
-        before, after = (np.linalg.inv(it.poses[0]) @ it.poses for it in (newest, located))
-        rows = np.flatnonzero(np.abs(after - before).max(axis=(1, 2)) > 1e-6).tolist()
-        moved = [
-            n for row in rows if row not in newest.gaps for n in scene.names_on(scene.frames[row])
-        ]
-        shift = newest.poses[0] @ np.linalg.inv(located.poses[0])
-        return Flipped(snapshot, moved, shift, newest.poses[0, :3, 3])
+        return causes + self._flipped.causes(self._lookup)

@@ -135,7 +135,7 @@ class MarkerSource(Source):
                 added[name_of(marker)] = marker
                 continue
             self._trackers.delete(marker)
-        self._trackers.hear(message.publisher, senders, added, present)
+        self._trackers.hear(message.publisher, senders, added)
         self._tell_late_starts(message.publisher, added)
         for name, marker in deleted.items():
             if name in present and name not in added:

@@ -3,17 +3,17 @@
 Such obstacles would stand still or expire, although the things that they stand for do neither.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
 from ...errors import listed
 from ...wire.cdr import SECOND
-from ...wire.markers import Marker
+from ...wire.markers import Action, Marker
 from ...world.cause import Cause, Doubt
 from ...world.time import Time
 from ..messages import Publisher
 from ..stream import Stream
-from .names import concerns, content_of
+from .names import concerns, content_of, name_of
 
 _LAST_MOMENTS = 2 * SECOND  # from a publisher's last message until the graph shows that it left
 _LEASES = range(8 * SECOND, 25 * SECOND)  # likewise, if it was killed
@@ -27,7 +27,9 @@ class _Feed:
         senders: The publishers in the graph that it may be.
         heard: The time of its last message, and `period` the time since the one before.
         live: The time until which each obstacle moves, or lives, by what it has sent.
-        moved: The obstacles that its last word on them moved, each with the time.
+        contents: Its last word on each obstacle, also on one that it has deleted, with the time.
+        moved: When it last moved each obstacle. The empty name is for replacing one by another.
+        has_deleted: Whether it has deleted one since it last added any.
     """
 
     publisher: str
@@ -35,7 +37,37 @@ class _Feed:
     heard: int
     period: int | None = None
     live: dict[str, int] = field(default_factory=dict)
+    contents: dict[str, tuple[Hashable, int]] = field(default_factory=dict)
     moved: dict[str, int] = field(default_factory=dict)
+    has_deleted: bool = False
+
+    def add(self, added: Mapping[str, Marker], now: int) -> None:
+        """Take what a message adds. An obstacle moves once it has changed twice in a short time."""
+        moved = {}
+        for name, marker in added.items():
+            before, content = self.contents.get(name), content_of(marker)
+            self.contents[name] = content, now
+            key = name if before else ""
+            if marker.lifetime > 0:
+                self.live[name] = now + marker.lifetime
+            elif before[0] != content if before else self.has_deleted:
+                moved[key] = now
+                if now - self.moved.get(key, -2 * _LAST_MOMENTS) <= _LAST_MOMENTS:
+                    self.live[name] = now
+            elif self.live.get(name, now) > now:  # it has lost its lifetime
+                del self.live[name]
+        self.moved |= moved
+        self.has_deleted = False
+
+    def delete(self, marker: Marker) -> None:
+        """Take a marker that deletes obstacles."""
+        if marker.action == Action.DELETE:
+            names = {name_of(marker)} & self.contents.keys()
+        else:
+            names = {name for name in self.contents if concerns(marker, name)}
+        self.has_deleted |= bool(names)
+        for name in names:
+            self.live.pop(name, None)
 
     def live_at(self, time: int) -> set[str]:
         """A single message, as from `ros2 topic pub --once`, keeps nothing up to date."""
@@ -50,6 +82,7 @@ class _Orphans:
     gone: set[Publisher]
     names: set[str]
     is_silent: bool
+    time: int
 
     @property
     def nodes(self) -> set[str]:
@@ -67,38 +100,30 @@ class Trackers:
         self._living: tuple[Publisher, ...] | None = None  # as of the last search
 
     def hear(
-        self,
-        publisher: str,
-        senders: frozenset[Publisher],
-        added: Mapping[str, Marker],
-        before: Mapping[str, Marker],
+        self, publisher: str, senders: frozenset[Publisher], added: Mapping[str, Marker]
     ) -> None:
-        """Take what a message adds, given the markers that it replaces."""
+        """Take what a message adds."""
         self._heard[publisher] = now = self._time.elapsed
-        feeds = {ns: self._feed(publisher, ns, senders) for ns in {m.ns for m in added.values()}}
+        by_namespace: dict[str, dict[str, Marker]] = {}
         for name, marker in added.items():
-            feed = feeds[marker.ns]
-            feed.live.pop(name, None)
-            moved_before = feed.moved.pop(name, None)
-            if marker.lifetime > 0:
-                feed.live[name] = now + marker.lifetime
-            elif name in before and content_of(before[name]) != content_of(marker):
-                feed.moved[name] = now
-                if moved_before is not None and now - moved_before <= _LAST_MOMENTS:
-                    feed.live[name] = now + (now - moved_before)
+            by_namespace.setdefault(marker.ns, {})[name] = marker
+        renamed = []  # the feeds that go on under new names
+        for namespace, markers in by_namespace.items():
+            feed = self._feed(publisher, namespace, senders)
+            renamed += [] if markers.keys() <= feed.contents.keys() else [feed]
+            feed.add(markers, now)
         for orphans in self._orphans:
             if publisher == orphans.feed.publisher and (publisher or orphans.is_silent):
                 is_back = True
             else:
                 has_restarted = orphans.nodes <= {it.node for it in senders - orphans.gone}
-                is_back = has_restarted or orphans.feed in feeds.values()
+                is_back = has_restarted or orphans.feed in renamed
             orphans.names -= set(orphans.names) if is_back else added.keys()
 
     def delete(self, marker: Marker) -> None:
         """Take a marker that deletes obstacles, also such as have expired."""
         for feed in self._feeds.values():
-            for name in [name for name in feed.live if concerns(marker, name)]:
-                del feed.live[name]
+            feed.delete(marker)
         for orphans in self._orphans:
             orphans.names = {name for name in orphans.names if not concerns(marker, name)}
 
@@ -117,7 +142,7 @@ class Trackers:
             stopped = (
                 feed.heard if is_silent or now - feed.heard in _LEASES else now - _LAST_MOMENTS
             )
-            self._orphans.append(_Orphans(feed, gone, feed.live_at(stopped), is_silent))
+            self._orphans.append(_Orphans(feed, gone, feed.live_at(stopped), is_silent, now))
             feed.senders -= gone
 
     def tidy(self) -> None:
@@ -126,17 +151,23 @@ class Trackers:
         self._orphans = [orphans for orphans in self._orphans if orphans.names]
         for feed in self._feeds.values():
             feed.live = {name: end for name, end in feed.live.items() if end >= since}
+            feed.contents = {
+                name: it
+                for name, it in feed.contents.items()
+                if it[1] >= since or name in feed.live
+            }
             feed.moved = {name: time for name, time in feed.moved.items() if time >= since}
         self._feeds = {key: it for key, it in self._feeds.items() if it.live or it.heard >= since}
         self._heard = {publisher: self._heard[publisher] for publisher, _ in self._feeds}
 
     def causes(self) -> list[Cause]:
-        """Return a cause for each feed that has gone. One that only may have must be silent too."""
+        """Return a cause for each feed that has gone. One that only may have gets some time."""
         causes = []
         for orphans in self._orphans:
             feed, names = orphans.feed, listed(sorted(orphans.names), 3)
             is_silent = self._time.elapsed - feed.heard > 2 * (feed.period or 0)
-            if names and (is_silent or not feed.senders):
+            is_overdue = self._time.elapsed - orphans.time > self._time.timeout
+            if names and (is_silent or is_overdue or not feed.senders):
                 reason = (
                     f"the publisher ({listed(sorted(orphans.nodes))}) that kept {names} up to date "
                     "has gone; start it again, or delete them"
