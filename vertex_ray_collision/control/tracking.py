@@ -71,6 +71,7 @@ class Tracking:
         self.still_time = self._unread_time = self._repeat_time = 0.0
         self._models = np.tile(position, (len(_LAGS), 1))
         self._offsets, self._slow_offset = np.zeros_like(self._models), self.offset
+        self._peak_sag = self.offset
 
     @property
     def settled(self) -> Floats:
@@ -120,8 +121,9 @@ class Tracking:
 
         self._residual = measured - self._models[self._best, self._joints]
         self.offset = self._offsets[self._best, self._joints]
+        largest = _LARGEST_SAG * limits.scale
+        self._peak_sag = np.minimum(np.maximum(self._peak_sag, np.abs(self.offset)), largest)
         if not self.drifts:
-            largest = _LARGEST_SAG * limits.scale
             self.offset = np.minimum(np.maximum(self.offset, -largest), largest)
         faded = self._error * math.exp(-dt / _DOUBT_TIME)
         self._error = np.maximum(np.abs(self._residual - self.offset), faded)
@@ -130,7 +132,7 @@ class Tracking:
         is_slow = np.abs(self.velocity) < _SLOW * limits.scale
         self._slow_offset = np.where(is_slow, self.offset, self._slow_offset)
         unsure = np.maximum(np.abs(others) / 2, np.abs(self.offset - self._slow_offset))
-        self.doubt = np.maximum(self._error, unsure)
+        self.doubt = np.maximum(self._error, unsure) + self._peak_sag * self._turn_ahead()
         slowest = np.searchsorted(self._lags[:-1], 1.3 * self.most_lag + 0.02)
         recent = np.where(slowest >= _ROWS, self._models, self.position)
         self.deviation = measured - self.offset - _within(measured - self.offset, recent)
@@ -145,7 +147,8 @@ class Tracking:
         self.measured, self._unread_time = self.position, 0.0
         self._moved_at = self._expected_then = self.position
         self.offset = self._residual = sag / 2
-        self.doubt = (np.abs(sag) + np.abs(self._models[last] - self.position)) / 2
+        behind = np.abs(self._models[last] - self.position)
+        self.doubt = behind / 2 + np.abs(sag) * (0.5 + self._turn_ahead())
 
     def place_others(self, reading: Floats) -> None:
         """Puts the joints that the guard does not move where they are."""
@@ -173,6 +176,11 @@ class Tracking:
         end = settled + way
         control = _within(2 * middle - (start + end) / 2, np.array([start, settled, end]))
         return np.array([start, control, end])
+
+    def _turn_ahead(self) -> float:
+        """Returns about how far links turn until rest. Sag changes by that share of its peak."""
+        way = np.abs(self.velocity).max() * self._limits.braking_time(self.velocity) / 2
+        return min(2 * float(way), 2.0)  # the turns of joints in a row add up
 
     def _unwrapped(self, reading: Floats) -> Floats:
         """No joint goes a whole turn between two readings, so then its driver has wrapped."""
