@@ -161,7 +161,7 @@ def test_in_contact_it_backs_off_slowly_if_only_short_ways_are_proved_in_time(mo
         return prove(snapshot, path, *arguments, **options)
 
     monkeypatch.setattr(Snapshot, "check_path", slow)
-    monkeypatch.setattr("vertex_ray_collision.control.search.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("vertex_ray_collision.control.situation.perf_counter", lambda: clock[0])
     monkeypatch.setattr("vertex_ray_collision.control.safety_filter.perf_counter", lambda: clock[0])
     run = drive(unhurried_guard(over_table(), timeout=4000), [0, 0, -0.004, 0], -DOWN, 0.8)
     assert run.steps[0].reason == "the step took over 4000 s"

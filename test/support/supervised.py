@@ -8,7 +8,7 @@ import pytest
 from tools.monitor_rig import MonitorRig, dotted
 from tools.trajectory_controller import TrajectoryController
 from vertex_ray_collision.answers.sight import sight_of
-from vertex_ray_collision.control.search import Search
+from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 
@@ -43,7 +43,9 @@ class Supervised:
     def now(self):
         return 1000 + len(self.qs) * DT
 
-    @patch.object(Search, "_time_left", lambda _: 60.0)  # a busy machine must not make a step late
+    @patch.object(
+        Situation, "time_left", lambda _: 60.0
+    )  # a busy machine must not make a step late
     def run(self, seconds, command=None):
         for _ in range(round(seconds / DT)):
             self.qs.append(q := self.robot.advance(self.now + DT))

@@ -12,7 +12,6 @@ from ..values import Bools, Floats
 
 Pair: TypeAlias = tuple[str, str]
 
-RESOLUTION = 1e-5  # metres, of the proof
 _OWN_MARGIN = 2e-4  # metres kept above a pair's own pad rule, as room for the proof
 _TIGHT_MARGIN = 1e-3  # the margin of a gap that is small by design, or that cannot shrink
 _UNSHRINKABLE = 0.02  # metres per radian, over all joints

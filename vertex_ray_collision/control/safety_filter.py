@@ -13,6 +13,7 @@ from .floors import Pair
 from .goal import Goal
 from .joint_limits import JointLimits
 from .search import Choice, Search
+from .situation import Situation
 from .tracking import Tracking
 from .twists import Twists
 
@@ -50,6 +51,9 @@ class SafetyFilter:
     """Joins what is known of the robot to the search for a step. It checks no arguments.
 
     The arguments are those of `Guard`. Call `start` first.
+
+    Attributes:
+        overrun: The seconds by which a velocity may stay in force for longer than its step.
     """
 
     def __init__(
@@ -64,14 +68,14 @@ class SafetyFilter:
         assert scene.robot is not None
         self.limits, self._latency, self._timeout = limits, latency, timeout
         self.twists = Twists(scene.robot, limits.is_movable)
-        self.search = Search(scene, limits, margin, self.twists)
-        self._max_deviation = max_deviation
+        self._search = Search(scene, limits, margin, self.twists)
+        self._margin, self._max_deviation, self.overrun = margin, max_deviation, 0.0
 
     def start(self, position: Floats, velocity: Floats, drifts: bool) -> None:
         """Forgets what was commanded, and takes the robot over as it is."""
         self.tracking = Tracking(self.limits, position, velocity, self._latency, drifts)
         self.blockage = Blockage(self.limits, self._max_deviation, self.twists.is_finger)
-        self.search.forget()
+        self._search.forget()
         # The share of the command that is tried. In contact, a proof costs more the longer the way,
         # so when time runs out there, the robot backs off more slowly rather than not at all.
         self._pace = 1.0
@@ -83,14 +87,15 @@ class SafetyFilter:
     def step(self, scene: Snapshot, asked: Floats, dt: float) -> Step:
         """Takes the step that is nearest to these velocities. This never raises."""
         deadline = perf_counter() + self._timeout
+        now = Situation(scene, self.tracking, self.limits, self._margin, dt, self.overrun, deadline)
         asked = asked * self.limits.is_movable
         try:
             allowed = self.blockage.allow(asked, self.tracking, dt) * self._pace
-            choice = self.search.run(scene, self.tracking, allowed, dt, deadline)
+            choice = self._search.run(now, allowed)
         except Exception as error:  # whatever went wrong, the way last proved is still there
             if perf_counter() < deadline:
                 return self.brake(dt, explain(error), is_fault=True)
-            if self.search.is_in_contact:
+            if now.is_in_contact:
                 share = dt / max(self.limits.braking_time(asked), dt)
                 self._pace = max(min(self._pace, share) / 2, _SLOWEST_PACE)
             return self.brake(dt, f"the step took over {self._timeout:g} s", is_fault=True)

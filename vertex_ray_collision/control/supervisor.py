@@ -198,7 +198,7 @@ class Supervisor:
             options.max_deviation,
         )
         if self.output.drifts:  # a velocity stays in force until the next one is ready
-            self._filter.search.overrun = self.output.timeout + self.output.period
+            self._filter.overrun = self.output.timeout + self.output.period
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
         self._guarded = self.output.joints = [limits.names.index(name) for name in options.joints]
         self._q, self._robot = np.zeros(len(limits.names)), scene.robot

@@ -1,0 +1,97 @@
+"""Measures the near pairs, and turns them into floors for the proof and dampers for steering."""
+
+import numpy as np
+
+from ..scene.distances import Distances
+from ..values import Floats
+from .dampers import Dampers, Planes
+from .floors import Floor, Floors, Pair
+from .proof import Failure
+from .situation import SETTLING_TIME, Situation
+
+_SHORT_WAY = 0.004  # radians or metres, over all joints; no look at the end of a shorter way
+
+
+class Lookout:
+    """Looks where the robot has been sent, at the end of its way, and wherever a proof fails.
+
+    Attributes:
+        floors: Those of all the pairs that were seen in this step.
+    """
+
+    def __init__(self, floors: Floors) -> None:
+        self._floors = floors
+        self.forget()
+
+    def forget(self) -> None:
+        """Drops what is remembered of earlier steps."""
+        self._floors.forget()
+        self._planes = Planes()
+        self.floors: dict[Pair, Floor] = {}
+
+    def look(self, now: Situation, near: Distances, wanted: Floats) -> Dampers:
+        """Begins a step. `near` was measured where the robot has been sent."""
+        tracking, horizon = now.tracking, now.horizon
+        levels, self.floors = self._floors.anchor(near, tracking.doubt)
+        dampers = self._against_lags(now, near, wanted)
+        self._ahead, self._end = near, tracking.settled
+        if np.abs(tracking.velocity).sum() * horizon > _SHORT_WAY:
+            dampers += self._against_sinking(now, near, levels, wanted)
+            self._ahead, self._end = self._measure_ahead(now)
+        planes = self._planes.recall(self._ahead, self._end)
+        room = planes.distances - self._add(now, planes)
+        room += planes.gradients @ (tracking.settled - self._end)
+        return dampers + Dampers.of(planes.names, planes.gradients, room, horizon, wanted)
+
+    def look_at(self, now: Situation, failure: Failure, velocity: Floats) -> Dampers:
+        """Returns dampers for the place at which a velocity has failed."""
+        near = now.measure(failure.place)
+        room = self._room_on_the_way(near, self._add(now, near))
+        time = max(failure.share, 0.1) * now.duration(velocity)
+        return Dampers(near.names, near.gradients, near.gradients @ velocity - room / time)
+
+    def remember(self, limiting: list[Pair]) -> None:
+        """Takes note of the pairs that limit this step."""
+        self._planes.remember(self._ahead, self._end, limiting)
+
+    def narrow_floors(self, near: Distances) -> dict[Pair, float]:
+        """Returns the floors of those pairs that only must not touch."""
+        return {pair: self.floors[pair].anchored for pair in self._floors.narrow(near)}
+
+    def _add(self, now: Situation, near: Distances) -> Floats:
+        """Keeps the floors of pairs that are new in this step, and returns all their levels."""
+        levels, floors = self._floors.bounds(near, now.tracking.doubt)
+        self.floors = floors | self.floors
+        return levels
+
+    def _measure_ahead(self, now: Situation) -> tuple[Distances, Floats]:
+        """If the horizon lies inside something, the end of the proved way says more."""
+        here, velocity = now.tracking.settled, now.tracking.velocity
+        ahead = now.measure(end := here + velocity * now.horizon)
+        if ahead and ahead.distances[0] <= 0 and not now.is_in_contact:
+            ahead = now.measure(end := here + velocity * (now.duration(velocity) - now.dt))
+        return ahead, end
+
+    def _against_sinking(
+        self, now: Situation, near: Distances, levels: Floats, wanted: Floats
+    ) -> Dampers:
+        rows = np.flatnonzero(near.distances < levels)
+        names, room = [near.names[row] for row in rows], self._room_on_the_way(near, levels)[rows]
+        return Dampers.of(names, near.gradients[rows], room, now.dt + SETTLING_TIME, wanted)
+
+    def _against_lags(self, now: Situation, near: Distances, wanted: Floats) -> Dampers:
+        """A slide needs some joints to open what others close, and those may be the later ones."""
+        tracking = now.tracking
+        rates = near.gradients * (tracking.velocity + wanted)
+        opening = np.maximum(rates, 0)
+        latest = opening @ tracking.most_lag / np.maximum(opening.sum(axis=1), 1e-12)
+        leads = np.maximum(latest[:, None] - tracking.least_lag, 0) * (rates < 0)
+        room = near.distances - [self.floors[pair].usual for pair in near.names]
+        room = np.maximum(room, now.margin / 10)
+        rows = np.flatnonzero(opening.sum(axis=1) * latest > 2 * room)
+        names = [near.names[row] for row in rows.tolist()]
+        return Dampers(names, (near.gradients * leads)[rows], -room[rows])
+
+    def _room_on_the_way(self, near: Distances, levels: Floats) -> Floats:
+        """A line in joint space sags, so a pair may go half way down to its floor in between."""
+        return near.distances - (levels + [self.floors[pair].anchored for pair in near.names]) / 2

@@ -1,0 +1,68 @@
+"""What one step is decided on."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+import numpy as np
+
+from ..scene.distances import Distances
+from ..scene.snapshot import Snapshot
+from ..values import Floats
+from .joint_limits import JointLimits
+from .tracking import Tracking
+
+SETTLING_TIME = 0.03  # seconds; a pair closes its last room no faster
+_LOOK_AHEAD = 1.2  # times as far as the proof
+_RANGE = 0.02  # metres beyond the margin at which a pair begins to steer
+
+
+@dataclass(slots=True)
+class Situation:
+    """The scene and the robot at the start of a step.
+
+    Attributes:
+        overrun: The seconds by which a velocity may stay in force for longer than `dt`.
+        deadline: Once `perf_counter` is past it, queries raise.
+        error: The metres by which any point of the robot may be off the prediction.
+        widest_error: Likewise, if the lags are off too, as far as they may be.
+        is_in_contact: Whether bodies overlap. Only then are depths measured, which is slow.
+    """
+
+    scene: Snapshot
+    tracking: Tracking
+    limits: JointLimits
+    margin: float
+    dt: float
+    overrun: float
+    deadline: float
+    error: float = 0.0
+    widest_error: float = 0.0
+    is_in_contact: bool = False
+
+    @property
+    def horizon(self) -> float:
+        """The seconds that steering looks ahead."""
+        return _LOOK_AHEAD * self.duration(self.tracking.velocity) + SETTLING_TIME
+
+    def duration(self, velocity: Floats) -> float:
+        """Returns for how long this velocity would have to last to cover a step and its braking."""
+        return self.dt + self.overrun + self.limits.braking_time(velocity) / 2
+
+    def stops_within_limits(self, velocity: Floats) -> bool:
+        """Returns whether a step and its braking end within the position limits."""
+        way = velocity * (self.duration(velocity) - self.overrun)
+        down, up = self.limits.room(self.tracking.sent_to)
+        return bool(np.maximum(way - up, down - way).max() <= 1e-12)
+
+    def measure(self, q: Floats) -> Distances:
+        """Returns the pairs that are near enough at `q` to matter."""
+        limit = self.margin + max(_RANGE, self.widest_error + self.margin / 2)
+        return self.scene.distances(
+            q, limit, depths=self.is_in_contact, beyond_padding=True, timeout=self.time_left()
+        )
+
+    def time_left(self) -> float:
+        """Returns the seconds to the deadline, or raises TimeoutError."""
+        if (left := self.deadline - perf_counter()) <= 0:
+            raise TimeoutError
+        return left
