@@ -7,6 +7,7 @@ from support.cells import gantry, over_table
 from support.driving import drive, follow, unhurried_guard
 
 from vertex_ray_collision import Guard, Mesh, Robot, Scene, VertexRayError
+from vertex_ray_collision.demo.scenes import DATA
 
 START = np.array([0, 0, 0.5, 0])
 
@@ -95,6 +96,26 @@ def test_an_angle_that_wraps_at_pi_is_followed_the_short_way(kind, wraps):
 def test_a_joint_with_limits_goes_the_long_way_when_it_is_sent_there():
     run = follow(unhurried_guard(turntable("revolute", 2 * np.pi)), [2.9], [-2.9], 7, 0.05)
     assert run.qs[-1] == pytest.approx([-2.9])
+
+
+def test_joints_that_a_mapping_omits_keep_their_targets():
+    guard = unhurried_guard(over_table())
+    follow(guard, START, START + 0.1, 0.1)
+    run = follow(guard, START, {"to_x": -0.2}, 1.5)
+    assert run.qs[-1] == pytest.approx([-0.2, 0.1, 0.6, 0.1])
+
+
+def test_a_program_for_commanded_values_and_a_known_latency_still_runs():
+    scene = Scene(Robot.load(DATA / "arm.urdf"))
+    scene.add("ball", Mesh.sphere(0.1), at(0.6, 0, 0.5))
+    guard = Guard(scene, margin=0.01, max_acceleration=5.0, latency=0.02, timeout=60)
+    q, velocity = np.array([1.0, 0.5, 1.25, 0.0]), np.zeros(4)
+    for _ in range(200):
+        step = guard.step(q, velocity, wanted=[-1.0, 0.0, 0.0, 0.0], dt=0.01)
+        q, velocity = q + step.velocity * 0.01, step.velocity
+        assert not scene.is_colliding(q)
+    assert q[0] < 0.4
+    assert 0.01 < scene.distances(q).distances[0] < 0.03
 
 
 def test_readings_that_come_at_10_hz_stop_nothing():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.cells import random_scene
 
+from vertex_ray_collision.control.joint_limits import JointLimits
 from vertex_ray_collision.control.projection import Projector
 from vertex_ray_collision.control.twists import Twists
 
@@ -43,7 +44,7 @@ def test_jacobians_agree_with_how_the_frames_move(seed):
     random = np.random.default_rng(seed)
     scene = random_scene(random)
     q, velocity = random.normal(size=(2, len(scene.joints)))
-    twists, base = Twists(scene.robot, np.ones(len(q), bool)), scene.snapshot().base
+    twists, base = Twists(scene.robot, JointLimits(scene.robot, None, 1.0)), scene.snapshot().base
     twists.place(base, q + 1e-7 * velocity)
     later = twists._frames
     twists.place(base, q)

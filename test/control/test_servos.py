@@ -192,6 +192,12 @@ def test_a_shoulder_that_is_inside_the_margin_of_its_table_turns_freely():
     assert {step.state for step in steps} == {"free"}
 
 
+def test_a_leaders_gripper_that_is_far_past_its_limit_holds_no_other_joint():
+    arm = Teleoperation("SO-101", rate=30)
+    target = arm.ready + np.array([0.5, 0, 0, 0, 0, 2])
+    assert arm.follow(1.5, target)[-1].position == pytest.approx([*target[:5], 1.74533], abs=1e-4)
+
+
 def test_a_grippers_joints_are_told_from_an_arms():
     from vertex_ray_collision.control.fingers import fingers
 

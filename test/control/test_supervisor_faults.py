@@ -84,6 +84,21 @@ def test_a_step_during_which_the_process_stalls_is_not_sent():
     assert cell.guard.cycle(cell.sight).points[0].position.tolist() == sent.tolist()
 
 
+@EACH_OUTPUT
+def test_a_controller_that_is_switched_off_is_let_go_and_taken_over_anew(output):
+    cell = Supervised(output=output)
+    cell.run(0.3, AWAY)
+    cell.order = State.CUT_OFF, "the controller is inactive"
+    assert not cell.run(0.3, AWAY).points
+    assert not cell.velocities[-5:].any()
+    cell.robot = cell.controller(elsewhere := cell.robot.q + 0.015)
+    cell.run(0.7, AWAY)
+    cell.order, first = None, len(cell.qs)
+    assert cell.run(0.5, AWAY).summary == "free"
+    assert cell.qs[first] == pytest.approx(elsewhere)
+    assert np.abs(np.diff(cell.velocities[first - 3 :], axis=0)).max() <= 5 * DT * 1.001
+
+
 def test_good_commands_between_bad_ones_move_nothing():
     cell = Supervised()
     for _ in range(10):

@@ -21,20 +21,23 @@ AWAY = [0.0, 0.5, 0.25]
 
 
 class Supervised:
-    """Each of `sends_tf`, `sends_states`, `runs` and `is_heeded` can be switched off."""
+    """Each of `sends_tf`, `sends_states` and `runs` can be switched off."""
 
     def __init__(self, start=START, more=None, **guard):
         given = guarded.parameters(**{"input": "velocity", **guard})
         self.rig = MonitorRig(dotted(given) | (more or {}))
         self.options = self.rig.monitor.context.settings.guard
-        self.robot = SimulatedController(start, self.options.output, delay=0.02)
-        if self.options.output == "trajectory":
-            self.robot = TrajectoryController(start)
-        self.sends_tf = self.sends_states = self.runs = self.is_heeded = True
+        self.robot = self.controller(start)
+        self.sends_tf = self.sends_states = self.runs = True
         self.tilt, self.error, self.other_frames = 0.0, np.zeros(3), {}
         self.qs, self.cycles, self.sight, self.order = [self.robot.q], [], Sight(), None
         self.restart()
         self.run(0.3)
+
+    def controller(self, q):
+        if self.options.output == "trajectory":
+            return TrajectoryController(q)
+        return SimulatedController(q, self.options.output, delay=0.02)
 
     def restart(self):
         self.guard = Supervisor(self.options, lambda: self.now)
@@ -59,7 +62,7 @@ class Supervised:
                 self.guard.commands.receive(np.array(command, float), self.now)
             while self.runs and self.now + 1e-6 >= self.guard.output.due:
                 self.cycles.append(cycle := self.guard.cycle(self.sight, self.order))
-                if cycle.points and self.is_heeded:
+                if cycle.points:
                     self.robot.command(self._message(cycle.points), self.now)
         return self.cycles[-1]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..values import Bools, Floats
+from ..values import Floats
 from .joint_limits import JointLimits
 from .tracking import Tracking
 
@@ -18,26 +18,21 @@ class Blockage:
     """Takes a command back from what blocks it, and lets it go on when the robot does.
 
     It only goes back the way that it came. A command that followed the readings would lower a
-    sagging arm step by step.
-
-    Args:
-        is_finger: Which joints are a gripper's. They hold only themselves.
+    sagging arm step by step. A gripper's joint holds only itself.
 
     Attributes:
         reason: What is wrong, or nothing.
         is_far: Whether the robot is so far off that a controller would jump to the command.
-        gripping: Which of those are held.
     """
 
-    def __init__(self, limits: JointLimits, max_deviation: float | None, is_finger: Bools) -> None:
-        self._limits, self._is_finger = limits, is_finger
+    def __init__(self, limits: JointLimits, max_deviation: float | None) -> None:
+        self._limits = limits
         self.tolerance = _MAX_DEVIATION * limits.scale
         if max_deviation is not None:
             self.tolerance[:] = max_deviation
         self._relief: Floats | None = None  # where the command goes back to
         self._patience, self._healthy_time = _PATIENCE, 0.0
         self.reason, self.is_far = "", False
-        self.gripping = self._none = np.zeros(len(is_finger), np.bool_)
 
     def allow(self, wanted: Floats, tracking: Tracking, dt: float) -> Floats:
         """Returns the velocity to ask for. It restarts `tracking` if the robot stays elsewhere."""
@@ -45,7 +40,6 @@ class Blockage:
         worst = float(np.abs(off).max())
         if worst < _FOLLOWS or (self._relief is None and worst <= 1):
             self._relief, self.reason, self.is_far = None, "", False
-            self.gripping = self._none
             self._healthy_time += dt
             if self._healthy_time > _PATIENCE / 2:
                 self._patience = _PATIENCE
@@ -60,10 +54,9 @@ class Blockage:
             return np.zeros(len(wanted))
 
         is_held = (np.abs(off) >= _FOLLOWS) & ((off * wanted <= 0) | self.is_far)
-        self.gripping = is_held & self._is_finger
         way = self._relief - tracking.position
         back = self._limits.towards(way * (is_held & (way * off > 0)), dt)
-        return np.where(is_held | (is_held & ~self._is_finger).any(), back, wanted)
+        return np.where(is_held | (is_held & ~self._limits.is_finger).any(), back, wanted)
 
     def _begin(self, tracking: Tracking, pressed: float) -> None:
         place, most = tracking.nearest_command(), pressed * self.tolerance

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ..values import Bools, Floats
+from ..values import Floats
 from .joint_limits import JointLimits
 from .tracking import Tracking
 
@@ -20,12 +20,8 @@ class Goal(Protocol):
     def aim(self, command: Floats) -> None:
         """Takes the newest command, (joints,)."""
 
-    def velocity(self, tracking: Tracking, apart: Bools, dt: float) -> Floats:
-        """Returns what is wanted for the next `dt`.
-
-        Args:
-            apart: The joints that the others do not wait for.
-        """
+    def velocity(self, tracking: Tracking, dt: float) -> Floats:
+        """Returns what is wanted for the next `dt`."""
 
 
 class VelocityGoal:
@@ -37,7 +33,7 @@ class VelocityGoal:
     def aim(self, command: Floats) -> None:
         self._wanted = command
 
-    def velocity(self, tracking: Tracking, apart: Bools, dt: float) -> Floats:
+    def velocity(self, tracking: Tracking, dt: float) -> Floats:
         return self._wanted
 
 
@@ -60,7 +56,7 @@ class PositionGoal:
     def aim(self, command: Floats) -> None:
         self._newest = command
 
-    def velocity(self, tracking: Tracking, apart: Bools, dt: float) -> Floats:
+    def velocity(self, tracking: Tracking, dt: float) -> Floats:
         assert self._newest is not None
         position, towards = tracking.sent_to, self._limits.towards
         if self._target is None or self._newest.tolist() != self._command:
@@ -75,7 +71,8 @@ class PositionGoal:
         if self._limits.braking_time(lead - self._slopes[1]) > dt:
             lead = np.sort(self._slopes, axis=0)[1]  # the median, so that a single jump has none
         way = (self._setpoint - position) * self._limits.is_movable - lead * dt
-        return np.asarray(lead + towards(way * ~apart, dt) + towards(way * apart, dt))
+        of_fingers = way * self._limits.is_finger
+        return np.asarray(lead + towards(way - of_fingers, dt) + towards(of_fingers, dt))
 
     def _take_up(self, command: Floats, position: Floats, turns: Floats, dt: float) -> None:
         before = position if self._target is None else self._target
@@ -101,4 +98,5 @@ class PositionGoal:
     def _within_limits(self, target: Floats) -> Floats:
         limits = self._limits
         inside = np.minimum(np.maximum(target, limits.lower), limits.upper)
-        return np.where(np.abs(target - inside) <= _PAST_LIMIT * limits.scale, inside, target)
+        is_near = np.abs(target - inside) <= _PAST_LIMIT * limits.scale
+        return np.where(is_near | limits.is_finger, inside, target)

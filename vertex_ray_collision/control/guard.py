@@ -79,6 +79,7 @@ class Guard:
         self._filter = SafetyFilter(
             self._snapshot(), self.limits, margin, latency, timeout, max_deviation
         )
+        self._target: Floats | None  # the last one
         self._runs: bool  # whether there has been a step
         self.reset()
 
@@ -110,14 +111,16 @@ class Guard:
         stand. Bad arguments raise VertexRayError and change nothing.
 
         Args:
-            target: Joint positions, in radians and metres. Joints that a mapping omits stay.
+            target: Joint positions, in radians and metres. Joints that a mapping omits keep theirs.
             measured: The newest reading of the joints.
             dt: The seconds until the next call.
         """
         dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
         reading = self._reading(measured, "measured")
         tracking = self._filter.tracking
-        self._goal.aim(self._vector(target, "target", tracking.position if self._runs else reading))
+        staying = reading if self._target is None else self._target
+        self._target = self._vector(target, "target", staying)
+        self._goal.aim(self._target)
         if self._runs:
             tracking.drifts = False
             tracking.observe(reading)
@@ -155,6 +158,7 @@ class Guard:
         zeros = np.zeros(len(self.limits.names))
         self._filter.start(zeros, zeros, drifts=False)
         self._goal = PositionGoal(self.limits)
+        self._target = None
         self._runs = self._is_measured = False
 
     def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> float:

@@ -14,6 +14,7 @@ from ..geometry import resources
 from ..robot.kinematics import JointValues
 from ..robot.robot import Robot
 from ..values import Bools, Floats
+from .fingers import fingers
 
 _FASTEST = 1e3  # rad/s or m/s; stands in for a velocity limit that the URDF does not give
 _METRES_PER_RADIAN = 0.25
@@ -25,12 +26,13 @@ class JointLimits:
 
     Attributes:
         scale: What a tolerance in radians is multiplied by for each joint, since some slide.
+        is_finger: Which joints are a gripper's. The others do not wait for those.
     """
 
     def __init__(
         self, robot: Robot, max_velocity: JointValues | None, max_acceleration: JointValues
     ) -> None:
-        self.names = robot.joint_names
+        self.names, self.is_finger = robot.joint_names, fingers(robot)
         self.lower, self.upper = np.ascontiguousarray(robot.kinematics.limits_with_mimics().T)
         self.scale = np.where(robot.kinematics.turns, 1.0, _METRES_PER_RADIAN)
         self.turns_fully = robot.kinematics.turns & (self.upper - self.lower > math.tau - 0.01)
@@ -87,7 +89,7 @@ class JointLimits:
         if held.tolist() == wanted.tolist():
             return wanted, ""
         shares = np.divide(held, wanted, out=np.ones(len(held)), where=wanted != 0)
-        slowing = np.where(stands(wanted), 1.0, shares)
+        slowing = np.where(stands(wanted) | self.is_finger, 1.0, shares)
         joint = int((slowing if slowing.min() < 1 else shares).argmin())
         kind = "speed" if abs(held[joint]) == self.velocity[joint] else "position"
         slowed = np.minimum(np.maximum(wanted * slowing.min(), low), high)

@@ -67,14 +67,14 @@ class SafetyFilter:
     ) -> None:
         assert scene.robot is not None
         self.limits, self._latency, self._timeout = limits, latency, timeout
-        self.twists = Twists(scene.robot, limits.is_movable)
+        self.twists = Twists(scene.robot, limits)
         self._search = Search(scene, limits, margin, self.twists)
         self._margin, self._max_deviation, self.overrun = margin, max_deviation, 0.0
 
     def start(self, position: Floats, velocity: Floats, drifts: bool) -> None:
         """Forgets what was commanded, and takes the robot over as it is."""
         self.tracking = Tracking(self.limits, position, velocity, self._latency, drifts)
-        self.blockage = Blockage(self.limits, self._max_deviation, self.twists.is_finger)
+        self.blockage = Blockage(self.limits, self._max_deviation)
         self._search.forget()
         # The share of the command that is tried. In contact, a proof costs more the longer the way,
         # so when time runs out there, the robot backs off more slowly rather than not at all.
@@ -82,7 +82,7 @@ class SafetyFilter:
 
     def pursue(self, scene: Snapshot, goal: Goal, dt: float) -> Step:
         """Takes one step towards a goal."""
-        return self.step(scene, goal.velocity(self.tracking, self.blockage.gripping, dt), dt)
+        return self.step(scene, goal.velocity(self.tracking, dt), dt)
 
     def step(self, scene: Snapshot, asked: Floats, dt: float) -> Step:
         """Takes the step that is nearest to these velocities. This never raises."""

@@ -52,7 +52,7 @@ class State(enum.Enum):
     FOLLOWING = enum.auto()
     IDLE = enum.auto()  # the commander is silent
     FAULT = enum.auto()
-    CUT_OFF = enum.auto()  # the controller would misread or ignore the output, so none is sent
+    CUT_OFF = enum.auto()  # the controller would misread or ignore the output, so it is let go
     CLOSING = enum.auto()
 
 
@@ -133,7 +133,7 @@ class Supervisor:
         except Exception as error:
             self.fail(error)
             state, reason = State.FAULT, self._failure[0]
-        if state is State.CUT_OFF:
+        if state is State.CUT_OFF and self.is_at_rest:
             self._guard = None
         if step is None:
             self._goal = None

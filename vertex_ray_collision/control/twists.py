@@ -4,8 +4,8 @@ import numpy as np
 
 from ..robot.misfit import reaches
 from ..robot.robot import Robot
-from ..values import Bools, Floats
-from .fingers import fingers
+from ..values import Floats
+from .joint_limits import JointLimits
 
 # In the metric, turning an end by 1 rad counts like moving it by this share of the robot's size.
 _TURN_WEIGHT = 0.5
@@ -26,13 +26,10 @@ def _cross(a: Floats, b: Floats) -> Floats:
 
 
 class Twists:
-    """The frames of the kinematic chain, at the last `place`.
+    """The frames of the kinematic chain, at the last `place`."""
 
-    Attributes:
-        is_finger: Which joints are a gripper's, (joints,).
-    """
-
-    def __init__(self, robot: Robot, is_movable: Bools) -> None:
+    def __init__(self, robot: Robot, limits: JointLimits) -> None:
+        is_movable = limits.is_movable
         kinematics, drives = robot.kinematics, robot.kinematics.drives
         size = min(levers(robot)[is_movable].max(), 1.0)  # metres
         count, joints = len(drives), len(kinematics.names)
@@ -44,12 +41,11 @@ class Twists:
         for frame, drive in enumerate(drives):
             self._rates[frame] = self._rates[drive.parent]
             self._rates[frame, frame, drive.variable] = drive.multiplier
-        self.is_finger = fingers(robot)
-        of_arms = is_movable & ~self.is_finger
+        of_arms = is_movable & ~limits.is_finger
         moved = [frame for frame, drive in enumerate(drives) if of_arms[drive.variable]]
         self._ends = [frame for frame in moved if self._rates[moved, frame].any(axis=1).sum() <= 1]
         self._weights = np.array([1, 1, 1, *[_TURN_WEIGHT * size] * 3])[:, None]
-        self._joint_metric = np.diag(np.where(self.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
+        self._joint_metric = np.diag(np.where(limits.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
         self._carriers = self._rates.any(axis=1) & is_movable  # the joints that move each frame
         self._can_sag = kinematics.turns & is_movable
 
@@ -80,7 +76,7 @@ class Twists:
         """Returns how far each joint may give way, (joints,), if gravity is not compensated."""
         falls = -self._end_jacobians()[:, 2] * self._can_sag
         sags = falls * _SAG / np.maximum((falls * falls).sum(axis=1), 1e-9)[:, None]
-        sags = np.vstack([sags, np.zeros(len(self.is_finger))])  # there may be no end
+        sags = np.vstack([sags, np.zeros(len(self._can_sag))])  # there may be no end
         most = sags[np.abs(sags).argmax(axis=0), np.arange(sags.shape[1])]
         return np.asarray(np.clip(most, -_JOINT_SAG, _JOINT_SAG))
 

@@ -84,7 +84,8 @@ class GuardTopics:
                     self._cycle(supervisor, wiring)
                     repeats += self._closing_shift is not None and supervisor.is_at_rest
                 else:
-                    self._status.repeat()
+                    with contextlib.suppress(Exception):  # the next cycle will meet it too
+                        self._status.repeat()
                 pause = supervisor.output.due - self._now()
             longest = _SIMULATED_PAUSE if self._is_simulated else _LONGEST_PAUSE
             time.sleep(min(max(pause, _SHORTEST_PAUSE), longest))

@@ -130,7 +130,7 @@ class WiringWatch:
         try:
             wiring = self._by_name() if self._given.controller else self._by_remap()
         except VertexRayError as error:
-            wiring = self.wiring._replace(cut_off=str(error), hold="")
+            wiring = self.wiring._replace(cut_off=str(error), hold="", advice="")
         self.wiring = self._with_commanders(wiring)
         for key in self._peers.keys() - self._in_use:
             self._node.destroy_client(self._peers.pop(key).client)
@@ -203,11 +203,14 @@ class WiringWatch:
         ends = self._node.get_publishers_info_by_topic(publisher.topic_name)
         others = sorted({*map(_name_of, ends)} - {self._node.get_fully_qualified_name()})
         hold = f"{listed(others)} also publishes on {publisher.topic_name}; only the guard may"
-        return Wiring(options, publisher, "", hold if others else "")
+        advice = ""
+        if options.output != TRAJECTORY and (options.rate or 0) < (options.controller_rate or 0):
+            advice = "the controller is faster than guard.rate, so the hardware gets steps"
+        return Wiring(options, publisher, "", hold if others else "", advice=advice)
 
     def _with_commanders(self, wiring: Wiring) -> Wiring:
         ends = self._node.get_publishers_info_by_topic(self._command_topic)
-        hold, advice, expected = wiring.hold, "", _type_of(Float64MultiArray)
+        hold, advice, expected = wiring.hold, wiring.advice, _type_of(Float64MultiArray)
         for end in ends:
             name = _name_of(end)
             is_servo = "servo" in end.node_name
