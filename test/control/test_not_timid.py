@@ -148,3 +148,15 @@ def test_a_pad_rule_takes_the_place_of_the_margin(rule):
     scene.pad("part", "obstacle", rule)
     run = drive(guarded(scene), [0, 0, 0.03, 0], [0, 0, -0.1, 0], 1)
     assert rule < run.qs[:, 2].min() < rule + 3e-4
+
+
+def test_a_pr2_whose_links_are_millimetres_apart_by_design_moves_freely(robots):
+    robot = robots.load_quietly(robots.FOLDER / "pr2_description/urdf/pr2.urdf")
+    scene, start = Scene(robot), np.clip(0, *robot.joint_limits.T)
+    for contact in scene.check(start).contacts:
+        scene.ignore(*contact.names)
+    start = robot.kinematics.vector({"r_shoulder_pan_joint": -0.5, "r_elbow_flex_joint": -1}, start)
+    assert (scene.distances(start, 0.009).distances > 0.002).sum() > 4
+    way = [0.4 * (name[:4] in ("r_el", "r_wr", "r_fo", "r_up")) for name in robot.joint_names]
+    run = drive(guarded(scene), start, np.negative(way), 1, dt=0.05)
+    assert {step.state for step in run.steps} == {"free"}
