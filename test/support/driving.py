@@ -25,8 +25,7 @@ def drive(guard, q, wanted, seconds, dt=0.01, latency=0.0, each=None):
     for index in range(round(seconds / dt)):
         if each:
             each(index, q)
-        reading = q + 1e-8 * (index % 2)  # which no encoder gives exactly as it was commanded
-        steps.append(guard.step(reading, velocity, wanted(q) if callable(wanted) else wanted, dt))
+        steps.append(guard.step(q, velocity, wanted(q) if callable(wanted) else wanted, dt))
         waiting.append(steps[-1].velocity)
         velocity = waiting.popleft()
         qs.append(q := q + velocity * dt)
@@ -46,5 +45,5 @@ def follow(guard, q, leader, seconds, dt=0.01, report=lambda q: q):
 
 
 def unhurried_guard(scene, **options):
-    """A guard whose steps are in time however busy the machine is."""
-    return Guard(scene, **{"max_acceleration": 5.0, "timeout": 60, **options})
+    """A guard whose steps are in time however busy the machine is. It guesses no lag."""
+    return Guard(scene, **{"max_acceleration": 5.0, "timeout": 60, "latency": 0, **options})

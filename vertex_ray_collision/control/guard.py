@@ -126,7 +126,7 @@ class Guard:
             tracking.observe(reading)
         else:
             self._filter.start(reading, np.zeros(len(reading)), drifts=False)
-        self._runs = self._is_measured = True
+        self._runs = True
         return self._filter.pursue(self._snapshot(), self._goal, dt)
 
     def step(self, q: JointValues, velocity: JointValues, wanted: JointValues, dt: float) -> Step:
@@ -135,8 +135,8 @@ class Guard:
         Bad arguments raise VertexRayError and change nothing; `brake` then gives what to command.
 
         Args:
-            q: The joint values, in radians and metres. If they are those last commanded, and not
-                measured, the guard keeps room for the lag and sag that a servo may have.
+            q: The joint values, in radians and metres. Unless they lag behind the commands, as
+                measured ones do, the guard keeps room for the lag and sag that a servo may have.
             velocity: The present joint velocities. They count in the first step and after a jump
                 of `q`; otherwise the acceleration counts from the last command.
             wanted: The joint velocities that are asked for. Those that a mapping omits are 0.
@@ -159,28 +159,27 @@ class Guard:
         self._filter.start(zeros, zeros, drifts=False)
         self._goal = PositionGoal(self.limits)
         self._target = None
-        self._runs = self._is_measured = False
+        self._runs = False
 
     def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> float:
         """Takes in what `step` is told of the robot, and returns the checked `dt`."""
         dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
-        reading, is_movable = self._reading(q, "q"), self.limits.is_movable
-        present = self._vector(velocity, "velocity") * is_movable
-        tracking = self._filter.tracking
-        if self._runs and np.abs(reading - tracking.position) @ is_movable > 1e-9:
-            self._is_measured = True
-        if self._is_measured:
-            before = tracking.measured
-            tracking.observe(reading)
-            jump = np.minimum(np.abs(tracking.measured - before), np.abs(tracking.deviation))
-            if (jump <= self._filter.blockage.tolerance).all():
-                return dt
-            self.reset()
+        reading, own = self._reading(q, "q"), self._filter
+        present = self._vector(velocity, "velocity") * self.limits.is_movable
+        if self._runs:
+            before = own.tracking.measured
+            own.tracking.observe(reading)
+            jump = np.minimum(
+                np.abs(own.tracking.measured - before), np.abs(own.tracking.deviation)
+            )
+            self._runs = bool((jump <= own.blockage.tolerance).all())
         if not self._runs:
-            self._filter.start(reading, present, drifts=True)
+            self.reset()
+            own.start(reading, present, drifts=True)
             self._runs = True
-        self._filter.twists.place(self._snapshot().base, reading)
-        self._filter.tracking.guess(reading, self._filter.twists.likely_sag())
+        if not own.tracking.shows_lag(dt):
+            own.twists.place(self._snapshot().base, reading)
+            own.tracking.guess(own.twists.likely_sag())
         return dt
 
     def _reading(self, given: JointValues, name: str) -> Floats:

@@ -47,8 +47,8 @@ class Lookout:
         """Returns dampers for the place at which a velocity has failed."""
         near = now.measure(failure.place)
         room = self._room_on_the_way(near, self._add(now, near))
-        time = max(failure.share, 0.1) * now.duration(velocity)
-        return Dampers(near.names, near.gradients, near.gradients @ velocity - room / time)
+        gradients, time = near.gradients * failure.rates, now.duration(velocity)
+        return Dampers(near.names, gradients / time, (gradients @ velocity - room) / time)
 
     def remember(self, limiting: list[Pair]) -> None:
         """Takes note of the pairs that limit this step."""

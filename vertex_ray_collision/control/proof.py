@@ -13,39 +13,60 @@ import numpy as np
 from ..errors import VertexRayError
 from ..scene.body import Role
 from ..scene.distances import Distances
+from ..scene.results import Motion
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .floors import Floor, Pair
 from .situation import Situation
 
 _FINE, _COARSE = 1e-5, 1e-4  # resolutions, in metres
+_FIRST_SWAYED = 3  # of the predicted places; a command hardly moves those before it
 
 
 class Failure(NamedTuple):
-    """The first pair to sink below its floor, at which share of the way, and the joints there."""
+    """The first pair to sink below its floor, and the joints there.
+
+    Attributes:
+        rates: How far each joint moves that place, per unit of its velocity.
+    """
 
     pair: Pair
-    share: float
     place: Floats
+    rates: Floats
 
 
 def prove(now: Situation, velocity: Floats, floors: dict[Pair, Floor]) -> Failure | None:
     """Returns how a velocity fails, if it does. Pairs without a floor keep half the margin."""
-    curve = now.tracking.predict(velocity, now.duration(velocity))
-    line = _line(now.tracking.settled, curve[2])
-    failure = _check(now, line, {pair: floor.anchored for pair, floor in floors.items()}, _FINE)
-    if failure or np.abs(curve[0] - line[0]).max() <= _FINE:
-        return failure
+    settled, duration = now.tracking.settled, now.duration(velocity)
+    places, rates = now.tracking.predict(velocity, duration)
+    anchored = {pair: floor.anchored for pair, floor in floors.items()}
+    motion = _check(now, _line(settled, places[-1]), anchored, _FINE, escape=True)
+    if motion.names and (share := motion.fraction) is not None:
+        time = np.full(len(velocity), max(share, 0.1) * duration)
+        return Failure(motion.names, settled + velocity * share * duration, time)
+    if np.abs(places[0] - settled).max() <= _FINE and not now.tracking.lag.any():
+        return None
+
     # A robot that is below its usual floor gets no nearer, whatever has become of the commands.
-    return _check(now, curve, {pair: floor.usual for pair, floor in floors.items()}, _COARSE)
+    curve, usual = _curve(places), {pair: floor.usual for pair, floor in floors.items()}
+    motion = _check(now, curve, usual, _COARSE, escape=False)
+    if motion.names and not (motion.segment or motion.fraction):
+        if pair := _endangered(now, places, usual):
+            return Failure(pair, places[0], rates[_FIRST_SWAYED])
+        motion = _check(now, curve, usual, _COARSE, escape=True)
+    if motion.names is None or motion.segment is None or (share := motion.fraction) is None:
+        return None
+    first, weights = 2 * motion.segment, [(1 - share) ** 2, 2 * share * (1 - share), share**2]
+    place = np.array(weights) @ curve[first : first + 3]
+    return Failure(motion.names, place, rates[max(first + round(2 * share), _FIRST_SWAYED)])
 
 
 def is_open(now: Situation, velocity: Floats, floors: dict[Pair, float]) -> bool:
     """Returns whether both ways keep the whole margin, or these floors, out to the horizon."""
     settled, duration = now.tracking.settled, now.duration(velocity)
-    curve = now.tracking.predict(velocity, duration)
+    curve = _curve(now.tracking.predict(velocity, duration)[0])
     further = settled + velocity * max(now.horizon, duration)
-    path = np.concatenate([curve, _line(curve[2], further)[1:], _line(further, settled)[1:]])
+    path = np.concatenate([curve, _line(curve[-1], further)[1:], _line(further, settled)[1:]])
     padding = now.margin + now.widest_error
     return not now.scene.check_path(
         path, _COARSE, now.time_left(), degree=2, extra_padding=padding, floors=floors
@@ -66,17 +87,35 @@ def refuse_if_enclosed(scene: Snapshot, near: Distances, moved: set[str]) -> Non
             )
 
 
+def _endangered(now: Situation, places: Floats, floors: dict[Pair, float]) -> Pair | None:
+    """Returns a pair below its floor that a wrong prediction could close, if there is one.
+
+    The joints that close a pair may all arrive before those that open it.
+    """
+    near = now.measure(places[0])
+    closing = np.maximum(-near.gradients * (places[-1] - places[0]), 0).sum(axis=1)
+    risks = np.minimum(closing, 2 * np.abs(near.gradients) @ now.tracking.doubt)
+    room = np.maximum(near.distances - near.paddings, now.margin / 20)
+    for row in np.flatnonzero(risks > room).tolist():
+        if near.distances[row] < floors.get(near.names[row], np.inf) + _COARSE:
+            return near.names[row]
+    return None
+
+
 def _check(
-    now: Situation, curve: Floats, floors: dict[Pair, float], resolution: float
-) -> Failure | None:
+    now: Situation, curve: Floats, floors: dict[Pair, float], resolution: float, escape: bool
+) -> Motion:
     padding = now.margin / 2 + now.error
-    motion = now.scene.check_path(
-        curve, resolution, now.time_left(), True, 2, extra_padding=padding, floors=floors
+    return now.scene.check_path(
+        curve, resolution, now.time_left(), escape, 2, extra_padding=padding, floors=floors
     )
-    if motion.names is None or (share := motion.fraction) is None:
-        return None
-    weights = np.array([(1 - share) ** 2, 2 * share * (1 - share), share**2])
-    return Failure(motion.names, share, weights @ curve)
+
+
+def _curve(places: Floats) -> Floats:
+    """Returns the control points of quadratic Bezier curves, each through three of the places."""
+    points = places.copy()
+    points[1::2] = 2 * places[1::2] - (places[:-1:2] + places[2::2]) / 2
+    return points
 
 
 def _line(start: Floats, end: Floats) -> Floats:

@@ -13,6 +13,7 @@ from .joint_limits import JointLimits
 
 _LAGS = np.array([0, *np.geomspace(0.015, 1, 27)])  # as shares of the longest
 _ROWS = np.arange(len(_LAGS))[:, None]
+_TIMES = np.array([0, 0.07, 0.14, 0.28, 0.42, 0.71, 1, 1.3, 2])[:, None]  # of a way to rest
 _LONGEST_LAG = 0.4  # seconds
 _GUESSED_LAG = 0.2  # the most that a joint is taken to have, if it is never measured
 _OFFSET_TIME = 0.2  # seconds over which an offset is averaged
@@ -71,7 +72,7 @@ class Tracking:
         self.still_time = self._unread_time = self._repeat_time = 0.0
         self._models = np.tile(position, (len(_LAGS), 1))
         self._offsets, self._slow_offset = np.zeros_like(self._models), self.offset
-        self._peak_sag = self.offset
+        self._peak_sag = self._found_offset = self.offset
 
     @property
     def settled(self) -> Floats:
@@ -120,7 +121,7 @@ class Tracking:
         self._fit()
 
         self._residual = measured - self._models[self._best, self._joints]
-        self.offset = self._offsets[self._best, self._joints]
+        self.offset = self._found_offset = self._offsets[self._best, self._joints]
         largest = _LARGEST_SAG * limits.scale
         self._peak_sag = np.minimum(np.maximum(self._peak_sag, np.abs(self.offset)), largest)
         if not self.drifts:
@@ -137,18 +138,19 @@ class Tracking:
         recent = np.where(slowest >= _ROWS, self._models, self.position)
         self.deviation = measured - self.offset - _within(measured - self.offset, recent)
 
-    def guess(self, reading: Floats, sag: Floats) -> None:
-        """Stands in for `observe` if the robot is not measured. It may sag by up to `sag`."""
-        self.place_others(reading)
+    def shows_lag(self, dt: float) -> bool:
+        """Returns whether the readings are known to be more than the commands handed back."""
+        return bool((self.least_lag > 1.3 * dt).any())
+
+    def guess(self, sag: Floats) -> None:
+        """Follows `observe` if the readings may be commands. The robot may sag by up to `sag`."""
         last = int(np.searchsorted(self._lags, self._guessed_lag))
         self._best = np.full(len(sag), np.searchsorted(self._lags, self._guessed_lag / 2))
         self.lag = self._lags[self._best]
         self.least_lag, self.most_lag = np.zeros(len(sag)), np.full(len(sag), self._lags[last])
-        self.measured, self._unread_time = self.position, 0.0
-        self._moved_at = self._expected_then = self.position
-        self.offset = self._residual = sag / 2
+        self.offset = self._residual = self._found_offset + sag / 2
         behind = np.abs(self._models[last] - self.position)
-        self.doubt = behind / 2 + np.abs(sag) * (0.5 + self._turn_ahead())
+        self.doubt = np.maximum(self._error, behind / 2 + np.abs(sag) * (0.5 + self._turn_ahead()))
 
     def place_others(self, reading: Floats) -> None:
         """Puts the joints that the guard does not move where they are."""
@@ -159,23 +161,24 @@ class Tracking:
         """Returns the command, of late or since each joint last moved, nearest to the reading."""
         return _within(self.measured - self.offset, np.vstack([self._models, self._expected_then]))
 
-    def predict(self, velocity: Floats, duration: float) -> Floats:
-        """Returns the robot's way to rest, as the control points of a quadratic Bezier curve.
+    def predict(self, velocity: Floats, duration: float) -> tuple[Floats, Floats]:
+        """Returns places on the robot's way to rest, (9, joints), and their rates per velocity.
 
         Args:
             velocity: A command from which the joints then brake evenly.
             duration: For how long that velocity would have to last to go as far.
         """
-        start, settled, way = self.estimate, self.settled, velocity * duration
-        lag = self.lag + 1e-6
-        time = 0.7 * max((lag * (velocity != 0)).tolist()) + 0.6 * duration  # about half way
-        reached = -np.expm1(-time / lag)
-        felt = time / reached - lag  # the mean time of the commands that a joint has answered
-        commanded = 1 - np.maximum(1 - felt / (2 * duration), 0) ** 2
-        middle = start + reached * (settled + way * commanded - start)
-        end = settled + way
-        control = _within(2 * middle - (start + end) / 2, np.array([start, settled, end]))
-        return np.array([start, control, end])
+        start, left, lag = self.estimate, self.settled - self.estimate, self.lag + 1e-6
+        slowest = max((lag * (np.abs(left) + np.abs(velocity) > 1e-6)).tolist())
+        times = _TIMES * (2 * duration + 2 * slowest)
+        # The answers of a first-order lag to a step, a ramp and a parabola of commands.
+        both = np.array([times, np.maximum(times - 2 * duration, 0)])
+        step = -np.expm1(-both / lag)
+        ramp = both - lag * step
+        parabola = both * both / 2 - lag * ramp
+        rates = ramp[0] - (parabola[0] - parabola[1]) / (2 * duration)
+        step[0, -1], rates[-1] = 1, duration  # at rest
+        return start + step[0] * left + rates * velocity, rates
 
     def _turn_ahead(self) -> float:
         """Returns about how far links turn until rest. Sag changes by that share of its peak."""
