@@ -167,11 +167,10 @@ class Guard:
         reading, own = self._reading(q, "q"), self._filter
         present = self._vector(velocity, "velocity") * self.limits.is_movable
         if self._runs:
-            before = own.tracking.measured
+            before, was_off = own.tracking.measured, np.abs(own.tracking.deviation)
             own.tracking.observe(reading)
-            jump = np.minimum(
-                np.abs(own.tracking.measured - before), np.abs(own.tracking.deviation)
-            )
+            further_off = np.abs(own.tracking.deviation) - was_off
+            jump = np.minimum(np.abs(own.tracking.measured - before), further_off)
             self._runs = bool((jump <= own.blockage.tolerance).all())
         if not self._runs:
             self.reset()

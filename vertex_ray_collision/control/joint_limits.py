@@ -75,12 +75,9 @@ class JointLimits:
         """Returns how far each joint may move down and up. One past a limit may only return."""
         return np.minimum(self.lower - q, 0), np.maximum(self.upper - q, 0)
 
-    def allowed(self, q: Floats, horizon: float) -> tuple[Floats, Floats]:
-        """Returns the lowest and highest velocities that can be kept up for `horizon` seconds."""
-        down, up = self.room(q)
-        return np.maximum(down / horizon, -self.velocity), np.minimum(up / horizon, self.velocity)
-
-    def slowed(self, wanted: Floats, low: Floats, high: Floats) -> tuple[Floats, str]:
+    def slowed(
+        self, wanted: Floats, low: Floats, high: Floats, fastest: Floats
+    ) -> tuple[Floats, str]:
         """Returns `wanted`, slowed as a whole to lie between two velocities, and what slows it.
 
         A joint that was asked to stand is held on its own, so that noise in it holds no other.
@@ -91,7 +88,7 @@ class JointLimits:
         shares = np.divide(held, wanted, out=np.ones(len(held)), where=wanted != 0)
         slowing = np.where(stands(wanted) | self.is_finger, 1.0, shares)
         joint = int((slowing if slowing.min() < 1 else shares).argmin())
-        kind = "speed" if abs(held[joint]) == self.velocity[joint] else "position"
+        kind = "speed" if abs(held[joint]) == fastest[joint] else "position"
         slowed = np.minimum(np.maximum(wanted * slowing.min(), low), high)
         return slowed, f"{self.names[joint]} is at its {kind} limit"
 

@@ -62,7 +62,7 @@ class Search:
         limits, tracking, last = now.limits, now.tracking, now.tracking.velocity
         if not (asked.any() or last.any()):
             return Choice(asked, [], "")
-        wanted, limit = limits.slowed(asked, *limits.allowed(tracking.sent_to, now.horizon))
+        wanted, limit = limits.slowed(asked, *now.allowed(), now.fastest)
         velocity = limits.accelerated(last, wanted, now.dt)
         if velocity is not wanted:
             limit = limit or limits.hardest_pressed(wanted - last)
@@ -127,7 +127,7 @@ class Search:
     ) -> tuple[Floats, list[Pair]]:
         """The slide is chosen before the acceleration, so that it is the same at any rate."""
         tracking, steering = now.tracking, self._steering
-        low, high = now.limits.allowed(tracking.sent_to, now.horizon)
+        low, high = now.allowed()
         self._twists.place(now.scene.base, tracking.position)
         way = np.abs(asked).max() * now.limits.braking_time(asked) / 2
         steering.set_metric(self._twists.metric(way))

@@ -44,6 +44,17 @@ class Situation:
         """The seconds that steering looks ahead."""
         return _LOOK_AHEAD * self.duration(self.tracking.velocity) + SETTLING_TIME
 
+    @property
+    def fastest(self) -> Floats:
+        """Each joint's speed limit, or what it can do if that is less."""
+        return np.asarray(np.minimum(self.limits.velocity, self.tracking.top_speed.allowed))
+
+    def allowed(self) -> tuple[Floats, Floats]:
+        """Returns the lowest and highest velocities that can be kept up to the horizon."""
+        down, up = self.limits.room(self.tracking.sent_to)
+        horizon, fastest = self.horizon, self.fastest
+        return np.maximum(down / horizon, -fastest), np.minimum(up / horizon, fastest)
+
     def duration(self, velocity: Floats) -> float:
         """Returns for how long this velocity would have to last to cover a step and its braking."""
         return self.dt + self.overrun + self.limits.braking_time(velocity) / 2

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..values import Bools, Floats
 from .joint_limits import JointLimits
+from .top_speed import TopSpeed
 
 _LAGS = np.array([0, *np.geomspace(0.015, 1, 27)])  # as shares of the longest
 _ROWS = np.arange(len(_LAGS))[:, None]
@@ -44,6 +45,7 @@ class Tracking:
         doubt: By how much the joints have lately been off the model.
         deviation: By how much the last reading is off anything that lag and offset can explain.
         still_time: The seconds for which no joint has been seen to move.
+        top_speed: What the joints have been found able to do.
     """
 
     def __init__(
@@ -73,6 +75,8 @@ class Tracking:
         self._models = np.tile(position, (len(_LAGS), 1))
         self._offsets, self._slow_offset = np.zeros_like(self._models), self.offset
         self._peak_sag = self._found_offset = self.offset
+        longest = 1.3 * max(self._guessed_lag, _GUESSED_LAG)
+        self.top_speed = TopSpeed(position, longest, self._limits.scale)
 
     @property
     def settled(self) -> Floats:
@@ -112,6 +116,7 @@ class Tracking:
         self.place_others(measured)
         self.measured, dt, self._unread_time = measured, self._unread_time, 0.0
 
+        self.top_speed.observe(measured, self.position + self._slow_offset, dt)
         rate = min(dt / _OFFSET_TIME, 0.5) * self._follows(measured, dt)
         errors = measured - self._models - self._offsets
         self._offsets += errors * rate

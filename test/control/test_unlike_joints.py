@@ -1,0 +1,60 @@
+"""An arm over a table whose shoulder is much quicker than its elbow, so that it dips."""
+
+import numpy as np
+import pytest
+from support import at, cube, joint, link, urdf
+
+from vertex_ray_collision import Guard, Mesh, Robot, Scene
+from vertex_ray_collision.demo.controller import SimulatedController
+
+DT = 0.01
+ARM = urdf(
+    *(link("base"), link("upper"), link("fore", (cube(0.04), "0.5 0 0"))),
+    joint("base", "upper", xyz="0 0 0.4", axis="0 1 0"),
+    joint("upper", "fore", xyz="0.4 0 0", axis="0 1 0"),
+).replace('velocity="1"', 'velocity="2"')
+
+
+def guard_over_table():
+    scene = Scene(Robot.load(ARM))
+    scene.add("table", Mesh.box((3, 3, 0.1)), at(z=-0.05))
+    return Guard(scene, max_acceleration=5.0, timeout=60)
+
+
+def height(q):
+    """Of the cube's lowest edge."""
+    pitch = q[0] + q[1]
+    half = 0.02 * (abs(np.sin(pitch)) + abs(np.cos(pitch)))
+    return 0.4 - 0.4 * np.sin(q[0]) - 0.5 * np.sin(pitch) - half
+
+
+@pytest.mark.parametrize("lags", [(0.04, 0.17), (0.075, 0.17), (0.17, 0.04)])
+def test_a_reach_along_the_table_does_not_dip_into_it(lags):
+    places = [[-0.1, 1.0], [0.42, 0.0]][:: 1 if lags[0] < lags[1] else -1]
+    guard, arm = guard_over_table(), SimulatedController(places[0], lag=np.array(lags))
+    for time in DT * np.arange(250):
+        assert height(arm.advance(time)) > 0.004
+        arm.command(guard.follow(places[1], arm.q, DT).position, time)
+    assert arm.q == pytest.approx(places[1], abs=0.05)
+
+
+@pytest.mark.parametrize("top_speed", [0.5, 0.8, 1.2])
+def test_a_joint_that_is_slower_than_its_urdf_says_is_waited_for(top_speed):
+    guard, q, target = guard_over_table(), np.array([-0.9, 1.8]), [0.2, -0.1]
+    most = np.array([2, top_speed]) * DT
+    for _ in range(500):
+        step = guard.follow(target, q, DT)
+        q = q + np.clip((step.position - q) * DT / 0.08, -most, most)
+        assert height(q) > 0.004
+    assert q == pytest.approx(target, abs=0.05)
+
+
+@pytest.mark.parametrize("spoilt", [np.float32, lambda q: q + 1e-4 * np.sin(1e4 * q)])
+def test_commanded_values_that_are_not_exact_are_not_taken_for_a_perfect_robot(spoilt):
+    guard, q = guard_over_table(), np.array([-0.4, 1.0])
+    arm = SimulatedController(q, lag=np.array([0.04, 0.17]), sag=lambda _: np.array([0.015, 0.01]))
+    for time in DT * np.arange(200):
+        q = guard.step(spoilt(q), [0, 0], [1.0, -0.7], DT).position
+        arm.command(q, time)
+        assert height(arm.advance(time)) > 0
+    assert height(arm.q) < 0.03
