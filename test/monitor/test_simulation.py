@@ -17,6 +17,8 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
 @pytest.mark.parametrize(
     "seed",
     [
+        pytest.param(648, id="an unnamed rival whose deletion is the last word"),
+        pytest.param(178, id="an unnamed static rival that leaves"),
         pytest.param(28769, id="a rival behind a short jump"),
         pytest.param(87637, id="a rival on both sides of a short jump's end"),
         pytest.param(56412, id="a rival of a new, fast frame"),

@@ -15,7 +15,7 @@ from ..middleware import Network
 from ..monitor_rig import ManualLoader, clock_message, dotted
 from . import publishers
 from .publishers import LONGEST_LEAD, LONGEST_MARKER_DELAY, MARKER_PERIOD, MILLISECOND, Sent
-from .story import CALM, WARM_UP, Story, make_story
+from .story import CALM, WARM_UP, Story, Visit, make_story
 
 RECOVERY = 4000  # milliseconds after the last fault, by when the answer must be clear again
 _LONG_STALL = 6000  # past the peers' patience, so what they send meanwhile is lost
@@ -179,7 +179,7 @@ class Playback:
         story, time = self._story, self._time
         if verdict.state == UNKNOWN and story.crate != "file" and not _reloads(story):
             raise ViolationError("a healthy system is unknown")
-        near = (v.start - v.ramp <= time <= v.end + v.ramp + story.timeout for v in story.visits)
+        near = (v.start - v.ramp <= time <= v.end + v.ramp + _hold(story, v) for v in story.visits)
         if verdict.state != CLEAR and not any(near):
             raise ViolationError(f"a healthy system that touches nothing is {verdict.state}")
 
@@ -194,6 +194,12 @@ def bound(story: Story, what: str) -> int:
     if what not in story.drivers:
         return story.tick
     return story.timeout + round(LONGEST_LEAD * faults.get((what, "ahead"), 0))
+
+
+def _hold(story: Story, visit: Visit) -> int:
+    """A frame that leaves and comes back this suddenly may flip, so its place counts on."""
+    absence = visit.end - visit.start + 2 * (visit.ramp + story.tick)
+    return max(story.timeout, 2 * absence * (visit.what in story.drivers)) + story.tick
 
 
 def _has_rival(story: Story) -> bool:

@@ -142,6 +142,9 @@ def _add_fault(story: Story, chance: random.Random) -> None:
         return
     if (target, kind) == ("obstacles", "dropped") and not story.middleware.numbers:
         return
+    # Without ids, a marker's rival shows only by a version that comes back.
+    if (target, kind, story.crate) == ("obstacles", "rival", "stream") and not story.middleware.ids:
+        return
     story.faults.append(fault)
 
 

@@ -56,13 +56,12 @@ class Disputes:
             # DELETEALL hits others' obstacles by accident, so a second one counts at any time.
             window = math.inf if new.action == Action.DELETEALL else _WINDOW
             self._overruled[name, pair] = time.steady + window
-            lasts = time.elapsed + old.lifetime if old.lifetime > 0 else math.inf
         else:
             ends = (self._overruled.get((name, content_of(it)), -1) for it in (old, new))
             has_insisted = time.steady <= max(ends)
             self._overruled[name, content_of(old)] = time.steady + time.timeout
-            lasts = 0
         if has_insisted:
+            lasts = time.elapsed + old.lifetime if old.lifetime > 0 else math.inf
             self._disputes[name] = _Dispute(self._stream.node_names([owner, message]), lasts)
             self._holds.note(name, time, time.timeout)
         if len(self._overruled) > _MOST_OVERRULED:
