@@ -66,6 +66,13 @@ def test_late_stamps_and_slow_preparation_are_named():
     assert "ready too late" in why_unknown(rig.tick())
 
 
+@pytest.mark.parametrize("age", [1.6e9, -3600])
+def test_stamps_from_the_devices_clock_name_the_drivers_setting(age):
+    cause = why_unknown(settle(slider(), age=age))
+    assert "timestamp_mode" in cause
+    assert "time_domain" in cause
+
+
 def test_repeated_data_counts_as_frozen_on_request():
     assert "only its stamp has changed" in why_unknown(settle(slider(must_change=True)))
 

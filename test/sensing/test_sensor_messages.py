@@ -90,6 +90,32 @@ def test_any_layout_of_a_cloud_is_read(layout, order):
     assert np.array_equal(sensors.cloud_points(listed), POINTS.reshape(-1, 3))
 
 
+@pytest.mark.parametrize("row_step", [0, 12 * 20])
+def test_an_organised_cloud_of_the_right_size_is_read_whatever_its_row_step(row_step):
+    assert np.array_equal(sensors.cloud_points(cloud(POINTS, row_step=row_step)), POINTS)
+
+
+@pytest.mark.parametrize(
+    ("model", "d"),
+    [
+        ("plumb_bob", [-0.28, 0.07, 0.001, -0.002, 0.0]),
+        ("rational_polynomial", [5.2, 3.4, 1e-4, -5e-5, 0.17, 5.5, 5.1, 0.93]),
+        ("equidistant", [-0.01, 0.04, -0.04, 0.007]),
+    ],
+)
+def test_opencv_projects_a_raw_images_points_back_onto_their_pixels(model, d):
+    cv2 = pytest.importorskip("cv2")
+    k = np.array([[63.0, 0, 40.5], [0, 63.2, 35.1], [0, 0, 1]])
+    data = info(width=80, height=72, k=k.ravel(), d=d, distortion_model=model)
+    camera = sensors.intrinsics_of(data, rectified=False)
+    points = sensors.depth_points(image(np.full((72, 80), 1500, "u2"), "16UC1"), camera)
+    project = cv2.fisheye.projectPoints if model == "equidistant" else cv2.projectPoints
+    zero = np.zeros(3)
+    pixels = project(points.reshape(1, -1, 3).astype(float), zero, zero, k, np.array(d))[0]
+    assert np.allclose(pixels.reshape(72, 80, 2), np.mgrid[:80, :72].T, atol=0.06)
+    assert not sensors.intrinsics_of(data).distortion
+
+
 @pytest.mark.parametrize("order", "<>")
 @pytest.mark.parametrize(("encoding", "code", "unit"), [("16UC1", "u2", 1000), ("32FC1", "f4", 1)])
 def test_depths_are_along_the_optical_axis(order, encoding, code, unit):
@@ -121,6 +147,10 @@ def test_saturated_and_too_close_readings_are_no_valid_returns():
         read_depth(image(np.array([[-np.inf] * 3, [1] * 3], "f4"), "32FC1"))
 
 
+def read_raw_camera(data):
+    return sensors.intrinsics_of(data, rectified=False)
+
+
 def read_depth(data):
     return sensors.depth_points(data, CAMERA)
 
@@ -135,6 +165,7 @@ def read_depth(data):
         (read_depth, image(np.ones((2, 3), "u1"), "mono8"), "send 16UC1 or 32FC1"),
         (read_depth, image(np.ones((2, 3), "u2"), "32FC1"), "do not make 2 rows"),
         (sensors.intrinsics_of, info(p=[0.0] * 12), "calibrate"),
+        (read_raw_camera, info(k=[1.0] * 9, d=[0.1], distortion_model="fov"), "rectified image"),
         (sensors.scan_points, scan([1.0, 1.0], angle_increment=0.0), "angle_increment"),
         (sensors.scan_points, scan([1.0], range_max=0.0), "range_max"),
         (sensors.scan_points, scan([1.0, -np.inf], range_min=0.0), "too close"),

@@ -34,16 +34,24 @@ def test_the_newest_frame_wins_while_one_is_prepared():
     assert [points_of(rig.tick())[0, 1] for _ in range(3)] == pytest.approx([1.005, 10.005, 10.005])
 
 
-def test_the_robot_is_filtered_as_it_stood_at_the_stamp():
-    rig = slider()
+@pytest.mark.parametrize("time_offset", [0.0, -0.15])
+def test_the_robot_is_filtered_as_it_stood_at_the_stamp(time_offset):
+    rig = slider(time_offset=time_offset)
     for step in range(30):  # at 1 m/s, and seen 0.2 s late
         rig.frames["cube"] = "rail", at(0.02 * step)
         rig.tick()
         if step >= 10:
-            show(rig, [[0.02 * (step - 10), 0.01, 0], *FAR], age=0.2)
+            show(rig, [[0.02 * (step - 10), 0.01, 0], *FAR], age=0.2 + time_offset)
     verdict = rig.tick()
     assert verdict.state == "clear"
     assert len(points_of(verdict)) == 1
+
+
+def test_depth_scale_gives_the_unit_of_an_image():
+    rig = slider(type="depth", depth_scale=0.000125)
+    rig.send("/camera_info", camera_info_message(1, 1, 8.0, "eye"))
+    rig.states(0.1, lambda: rig.send("/points", depth_message(np.full((1, 1), 8), "eye", rig.now)))
+    assert np.allclose(points_of(rig.tick()), [(0, 0, 1)], atol=0.006)
 
 
 def test_a_frame_waits_for_tf_to_reach_its_stamp():

@@ -18,6 +18,18 @@ def test_a_cloud_in_the_base_frame_is_seen_from_the_sensors_frame():
     assert "set sensor_frame" in rig.warnings[0]
 
 
+@pytest.mark.parametrize("keys", [{"sensor_frame": "eye"}, {}])
+def test_the_zeros_of_a_cloud_that_was_moved_are_no_returns(keys):
+    rig = slider(**keys)
+    rig.frames["eye"] = "rail", at(0.035, 0.001, 0.002, (0.3, 0.2, 0.1))
+    rig.tick()
+    wall = np.random.default_rng(0).uniform((-1, 2, -1), (1, 2, 1), (200, 3))
+    wall[::10] = 0.035, 0.001, 0.002
+    verdict = settle(rig, wall, frame="rail")
+    assert verdict.state == "clear"
+    assert points_of(verdict)[:, 1].min() > 1.9
+
+
 @pytest.mark.parametrize("frame", ["rail", "odom", "floor", "arm/base"])
 def test_a_cloud_in_a_shared_frame_keeps_what_the_robot_may_hide(frame):
     """The sensor is at (-1, 0.5, 0), where the cube comes to hide a point."""

@@ -24,6 +24,7 @@ class SensorOptions:
     memory: float
     min_points: int
     range: tuple[float, float]
+    depth_scale: float | None
 
     @staticmethod
     def checked(
@@ -33,6 +34,7 @@ class SensorOptions:
         memory: float = 5.0,
         min_points: int = 1,
         range: float | Sequence[float] = math.inf,
+        depth_scale: float | None = None,
     ) -> SensorOptions:
         """Check the options and fill in the default padding."""
         voxel = values.number(voxel, "voxel", 1e-3, 10)
@@ -49,6 +51,7 @@ class SensorOptions:
             values.number(memory, "memory", 0, math.inf),
             int(count),
             _checked_range(range),
+            None if depth_scale is None else values.number(depth_scale, "depth_scale", 1e-9, 1e3),
         )
 
     @property

@@ -35,6 +35,7 @@ class Sensor:
         min_points: How many points of one frame a cell needs to count as occupied.
         range: The farthest distance from the sensor in metres at which points are obstacles, or
             the nearest and the farthest.
+        depth_scale: The metres in one unit of the points, if they are not in metres.
     """
 
     def __init__(
@@ -48,11 +49,12 @@ class Sensor:
         min_points: int = 1,
         *,
         range: float | Sequence[float] = math.inf,
+        depth_scale: float | None = None,
     ) -> None:
         if not isinstance(scene, Scene):
             raise VertexRayError(f"expected a Scene; got {type(scene).__name__}")
         self._options = SensorOptions.checked(
-            voxel, self_filter, padding, memory, min_points, range
+            voxel, self_filter, padding, memory, min_points, range, depth_scale
         )
         self._scene = scene
         self._name = name
@@ -102,8 +104,9 @@ class Sensor:
                     f"the frame is {-elapsed:g} s older than the last one; give frames in order, "
                     "or call clear() when the clock starts anew"
                 )
+            returns, scale = checked_points(points), self._options.depth_scale
             memory = self._memory.after_frame(
-                checked_points(points),
+                returns * scale if scale else returns,
                 rigid(pose),
                 elapsed,
                 self._scene.snapshot(),

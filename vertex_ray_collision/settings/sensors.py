@@ -21,6 +21,8 @@ SENSOR_KEYS = {
     "min_points": "Points of one frame that a cell needs to count as occupied.",
     "range": "The farthest distance at which points count, or [nearest, farthest].",
     "timeout": "Seconds after its stamp at which a frame is stale.",
+    "time_offset": "Seconds that are added to its stamps; negative if they are late.",
+    "depth_scale": "Metres in one unit of its data.",
     "sensor_frame": "For a cloud that is in another frame: the frame that its rays start in.",
     "inf_is_valid": "Whether a range of plus infinity shows that all within `range` is free.",
     "min_valid": "The least share of a frame's rays that must have a return.",
@@ -44,6 +46,7 @@ class SensorSettings:
     camera_info: str
     options: SensorOptions
     timeout: float
+    time_offset: float
     must_change: bool
     sensor_frame: str
     inf_is_valid: bool
@@ -112,6 +115,7 @@ def _parse_sensor(name: str, keys: dict[str, Any]) -> SensorSettings:
         camera_info,
         checked,
         values.number(keys.get("timeout", 0.5), "timeout", 0.001, 3600),
+        values.number(keys.get("time_offset", 0.0), "time_offset", -3600, 3600),
         values.flag(keys.get("must_change", False), "must_change"),
         frame.removeprefix("/"),
         inf_is_valid,

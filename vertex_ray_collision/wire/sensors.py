@@ -3,7 +3,6 @@
 Every function raises VertexRayError if the message is damaged or cannot be used.
 """
 
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from .. import limits
 from ..errors import VertexRayError, listed
 from ..geometry.cloud import Points
 from .cdr import Reader
+from .lenses import Intrinsics, check_lens, ray_slopes
 
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), 1))
 _DEPTH_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
@@ -26,17 +26,6 @@ class Header(NamedTuple):
     stamp: int
     frame: str
     end: int
-
-
-class Intrinsics(NamedTuple):
-    """A pinhole camera, in the pixels of the images that it sends."""
-
-    frame: str
-    width: int
-    height: int
-    focal: tuple[float, float]
-    center: tuple[float, float]
-    distorted: bool
 
 
 def header_of(data: bytes) -> Header:
@@ -57,9 +46,7 @@ def cloud_points(data: bytes) -> Points:
     point_step, row_step = reader.numbers("I", 2)
     payload = reader.sequence("B")
     reader.skip("B", 1)  # is_dense
-    if height == 1 and len(payload) == width * point_step:
-        row_step = len(payload)  # many publishers of a single row do not set it
-    _check_size(payload, height, width, point_step, row_step)
+    row_step = _row_step(payload, height, width, point_step, row_step)
     if height * width == 0:
         return np.empty((0, 3))
 
@@ -80,33 +67,40 @@ def cloud_points(data: bytes) -> Points:
     return points if min(height, width) > 1 else points.reshape(-1, 3)
 
 
-def intrinsics_of(data: bytes) -> Intrinsics:
-    """Return a CameraInfo's rectified camera, with its binning and region of interest applied."""
+def intrinsics_of(data: bytes, rectified: bool = True) -> Intrinsics:
+    """Return a CameraInfo's rectified or raw camera, with its binning and region of interest."""
     reader, header = _open(data)
     height, width = reader.numbers("I", 2)
-    reader.string()  # distortion_model
-    distortion = reader.sequence("d")
+    model, distortion = reader.string(), reader.sequence("d")
     k, _, p = (reader.numbers("d", count) for count in (9, 9, 12))
     bin_x, bin_y = (max(factor, 1) for factor in reader.numbers("I", 2))
     left, top, roi_height, roi_width = reader.numbers("I", 4)
     reader.skip("B", 1)  # do_rectify
-    fx, cx, fy, cy = (p[0], p[2], p[5], p[6]) if p[0] else (k[0], k[2], k[4], k[5])
+    is_distorted = not rectified and distortion.any()
+    by_k = is_distorted or not p[0]
+    fx, cx, fy, cy = (k[0], k[2], k[4], k[5]) if by_k else (p[0], p[2], p[5], p[6])
     if not (fx > 1e-3 and fy > 1e-3 and abs(cx) + abs(cy) + fx + fy < 1e9):
         raise VertexRayError("it has no valid focal length and centre; calibrate the camera")
-    return Intrinsics(
+    camera = Intrinsics(
         header.frame,
         (roi_width or width) // bin_x,
         (roi_height or height) // bin_y,
         (fx / bin_x, fy / bin_y),
         ((cx - left) / bin_x, (cy - top) / bin_y),
-        bool((np.abs(distortion) > 1e-3).any()),
+        model,
+        tuple(distortion.tolist()) if is_distorted else (),
     )
+    check_lens(camera)
+    return camera
 
 
-def depth_points(data: bytes, camera: Intrinsics, infinity: float = np.inf) -> Points:
+def depth_points(
+    data: bytes, camera: Intrinsics, infinity: float = np.inf, scale: float | None = None
+) -> Points:
     """Return a depth Image's points in the optical frame, (height, width, 3), by REP 118.
 
-    `infinity` is the depth to give the pixels that have seen nothing within range.
+    `infinity` is the depth to give the pixels that have seen nothing within range. `scale` is the
+    metres in a unit of the image, if they are not those of its encoding.
     """
     reader, header = _open(data)
     height, width = reader.numbers("I", 2)
@@ -127,12 +121,12 @@ def depth_points(data: bytes, camera: Intrinsics, infinity: float = np.inf) -> P
         )
     code, metres = _DEPTH_ENCODINGS[encoding]
     dtype = np.dtype(order + code)
-    _check_size(payload, height, width, dtype.itemsize, row_step)
+    row_step = _row_step(payload, height, width, dtype.itemsize, row_step)
     raw: NDArray[Any] = np.ndarray((height, width), dtype, payload, 0, (row_step, dtype.itemsize))
     points = np.empty((height, width, 3), np.float32)
-    across, down = _ray_slopes(camera)
+    across, down = ray_slopes(camera)
     with np.errstate(all="ignore"):  # what is not finite is no return
-        depths = raw.astype(np.float32) * np.float32(metres)
+        depths = raw.astype(np.float32) * np.float32(scale or metres)
         if code == "u2":
             depths[raw == _SATURATED] = 0
         else:
@@ -178,17 +172,14 @@ def _open(data: bytes) -> tuple[Reader, Header]:
     return reader, Header(stamp, frame, reader.offset)
 
 
-def _check_size(payload: NDArray[Any], height: int, width: int, step: int, row_step: int) -> None:
+def _row_step(payload: NDArray[Any], height: int, width: int, step: int, row_step: int) -> int:
+    """Many publishers do not set it, so it counts only where the rows are padded."""
     limits.check_points(height * width)
+    if len(payload) == height * width * step:
+        return width * step
     if row_step < width * step or len(payload) != height * row_step:
         raise VertexRayError(
             f"its {len(payload)} bytes of data do not make {height} rows of {row_step} bytes, each "
             f"with {width} items of {step} bytes"
         )
-
-
-@lru_cache(maxsize=16)
-def _ray_slopes(camera: Intrinsics) -> tuple[Points, Points]:
-    across = (np.arange(camera.width) - camera.center[0]) / camera.focal[0]
-    down = (np.arange(camera.height) - camera.center[1]) / camera.focal[1]
-    return across.astype(np.float32), down.astype(np.float32)[:, None]
+    return row_step

@@ -19,7 +19,7 @@ from ...world.framed_scene import FramedBody
 from ..loading import Loading
 from ..source import Context
 from ..stream import Stream
-from .frames import FrameQueue, SensorFrame
+from .frames import CLOCK_FIX, FrameQueue, SensorFrame
 from .viewpoint import Viewpoint, Viewpoints
 
 _WARNING_PERIOD = 60 * SECOND
@@ -106,7 +106,7 @@ class Feed:
         assert frames.newest
         assert frames.arrival is not None
         if time.now - frames.newest.stamp - (time.elapsed - frames.arrival) > frames.timeout:
-            return "its frames arrive with old stamps; check the clocks and use_sim_time"
+            return f"its frames arrive with old stamps; {CLOCK_FIX}"
         if self._known is None:
             return self._delay or "its first frame is still being prepared"
         return self._delay or "its frames are ready too late; raise its timeout or its voxel"
@@ -188,7 +188,7 @@ def _prepare(
     if before and checksum is not None and checksum == before.checksum:
         raise VertexRayError("it is frozen: only its stamp has changed; restart the driver")
     memory = (before.memory if before else Memory()).after_frame(
-        frame.points(sensor, view.sensor_from_frame),
+        frame.points(sensor, view),
         view.pose,
         max(stamp - before.stamp, 0) / SECOND if before else 0.0,
         view.snapshot,

@@ -12,13 +12,22 @@ from ...settings.sensors import SensorSettings
 from ...values import Floats
 from ...wire import sensors as wire
 from ...wire.cdr import SECOND
+from ...wire.lenses import Intrinsics
 from ..holds import Holds
 from ..messages import Message
 from ..source import Context
 from ..stream import Stream
+from .viewpoint import Viewpoint
 
 _MOST_WAITING = 6  # frames that TF has not reached yet
 _RIVALRY_WINDOW = 5 * SECOND
+_AT_ORIGIN = 0.01  # metres; the cloud may have been moved by a transform of another moment
+_SAMPLE, _FEWEST_REPEATS = 1000, 8
+
+CLOCK_FIX = (
+    "check the clocks and use_sim_time, and that the driver stamps with ROS time and not the "
+    "device's (Ouster: timestamp_mode TIME_FROM_ROS_TIME; Orbbec: time_domain global)"
+)
 
 
 class SensorFrame(NamedTuple):
@@ -34,23 +43,48 @@ class SensorFrame(NamedTuple):
     arrival: int
     header: wire.Header
     data: bytes
-    camera: wire.Intrinsics | None = None
+    camera: Intrinsics | None = None
 
-    def points(self, sensor: SensorSettings, sensor_from_frame: Floats) -> Points:
+    def points(self, sensor: SensorSettings, view: Viewpoint) -> Points:
         """Decode the message, and return its points in the frame that the rays start in."""
         infinity = 1.01 * sensor.options.range[1] if sensor.inf_is_valid else np.inf
+        scale = sensor.options.depth_scale
         if self.camera:
-            points = wire.depth_points(self.data, self.camera, infinity)
+            points = wire.depth_points(self.data, self.camera, infinity, scale)
         elif sensor.type == "scan":
             points = wire.scan_points(self.data, infinity)
         else:
             points = wire.cloud_points(self.data)
-        _check_valid_share(points, sensor.min_valid)
+            if scale:
+                points *= scale
         if sensor.sensor_frame not in ("", self.header.frame):
-            with np.errstate(all="ignore"):
-                moved = np.einsum("...j,ij->...i", points, sensor_from_frame[:3, :3])
-                points = (moved + sensor_from_frame[:3, 3]) * points.any(axis=-1, keepdims=True)
+            points = _moved_back(points, view.sensor_from_frame)
+        elif not view.origin_known:
+            _blank_repeated(points)
+        _check_valid_share(points, sensor.min_valid)
         return as_image(points)
+
+
+def _moved_back(points: Points, sensor_from_frame: Floats) -> Points:
+    """A ray without a return is (0, 0, 0), either in the cloud's frame or in the sensor's."""
+    with np.errstate(all="ignore"):
+        moved = np.einsum("...j,ij->...i", points, sensor_from_frame[:3, :3])
+        moved += sensor_from_frame[:3, 3]
+        is_return = points.any(axis=-1) & (np.einsum("...i,...i", moved, moved) > _AT_ORIGIN**2)
+        return np.asarray(moved * is_return[..., None])
+
+
+def _blank_repeated(points: Points) -> None:
+    """The zeros of a cloud that was moved are all in one place. No two returns are."""
+    rays = points.reshape(-1, 3)
+    if len(rays) < _FEWEST_REPEATS:
+        return
+    repeats = np.flatnonzero((rays[1:, 0] == rays[:-1, 0]) & (rays[1:, 1] == rays[:-1, 1]))
+    sample = np.concatenate([rays[repeats[:_SAMPLE]], rays[:: len(rays) // _SAMPLE + 1]])
+    places, counts = np.unique(sample, axis=0, return_counts=True)
+    is_there = (rays == places[counts.argmax()]).all(axis=1)
+    if np.count_nonzero(is_there) >= _FEWEST_REPEATS:
+        rays[is_there] = 0
 
 
 def _check_valid_share(points: Points, least: float) -> None:
@@ -82,7 +116,7 @@ class FrameQueue:
         self.waiting: list[SensorFrame] = []
         self.newest: wire.Header | None = None
         self.arrival: int | None = None
-        self.camera: wire.Intrinsics | None = None
+        self.camera: Intrinsics | None = None
         self.timeout = int(sensor.timeout * SECOND)
         self._context, self._sensor, self._streams = context, sensor, streams
         self._count = 0
@@ -94,7 +128,6 @@ class FrameQueue:
         self._rivals = Holds()
         self._listed: set[str] = set()  # the publishers at the last frame
         self._replaced: set[str] = set()  # and those of them that another one has followed
-        self._warned = False
 
     def receive(self, message: Message) -> None:
         """Take a message, if it is on one of this sensor's topics."""
@@ -159,6 +192,7 @@ class FrameQueue:
             self._note_unnamed_sender(message.topic)
         self.arrival = time.elapsed
         header = wire.header_of(message.data)
+        header = header._replace(stamp=header.stamp + round(self._sensor.time_offset * SECOND))
         self._note_sender(message.topic, (message.publisher, header.frame))
         if not header.frame:
             raise VertexRayError("its frame_id is empty; set it to the sensor's frame")
@@ -171,7 +205,7 @@ class FrameQueue:
         if self._repeats:
             return
         if header.stamp > time.now + self.timeout:
-            raise VertexRayError("its stamp is in the future; check the clocks and use_sim_time")
+            raise VertexRayError(f"its stamp is in the future; {CLOCK_FIX}")
         self.newest, self._newest_time = header, min(header.stamp, time.now)
         frames = [*self.waiting, SensorFrame(self._count, time.elapsed, header, message.data)]
         self.waiting = [f for f in frames if self.is_fresh(f.header.stamp, f.arrival)]
@@ -180,14 +214,10 @@ class FrameQueue:
             del self.waiting[1 + int(np.argmin(stamps[2:] - stamps[:-2]))]  # leaves the least gap
 
     def _take_camera(self, message: Message) -> None:
-        self.camera = camera = wire.intrinsics_of(message.data)
-        self._note_sender(message.topic, camera)
-        if camera.distorted and "rect" not in self._sensor.topic and not self._warned:
-            self._warned = True
-            self._context.warn(
-                f"{self._sensor.label}: the camera has lens distortion, and {self._sensor.topic} "
-                "is taken to be rectified; if it is not, points will be misplaced"
-            )
+        # A rectified image comes with the raw one's CameraInfo, so only its topic tells them apart.
+        rectified = "rect" in self._sensor.topic.rpartition("/")[2]
+        self.camera = wire.intrinsics_of(message.data, rectified)
+        self._note_sender(message.topic, self.camera)
 
     def _note_sender(self, topic: str, sender: Hashable) -> None:
         """A change is no conflict, as when a driver restarts. A change back is one."""
