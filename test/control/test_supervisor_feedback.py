@@ -7,6 +7,7 @@ from support.guarded import JOINTS, START, frames
 from support.supervised import AWAY, DT, EACH_OUTPUT, Supervised
 
 from vertex_ray_collision.demo.controller import SimulatedController
+from vertex_ray_collision.robot.joint_states import JointState
 
 
 def test_it_starts_where_the_robot_stands_and_only_once_it_does():
@@ -68,7 +69,7 @@ def test_it_does_not_start_on_joint_states_that_are_contradicted():
     assert "joint_states and TF disagree about to_z" in cell.cycles[-1].reason
     cell.error = np.zeros(3)
     for _ in range(50):
-        cell.guard.feedback.receive(0, JOINTS, START + 0.7, cell.now)
+        cell.guard.feedback.receive(JointState(0, JOINTS, START + 0.7), cell.now)
         assert not cell.run(DT, AWAY).points
     assert "two publishers" in cell.cycles[-1].reason
 
@@ -77,7 +78,7 @@ def test_a_joint_that_is_not_guarded_may_lag_in_tf_but_not_stand_elsewhere():
     cell = Supervised()
 
     def run(tilt):
-        cell.guard.feedback.receive(0, ["to_tool"], [tilt], cell.now)
+        cell.guard.feedback.receive(JointState(0, ["to_tool"], [tilt]), cell.now)
         return cell.run(DT, np.zeros(3))
 
     for tilt in np.linspace(0.1, 1, 100):
@@ -133,7 +134,7 @@ def test_joint_states_that_repeat_their_stamp_are_stale():
     cell = Supervised()
     cell.sends_states = False
     for _ in range(40):
-        cell.guard.feedback.receive(7, JOINTS, START, cell.now)
+        cell.guard.feedback.receive(JointState(7, JOINTS, START), cell.now)
         cycle = cell.run(DT, np.zeros(3))
     assert "joint_states is stale" in cycle.reason
 
@@ -172,7 +173,7 @@ def test_joint_states_that_freeze_stop_a_robot_that_takes_velocities(speed):
     frozen, cell.sends_states = cell.robot.q, False
     cell.other_frames = frames(frozen)  # TF comes from the same joint states
     for _ in range(250):
-        cell.guard.feedback.receive(0, JOINTS, frozen, cell.now)
+        cell.guard.feedback.receive(JointState(0, JOINTS, frozen), cell.now)
         cell.run(DT, [-speed, 0, 0])
     assert any(cycle.is_fault for cycle in cell.cycles[-250:]) == (speed > 0.1)
     assert np.array(cell.qs)[:, 0].min() > 0.004

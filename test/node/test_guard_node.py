@@ -203,4 +203,5 @@ def test_the_messages_are_read_and_written_as_ros_does():
     assert joints.decode_array(serialization.serialize_message(array)).tolist() == [1.5, -2]
     state = JointState(name=["a", "elbow"], position=[0.5, 1.0], velocity=[3.0, 4.0])
     state.header.stamp.nanosec, state.header.frame_id = 7, "base"
-    assert joints.decode_state(serialization.serialize_message(state)) == (7, state.name, [0.5, 1])
+    decoded = joints.decode_state(serialization.serialize_message(state))
+    assert decoded == (7, state.name, [0.5, 1], [3, 4])

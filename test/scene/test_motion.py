@@ -103,7 +103,7 @@ def test_a_sweep_follows_a_turning_body(turn):
         assert (("bar", "posts") in after.sweep(before)) == expected
 
 
-def test_a_query_may_pad_all_pairs_and_give_some_a_floor_of_their_own():
+def test_a_query_takes_extra_padding_floors_and_speeds():
     scene, pair = over_table(padding=0.01), ("obstacle", "part")
 
     def stops_at(**options):
@@ -115,6 +115,11 @@ def test_a_query_may_pad_all_pairs_and_give_some_a_floor_of_their_own():
     assert stops_at(floors={pair: 0.6}) == pytest.approx(0.6, abs=1e-4)
     assert stops_at(floors={pair: -0.004}) == pytest.approx(-0.004, abs=1e-4)
     assert stops_at() == pytest.approx(0.01, abs=1e-4)
+    assert stops_at(speeds={"obstacle": 0.8}, duration=0.5) == pytest.approx(0.41, abs=1e-4)
+    both = {"speeds": {"obstacle": 0.4, "part": 0.2}, "duration": 0.5}
+    assert stops_at(**both, floors={pair: 0.002}) == pytest.approx(0.302, abs=1e-4)
+    with pytest.raises(VertexRayError, match="speed"):
+        stops_at(speeds={"obstacle": -1})
     scene.pad(*pair, 0.003)
     assert stops_at(extra_padding=0.3) == pytest.approx(0.003, abs=1e-4)
 

@@ -11,6 +11,7 @@ from vertex_ray_collision.answers.sight import sight_of
 from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
+from vertex_ray_collision.robot.joint_states import JointState
 
 from . import guarded
 from .guarded import JOINTS, START
@@ -57,7 +58,9 @@ class Supervised:
                 self.rig.frames |= self.other_frames
                 self.sight = sight_of(self.rig.tick(3 * DT), self.options)
             if self.sends_states:
-                self.guard.feedback.receive(len(self.qs), JOINTS, q + self.error, self.now)
+                self.guard.feedback.receive(
+                    JointState(len(self.qs), JOINTS, q + self.error), self.now
+                )
             if command is not None:
                 self.guard.commands.receive(np.array(command, float), self.now)
             while self.runs and self.now + 1e-6 >= self.guard.output.due:

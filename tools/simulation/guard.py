@@ -11,6 +11,7 @@ from vertex_ray_collision.control.search import Search
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.geometry.poses import from_rpy
+from vertex_ray_collision.robot.joint_states import JointState
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.markers import Action, Marker
 
@@ -131,7 +132,7 @@ class GuardHistory(History):
         if not self.has("frozen joint states"):
             self._reading = self._now, q
         if not self.has("no joint states"):
-            guard.feedback.receive(self._reading[0], _JOINTS, self._reading[1], now)
+            guard.feedback.receive(JointState(self._reading[0], _JOINTS, self._reading[1]), now)
         if self._now % self._command_period == 0 and not self.has("silent commander"):
             guard.commands.receive(self._command(q), now)
         while not self.has("guard stalled") and now + 1e-6 >= guard.output.due:

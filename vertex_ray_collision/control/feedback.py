@@ -1,4 +1,4 @@
-"""The measured joint values, and how old they are."""
+"""Whether the measured joints are fresh enough to guard by, and whether they stand."""
 
 import math
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..errors import listed
+from ..robot.joint_states import JointState, JointStates
 from ..values import Floats
 from .cadence import Cadence
 from .tracking import NOISE
@@ -30,7 +31,7 @@ class _Range:
 
 
 class Feedback:
-    """Collects joint states, which several publishers may each give a part of.
+    """Watches the joint states.
 
     Args:
         joints: The guarded joints.
@@ -39,41 +40,32 @@ class Feedback:
 
     def __init__(self, joints: Sequence[str], timeout: float | None) -> None:
         self._joints, self._cadence = joints, Cadence(timeout)
-        self._values: dict[str, tuple[float, int, float]] = {}  # value, stamp and time of arrival
+        self._states = JointStates()
         self._unread: set[str] = set()
         self._settled: dict[str, tuple[float, float]] = {}  # a value, and since when it is kept
         self._ranges: dict[str, _Range] = {}
 
-    def receive(
-        self, stamp: int, names: Sequence[str], positions: Sequence[float], now: float
-    ) -> None:
-        """Takes one message. What repeats a stamp other than 0 is no news, and NaN is no value."""
-        if len(names) != len(positions):
-            return
-        for name, position in zip(names, positions, strict=True):
-            old = self._values.get(name)
-            if not abs(position) < 1e6:
-                self._values.pop(name, None)
-            elif not (old and stamp and old[1] == stamp):
-                self._values[name] = position, stamp, now
-                self._unread.add(name)
-                if name == self._joints[0]:
-                    self._cadence.note(now)
-                if name not in self._ranges:
-                    self._ranges[name] = _Range(position, now)
-                self._ranges[name].add(position, now)
-                if abs(position - self._settled.get(name, (math.inf, now))[0]) > NOISE:
-                    self._settled[name] = position, now
+    def receive(self, state: JointState, now: float) -> None:
+        """Takes one message."""
+        for name in self._states.receive(state, now):
+            position = self._states.readings[name].position
+            self._unread.add(name)
+            if name == self._joints[0]:
+                self._cadence.note(now)
+            if name not in self._ranges:
+                self._ranges[name] = _Range(position, now)
+            self._ranges[name].add(position, now)
+            if abs(position - self._settled.get(name, (math.inf, now))[0]) > NOISE:
+                self._settled[name] = position, now
 
     def value(self, joint: str, now: float) -> float | None:
         """Returns a joint's value if it is fresh."""
-        value, _, time = self._values.get(joint, (0.0, 0, -math.inf))
-        return value if now - time <= self._cadence.timeout else None
+        return self._states.position(joint, since=now - self._cadence.timeout)
 
     def problem(self, now: float) -> str:
         """Returns why the guarded joints are not known, or nothing if they are."""
         lost = [joint for joint in self._joints if self.value(joint, now) is None]
-        if missing := [joint for joint in lost if joint not in self._values]:
+        if missing := [joint for joint in lost if self._states.position(joint) is None]:
             return (
                 f"joint_states has no valid position for {listed(missing, 3)}; "
                 "start the joint state broadcaster, or remap joint_states"
@@ -87,7 +79,7 @@ class Feedback:
         if not self._unread.issuperset(self._joints) or self.problem(now):
             return None
         self._unread.clear()
-        return np.array([self._values[joint][0] for joint in self._joints])
+        return np.array([self._states.position(joint) for joint in self._joints])
 
     def distrust(self) -> None:
         """Lets no value so far count as a sign that a joint stands."""
@@ -100,7 +92,7 @@ class Feedback:
     def stands(self, joint: str) -> bool:
         """Returns whether all messages of the last moment agree about a joint that has a value."""
         _, since = self._settled.get(joint, (0.0, math.inf))
-        return self._values[joint][2] - since >= _STILL_SECONDS
+        return self._states.readings[joint].arrival - since >= _STILL_SECONDS
 
     def recent_range(self, joint: str) -> tuple[float, float]:
         """Returns the lowest and highest value that a joint which has one has had lately."""

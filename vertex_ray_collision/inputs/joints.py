@@ -1,13 +1,12 @@
 """joint_states, and the topics from which a relay such as joint_state_publisher makes it."""
 
-import math
 from collections import deque
 from contextlib import suppress
 
 from ..errors import VertexRayError, listed
+from ..robot.joint_states import JointStates, Reading
 from ..wire import joints
 from ..world.cause import Cause, Doubt
-from ..world.joints import JointReading
 from .messages import Loss, Message
 from .source import Context, Source
 from .stream import Stream
@@ -25,7 +24,7 @@ class JointSource(Source):
     def __init__(self, context: Context) -> None:
         super().__init__(context, Stream(TOPIC, context.time))
         self._unread: deque[bytes] = deque(maxlen=_MOST_UNREAD)
-        self._measured: dict[str, JointReading] = {}
+        self._states = JointStates()
 
     def receive(self, message: Message) -> None:
         """Keep a JointState for later."""
@@ -38,18 +37,14 @@ class JointSource(Source):
         """There are none."""
         return []
 
-    def measured(self) -> dict[str, JointReading]:
-        """Return the newest state of each joint that has a fresh one."""
+    def measured(self) -> dict[str, Reading]:
+        """Return the newest reading of each joint that has a valid one with a fresh stamp."""
+        time = self.context.time
         while self._unread:
             with suppress(VertexRayError):
-                state, velocities = joints.decode_state_and_velocities(self._unread.popleft())
-                stamp, names, positions = state
-                speeds = velocities if len(velocities) == len(names) else [math.nan] * len(names)
-                for name, *numbers in zip(names, positions, speeds, strict=False):
-                    self._measured[name] = JointReading(stamp, *numbers)
-        oldest = self.context.time.now - self.context.time.longest_age
-        self._measured = {name: m for name, m in self._measured.items() if m.stamp >= oldest}
-        return dict(self._measured)
+                self._states.receive(joints.decode_state(self._unread.popleft()), time.elapsed)
+        oldest, readings = time.now - time.longest_age, self._states.readings
+        return {name: it for name, it in readings.items() if it.is_valid and it.stamp >= oldest}
 
 
 class RelaySource(Source):
@@ -62,16 +57,14 @@ class RelaySource(Source):
         self._stream = Stream(RELAYED, context.time)
         super().__init__(context, self._stream)
         self._topics: dict[str, int] = {}  # the elapsed time at which each was last heard
-        self._joints: dict[str, tuple[int, int]] = {}  # likewise, with its stamp
+        self._states = JointStates()
         self._doubt: tuple[int, str] | None = None  # when it last held, and the reason
 
     def receive(self, message: Message) -> None:
-        """Note which joints a relay has got. What repeats a stamp other than 0 is no news."""
-        stamp, names, positions = joints.decode_state(message.data)
-        now = self._topics[message.publisher] = self.context.time.elapsed
-        for name in names[: len(positions)]:
-            if not stamp or self._joints.get(name, (0, 0))[1] != stamp:
-                self._joints[name] = now, stamp
+        """Note which joints a relay has got."""
+        now = self.context.time.elapsed
+        self._states.receive(joints.decode_state(message.data), now)
+        self._topics[message.publisher] = now
 
     def lose(self, loss: Loss) -> None:
         """Its joints go stale."""
@@ -79,7 +72,7 @@ class RelaySource(Source):
     def publishers_changed(self, topic: str) -> None:
         """Start anew once no relay is left."""
         if not self._stream.publishers:
-            self._topics, self._joints = {}, {}
+            self._topics, self._states = {}, JointStates()
 
     def causes(self) -> list[Cause]:
         """Return a cause while TF may hold made-up values, which it may for `tf_timeout` after."""
@@ -98,10 +91,11 @@ class RelaySource(Source):
             return ""
         since = self.context.time.elapsed - self.context.time.timeout
         silent = [it.id for it in inputs if self._topics.get(it.id, since - 1) < since]
-        fresh = {name for name, (heard, _) in self._joints.items() if heard >= since}
+        given = self._states.readings.keys()
+        fresh = {name for name in given if self._states.position(name, since) is not None}
         needed = self._needed_joints(bool(silent))
         if needed is None:
-            lacking = sorted(self._joints.keys() - fresh) if fresh else ["its joints"]
+            lacking = sorted(given - fresh) if fresh else ["its joints"]
         else:
             lacking = [name for name in needed if name not in fresh]
         if not lacking:
@@ -123,9 +117,10 @@ class RelaySource(Source):
         if (robot := scene.robot) is None:
             return None
         links = {body.holder for body in scene.builder.bodies.robot_bodies}
-        driven = {joint.child for joint in robot.description.joints if joint.name in self._joints}
+        given = self._states.readings
+        driven = {joint.child for joint in robot.description.joints if joint.name in given}
         moving = robot.kinematics.joints_moving(links & scene.link_frames.keys())
         if driven and not any_silent:
             above = robot.kinematics.joints_moving(driven)
             moving = [name for name in moving if name in above]
-        return [name for name in moving if "/" not in name or name in self._joints]
+        return [name for name in moving if "/" not in name or name in given]

@@ -112,6 +112,7 @@ class World:
         degree: int,
         extra_padding: float,
         floors: Sequence[tuple[int, int, float]],
+        travel: Sequence[tuple[int, float]],
         /,
     ) -> _Impact | None:
         """The rows are control points of Bezier curves of that degree, which share their ends."""

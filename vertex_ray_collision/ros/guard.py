@@ -150,7 +150,7 @@ class GuardTopics:
         now = self._now()
         for message in self._states.take():
             with contextlib.suppress(VertexRayError):  # the joints then go stale
-                supervisor.feedback.receive(*joints.decode_state(message.data), now)
+                supervisor.feedback.receive(joints.decode_state(message.data), now)
         for message in self._commands.take():
             self._heard[message.publisher] = _steady()
             try:

@@ -186,19 +186,24 @@ class Snapshot:
         *,
         extra_padding: float = 0.0,
         floors: Mapping[tuple[str, str], float] | None = None,
+        speeds: Mapping[str, float] | None = None,
+        duration: float = 1.0,
     ) -> Motion:
         """Checks the straight lines from each row to the next, or Bezier curves of a `degree`.
 
         Args:
             extra_padding: Metres that this query adds to each pair without a `pad` rule.
             floors: The whole padding that some pairs have in this query, in metres.
+            speeds: How fast some bodies may move by themselves, in any direction, in m/s.
+            duration: The seconds for which they may. The path must clear all that they can reach.
         """
         margin, escape = _margin(margin), values.flag(escape, "escape")
         timeout = values.number(timeout, "timeout", 0, math.inf)
         entry = self.table.entry
         rows = [(entry(a).slot, entry(b).slot, floor) for (a, b), floor in (floors or {}).items()]
+        travel = [(entry(name).slot, speed * duration) for name, speed in (speeds or {}).items()]
         impact = self.world.first_impact(
-            path, len(path), margin, timeout, escape, degree, extra_padding, rows
+            path, len(path), margin, timeout, escape, degree, extra_padding, rows, travel
         )
         if impact is None:
             return Motion(False)

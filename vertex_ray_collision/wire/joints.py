@@ -1,36 +1,19 @@
 """The messages of joint values: JointState and Float64MultiArray, and JointTrajectory to write."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from ..robot.joint_states import JointState
 from ..values import Floats
 from .cdr import Reader, Writer
 
 
-class JointState(NamedTuple):
-    """The fields that matter here. The stamp is in nanoseconds."""
-
-    stamp: int
-    names: list[str]
-    positions: list[float]
-
-
 def decode_state(data: bytes) -> JointState:
     """Raises VertexRayError if the message is damaged."""
-    return _state(Reader(data))
-
-
-def decode_state_and_velocities(data: bytes) -> tuple[JointState, list[float]]:
-    """Return what `decode_state` does, and the velocities, which may be left out."""
     reader = Reader(data)
-    return _state(reader), reader.sequence("d").tolist()
-
-
-def _state(reader: Reader) -> JointState:
     stamp = reader.time()
     reader.string()  # frame_id
     names = [reader.string() for _ in range(reader.length())]
-    return JointState(stamp, names, reader.sequence("d").tolist())
+    return JointState(stamp, names, reader.sequence("d").tolist(), reader.sequence("d").tolist())
 
 
 def decode_array(data: bytes) -> Floats:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import VertexRayError
+from ..robot.joint_states import Reading
 from ..robot.kinematics import Kinematics
 from ..robot.robot import Robot
 from ..values import Floats
@@ -15,14 +16,6 @@ from ..wire.cdr import SECOND
 
 VELOCITY_SPAN = SECOND // 20  # over which TF gives a velocity
 _AGREEMENT = 0.5  # radians or metres; joint_states that are further from TF are not this robot's
-
-
-class JointReading(NamedTuple):
-    """One joint on joint_states. Its velocity is NaN if the message has none."""
-
-    stamp: int
-    position: float
-    velocity: float
 
 
 class Start(NamedTuple):
@@ -46,7 +39,7 @@ class Joints:
     link_poses: Mapping[str, Floats] = field(default_factory=dict)
     now: int = 0
     flipping_links: frozenset[str] = frozenset()
-    measured: Mapping[str, JointReading] = field(default_factory=dict)
+    measured: Mapping[str, Reading] = field(default_factory=dict)
     recent_poses: tuple[Mapping[str, Floats], Mapping[str, Floats]] = ({}, {})
 
     def pose_of(self, link: str) -> Floats:
@@ -76,8 +69,8 @@ class Joints:
                     math.remainder(after[name] - before[name], period) * SECOND / VELOCITY_SPAN
                 )
             state, (lower, upper) = self.measured.get(name), kinematics.limits[i]
-            if state and _is_usable(state, q[i], period):
-                candidates.append([state.position - math.remainder(state.position - q[i], period)])
+            if state and abs(off := math.remainder(state.position - q[i], period)) <= _AGREEMENT:
+                candidates.append([state.position - off])
                 velocities[i] = state.velocity if math.isfinite(state.velocity) else velocities[i]
             elif kinematics.turns[i] and math.isfinite(upper - lower):
                 nearest = round((goal[i] - q[i]) / math.tau)
@@ -86,9 +79,3 @@ class Joints:
             else:
                 candidates.append([q[i]])
         return Start(velocities, candidates)
-
-
-def _is_usable(state: JointReading, by_tf: float, period: float) -> bool:
-    if not math.isfinite(state.position):
-        return False
-    return abs(math.remainder(state.position - by_tf, period)) <= _AGREEMENT

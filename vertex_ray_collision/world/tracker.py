@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import listed
+from ..robot.joint_states import Reading
 from ..scene.body import Role
 from ..scene.results import Contact
 from ..tf.buffer import Buffer
@@ -17,7 +18,7 @@ from ..wire.cdr import SECOND
 from .cause import Cause, Doubt
 from .flipped import Flipped
 from .framed_scene import Frame, FramedScene
-from .joints import VELOCITY_SPAN, JointReading, Joints
+from .joints import VELOCITY_SPAN, Joints
 from .riders import RiderFinder
 from .state import WorldState
 from .time import Time
@@ -91,7 +92,7 @@ class Tracker:
         )
 
     def with_joints(
-        self, state: WorldState, measured: Mapping[str, JointReading] | None = None
+        self, state: WorldState, measured: Mapping[str, Reading] | None = None
     ) -> WorldState:
         """Add to the last `state` what questions about joint values need.
 

@@ -32,10 +32,14 @@ py::bytes closing_speeds(const World& world, const py::buffer& path, size_t coun
 }
 
 using FloorRow = std::tuple<uint32_t, uint32_t, double>;  // two slots, and their whole padding
+using TravelRow = std::pair<uint32_t, double>;
 
-Floors to_floors(double extra, const std::vector<FloorRow>& rows) {
+Floors to_floors(double extra, const std::vector<FloorRow>& rows,
+                 const std::vector<TravelRow>& travel) {
   require(extra >= 0 && std::isfinite(extra), "bad extra padding");
-  Floors floors{extra, {}};
+  Floors floors{extra, {}, {travel.begin(), travel.end()}};
+  for (const auto& [slot, metres] : travel)
+    require(metres >= 0 && std::isfinite(metres), "bad speed or duration");
   for (const auto& [a, b, floor] : rows) {
     require(std::isfinite(floor), "bad floor");
     floors.pairs[{a, b}] = floors.pairs[{b, a}] = floor;
@@ -45,13 +49,14 @@ Floors to_floors(double extra, const std::vector<FloorRow>& rows) {
 
 py::object first_impact(const World& world, const py::buffer& path, size_t count, double margin,
                         double timeout, bool escape, size_t degree, double extra,
-                        const std::vector<FloorRow>& floor_rows) {
+                        const std::vector<FloorRow>& floor_rows,
+                        const std::vector<TravelRow>& travel) {
   require_curves(count, degree);
   require(margin >= kLeastMargin && timeout >= 0, "bad motion options");
   const Joints joints(*world.model->chain, path, count);
   Watchdog watchdog(poll_signals, timeout,
                     "the motion check ran out of time; check a shorter path or allow more");
-  const Floors floors = to_floors(extra, floor_rows);
+  const Floors floors = to_floors(extra, floor_rows, travel);
   const MotionOptions options{margin, escape, degree, false, &floors};
   const auto impact = without_gil(
       [&] { return queries().first_impact(world, joints.data(), count, options, watchdog); });

@@ -62,7 +62,7 @@ class Stage {
 
   // The pair's padding; a negative one is an allowed depth.
   double padding(const Candidate& c) const {
-    return floors_ ? floor_of(c) : world.padding(c.a, c.b);
+    return floors_ ? floor_of(c) + floors_->travel_of(bodies(c)) : world.padding(c.a, c.b);
   }
   // Whether that padding comes from a pad rule.
   bool has_own_padding(const Candidate& c) const {
