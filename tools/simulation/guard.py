@@ -7,7 +7,7 @@ import numpy as np
 
 from vertex_ray_collision.answers import sight
 from vertex_ray_collision.answers.verdict import CLEAR, Verdict
-from vertex_ray_collision.control.search import Search
+from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.geometry.poses import from_rpy
@@ -70,7 +70,7 @@ class GuardHistory(History):
         return 300
 
     def play(self) -> Outcome:
-        with patch.object(Search, "_time_left", lambda _: 60.0):  # however busy the machine is
+        with patch.object(Situation, "time_left", lambda _: 60.0):  # however busy the machine is
             return super().play()
 
     def act(self) -> None:
