@@ -21,7 +21,8 @@ def test_a_late_subscriber_and_the_log_get_every_collision_up_to_the_last_moment
     node.reaches("clear")
     for number in range(40):
         touches = number % 2 == 0
-        rig.frames = {"probe": ("world", at(0.905 if touches else 0.895))}
+        aside = 0.01 * number  # a frame that jumps back to a place counts as being in both
+        rig.frames = {"probe": ("world", at(0.905 if touches else 0.895, aside))}
         rig.until(lambda touches=touches: node.flags[-1].data == touches)
     rig.frames = {}
     node.reaches("unknown", "stale")

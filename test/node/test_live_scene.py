@@ -11,6 +11,7 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 from support import BOX_STL, HERE, SLIDER, at, box, held_node, probe_scene
+from support.live_cell import publisher_of_changes
 from support.markers import array, obstacle
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -22,7 +23,7 @@ def node(rig):
     rig.frames = {"probe": ("world", HERE)}
     started = rig.start(probe_scene(clearance_limit=0.5))
     started.send = lambda *markers: obstacles.publish(array(*markers))
-    obstacles = rig.publisher(MarkerArray, f"{started.name}/obstacles")
+    obstacles = publisher_of_changes(started)
     started.reaches("clear")
     return started
 

@@ -11,8 +11,9 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from diagnostic_msgs.msg import DiagnosticArray
 from std_msgs.msg import Bool, Float64
 from support import HERE, at, mutated, probe_scene
+from support.live_cell import publisher_of_changes
 from support.markers import array, obstacle
-from visualization_msgs.msg import Marker, MarkerArray
+from visualization_msgs.msg import Marker
 
 from tools.monitor_rig import tf_message
 from tools.rig import LATCHED, transforms, values_of
@@ -112,7 +113,7 @@ def test_simulated_time_that_starts_pauses_jumps_back_and_dies(rig):
 
 
 def test_a_refused_obstacle(rig, node):
-    obstacles = rig.publisher(MarkerArray, f"{node.name}/obstacles")
+    obstacles = publisher_of_changes(node)
     Path("empty.stl").touch()
     for bad, words in [
         ({"kind": Marker.ARROW}, "type 0 cannot be checked"),

@@ -10,14 +10,12 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from rclpy.qos import QoSProfile
 from rclpy.serialization import serialize_message
 from support import HERE
-from support.live_cell import BEST_EFFORT, clear_node, stays_true
+from support.live_cell import BEST_EFFORT, WIPE, clear_node, require_numbers, stays_true
 from support.markers import array, obstacle
 from support.monitor_cell import CELL
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.rig import LATCHED
-
-WIPE = obstacle(ns="", action=Marker.DELETEALL)
 
 
 @pytest.mark.parametrize("depth", [10, 5000])
@@ -35,6 +33,7 @@ def test_a_burst_after_a_colliding_obstacle(rig, depth):
 
 
 def test_a_publisher_that_began_before_the_node_is_unknown_until_it_has_come_round(rig):
+    require_numbers(rig)
     obstacles = rig.node.create_publisher(MarkerArray, "vertex_ray_collision/obstacles", 100)
     far = array(obstacle("far", xyz=(0, 5, 0)))
     obstacles.publish(array(obstacle()))
@@ -134,6 +133,7 @@ def test_a_node_that_was_stopped_past_the_lease(rig):
 
 
 def test_a_latched_publisher_that_kept_only_its_last_message(rig):
+    require_numbers(rig)
     qos = QoSProfile(depth=1, durability=LATCHED.durability)
     latched = rig.node.create_publisher(MarkerArray, "vertex_ray_collision/obstacles", qos)
     latched.publish(array(obstacle()))

@@ -95,6 +95,7 @@ def test_the_example_consumer_stops_on_true_and_on_silence(rig):
 
 def test_ever_new_names_stop_getting_topics_but_known_ones_keep_them(rig, monkeypatch):
     monkeypatch.setattr(body_topics, "MOST_BODY_NAMES", 2)
+    monkeypatch.setattr(body_topics, "_CREATION_SECONDS", 60)  # however slow the middleware is
     bodies = body_topics.BodyTopics(rig.node, print)
     for names in ("a", "b", "c", "ac", "ac", "ac"):
         bodies.update(dict.fromkeys(names, False))

@@ -89,7 +89,7 @@ def test_what_cannot_be_checked_is_unknown_with_the_reason(rig, node):
 
 
 def test_slow_requests_leave_the_boolean_ticking_and_too_many_are_refused(rig):
-    node = start(rig, {}, program=held_node("monitor.trajectories", "answer"))
+    node = start(rig, {}, program=held_node("answers.trajectories", "answer"))
     long = request(7, 0.02 * np.sin(np.arange(1000)))
     before = len(node.flags)
     node.requests.publish(long)
