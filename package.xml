@@ -31,6 +31,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>sensor_msgs_py</exec_depend>
   <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>tf_transformations</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
@@ -38,6 +39,7 @@
   <exec_depend>xacro</exec_depend>
 
   <!-- Optional at run time: the planning scene and ~/check_state_validity use it if it is there. -->
+  <test_depend>control_msgs</test_depend>
   <test_depend>moveit_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
 

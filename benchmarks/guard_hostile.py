@@ -8,27 +8,30 @@ from collections import Counter
 import numpy as np
 
 from vertex_ray_collision import Guard
+from vertex_ray_collision.geometry.poses import turn, twist_between
 
-from .guard_cell import ARMS, MARGIN, among_thin_things, hostile, like_a_hand
+from .guard_cell import ARMS, MARGIN, Cell, among_thin_things, hostile, like_a_hand
 from .guard_judge import Judge
 from .reporting import table
 
 STEPS = 3200, 3200, 400, 3200  # of a run of each arm; the SO-101's meshes are large and slow
 BREACHES = ("contacts", "joint limits broken")
 CALLS = ("follow a hand", "follow, hostile", "follow a hand", "step, measured", "step, commanded")
+OF_THE_HAND = ("twists", "twists", "poses of a hand", "poses, hostile", "poses, hostile")
 
 
-def run(seed: int, steps: int) -> Counter[str]:
+def run(seed: int, steps: int, calls: tuple[str, ...] = CALLS) -> Counter[str]:
     """One arm in one cell. The seed also picks the call, the rate, the brakes and the servos."""
     random = np.random.default_rng(seed)
     cell, start = among_thin_things(list(ARMS)[seed % len(ARMS)], random)
-    plant, call = cell.plant(start, random), CALLS[seed % len(CALLS)]
+    plant, call = cell.plant(start, random), calls[seed % len(calls)]
     acceleration, dt = random.choice([3.0, 5.0, 15.0]), 1 / random.choice([30, 50, 100, 250])
     guard = Guard(cell.scene, MARGIN, cell.fastest, acceleration, timeout=math.inf)
     q, velocity = cell.whole(plant.measure()), np.zeros(len(start))
     lower, upper = np.minimum(guard.limits.lower, q), np.maximum(guard.limits.upper, q)
     leader, wishes = like_a_hand(cell, q, random, dt), hostile(cell, random, dt)
 
+    hand = cell.arm.hand
     counts, path = Counter[str](steps=steps), [cell.whole(plant.q)]
     for _ in range(steps):
         measured = cell.whole(plant.measure())
@@ -37,12 +40,22 @@ def run(seed: int, steps: int) -> Counter[str]:
         elif call == "follow, hostile":
             target = np.clip(measured + 0.5 * next(wishes)(path[-1]), lower, upper)
             step = guard.follow(target, measured, dt)
+        elif call == "poses of a hand":
+            step = guard.follow_pose(hand, cell.robot.link_poses(next(leader))[hand], measured, dt)
+        elif call == "poses, hostile":  # most of them are out of reach
+            pose = cell.robot.link_poses(measured)[hand]
+            shift = 0.5 * twist_of(cell, measured, next(wishes)(path[-1]))
+            pose[:3, :3], pose[:3, 3] = (turn(shift[3:]) @ pose)[:3, :3], pose[:3, 3] + shift[:3]
+            step = guard.follow_pose(hand, pose, measured, dt)
+        elif call == "twists":
+            twist = twist_of(cell, measured, next(wishes)(path[-1]))
+            step = guard.follow_twist(hand, twist, measured, dt)
         else:
             given = measured if call == "step, measured" else q
             step = guard.step(given, velocity, next(wishes)(path[-1]), dt)
         excess = [np.abs((step.position - q) / dt - velocity) - acceleration * dt]
         excess += [np.abs(step.velocity) - cell.fastest]
-        if call.startswith("follow"):  # `step` keeps the robot within them, not the command
+        if not call.startswith("step"):  # `step` keeps the robot within them, not the command
             excess += [lower - step.position, step.position - upper]
         counts["joint limits broken"] += bool(np.max(excess) > 1e-6 and len(path) > 1)
         counts["held by a pair"] += bool(step.names)
@@ -56,16 +69,24 @@ def run(seed: int, steps: int) -> Counter[str]:
     return counts
 
 
+def twist_of(cell: Cell, q: np.ndarray, velocity: np.ndarray) -> np.ndarray:
+    """Returns how the hand moves with these joint velocities."""
+    here, there = (cell.robot.link_poses(q + time * velocity)[cell.arm.hand] for time in (0, 1e-6))
+    return twist_between(here, there) / 1e-6
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=400, help="400 make a million steps")
     parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--hand", action="store_true", help="send twists and poses")
     options = parser.parse_args()
+    calls = OF_THE_HAND if options.hand else CALLS
     totals = {name: Counter[str]() for name in ARMS}
     for seed in range(options.first_seed, options.first_seed + options.runs):
-        counts = run(seed, STEPS[seed % len(ARMS)])
+        counts = run(seed, STEPS[seed % len(ARMS)], calls)
         totals[list(ARMS)[seed % len(ARMS)]].update(counts)
-        print(f"seed {seed}, {CALLS[seed % len(CALLS)]}: {dict(+counts)}", file=sys.stderr)
+        print(f"seed {seed}, {calls[seed % len(calls)]}: {dict(+counts)}", file=sys.stderr)
     columns = ["steps", "held by a pair", "faults", *BREACHES]
     rows = [[name, *(f"{own[column]:,}" for column in columns)] for name, own in totals.items()]
     print(table(["Robot", *(column.capitalize() for column in columns)], rows))

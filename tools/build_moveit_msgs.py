@@ -1,18 +1,32 @@
-"""Gives this environment the few MoveIt types that the tests send, since no wheel has them.
+"""Gives this environment the MoveIt and control types that the tests send. No wheel has them.
 
 Only their field lists are written here, and only what Python needs is compiled. The package itself
-imports the real moveit_msgs wherever that is installed.
+imports the real packages wherever they are installed.
 """
 
 from build_tf2_msgs import install
 
 HEADER, POSE = "std_msgs/Header header", "geometry_msgs/Pose"
+POINT = "trajectory_msgs/JointTrajectoryPoint"
 SOLIDS = (
     f"shape_msgs/SolidPrimitive[] primitives; {POSE}[] primitive_poses; "
     f"shape_msgs/Mesh[] meshes; {POSE}[] mesh_poses"
 )
 # By package, in the order of building, and by file. A semicolon stands for a new line.
 FIELDS = {
+    "control_msgs": {
+        "msg/JointTolerance.msg": (
+            "string name; float64 position; float64 velocity; float64 acceleration"
+        ),
+        "action/FollowJointTrajectory.action": (
+            "trajectory_msgs/JointTrajectory trajectory; "
+            "trajectory_msgs/MultiDOFJointTrajectory multi_dof_trajectory; "
+            "JointTolerance[] path_tolerance; JointTolerance[] goal_tolerance; "
+            "builtin_interfaces/Duration goal_time_tolerance; ---; "
+            "int32 error_code; string error_string; ---; "
+            f"{HEADER}; string[] joint_names; {POINT} desired; {POINT} actual; {POINT} error"
+        ),
+    },
     "object_recognition_msgs": {"msg/ObjectType.msg": "string key; string db"},
     "octomap_msgs": {
         "msg/Octomap.msg": f"{HEADER}; bool binary; string id; float64 resolution; int8[] data",

@@ -14,6 +14,7 @@ XML_DEPTH = 200
 XML_TAGS = 1_000_000  # in a URDF or SRDF; a COLLADA file may have five times as many
 XACRO_TAGS = 25_000  # that one file expands to, macro calls included
 XACRO_MACRO_NODES = 4_000  # side by side from one macro; xacro's time grows with their square
+GUARDED_POINTS = 10_000  # of a trajectory that the guard runs
 MESH_SIZE = 1e6  # metres
 COORDINATE = 1e9  # metres from the origin
 
@@ -31,6 +32,14 @@ def check_points(count: int) -> None:
     if count > POINTS:
         raise VertexRayError(
             f"{count:,} points are over the limit of {POINTS:,}; thin or crop them"
+        )
+
+
+def check_guarded_points(count: int) -> None:
+    """Raises if a trajectory has too many points for the guard."""
+    if count > GUARDED_POINTS:
+        raise VertexRayError(
+            f"{count:,} points are over the limit of {GUARDED_POINTS:,}; thin them out"
         )
 
 

@@ -8,7 +8,7 @@ from support.supervised import AWAY, DT, EACH_OUTPUT, Supervised
 
 from tools.monitor_rig import dotted
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.control.goal import VelocityGoal
+from vertex_ray_collision.control.goals.joints import VelocityGoal
 from vertex_ray_collision.control.supervisor import State
 from vertex_ray_collision.settings.parameters import parse
 
@@ -52,7 +52,7 @@ def test_an_exception_or_a_shutdown_at_full_speed_ends_at_rest(fault, output, mo
     if fault == "shutdown":
         cell.order = State.CLOSING, "the node is shutting down"
     else:
-        monkeypatch.setattr(VelocityGoal, "velocity", lambda *_: 1 / 0)
+        monkeypatch.setattr(VelocityGoal, "wish", lambda *_: 1 / 0)
     assert not cell.guard.is_at_rest
     reason = cell.run(0.3, [-1, 0, 0]).reason
     assert ("shutting down" if fault == "shutdown" else "ZeroDivisionError") in reason

@@ -18,11 +18,11 @@ from vertex_ray_collision.wire import joints
 DOWN, UP = [-1.0, 0.3, 0.0], [1.0, -0.3, 0.0]
 FAILS_WITH_A_FILE = """
 import os, sys
-from vertex_ray_collision.control.goal import VelocityGoal
+from vertex_ray_collision.control.goals.joints import VelocityGoal
 from vertex_ray_collision.ros.main import main
-def wanted(*arguments, real=VelocityGoal.velocity):
+def wanted(*arguments, real=VelocityGoal.wish):
     return 1 / 0 if os.path.exists("fail") else real(*arguments)
-VelocityGoal.velocity = wanted
+VelocityGoal.wish = wanted
 sys.exit(main())
 """
 

@@ -7,7 +7,9 @@ import pytest
 
 from tools.monitor_rig import MonitorRig, dotted
 from tools.trajectory_controller import TrajectoryController
+from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.answers.sight import sight_of
+from vertex_ray_collision.control.commands import from_array
 from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
@@ -62,12 +64,21 @@ class Supervised:
                     JointState(len(self.qs), JOINTS, q + self.error), self.now
                 )
             if command is not None:
-                self.guard.commands.receive(np.array(command, float), self.now)
+                self.send(command)
             while self.runs and self.now + 1e-6 >= self.guard.output.due:
                 self.cycles.append(cycle := self.guard.cycle(self.sight, self.order))
                 if cycle.points:
                     self.robot.command(self._message(cycle.points), self.now)
         return self.cycles[-1]
+
+    def send(self, command):
+        """A list stands for an array on the wire."""
+        try:
+            if isinstance(command, list | np.ndarray):
+                command = from_array(np.array(command, float), 3, self.options.input == "position")
+            self.guard.receive(command)
+        except VertexRayError as error:
+            self.guard.reject(str(error))
 
     def _message(self, points):
         if self.options.output == "trajectory":

@@ -5,8 +5,10 @@ from unittest.mock import patch
 
 import numpy as np
 
+from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.answers import sight
 from vertex_ray_collision.answers.verdict import CLEAR, Verdict
+from vertex_ray_collision.control.commands import from_array
 from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
@@ -134,7 +136,10 @@ class GuardHistory(History):
         if not self.has("no joint states"):
             guard.feedback.receive(JointState(self._reading[0], _JOINTS, self._reading[1]), now)
         if self._now % self._command_period == 0 and not self.has("silent commander"):
-            guard.commands.receive(self._command(q), now)
+            try:
+                guard.receive(from_array(self._command(q), len(q), self._input == "position"))
+            except VertexRayError as error:
+                guard.reject(str(error))
         while not self.has("guard stalled") and now + 1e-6 >= guard.output.due:
             cycle = guard.cycle(self._sight)
             self.tell(f"  at {q.round(4)} {cycle.state.name} {cycle.summary} {cycle.reason}")

@@ -25,18 +25,15 @@ class Blockage:
         is_far: Whether the robot is so far off that a controller would jump to the command.
     """
 
-    def __init__(self, limits: JointLimits, max_deviation: float | None) -> None:
-        self._limits = limits
-        self.tolerance = _MAX_DEVIATION * limits.scale
-        if max_deviation is not None:
-            self.tolerance[:] = max_deviation
+    def __init__(self, limits: JointLimits, tolerance: Floats) -> None:
+        self._limits, self._tolerance = limits, tolerance
         self._relief: Floats | None = None  # where the command goes back to
         self._patience, self._healthy_time = _PATIENCE, 0.0
         self.reason, self.is_far = "", False
 
     def allow(self, wanted: Floats, tracking: Tracking, dt: float) -> Floats:
         """Returns the velocity to ask for. It restarts `tracking` if the robot stays elsewhere."""
-        off = tracking.deviation / self.tolerance
+        off = tracking.deviation / self._tolerance
         worst = float(np.abs(off).max())
         if worst < _FOLLOWS or (self._relief is None and worst <= 1):
             self._relief, self.reason, self.is_far = None, "", False
@@ -59,10 +56,17 @@ class Blockage:
         return np.where(is_held | (is_held & ~self._limits.is_finger).any(), back, wanted)
 
     def _begin(self, tracking: Tracking, pressed: float) -> None:
-        place, most = tracking.nearest_command(), pressed * self.tolerance
+        place, most = tracking.nearest_command(), pressed * self._tolerance
         self._relief = place + np.clip(tracking.position - place, -most, most)
-        joint = self._limits.names[int(np.abs(tracking.deviation / self.tolerance).argmax())]
+        joint = self._limits.names[int(np.abs(tracking.deviation / self._tolerance).argmax())]
         self.reason = (
             f"{joint} does not follow its commands: it is blocked or pushed, "
             "or its controller is not active"
         )
+
+
+def tolerance_of(limits: JointLimits, max_deviation: float | None) -> Floats:
+    """Returns by how much each joint may be off, given the option."""
+    if max_deviation is None:
+        return _MAX_DEVIATION * limits.scale
+    return np.full(len(limits.names), max_deviation)

@@ -1,53 +1,140 @@
-"""The commander's last word, and whether it may be followed."""
+"""The kinds of command. Their arrays are checked already."""
 
-import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ..errors import VertexRayError, listed
+from ..limits import check_guarded_points
+from ..robot.joint_states import JointState
+from ..scene.trajectory import Spline
 from ..values import Floats
-from .cadence import Cadence
+from .joint_limits import JointLimits
+
+_HUGE = 1e6
+_OLDEST, _EARLIEST = 0.5, 60.0  # seconds that a trajectory may be past its end, or before its stamp
 
 
-class Commands:
-    """Keeps the newest command. A bad one stops the robot for as long as silence would take to.
+class Positions(NamedTuple):
+    """For the joints. One with NaN keeps its target."""
 
-    Args:
-        count: The number of guarded joints.
-        timeout: The seconds after which a command is stale, if the user says so.
+    values: Floats
+
+
+class Velocities(NamedTuple):
+    """For the joints."""
+
+    values: Floats
+
+
+class Twist(NamedTuple):
+    """The linear velocity of a link's origin and its angular velocity, in the axes of a frame."""
+
+    link: str
+    values: Floats
+    frame: str = ""
+
+
+class Pose(NamedTuple):
+    """Of a link, in a frame."""
+
+    link: str
+    values: Floats
+    frame: str = ""
+
+
+class WrongJointsError(VertexRayError):
+    """A trajectory is not for the guarded joints."""
+
+
+class WrongStampError(VertexRayError):
+    """A trajectory's stamp is far from the present."""
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """For some joints. The others stand.
+
+    Attributes:
+        age: The seconds since its time 0, when it arrived.
     """
 
-    def __init__(self, count: int, timeout: float | None) -> None:
-        self.newest: Floats = np.zeros(count)
-        self._cadence = Cadence(timeout)
-        self._fault, self._rejected = "", -math.inf
-        self._deaf_until = -math.inf
+    joints: tuple[str, ...]
+    spline: Spline
+    age: float = 0.0
 
-    def receive(self, numbers: Floats, now: float) -> None:
-        """Takes one command."""
-        if now < self._deaf_until:
-            return
-        if len(numbers) != len(self.newest):
-            self.reject(f"it has {len(numbers)} numbers, for {len(self.newest)} joints", now)
-        elif not (np.abs(numbers) < 1e6).all():
-            self.reject("it holds NaN, infinity or a huge number", now)
-        else:
-            self.newest = np.array(numbers, np.float64)
-            self._cadence.note(now)
+    @property
+    def is_position(self) -> bool:
+        """Whether it is a single point without a time."""
+        return len(self.spline.times) == 1 and not self.spline.times.any()
 
-    def reject(self, fault: str, now: float) -> None:
-        """Takes note of a bad command."""
-        self._fault, self._rejected = f"bad command: {fault}", now
+    def check(self, limits: JointLimits) -> None:
+        """Raises VertexRayError unless a guard with these limits can run it."""
+        times = self.spline.times
+        guarded = [
+            name for name, moves in zip(limits.names, limits.is_movable, strict=True) if moves
+        ]
+        if not self.joints or len(set(self.joints)) < len(self.joints):
+            raise WrongJointsError("the trajectory must name each of its joints once")
+        if others := [name for name in self.joints if name not in guarded]:
+            raise WrongJointsError(f"{listed(others, 3)}: the guard has only {listed(guarded)}")
+        check_guarded_points(len(times))
+        require_sane(self.spline.derivatives)
+        if not (0 <= times[0] <= times[-1] < _HUGE and (np.diff(times) >= 1e-6).all()):
+            raise VertexRayError("the trajectory's times must rise, from 0 or later")
+        if not self.is_position and not -_EARLIEST < self.age < times[-1] + _OLDEST:
+            raise WrongStampError(
+                f"the trajectory's stamp is {abs(self.age):.3g} s in the "
+                f"{'past' if self.age > 0 else 'future'}; check the clocks, or give the stamp 0"
+            )
+        positions = np.tile(np.clip(0, limits.lower, limits.upper), (len(times), 1))
+        positions[:, [limits.names.index(name) for name in self.joints]] = self.spline.derivatives[
+            0
+        ]
+        positions = limits.eased_in(positions)
+        for point, joint in np.argwhere((positions < limits.lower) | (positions > limits.upper)):
+            raise VertexRayError(
+                f"point {point} puts {limits.names[joint]} at {positions[point, joint]:.4g}, "
+                f"outside its limits of {limits.lower[joint]:.4g} to {limits.upper[joint]:.4g}"
+            )
 
-    def expire(self, until: float) -> None:
-        """Drops the newest command, and those that come before that time. They may be old."""
-        self._deaf_until = until
-        self._cadence.last = self._rejected = -math.inf
 
-    def fault(self, now: float) -> str:
-        """Returns what was wrong with a recent command, or with the last one, if anything."""
-        is_recent = now - self._rejected <= self._cadence.timeout
-        return self._fault if is_recent or self._rejected > self._cadence.last else ""
+Command: TypeAlias = Positions | Velocities | Twist | Pose | Trajectory
 
-    def is_silent(self, now: float) -> bool:
-        """Returns whether no good command has come lately."""
-        return now - self._cadence.last > self._cadence.timeout
+
+def require_sane(numbers: Floats) -> Floats:
+    """Returns a copy, or raises VertexRayError."""
+    if not (np.abs(numbers) < _HUGE).all():
+        raise VertexRayError("it holds NaN, infinity or a huge number")
+    return np.array(numbers, np.float64)
+
+
+def from_array(numbers: Floats, count: int, are_positions: bool) -> Positions | Velocities:
+    """Returns the command for so many joints, or raises VertexRayError."""
+    if len(numbers) != count:
+        raise VertexRayError(f"it has {len(numbers)} numbers, for {count} joints")
+    return (Positions if are_positions else Velocities)(require_sane(numbers))
+
+
+def from_state(state: JointState, joints: Sequence[str]) -> Positions | Velocities:
+    """Returns the positions that a message has for these joints, or else its velocities.
+
+    It may name other joints too, as a leader's gripper, or leave some out. Both at once is a typo.
+
+    Raises:
+        VertexRayError: It does not fit them.
+    """
+    _, names, positions, velocities = state
+    numbers = positions if len(positions) else velocities
+    if not names or len(numbers) != len(names) or len(set(names)) < len(names):
+        raise VertexRayError("it must name each joint once, with a position or a velocity for each")
+    given = dict(zip(names, numbers, strict=True))
+    missing = [joint for joint in joints if joint not in given]
+    if missing and (others := [name for name in names if name not in joints]):
+        raise VertexRayError(f"it has {listed(others, 3)}, and lacks {listed(missing, 3)}")
+    row = require_sane(np.array([given.get(joint, 0.0) for joint in joints]))
+    if not len(positions):
+        return Velocities(row)
+    return Positions(np.where([joint in given for joint in joints], row, np.nan))

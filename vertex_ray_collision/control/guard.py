@@ -4,16 +4,23 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import values
 from ..errors import VertexRayError, about
+from ..geometry import poses
 from ..robot.kinematics import JointValues
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
+from ..scene.trajectory import Spline
 from ..values import Floats
-from .goal import PositionGoal
+from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities, require_sane
+from .goals.pursuit import Pursuit
 from .joint_limits import JointLimits, read_limits
 from .safety_filter import SafetyFilter, Step
 
@@ -79,7 +86,7 @@ class Guard:
         self._filter = SafetyFilter(
             self._snapshot(), self.limits, margin, latency, timeout, max_deviation
         )
-        self._target: Floats | None  # the last one
+        self._command: Command | None  # the last one
         self._runs: bool  # whether there has been a step
         self.reset()
 
@@ -115,19 +122,60 @@ class Guard:
             measured: The newest reading of the joints.
             dt: The seconds until the next call.
         """
-        dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
-        reading = self._reading(measured, "measured")
-        tracking = self._filter.tracking
-        staying = reading if self._target is None else self._target
-        self._target = self._vector(target, "target", staying)
-        self._goal.aim(self._target)
-        if self._runs:
-            tracking.drifts = False
-            tracking.observe(reading)
-        else:
-            self._filter.start(reading, np.zeros(len(reading)), drifts=False)
-        self._runs = True
-        return self._filter.pursue(self._snapshot(), self._goal, dt)
+        positions = self._vector(target, "target")
+        if isinstance(target, Mapping):
+            positions = np.where([name in target for name in self.limits.names], positions, np.nan)
+        return self._pursue(Positions(positions), measured, dt)
+
+    def follow_twist(self, link: str, twist: ArrayLike, measured: JointValues, dt: float) -> Step:
+        """Returns the step that moves a link at a twist, as far as it may. See `follow`.
+
+        Args:
+            twist: The velocity of the link's origin in m/s and then its angular one in rad/s, (6,),
+                in the world's axes.
+        """
+        numbers = require_sane(values.floats(twist, "twist", (6,)))
+        return self._pursue(Twist(self._filter.twists.checked(link), numbers), measured, dt)
+
+    def follow_pose(self, link: str, pose: ArrayLike, measured: JointValues, dt: float) -> Step:
+        """Returns the step that takes a link towards a pose, world from link. See `follow`."""
+        command = Pose(self._filter.twists.checked(link), poses.rigid(pose))
+        return self._pursue(command, measured, dt)
+
+    def start_trajectory(
+        self,
+        times: ArrayLike,
+        positions: ArrayLike,
+        velocities: ArrayLike | None = None,
+        accelerations: ArrayLike | None = None,
+    ) -> None:
+        """Takes the trajectory that `follow_trajectory` runs from now on, in place of any other.
+
+        Its points are joined as joint_trajectory_controller joins them. Bad arguments raise
+        VertexRayError and change nothing.
+
+        Args:
+            times: Rising seconds from the next step, (points,).
+            positions: (points, joints), as are the velocities and accelerations.
+        """
+        moves = self.limits.is_movable
+        rows = values.floats(positions, "positions", (-1, len(moves)))
+        spline = Spline.through(times, rows, velocities, accelerations)
+        spline = replace(spline, derivatives=spline.derivatives[:, :, moves])
+        trajectory = Trajectory(tuple(compress(self.limits.names, moves)), spline)
+        trajectory.check(self.limits)
+        self._command = trajectory
+
+    def follow_trajectory(self, measured: JointValues, dt: float) -> Step:
+        """Returns the next step along the trajectory, with its `progress`. See `follow`.
+
+        Where the way is blocked it slows along the path, waits, and goes on.
+        """
+        if not isinstance(self._command, Trajectory):
+            raise VertexRayError("there is no trajectory to follow; call start_trajectory first")
+        step, goal = self._pursue(self._command, measured, dt), self._pursuit.of_trajectory
+        assert goal is not None
+        return replace(step, progress=goal.progress(self._filter.tracking))
 
     def step(self, q: JointValues, velocity: JointValues, wanted: JointValues, dt: float) -> Step:
         """Returns the velocity nearest to `wanted` that the scene and the joint limits allow.
@@ -144,22 +192,36 @@ class Guard:
         """
         asked = self._vector(wanted, "wanted")
         dt = self._locate(q, velocity, dt)
-        return self._filter.step(self._snapshot(), asked, dt)
+        self._command = Velocities(asked)
+        return self._filter.pursue(self._snapshot(), self._pursuit.goal_for(self._command), dt)
 
     def brake(self, q: JointValues, velocity: JointValues, dt: float) -> Step:
         """Returns the next step of braking along the way last proved. It does not ask the scene.
 
         The arguments are those of `step`.
         """
-        return self._filter.brake(self._locate(q, velocity, dt), "told to brake")
+        dt = self._locate(q, velocity, dt)
+        self._pursuit.pause()
+        return self._filter.brake(dt, "told to brake")
 
     def reset(self) -> None:
         """Forgets what was commanded, as after something else has moved the robot."""
         zeros = np.zeros(len(self.limits.names))
         self._filter.start(zeros, zeros, drifts=False)
-        self._goal = PositionGoal(self.limits)
-        self._target = None
+        self._pursuit = Pursuit(self.limits)
+        self._command = None
         self._runs = False
+
+    def _pursue(self, command: Command, measured: JointValues, dt: float) -> Step:
+        dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
+        reading, tracking = self._reading(measured, "measured"), self._filter.tracking
+        if self._runs:
+            tracking.drifts = False
+            tracking.observe(reading)
+        else:
+            self._filter.start(reading, np.zeros(len(reading)), drifts=False)
+        self._command, self._runs = command, True
+        return self._filter.pursue(self._snapshot(), self._pursuit.goal_for(command), dt)
 
     def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> float:
         """Takes in what `step` is told of the robot, and returns the checked `dt`."""
@@ -171,7 +233,7 @@ class Guard:
             own.tracking.observe(reading)
             further_off = np.abs(own.tracking.deviation) - was_off
             jump = np.minimum(np.abs(own.tracking.measured - before), further_off)
-            self._runs = bool((jump <= own.blockage.tolerance).all())
+            self._runs = bool((jump <= own.tolerance).all())
         if not self._runs:
             self.reset()
             own.start(reading, present, drifts=True)

@@ -18,6 +18,7 @@ from .fingers import fingers
 
 _FASTEST = 1e3  # rad/s or m/s; stands in for a velocity limit that the URDF does not give
 _METRES_PER_RADIAN = 0.25
+_PAST_LIMIT = 0.02  # radians; a target that is no further beyond a limit counts as at it
 _STANDING_SHARE = 0.05  # of the fastest joint's speed
 
 
@@ -74,6 +75,12 @@ class JointLimits:
     def room(self, q: Floats) -> tuple[Floats, Floats]:
         """Returns how far each joint may move down and up. One past a limit may only return."""
         return np.minimum(self.lower - q, 0), np.maximum(self.upper - q, 0)
+
+    def eased_in(self, targets: Floats) -> Floats:
+        """Returns the targets, with those just past a limit, and a finger's, at that limit."""
+        inside = np.minimum(np.maximum(targets, self.lower), self.upper)
+        is_near = np.abs(targets - inside) <= _PAST_LIMIT * self.scale
+        return np.where(is_near | self.is_finger, inside, targets)
 
     def slowed(
         self, wanted: Floats, low: Floats, high: Floats, fastest: Floats

@@ -28,11 +28,18 @@ class Lookout:
         self._floors.forget()
         self._planes = Planes()
         self.floors: dict[Pair, Floor] = {}
+        self._seen: list[Distances] = []  # in this step
+
+    def begin(self, now: Situation, near: Distances) -> Floats:
+        """Begins a step, and returns the levels. `near` is from where the robot has been sent."""
+        levels, self.floors = self._floors.anchor(near, now.tracking.doubt)
+        self._seen = [near]
+        return levels
 
     def look(self, now: Situation, near: Distances, wanted: Floats) -> Dampers:
-        """Begins a step. `near` was measured where the robot has been sent."""
+        """Begins a step on a straight line, and returns its dampers."""
         tracking, horizon = now.tracking, now.horizon
-        levels, self.floors = self._floors.anchor(near, tracking.doubt)
+        levels = self.begin(now, near)
         dampers = self._against_lags(now, near, wanted)
         self._ahead, self._end = near, tracking.settled
         if np.abs(tracking.velocity).sum() * horizon > _SHORT_WAY:
@@ -50,6 +57,21 @@ class Lookout:
         gradients, time = near.gradients * failure.rates, now.duration(velocity)
         return Dampers(near.names, gradients / time, (gradients @ velocity - room) / time)
 
+    def level_at(self, now: Situation, place: Floats, pair: Pair) -> float:
+        """Looks at the place at which a pair has failed, and returns its level."""
+        near = now.measure(place)
+        levels = self._add(now, near)
+        return float(levels[near.names.index(pair)]) if pair in near.names else now.margin
+
+    def directions(self, pairs: list[Pair]) -> Floats:
+        """Returns the way from each pair's first body to its second, where it was last seen."""
+        found = np.zeros((len(pairs), 3))
+        for row, pair in enumerate(pairs):
+            for near in self._seen:
+                if pair in near.names and (normal := near.normals[near.names.index(pair)]).any():
+                    found[row] = normal
+        return found
+
     def remember(self, limiting: list[Pair]) -> None:
         """Takes note of the pairs that limit this step."""
         self._planes.remember(self._ahead, self._end, limiting)
@@ -62,6 +84,7 @@ class Lookout:
         """Keeps the floors of pairs that are new in this step, and returns all their levels."""
         levels, floors = self._floors.bounds(near, now.tracking.doubt)
         self.floors = floors | self.floors
+        self._seen.append(near)
         return levels
 
     def _measure_ahead(self, now: Situation) -> tuple[Distances, Floats]:

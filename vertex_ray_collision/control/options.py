@@ -28,6 +28,7 @@ class GuardOptions:
     max_velocity: tuple[float, ...] = ()
     joint_limits: StoredLimits | None = None
     input: str = POSITION
+    tip: str = ""
     output: str | None = None
     rate: float | None = None
     margin: float = 0.01
@@ -45,6 +46,9 @@ class GuardOptions:
         with about("guard.controller" if self.controller else "guard.joints"):
             for joint in self.joints:
                 values.choice(joint, "joint", robot.joint_names)
+        if self.tip:
+            with about("guard.tip"):
+                values.choice(self.tip, "link", robot.description.links)
         stored = self.joint_limits or StoredLimits({}, {})
         by_urdf = dict(zip(robot.joint_names, robot.velocity_limits.tolist(), strict=True))
         speeds = self.by_joint("max_velocity", by_urdf | stored.velocity)

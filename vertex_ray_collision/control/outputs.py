@@ -66,10 +66,11 @@ class Output:
         return [] if self._is_mute(guard) else points
 
     def _miss(self, seconds: float, guard: SafetyFilter) -> None:
-        tracking, velocity = guard.tracking, guard.tracking.velocity
-        tracking.advance(np.zeros(len(velocity)), seconds)
+        tracking = guard.tracking
+        velocity, course = tracking.velocity, tracking.course
+        tracking.advance(np.zeros(len(velocity)), seconds, course and course.halted())
         if seconds < STALL:
-            tracking.velocity = velocity
+            tracking.velocity, tracking.course = velocity, course
 
     def _points(self, guard: SafetyFilter) -> list[Point]:
         tracking = guard.tracking
@@ -96,7 +97,8 @@ class VelocityOutput(Output):
         return False
 
     def _miss(self, seconds: float, guard: SafetyFilter) -> None:
-        guard.tracking.advance(guard.tracking.velocity, seconds)
+        tracking, course = guard.tracking, guard.tracking.course
+        tracking.advance(tracking.velocity, seconds, course and course.coasted(seconds))
 
     def _is_mute(self, guard: SafetyFilter) -> bool:
         return False
@@ -150,8 +152,18 @@ class TrajectoryOutput(Output):
         recent.append(point)
         while recent[1].time < self.due - _OVERLAP:
             recent.popleft()
-        time = max(guard.limits.braking_time(guard.tracking.velocity), self.period)
-        return [*recent, Point(point.time + time, point.position + velocity * time / 2, still)]
+        return [*recent, *self._braking(guard, point)]
+
+    def _braking(self, guard: SafetyFilter, last: Point) -> list[Point]:
+        """On a path it takes a point for each step, and on a straight line only its end."""
+        tracking, (time, position, velocity), points = guard.tracking, last, []
+        duration = max(guard.limits.braking_time(tracking.velocity), self.period)
+        if tracking.course:
+            for later in tracking.course.braking_steps(self.period)[:, self.joints]:
+                time, position = time + self.period, position + (velocity + later) * self.period / 2
+                points.append(Point(time, position, velocity := later))
+            duration = self.period
+        return [*points, Point(time + duration, position + velocity * duration / 2, 0 * velocity)]
 
 
 def output_for(options: GuardOptions, now: float, tick: float) -> Output:

@@ -17,6 +17,7 @@ class Projector:
 
     def __init__(self) -> None:
         with required_module("scipy", "the guard"):
+            import scipy.interpolate  # noqa: F401  (for paths, which must not wait for it)
             from scipy.linalg.lapack import dpotrf, dtrtri
             from scipy.optimize import nnls
         self._factor, self._invert, self._fit = dpotrf, dtrtri, nnls

@@ -1,11 +1,13 @@
 """Proves a step and its braking clear.
 
 When all joints brake in proportion, a step and the braking after it are one straight line of
-commands. So braking needs no proof of its own: it stays on the line that was proved last. Two ways
-are proved: that line, on which the robot would come to rest if the commands ceased, and the curve
-that it will take with its lags, from where it is measured.
+commands; on a trajectory they are a stretch of its path. So braking needs no proof of its own: it
+stays on the way that was proved last. Two ways are proved: that of the commands, on which the robot
+would come to rest if they ceased, and the curve that it will take with its lags, from where it is
+measured.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,12 +41,36 @@ def prove(now: Situation, velocity: Floats, floors: dict[Pair, Floor]) -> Failur
     """Returns how a velocity fails, if it does. Pairs without a floor keep half the margin."""
     settled, duration = now.tracking.settled, now.duration(velocity)
     places, rates = now.tracking.predict(velocity, duration)
-    anchored = {pair: floor.anchored for pair, floor in floors.items()}
-    motion = _check(now, _line(settled, places[-1]), anchored, _FINE, escape=True)
-    if motion.names and (share := motion.fraction) is not None:
+    if found := prove_commands(now, _line(settled, places[-1]), 2, floors):
+        pair, share = found
         time = np.full(len(velocity), max(share, 0.1) * duration)
-        return Failure(motion.names, settled + velocity * share * duration, time)
-    if np.abs(places[0] - settled).max() <= _FINE and not now.tracking.lag.any():
+        return Failure(pair, settled + velocity * share * duration, time)
+    return prove_lagging(now, places, rates, floors)
+
+
+def prove_commands(
+    now: Situation, points: Floats, degree: int, floors: dict[Pair, Floor]
+) -> tuple[Pair, float] | None:
+    """Returns the first pair to sink below its floor on Bezier curves, and after how many."""
+    anchored = {pair: floor.anchored for pair, floor in floors.items()}
+    motion = _check(now, points, anchored, _FINE, escape=True, degree=degree)
+    return (motion.names, _index(motion)) if motion.names else None
+
+
+def first_below(
+    now: Situation, points: Floats, degree: int, floors: dict[Pair, Floor], pair: Pair, level: float
+) -> float:
+    """Returns after how many of the curves one pair sinks below a level, or another its floor."""
+    raised = {name: floor.anchored for name, floor in floors.items()} | {pair: level}
+    motion = _check(now, points, raised, _COARSE, escape=False, degree=degree)
+    return _index(motion) if motion.names else math.inf
+
+
+def prove_lagging(
+    now: Situation, places: Floats, rates: Floats, floors: dict[Pair, Floor]
+) -> Failure | None:
+    """Returns how the way through these predicted places fails, if it does."""
+    if np.abs(places[0] - now.tracking.settled).max() <= _FINE and not now.tracking.lag.any():
         return None
 
     # A robot that is below its usual floor gets no nearer, whatever has become of the commands.
@@ -103,12 +129,21 @@ def _endangered(now: Situation, places: Floats, floors: dict[Pair, float]) -> Pa
 
 
 def _check(
-    now: Situation, curve: Floats, floors: dict[Pair, float], resolution: float, escape: bool
+    now: Situation,
+    curve: Floats,
+    floors: dict[Pair, float],
+    resolution: float,
+    escape: bool,
+    degree: int = 2,
 ) -> Motion:
     padding = now.margin / 2 + now.error
     return now.scene.check_path(
-        curve, resolution, now.time_left(), escape, 2, extra_padding=padding, floors=floors
+        curve, resolution, now.time_left(), escape, degree, extra_padding=padding, floors=floors
     )
+
+
+def _index(motion: Motion) -> float:
+    return (motion.segment or 0) + (motion.fraction or 0.0)
 
 
 def _curve(places: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """One step from what is asked to what is commanded, for the library and the node alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 
 import numpy as np
@@ -8,9 +8,10 @@ import numpy as np
 from ..errors import explain
 from ..scene.snapshot import Snapshot
 from ..values import Floats
-from .blockage import Blockage
+from .blockage import Blockage, tolerance_of
+from .course import Course
 from .floors import Pair
-from .goal import Goal
+from .goals.goal import Goal, Wish
 from .joint_limits import JointLimits
 from .search import Choice, Search
 from .situation import Situation
@@ -36,6 +37,9 @@ class Step:
         position: The joint positions to command.
         wanted: The velocities that were asked for.
         is_fault: Whether the reason is something other than a pair or a joint's limit.
+        directions: For each of `names`, the unit vector in the world along which its first body is
+            blocked, (pairs, 3).
+        progress: The share of a trajectory that is behind, if it follows one. Only its end gives 1.
     """
 
     velocity: Floats
@@ -45,6 +49,8 @@ class Step:
     position: Floats
     wanted: Floats
     is_fault: bool = False
+    directions: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    progress: float | None = None
 
 
 class SafetyFilter:
@@ -54,6 +60,7 @@ class SafetyFilter:
 
     Attributes:
         overrun: The seconds by which a velocity may stay in force for longer than its step.
+        tolerance: By how much each joint may be off, beyond its lag and sag.
     """
 
     def __init__(
@@ -68,58 +75,72 @@ class SafetyFilter:
         assert scene.robot is not None
         self.limits, self._latency, self._timeout = limits, latency, timeout
         self.twists = Twists(scene.robot, limits)
-        self._search = Search(scene, limits, margin, self.twists)
-        self._margin, self._max_deviation, self.overrun = margin, max_deviation, 0.0
+        self._search = Search(scene, limits, margin)
+        self.tolerance = tolerance_of(limits, max_deviation)
+        self._margin, self.overrun = margin, 0.0
 
     def start(self, position: Floats, velocity: Floats, drifts: bool) -> None:
         """Forgets what was commanded, and takes the robot over as it is."""
         self.tracking = Tracking(self.limits, position, velocity, self._latency, drifts)
-        self.blockage = Blockage(self.limits, self._max_deviation)
+        self.blockage = Blockage(self.limits, self.tolerance)
         self._search.forget()
         # The share of the command that is tried. In contact, a proof costs more the longer the way,
         # so when time runs out there, the robot backs off more slowly rather than not at all.
         self._pace = 1.0
+        self._was_held = False
 
     def pursue(self, scene: Snapshot, goal: Goal, dt: float) -> Step:
-        """Takes one step towards a goal."""
-        return self.step(scene, goal.velocity(self.tracking, dt), dt)
-
-    def step(self, scene: Snapshot, asked: Floats, dt: float) -> Step:
-        """Takes the step that is nearest to these velocities. This never raises."""
-        deadline = perf_counter() + self._timeout
-        now = Situation(scene, self.tracking, self.limits, self._margin, dt, self.overrun, deadline)
-        asked = asked * self.limits.is_movable
+        """Takes the step that is nearest to a goal's wish. Only the goal may raise."""
+        tracking, limits = self.tracking, self.limits
+        now = Situation(
+            scene, tracking, limits, self.twists, self._margin, dt, self.overrun, self._was_held
+        )
+        wish = goal.wish(now)
+        asked, now.deadline = wish.velocity * limits.is_movable, perf_counter() + self._timeout
         try:
-            allowed = self.blockage.allow(asked, self.tracking, dt) * self._pace
-            choice = self._search.run(now, allowed)
+            allowed = self.blockage.allow(asked, tracking, dt)
+            if allowed is not asked:
+                choice = self._search.run(now, Wish(allowed * self._pace))
+            elif wish.stride:
+                choice = self._search.along(now, *wish.stride, self._pace)
+            else:
+                choice = self._search.run(now, wish._replace(velocity=asked * self._pace))
         except Exception as error:  # whatever went wrong, the way last proved is still there
-            if perf_counter() < deadline:
+            if perf_counter() < now.deadline:
                 return self.brake(dt, explain(error), is_fault=True)
             if now.is_in_contact:
-                share = dt / max(self.limits.braking_time(asked), dt)
+                share = dt / max(limits.braking_time(asked), dt)
                 self._pace = max(min(self._pace, share) / 2, _SLOWEST_PACE)
             return self.brake(dt, f"the step took over {self._timeout:g} s", is_fault=True)
         self._pace = min(self._pace * _PACE_GAIN, 1.0)
-        return self._take(choice, asked, dt)
+        return self._take(choice, asked, wish.limit, dt)
 
     def brake(self, dt: float, reason: str, is_fault: bool = False) -> Step:
         """Takes one step of braking along the way last proved."""
-        velocity = self.limits.braked(self.tracking.velocity, dt)
-        self.tracking.advance(velocity, dt)
+        velocity, course = self._braked(dt)
+        self.tracking.advance(velocity, dt, course)
         position = self.tracking.position.copy()
         return Step(velocity.copy(), STOPPED, [], reason, position, 0 * velocity, is_fault)
 
-    def _take(self, choice: Choice, asked: Floats, dt: float) -> Step:
-        (velocity, names, limit), fault = choice, self.blockage.reason
+    def _braked(self, dt: float) -> tuple[Floats, Course | None]:
+        if (course := self.tracking.course) is None:
+            return self.limits.braked(self.tracking.velocity, dt), None
+        later = course.braked(dt)
+        return course.step_to(later, self.tracking, dt)[0], later
+
+    def _take(self, choice: Choice, asked: Floats, slowed: str, dt: float) -> Step:
+        """`slowed` says why the goal has asked for less than its commander, if it has."""
+        (velocity, names, limit, course), fault = choice, self.blockage.reason
         state = LIMITED
         if velocity is None:
-            velocity, state = self.limits.braked(self.tracking.velocity, dt), STOPPED
+            (velocity, course), state = self._braked(dt), STOPPED
         elif velocity.tolist() == asked.tolist() and not fault:
-            state, names, limit = FREE, [], ""
+            state, names, limit = LIMITED if slowed else FREE, [], ""
         elif names or fault:
             progress = np.abs(velocity) @ (velocity * asked > 0)
             state = LIMITED if progress > _STANDSTILL * np.abs(asked).max() else STOPPED
-        reason = fault or ", ".join(f"{a} is near {b}" for a, b in names) or limit
-        self.tracking.advance(velocity, dt)
-        position = self.tracking.position.copy()
-        return Step(velocity.copy(), state, names, reason, position, asked, bool(fault))
+        reason = fault or ", ".join(f"{a} is near {b}" for a, b in names) or slowed or limit
+        self.tracking.advance(velocity, dt, course)
+        self._was_held = bool(names or fault)
+        position, directions = self.tracking.position.copy(), self._search.directions(names)
+        return Step(velocity.copy(), state, names, reason, position, asked, bool(fault), directions)

@@ -9,24 +9,31 @@ from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from . import proof
+from .course import Course
 from .dampers import Dampers
 from .floors import Floors, Pair
+from .goals.goal import Wish
 from .joint_limits import JointLimits
 from .lookout import Lookout
+from .pacing import Pacer
 from .situation import Situation
 from .steering import Steering
-from .twists import Twists, levers
 
 _ATTEMPTS = 3
 _FRESH_WAY = 0.05  # radians for which the floors of a look are used
 
 
 class Choice(NamedTuple):
-    """A proved velocity, or None to brake, and the pairs or else the joint limit that decide it."""
+    """A proved velocity, or None to brake, and the pairs or else the joint limit that decide it.
+
+    Attributes:
+        course: Where the step ends, if it was proved along a path.
+    """
 
     velocity: Floats | None
     names: list[Pair]
     limit: str
+    course: Course | None = None
 
 
 class _Look(NamedTuple):
@@ -45,30 +52,39 @@ class _Look(NamedTuple):
 class Search:
     """One guard's steering and proofs."""
 
-    def __init__(self, scene: Snapshot, limits: JointLimits, margin: float, twists: Twists) -> None:
-        assert scene.robot is not None
-        self._twists, self._levers = twists, levers(scene.robot)
+    def __init__(self, scene: Snapshot, limits: JointLimits, margin: float) -> None:
         self._lookout = Lookout(Floors(scene, margin, limits.is_movable))
-        self._steering = Steering(limits)
+        self._steering, self._pacer = Steering(limits), Pacer(self._lookout)
         self._last_look: _Look | None = None
 
     def forget(self) -> None:
         """Drops what is remembered of earlier steps."""
         self._lookout.forget()
+        self._pacer.forget()
         self._last_look = None
 
-    def run(self, now: Situation, asked: Floats) -> Choice:
-        """Returns what to command. It raises once the time is up."""
+    def directions(self, pairs: list[Pair]) -> Floats:
+        """Returns which way each of the last choice's pairs is blocked, (pairs, 3)."""
+        return self._lookout.directions(pairs)
+
+    def along(self, now: Situation, course: Course, later: Course, pace: float) -> Choice:
+        """Returns what to command on a path. It raises once the time is up."""
+        now.weigh_doubt(now.tracking.velocity)
+        self._lookout.begin(now, self._measure_here(now))
+        self._last_look = None
+        velocity, reached, names = self._pacer.run(now, course, later, pace)
+        return Choice(velocity, names, "the trajectory speeds up again", reached)
+
+    def run(self, now: Situation, wish: Wish) -> Choice:
+        """Returns what to command on a straight line. It raises once the time is up."""
         limits, tracking, last = now.limits, now.tracking, now.tracking.velocity
-        if not (asked.any() or last.any()):
-            return Choice(asked, [], "")
-        wanted, limit = limits.slowed(asked, *now.allowed(), now.fastest)
+        if not (wish.velocity.any() or last.any()):
+            return Choice(wish.velocity, [], "")
+        wanted, limit = limits.slowed(wish.velocity, *now.allowed(), now.fastest)
         velocity = limits.accelerated(last, wanted, now.dt)
         if velocity is not wanted:
             limit = limit or limits.hardest_pressed(wanted - last)
-        spread = (tracking.most_lag - tracking.least_lag) * np.abs(velocity)
-        now.error = float(self._levers @ tracking.doubt)
-        now.widest_error = now.error + float(self._levers @ spread) / 4
+        now.weigh_doubt(velocity)
 
         # In the open, one proof saves measuring the distances.
         look, keeps_limits = self._last_look, now.stops_within_limits(velocity)
@@ -83,7 +99,7 @@ class Search:
         near = self._measure_here(now)
         dampers = self._lookout.look(now, near, wanted)
         passes = keeps_limits and dampers.allow(wanted) and dampers.allow(velocity)
-        chosen, names = self._attempt(now, asked, wanted, dampers, velocity if passes else None)
+        chosen, names = self._attempt(now, wish, wanted, dampers, velocity if passes else None)
         narrow = self._lookout.narrow_floors(near)
         self._last_look = (
             None if names else _Look(now.scene.robot_bodies, tracking.position, narrow)
@@ -94,7 +110,7 @@ class Search:
         near = now.measure(now.tracking.settled)
         if not near or near.distances[0] > 0:
             return near
-        moved = {body.name for body in now.scene.robot_bodies if self._twists.moves(body.holder)}
+        moved = {body.name for body in now.scene.robot_bodies if now.twists.moves(body.holder)}
         proof.refuse_if_enclosed(now.scene, near, moved)
         now.is_in_contact = True
         return now.measure(now.tracking.settled)
@@ -102,7 +118,7 @@ class Search:
     def _attempt(
         self,
         now: Situation,
-        asked: Floats,
+        wish: Wish,
         wanted: Floats,
         dampers: Dampers,
         velocity: Floats | None,
@@ -111,7 +127,7 @@ class Search:
         names: list[Pair] = []
         for attempt in range(1, _ATTEMPTS + 1):
             if velocity is None:
-                velocity, names = self._steer(now, asked, wanted, dampers)
+                velocity, names = self._steer(now, wish, wanted, dampers)
             if not now.stops_within_limits(velocity):
                 break
             if (failure := proof.prove(now, velocity, self._lookout.floors)) is None:
@@ -123,15 +139,19 @@ class Search:
         return None, names
 
     def _steer(
-        self, now: Situation, asked: Floats, wanted: Floats, dampers: Dampers
+        self, now: Situation, wish: Wish, wanted: Floats, dampers: Dampers
     ) -> tuple[Floats, list[Pair]]:
         """The slide is chosen before the acceleration, so that it is the same at any rate."""
         tracking, steering = now.tracking, self._steering
         low, high = now.allowed()
-        self._twists.place(now.scene.base, tracking.position)
+        twists, asked = now.twists, wish.velocity
+        twists.place(now.scene.base, tracking.position)
         way = np.abs(asked).max() * now.limits.braking_time(asked) / 2
-        steering.set_metric(self._twists.metric(way))
-        sliding, holding = steering.slide(wanted, dampers, low, high)
+        steering.set_metric(twists.metric_of(wish.link, way) if wish.link else twists.metric(way))
+        if wish.slides:
+            sliding, holding = steering.slide(wanted, dampers, low, high, of_joints=not wish.link)
+        else:
+            sliding, holding = steering.slow(wanted, dampers)
         velocity, more = steering.reach(sliding, dampers, low, high, tracking.velocity, now.dt)
         names = list(dict.fromkeys(holding + more))
         self._lookout.remember(names)

@@ -10,6 +10,7 @@ from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .joint_limits import JointLimits
 from .tracking import Tracking
+from .twists import Twists
 
 SETTLING_TIME = 0.03  # seconds; a pair closes its last room no faster
 _LOOK_AHEAD = 1.2  # times as far as the proof
@@ -22,6 +23,7 @@ class Situation:
 
     Attributes:
         overrun: The seconds by which a velocity may stay in force for longer than `dt`.
+        was_held: Whether a pair or a blockage held the last step.
         deadline: Once `perf_counter` is past it, queries raise.
         error: The metres by which any point of the robot may be off the prediction.
         widest_error: Likewise, if the lags are off too, as far as they may be.
@@ -31,10 +33,12 @@ class Situation:
     scene: Snapshot
     tracking: Tracking
     limits: JointLimits
+    twists: Twists
     margin: float
     dt: float
     overrun: float
-    deadline: float
+    was_held: bool
+    deadline: float = 0.0
     error: float = 0.0
     widest_error: float = 0.0
     is_in_contact: bool = False
@@ -48,6 +52,13 @@ class Situation:
     def fastest(self) -> Floats:
         """Each joint's speed limit, or what it can do if that is less."""
         return np.asarray(np.minimum(self.limits.velocity, self.tracking.top_speed.allowed))
+
+    def weigh_doubt(self, velocity: Floats) -> None:
+        """Works out `error` and `widest_error`, for a step at about this velocity."""
+        tracking, levers = self.tracking, self.twists.levers
+        spread = (tracking.most_lag - tracking.least_lag) * np.abs(velocity)
+        self.error = float(levers @ tracking.doubt)
+        self.widest_error = self.error + float(levers @ spread) / 4
 
     def allowed(self) -> tuple[Floats, Floats]:
         """Returns the lowest and highest velocities that can be kept up to the horizon."""

@@ -25,15 +25,22 @@ class Steering:
         """Takes the matrix, (joints, joints), by which two velocities count as near."""
         self._ball = self._projector.unit_ball(metric[self._block])
 
+    def slow(self, wanted: Floats, dampers: Dampers) -> tuple[Floats, list[Pair]]:
+        """Returns as much of the wanted velocity as the dampers allow, and the pairs that hold."""
+        rates, bounds = dampers.gradients @ wanted, np.minimum(dampers.bounds, 0)
+        rows = np.flatnonzero(rates < bounds - TOLERANCE)
+        names = dict.fromkeys(dampers.names[row] for row in rows.tolist())
+        return wanted * (bounds[rows] / rates[rows]).min(initial=1), list(names)
+
     def slide(
-        self, wanted: Floats, dampers: Dampers, low: Floats, high: Floats
+        self, wanted: Floats, dampers: Dampers, low: Floats, high: Floats, of_joints: bool
     ) -> tuple[Floats, list[Pair]]:
         """Returns what is left of the wanted velocity, and the pairs that take the rest.
 
-        No joint goes faster than the fastest one was asked to. Joints that were asked to stand help
-        with a glancing motion, but do not work the robot around what it meets head-on.
+        No joint goes faster than the fastest one was asked to. In a command `of_joints`, those that
+        were to stand help with a glancing motion, but do not work around what is met head-on.
         """
-        fastest, standing = np.abs(wanted).max(), stands(wanted)
+        fastest, standing = np.abs(wanted).max(), stands(wanted) & of_joints
         low, high = np.maximum(low, -fastest), np.minimum(high, fastest)
         rest = np.zeros(len(wanted))
         velocity, names = self._nearest(wanted, dampers, low, high, rest)

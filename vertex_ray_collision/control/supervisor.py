@@ -11,15 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import VertexRayError, explain, listed
+from ..errors import VertexRayError, about, explain, listed
+from ..geometry.poses import IDENTITY
 from ..robot.robot import Robot
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .agreement import Agreement
-from .commands import Commands
+from .commander import Commander
+from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities
+from .execution import Code, Execution
 from .feedback import Feedback
-from .goal import Goal, PositionGoal, VelocityGoal
-from .options import POSITION, GuardOptions
+from .goals.pursuit import Pursuit
+from .options import GuardOptions
 from .outputs import STALL, Point, output_for
 from .safety_filter import STOPPED, SafetyFilter, Step
 from .tracking import NOISE
@@ -37,6 +40,7 @@ class Sight:
         expires: The steady time, in seconds, at which it goes stale.
         others: The joints that are not guarded but move a body, with their values by TF if known.
         by_tf: Works out the values of all joints that TF gives.
+        frames: The frames that commands have lately been given in, each with its pose if fresh.
     """
 
     scene: Snapshot | None = None
@@ -44,6 +48,7 @@ class Sight:
     expires: float = -math.inf
     others: Mapping[str, float | None] = field(default_factory=dict)
     by_tf: Callable[[], Mapping[str, float]] = dict
+    frames: Mapping[str, Floats | None] = field(default_factory=dict)
 
 
 class State(enum.Enum):
@@ -51,6 +56,7 @@ class State(enum.Enum):
 
     FOLLOWING = enum.auto()
     IDLE = enum.auto()  # the commander is silent
+    HELD = enum.auto()  # by the operator
     FAULT = enum.auto()
     CUT_OFF = enum.auto()  # the controller would misread or ignore the output, so it is let go
     CLOSING = enum.auto()
@@ -81,7 +87,7 @@ class Cycle(NamedTuple):
 
 
 class Supervisor:
-    """Give it inputs through `commands` and `feedback`, and call `cycle` when `output` is due.
+    """Give it commands and `feedback`, and call `cycle` when `output` is due.
 
     Args:
         options: With `joints`.
@@ -90,13 +96,15 @@ class Supervisor:
 
     def __init__(self, options: GuardOptions, clock: Callable[[], float], tick: float = 0) -> None:
         self.options, self._clock = options, clock
-        self.commands = Commands(len(options.joints), options.command_timeout)
+        self.commander = Commander(options.command_timeout)
+        self.execution: Execution | None = None  # until it has its result
         self.feedback = Feedback(options.joints, options.joint_states_timeout)
         self.output, self._last_cycle = output_for(options, clock(), tick), clock()
         self._stall = STALL + tick + self.output.period
         self._robot: Robot | None = None
         self._guard: SafetyFilter | None = None  # while it commands the robot
-        self._goal: Goal | None = None  # while it follows
+        self._follows = False  # whether the last step was towards a command
+        self._hindrance = ""  # what has last held up the execution
         self._has_arrived = False  # whether the robot, while held, has been just where it was sent
         self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
         self._failure = "", -math.inf  # the reason, and until when it holds
@@ -106,12 +114,53 @@ class Supervisor:
         """Whether the last command was to stand still."""
         return self._guard is None or not self._guard.tracking.velocity.any()
 
+    @property
+    def is_commanded(self) -> bool:
+        """Whether there is a command to follow."""
+        return not self.commander.is_silent(self._clock())
+
     def measured(self) -> dict[str, Floats]:
         """Returns the lag and sag of the guarded joints, once it has taken the robot over."""
         if self._guard is None:
             return {}
         tracking = self._guard.tracking
         return {"lag": tracking.lag[self._guarded], "sag": tracking.offset[self._guarded]}
+
+    def receive(self, command: Command | None) -> None:
+        """Takes a command, or None to stop. A bad one raises VertexRayError."""
+        if isinstance(command, Trajectory):
+            command.check(self._ready().limits)
+        if command is None:
+            self.commander.drop()
+        else:
+            self.commander.receive(command, self._clock())
+
+    def reject(self, fault: str) -> None:
+        """Takes note of a bad command."""
+        self.commander.reject(fault, self._clock())
+
+    def execute(self, execution: Execution) -> bool:
+        """Returns whether it starts, in place of any other. If not, its result has the reason."""
+        try:
+            own, places = self._ready(), [self._q]
+            if self._guard:
+                places = [self._guard.tracking.measured, self._guard.tracking.sent_to]
+            execution.begin(own.limits, places, own.tolerance, self._clock())
+        except VertexRayError as error:
+            execution.refuse(error)
+            return False
+        self.abort("a new goal has replaced it")
+        self.commander.receive(execution.trajectory, self._clock())
+        self.execution, self._hindrance = execution, ""
+        return True
+
+    def abort(self, reason: str) -> None:
+        """Ends the execution, if there is one."""
+        if execution := self.execution:
+            execution.end(Code.INVALID_GOAL, reason)
+            self.execution = None
+            if self.commander.newest is execution.trajectory:
+                self.commander.drop()
 
     def fail(self, error: Exception) -> None:
         """Stops the robot for a second, because of an exception here or in a layer around."""
@@ -122,7 +171,7 @@ class Supervisor:
         """Takes one step. An `order` puts it in that state, for that reason."""
         now = self._clock()
         if now - self._last_cycle > self._stall:  # the middleware now delivers what has piled up
-            self.commands.expire(now + STALL)
+            self.commander.expire(now + STALL)
         self._last_cycle = now
         self.output.catch_up(now, self._guard)
         step = None
@@ -133,16 +182,52 @@ class Supervisor:
         except Exception as error:
             self.fail(error)
             state, reason = State.FAULT, self._failure[0]
-        if state is State.CUT_OFF and self.is_at_rest:
-            self._guard = None
-        if step is None:
-            self._goal = None
-            step = self._guard.brake(self.output.period, reason) if self._guard else None
+        if state is State.CUT_OFF:
+            self.commander.end_trajectory()
+            self._guard = None if self.is_at_rest else self._guard
+        self._follows = step is not None
+        if step is None and self._guard:
+            self._pursuit.pause()
+            step = self._guard.brake(self.output.period, reason)
+        reason, points = step.reason if step else reason, []
         if self._guard and self.output.is_too_late(self._clock()):
             self._guard.tracking.retract()
-            return Cycle(state, step.reason if step else reason, (), step)
-        points = self.output.take(self._guard, is_held=state is not State.FOLLOWING)
-        return Cycle(state, step.reason if step else reason, tuple(points), step)
+        else:
+            points = self.output.take(self._guard, is_held=state is not State.FOLLOWING)
+        self._review(reason, now)
+        return Cycle(state, reason, tuple(points), step)
+
+    def _ready(self) -> SafetyFilter:
+        if self._robot is None:
+            raise VertexRayError(
+                "the guard does not know the robot yet; wait until its status has no fault"
+            )
+        return self._filter
+
+    def _review(self, reason: str, now: float) -> None:
+        """Notices the end of a trajectory."""
+        commander, execution, guard = self.commander, self.execution, self._guard
+        goal = self._pursuit.of_trajectory if guard else None
+        if guard and goal and goal.has_begun(commander.newest):
+            is_commanded = goal.progress(guard.tracking) == 1
+            if execution and execution.trajectory is commander.newest:
+                execution.review(guard, goal.place, is_commanded)
+            elif is_commanded:
+                commander.lasts = False
+        if execution is None:
+            return
+        if execution.is_cancelled and commander.newest is execution.trajectory:
+            commander.drop()
+        elif execution.is_cancelled:
+            if self.is_at_rest or commander.newest:
+                execution.end(Code.SUCCESSFUL, "it was cancelled")
+        elif not (commander.lasts and commander.newest is execution.trajectory):
+            execution.end(Code.INVALID_GOAL, reason or "another command has replaced it")
+        else:
+            self._hindrance = reason if self.is_at_rest and reason else self._hindrance or reason
+            execution.mind_the_time(now, self._hindrance)
+        if execution.result:
+            self.abort("")
 
     def _take_stock(
         self, sight: Sight, now: float, order: tuple[State, str] | None
@@ -151,12 +236,20 @@ class Supervisor:
         problem = self._failure[0] if now < self._failure[1] else self._read(sight, now)
         if order:
             return order
-        if problem := problem or self.commands.fault(now):
+        if problem := problem or self.commander.fault(now):
             return State.FAULT, problem
-        if self._goal is None and (problem := self._check_takeover(sight, now)):
+        if not self._follows and (problem := self._check_takeover(sight, now)):
             return State.FAULT, problem
-        if self.commands.is_silent(now):
+        if self.commander.is_silent(now):
             return State.IDLE, "no command has come lately"
+        command = self.commander.newest
+        if isinstance(command, Twist | Pose) and (frame := command.frame):
+            if frame not in sight.frames:
+                return State.IDLE, f"the guard looks up the frame '{frame}'"
+            if sight.frames[frame] is None:
+                return State.FAULT, f"TF has no fresh pose of '{frame}', which the commands are in"
+        if isinstance(command, Twist | Pose) and not self._tip:
+            return State.FAULT, "the guarded joints are not one arm; name a link as guard.tip"
         return State.FOLLOWING, ""
 
     def _read(self, sight: Sight, now: float) -> str:
@@ -186,7 +279,7 @@ class Supervisor:
         return ""
 
     def _prepare(self, scene: Snapshot) -> None:
-        options, self._guard, self._goal = self.options, None, None
+        options, self._guard, self._robot = self.options, None, None
         limits = options.limits_for(scene.robot)
         assert scene.robot is not None
         self._filter = SafetyFilter(
@@ -197,6 +290,10 @@ class Supervisor:
             self.output.timeout,
             options.max_deviation,
         )
+        with about("guard.tip"):
+            twists = self._filter.twists
+            self._tip = twists.checked(options.tip) if options.tip else twists.tip()
+        self.commander.end_trajectory()
         if self.output.drifts:  # a velocity stays in force until the next one is ready
             self._filter.overrun = self.output.timeout + self.output.period
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
@@ -231,7 +328,7 @@ class Supervisor:
             tracking = self._guard.tracking
             off = np.abs(tracking.measured - tracking.position) / self._guard.limits.scale
             if self._has_arrived and off.max() > NOISE:
-                self._guard = None
+                self._let_go()
             self._has_arrived |= off.max() < NOISE / 4 and self.feedback.is_still()
         if self._guard:
             return ""
@@ -239,17 +336,37 @@ class Supervisor:
             return (
                 "the robot moves, or two publishers of joint_states disagree; it must stand still"
             )
-        return "" if self.commands.is_silent(now) else self._disagreement(sight, now, _TF_LAG)
+        return "" if self.commander.is_silent(now) else self._disagreement(sight, now, _TF_LAG)
+
+    def _let_go(self) -> None:
+        """A trajectory does not go on from somewhere else."""
+        goal, self._guard = self._pursuit.of_trajectory, None
+        if goal and goal.has_begun(self.commander.newest):
+            self.abort("something else has moved the robot")
+            self.commander.drop()
 
     def _follow(self, sight: Sight) -> Step:
         assert sight.scene is not None
         if self._guard is None:
             self._filter.start(self._q.copy(), np.zeros(len(self._q)), self.output.drifts)
-            self._guard = self._filter
-        if self._goal is None:
-            kind = PositionGoal if self.options.input == POSITION else VelocityGoal
-            self._goal, self._has_arrived = kind(self._guard.limits), False
-        command = np.zeros(len(self._q))
-        command[self._guarded] = self.commands.newest
-        self._goal.aim(command)
-        return self._guard.pursue(sight.scene, self._goal, self.output.period)
+            self._guard, self._pursuit = self._filter, Pursuit(self._filter.limits)
+        if not self._follows:
+            self._has_arrived = False
+        goal = self._pursuit.goal_for(self._resolved(sight))
+        return self._guard.pursue(sight.scene, goal, self.output.period)
+
+    def _resolved(self, sight: Sight) -> Command:
+        """Returns the newest command over all the robot's joints, and in the fixed frame."""
+        command = self.commander.newest
+        assert command is not None
+        if isinstance(command, Positions | Velocities):
+            values = np.zeros(len(self._q))
+            values[self._guarded] = command.values
+            return type(command)(values)
+        if isinstance(command, Trajectory):
+            return command
+        frame = sight.frames[command.frame] if command.frame else IDENTITY
+        assert frame is not None
+        if isinstance(command, Pose):
+            return Pose(self._tip, frame @ command.values)
+        return Twist(self._tip, (command.values.reshape(2, 3) @ frame[:3, :3].T).ravel())

@@ -9,12 +9,14 @@ import math
 import numpy as np
 
 from ..values import Bools, Floats
+from .course import Course
 from .joint_limits import JointLimits
 from .top_speed import TopSpeed
 
 _LAGS = np.array([0, *np.geomspace(0.015, 1, 27)])  # as shares of the longest
 _ROWS = np.arange(len(_LAGS))[:, None]
 _TIMES = np.array([0, 0.07, 0.14, 0.28, 0.42, 0.71, 1, 1.3, 2])[:, None]  # of a way to rest
+_TAIL = np.array([0.5, 1, 2, 4])  # of that way, in lags after the last command
 _LONGEST_LAG = 0.4  # seconds
 _GUESSED_LAG = 0.2  # the most that a joint is taken to have, if it is never measured
 _OFFSET_TIME = 0.2  # seconds over which an offset is averaged
@@ -38,6 +40,7 @@ class Tracking:
 
     Attributes:
         position, velocity: The last command.
+        course: Where that is on a path, if its braking was proved along one.
         measured: The last reading, with any turns that the driver has wrapped away.
         turns: Those turns.
         offset: Where a joint comes to rest, less its command.
@@ -71,6 +74,7 @@ class Tracking:
         self.position = self.measured = self._moved_at = self._expected_then = position
         self.velocity, self.offset, self.deviation, self._residual = np.zeros((4, len(position)))
         self.doubt = self._error = _FIRST_DOUBT * self._limits.scale * self._limits.is_movable
+        self.course: Course | None = None
         self.still_time = self._unread_time = self._repeat_time = 0.0
         self._models = np.tile(position, (len(_LAGS), 1))
         self._offsets, self._slow_offset = np.zeros_like(self._models), self.offset
@@ -94,9 +98,9 @@ class Tracking:
         estimate: Floats = self._models[self._best, self._joints] + self._residual
         return estimate
 
-    def advance(self, velocity: Floats, dt: float) -> None:
+    def advance(self, velocity: Floats, dt: float, course: Course | None = None) -> None:
         """Takes note of a command that lasts for `dt`."""
-        self._before = self.position, self.velocity
+        self._before, self.course = (self.position, self.velocity, self.course), course
         self.position, self.velocity = self.position + velocity * dt, velocity
         self._models += (self.position - self._models) * (dt / (dt + self._lags))[:, None]
         self._unread_time += dt
@@ -104,7 +108,7 @@ class Tracking:
 
     def retract(self) -> None:
         """Takes the last command back, as it was never sent."""
-        self.position, self.velocity = self._before
+        self.position, self.velocity, self.course = self._before
 
     def observe(self, reading: Floats) -> None:
         """Learns from a reading."""
@@ -184,6 +188,24 @@ class Tracking:
         rates = ramp[0] - (parabola[0] - parabola[1]) / (2 * duration)
         step[0, -1], rates[-1] = 1, duration  # at rest
         return start + step[0] * left + rates * velocity, rates
+
+    def predict_along(self, times: Floats, moves: Floats) -> Floats:
+        """Returns places on the robot's way to rest: one for each of the times, and four more.
+
+        Args:
+            times: Seconds from now, beginning with 0.
+            moves: How far the commands are then from the last one, (times, joints).
+        """
+        start, left, lag = self.estimate, self.settled - self.estimate, self.lag + 1e-6
+        when = np.concatenate([times, times[-1] + lag.max() * _TAIL])[:, None]
+        kicks = np.diff(
+            np.diff(moves, axis=0) / np.diff(times)[:, None], axis=0, prepend=0, append=0
+        )
+        since = np.maximum(when - times, 0)[:, :, None]
+        ramps = since + lag * np.expm1(-since / lag)
+        places: Floats = start - np.expm1(-when / lag) * left + (ramps * kicks).sum(axis=1)
+        places[-1] = self.settled + moves[-1]
+        return places
 
     def _turn_ahead(self) -> float:
         """Returns about how far links turn until rest. Sag changes by that share of its peak."""

@@ -2,15 +2,18 @@
 
 import numpy as np
 
+from .. import values
+from ..errors import VertexRayError
 from ..robot.misfit import reaches
 from ..robot.robot import Robot
-from ..values import Floats
+from ..values import Floats, Ints
 from .joint_limits import JointLimits
 
 # In the metric, turning an end by 1 rad counts like moving it by this share of the robot's size.
 _TURN_WEIGHT = 0.5
 _JOINT_WEIGHT = 0.1  # and so does turning any one joint, which decides where the ends do not
 _FINGER_WEIGHT = 100.0  # times its square, so that no gripper opens to help a slide
+_HELD_TURN_WEIGHT, _CARRIER_WEIGHT = 3.0, 0.02  # the first two, for a command about one link
 _STIFFENING = 0.15  # added to that weight's square, for each radian to a target
 _SAG, _JOINT_SAG = 0.015, 0.04  # metres at an end and radians in a joint, as hobby servos have
 
@@ -26,12 +29,18 @@ def _cross(a: Floats, b: Floats) -> Floats:
 
 
 class Twists:
-    """The frames of the kinematic chain, at the last `place`."""
+    """The frames of the kinematic chain, at the last `place`.
+
+    Attributes:
+        levers: About how far a unit of each joint moves any point of the robot, (joints,).
+        size: About the robot's reach, and at most 1 m.
+    """
 
     def __init__(self, robot: Robot, limits: JointLimits) -> None:
         is_movable = limits.is_movable
         kinematics, drives = robot.kinematics, robot.kinematics.drives
-        size = min(levers(robot)[is_movable].max(), 1.0)  # metres
+        self.levers = levers(robot)
+        self.size = size = float(min(self.levers[is_movable].max(), 1.0))
         count, joints = len(drives), len(kinematics.names)
         self._chain, self._mounts = kinematics.chain, kinematics.mounts
         self._turns = np.array([[float(drive.turns)] for drive in drives])
@@ -47,6 +56,7 @@ class Twists:
         self._weights = np.array([1, 1, 1, *[_TURN_WEIGHT * size] * 3])[:, None]
         self._joint_metric = np.diag(np.where(limits.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
         self._carriers = self._rates.any(axis=1) & is_movable  # the joints that move each frame
+        self._is_finger, self._joints = limits.is_finger, robot.description.joints
         self._can_sag = kinematics.turns & is_movable
 
     def place(self, base: Floats, q: Floats) -> None:
@@ -71,6 +81,48 @@ class Twists:
         flat = rows.reshape(-1, rows.shape[2])
         metric: Floats = flat.T @ flat + self._joint_metric * (_JOINT_WEIGHT**2 + _STIFFENING * way)
         return metric
+
+    def metric_of(self, link: str, way: float) -> Floats:
+        """Returns the same matrix for a command that is about one link alone."""
+        carriers = self.carriers(link)
+        turn = _HELD_TURN_WEIGHT if len(carriers) >= 6 else _TURN_WEIGHT
+        rows = self.of_link(link)[1] * np.array([1, 1, 1, *[turn * self.size] * 3])[:, None]
+        joints = np.diag(np.full(rows.shape[1], _FINGER_WEIGHT))
+        idle = np.linalg.svd(rows[:, carriers])[2][6:]  # the motions that leave the link in place
+        stiffness = idle.T @ idle * (_JOINT_WEIGHT**2 + _STIFFENING * way)
+        joints[np.ix_(carriers, carriers)] = stiffness + np.eye(len(carriers)) * _CARRIER_WEIGHT**2
+        metric: Floats = rows.T @ rows + joints * self.size**2
+        return metric
+
+    def of_link(self, link: str) -> tuple[Floats, Floats]:
+        """Returns a link's pose, and its linear and angular velocity per joint's, (6, joints)."""
+        frame, frame_from_link = self._mounts[link]
+        pose, rows = self._frames[frame] @ frame_from_link, self._jacobians[frame].copy()
+        rows[:3] += (pose[:3, 3] @ _CROSS.reshape(3, 9)).reshape(3, 3) @ rows[3:]
+        return pose, rows
+
+    def checked(self, link: object) -> str:
+        """Returns the name of a link that the arm moves, or raises VertexRayError."""
+        name = values.choice(link, "link", self._mounts)
+        if not len(self.carriers(name)):
+            raise VertexRayError(f"no guarded joint moves '{name}'; name a link at the arm's end")
+        return name
+
+    def carriers(self, link: str) -> Ints:
+        """Returns the movable joints that move a link, other than a gripper's."""
+        return np.flatnonzero(self._carriers[self._mounts[link].frame] & ~self._is_finger)
+
+    def tip(self) -> str:
+        """Returns the link that ends the guarded chain, or nothing unless there is one."""
+        ends = [link for link, mount in self._mounts.items() if mount.frame in self._ends]
+        if len(self._ends) != 1:
+            return ""
+        link = ends[0]
+        while (
+            len(on := [j.child for j in self._joints if j.parent == link and j.child in ends]) == 1
+        ):
+            link = on[0]
+        return link
 
     def likely_sag(self) -> Floats:
         """Returns how far each joint may give way, (joints,), if gravity is not compensated."""

@@ -93,6 +93,21 @@ def to_quaternion(pose: Floats) -> Floats:
     return row / np.linalg.norm(row)
 
 
+def twist_between(start: Floats, end: Floats) -> Floats:
+    """Returns the shift of the origin and the rotation vector from one pose to another."""
+    *axis, cosine = to_quaternion(end[:3, :3] @ start[:3, :3].T).tolist()
+    sine = math.hypot(*axis)
+    scale = math.copysign(2 * math.atan2(sine, abs(cosine)) / sine, cosine) if sine else 0.0
+    return np.concatenate([end[:3, 3] - start[:3, 3], np.multiply(axis, scale)])
+
+
+def turn(vector: Floats) -> Floats:
+    """Returns the pose that a rotation vector stands for."""
+    half = math.hypot(*vector.tolist()) / 2
+    quaternion = [*vector * np.sinc(half / math.pi) / 2, math.cos(half)]
+    return np.asarray(from_quaternions(np.array([[0, 0, 0, *quaternion]]))[0])
+
+
 def inverse(poses: Floats) -> Floats:
     """Returns the inverse of one rigid pose, or of each in a stack."""
     result = poses.copy()

@@ -4,6 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from rclpy.clock import Clock, ClockType
@@ -15,13 +16,14 @@ from ..control.options import JOINT_STATE, TRAJECTORY, VELOCITY, GuardOptions
 from ..control.outputs import Point
 from ..control.projection import Projector
 from ..control.supervisor import Cycle, Sight, State, Supervisor
-from ..errors import VertexRayError, explain, listed
+from ..errors import VertexRayError, explain
 from ..inputs.source import Context
 from ..wire import joints
 from ..wire.cdr import SECOND
 from . import clocks
+from .guard_commands import HOLD, GuardCommands
 from .guard_status import GuardStatus
-from .guard_wiring import COMMAND, Wiring, WiringWatch
+from .guard_wiring import Wiring, WiringWatch
 from .inbox import guard_inbox
 from .threads import Threads
 
@@ -29,7 +31,6 @@ _LOOK_PERIOD = 0.1  # seconds between looks at the graph
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.0002, 0.02  # even when late, others need the interpreter too
 _SIMULATED_PAUSE = 0.002  # between looks at a simulated clock
 _SIMULATED_TICK = 0.05  # seconds by which that may advance at once
-_HANDOVER = 0.5  # seconds of silence after which a commander no longer counts
 _LAST_REPEATS = 5  # of the last command, which a controller keeps for ever
 _STALE = Sight(problem="the scene is unknown: the last check is stale; raise rate, or tf_timeout")
 
@@ -54,19 +55,23 @@ class GuardTopics:
             options.limits_for(context.scene.robot)
         self._node, self._context, self._options = node, context, options
         self._watch = WiringWatch(node, options)
-        self._commands = guard_inbox(node, COMMAND)
+        self._commands = GuardCommands(node)
+        self.action = self._commands.action
         self._states = guard_inbox(node, "joint_states")
         self._status = GuardStatus(node, threads, context, warn)
         self._sight = Sight()
         self._supervisor: Supervisor | None = None
-        self._heard: dict[str, float] = {}  # when each commander's id was last seen
         self._is_simulated = False
         self._closing_shift: float | None = None  # from steady time to the clock that was in use
         node.create_timer(_LOOK_PERIOD, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def see(self, verdict: Verdict) -> None:
         """Take a tick's verdict, in the ticker's thread."""
-        self._sight = sight_of(verdict, self._watch.wiring.options or self._options)
+        sight = sight_of(verdict, self._watch.wiring.options or self._options)
+        if sight.scene is not None and (frames := self._commands.frames):
+            found = self._context.tracker.fresh_poses(verdict.frame, {}, {it: it for it in frames})
+            sight = replace(sight, frames={frame: found.get(frame) for frame in frames})
+        self._sight = sight
 
     def run(self, stopping: threading.Event) -> None:
         """Guard until `stopping` is set, and then until the robot is at rest."""
@@ -77,6 +82,7 @@ class GuardTopics:
             wiring, pause = self._watch.wiring, _LONGEST_PAUSE
             supervisor = self._supervisor_for(wiring)
             if supervisor is None:
+                self._commands.discard(wiring.cut_off)
                 self._status.report(Cycle(State.CUT_OFF, wiring.cut_off), self._sight, {}, "")
                 repeats += stopping.is_set()
             else:
@@ -116,16 +122,18 @@ class GuardTopics:
             if is_same or not old.is_at_rest:
                 return old
         if wiring.options:
+            if old:
+                old.abort("the controller or the clock has changed")
             self._is_simulated = is_simulated
             self._supervisor = Supervisor(wiring.options, self._now, _SIMULATED_TICK * is_simulated)
-            self._commands.take()  # of unknown age
+            self._commands.discard("the guard has only just started")  # of unknown age
             self._states.take()
         return self._supervisor
 
     def _cycle(self, supervisor: Supervisor, wiring: Wiring) -> None:
         """This never raises."""
         try:
-            self._receive(supervisor)
+            self._receive(supervisor, wiring)
         except Exception as error:
             supervisor.fail(error)
         sight = self._sight
@@ -134,6 +142,7 @@ class GuardTopics:
         try:
             cycle = supervisor.cycle(sight, self._order(supervisor, wiring))
         except Exception as error:  # not even braking works
+            supervisor.abort(explain(error))
             self._supervisor = Supervisor(supervisor.options, self._now)
             self._supervisor.fail(error)
             still = np.zeros(len(supervisor.options.joints))
@@ -146,29 +155,22 @@ class GuardTopics:
         except Exception as error:
             supervisor.fail(error)
 
-    def _receive(self, supervisor: Supervisor) -> None:
+    def _receive(self, supervisor: Supervisor, wiring: Wiring) -> None:
         now = self._now()
         for message in self._states.take():
             with contextlib.suppress(VertexRayError):  # the joints then go stale
                 supervisor.feedback.receive(joints.decode_state(message.data), now)
-        for message in self._commands.take():
-            self._heard[message.publisher] = _steady()
-            try:
-                supervisor.commands.receive(joints.decode_array(message.data), now)
-            except VertexRayError as error:
-                supervisor.commands.reject(str(error), now)
+        self._commands.deliver(supervisor, wiring.commanders)
 
     def _order(self, supervisor: Supervisor, wiring: Wiring) -> tuple[State, str] | None:
-        """Where messages do not name their sender, even a silent second publisher counts."""
         if wiring.cut_off:
             return State.CUT_OFF, wiring.cut_off
         if self._closing_shift is not None:
             return State.CLOSING, "the node is shutting down"
-        since = _steady() - _HANDOVER
-        self._heard = {id: time for id, time in self._heard.items() if time > since}
-        if len(wiring.commanders if "" in self._heard else self._heard) > 1:
-            names = listed(sorted(wiring.commanders))
-            return State.FAULT, f"several nodes publish commands: {names}; stop all but one"
+        if self._commands.is_held:
+            return State.HELD, f"it is held, until {HOLD} is set to false"
+        if rivalry := self._commands.rivalry(wiring.commanders):
+            return State.FAULT, rivalry
         if supervisor.options != wiring.options:
             return State.FAULT, "the controller has changed"
         return (State.FAULT, wiring.hold) if wiring.hold else None

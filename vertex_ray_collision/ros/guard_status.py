@@ -94,10 +94,15 @@ def _entries(cycle: Cycle, measured: Mapping[str, Floats], advice: str) -> list[
     level = Level.ERROR if cycle.is_fault else Level.OK if cycle.summary == FREE else Level.WARN
     names = cycle.step.names if cycle.step else []
     summary = {"reason": cycle.reason, "limiting_pairs": len(names)}
-    summary |= {key: " ".join(f"{it:.4f}" for it in row) for key, row in measured.items()}
+    summary |= {key: _row(row) for key, row in measured.items()}
     if advice:
         summary["advice"] = advice
     pairs = [
-        Entry(Level.WARN, f"{a} {b}", "limiting", {"body_a": a, "body_b": b}) for a, b in names
+        Entry(Level.WARN, f"{a} {b}", "limiting", {"body_a": a, "body_b": b, "blocked": _row(way)})
+        for (a, b), way in zip(names, cycle.step.directions if cycle.step else [], strict=True)
     ]
     return [Entry(level, "guard", cycle.summary, summary), *pairs]
+
+
+def _row(numbers: Floats) -> str:
+    return " ".join(f"{it:.4f}" for it in numbers)

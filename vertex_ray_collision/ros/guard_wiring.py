@@ -2,7 +2,7 @@
 
 import importlib
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from ..control.options import JOINT_STATE, POSITION, TRAJECTORY, VELOCITY, Guard
 from ..errors import VertexRayError, listed
 from . import topics
 
-COMMAND, OUTPUT = "~/guard/command", "~/guard/safe_command"
+OUTPUT = "~/guard/safe_command"
 TYPES = {
     POSITION: Float64MultiArray,
     VELOCITY: Float64MultiArray,
@@ -44,7 +44,7 @@ class Wiring(NamedTuple):
         publisher: For the output.
         cut_off: Why no output may be sent.
         hold: Why the robot must not move.
-        commanders: The nodes that publish commands, one for each publisher.
+        commanders: The nodes that publish on each topic of commands, one for each publisher.
         advice: What would work better.
     """
 
@@ -52,7 +52,7 @@ class Wiring(NamedTuple):
     publisher: Any = None
     cut_off: str = "the guard has not looked for its controller yet"
     hold: str = ""
-    commanders: tuple[str, ...] = ()
+    commanders: Mapping[str, list[str]] = {}
     advice: str = ""
 
 
@@ -110,19 +110,18 @@ class WiringWatch:
 
     def __init__(self, node: Node, options: GuardOptions) -> None:
         self._node, self._given = node, options
-        self._command_topic = node.resolve_topic_name(COMMAND)
+        self._command_topics = {topic: node.resolve_topic_name(topic) for topic in topics.COMMANDS}
         self._publishers: dict[str, Any] = {}  # by topic
         self._peers: dict[tuple[str, bytes], _Peer] = {}  # by node and endpoint
         self._in_use: set[tuple[str, bytes]] = set()
         self._managers: dict[str, _Question] = {}  # by name
         self.wiring = Wiring()
         if not options.controller:
-            publisher = self._publisher(OUTPUT, options.output or POSITION)
-            if publisher.topic_name == self._command_topic:
+            if node.resolve_topic_name(OUTPUT) in self._command_topics.values():
                 raise VertexRayError(
                     "the guard's output is remapped to its own input; check the remaps"
                 )
-            self.wiring = Wiring(options, publisher)
+            self.wiring = Wiring(options, self._publisher(OUTPUT, options.output or POSITION))
 
     def look(self) -> None:
         """Replace `wiring`."""
@@ -209,24 +208,33 @@ class WiringWatch:
         return Wiring(options, publisher, "", hold if others else "", advice=advice)
 
     def _with_commanders(self, wiring: Wiring) -> Wiring:
-        ends = self._node.get_publishers_info_by_topic(self._command_topic)
-        hold, advice, expected = wiring.hold, wiring.advice, _type_of(Float64MultiArray)
-        for end in ends:
-            name = _name_of(end)
-            is_servo = "servo" in end.node_name
-            if end.topic_type != expected:
-                fix = _SERVO_FIX if is_servo else f"it must send {expected}"
-                hold = f"{name} sends {end.topic_type} on {self._command_topic}; {fix}"
-            elif is_servo and (told := self._ask(end, [_SERVO_SENDS_POSITIONS])) is None:
-                hold = f"the guard waits for the parameters of {name}"
-            elif is_servo and told and (sends := told[_SERVO_SENDS_POSITIONS]) is not None:
-                if sends != (self._given.input == POSITION):
-                    hold = f"{name} does not send what guard.input says; {_SERVO_FIX}"
-                elif sends:
-                    advice = (
-                        f"Servo's positions build on the measured ones, so it is slow; {_SERVO_FIX}"
-                    )
-        return wiring._replace(hold=hold, commanders=tuple(map(_name_of, ends)), advice=advice)
+        commanders = {}
+        for topic, resolved in self._command_topics.items():
+            ends = self._node.get_publishers_info_by_topic(resolved)
+            commanders[topic] = list(map(_name_of, ends))
+            for end in ends:
+                wiring = self._with_commander(wiring, topic, end)
+        return wiring._replace(commanders=commanders)
+
+    def _with_commander(self, wiring: Wiring, topic: str, end: Any) -> Wiring:
+        name, expected = _name_of(end), _type_of(topics.COMMANDS[topic])
+        is_servo = "servo" in end.node_name and topic == topics.COMMAND
+        if end.topic_type != expected:
+            fitting = [
+                own for own, kind in topics.COMMANDS.items() if _type_of(kind) == end.topic_type
+            ]
+            fix = f"send that on {fitting[0]}" if fitting else f"it must send {expected}"
+            sent = f"{name} sends {end.topic_type} on {self._command_topics[topic]}"
+            return wiring._replace(hold=f"{sent}; {_SERVO_FIX if is_servo else fix}")
+        told = self._ask(end, [_SERVO_SENDS_POSITIONS]) if is_servo else {}
+        if told is None:
+            return wiring._replace(hold=f"the guard waits for the parameters of {name}")
+        if (sends := told.get(_SERVO_SENDS_POSITIONS)) is None:
+            return wiring
+        if sends != (self._given.input == POSITION):
+            return wiring._replace(hold=f"{name} does not send what guard.input says; {_SERVO_FIX}")
+        advice = f"Servo's positions build on the measured ones, so it is slow; {_SERVO_FIX}"
+        return wiring._replace(advice=advice) if sends else wiring
 
     def _require_active(self, manager: str, controller: str) -> None:
         """An inactive controller keeps its subscription, so only its manager can tell."""

@@ -5,12 +5,14 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 
 from ..errors import VertexRayError, explain
 from .threads import wait_for_others
 
 _GRACE_SECONDS = 1.0  # for work on the side, at shutdown
+_RESULT_SECONDS = 0.2  # for the results of goals that are aborted then
 _SWITCH_SECONDS = 0.0005  # how long such work may hold the interpreter while a tick waits
 
 
@@ -71,6 +73,9 @@ def _spin(running: Callable[[], bool]) -> None:
     try:
         while running():
             executor.spin_once(timeout_sec=0.2)
+        deadline = time.monotonic() + _RESULT_SECONDS * node.abort_goals()
+        while (left := deadline - time.monotonic()) > 0:
+            executor.spin_once(timeout_sec=left)
     finally:
         node.sign_off()
         executor.shutdown()  # left to the collector, it may complain after ROS has gone

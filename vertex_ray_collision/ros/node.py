@@ -80,6 +80,11 @@ class CollisionNode(Node):
         """
         return self._world().scene()
 
+    def abort_goals(self) -> bool:
+        """Return whether the guard had goals. Spin a moment more, for their results to go out."""
+        action = self._guard and self._guard.action
+        return bool(action and action.abort_all("the node is shutting down"))
+
     def sign_off(self) -> None:
         """Brake a guarded robot and stop checking, with true as the last word on the booleans."""
         self._threads.stop()
@@ -93,6 +98,8 @@ class CollisionNode(Node):
         """Stop the threads, if `sign_off` has not, and free the node."""
         if hasattr(self, "_threads"):
             self._threads.stop()
+        if (guard := getattr(self, "_guard", None)) and guard.action:
+            guard.action.close()
         return super().destroy_node()
 
     def create_subscription(

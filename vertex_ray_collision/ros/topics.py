@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, TwistStamped
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
@@ -75,9 +76,18 @@ INPUTS = {
     "~/check_trajectory": Topic(JointTrajectory, queue(1000)),
     "/clock": Topic(Clock, queue(10, reliable=False)),
 }
-# But for joint_states, they exist only with `guard.joints`. Best effort matches every publisher.
+COMMAND, JOINT_COMMAND = "~/guard/command", "~/guard/joint_command"
+JOINT_TRAJECTORY, TWIST, POSE = "~/guard/joint_trajectory", "~/guard/twist", "~/guard/pose"
+COMMANDS = {
+    COMMAND: Float64MultiArray,
+    JOINT_COMMAND: JointState,
+    JOINT_TRAJECTORY: JointTrajectory,
+    TWIST: TwistStamped,
+    POSE: PoseStamped,
+}
+# But for joint_states, they exist only with a guard. Best effort matches every publisher.
 GUARD = {
-    "~/guard/command": Topic(Float64MultiArray, queue(100, reliable=False)),
+    **{name: Topic(kind, queue(100, reliable=False)) for name, kind in COMMANDS.items()},
     "joint_states": Topic(JointState, queue(100, reliable=False)),
     "~/guard/safe_command": Topic(Float64MultiArray, queue(10)),
     "~/guard/status": Topic(DiagnosticArray, queue(100)),

@@ -102,6 +102,17 @@ class Spline:
         """Whether the times rise. Otherwise it is a bare path, which no controller takes."""
         return bool((np.diff(self.times) > 0).all())
 
+    @property
+    def at_end(self) -> Floats:
+        """The last point's position."""
+        return np.array(self.derivatives[0, -1])
+
+    @property
+    def first_velocity(self) -> Floats:
+        """The velocity with which it leaves its first point. It must have two."""
+        points = self.head().control_points()[0]
+        return np.asarray((points[1] - points[0]) * (len(points) - 1) / np.diff(self.times[:2]))
+
     def head(self) -> Spline:
         """Returns the first segment alone."""
         return Spline(self.times[:2], self.derivatives[:, :2], self.orders[:2], self.first)

@@ -17,6 +17,7 @@ GUARD_KEYS = {
     "max_velocity": "One number, or one for each joint.",
     "joint_limits": "MoveIt's joint_limits.yaml, for the limits that are not given.",
     "input": "position or velocity.",
+    "tip": "The link that twists and poses move.",
     "output": "position, velocity, trajectory or joint_state.",
     "rate": "Outputs per second.",
     "margin": "Metres to keep beyond each pair's padding.",
@@ -96,6 +97,10 @@ def _convert(key: str, value: Any, package_paths: PackagePaths) -> Any:
         numbers = value if isinstance(value, list | tuple) else [value]
         return tuple(values.number(number, name, 1e-6, 1e9) for number in numbers)
     with about(name):
+        if key == "tip":
+            if not isinstance(value, str):
+                raise VertexRayError(f"must be a link's name; got {value!r}")
+            return value
         if key in _KINDS:
             return values.choice(value, "kind", _KINDS[key])
         return read_limits(value, package_paths)

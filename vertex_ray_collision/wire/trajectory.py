@@ -1,5 +1,6 @@
 """Reads trajectory_msgs/JointTrajectory."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -29,15 +30,20 @@ def header_of(data: bytes) -> tuple[int, str]:
         return 0, ""
 
 
-def decode(data: bytes) -> Trajectory:
-    """Raises VertexRayError if the message is damaged or a point lacks a value for a joint."""
+def decode(data: bytes, check_count: Callable[[int], object] = int) -> Trajectory:
+    """Raises VertexRayError if the message is damaged or a point lacks a value for a joint.
+
+    Args:
+        check_count: May refuse the number of points, before any is read.
+    """
     reader = Reader(data)
     reader.time()
     reader.string()
     names = [reader.string() for _ in range(reader.length())]
     absent = np.zeros(len(names))
     rows, times, orders = [], [], []
-    for index in range(reader.length()):
+    check_count(count := reader.length())
+    for index in range(count):
         given = [reader.sequence("d") for _ in _DERIVATIVES]
         for kind, row in zip(_DERIVATIVES, given, strict=True):
             if len(row) != len(names) and (len(row) or kind == "positions"):

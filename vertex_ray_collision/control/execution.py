@@ -1,0 +1,144 @@
+"""A trajectory whose commander waits for a result, as with FollowJointTrajectory."""
+
+import enum
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import VertexRayError
+from ..scene.trajectory import short_way
+from ..values import Floats
+from .commands import Trajectory, WrongJointsError, WrongStampError
+from .joint_limits import JointLimits
+from .safety_filter import SafetyFilter
+from .tracking import NOISE
+
+_STILL_TIME = 0.2  # seconds after which a robot that does not move has arrived
+_PATIENCE = 1.0  # and after which it is known to stay outside a tolerance
+
+
+class Code(enum.IntEnum):
+    """As control_msgs numbers them."""
+
+    SUCCESSFUL = 0
+    INVALID_GOAL = -1
+    INVALID_JOINTS = -2
+    OLD_HEADER_TIMESTAMP = -3
+    PATH_TOLERANCE_VIOLATED = -4
+    GOAL_TOLERANCE_VIOLATED = -5
+
+
+class Result(NamedTuple):
+    """How an execution has ended."""
+
+    code: Code
+    reason: str = ""
+
+
+class Report(NamedTuple):
+    """How an execution stands. The arrays are over the trajectory's joints.
+
+    Attributes:
+        place: The seconds of the trajectory that are behind.
+    """
+
+    place: float
+    position: Floats
+    velocity: Floats
+    measured: Floats
+
+
+@dataclass(eq=False)
+class Execution:
+    """The guard's thread writes `report` and `result`, and the commander's `is_cancelled`.
+
+    Attributes:
+        path_tolerance, goal_tolerance: How far some joints may be from their commands.
+        time_tolerance: The seconds by which it may end late.
+    """
+
+    trajectory: Trajectory
+    path_tolerance: Mapping[str, float] = field(default_factory=dict)
+    goal_tolerance: Mapping[str, float] = field(default_factory=dict)
+    time_tolerance: float = math.inf
+    is_cancelled: bool = False
+    report: Report | None = None
+    result: Result | None = None
+    _deadline: float = math.inf
+
+    def begin(
+        self, limits: JointLimits, places: Sequence[Floats], room: Floats, now: float
+    ) -> None:
+        """Raises VertexRayError unless it can be run.
+
+        Args:
+            places: Where the robot is measured, and where it is commanded.
+            room: How far from those its first point may be, if that is due at once.
+        """
+        trajectory = self.trajectory
+        trajectory.check(limits)
+        for name in {*self.path_tolerance, *self.goal_tolerance} - {*trajectory.joints}:
+            raise WrongJointsError(f"a tolerance names {name}, which the trajectory does not")
+        spline, joints = trajectory.spline, self._columns(limits)
+        self._deadline = now + spline.times[-1] - trajectory.age + self.time_tolerance
+        if spline.times[0] > max(trajectory.age, 0) or trajectory.age < 0:
+            return
+        own, is_endless = np.array(places)[:, joints], np.isinf(limits.upper) & limits.turns_fully
+        starts = spline.at(np.array([0, max(trajectory.age, 0)]))
+        starts = short_way(starts, own[0], is_endless[joints])
+        off = np.maximum(own.min(axis=0) - starts.max(axis=0), starts.min(axis=0) - own.max(axis=0))
+        for column in np.flatnonzero(off > room[joints]).tolist():
+            raise VertexRayError(
+                f"the trajectory starts elsewhere: {trajectory.joints[column]} is at "
+                f"{own[0, column]:.4g}, not {starts[0, column]:.4g}; plan from where the robot is"
+            )
+
+    def refuse(self, error: VertexRayError) -> None:
+        """Ends it before it has begun."""
+        codes = {WrongJointsError: Code.INVALID_JOINTS, WrongStampError: Code.OLD_HEADER_TIMESTAMP}
+        self.end(codes.get(type(error), Code.INVALID_GOAL), str(error))
+
+    def end(self, code: Code, reason: str = "") -> None:
+        """Gives it its result, unless it has one."""
+        self.result = self.result or Result(code, reason)
+
+    def review(self, guard: SafetyFilter, place: float, is_commanded: bool) -> None:
+        """Reports on a step, and ends it if the robot has arrived or strayed.
+
+        Args:
+            is_commanded: Whether the commands have reached the last point.
+        """
+        tracking, joints = guard.tracking, self._columns(guard.limits)
+        position, measured = tracking.position[joints], tracking.measured[joints]
+        self.report = Report(place, position, tracking.velocity[joints], measured)
+        off = np.abs(measured - tracking.sent_to[joints])
+        if not is_commanded:
+            if reason := self._violation(off, self.path_tolerance):
+                self.end(Code.PATH_TOLERANCE_VIOLATED, reason)
+            return
+        is_still = tracking.still_time > _STILL_TIME
+        left = np.abs(tracking.measured - tracking.settled) / guard.limits.scale
+        if guard.blockage.reason or not (is_still or left.max() < NOISE):
+            return
+        if not (reason := self._violation(off, self.goal_tolerance)):
+            self.end(Code.SUCCESSFUL)
+        elif tracking.still_time > _PATIENCE:
+            self.end(Code.GOAL_TOLERANCE_VIOLATED, reason)
+
+    def mind_the_time(self, now: float, hindrance: str) -> None:
+        """Ends it if it is overdue, with what has held it up last."""
+        if now > self._deadline:
+            reason = f"it is over {self.time_tolerance:g} s late: {hindrance or 'the robot lags'}"
+            self.end(Code.GOAL_TOLERANCE_VIOLATED, reason)
+
+    def _columns(self, limits: JointLimits) -> list[int]:
+        return [limits.names.index(name) for name in self.trajectory.joints]
+
+    def _violation(self, off: Floats, tolerances: Mapping[str, float]) -> str:
+        for name, error in zip(self.trajectory.joints, off.tolist(), strict=True):
+            if error > tolerances.get(name, math.inf):
+                return f"{name} is {error:.4g} off, and its tolerance is {tolerances[name]:g}"
+        return ""

@@ -1,0 +1,141 @@
+"""The goal that is given as a trajectory."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from ...scene.trajectory import Spline, short_way
+from ...values import Floats
+from ..commands import Positions, Trajectory
+from ..course import Course
+from ..joint_limits import JointLimits
+from ..path import Path
+from ..situation import Situation
+from ..tracking import NOISE, Tracking
+from .goal import Wish
+from .joints import PositionGoal
+
+_ON_PATH = 1e-4  # metres
+_THERE = 1e-7  # radians
+# The trajectory waits for a robot that needs over so many seconds to catch up, in the open and not.
+_CATCHING_UP, _HELD_UP = 0.5, 0.25
+_TOO_FAST = "the trajectory is faster than the joints' limits allow"
+
+
+class TrajectoryGoal:
+    """Runs along a trajectory. Commands that are off it, as after a replacement, first catch up.
+
+    A single point without a time has no path, and is followed as a position is.
+    """
+
+    def __init__(self, limits: JointLimits) -> None:
+        self._limits = limits
+        self._trajectory: Trajectory | None = None
+        self._course: Course | None = None
+        self._point: PositionGoal | None = None
+        self._first = 0.0  # the place at which the course began
+        self._is_done = False
+
+    @property
+    def place(self) -> float:
+        """How far the commands have come, in seconds of the trajectory's own time."""
+        return self._course.place if self._course else 0.0
+
+    def has_begun(self, trajectory: object) -> bool:
+        """Returns whether a step has been taken on this trajectory."""
+        return trajectory is self._trajectory and (self._course or self._point) is not None
+
+    def aim(self, command: Trajectory) -> None:
+        if command is not self._trajectory:
+            self._trajectory, self._course, self._is_done = command, None, False
+
+    def pause(self) -> None:
+        """Takes note that the robot brakes."""
+        self._point = None
+
+    def progress(self, tracking: Tracking) -> float:
+        """Returns the share that is behind, after a step. Only the end itself gives 1."""
+        course = self._catch_up_with(tracking)
+        end = course.position + course.offset if course and course.is_over else None
+        if self._point and self._limits.braking_time(tracking.velocity) < _THERE:
+            end = self._point.target
+        if end is not None:
+            off = np.abs(end - tracking.sent_to) * self._limits.is_movable / self._limits.scale
+            self._is_done |= bool(off.max() <= (NOISE / 4 if tracking.drifts else _THERE))
+        if self._is_done or course is None:
+            return float(self._is_done)
+        return min((course.place - self._first) / max(course.path.end - self._first, 1e-9), 1 - 1e-9)
+
+    def wish(self, now: Situation) -> Wish:
+        assert self._trajectory is not None
+        limits, tracking = self._limits, now.tracking
+        if self._trajectory.is_position:
+            self._point = self._point or PositionGoal(limits)
+            self._point.aim(Positions(self._spline(np.full(len(limits.names), np.nan)).at_end))
+            return self._point.wish(now)
+        self._point = None
+        course = self._course = self._catch_up_with(tracking) or self._begin(now)
+        if course.is_over:
+            way = (course.position + course.offset - tracking.sent_to) * limits.is_movable
+            return Wish(limits.towards(way * (not self._is_done), now.dt), slides=False)
+        if tracking.course is not course and not tracking.velocity.any():
+            course = self._course = course.matching(tracking.velocity)
+        return self._run(now, course)
+
+    def _run(self, now: Situation, course: Course) -> Wish:
+        limits, tracking, dt = self._limits, now.tracking, now.dt
+        error = (course.position - tracking.position) * limits.is_movable
+        patience = _HELD_UP if now.was_held else _CATCHING_UP
+        is_left_behind = 2 * math.sqrt(limits.braking_time(error)) > patience
+        later = course.braked(dt) if is_left_behind else course.advanced(dt, 1.0, now.fastest)
+        if now.twists.levers @ np.abs(error) <= _ON_PATH:
+            velocity, keeps_up = course.step_to(later, tracking, dt)
+            if keeps_up:
+                limit = _TOO_FAST * (later.rate < 0.999 and not later.is_over)
+                return Wish(velocity, limit, slides=False, stride=(course, later))
+        self._course = later
+        along = (later.position - course.position) / dt
+        return Wish(along + limits.towards(error / 2, dt), slides=False)
+
+    def _catch_up_with(self, tracking: Tracking) -> Course | None:
+        """Steps and braking on the path move the course on."""
+        if self._course and tracking.course and tracking.course.path is self._course.path:
+            self._course = tracking.course
+        return self._course
+
+    def _begin(self, now: Situation) -> Course:
+        assert self._trajectory is not None
+        limits, tracking, age = self._limits, now.tracking, self._trajectory.age
+        q, velocity = tracking.sent_to, tracking.velocity
+        spline = self._on_nearest_turn(self._spline(q), q, tracking.turns)
+        if (wait := spline.times[0] - age) > 1e-6:
+            if len(spline.times) > 1 and wait < limits.braking_time(velocity):
+                # Too short for a first leg, which would only put a corner into the path.
+                velocity = spline.first_velocity
+                q = spline.derivatives[0, 0] - velocity * wait
+            spline = spline.starting_at(q, velocity, age)
+        elif len(spline.times) == 1:
+            spline = spline.starting_at(spline.at_end, 0 * q, spline.times[0] - 1)
+        path = Path(spline, limits, now.twists.levers)
+        self._first = min(max(age, path.start), path.end)
+        offset = tracking.sent_to - tracking.position
+        return Course(path, self._first, 0.0, offset).matching(tracking.velocity)
+
+    def _spline(self, standing: Floats) -> Spline:
+        """Returns the trajectory over all the robot's joints."""
+        assert self._trajectory is not None
+        given = self._trajectory.spline
+        derivatives = np.zeros((3, len(given.times), len(standing)))
+        derivatives[0] = standing
+        columns = [self._limits.names.index(joint) for joint in self._trajectory.joints]
+        derivatives[:, :, columns] = given.derivatives
+        return replace(given, derivatives=derivatives)
+
+    def _on_nearest_turn(self, spline: Spline, q: Floats, turns: Floats) -> Spline:
+        """Endless joints go the short way onto the path, and so do those that a driver wraps."""
+        limits, derivatives = self._limits, spline.derivatives.copy()
+        wraps = (limits.turns_fully & np.isinf(limits.upper)) | (turns != 0)
+        derivatives[0] += short_way(derivatives[0, 0], q, wraps) - derivatives[0, 0]
+        derivatives[0] = np.where(limits.is_movable, limits.eased_in(derivatives[0]), q)
+        return replace(spline, derivatives=derivatives)
