@@ -142,7 +142,8 @@ class Tracking:
         is_slow = np.abs(self.velocity) < _SLOW * limits.scale
         self._slow_offset = np.where(is_slow, self.offset, self._slow_offset)
         unsure = np.maximum(np.abs(others) / 2, np.abs(self.offset - self._slow_offset))
-        self.doubt = np.maximum(self._error, unsure) + self._peak_sag * self._turn_ahead()
+        recent_error, turn = np.maximum(self._error, unsure), self._turn_ahead()
+        self.doubt = recent_error + (recent_error + self._peak_sag) * turn
         slowest = np.searchsorted(self._lags[:-1], 1.3 * self.most_lag + 0.02)
         recent = np.where(slowest >= _ROWS, self._models, self.position)
         self.deviation = measured - self.offset - _within(measured - self.offset, recent)
@@ -208,7 +209,10 @@ class Tracking:
         return places
 
     def _turn_ahead(self) -> float:
-        """Returns about how far links turn until rest. Sag changes by that share of its peak."""
+        """Returns about how far links turn until rest.
+
+        Sag changes by that share of its peak, and so does the error that comes from their inertia.
+        """
         way = np.abs(self.velocity).max() * self._limits.braking_time(self.velocity) / 2
         return min(2 * float(way), 2.0)  # the turns of joints in a row add up
 

@@ -128,6 +128,7 @@ class FrameQueue:
         self._rivals = Holds()
         self._listed: set[str] = set()  # the publishers at the last frame
         self._replaced: set[str] = set()  # and those of them that another one has followed
+        self._before_silence = 0, self._listed  # when the last silence ended, and who was listed
 
     def receive(self, message: Message) -> None:
         """Take a message, if it is on one of this sensor's topics."""
@@ -232,8 +233,11 @@ class FrameQueue:
         """Only the graph shows a rival then. It also lists a killed driver, which was silent."""
         time, publishers = self._context.time, self._streams[topic].publishers
         listed = {publisher.id for publisher in publishers if not publisher.mismatch}
-        if self.silence() and listed - self._listed:
-            self._replaced = self._listed
+        if self.silence():
+            self._before_silence = time.steady, self._listed
+        resumed, before = self._before_silence
+        if listed - before and time.steady - resumed <= self.timeout:  # the graph may be late
+            self._replaced = before
         self._listed = listed
         if len(listed - self._replaced) > 1:
             self._rivals.note(topic, time, self.timeout)
