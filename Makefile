@@ -60,6 +60,8 @@ bench-node: setup $(VENV)/moveit.done
 
 hostile: setup
 	$(BIN)/python -m benchmarks.guard_hostile $(ARGS)
+	$(BIN)/python -m benchmarks.guard_hostile --hand --runs 80 $(ARGS)
+	$(BIN)/python -m benchmarks.guard_trajectories $(ARGS)
 
 accuracy: setup
 	$(BIN)/python -m benchmarks.pair_accuracy
@@ -110,7 +112,7 @@ $(VENV)/demo.done: $(VENV)/ros.done setup.py package.xml $(KERNEL)
 
 $(VENV)/moveit.done: $(VENV)/ros.done tools/build_moveit_msgs.py
 ifeq ($(HAS_WHEELS),yes)
-	@echo "Building MoveIt's message types for the tests, once."
+	@echo "Building the optional message types for the tests, once."
 	$(BIN)/python tools/build_moveit_msgs.py
 endif
 	@touch $@

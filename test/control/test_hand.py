@@ -76,7 +76,11 @@ def test_a_twist_slides_along_a_slanted_wall_and_keeps_its_orientation(name, noi
     assert step.directions[0] == pytest.approx(normal, abs=1e-3)
     assert twist_between(*hand.poses[-2:])[:3] / DT == pytest.approx([0, 0, -0.04], abs=0.004)
     assert hand.moves()[-1, 3:] == pytest.approx([0, 0, 3 * noise], abs=0.01)
-    assert 0.005 < hand.cell.scene.snapshot().distances(hand.q, 1, self_pairs=False).distances[0] < 0.02
+    assert (
+        0.005
+        < hand.cell.scene.snapshot().distances(hand.q, 1, self_pairs=False).distances[0]
+        < 0.02
+    )
 
 
 @SIX_OR_MORE

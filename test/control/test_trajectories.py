@@ -83,7 +83,7 @@ def test_one_that_is_too_fast_is_slowed_on_its_path(rate):
     gantry = Gantry(1 / rate)
     gantry.guard.start_trajectory(*circle(0.5))
     assert gantry.run().progress == 1
-    assert "faster than the joints' limits" in gantry.steps[rate // 2].reason
+    assert "limits slow the trajectory" in gantry.steps[rate // 2].reason
     assert len(gantry.steps) / rate < 2.2
     assert gantry.off_circle() < 1e-4
     gantry.assert_smooth()
@@ -198,6 +198,27 @@ def test_one_that_starts_a_little_nearer_to_a_table_than_the_arm_may_go_still_le
     assert gantry.run().progress == 1
     assert len(gantry.steps) < 130
     assert gantry.qs[:, 2].min() > -1e-4
+
+
+def test_one_that_runs_along_a_table_nearer_than_the_arm_may_go_is_run_above_it():
+    gantry = Gantry()
+    gantry.scene.add("table", Mesh.box((2, 2, 0.01)), at(z=-0.033))
+    places = [[0, 0, -0.005, 0], [0.3, 0, -0.005, 0], [0.3, 0, 0.1, 0]]
+    gantry.guard.start_trajectory([0, 1, 1.5], places, np.zeros((3, 4)))
+    assert gantry.run().progress == 1
+    assert len(gantry.steps) < 200
+    assert gantry.qs[:, 2].min() > -1e-4
+    gantry.assert_smooth()
+
+
+def test_one_that_is_blocked_before_the_arm_has_joined_it_is_joined_there():
+    gantry, (times, positions, *rates) = Gantry(), circle(3.2)
+    gantry.scene.add("plate", Mesh.box((0.001, 0.3, 0.3)), at(0.04))
+    gantry.guard.start_trajectory(times, positions + np.array([0, 0, 0.04, 0]), *rates)
+    assert gantry.run(2).names == [("tool", "plate")]
+    gantry.scene.remove("plate")
+    assert gantry.run().progress == 1
+    assert gantry.off_circle() < 2e-4
 
 
 def test_a_cubic_that_would_swing_past_a_joints_limit_stays_within_it():

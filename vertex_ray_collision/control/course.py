@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _CORRECTING_TIME = 0.1  # seconds in which commands that are slightly off the path return to it
 _LARGEST_SLIP = 6e-6  # radians; twice the way that a step's error in velocity takes to make up
+_LONGEST_SHIFT = 0.05  # seconds of the path, over which it is taken for straight
 _SLOW = 0.02  # rad/s; a path that goes slower is taken up at its full rate
 
 
@@ -91,6 +92,13 @@ class Course:
         slope = self.path.at(self.place, 1)
         rate = (velocity @ slope + _SLOW**2) / (slope @ slope + _SLOW**2)
         return self._at(self.place, float(rate))
+
+    def nearer_to(self, position: Floats) -> Course:
+        """Returns the course a little way back or on, so that it is nearer to these commands."""
+        slope = self.path.at(self.place, 1)
+        shift = float((position - self.position) @ slope / (slope @ slope + _SLOW**2))
+        place = self.place + min(max(shift, -_LONGEST_SHIFT), _LONGEST_SHIFT)
+        return self._at(max(place, self.path.start), self.rate)
 
     def halted(self) -> Course:
         """Returns the course at rest, right here."""

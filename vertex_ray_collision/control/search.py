@@ -151,7 +151,8 @@ class Search:
         if wish.slides:
             sliding, holding = steering.slide(wanted, dampers, low, high, of_joints=not wish.link)
         else:
-            sliding, holding = steering.slow(wanted, dampers)
+            back = wish.correction * np.abs(wanted).max() / max(np.abs(asked).max(), 1e-12)
+            sliding, holding = steering.slow([wanted - back, back + 0 * wanted], dampers)
         velocity, more = steering.reach(sliding, dampers, low, high, tracking.velocity, now.dt)
         names = list(dict.fromkeys(holding + more))
         self._lookout.remember(names)

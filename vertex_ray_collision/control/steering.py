@@ -1,5 +1,7 @@
 """Chooses a velocity near the wanted one that meets the dampers. It proves nothing itself."""
 
+from itertools import compress
+
 import numpy as np
 
 from ..values import Bools, Floats
@@ -25,12 +27,13 @@ class Steering:
         """Takes the matrix, (joints, joints), by which two velocities count as near."""
         self._ball = self._projector.unit_ball(metric[self._block])
 
-    def slow(self, wanted: Floats, dampers: Dampers) -> tuple[Floats, list[Pair]]:
-        """Returns as much of the wanted velocity as the dampers allow, and the pairs that hold."""
-        rates, bounds = dampers.gradients @ wanted, np.minimum(dampers.bounds, 0)
-        rows = np.flatnonzero(rates < bounds - TOLERANCE)
-        names = dict.fromkeys(dampers.names[row] for row in rows.tolist())
-        return wanted * (bounds[rows] / rates[rows]).min(initial=1), list(names)
+    def slow(self, parts: list[Floats], dampers: Dampers) -> tuple[Floats, list[Pair]]:
+        """Returns as much of each velocity as the dampers allow, summed, and what holds it."""
+        rates, bounds = np.array(parts) @ dampers.gradients.T, np.minimum(dampers.bounds, 0)
+        holds = rates < bounds - TOLERANCE
+        shares = np.divide(bounds, rates, out=np.ones(rates.shape), where=holds)
+        names = dict.fromkeys(compress(dampers.names, holds.sum(axis=0)))
+        return shares.min(axis=1, initial=1) @ np.array(parts), list(names)
 
     def slide(
         self, wanted: Floats, dampers: Dampers, low: Floats, high: Floats, of_joints: bool

@@ -328,7 +328,9 @@ class Supervisor:
             tracking = self._guard.tracking
             off = np.abs(tracking.measured - tracking.position) / self._guard.limits.scale
             if self._has_arrived and off.max() > NOISE:
-                self._let_go()
+                self._guard = None
+            if self._guard is None or (np.abs(tracking.deviation) > self._filter.tolerance).any():
+                self._give_up_path()
             self._has_arrived |= off.max() < NOISE / 4 and self.feedback.is_still()
         if self._guard:
             return ""
@@ -338,9 +340,9 @@ class Supervisor:
             )
         return "" if self.commander.is_silent(now) else self._disagreement(sight, now, _TF_LAG)
 
-    def _let_go(self) -> None:
+    def _give_up_path(self) -> None:
         """A trajectory does not go on from somewhere else."""
-        goal, self._guard = self._pursuit.of_trajectory, None
+        goal = self._pursuit.of_trajectory
         if goal and goal.has_begun(self.commander.newest):
             self.abort("something else has moved the robot")
             self.commander.drop()

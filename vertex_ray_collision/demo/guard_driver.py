@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import TwistStamped
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Float64MultiArray, Header
@@ -43,6 +44,7 @@ class GuardDriver(Node):
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._states = self.create_publisher(JointState, "joint_states", 10)
         self._commands = self.create_publisher(Float64MultiArray, f"{guard}/command", 10)
+        self._twists = self.create_publisher(TwistStamped, f"{guard}/twist", 10)
         self._images = self.create_publisher(Image, "camera/depth", 2)
         self._info = self.create_publisher(CameraInfo, "camera/camera_info", 2)
         self.create_subscription(Float64MultiArray, f"{guard}/safe_command", self._on_output, 1)
@@ -61,15 +63,17 @@ class GuardDriver(Node):
     def _move(self) -> None:
         q, stamp = self._publish_robot()
         self.nearest = min(self.nearest, self._cell.clearance(q))
-        if self._start is None:
-            wanted = np.zeros(len(q))
-        elif self._hand_velocity:
-            wanted = self._cell.towards(q, self._hand_velocity())
-        else:
-            wanted = careless_command(q, self.elapsed)
         names = self._cell.robot.joint_names
         self._states.publish(JointState(header=stamp, name=names, position=q.tolist()))
-        self._commands.publish(Float64MultiArray(data=wanted.tolist()))
+        is_on = self._start is not None
+        if self._hand_velocity:
+            twist = TwistStamped(header=stamp)
+            linear = twist.twist.linear
+            linear.x, linear.y, linear.z = (self._hand_velocity() * is_on).tolist()
+            self._twists.publish(twist)
+        else:
+            wanted = careless_command(q, self.elapsed) * is_on
+            self._commands.publish(Float64MultiArray(data=wanted.tolist()))
 
     def _publish_robot(self) -> tuple[Floats, Header]:
         q, stamp = self._controller.advance(time.monotonic()), self.get_clock().now().to_msg()

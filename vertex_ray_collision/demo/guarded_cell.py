@@ -82,14 +82,6 @@ class GuardedCell:
         near = self._scene.snapshot().distances(q, 0.1, count=1, self_pairs=False)
         return float(near.distances[0]) if near else 0.1
 
-    def towards(self, q: Floats, direction: Floats) -> Floats:
-        """Returns the joint velocities that move the hand at this velocity in the world."""
-        steps = q + 1e-6 * np.vstack([np.zeros(len(q)), np.eye(len(q))])
-        places = np.array([self.robot.link_poses(step)["hand"][:3, 3] for step in steps])
-        jacobian = (places[1:] - places[0]).T / 1e-6
-        damped = jacobian @ jacobian.T + 0.003 * np.eye(3)
-        return np.asarray(jacobian.T @ np.linalg.solve(damped, direction))
-
 
 def run_in_library(max_acceleration: float, duration: float) -> float:
     """Runs the demo without ROS, and returns the least true distance to anything, in metres."""

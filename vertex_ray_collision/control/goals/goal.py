@@ -15,6 +15,7 @@ class Wish(NamedTuple):
         limit: What has slowed it already, in words.
         link: The link whose motion is meant. Without one, it is that of the joints.
         slides: Whether it may leave its direction to get along things.
+        correction: The part of `velocity` that leads back to a path. It is slowed on its own.
         stride: The place on a trajectory before and after the step, if the commands are on it.
     """
 
@@ -22,6 +23,7 @@ class Wish(NamedTuple):
     limit: str = ""
     link: str = ""
     slides: bool = True
+    correction: Floats | float = 0.0
     stride: tuple[Course, Course] | None = None
 
 

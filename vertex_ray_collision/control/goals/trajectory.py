@@ -18,9 +18,8 @@ from .joints import PositionGoal
 
 _ON_PATH = 1e-4  # metres
 _THERE = 1e-7  # radians
-# The trajectory waits for a robot that needs over so many seconds to catch up, in the open and not.
-_CATCHING_UP, _HELD_UP = 0.5, 0.25
-_TOO_FAST = "the trajectory is faster than the joints' limits allow"
+_CATCHING_UP = 0.5  # seconds; the trajectory waits for a robot that would need longer
+_SLOWED = "the joints' limits slow the trajectory"
 
 
 class TrajectoryGoal:
@@ -35,7 +34,7 @@ class TrajectoryGoal:
         self._course: Course | None = None
         self._point: PositionGoal | None = None
         self._first = 0.0  # the place at which the course began
-        self._is_done = False
+        self._progress, self._is_done = 0.0, False
 
     @property
     def place(self) -> float:
@@ -48,7 +47,8 @@ class TrajectoryGoal:
 
     def aim(self, command: Trajectory) -> None:
         if command is not self._trajectory:
-            self._trajectory, self._course, self._is_done = command, None, False
+            self._trajectory, self._course = command, None
+            self._progress, self._is_done = 0.0, False
 
     def pause(self) -> None:
         """Takes note that the robot brakes."""
@@ -63,9 +63,10 @@ class TrajectoryGoal:
         if end is not None:
             off = np.abs(end - tracking.sent_to) * self._limits.is_movable / self._limits.scale
             self._is_done |= bool(off.max() <= (NOISE / 4 if tracking.drifts else _THERE))
-        if self._is_done or course is None:
-            return float(self._is_done)
-        return min((course.place - self._first) / max(course.path.end - self._first, 1e-9), 1 - 1e-9)
+        if course:
+            share = (course.place - self._first) / max(course.path.end - self._first, 1e-9)
+            self._progress = min(max(share, self._progress), 1 - 1e-9)
+        return 1.0 if self._is_done else self._progress
 
     def wish(self, now: Situation) -> Wish:
         assert self._trajectory is not None
@@ -79,24 +80,25 @@ class TrajectoryGoal:
         if course.is_over:
             way = (course.position + course.offset - tracking.sent_to) * limits.is_movable
             return Wish(limits.towards(way * (not self._is_done), now.dt), slides=False)
-        if tracking.course is not course and not tracking.velocity.any():
+        if tracking.course is not course and now.was_held:  # the place stays with the robot then
+            course = self._course = course.nearer_to(tracking.position).matching(tracking.velocity)
+        elif tracking.course is not course and not tracking.velocity.any():
             course = self._course = course.matching(tracking.velocity)
         return self._run(now, course)
 
     def _run(self, now: Situation, course: Course) -> Wish:
         limits, tracking, dt = self._limits, now.tracking, now.dt
         error = (course.position - tracking.position) * limits.is_movable
-        patience = _HELD_UP if now.was_held else _CATCHING_UP
-        is_left_behind = 2 * math.sqrt(limits.braking_time(error)) > patience
+        is_left_behind = 2 * math.sqrt(limits.braking_time(error)) > _CATCHING_UP
         later = course.braked(dt) if is_left_behind else course.advanced(dt, 1.0, now.fastest)
         if now.twists.levers @ np.abs(error) <= _ON_PATH:
             velocity, keeps_up = course.step_to(later, tracking, dt)
             if keeps_up:
-                limit = _TOO_FAST * (later.rate < 0.999 and not later.is_over)
+                limit = _SLOWED * (later.rate < 0.999 and not later.is_over)
                 return Wish(velocity, limit, slides=False, stride=(course, later))
         self._course = later
-        along = (later.position - course.position) / dt
-        return Wish(along + limits.towards(error / 2, dt), slides=False)
+        along, back = (later.position - course.position) / dt, limits.towards(error / 2, dt)
+        return Wish(along + back, slides=False, correction=back)
 
     def _catch_up_with(self, tracking: Tracking) -> Course | None:
         """Steps and braking on the path move the course on."""

@@ -1,0 +1,135 @@
+"""Trajectories in the node's guard: its faults, its outputs and the results of executions."""
+
+import numpy as np
+import pytest
+from support.guarded import JOINTS, START
+from support.supervised import EACH_OUTPUT, Supervised
+
+from vertex_ray_collision.control.commands import Trajectory
+from vertex_ray_collision.control.execution import Code, Execution
+from vertex_ray_collision.control.supervisor import State
+from vertex_ray_collision.demo.controller import SimulatedController
+from vertex_ray_collision.scene.trajectory import Spline
+
+RADIUS = 0.3
+
+
+def circle(seconds=3.2):
+    """Once round, in the plane of to_x and to_y."""
+    times = np.linspace(0, seconds, 41)
+    angle = np.pi * (1 - np.cos(np.pi * times / seconds))
+    rate = np.pi**2 / seconds * np.sin(np.pi * times / seconds)
+    positions = START + RADIUS * np.column_stack([0 * times, np.sin(angle), 1 - np.cos(angle)])
+    velocities = RADIUS * rate[:, None] * np.column_stack([0 * times, np.cos(angle), np.sin(angle)])
+    return Trajectory(tuple(JOINTS), Spline.through(times, positions, velocities, None))
+
+
+def off_circle(cell):
+    _, x, y = np.array(cell.qs).T
+    return np.abs(np.hypot(x, y - RADIUS) - RADIUS).max()
+
+
+def running(output="position", **tolerances):
+    cell, execution = Supervised(output=output), Execution(circle(), **tolerances)
+    assert cell.guard.execute(execution)
+    return cell, execution
+
+
+@EACH_OUTPUT
+@pytest.mark.parametrize("cause", ["sends_tf", "sends_states", "order"])
+def test_it_brakes_on_its_path_for_a_fault_or_the_hold_and_goes_on(output, cause):
+    cell, execution = running(output)
+    cell.run(1.0)
+    before = getattr(cell, cause)
+    setattr(cell, cause, (State.HELD, "held") if cause == "order" else False)
+    cell.run(1.2)
+    assert not cell.velocities[-1].any()
+    assert execution.result is None
+    setattr(cell, cause, before)
+    assert cell.run(3).state is State.IDLE
+    assert execution.result == (Code.SUCCESSFUL, "")
+    assert cell.robot.q == pytest.approx(START, abs=1e-3)
+    assert off_circle(cell) < 1e-3
+    cell.assert_smooth_and_clear()
+
+
+def test_a_trajectory_controller_brakes_on_the_path_if_the_guard_stalls_and_then_goes_on():
+    cell, execution = running("trajectory")
+    cell.run(1.5)
+    cell.runs = False
+    cell.run(1)
+    assert not cell.velocities[-1].any()
+    cell.runs = True
+    cell.run(3)
+    assert execution.result == (Code.SUCCESSFUL, "")
+    assert off_circle(cell) < 1e-3
+    cell.assert_smooth_and_clear()
+
+
+@EACH_OUTPUT
+def test_a_cancel_ends_at_rest_on_the_path(output):
+    cell, execution = running(output)
+    cell.run(1.5)
+    execution.is_cancelled = True
+    cell.run(0.05)
+    assert execution.result is None
+    cell.run(0.5)
+    assert execution.result.reason == "it was cancelled"
+    assert not cell.velocities[-1].any()
+    assert off_circle(cell) < 1e-3
+    cell.assert_smooth_and_clear()
+
+
+@pytest.mark.parametrize("how", ["an empty one", "a bad command", "the controller is cut off"])
+def test_a_trajectory_that_was_ended_never_goes_on(how):
+    cell = Supervised(output="position")
+    cell.send(circle())
+    cell.run(1)
+    if how == "the controller is cut off":
+        cell.order = State.CUT_OFF, "inactive"
+    else:
+        cell.send(None if how == "an empty one" else [1.0])
+    cell.run(0.5)
+    cell.order, stood = None, cell.robot.q
+    cell.run(2)
+    assert cell.robot.q == pytest.approx(stood)
+    assert off_circle(cell) < 1e-3
+
+
+def test_a_robot_that_was_moved_while_it_was_held_does_not_go_on_from_there():
+    cell, execution = running()
+    cell.run(1)
+    cell.order = State.HELD, "held"
+    cell.run(1)
+    cell.robot = cell.controller(cell.robot.q + 0.2)
+    cell.run(1)
+    cell.order, stood = None, cell.robot.q
+    cell.run(5)
+    assert execution.result == (Code.INVALID_GOAL, "something else has moved the robot")
+    assert cell.robot.q == pytest.approx(stood)
+
+
+def test_success_waits_for_a_lagging_robot_and_never_comes_for_a_blocked_one():
+    cell, execution = running()
+    cell.robot = SimulatedController(START, lag=0.15)
+    while execution.result is None:
+        cell.run(0.01)
+    assert cell.robot.q == pytest.approx(START, abs=0.002)
+
+    cell, execution = running(time_tolerance=1)
+    cell.run(2.5)
+    cell.robot.is_blocked = True
+    cell.run(2)
+    assert execution.result.code is Code.GOAL_TOLERANCE_VIOLATED
+    assert "does not follow" in execution.result.reason
+
+
+@pytest.mark.parametrize(
+    ("kind", "code"),
+    [("path", Code.PATH_TOLERANCE_VIOLATED), ("goal", Code.GOAL_TOLERANCE_VIOLATED)],
+)
+def test_a_sag_beyond_a_tolerance_is_named(kind, code):
+    cell, execution = running(**{f"{kind}_tolerance": {"to_z": 0.002}})
+    cell.robot = SimulatedController(START, sag=lambda _: np.array([-0.004, 0, 0]))
+    cell.run(5)
+    assert execution.result == (code, "to_z is 0.004 off, and its tolerance is 0.002")
