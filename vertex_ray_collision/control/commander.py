@@ -1,9 +1,12 @@
-"""The commander's last word, and whether it may be followed."""
+"""The commander's last word, whether it may be followed, and what came of it."""
 
 import math
 
 from .cadence import Cadence
 from .commands import Command, Trajectory
+from .execution import Code, Execution
+from .goals.trajectory import TrajectoryGoal
+from .safety_filter import SafetyFilter
 
 
 class Commander:
@@ -22,6 +25,7 @@ class Commander:
         self._cadence = Cadence(timeout)
         self._fault, self._rejected = "", -math.inf
         self._deaf_until = -math.inf
+        self._execution: Execution | None = None  # until it has its result
 
     def receive(self, command: Command, now: float) -> None:
         """Takes one command."""
@@ -37,10 +41,44 @@ class Commander:
         """Forgets the newest command."""
         self.newest, self.lasts = None, False
 
-    def end_trajectory(self) -> None:
-        """Forgets the newest command if it would last."""
+    def execute(self, execution: Execution, now: float) -> None:
+        """Takes a trajectory whose commander waits for the result."""
+        self.end_trajectory("a new goal has replaced it")
+        self.receive(execution.trajectory, now)
+        self._execution = execution
+
+    def end_trajectory(self, reason: str) -> None:
+        """Forgets the newest command if it would last, and tells whoever waits for a result."""
+        if self._execution:
+            self._execution.end(Code.INVALID_GOAL, reason)
+            self._execution = None
         if self.lasts:
             self.drop()
+
+    def note_progress(self, guard: SafetyFilter, goal: TrajectoryGoal) -> None:
+        """Follows each step of a robot that has begun the newest trajectory."""
+        is_commanded = goal.progress(guard.tracking) == 1
+        if self._execution and self._execution.trajectory is self.newest:
+            self._execution.review(guard, goal.place, is_commanded)
+        elif is_commanded:
+            self.lasts = False
+
+    def review(self, hindrance: str, is_at_rest: bool, now: float) -> None:
+        """Ends each cycle. It gives the execution its result, if it is time to."""
+        if (execution := self._execution) is None:
+            return
+        is_newest = self.lasts and self.newest is execution.trajectory
+        if execution.is_cancelled:
+            if not is_newest and (is_at_rest or self.newest):
+                execution.end(Code.SUCCESSFUL, "it was cancelled")
+        elif is_newest:
+            execution.mind_the_time(now, hindrance, is_at_rest)
+        else:
+            execution.end(Code.INVALID_GOAL, hindrance or "another command has replaced it")
+        if self.newest is execution.trajectory and (execution.result or execution.is_cancelled):
+            self.drop()
+        if execution.result:
+            self._execution = None
 
     def expire(self, until: float) -> None:
         """Drops the commands up to that time, since they may be old. A trajectory does not age."""

@@ -68,6 +68,7 @@ class Execution:
     report: Report | None = None
     result: Result | None = None
     _deadline: float = math.inf
+    _hindrance: str = ""
 
     def begin(
         self, limits: JointLimits, places: Sequence[Floats], room: Floats, now: float
@@ -128,11 +129,15 @@ class Execution:
         elif tracking.still_time > _PATIENCE:
             self.end(Code.GOAL_TOLERANCE_VIOLATED, reason)
 
-    def mind_the_time(self, now: float, hindrance: str) -> None:
-        """Ends it if it is overdue, with what has held it up last."""
+    def mind_the_time(self, now: float, hindrance: str, is_at_rest: bool) -> None:
+        """Ends it if it is overdue, with what has last stopped it, or else first slowed it."""
+        if hindrance and (is_at_rest or not self._hindrance):
+            self._hindrance = hindrance
         if now > self._deadline:
-            reason = f"it is over {self.time_tolerance:g} s late: {hindrance or 'the robot lags'}"
-            self.end(Code.GOAL_TOLERANCE_VIOLATED, reason)
+            cause = self._hindrance or "the robot lags"
+            self.end(
+                Code.GOAL_TOLERANCE_VIOLATED, f"it is over {self.time_tolerance:g} s late: {cause}"
+            )
 
     def _columns(self, limits: JointLimits) -> list[int]:
         return [limits.names.index(name) for name in self.trajectory.joints]

@@ -19,9 +19,10 @@ from ..values import Floats
 from .agreement import Agreement
 from .commander import Commander
 from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities
-from .execution import Code, Execution
+from .execution import Execution
 from .feedback import Feedback
 from .goals.pursuit import Pursuit
+from .goals.trajectory import TrajectoryGoal
 from .options import GuardOptions
 from .outputs import STALL, Point, output_for
 from .safety_filter import STOPPED, SafetyFilter, Step
@@ -97,14 +98,12 @@ class Supervisor:
     def __init__(self, options: GuardOptions, clock: Callable[[], float], tick: float = 0) -> None:
         self.options, self._clock = options, clock
         self.commander = Commander(options.command_timeout)
-        self.execution: Execution | None = None  # until it has its result
         self.feedback = Feedback(options.joints, options.joint_states_timeout)
         self.output, self._last_cycle = output_for(options, clock(), tick), clock()
         self._stall = STALL + tick + self.output.period
         self._robot: Robot | None = None
         self._guard: SafetyFilter | None = None  # while it commands the robot
         self._follows = False  # whether the last step was towards a command
-        self._hindrance = ""  # what has last held up the execution
         self._has_arrived = False  # whether the robot, while held, has been just where it was sent
         self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
         self._failure = "", -math.inf  # the reason, and until when it holds
@@ -149,18 +148,8 @@ class Supervisor:
         except VertexRayError as error:
             execution.refuse(error)
             return False
-        self.abort("a new goal has replaced it")
-        self.commander.receive(execution.trajectory, self._clock())
-        self.execution, self._hindrance = execution, ""
+        self.commander.execute(execution, self._clock())
         return True
-
-    def abort(self, reason: str) -> None:
-        """Ends the execution, if there is one."""
-        if execution := self.execution:
-            execution.end(Code.INVALID_GOAL, reason)
-            self.execution = None
-            if self.commander.newest is execution.trajectory:
-                self.commander.drop()
 
     def fail(self, error: Exception) -> None:
         """Stops the robot for a second, because of an exception here or in a layer around."""
@@ -183,7 +172,7 @@ class Supervisor:
             self.fail(error)
             state, reason = State.FAULT, self._failure[0]
         if state is State.CUT_OFF:
-            self.commander.end_trajectory()
+            self.commander.end_trajectory(reason)
             self._guard = None if self.is_at_rest else self._guard
         self._follows = step is not None
         if step is None and self._guard:
@@ -205,29 +194,13 @@ class Supervisor:
         return self._filter
 
     def _review(self, reason: str, now: float) -> None:
-        """Notices the end of a trajectory."""
-        commander, execution, guard = self.commander, self.execution, self._guard
-        goal = self._pursuit.of_trajectory if guard else None
-        if guard and goal and goal.has_begun(commander.newest):
-            is_commanded = goal.progress(guard.tracking) == 1
-            if execution and execution.trajectory is commander.newest:
-                execution.review(guard, goal.place, is_commanded)
-            elif is_commanded:
-                commander.lasts = False
-        if execution is None:
-            return
-        if execution.is_cancelled and commander.newest is execution.trajectory:
-            commander.drop()
-        elif execution.is_cancelled:
-            if self.is_at_rest or commander.newest:
-                execution.end(Code.SUCCESSFUL, "it was cancelled")
-        elif not (commander.lasts and commander.newest is execution.trajectory):
-            execution.end(Code.INVALID_GOAL, reason or "another command has replaced it")
-        else:
-            self._hindrance = reason if self.is_at_rest and reason else self._hindrance or reason
-            execution.mind_the_time(now, self._hindrance)
-        if execution.result:
-            self.abort("")
+        if self._guard and (goal := self._running_trajectory()):
+            self.commander.note_progress(self._guard, goal)
+        self.commander.review(reason, self.is_at_rest, now)
+
+    def _running_trajectory(self) -> TrajectoryGoal | None:
+        goal = self._pursuit.of_trajectory
+        return goal if goal and goal.has_begun(self.commander.newest) else None
 
     def _take_stock(
         self, sight: Sight, now: float, order: tuple[State, str] | None
@@ -293,7 +266,7 @@ class Supervisor:
         with about("guard.tip"):
             twists = self._filter.twists
             self._tip = twists.checked(options.tip) if options.tip else twists.tip()
-        self.commander.end_trajectory()
+        self.commander.end_trajectory("the robot's description has changed")
         if self.output.drifts:  # a velocity stays in force until the next one is ready
             self._filter.overrun = self.output.timeout + self.output.period
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
@@ -329,8 +302,9 @@ class Supervisor:
             off = np.abs(tracking.measured - tracking.position) / self._guard.limits.scale
             if self._has_arrived and off.max() > NOISE:
                 self._guard = None
-            if self._guard is None or (np.abs(tracking.deviation) > self._filter.tolerance).any():
-                self._give_up_path()
+            is_far = (np.abs(tracking.deviation) > self._filter.tolerance).any()
+            if (is_far or self._guard is None) and self._running_trajectory():
+                self.commander.end_trajectory("something else has moved the robot")
             self._has_arrived |= off.max() < NOISE / 4 and self.feedback.is_still()
         if self._guard:
             return ""
@@ -339,13 +313,6 @@ class Supervisor:
                 "the robot moves, or two publishers of joint_states disagree; it must stand still"
             )
         return "" if self.commander.is_silent(now) else self._disagreement(sight, now, _TF_LAG)
-
-    def _give_up_path(self) -> None:
-        """A trajectory does not go on from somewhere else."""
-        goal = self._pursuit.of_trajectory
-        if goal and goal.has_begun(self.commander.newest):
-            self.abort("something else has moved the robot")
-            self.commander.drop()
 
     def _follow(self, sight: Sight) -> Step:
         assert sight.scene is not None

@@ -123,7 +123,7 @@ class GuardTopics:
                 return old
         if wiring.options:
             if old:
-                old.abort("the controller or the clock has changed")
+                old.commander.end_trajectory("the controller or the clock has changed")
             self._is_simulated = is_simulated
             self._supervisor = Supervisor(wiring.options, self._now, _SIMULATED_TICK * is_simulated)
             self._commands.discard("the guard has only just started")  # of unknown age
@@ -142,7 +142,7 @@ class GuardTopics:
         try:
             cycle = supervisor.cycle(sight, self._order(supervisor, wiring))
         except Exception as error:  # not even braking works
-            supervisor.abort(explain(error))
+            supervisor.commander.end_trajectory(explain(error))
             self._supervisor = Supervisor(supervisor.options, self._now)
             self._supervisor.fail(error)
             still = np.zeros(len(supervisor.options.joints))
