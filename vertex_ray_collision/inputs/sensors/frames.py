@@ -126,6 +126,7 @@ class FrameQueue:
         self._repeats = False
         self._senders: dict[str, tuple[Hashable, Hashable, int]] = {}  # the last two, by topic
         self._rivals = Holds()
+        self._publisher = ""  # of the last message
         self._listed: set[str] = set()  # the publishers at the last frame
         self._replaced: set[str] = set()  # and those of them that another one has followed
         self._before_silence = 0, self._listed  # when the last silence ended, and who was listed
@@ -191,10 +192,12 @@ class FrameQueue:
         self._count += 1
         if not message.publisher:
             self._note_unnamed_sender(message.topic)
-        self.arrival = time.elapsed
+        elif message.publisher != self._publisher and not self.silence():  # a restart leaves a gap
+            self._rivals.note(message.topic, time, self.timeout)
+        self.arrival, self._publisher = time.elapsed, message.publisher
         header = wire.header_of(message.data)
         header = header._replace(stamp=header.stamp + round(self._sensor.time_offset * SECOND))
-        self._note_sender(message.topic, (message.publisher, header.frame))
+        self._note_sender(message.topic, header.frame)
         if not header.frame:
             raise VertexRayError("its frame_id is empty; set it to the sensor's frame")
         # No frame is newer than its own arrival, so one that was dated ahead hides no later ones.
@@ -221,7 +224,7 @@ class FrameQueue:
         self._note_sender(message.topic, self.camera)
 
     def _note_sender(self, topic: str, sender: Hashable) -> None:
-        """A change is no conflict, as when a driver restarts. A change back is one."""
+        """A change of frame or lens is no conflict, as in a new set-up. A change back is one."""
         now = self._context.time.steady
         last, before, changed = self._senders.get(topic, (None, None, now))
         if sender != last:
