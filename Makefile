@@ -15,7 +15,7 @@ unexport PYTHONPATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE RMW_IMPLEMENT
 export AMENT_PREFIX_PATH := $(abspath $(VENV))
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo setup test lint test-jazzy sanitize bench bench-node hostile accuracy simulate soak picture clean
+.PHONY: demo setup test lint test-jazzy sanitize bench bench-node hostile accuracy cameras simulate soak picture clean
 
 # The demo has a DDS domain of its own, so that its frames never reach a robot's.
 demo: $(VENV)/demo.done
@@ -71,6 +71,11 @@ accuracy: setup
 	$(BIN)/python -m benchmarks.sensor_accuracy
 	$(BIN)/python -m benchmarks.spline_accuracy
 	$(BIN)/python -m benchmarks.large_mesh
+
+cameras: setup
+	$(BIN)/python -m benchmarks.stereo_accuracy
+	$(BIN)/python -m benchmarks.picking
+	$(BIN)/python -m benchmarks.picking --stereo
 
 simulate: setup $(VENV)/moveit.done
 	$(BIN)/python -m tools.simulation $(ARGS)

@@ -199,7 +199,7 @@ def test_a_leaders_gripper_that_is_far_past_its_limit_holds_no_other_joint():
 
 
 def test_a_grippers_joints_are_told_from_an_arms():
-    from vertex_ray_collision.control.fingers import fingers
+    from vertex_ray_collision.robot.fingers import fingers
 
     robots = map(cells().robot_of, ARMS)
     found = [np.array(robot.joint_names)[fingers(robot)].tolist() for robot in robots]

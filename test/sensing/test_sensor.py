@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import HERE, SLIDER, UTM, at, blob, cube, link, random_pose, urdf
 from support.points import signed_distances
-from support.sensors import ELSEWHERE, covered, plate_scene
+from support.sensors import ELSEWHERE, covered
 
 from vertex_ray_collision import (
     Cloud,
@@ -17,6 +17,8 @@ from vertex_ray_collision import (
 )
 from vertex_ray_collision.geometry.poses import apply, inverse
 from vertex_ray_collision.sensing.images import as_image
+from vertex_ray_collision.sensing.memory import Frame, Memory
+from vertex_ray_collision.sensing.options import SensorOptions
 
 
 @pytest.mark.parametrize(("offset", "dtype"), [((0, 0, 0), np.float32), (UTM, np.float64)])
@@ -31,10 +33,10 @@ def test_exactly_the_points_that_pass_the_filter_are_covered(
     scene.add("load", *bodies[1], parent="base")
     scene.add("rock", bodies[2][0], at(*offset) @ bodies[2][1])
     scene.add("other sensor", Cloud([[0, 0, 0]], 5.0), at(*offset))
-    sensor = Sensor(scene, "camera", voxel, self_filter)
     pose = random_pose(random)
     own = apply(inverse(pose), random.uniform(-0.45, 0.45, (500, 3))).astype(dtype)
-    sensor.update(own, at(*offset) @ pose, 0.0)
+    frame = Frame(own, at(*offset) @ pose, scene.snapshot(), 0.0, origin_known=False)
+    sensor = Memory("camera", SensorOptions.checked(voxel, self_filter)).after_frame(frame)
 
     points = apply(pose, own.astype(float))
     passing = np.min([signed_distances(*body, points) for body in bodies], axis=0) > self_filter
@@ -89,46 +91,6 @@ def test_returns_out_of_range_are_no_obstacles_but_see_past():
     assert len(sensor.cloud) == 0
 
 
-def test_only_flying_pixels_beside_known_bodies_are_left_out_of_an_image():
-    v, u = np.mgrid[-3:4, -20:20] * 0.002
-    depths = np.where(u < 0, 0.99, 2.0)
-    depths[:, 20] = 1.05  # beside the plate
-    depths[:, 30:33] = 1.2, 1.2, 1.6  # a post and its own flying pixels
-    image = np.stack([u, v, np.ones_like(u)], axis=-1) * depths[..., None]
-    for points, kept in ((image, False), (image.reshape(-1, 3), True)):
-        scene, sensor = plate_scene()
-        scene.set_joints([-0.1])
-        sensor.update(points, HERE, 0)
-        assert (covered(sensor, image[:, 20]) == kept).all()
-        assert covered(sensor, image[:, 21:].reshape(-1, 3)).all()
-
-
-@pytest.mark.parametrize(("columns", "kept"), [(3, False), (4, False), (5, True)])
-def test_a_lone_flying_pixel_is_left_out_up_to_four_pixels_from_a_body(columns, kept):
-    v, u = np.mgrid[-9:10, -20:20] * 0.002
-    depths = np.where(u < 0, 0.99, 2.0)
-    depths[4, 19 + columns] = 1.1
-    depths[9:, 19 + columns] = 1.3  # a wire
-    image = np.stack([u, v, np.ones_like(u)], axis=-1) * depths[..., None]
-    scene, sensor = plate_scene()
-    scene.set_joints([-0.1])
-    sensor.update(image, HERE, 0)
-    assert covered(sensor, image[4:5, 19 + columns]).tolist() == [kept]
-    assert covered(sensor, image[10:-1, 19 + columns]).all()
-
-
-@pytest.mark.parametrize(("column", "kept"), [(19, False), (20, True)])
-def test_a_patch_of_flying_pixels_is_left_out_where_the_robot_hides_it(column, kept):
-    v, u = np.mgrid[-9:10, -20:20] * 0.002 + 0.001
-    depths = np.where(u < 0, 0.99, 1.1)
-    depths[:, 19:] = np.where(np.arange(19, 40) == column, 1.1, 0.99)  # a slit
-    image = np.stack([u, v, np.ones_like(u)], axis=-1) * depths[..., None]
-    scene, sensor = plate_scene()
-    scene.set_joints([-0.1])
-    sensor.update(image, HERE, 0)
-    assert covered(sensor, image[9:10, column]).tolist() == [kept]
-
-
 def test_only_a_cameras_unorganised_cloud_is_recognised_as_an_image():
     random = np.random.default_rng(9)
     v, u = np.mgrid[:120, :848]
@@ -172,7 +134,16 @@ def test_a_bad_frame_is_an_error_and_loses_nothing(points, pose, time, message):
 
 @pytest.mark.parametrize(
     "options",
-    [{"voxel": 0}, {"self_filter": -1}, {"memory": "5"}, {"min_points": 1.5}, {"range": (2, 1)}],
+    [
+        {"voxel": 0},
+        {"self_filter": -1},
+        {"memory": "5"},
+        {"min_points": 1.5},
+        {"range": (2, 1)},
+        {"shadow": -1},
+        {"touch_speed": 0},
+        {"touch_links": 3},
+    ],
 )
 def test_a_bad_option_is_named(options):
     scene = Scene()

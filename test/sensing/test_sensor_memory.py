@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import HERE, SLIDER, at, link, urdf
+from support import HERE, SLIDER, at, cube, link, urdf
 from support.sensors import ELSEWHERE, covered, has, plate_scene
 
 from vertex_ray_collision import (
@@ -53,6 +53,15 @@ def test_a_sensor_that_moves_holds_each_voxel_once(instruction_set):
         assert len(np.unique(sensor.cloud.points.round(6), axis=0)) == len(sensor.cloud)
 
 
+def test_an_unseen_point_expires_only_beyond_the_robots_reach():
+    sensor = Sensor(Scene(Robot.load(urdf(link("base", (cube(0.1), "1 0 0"))))), "camera")
+    points = [[0, 0, 1], [0, 0, -1.5]]
+    sensor.update(points, HERE, 0)
+    for time in (4, 6, 1e6):
+        sensor.update(ELSEWHERE, HERE, time)
+        assert covered(sensor, points).tolist() == [True, time < 5]
+
+
 def test_an_unseen_point_is_forgotten_after_memory_seconds():
     _, sensor = plate_scene(memory=2.0)
     sensor.update([[0, 0, 2]], HERE, 100)
@@ -72,7 +81,7 @@ def test_an_unseen_point_is_forgotten_after_memory_seconds():
     ],
 )
 def test_the_clock_stands_while_the_robot_hides_a_point_or_is_near_it(point, frame):
-    scene, sensor = plate_scene()
+    scene, sensor = plate_scene(memory=5.0)
     sensor.update([point], HERE, 0)
     sensor.update(ELSEWHERE, HERE, 3)
     scene.set_joints([0.0])
@@ -87,7 +96,7 @@ def test_the_clock_stands_while_the_robot_hides_a_point_or_is_near_it(point, fra
 
 
 def test_the_clock_runs_for_a_point_just_outside_the_robots_outline():
-    scene, sensor = plate_scene()
+    scene, sensor = plate_scene(memory=5.0)
     scene.set_joints([-0.1005])
     sensor.update([[0, 0, 1.1]], HERE, 0)
     for time in range(1, 7):
@@ -105,7 +114,7 @@ def test_what_stood_before_the_robot_is_forgotten_when_the_robot_is_seen_again()
 
 
 def test_a_sensors_own_housing_hides_nothing():
-    sensor = Sensor(Scene(Robot.load(SLIDER)), "camera")
+    sensor = Sensor(Scene(Robot.load(SLIDER)), "camera", memory=5.0)
     sensor.update([[0, 0, 1]], HERE, 0)
     sensor.update(ELSEWHERE, HERE, 6)
     assert not has(sensor, [0, 0, 1])
@@ -141,8 +150,8 @@ def test_memory_stays_bounded_while_a_robot_drives_on():
     ahead = np.random.default_rng(8).uniform((1, -1, -1), (2, 1, 1), (200, 3))
     for second in range(300):
         scene.set_base_pose(at(second))
-        sensor.update(ahead, at(second), second)
-    assert 6 * 200 < len(sensor.cloud) < 16 * 200
+        sensor.update(np.roll(ahead, second, axis=0), at(second), second)
+    assert 6 * 200 < len(sensor.cloud) < 18 * 200
     assert sensor.cloud.bounds[0, 0] > 280
 
 

@@ -13,7 +13,7 @@ from support import HERE, SLIDER, mutated
 
 from tools import sensor_messages
 from tools.rig import LATCHED, stamp
-from vertex_ray_collision import VertexRayError
+from vertex_ray_collision import Scene, Sensor, VertexRayError
 from vertex_ray_collision.wire import sensors
 
 HEADER = Header(stamp=stamp(5_000_000_007), frame_id="/eye")
@@ -143,8 +143,9 @@ def test_a_scan_follows_rep_117():
 def test_saturated_and_too_close_readings_are_no_valid_returns():
     assert not read_depth(image(np.full((2, 3), 65535, "u2"), "16UC1")).any()
     assert np.isnan(sensors.scan_points(scan([-np.inf] * 3))).all()
+    points = read_depth(image(np.array([[-np.inf] * 3, [1] * 3], "f4"), "32FC1"))
     with pytest.raises(VertexRayError, match="too close"):
-        read_depth(image(np.array([[-np.inf] * 3, [1] * 3], "f4"), "32FC1"))
+        Sensor(Scene(), "camera").update(points, np.eye(4), 0)
 
 
 def read_raw_camera(data):

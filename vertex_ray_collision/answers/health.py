@@ -1,8 +1,10 @@
 """How the node itself is doing, for /diagnostics."""
 
 from ..inputs.source import Context
+from ..scene.snapshot import Snapshot
 from ..wire.diagnostics import Entry, Level
 from ..world.cause import Cause
+from .fits import fit_values
 from .verdict import Verdict
 
 
@@ -14,12 +16,13 @@ class Health:
         self._durations: list[float] = []
         self._overruns = 0
         self._causes: list[Cause] = []
+        self._scene: Snapshot | None = None
 
     def record(self, verdict: Verdict, seconds: float) -> None:
         """Take one tick and how long it took."""
         self._durations.append(seconds)
         self._overruns += seconds * self._context.settings.rate > 1
-        self._causes = verdict.causes
+        self._causes, self._scene = verdict.causes, verdict.snapshot
 
     def entry(self, name: str, elapsed: float) -> Entry:
         """Return the figures for the `elapsed` seconds since the last call."""
@@ -36,6 +39,7 @@ class Health:
             "flipping_frames": " ".join(sorted(buffer.disputed)),
             "dropped_transforms": buffer.dropped,
             "last_dropped": buffer.last_drop,
+            **(fit_values(self._scene) if self._scene else {}),
         }
         if self._causes:
             return Entry(Level.ERROR, name, str(self._causes[0]), values)

@@ -13,6 +13,7 @@ from ..wire.cdr import SECOND
 from ..world.cause import Cause
 from ..world.framed_scene import framed
 from .episodes import Episode, Episodes
+from .fits import FitNews
 from .verdict import UNKNOWN, Verdict
 
 _REPEAT = 10 * SECOND  # between lines about the same thing
@@ -33,6 +34,8 @@ class News:
         self._introduced: object = False
         self._logged: dict[object, int] = {}  # the steady time, by what the line was about
         self._drops_logged = 0
+        self._fits = FitNews()
+        self._scene: Snapshot | None = None  # of the last tick
 
     def record(self, verdict: Verdict) -> Sequence[Episode]:
         """Take one tick, and return the episodes that end or start with it."""
@@ -43,7 +46,7 @@ class News:
                 pair = " with ".join(about)
                 has_room = pair in self._untold or len(self._untold) < _MOST_UNTOLD
                 self._untold[pair if has_room else "further pairs"] += 1
-        snapshot = verdict.snapshot
+        snapshot = self._scene = verdict.snapshot
         if snapshot and not verdict.causes and snapshot.robot is not self._introduced:
             self._introduced, self._to_introduce = snapshot.robot, verdict
         return changed
@@ -61,6 +64,8 @@ class News:
         for cause in self._causes[:_MOST_CAUSES]:
             if self._is_due(cause.reason):
                 yield True, f"{UNKNOWN}: {cause}"
+        if scene := self._scene:
+            yield from self._fits.lines(scene, now)
         for stream in self._streams:
             if (mismatch := stream.mismatch) and self._is_due((stream, mismatch)):
                 yield True, f"{stream.topic}: {mismatch}"

@@ -11,10 +11,10 @@ import yaml
 from .. import values
 from ..errors import VertexRayError, about, explain
 from ..geometry import resources
+from ..robot.fingers import fingers
 from ..robot.kinematics import JointValues
 from ..robot.robot import Robot
 from ..values import Bools, Floats
-from .fingers import fingers
 
 _FASTEST = 1e3  # rad/s or m/s; stands in for a velocity limit that the URDF does not give
 _METRES_PER_RADIAN = 0.25

@@ -15,8 +15,10 @@ from .goals.goal import Goal, Wish
 from .joint_limits import JointLimits
 from .search import Choice, Search
 from .situation import Situation
+from .touch import touch_pace
 from .tracking import Tracking
 from .twists import Twists
+from .unseen import Unseen
 
 FREE, LIMITED, STOPPED = "free", "limited", "stopped"
 
@@ -77,6 +79,7 @@ class SafetyFilter:
         self.twists = Twists(scene.robot, limits)
         self._search = Search(scene, limits, margin)
         self.tolerance = tolerance_of(limits, max_deviation)
+        self._unseen = Unseen(margin)
         self._margin, self.overrun = margin, 0.0
 
     def start(self, position: Floats, velocity: Floats, drifts: bool) -> None:
@@ -98,13 +101,19 @@ class SafetyFilter:
         wish = goal.wish(now)
         asked, now.deadline = wish.velocity * limits.is_movable, perf_counter() + self._timeout
         try:
+            now.scene = self._unseen.added_to(scene)
+            now.deadline = perf_counter() + self._timeout  # a first shadow takes a while
             allowed = self.blockage.allow(asked, tracking, dt)
+            share, touching = touch_pace(now, allowed)
+            pace = min(self._pace, share)
             if allowed is not asked:
-                choice = self._search.run(now, Wish(allowed * self._pace))
+                choice = self._search.run(now, Wish(allowed * pace))
             elif wish.stride:
-                choice = self._search.along(now, *wish.stride, self._pace)
+                rate = share * wish.stride[1].rate if share < 1 else 1.0
+                choice = self._search.along(now, *wish.stride, min(self._pace, rate))
             else:
-                choice = self._search.run(now, wish._replace(velocity=asked * self._pace))
+                choice = self._search.run(now, wish._replace(velocity=asked * pace))
+            choice = choice._replace(names=choice.names or touching)
         except Exception as error:  # whatever went wrong, the way last proved is still there
             if perf_counter() < now.deadline:
                 return self.brake(dt, explain(error), is_fault=True)

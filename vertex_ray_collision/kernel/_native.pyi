@@ -165,7 +165,21 @@ class TfReader:
         """The names' numbers, the stamps, the values, their magnitude and their norm's error."""
     def names_from(self, first: int, /) -> list[bytes]: ...
 
+# centre and radius
+_Reach: TypeAlias = tuple[float, float, float, float]
+# as in frame.hpp
+_Tolerances: TypeAlias = tuple[float, float, float, float, float, Sequence[tuple[int, float]]]
+
+class View:
+    """The nearest return in each direction from a sensor."""
+
+class Shadow:
+    @property
+    def cloud(self) -> Shape: ...
+
 class VoxelMemory:
+    @property
+    def view(self) -> View: ...
     @property
     def horizon(self) -> float: ...
     @property
@@ -178,10 +192,27 @@ def take_frame(
     origin_known: bool,
     elapsed: float,
     sorted_slots_of_new_bodies: Sequence[int],
+    tolerances: _Tolerances,
+    lasting: _Reach,
+    points_put_down: _Array,
     options: SensorOptions,
     before: VoxelMemory,
     /,
 ) -> VoxelMemory: ...
+def trace_rays(world: World, points: _Array, pose: _Array, options: SensorOptions, /) -> bytes:
+    """For each point, a `Meeting` with the robot and one with the solids."""
+
+def cast_shadow(
+    world: World,
+    memory: VoxelMemory,
+    views: Sequence[View],
+    length: float,
+    cell: float,
+    reach: _Reach,
+    touching_slots: Sequence[int],
+    before: Shadow,
+    /,
+) -> Shadow: ...
 def instruction_sets() -> list[str]:
     """Those that this processor runs, fastest first."""
 

@@ -28,6 +28,7 @@ class Body:
     is not checked against its `touch_links`. Its `obstacle_padding` adds to its `padding`, but only
     against obstacles. Its `growth` is how far it may be from its pose, such as its top speed times
     the age of that pose. That adds to the padding of all its pairs, also those with a `pad` rule.
+    A sensor's obstacle has in `sensed` what that sensor knows besides its points.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Body:
     touch_links: frozenset[str] = frozenset()
     obstacle_padding: float = 0.0
     growth: float = 0.0
+    sensed: object = None
 
     @property
     def obstacles_only(self) -> bool:

@@ -70,6 +70,7 @@ class BodyTable(Mapping[str, Body]):
     _count: int = 0
     _next_serial: int = 0
     _free: _FreeSlots | None = None
+    _sensed: tuple[Entry, ...] = ()
 
     # Comparing contents, as a Mapping does, would take as long as the table is large.
     __eq__ = object.__eq__
@@ -106,6 +107,11 @@ class BodyTable(Mapping[str, Body]):
         """The links and carried objects, in order."""
         return [entry.body for entry in self._robot]
 
+    @property
+    def sensed_bodies(self) -> list[Body]:
+        """The obstacles of sensors, in order."""
+        return [entry.body for entry in self._sensed]
+
     def with_body(self, body: Body) -> BodyTable:
         """Returns a table that holds this body. A replacement keeps the old body's numbers."""
         old = self._by_name.get(body.name)
@@ -121,7 +127,10 @@ class BodyTable(Mapping[str, Body]):
         if body.role is not Role.OBSTACLE:
             robot = tuple(sorted((*robot, entry), key=lambda entry: entry.serial))
         by_name = self._by_name.changed(body.name, entry)
-        return BodyTable(by_name, by_slot, robot, count, serial, free)
+        sensed = self._sensed_without(old)
+        if body.sensed:
+            sensed = tuple(sorted((*sensed, entry), key=lambda entry: entry.serial))
+        return BodyTable(by_name, by_slot, robot, count, serial, free, sensed)
 
     def without(self, name: str) -> BodyTable:
         """Returns a table that lacks the body of this name."""
@@ -133,7 +142,13 @@ class BodyTable(Mapping[str, Body]):
             self._count - 1,
             self._next_serial,
             _FreeSlots(old.slot, self._free),
+            self._sensed_without(old),
         )
+
+    def _sensed_without(self, old: Entry | None) -> tuple[Entry, ...]:
+        if old is None or not old.body.sensed:
+            return self._sensed
+        return tuple(entry for entry in self._sensed if entry is not old)
 
     def _robot_without(self, old: Entry | None) -> tuple[Entry, ...]:
         if old is None or old.body.role is Role.OBSTACLE:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -88,15 +88,16 @@ class SceneBuilder:
         """Returns the pose that a body was given, if it has one."""
         return to_pose(self._kernel.pose(self.slot(name)))
 
-    def put(self, body: Body, pose: Floats | None = None) -> None:
+    def put(self, body: Body, pose: Floats | None = None, like: Sequence[str] = ()) -> None:
         """Adds a body, or replaces the one of its name and keeps that one's slot and order.
 
         `pose` is world from body; without one, the body takes part in no pair. Past
-        `limits.BODIES` this raises VertexRayError and changes nothing.
+        `limits.BODIES` this raises VertexRayError and changes nothing. It follows the rules of the
+        names in `like`, if there are any, until the rules change.
         """
         old, table = self._table.get(body.name), self._table.with_body(body)
         serial, slot, _ = table.entry(body.name)
-        matches = self._book.matches(body.name) if self._book else []
+        matches = self._book.matches(*like or [body.name]) if self._book else []
         put_body(self._kernel, slot, serial, body, self.robot, matches, pose)
         self._bodies_changed(table, body, old)
 

@@ -81,13 +81,13 @@ class RuleBook:
         """Returns whether a pattern changes its meaning as a body of this name comes or goes."""
         return name in self._uses and is_glob(name)
 
-    def matches(self, name: str) -> Matches:
-        """Returns the rules that a body's name matches."""
+    def matches(self, *names: str) -> Matches:
+        """Returns the rules that a body's name, or any of several, matches."""
         if not self.rules:
             return []
-        globs = [glob for glob in self._globs if fnmatch.fnmatchcase(name, glob)]
+        globs = [glob for glob in self._globs for name in names if fnmatch.fnmatchcase(name, glob)]
         sides = defaultdict[int, int](int)
-        for pattern in (name, *globs):
+        for pattern in (*names, *globs):
             for index, side in self._uses.get(pattern, ()):
                 sides[index] |= side
         return sorted(sides.items())

@@ -1,4 +1,4 @@
-"""Recovers the image behind a depth camera's unorganised cloud, for the flying pixel filter."""
+"""Recovers the image behind a depth camera's unorganised cloud, in which its fringe is found."""
 
 import numpy as np
 

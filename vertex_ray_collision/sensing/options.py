@@ -12,6 +12,23 @@ import numpy as np
 from .. import limits, values
 from ..errors import VertexRayError
 from ..kernel import _native
+from ..scene.body import Role
+from ..scene.pair_rules import PadRule
+from ..scene.snapshot import Snapshot
+
+USUAL_MEMORY = 5.0  # seconds
+_MOST_PAST = 0.01  # metres by which a touch link may pass a surface
+_HELD = "/held"
+
+
+def held_name(sensor: str, gripper: int) -> str:
+    """Return the name of the points of a sensor that one of the grippers carries."""
+    return f"{sensor}{_HELD}{gripper + 1 if gripper else ''}"
+
+
+def is_held(name: str) -> bool:
+    """Return whether a carried object has such a name."""
+    return _HELD in name
 
 
 @dataclass(frozen=True)
@@ -21,20 +38,26 @@ class SensorOptions:
     voxel: float
     self_filter: float
     padding: float
-    memory: float
+    memory: float | None
     min_points: int
     range: tuple[float, float]
     depth_scale: float | None
+    shadow: float
+    touch_links: tuple[str, ...]
+    touch_speed: float
 
     @staticmethod
     def checked(
         voxel: float = 0.01,
         self_filter: float = 0.02,
         padding: float | None = None,
-        memory: float = 5.0,
+        memory: float | None = None,
         min_points: int = 1,
         range: float | Sequence[float] = math.inf,
         depth_scale: float | None = None,
+        shadow: float = 0.3,
+        touch_links: Sequence[str] = (),
+        touch_speed: float = 0.05,
     ) -> SensorOptions:
         """Check the options and fill in the default padding."""
         voxel = values.number(voxel, "voxel", 1e-3, 10)
@@ -48,16 +71,35 @@ class SensorOptions:
             voxel,
             self_filter,
             values.number(padding, "padding", 0, limits.MESH_SIZE),
-            values.number(memory, "memory", 0, math.inf),
+            None if memory is None else values.number(memory, "memory", 0, math.inf),
             int(count),
             _checked_range(range),
             None if depth_scale is None else values.number(depth_scale, "depth_scale", 1e-9, 1e3),
+            values.number(shadow, "shadow", 0, 10),
+            values.texts(touch_links, "touch_links"),
+            values.number(touch_speed, "touch_speed", 1e-3, 10),
         )
 
     @property
     def radius(self) -> float:
         """The radius of the ball that covers one voxel."""
         return _native.HALF_DIAGONAL * self.voxel
+
+    def touch_rules(self, sensor: str) -> list[PadRule]:
+        """Return the rules that let the touch links, and what they hold, come up to its points."""
+        depth = self.radius + max(_MOST_PAST - self.voxel / 2, 0)  # a surface is anywhere in a cell
+        rules = [PadRule(link, sensor, -depth) for link in self.touch_links]
+        return [*rules, PadRule(f"*{_HELD}*", sensor, 0.0)] if rules else []
+
+    def touching(self, scene: Snapshot) -> list[str]:
+        """Return the bodies that those rules are about."""
+        if not self.touch_links:
+            return []
+        return [
+            body.name
+            for body in scene.robot_bodies
+            if body.name in self.touch_links or (body.role is Role.CARRIED and is_held(body.name))
+        ]
 
     def padding_warning(self) -> str | None:
         """Say what can be missed if the padding does not reach past the self filter."""
@@ -75,7 +117,7 @@ class SensorOptions:
         return _native.SensorOptions(
             self.voxel,
             self.self_filter,
-            self.memory,
+            USUAL_MEMORY if self.memory is None else self.memory,
             self.min_points,
             *self.range,
             limits.REMEMBERED_POINTS,

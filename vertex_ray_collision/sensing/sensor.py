@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
@@ -10,17 +11,18 @@ from .. import values
 from ..errors import VertexRayError, VertexRayWarning, about
 from ..geometry.cloud import Cloud, checked_points
 from ..geometry.poses import IDENTITY, rigid
+from ..robot.robot import Element
 from ..scene.scene import Scene
-from .memory import Memory
+from .fit import Fit
+from .memory import Frame, Memory
 from .options import SensorOptions
 
 
 class Sensor:
     """Adds an obstacle to a scene and fills it with what a sensor sees and the scene lacks.
 
-    A point is forgotten only when a later frame sees past it, or `memory` seconds after it was last
-    seen. That clock stands still while the robot hides the point or is within `self_filter` of it.
-    The obstacle is empty until the first frame.
+    Within the robot's reach, a point is forgotten only when a later frame sees its place free. The
+    obstacle is empty until the first frame.
 
     Args:
         scene: The scene to add the obstacle to.
@@ -31,11 +33,17 @@ class Sensor:
             metres of one, are taken for that body and left out.
         padding: The obstacle's padding in metres. The default, `self_filter + voxel`, reports what
             approaches the robot before the filter swallows it. A smaller one gets a warning.
-        memory: How many seconds a point is kept after it was last seen.
+        memory: How many seconds a point is kept after it was last seen, also within reach. Beyond
+            that the default is 5. The clock stands still while the robot hides the point.
         min_points: How many points of one frame a cell needs to count as occupied.
         range: The farthest distance from the sensor in metres at which points are obstacles, or
             the nearest and the farthest.
         depth_scale: The metres in one unit of the points, if they are not in metres.
+        shadow: How many metres behind its points a Guard keeps the robot out of, unless a sensor
+            has seen them free.
+        touch_links: The links that may come up to its points and pass them by 1 cm, such as a hand
+            and its fingers. What lies between fingers that close is carried until they open.
+        touch_speed: How fast a Guard lets those links close in, in m/s.
     """
 
     def __init__(
@@ -45,23 +53,31 @@ class Sensor:
         voxel: float = 0.01,
         self_filter: float = 0.02,
         padding: float | None = None,
-        memory: float = 5.0,
+        memory: float | None = None,
         min_points: int = 1,
         *,
         range: float | Sequence[float] = math.inf,
         depth_scale: float | None = None,
+        shadow: float = 0.3,
+        touch_links: Sequence[str] = (),
+        touch_speed: float = 0.05,
     ) -> None:
         if not isinstance(scene, Scene):
             raise VertexRayError(f"expected a Scene; got {type(scene).__name__}")
         self._options = SensorOptions.checked(
-            voxel, self_filter, padding, memory, min_points, range, depth_scale
+            *(voxel, self_filter, padding, memory, min_points, range, depth_scale),
+            *(shadow, touch_links, touch_speed),
         )
+        for link in self._options.touch_links:
+            values.choice(link, "touch link", scene.robot.link_names if scene.robot else ())
         self._scene = scene
         self._name = name
-        self._memory = Memory()
+        self._memory = Memory(name, self._options)
         self._time: float | None = None
         self._warn(self._options.padding_warning())
         scene.add(name, self._memory.cloud, padding=self._options.padding)
+        for rule in self._options.touch_rules(name):
+            scene.pad(*rule)
 
     @property
     def name(self) -> str:
@@ -83,15 +99,20 @@ class Sensor:
         """The time of the last frame that was taken in, or None before the first."""
         return self._time
 
+    @property
+    def fit(self) -> Fit:
+        """How well its returns have lately fitted the robot: their `error` and `through`."""
+        return self._memory.fit
+
     def update(self, points: ArrayLike, pose: ArrayLike, time: float) -> None:
         """Take in one frame. The scene must stand as it did when the frame was taken.
 
-        A frame without any valid return is an error, since a blind sensor proves nothing. After an
-        error the obstacle is as it was.
+        A frame that is blank, is frozen or contradicts the model is an error, since such a sensor
+        proves nothing. After an error the obstacle is as it was.
 
         Args:
             points: The returns in the sensor's frame, in metres: (n, 3), or (height, width, 3) for
-                an image, whose flying pixels along known bodies are then left out. A row of zeros,
+                an image, in which the fringe around the robot is then left out. A row of zeros,
                 or with NaN or infinity, is a ray without a return.
             pose: World from sensor when the frame was taken, (4, 4).
             time: When the frame was taken, in seconds on any clock that does not run backwards.
@@ -105,26 +126,29 @@ class Sensor:
                     "or call clear() when the clock starts anew"
                 )
             returns, scale = checked_points(points), self._options.depth_scale
-            memory = self._memory.after_frame(
-                returns * scale if scale else returns,
-                rigid(pose),
-                elapsed,
-                self._scene.snapshot(),
-                self._options,
-            )
+            metres = returns * scale if scale else returns
+            frame = Frame(metres, rigid(pose), self._scene.snapshot(), elapsed)
+            memory = self._memory.after_frame(frame)
             self._show(memory, time)
         self._warn(memory.overflow_warning())
 
     def clear(self) -> None:
         """Forget all points, also those that the robot hides, and the time of the last frame."""
-        self._show(Memory(), None)
+        self._show(Memory(self._name, self._options), None)
 
     def __repr__(self) -> str:
         return f"<Sensor '{self._name}': {len(self.cloud)} points>"
 
     def _show(self, memory: Memory, time: float | None) -> None:
-        self._scene.replace(self._name, memory.cloud)
-        self._scene.set_pose(self._name, IDENTITY)  # the points are in the world frame
+        elements = (Element(memory.cloud, IDENTITY),)
+        before, held = self._memory.held, memory.held
+        with self._scene._editing() as builder:  # at once, for the scene's other threads
+            body = builder.bodies[values.choice(self._name, "body", builder.bodies)]
+            builder.put(replace(body, elements=elements, sensed=memory.sensed), IDENTITY)
+            for name in before.keys() - held.keys():
+                builder.remove(name)
+            for name in held.keys() - before.keys():
+                builder.put(held[name])
         self._memory = memory
         self._time = time
 

@@ -17,7 +17,6 @@ from .lenses import Intrinsics, check_lens, ray_slopes
 _FIELD_TYPES = dict(enumerate(("i1", "u1", "i2", "u2", "i4", "u4", "f4", "f8", "i8", "u8"), 1))
 _DEPTH_ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 _SATURATED = 65535  # in a 16-bit image
-_MOST_TOO_CLOSE = 0.25  # of an image
 
 
 class Header(NamedTuple):
@@ -130,10 +129,8 @@ def depth_points(
         if code == "u2":
             depths[raw == _SATURATED] = 0
         else:
-            if np.count_nonzero(depths == -np.inf) > _MOST_TOO_CLOSE * depths.size:
-                raise VertexRayError("much of the image is too close to measure; clear the view")
             depths[depths == np.inf] = infinity
-            depths[depths < 0] = 0
+            depths[(depths < 0) & (depths > -np.inf)] = 0  # minus infinity is too close
         points[..., 0] = depths * across
         points[..., 1] = depths * down
         points[..., 2] = depths

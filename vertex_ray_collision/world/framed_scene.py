@@ -246,7 +246,8 @@ class FramedScene:
         return _Batch(len(rows), slots, of_bodies, None if on_origins else offsets)
 
     def _rules(self) -> tuple[PairRule, ...]:
-        return (*self._first_rules, *self.settings.rules)
+        touch = (rule for it in self.settings.sensors for rule in it.options.touch_rules(it.name))
+        return (*self._first_rules, *touch, *self.settings.rules)
 
     def _admit(self, subject: str, body: FramedBody) -> None:
         try:

@@ -2,14 +2,16 @@
 
 import zlib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from ...errors import VertexRayError
+from ...errors import VertexRayError, suggest
 from ...geometry.cloud import Cloud
 from ...geometry.poses import IDENTITY
 from ...robot.robot import Element
-from ...sensing.memory import Memory
+from ...sensing.memory import Frame, Memory
+from ...sensing.options import USUAL_MEMORY
 from ...settings.sensors import SensorSettings
 from ...tf.paths import Gap
 from ...wire.cdr import SECOND
@@ -62,6 +64,7 @@ class Feed:
         self._known: _Known | None = None
         self._loading = Loading[_Known](context.loader, context.time)
         self._begun: SensorFrame | None = None
+        self._held: set[str] = set()  # the names of what the touch links carry in the scene
         self._delay = ""  # why the frames that are waiting could not be begun
         self._next_warning = 0
         self._warned_of_origin = False
@@ -86,7 +89,7 @@ class Feed:
     def cause(self) -> Cause | None:
         """Return why the obstacle may be missing, old or in doubt, if it may."""
         frames, known, time = self.frames, self._known, self._context.time
-        if error := frames.error():
+        if error := frames.error() or self._unknown_touch_link():
             kind, reason = Doubt.REFUSED, error
         elif time.elapsed <= self._incomplete_until:
             kind = Doubt.LOST
@@ -98,6 +101,13 @@ class Feed:
         else:
             return None
         return Cause(kind, f"sensor '{self.sensor.name}'", reason)
+
+    def _unknown_touch_link(self) -> str:
+        links = self._context.scene.link_frames
+        for link in self.sensor.options.touch_links:
+            if link not in links and self._known:
+                return f"the URDF has no link '{link}' for touch_links; {suggest(link, links)}"
+        return ""
 
     def _why_stale(self) -> str:
         frames, time = self.frames, self._context.time
@@ -127,7 +137,8 @@ class Feed:
             if not view.origin_known:
                 self._warn_of_unknown_origin(frame.header.frame)
             base = self._base(frame, view)
-            self._loading.request(partial(_prepare, self.sensor, frame, view, base))
+            is_guarded = self._context.settings.guard is not None
+            self._loading.request(partial(_prepare, self.sensor, frame, view, base, is_guarded))
             self._begun, self._delay = frame, ""
             return
 
@@ -168,31 +179,46 @@ class Feed:
             return
         self._known = known
         self.frames.finished(frame)
-        yield Put(self.sensor.label, sensor_body(self.sensor, known.memory.cloud, known.anchor))
+        body = sensor_body(self.sensor, known.memory.cloud, known.anchor)
+        yield Put(self.sensor.label, replace(body, sensed=known.memory.sensed))
+        yield from self._carry(known.memory)
 
         time = self._context.time
         if known.memory.voxels.horizon < _LEAST_HORIZON:
-            seconds = min(self.sensor.options.memory, 1e9)
+            memory = self.sensor.options.memory
+            seconds = USUAL_MEMORY if memory is None else min(memory, 1e9)
             self._incomplete_until = time.elapsed + int(seconds * SECOND)
         if (warning := known.memory.overflow_warning()) and time.steady >= self._next_warning:
             self._next_warning = time.steady + _WARNING_PERIOD
             self._context.warn(f"{self.sensor.label}: {warning}")
 
+    def _carry(self, memory: Memory) -> Iterator[Change]:
+        """Put in what the touch links have grasped, and take out what they have let go of."""
+        held, frames = memory.held, self._context.scene.link_frames
+        for name in self._held - held.keys():
+            yield Put(f"'{name}'", None)
+        for name in held.keys() - self._held:
+            yield Put(f"'{name}'", FramedBody(**vars(held[name]), frame=frames[held[name].holder]))
+        self._held = set(held)
+
 
 def _prepare(
-    sensor: SensorSettings, frame: SensorFrame, view: Viewpoint, before: _Known | None
+    sensor: SensorSettings,
+    frame: SensorFrame,
+    view: Viewpoint,
+    before: _Known | None,
+    is_guarded: bool,
 ) -> _Known:
     """Return what is known after a frame. This runs beside the ticks."""
     stamp = frame.header.stamp
     checksum = zlib.crc32(frame.data[frame.header.end :]) if sensor.must_change else None
     if before and checksum is not None and checksum == before.checksum:
         raise VertexRayError("it is frozen: only its stamp has changed; restart the driver")
-    memory = (before.memory if before else Memory()).after_frame(
-        frame.points(sensor, view),
-        view.pose,
-        max(stamp - before.stamp, 0) / SECOND if before else 0.0,
-        view.snapshot,
-        sensor.options,
-        view.origin_known,
+    elapsed = max(stamp - before.stamp, 0) / SECOND if before else 0.0
+    points = frame.points(sensor, view)
+    memory = (before.memory if before else Memory(sensor.name, sensor.options)).after_frame(
+        Frame(points, view.pose, view.snapshot, elapsed, view.origin_known, sensor.min_valid)
     )
+    if is_guarded:
+        memory.shadow.prepare()
     return _Known(memory, view.anchor, bool(view.snapshot.robot), stamp, frame.arrival, checksum)

@@ -8,6 +8,7 @@ import numpy as np
 from ...errors import VertexRayError, explain
 from ...geometry.cloud import Points
 from ...sensing.images import as_image
+from ...sensing.rays import returns_among, sampled
 from ...settings.sensors import SensorSettings
 from ...values import Floats
 from ...wire import sensors as wire
@@ -17,7 +18,7 @@ from ..holds import Holds
 from ..messages import Message
 from ..source import Context
 from ..stream import Stream
-from .viewpoint import Viewpoint
+from .viewpoint import OPTICAL, Viewpoint
 
 _MOST_WAITING = 6  # frames that TF has not reached yet
 _RIVALRY_WINDOW = 5 * SECOND
@@ -61,8 +62,19 @@ class SensorFrame(NamedTuple):
             points = _moved_back(points, view.sensor_from_frame)
         elif not view.origin_known:
             _blank_repeated(points)
-        _check_valid_share(points, sensor.min_valid)
+        _check_axes(points, sensor.sensor_frame or self.header.frame, view)
         return as_image(points)
+
+
+def _check_axes(points: Points, frame: str, view: Viewpoint) -> None:
+    if child := view.optical_child:
+        raise VertexRayError(f"its frame '{frame}' has x ahead; send it in the frame '{child}'")
+    returns = returns_among(sampled(points)) if OPTICAL in frame else np.empty((0, 3))
+    if len(returns) and returns[:, 0].min() > 0 > returns[:, 2].min():
+        raise VertexRayError(
+            f"it looks along x, as Gazebo's clouds do, but its frame '{frame}' has z ahead; use "
+            "the camera's link as its frame"
+        )
 
 
 def _moved_back(points: Points, sensor_from_frame: Floats) -> Points:
@@ -85,20 +97,6 @@ def _blank_repeated(points: Points) -> None:
     is_there = (rays == places[counts.argmax()]).all(axis=1)
     if np.count_nonzero(is_there) >= _FEWEST_REPEATS:
         rays[is_there] = 0
-
-
-def _check_valid_share(points: Points, least: float) -> None:
-    """A covered camera keeps a few stray pixels. Most frames pass by a sample of their rays."""
-    rays = points.reshape(-1, 3)
-    for sample in (rays[::97], rays):
-        count = np.count_nonzero(np.isfinite(sample).all(axis=1) & sample.any(axis=1))
-        if count >= least * len(rays):
-            return
-    if count:  # a frame without any gets its error from the kernel
-        raise VertexRayError(
-            f"only {count} of its {len(rays)} rays have a valid return; uncover the sensor, or "
-            "lower min_valid"
-        )
 
 
 class FrameQueue:

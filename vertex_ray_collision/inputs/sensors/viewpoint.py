@@ -14,6 +14,8 @@ from ..source import Context
 
 # The usual names of a robot's base and of the world. No sensor's own frame is called so.
 _SHARED_FRAMES = ("base", "base_link", "base_footprint", "world", "map", "odom")
+OPTICAL = "optical"  # in the name of a frame that has z ahead
+_ALIGNED = 0.99
 
 
 class Viewpoint(NamedTuple):
@@ -24,6 +26,7 @@ class Viewpoint(NamedTuple):
             remembered in it.
         sensor_from_frame: From the frame that the points are given in.
         origin_known: Whether the rays are known to start at `pose`.
+        optical_child: The optical frame that is fixed to a depth image's frame, turned another way.
     """
 
     snapshot: Snapshot
@@ -31,6 +34,7 @@ class Viewpoint(NamedTuple):
     anchor: str
     sensor_from_frame: Floats
     origin_known: bool
+    optical_child: str
 
 
 class Viewpoints:
@@ -64,9 +68,20 @@ class Viewpoints:
             gaps = {row: gap for row, gap in gaps.items() if row in newest.gaps}
         snapshot = context.scene.copy_at(poses[:-2], gaps)
         sensor_from_frame = inverse(poses[-1]) @ poses[-2]
-        return Viewpoint(
-            snapshot, poses[-1], anchor, sensor_from_frame, self._is_origin_known(header.frame)
-        )
+        known, child = self._is_origin_known(header.frame), self._optical_child(header)
+        return Viewpoint(snapshot, poses[-1], anchor, sensor_from_frame, known, child)
+
+    def _optical_child(self, header: Header) -> str:
+        """The model cannot show wrong axes to a camera that sees nothing of it. REP 103 can."""
+        buffer = self._context.buffer
+        if self._sensor.type != "depth" or OPTICAL in header.frame:
+            return ""
+        for name, history in buffer.frames.items():
+            if OPTICAL in name and history.static and header.frame in buffer.ancestry(name):
+                poses, gaps, _ = Lookup(buffer, header.frame, [], [name]).at(header.stamp)
+                if not gaps and poses[0, 0, 2] > _ALIGNED:
+                    return name
+        return ""
 
     def _is_origin_known(self, frame: str) -> bool:
         """Return False for a cloud in a frame that it was probably moved into.

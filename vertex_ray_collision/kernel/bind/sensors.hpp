@@ -5,27 +5,65 @@
 
 namespace vrc::bind {
 
-// The points are read in place.
-std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& point_array,
-                                        const py::buffer& pose, bool origin_known, double elapsed,
-                                        const std::vector<uint32_t>& new_bodies,
-                                        const SensorOptions& options, const VoxelMemory& before) {
-  const py::buffer_info points = point_array.request();
+// The points are read in place, for as long as `points` lives.
+SensorFrame frame_of(const py::buffer_info& points, const py::buffer& pose) {
   const bool single = points.format == "f";
   require((single || points.format == "d") && points.ndim >= 2 && points.shape.back() == 3 &&
               size_t(points.size) < 3 * kMostItems && PyBuffer_IsContiguous(points.view(), 'C'),
           "the kernel was given an array of the wrong type or shape");
-  const SensorFrame frame{single ? static_cast<const float*>(points.ptr) : nullptr,
-                          single ? nullptr : static_cast<const double*>(points.ptr),
-                          size_t(points.size / 3),
-                          points.ndim == 3 ? size_t(points.shape[1]) : 0,
-                          transform_of(pose),
-                          origin_known,
-                          elapsed,
-                          new_bodies};
+  return {single ? static_cast<const float*>(points.ptr) : nullptr,
+          single ? nullptr : static_cast<const double*>(points.ptr),
+          size_t(points.size / 3),
+          points.ndim == 3 ? size_t(points.shape[1]) : 0,
+          transform_of(pose),
+          true,
+          0,
+          {}};
+}
 
+using ReachRow = std::array<double, 4>;
+using TolerancesRow =
+    std::tuple<double, double, double, double, double, std::vector<std::pair<uint32_t, double>>>;
+
+Reach to_reach(const ReachRow& row) { return {{row[0], row[1], row[2]}, row[3]}; }
+
+std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& point_array,
+                                        const py::buffer& pose, bool origin_known, double elapsed,
+                                        const std::vector<uint32_t>& new_bodies,
+                                        const TolerancesRow& tolerances, const ReachRow& lasting,
+                                        const py::buffer& left, const SensorOptions& options,
+                                        const VoxelMemory& before) {
+  const py::buffer_info points = point_array.request();
+  const auto& [pixel, fringe, depth, flush, thickness, surfaces] = tolerances;
+  require(fringe >= 0 && fringe <= 1e4 && flush >= 0, "bad tolerances");
+  SensorFrame frame = frame_of(points, pose);
+  frame.origin_known = origin_known;
+  frame.elapsed = elapsed;
+  frame.new_bodies = new_bodies;
+  frame.tolerances = {pixel, fringe, depth, flush, thickness, surfaces};
+  frame.lasting = to_reach(lasting);
+  frame.left = copy_of<Vec3, double>(left);
   return without_gil([&] {
     return std::make_shared<VoxelMemory>(queries().take_frame(world, frame, options, before));
+  });
+}
+
+py::bytes trace_rays(const World& world, const py::buffer& point_array, const py::buffer& pose,
+                     const SensorOptions& options) {
+  const py::buffer_info points = point_array.request();
+  const SensorFrame frame = frame_of(points, pose);
+  return bytes_of(without_gil([&] { return queries().trace_rays(world, frame, options); }));
+}
+
+std::shared_ptr<Shadow> cast_shadow(const World& world, const VoxelMemory& memory,
+                                    const std::vector<View>& views, double length, double cell,
+                                    const ReachRow& reach, const std::vector<uint32_t>& touching,
+                                    const Shadow& before) {
+  require(cell > 0 && length >= 0 && length <= 1e4 * cell && views.size() <= 32,
+          "bad shadow options");
+  const ShadowOptions options{length, cell, to_reach(reach), touching};
+  return without_gil([&] {
+    return std::make_shared<Shadow>(queries().cast_shadow(world, memory, views, options, before));
   });
 }
 
@@ -40,10 +78,17 @@ SensorOptions make_sensor_options(double voxel, double self_filter, double memor
 void bind_sensors(py::module_& module) {
   module.attr("HALF_DIAGONAL") = kHalfDiagonal;
   py::class_<SensorOptions>(module, "SensorOptions").def(py::init(&make_sensor_options));
+  py::class_<View>(module, "View");
   py::class_<VoxelMemory, std::shared_ptr<VoxelMemory>>(module, "VoxelMemory")
       .def(py::init<>())
       .def_readonly("cloud", &VoxelMemory::cloud)
-      .def_readonly("horizon", &VoxelMemory::horizon);
+      .def_readonly("horizon", &VoxelMemory::horizon)
+      .def_property_readonly("view", [](const VoxelMemory& memory) { return memory.view; });
+  py::class_<Shadow, std::shared_ptr<Shadow>>(module, "Shadow")
+      .def(py::init<>())
+      .def_readonly("cloud", &Shadow::cloud);
+  module.def("trace_rays", trace_rays);
+  module.def("cast_shadow", cast_shadow);
   module.def("take_frame", take_frame);
 }
 

@@ -106,6 +106,10 @@ struct Queries {
   // A sensor's memory after one more frame, taken while the world stood as it was placed.
   VoxelMemory (*take_frame)(const World&, const SensorFrame&, const SensorOptions&,
                             const VoxelMemory& before);
+  // For each of a frame's points.
+  std::vector<Trace> (*trace_rays)(const World&, const SensorFrame&, const SensorOptions&);
+  Shadow (*cast_shadow)(const World&, const VoxelMemory&, const std::vector<View>& views,
+                        const ShadowOptions&, const Shadow& before);
   // In a shape's frame: whether a point is in its material, and the first face on an endless ray.
   bool (*contains)(const Shape&, const Vec3& point);
   std::optional<Crossing> (*first_wall)(const Shape&, const Vec3& start, const Vec3& way);

@@ -1,6 +1,8 @@
 // Gathers the queries of one instruction set, VRC_ISA.
 #pragma once
 
+#include "../sensing/shadow.hpp"
+#include "../sensing/trace.hpp"
 #include "../sensing/update.hpp"
 #include "approaches.hpp"
 #include "contacts.hpp"
@@ -13,8 +15,9 @@
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name,         any_contact, contacts, nearest,  distances,  clearances, nearer,    hits,
-          first_impact, sweep,       rays,     encloses, take_frame, contains,   first_wall};
+  return {name,       any_contact, contacts,     nearest,  distances, clearances,
+          nearer,     hits,        first_impact, sweep,    rays,      encloses,
+          take_frame, trace_rays,  cast_shadow,  contains, first_wall};
 }
 
 }  // namespace vrc::VRC_ISA

@@ -64,8 +64,11 @@ class DepthMap {
 
   // Only the faces that have returns are filled, and so take up memory.
   DepthMap() : cells_(new uint32_t[6 * kFaceCells]) {}
+  explicit DepthMap(const View& view) : cells_(view.cells), faces_in_use_(view.faces_in_use) {}
 
-  void clear() { faces_in_use_ = 0; }
+  View view(const Transform& world_from_sensor) const {
+    return {world_from_sensor, cells_, faces_in_use_};
+  }
 
   void add(const Directions& directions, const Label* labels, size_t count) {
     uint32_t cells[PointBatch::kSize], values[PointBatch::kSize];
@@ -125,13 +128,13 @@ class DepthMap {
   }
 
  private:
-  static constexpr uint32_t kEmpty = ~0u, kLabelBits = 3;
+  static constexpr uint32_t kEmpty = ~0u, kLabelBits = 7;
   static constexpr int kFaceCells = kCubeSide * kCubeSide;
 
   static int index_of(int face, int u, int v) { return face * kFaceCells + v * kCubeSide + u; }
   bool has(int face) const { return faces_in_use_ >> face & 1; }
 
-  // Positive floats sort as their bits do. The label takes the place of the last two.
+  // Positive floats sort as their bits do. The label takes the place of the last three.
   static uint32_t packed(Return found) {
     uint32_t bits;
     std::memcpy(&bits, &found.range, sizeof(bits));
@@ -181,7 +184,7 @@ class DepthMap {
     return has(other) ? cells_[index_of(other, int(direction.u), int(direction.v))] : kEmpty;
   }
 
-  std::unique_ptr<uint32_t[]> cells_;
+  std::shared_ptr<uint32_t[]> cells_;
   unsigned faces_in_use_ = 0;  // a bit for each
 };
 

@@ -22,6 +22,27 @@ struct SensorOptions {
   size_t most_remembered;
 };
 
+// How far a sensor's returns have been found to stray from the bodies that the scene has.
+struct Tolerances {
+  double pixel;      // radians between neighbours in an image
+  double fringe;     // pixels beyond the self filter to which the robot may be fattened
+  double depth;      // the share of its range by which a return of the robot may come too soon
+  double flush;      // metres from the robot within which a return lies on it
+  double thickness;  // metres that what hides the robot is taken to have
+  // The slots of the obstacles whose self filter is tighter than the option, each with that filter.
+  std::vector<std::pair<uint32_t, double>> surfaces;
+};
+
+// A ball in the world.
+struct Reach {
+  bool holds(const Vec3& point) const {
+    return dot(point - center, point - center) < radius * radius;
+  }
+
+  Vec3 center;
+  double radius;
+};
+
 // Points in the sensor's frame, in single or in double precision.
 struct SensorFrame {
   const float* floats;
@@ -32,6 +53,9 @@ struct SensorFrame {
   bool origin_known;                 // whether the rays are known to start at that frame's origin
   double elapsed;                    // seconds since the frame before
   std::vector<uint32_t> new_bodies;  // the slots of the objects that the scene has gained since
+  Tolerances tolerances{};
+  Reach lasting{};           // where voxels do not expire
+  std::vector<Vec3> left{};  // points in the world at which the robot has put something down
 
   Vec3 point(size_t i) const {
     if (floats) return {floats[3 * i], floats[3 * i + 1], floats[3 * i + 2]};
@@ -69,11 +93,19 @@ using Place = std::array<uint32_t, 3>;
 // A voxel in which something was seen, by the place of one of the points.
 struct Voxel {
   uint32_t x, y;
-  uint32_t z : Grid::kBits;  // leaves room for the flags in its word
-  uint32_t held : 1;         // whether its clock stood still in the last frame
-  uint32_t robot_moved : 1;  // since it was last seen; kept only while the origin is unknown
-  uint32_t over_thing : 1;   // whether something was last seen to rest on the robot beneath it
-  float age;                 // seconds on that clock
+  uint32_t z : Grid::kBits;   // leaves room for the flags in its word
+  uint32_t held : 1;          // whether its clock stood still in the last frame
+  uint32_t robot_moved : 1;   // since it was last seen; kept only while the origin is unknown
+  uint32_t guessed : 1;       // whether it was not seen, and goes with the next frame
+  float age;                  // seconds on that clock
+  std::array<int8_t, 3> ray;  // along which it was last seen, in the world; 0 if that is not known
+};
+
+// The cells of a DepthMap, and where it was taken from.
+struct View {
+  Transform world_from_sensor;
+  std::shared_ptr<uint32_t[]> cells;
+  unsigned faces_in_use = 0;  // a bit for each
 };
 
 struct VoxelMemory {
@@ -88,6 +120,32 @@ struct VoxelMemory {
   double horizon = kInfinity;
   // While the origin is unknown: the boxes of the robot's meshes since it last moved.
   std::vector<OrientedBox> robot_boxes;
+  View view;  // of the last frame; it has no faces if the origin was unknown
+};
+
+// Where the ray of a return first meets some bodies. All doubles, so that Python gets an array.
+struct Meeting {
+  double range = kInfinity, cosine = 0, slot = -1;
+  double side = 0;      // which of six ways that face looks, in its mesh's frame
+  double passes = 0;    // whether the return lies beyond, and the ray well within the outline
+  double explains = 0;  // whether the self filter takes the return for any of those bodies
+};
+
+struct Trace {
+  Meeting robot, solid;
+};
+
+struct ShadowOptions {
+  double length, cell;  // metres
+  Reach reach;
+  std::vector<uint32_t> touching;  // the slots of the bodies that may enter it a little
+};
+
+// The cells of a grid in the world that lie behind a sensor's voxels.
+struct Shadow {
+  std::shared_ptr<Shape> cloud;  // a ball around each that no sensor has seen free
+  // The keys of the others, sorted, each with a bit for each sensor that has.
+  std::vector<std::pair<uint64_t, uint32_t>> seen_free;
 };
 
 }  // namespace vrc

@@ -7,8 +7,11 @@ namespace vrc::VRC_ISA {
 
 // A mesh or a carried cloud that the scene already has, as it stood when the frame was taken.
 struct KnownBody {
-  KnownBody(const Shape& mesh, const Transform& sensor_from_shape)
-      : shape(&mesh), pose(sensor_from_shape), bounds(Box{mesh.half * -1, mesh.half}.moved(pose)) {}
+  KnownBody(const Shape& mesh, const Transform& sensor_from_shape, uint32_t its_slot = 0)
+      : shape(&mesh),
+        pose(sensor_from_shape),
+        bounds(Box{mesh.half * -1, mesh.half}.moved(pose)),
+        slot(its_slot) {}
 
   // A place within `reach` of a point that is on the surface or in the material. With kNearest,
   // it is the nearest on the surface.
@@ -32,16 +35,36 @@ struct KnownBody {
     return bool(place_near({}, kMounting));
   }
 
+  // Where a ray along the unit vector `way` first crosses the surface.
+  std::optional<Crossing> crossing(const Vec3& start, const Vec3& way, double length) const {
+    if (shape->cloud || length <= 0) return {};
+    return cast(*shape, {pose.undo(start), pose.rotation.undo(way), length});
+  }
+
   // Whether the ray to a point crosses the surface more than `beyond` from the sensor.
   bool hides(const Vec3& point, double beyond) const {
-    const Vec3 eye = pose.undo(Vec3{}), way = pose.rotation.undo(point);
-    if (shape->cloud || norm(way) <= beyond) return false;
-    return bool(cast(*shape, {eye + unit(way) * beyond, unit(way), norm(way) - beyond}));
+    return bool(crossing(unit(point) * beyond, unit(point), norm(point) - beyond));
   }
 
   const Shape* shape;
   Transform pose;
   Box bounds;
+  uint32_t slot;
 };
+
+// The elements of the bodies that have a pose and whose slots are `wanted`. A cloud that is an
+// obstacle explains no return, since it may be another sensor's.
+template <class Wanted>
+inline std::vector<KnownBody> known_bodies(const World& world, const Transform& world_from_sensor,
+                                           Wanted wanted) {
+  std::vector<KnownBody> bodies;
+  for (uint32_t slot = 0; slot < world.slots.size(); ++slot) {
+    if (!world.holds(slot) || !world.slots[slot].placed || !wanted(slot)) continue;
+    for (const Element& element : world.body(slot).elements)
+      if (!element.shape->cloud || !world.body(slot).is_obstacle)
+        bodies.emplace_back(*element.shape, world_from_sensor.undo(world.pose_of(element)), slot);
+  }
+  return bodies;
+}
 
 }  // namespace vrc::VRC_ISA

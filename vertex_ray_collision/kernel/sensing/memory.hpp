@@ -2,7 +2,6 @@
 #pragma once
 
 #include "depth_map.hpp"
-#include "resting.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -15,18 +14,19 @@ constexpr double kStandInShare = 0.05;
 
 class Recall {
  public:
-  Recall(const SensorFrame& frame, const Grid& grid, const std::vector<Label>& labels,
-         const DepthMap& depths, BodyFilter& robot, const SensorOptions& options)
+  Recall(const SensorFrame& frame, const Grid& grid, const DepthMap& depths, BodyFilter& robot,
+         const Shape* raised, const SensorOptions& options)
       : depths_(depths),
         robot_(robot),
-        resting_(frame, labels, robot, options),
         options_(options),
         elapsed_(float(frame.elapsed)),
-        robot_bounds_(robot.bounds()) {
+        robot_bounds_(robot.bounds()),
+        lasting_{frame.world_from_sensor.undo(frame.lasting.center), frame.lasting.radius} {
     const Transform places_from_sensor = grid.places_from(frame.world_from_sensor);
     const Rotation back = frame.world_from_sensor.inverse().rotation;
     metres_from_steps_ = {back.x * grid.step, back.y * grid.step, back.z * grid.step};
     sensor_place_ = places_from_sensor.origin - Vec3{0.5, 0.5, 0.5};
+    if (raised) raised_.emplace(*raised, raised->mesh_from_shape);
     for (const KnownBody& body : robot.bodies()) is_housing_.push_back(body.is_housing());
   }
 
@@ -42,22 +42,11 @@ class Recall {
   // any voxel, unless it still stands as it did when that voxel was last seen.
   void forget_from_any_origin(std::vector<Voxel>& voxels, bool robot_moved) {
     std::vector<Sight> sights(voxels.size());
-    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
-      const PointBatch batch = batch_at(voxels, first);
-      uint64_t wanted = 0, over_thing = 0;
-      for (size_t i = 0; i < batch.size; ++i) {
-        Voxel& voxel = voxels[first + i];
-        voxel.robot_moved |= robot_moved;
-        const bool may_be_hidden = voxel.robot_moved && from_robot(batch[i]) <= kHoldingDistance;
-        sights[first + i] = may_be_hidden ? kHeld : kNoReturn;
-        wanted |= uint64_t(!may_be_hidden && (is_expiring(voxel) || is_watched(voxel))) << i;
-        over_thing |= uint64_t(voxel.over_thing) << i;
-      }
-      for (uint64_t resting = resting_.beneath(batch, wanted, over_thing); resting;) {
-        const size_t row = first + pop_point(resting);
-        sights[row] = kHeld;
-        renew_over_thing(voxels[row]);
-      }
+    for (size_t i = 0; i < voxels.size(); ++i) {
+      const Vec3 point = point_of(voxels[i]);
+      voxels[i].robot_moved |= robot_moved;
+      const bool may_be_hidden = voxels[i].robot_moved && from_robot(point) <= kHoldingDistance;
+      sights[i] = may_be_hidden || lasting_.holds(point) ? kHeld : kNoReturn;
     }
     drop_expired(voxels, sights);
   }
@@ -101,19 +90,6 @@ class Recall {
     voxels.resize(count);
   }
 
-  bool is_expiring(const Voxel& voxel) const { return voxel.age + elapsed_ >= options_.memory; }
-
-  // What rests on the robot is looked for as soon as it leaves a voxel, and from then on, since it
-  // may be hidden by the time that the voxel expires.
-  static bool is_watched(const Voxel& voxel) {
-    return voxel.over_thing | (!voxel.held & (voxel.age == 0));
-  }
-
-  static void renew_over_thing(Voxel& voxel) {
-    voxel.over_thing = true;
-    voxel.age = 0;
-  }
-
   void drop_expired(std::vector<Voxel>& voxels, const std::vector<Sight>& sights) const {
     for (size_t i = 0; i < voxels.size(); ++i) {
       voxels[i].age += sights[i] == kHeld || voxels[i].held ? 0 : elapsed_;
@@ -135,7 +111,7 @@ class Recall {
 
   double from_robot(const Vec3& point) const { return max(robot_bounds_.gap({point, point}), 0); }
 
-  // Also marks the voxels that are near the robot, behind its returns, or over a thing on it.
+  // Also marks the voxels that last, or that are near the robot or behind its returns.
   // Returns those of the rest that lie behind the box around the robot.
   [[gnu::flatten]] std::vector<uint32_t> drop_seen_past(std::vector<Voxel>& voxels,
                                                         std::vector<Sight>& sights) {
@@ -149,8 +125,7 @@ class Recall {
       const uint64_t candidates = batch.near(robot_bounds_, options_.self_filter) & batch.all();
       const uint64_t near_robot =
           candidates ? robot_.matches(batch, batch.bounds(), candidates) : 0;
-      uint64_t staying = 0, holding = near_robot, blank = 0, expiring = 0, replaced = 0;
-      uint64_t watched = 0, over_thing = 0, blocked = 0;
+      uint64_t staying = 0, holding = near_robot, blank = 0;
       for (size_t i = 0; i < batch.size; ++i) {
         const float range = directions.range(i);
         const bool is_near = near_robot >> i & 1;
@@ -159,27 +134,15 @@ class Recall {
         // On the robot's outline only its meshes decide, or what was last seen there would stay.
         const bool hidden = nearest && nearest->label == Label::kRobot && nearest->range <= range &&
                             !depths_.shows_more_than_robot(directions[i]);
-        const bool stays =
-            !nearest || nearest->range <= range + margin(nearest->label, is_near, distance);
-        holding |= uint64_t(hidden && distance <= kHoldingDistance) << i;
+        const bool is_passed =
+            nearest && nearest->range > range + margin(nearest->label, is_near, distance);
+        const bool rests = is_passed && raised_ && raised_->place_near(batch[i], 0);
+        const bool stays = !is_passed || rests;
+        const bool lasts = rests || lasting_.holds(batch[i]);
+        holding |= uint64_t(lasts || (hidden && distance <= kHoldingDistance)) << i;
         blank |= uint64_t(!nearest) << i;
         staying |= uint64_t(stays) << i;
-        expiring |= uint64_t(is_expiring(voxels[first + i])) << i;
-        watched |= uint64_t(is_watched(voxels[first + i])) << i;
-        over_thing |= uint64_t(voxels[first + i].over_thing) << i;
-        const bool is_behind_return = nearest && nearest->range <= range + radius;
-        replaced |= uint64_t(is_behind_return && nearest->label == Label::kKept) << i;
-        blocked |= uint64_t(is_behind_return && nearest->label != Label::kRobot) << i;
       }
-      const uint64_t leaving = (~staying | (expiring & ~holding)) & ~replaced & batch.all();
-      const uint64_t resting = resting_.beneath(batch, leaving | (watched & ~holding & ~blocked));
-      // A thing on the robot would not show again once forgotten, so it waits until it is in view.
-      const uint64_t waiting = resting_.near_robot(batch, over_thing & blocked);
-      for (uint64_t gone = over_thing & ~waiting & ~blank; gone;)
-        voxels[first + pop_point(gone)].over_thing = false;
-      for (uint64_t points = resting; points;) renew_over_thing(voxels[first + pop_point(points)]);
-      staying |= resting;
-      holding |= resting | waiting;
       const uint64_t behind = batch.behind(robot_bounds_) & ~holding;
       for (; staying; ++count) {
         const size_t i = pop_point(staying);
@@ -197,7 +160,9 @@ class Recall {
   // clearly farther, and most of all where the self filter may have swallowed the point.
   double margin(Label label, bool near_robot, double distance) const {
     const double noise = max(options_.self_filter, options_.voxel);
+    if (label == Label::kDoubtful) return kInfinity;
     if (near_robot) return label == Label::kRobot ? 2 * noise : noise / 2;
+    if (label == Label::kModelled) return -options_.voxel / 2;  // it is that surface, or gone
     return label == Label::kKept ? -kStandInShare * distance : noise / 2;
   }
 
@@ -224,10 +189,11 @@ class Recall {
 
   const DepthMap& depths_;
   BodyFilter& robot_;
-  RestingThings resting_;
   const SensorOptions& options_;
   const float elapsed_;
   const Box robot_bounds_;
+  const Reach lasting_;  // in the sensor's frame
+  std::optional<KnownBody> raised_;
   Rotation metres_from_steps_;
   Vec3 sensor_place_;
   std::vector<bool> is_housing_;  // per body of the robot

@@ -1,13 +1,14 @@
 // Decides what each of a frame's points is, and leaves out those that are no obstacle.
 #pragma once
 
-#include "body_filter.hpp"
+#include "obstacle_filter.hpp"
 #include "voxel_set.hpp"
 
 namespace vrc::VRC_ISA {
 
-// The first four fit in two bits.
-enum class Label : uint8_t { kRobot, kModelled, kIgnored, kKept, kNoReturn };
+// A return that is ignored adds no voxel, but shows how far its ray was free. A doubtful one shows
+// nothing.
+enum class Label : uint8_t { kRobot, kModelled, kIgnored, kKept, kDoubtful, kNoReturn };
 
 template <class Number>
 inline PointBatch batch_at(const Number* xyz, size_t first, size_t count) {
@@ -60,7 +61,7 @@ inline uint64_t labelled(const Label* labels, size_t count, Label label) {
 template <class Number>
 [[gnu::flatten]] inline void label_returns(const Number* xyz, size_t count,
                                            const SensorOptions& options, BodyFilter& robot,
-                                           BodyFilter& obstacles, std::vector<Label>& labels) {
+                                           ObstacleFilter& obstacles, std::vector<Label>& labels) {
   constexpr float kLeastRange = 1e-15f, kMostRange = 1e18f;  // their squares are finite floats
   const float min_range = std::max(float(options.min_range), kLeastRange);
   const auto max_range = float(min(options.max_range, kMostRange));
@@ -107,8 +108,6 @@ template <class Number>
   labels.resize(count);
   if (valid_count >= kManyReturns && !any_plausible)
     throw InputError("all returns are over 100 m away; give them in metres, not millimetres");
-  if (!valid_count)
-    throw InputError("the frame has no valid return; check that the sensor is on and not covered");
 }
 
 // Ignores the points of voxels that have fewer than `min_points`.

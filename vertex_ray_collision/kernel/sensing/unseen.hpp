@@ -28,7 +28,7 @@ namespace vrc::VRC_ISA {
     for (size_t i = first; i < first + size; ++i) {
       const uint32_t address = before.addresses[i];
       lacking[count] = before.voxels[i];
-      count += ~shown[address / 64] >> address % 64 & 1;
+      count += ~shown[address / 64] >> address % 64 & !before.voxels[i].guessed;
     }
     result.insert(result.end(), lacking, lacking + count);
   }
@@ -43,7 +43,7 @@ inline std::vector<Voxel> shifted(const std::vector<Voxel>& before, const Vec3& 
     const Vec3 place = Vec3{double(voxel.x), double(voxel.y), double(voxel.z)} + shift;
     if (largest(place) >= Grid::kSize || largest(place * -1) > 0) continue;
     voxels.push_back({uint32_t(place.x), uint32_t(place.y), uint32_t(place.z), voxel.held,
-                      voxel.robot_moved, voxel.over_thing, voxel.age});
+                      voxel.robot_moved, voxel.guessed, voxel.age, voxel.ray});
   }
   return voxels;
 }

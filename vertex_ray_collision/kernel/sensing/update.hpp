@@ -1,8 +1,9 @@
 // From a frame and the voxels known so far to the voxels known now.
 #pragma once
 
-#include "flying_pixels.hpp"
+#include "doubt.hpp"
 #include "memory.hpp"
+#include "raised.hpp"
 #include "unseen.hpp"
 
 namespace vrc::VRC_ISA {
@@ -10,24 +11,8 @@ namespace vrc::VRC_ISA {
 // Reused from frame to frame, since fresh memory costs more than filling it.
 struct SensorBuffers {
   std::vector<Label> labels;
-  DepthMap depths;
   VoxelSet voxels;
 };
-
-// The elements of the bodies that have a pose and whose slots are `wanted`. A cloud that is an
-// obstacle explains no return, since it may be another sensor's.
-template <class Wanted>
-inline std::vector<KnownBody> known_bodies(const World& world, const Transform& world_from_sensor,
-                                           Wanted wanted) {
-  std::vector<KnownBody> bodies;
-  for (uint32_t slot = 0; slot < world.slots.size(); ++slot) {
-    if (!world.holds(slot) || !world.slots[slot].placed || !wanted(slot)) continue;
-    for (const Element& element : world.body(slot).elements)
-      if (!element.shape->cloud || !world.body(slot).is_obstacle)
-        bodies.emplace_back(*element.shape, world_from_sensor.undo(world.pose_of(element)));
-  }
-  return bodies;
-}
 
 // Returns whether the bodies no longer fill `boxes`, which are in the world, and if so renews
 // those.
@@ -52,14 +37,21 @@ inline bool note_motion(const std::vector<KnownBody>& bodies, const Transform& w
 
 // Enters each return in the depth map, and each one that is kept in its voxel.
 template <class Number>
-[[gnu::flatten]] inline void enter_returns(const Number* xyz, const Transform& places_from_sensor,
-                                           SensorBuffers& buffers, VoxelMemory& after) {
+[[gnu::flatten]] inline void enter_returns(const Number* xyz, const SensorFrame& frame,
+                                           SensorBuffers& buffers, DepthMap& depths,
+                                           VoxelMemory& after) {
   const std::vector<Label>& labels = buffers.labels;
-  buffers.depths.clear();
+  const Transform places_from_sensor = after.grid.places_from(frame.world_from_sensor);
+  const auto ray_to = [&](const Vec3& point) -> std::array<int8_t, 3> {
+    if (!frame.origin_known) return {};
+    const Vec3 way = frame.world_from_sensor.rotation * point;
+    const Vec3 scaled = way * (127 / largest(abs(way)));
+    return {int8_t(scaled.x), int8_t(scaled.y), int8_t(scaled.z)};
+  };
   buffers.voxels.clear();
   for (size_t first = 0; first < labels.size(); first += PointBatch::kSize) {
     const PointBatch batch = batch_at(xyz, first, labels.size());
-    buffers.depths.add(Directions(batch), &labels[first], batch.size);
+    if (frame.origin_known) depths.add(Directions(batch), &labels[first], batch.size);
 
     const uint64_t kept = labelled(&labels[first], batch.size, Label::kKept);
     if (!kept) continue;
@@ -69,10 +61,19 @@ template <class Number>
     uint64_t added = buffers.voxels.add(places.keys(), kept, after.addresses);
     for (; added; ++count) {
       const size_t i = pop_point(added);
-      fresh[count] = {places.x[i], places.y[i], places.z[i], false, false, false, 0};
+      fresh[count] = {places.x[i], places.y[i], places.z[i], false,
+                      false,       false,       0,           ray_to(batch[i])};
     }
     after.voxels.insert(after.voxels.end(), fresh, fresh + count);
   }
+}
+
+// Enters a point in the world that the frame does not show.
+inline void enter_point(const Vec3& point, bool guessed, VoxelSet& voxels, VoxelMemory& after) {
+  const double xyz[3] = {point.x, point.y, point.z};
+  const Places place(xyz, 1, after.grid.places_from(Transform{}));
+  if (voxels.add(place.keys(), 1, after.addresses))
+    after.voxels.push_back({place.x[0], place.y[0], place.z[0], false, false, guessed, 0, {}});
 }
 
 template <class Number>
@@ -82,23 +83,32 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   const Transform& pose = frame.world_from_sensor;
   VoxelMemory after;
   after.grid = Grid(pose.origin, options.voxel);
-  const Transform places_from_sensor = after.grid.places_from(pose);
   const auto filter = [&](auto wanted) {
     return BodyFilter(known_bodies(world, pose, wanted), options.self_filter);
   };
   BodyFilter robot = filter([&](uint32_t slot) { return !world.body(slot).is_obstacle; });
-  BodyFilter obstacles = filter([&](uint32_t slot) { return world.body(slot).is_obstacle; });
+  ObstacleFilter obstacles(world, frame, options.self_filter);
 
   label_returns(xyz, frame.count, options, robot, obstacles, buffers.labels);
-  if (frame.width)
-    FlyingPixelFilter(frame, robot.bodies(), options.self_filter, buffers.labels).run();
+  std::optional<KnownBody> earlier;
+  if (!before.voxels.empty())
+    earlier.emplace(*before.cloud, pose.undo(before.cloud->mesh_from_shape));
+  std::vector<int> hiding;
+  if (frame.width) hiding = mark_doubtful(LabelledImage(frame, buffers.labels), world, earlier);
+  std::shared_ptr<Shape> raised;
+  if (const double flush = frame.tolerances.flush; earlier && flush < options.self_filter)
+    raised = raised_returns(xyz, buffers.labels, *earlier, options.self_filter + options.voxel,
+                            BodyFilter(robot.bodies(), flush));
   if (options.min_points > 1)
-    ignore_sparse(xyz, places_from_sensor, options.min_points, buffers.labels);
+    ignore_sparse(xyz, after.grid.places_from(pose), options.min_points, buffers.labels);
   after.voxels.reserve(before.voxels.size() * 9 / 8);
   after.addresses.reserve(after.voxels.capacity());
-  enter_returns(xyz, places_from_sensor, buffers, after);
+  DepthMap depths;
+  enter_returns(xyz, frame, buffers, depths, after);
+  for (const Vec3& point : frame.left) enter_point(point, false, buffers.voxels, after);
+  after.view = depths.view(pose);
 
-  Recall recall(frame, after.grid, buffers.labels, buffers.depths, robot, options);
+  Recall recall(frame, after.grid, depths, robot, raised.get(), options);
   std::vector<Voxel> remembered = unseen(before, buffers.voxels, after.grid);
   if (frame.origin_known) {
     recall.forget(remembered);
@@ -119,6 +129,12 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
     buffers.voxels.add(keys, PointBatch::first(keys.size), after.addresses);
   }
   after.voxels.insert(after.voxels.end(), remembered.begin(), remembered.end());
+  // No sensor sees the gap between the robot and what hides it.
+  for (const int pixel : hiding) {
+    const Vec3 back = frame.point(pixel) + unit(frame.point(pixel)) * frame.tolerances.thickness;
+    if (buffers.labels[pixel] == Label::kKept)
+      enter_point(pose * back, true, buffers.voxels, after);
+  }
   after.bricks = buffers.voxels.corners();
   after.cloud = buffers.voxels.to_cloud(after);
   return after;

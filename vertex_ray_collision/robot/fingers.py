@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from ..robot.robot import Robot
 from ..values import Bools, Floats
+from .robot import Robot
 
 _ALONGSIDE = 0.6  # the share of a finger's length that its counterpart must reach
 

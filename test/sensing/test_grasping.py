@@ -1,0 +1,91 @@
+"""Touch links come up to a sensor's points slowly, and carry what they close on."""
+
+import pickle
+
+import numpy as np
+import pytest
+from support import joint, link, urdf
+from support.monitor_cell import why_unknown
+from support.watched import DT, FAR_WALL, FLOOR, GANTRY, Watched
+
+from vertex_ray_collision import Robot, Scene, Sensor, VertexRayError
+
+FINGER = '<box size="0.06 0.01 0.02"/>', "0.05 0 0"
+# Two fingers reach from the tool along x, and are twice the last joint's value apart.
+GRIPPER = GANTRY.replace(
+    "</robot>",
+    urdf(
+        link("left", FINGER),
+        link("right", FINGER),
+        joint("tool", "left", "prismatic", "0 0.005 0", "0 1 0"),
+        joint("tool", "right", "prismatic", "0 -0.005 0", "0 -1 0", '<mimic joint="to_left"/>'),
+    ).partition(">")[2],
+)
+HAND = ["tool", "left", "right"]
+
+
+@pytest.mark.parametrize("x", [0.6, 0.604, 0.609])
+def test_a_touch_link_closes_in_slowly_and_goes_at_most_a_centimetre_past(x):
+    wall = (x + 0.05, 0, 0), (0.1, 3, 3)
+    cell = Watched("wrist", [wall], (0.3, 0), touch_links=["tool"]).ready()
+    cell.run(3, [0.7, 0])
+    gaps = cell.gaps(wall)
+    speeds = -np.diff(gaps) / DT
+    assert -0.01 <= gaps.min() < 0.005
+    assert speeds.max() > 0.3
+    assert speeds[gaps[1:] < 0.03].max() <= 0.055
+    assert set(cell.states) == {"clear"}
+
+
+def test_the_node_carries_what_lies_between_closing_fingers_until_they_open():
+    size = 0.04, 0.04, 0.03
+    more = {"self_collision": False}
+    block, post = ((0.5, 0, 0), size), ((0.56, 0.2, 0), (0.1, 0.04, 0.04))
+    cell = Watched("above", [block, post, FLOOR], (0.3, 0, 0.04), more, GRIPPER, touch_links=HAND)
+    cell.drawn = lambda: [*cell.boxes, ((*cell.q[:2], 0), (0.04,) * 3)]
+    cell.ready().run(2.5, [0.425, 0, 0.04])
+    assert "eye/held" not in cell.verdicts[-1].snapshot
+    cell.run(1, [0.425, 0, 0.02])
+    assert cell.q == pytest.approx([0.425, 0, 0.02], abs=1e-3)
+    assert "eye/held" in cell.verdicts[-1].snapshot
+
+    cell.drawn = lambda: [
+        *cell.boxes[1:],
+        ((*cell.q[:2], 0), (0.04,) * 3),
+        ((cell.q[0] + 0.075, cell.q[1], 0), size),
+    ]
+    cell.run(1, [0.3, 0, 0.02])
+    cell.run(1, [0.3, 0.2, 0.02])
+    assert cell.q[:2] == pytest.approx([0.3, 0.2], abs=1e-3)
+    cell.run(2.5, [0.6, 0.2, 0.02])  # the block comes first, 15 mm before the fingertips
+    assert 0.40 < cell.q[0] < 0.425
+    cell.run(1, [0.35, 0.2, 0.02])
+    cell.run(1, [0.35, 0.2, 0.04])
+    assert "eye/held" not in cell.verdicts[-1].snapshot
+    assert set(cell.states) == {"clear"}
+
+
+def test_a_misspelt_touch_link_is_named():
+    with pytest.raises(VertexRayError, match="did you mean 'tool'"):
+        Sensor(Scene(Robot.load(GANTRY)), "eye", touch_links=["toool"])
+    cell = Watched("wrist", [FAR_WALL], touch_links=["toool"])
+    cell.run(0.5)
+    assert "did you mean 'tool'" in why_unknown(cell.verdicts[-1])
+
+
+def test_a_scene_keeps_its_shadows_when_it_is_pickled():
+    scene = Scene(Robot.load(GANTRY))
+    Sensor(scene, "eye").update([[0, 0, 1.0]], np.eye(4), 0)
+    shadow = pickle.loads(pickle.dumps(scene)).snapshot().body("eye").sensed.shadow.cloud
+    assert shadow.bounds[:, 2] == pytest.approx([1.01, 1.31], abs=0.03)
+
+
+@pytest.mark.usefixtures("robots")
+def test_a_panda_in_mujoco_picks_up_a_cube_and_sets_it_down_in_a_tray():
+    pytest.importorskip("mujoco")
+    from benchmarks.picking import Run
+
+    outcome = Run(0, (128, 72), stereo=False).outcome()
+    assert outcome.is_in_tray
+    assert not outcome.wrong_contacts
+    assert outcome.drop < 0.005

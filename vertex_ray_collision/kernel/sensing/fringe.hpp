@@ -1,0 +1,153 @@
+// Stereo matching fattens the robot and fills in its corners.
+#pragma once
+
+#include "surfaces.hpp"
+
+namespace vrc::VRC_ISA {
+
+// For each pixel of an image, the least range of the robot's pixels within about a radius. It is
+// kept for square blocks of pixels, so a wide radius costs no more than a narrow one.
+class NearestAround {
+ public:
+  NearestAround(const SensorFrame& frame, const std::vector<Label>& labels, double radius) {
+    constexpr int kMostBlocks = 8;  // in a radius
+    while (radius > kMostBlocks << shift_) ++shift_;
+    const int width = int(frame.width), height = int(frame.count / frame.width);
+    columns_ = (width >> shift_) + 3;  // with an empty border
+    squares_.assign(size_t(columns_) * size_t((height >> shift_) + 3), kHugeFloat);
+    for (int row = 0; row < height; ++row)
+      for (int column = 0; column < width; ++column)
+        if (const int pixel = row * width + column; labels[pixel] == Label::kRobot) {
+          const Vec3 point = frame.point(pixel);
+          float& least = squares_[index_of(row, column)];
+          least = std::min(least, float(dot(point, point)));
+        }
+    std::vector<float> other(squares_.size(), kHugeFloat);
+    for (int step = 0; step << shift_ < radius; ++step) {
+      spread(step % 2 == 0, other);  // squares and crosses in turn make an octagon
+      squares_.swap(other);
+    }
+  }
+
+  // The square of that range, or kHugeFloat.
+  float square(int row, int column) const { return squares_[index_of(row, column)]; }
+
+ private:
+  int index_of(int row, int column) const {
+    return ((row >> shift_) + 1) * columns_ + (column >> shift_) + 1;
+  }
+
+  void spread(bool diagonally, std::vector<float>& to) const {
+    const int side = diagonally, up = -columns_, down = columns_;
+    for (size_t start = columns_; start + columns_ < to.size(); start += columns_) {
+      const float* __restrict from = &squares_[start];
+      float* __restrict row = &to[start];
+      const auto least = [from](int i, int by) {
+        return std::min(from[i], std::min(from[i - by], from[i + by]));
+      };
+      for (int i = 1; i < columns_ - 1; ++i)
+        row[i] = std::min(least(i, 1), std::min(least(i + up, side), least(i + down, side)));
+    }
+  }
+
+  int shift_ = 0, columns_ = 0;
+  std::vector<float> squares_;
+};
+
+// The returns near the robot's outline are in doubt. A patch of them is real if it joins something
+// farther out. It is also real if it stands well before the robot or apart from it, and is large or
+// was seen arriving.
+class Fringe {
+ public:
+  Fringe(const LabelledImage& image, const std::optional<KnownBody>& remembered)
+      : image_(image), frame_(image.frame), labels_(image.labels), remembered_(remembered) {}
+
+  // Returns the real ones that are before the robot at all.
+  std::vector<int> mark() {
+    if (std::find(labels_.begin(), labels_.end(), Label::kRobot) == labels_.end()) return {};
+    const double pixels = frame_.tolerances.fringe, depth = frame_.tolerances.depth;
+    const NearestAround nearest(frame_, labels_, pixels);
+    const int width = image_.width, height = image_.height;
+    std::vector<int> doubtful, before, well_before;
+    for (int row = 0; row < height; ++row)
+      for (int column = 0; column < width; ++column) {
+        const int pixel = row * width + column;
+        if (labels_[pixel] != Label::kKept) continue;
+        const float square = nearest.square(row, column);
+        if (square == kHugeFloat) continue;
+        const Vec3 point = frame_.point(pixel);
+        const double share = dot(point, point) / square;
+        const int inside = std::min({row, column, height - 1 - row, width - 1 - column});
+        const bool stands_out = share < (1 - depth) * (1 - depth) && inside >= kBorder * pixels;
+        (stands_out ? well_before : doubtful).push_back(pixel);
+        if (share < 1) before.push_back(pixel);
+      }
+    image_.set(well_before, Label::kDoubtful);
+    keep_patches(well_before, kAreaBefore, false);
+    image_.set(doubtful, Label::kDoubtful);
+    doubtful.insert(doubtful.end(), well_before.begin(), well_before.end());
+    keep_joined(doubtful, int(kFollowed * pixels) + 1);
+    keep_patches(doubtful, kAreaApart, true);
+    const auto is_doubtful = [&](int pixel) { return labels_[pixel] == Label::kDoubtful; };
+    before.erase(std::remove_if(before.begin(), before.end(), is_doubtful), before.end());
+    return before;
+  }
+
+ private:
+  // In widths of the fringe: where at an image's border depths are poor, and how far a surface is
+  // followed. Otherwise whatever touches the fringe would make all of it real.
+  static constexpr double kBorder = 0.4, kFollowed = 1.5;
+  static constexpr double kAreaBefore = 5e-4, kAreaApart = 15e-4;  // square metres
+  static constexpr size_t kSmallestPatch = 8;                      // pixels
+  static constexpr double kArrival = 0.02;                         // metres from a voxel
+
+  void keep_joined(const std::vector<int>& doubtful, int steps) {
+    std::vector<int> front, next;
+    for (const int pixel : doubtful)
+      if (labels_[pixel] == Label::kDoubtful)
+        image_.for_joined(pixel, Label::kKept, [&](int real) { front.push_back(real); });
+    for (int step = 0; step < steps; ++step, front.swap(next)) {
+      next.clear();
+      for (const int pixel : front) keep_neighbours(pixel, next);
+    }
+  }
+
+  void keep_neighbours(int pixel, std::vector<int>& kept) {
+    image_.for_joined(pixel, Label::kDoubtful, [&](int other) {
+      labels_[other] = Label::kKept;
+      kept.push_back(other);
+    });
+  }
+
+  // Keeps those that are large or were seen arriving.
+  void keep_patches(const std::vector<int>& doubtful, double large, bool only_apart) {
+    std::vector<int> patch, rejected;
+    const auto was_seen = [&](int pixel) {
+      return remembered_ && remembered_->place_near(frame_.point(pixel), kArrival);
+    };
+    for (const int first : doubtful) {
+      if (labels_[first] != Label::kDoubtful) continue;
+      labels_[first] = Label::kKept;
+      patch.assign(1, first);
+      bool is_attached = false;
+      for (size_t i = 0; i < patch.size(); ++i) {
+        keep_neighbours(patch[i], patch);
+        if (only_apart && !is_attached)
+          image_.for_joined(patch[i], Label::kRobot, [&](int) { is_attached = true; });
+      }
+      const double side = frame_.tolerances.pixel * norm(frame_.point(first));
+      const bool is_large = double(patch.size()) * side * side >= large;
+      const bool may_be_real = !is_attached && patch.size() >= kSmallestPatch;
+      if (!(may_be_real && (is_large || std::any_of(patch.begin(), patch.end(), was_seen))))
+        rejected.insert(rejected.end(), patch.begin(), patch.end());
+    }
+    image_.set(rejected, Label::kDoubtful);
+  }
+
+  const LabelledImage& image_;
+  const SensorFrame& frame_;
+  std::vector<Label>& labels_;
+  const std::optional<KnownBody>& remembered_;
+};
+
+}  // namespace vrc::VRC_ISA

@@ -1,0 +1,52 @@
+// Which neighbours in an image lie on one surface.
+#pragma once
+
+#include "returns.hpp"
+
+namespace vrc::VRC_ISA {
+
+class LabelledImage {
+ public:
+  LabelledImage(const SensorFrame& its_frame, std::vector<Label>& its_labels)
+      : frame(its_frame),
+        labels(its_labels),
+        width(int(frame.width)),
+        height(int(frame.count / frame.width)) {}
+
+  template <class Visit>
+  void for_neighbours(int pixel, Visit visit) const {
+    const int row = pixel / width, column = pixel % width;
+    if (column > 0) visit(pixel - 1);
+    if (column + 1 < width) visit(pixel + 1);
+    if (row > 0) visit(pixel - width);
+    if (row + 1 < height) visit(pixel + width);
+  }
+
+  // Both must have a return.
+  bool are_joined(int pixel, int other) const {
+    // A step in range may be this many times the step across the ray, and this much noise (metres).
+    constexpr double kSteepness = 2, kNoise = 0.005;
+    const Vec3 point = frame.point(pixel), offset = frame.point(other) - point;
+    const double step = std::abs(dot(offset, point)) / norm(point);
+    const double across = std::sqrt(max(dot(offset, offset) - step * step, 0.0));
+    return step <= kSteepness * across + kNoise;
+  }
+
+  // Visits the neighbours of this label that lie on one surface with a pixel.
+  template <class Visit>
+  void for_joined(int pixel, Label label, Visit visit) const {
+    for_neighbours(pixel, [&](int other) {
+      if (labels[other] == label && are_joined(pixel, other)) visit(other);
+    });
+  }
+
+  void set(const std::vector<int>& pixels, Label label) const {
+    for (const int pixel : pixels) labels[pixel] = label;
+  }
+
+  const SensorFrame& frame;
+  std::vector<Label>& labels;
+  const int width, height;
+};
+
+}  // namespace vrc::VRC_ISA

@@ -1,0 +1,154 @@
+"""What lies between fingers that close is carried until they open."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from ..geometry.cloud import Cloud
+from ..geometry.poses import IDENTITY, apply, inverse
+from ..robot.fingers import fingers
+from ..robot.robot import Element, Robot
+from ..scene.body import Body, Role
+from ..scene.snapshot import Snapshot
+from ..values import Bools, Floats
+from .options import SensorOptions, held_name
+from .rays import lengths
+from .sensed import Shadow
+
+_CLOSING, _OPENING = 0.001, 0.002  # metres that each finger moves
+_LARGEST = 0.25  # metres from the fingers; what reaches further is a table, or stands on one
+_JOINED = 1.8  # voxels between the centres of two that touch
+
+
+@dataclass(frozen=True, eq=False)
+class Grip:
+    """One gripper's touch links, and what they hold.
+
+    Attributes:
+        jaws: The links that close on things.
+        holder: The link that they hang from.
+        opening: How far the jaws were from their middle when they last closed or opened.
+    """
+
+    name: str
+    jaws: tuple[str, ...]
+    holder: str
+    opening: float | None = None
+    held: Body | None = None
+
+    def after_frame(
+        self, scene: Snapshot, seen: Cloud, shadow: Shadow, options: SensorOptions
+    ) -> tuple[Grip, Floats]:
+        """Return the grip in a frame's scene, and the points in the world that it has let go of."""
+        nothing = np.empty((0, 3))
+        if any(scene.pose(jaw) is None for jaw in self.jaws):
+            return self, nothing
+        centres = np.array([_corners(scene, jaw).mean(axis=0) for jaw in self.jaws])
+        opening = float(lengths(centres - centres.mean(axis=0)).mean())
+        if self.opening is None or opening > self.opening + _OPENING:
+            left = apply(self.pose(scene), self._points()) if self.held else nothing
+            return replace(self, opening=opening, held=None), left
+        if opening < self.opening - _CLOSING:
+            grip = self if self.held else self._closed_on(scene, seen, shadow.prepare(), options)
+            return replace(grip, opening=opening), nothing
+        return self, nothing
+
+    def pose(self, scene: Snapshot) -> Floats:
+        """Return world from the holder."""
+        pose = scene.pose(self.holder)
+        assert pose is not None
+        return pose
+
+    def _points(self) -> Floats:
+        cloud = self.held.elements[0].mesh if self.held else Cloud([])
+        assert isinstance(cloud, Cloud)
+        return cloud.points
+
+    def _closed_on(
+        self, scene: Snapshot, seen: Cloud, shadow: Cloud, options: SensorOptions
+    ) -> Grip:
+        """Take what is between the jaws, and the rest of it unless that is large."""
+        corners = np.vstack([_corners(scene, jaw) for jaw in self.jaws])
+        middle, step = corners.mean(axis=0), _JOINED * options.voxel
+        near = seen.points[lengths(seen.points - middle) < _LARGEST]
+        is_between = _within_hull(corners, near)
+        hidden = shadow.points[lengths(shadow.points - middle) < _LARGEST]
+        hidden = hidden[_within_hull(corners, hidden) & ~is_between.any()]
+        if len(hidden) and len(near):  # only its lid is seen
+            is_between[lengths(near - hidden.mean(axis=0)).argmin()] = True
+        if not is_between.any():
+            return self
+        joined = near[_joined(near, is_between, step)]
+        is_whole = lengths(joined - middle).max() < _LARGEST - step
+        taken = np.vstack([joined if is_whole else near[is_between], hidden])
+        points = apply(inverse(self.pose(scene)), taken)
+        elements = (Element(Cloud(points), IDENTITY),)
+        touching = frozenset((self.holder, *options.touch_links))
+        body = Body(self.name, elements, Role.CARRIED, self.holder, touch_links=touching)
+        return replace(self, held=body)
+
+
+@lru_cache(8)
+def grips_of(robot: Robot, sensor: str, touch_links: tuple[str, ...]) -> tuple[Grip, ...]:
+    """Return an open grip for each gripper among the touch links."""
+    kinematics = robot.kinematics
+    of_grippers = {name for name, it in zip(kinematics.names, fingers(robot), strict=True) if it}
+    hands = defaultdict(list)  # by the arm's joints that move them
+    for link in touch_links:
+        if link in robot.elements:
+            hands[frozenset(kinematics.joints_moving([link])) - of_grippers].append(link)
+    grips: list[Grip] = []
+    for links in hands.values():
+        jaws = [
+            link for link in links if of_grippers.intersection(kinematics.joints_moving([link]))
+        ]
+        still = (a for a in _ancestors(robot, jaws[:1]) if a in robot.elements)
+        holder = next(
+            (a for a in still if of_grippers.isdisjoint(kinematics.joints_moving([a]))), ""
+        )
+        if holder:
+            if len({kinematics.mounts[jaw].frame for jaw in jaws}) == 1:  # against a fixed jaw
+                jaws = list(dict.fromkeys([*links, holder]))
+            grips.append(Grip(held_name(sensor, len(grips)), tuple(jaws), holder))
+    return tuple(grips)
+
+
+def _ancestors(robot: Robot, links: list[str]) -> Iterator[str]:
+    parents = {joint.child: joint.parent for joint in robot.description.joints}
+    for link in links:
+        above = link
+        while above := parents.get(above, ""):
+            yield above
+
+
+def _corners(scene: Snapshot, link: str) -> Floats:
+    """Return the corners of the boxes around a link's meshes, in the world."""
+    pose = scene.pose(link)
+    assert pose is not None
+    boxes = [
+        apply(pose @ it.body_from_mesh, np.array(np.meshgrid(*it.mesh.bounds.T)).reshape(3, -1).T)
+        for it in scene.body(link).elements
+    ]
+    return np.vstack(boxes)
+
+
+def _within_hull(corners: Floats, points: Floats) -> Bools:
+    from scipy.spatial import ConvexHull  # slow to import
+
+    planes = ConvexHull(corners, qhull_options="QJ").equations
+    return np.asarray((np.einsum("nj,pj->np", points, planes[:, :3]) + planes[:, 3] <= 0).all(1))
+
+
+def _joined(points: Floats, seeds: Bools, step: float) -> Bools:
+    """Return the points that a chain of short steps joins to one of the seeds."""
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import KDTree
+
+    tree = KDTree(points)
+    _, parts = connected_components(tree.sparse_distance_matrix(tree, step), directed=False)
+    return np.isin(parts, parts[seeds])

@@ -1,0 +1,91 @@
+"""What a sensor's obstacle tells the guard, and the other sensors, besides its points."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..geometry.cloud import Cloud
+from ..kernel import _native
+from ..scene.snapshot import Snapshot
+from .fit import Fit
+from .options import SensorOptions
+from .reach import reach_of
+
+_MOST_SENSORS = 32  # whose views count for one shadow
+_CELL = 2  # voxels
+
+
+class Shadow:
+    """The space behind a sensor's points that no sensor has seen free. Only a guard needs it.
+
+    It is worked out when it is first asked for.
+
+    Attributes:
+        latest: The cells of this one once it is worked out, and till then of the last that was.
+    """
+
+    def __init__(
+        self, cast: Callable[[], _native.Shadow] | None, radius: float, latest: _native.Shadow
+    ) -> None:
+        self._cast, self._radius, self.latest = cast, radius, latest
+        self._cloud = None if cast else Cloud([])
+        self.was_needed = False
+
+    @staticmethod
+    def none() -> Shadow:
+        """Return an empty one."""
+        return Shadow(None, 0.0, _native.Shadow())
+
+    def behind(
+        self, voxels: _native.VoxelMemory, name: str, scene: Snapshot, options: SensorOptions
+    ) -> Shadow:
+        """Return the next one. It is worked out at once if this one was needed."""
+        if not options.shadow:
+            return self
+        others = [known.view for other, known in sensors_of(scene).items() if other != name]
+        views = [voxels.view, *(view for view in others if view)][:_MOST_SENSORS]
+        touching = [scene.table.entry(body).slot for body in options.touching(scene)]
+        cell, reach = _CELL * options.voxel, reach_of(scene, options.padding)
+        given = scene.world, voxels, views, options.shadow, cell, reach, touching, self.latest
+        shadow = Shadow(lambda: _native.cast_shadow(*given), _CELL * options.radius, self.latest)
+        if self.was_needed:
+            shadow.prepare()
+        return shadow
+
+    def prepare(self) -> Cloud:
+        """Work it out, if that has not been done."""
+        if (cast := self._cast) is not None:
+            self.latest = cast()
+            self._cloud, self._cast = Cloud._from_kernel(self.latest.cloud, self._radius), None
+        assert self._cloud is not None
+        return self._cloud
+
+    @property
+    def cloud(self) -> Cloud:
+        """Balls that cover it, in the frame of the sensor's points."""
+        self.was_needed = True
+        return self.prepare()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shadow.none, (), {"_cloud": self.prepare()}
+
+
+@dataclass(frozen=True, eq=False)
+class Sensed:
+    """One sensor after one frame. `view` is what that frame showed."""
+
+    options: SensorOptions
+    fit: Fit
+    shadow: Shadow
+    view: _native.View | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sensed, (self.options, self.fit, self.shadow)
+
+
+def sensors_of(scene: Snapshot) -> dict[str, Sensed]:
+    """Return what is known of each sensor that has had a frame, by the name of its obstacle."""
+    bodies = scene.table.sensed_bodies
+    return {body.name: body.sensed for body in bodies if isinstance(body.sensed, Sensed)}
