@@ -1,3 +1,4 @@
+import re
 import signal
 import sys
 
@@ -32,6 +33,24 @@ def test_bad_input_stops_start_up_with_one_line(rig, parameters, words):
     ours = [line for line in process.log.splitlines() if not line.startswith("[")]  # rcl's own log
     assert len(ours) == 1
     assert words in ours[0]
+
+
+def test_the_garbage_collector_leaves_out_what_start_up_has_loaded(rig):
+    program = """
+import gc, os, signal, sys
+from vertex_ray_collision.ros.main import main
+def count(*_):
+    os.write(1, f"objects {len(gc.get_objects())} {gc.get_freeze_count()}\\n".encode())
+signal.signal(signal.SIGUSR1, count)
+sys.exit(main())
+"""
+    rig.frames = {"probe": ("world", HERE)}
+    node = rig.start(probe_scene(), program=[sys.executable, "-c", program])
+    node.reaches("clear")
+    node.process.popen.send_signal(signal.SIGUSR1)
+    counts = rig.until(lambda: re.search(r"objects (\d+) (\d+)", node.process.log))
+    collected, left_out = map(int, counts.groups())
+    assert collected < left_out / 5
 
 
 def test_ctrl_c_exits_0_and_leaves_true_as_the_last_word(rig):

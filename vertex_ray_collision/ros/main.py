@@ -1,6 +1,7 @@
 """The `collision_node` executable."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -70,6 +71,7 @@ def _spin(running: Callable[[], bool]) -> None:
 
     node, executor = CollisionNode(sys.argv), SingleThreadedExecutor()
     executor.add_node(node)
+    gc.freeze()  # a full collection through all the libraries would stall every thread for 0.1 s
     try:
         while running():
             executor.spin_once(timeout_sec=0.2)
