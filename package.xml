@@ -40,6 +40,7 @@
 
   <!-- Optional at run time: the planning scene and ~/check_state_validity use it if it is there. -->
   <test_depend>control_msgs</test_depend>
+  <test_depend>controller_manager_msgs</test_depend>
   <test_depend>moveit_msgs</test_depend>
   <test_depend>python3-pytest</test_depend>
 

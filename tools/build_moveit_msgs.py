@@ -14,6 +14,12 @@ SOLIDS = (
 )
 # By package, in the order of building, and by file. A semicolon stands for a new line.
 FIELDS = {
+    "controller_manager_msgs": {
+        "msg/ControllerState.msg": "string name; string state",
+        "msg/NamedLifecycleState.msg": "string name; lifecycle_msgs/State state",
+        "msg/ControllerManagerActivity.msg": f"{HEADER}; NamedLifecycleState[] controllers",
+        "srv/ListControllers.srv": "---; ControllerState[] controller",
+    },
     "control_msgs": {
         "msg/JointTolerance.msg": (
             "string name; float64 position; float64 velocity; float64 acceleration"

@@ -88,7 +88,7 @@ def test_a_step_during_which_the_process_stalls_is_not_sent():
 def test_a_controller_that_is_switched_off_is_let_go_and_taken_over_anew(output):
     cell = Supervised(output=output)
     cell.run(0.3, AWAY)
-    cell.order = State.CUT_OFF, "the controller is inactive"
+    cell.order = State.CUT_OFF, "the controller is not there"
     assert not cell.run(0.3, AWAY).points
     assert not cell.velocities[-5:].any()
     cell.robot = cell.controller(elsewhere := cell.robot.q + 0.015)
@@ -97,6 +97,30 @@ def test_a_controller_that_is_switched_off_is_let_go_and_taken_over_anew(output)
     assert cell.run(0.5, AWAY).summary == "free"
     assert cell.qs[first] == pytest.approx(elsewhere)
     assert np.abs(np.diff(cell.velocities[first - 3 :], axis=0)).max() <= 5 * DT * 1.001
+
+
+@EACH_OUTPUT
+def test_an_inactive_controller_gets_no_braking_to_jump_to_when_it_is_back_at_once(output):
+    cell = Supervised(output=output)
+    cell.run(0.3, AWAY)
+    cell.order = State.IGNORED, "the controller is inactive"
+    cell.robot, first = cell.controller(cell.robot.q), len(cell.qs)
+    assert cell.run(0.03, AWAY).is_fault
+    cell.order = None
+    assert cell.run(0.5, AWAY).summary == "free"
+    assert np.abs(np.diff(cell.velocities[first:], axis=0)).max() <= 5 * DT * 1.001
+
+
+def test_a_robot_that_keeps_its_last_velocity_over_a_switch_is_stopped():
+    cell = Supervised(output="velocity")
+    cell.order = State.IGNORED, "the controller is inactive"
+    assert not cell.run(0.1, AWAY).points
+    cell.order = None
+    cell.run(0.3, AWAY)
+    assert cell.velocities[-1].any()
+    cell.order = State.IGNORED, "the controller is inactive"
+    cell.run(0.1, AWAY)
+    assert not cell.velocities[-1].any()
 
 
 def test_good_commands_between_bad_ones_move_nothing():

@@ -41,6 +41,40 @@ def test_a_controller_gives_the_joints_their_order_the_interface_and_the_rate(ri
     assert np.diff(speeds[:, 1]).max() * 500 <= 5.001
 
 
+@pytest.mark.parametrize("announces", [True, False])
+def test_a_controller_that_was_inactive_for_a_moment_is_taken_over_anew(rig, announces):
+    messages = pytest.importorskip("controller_manager_msgs.msg")
+    from controller_manager_msgs.srv import ListControllers
+    from lifecycle_msgs.msg import State
+
+    from tools.rig import LATCHED
+
+    if announces and not hasattr(messages, "ControllerManagerActivity"):
+        pytest.skip("this controller_manager_msgs is too old to announce a switch")
+    listing = messages.ControllerState(name="rig", state="active")
+    rig.node.create_service(
+        ListControllers,
+        "controller_manager/list_controllers",
+        lambda *_: ListControllers.Response(controller=[listing]),
+    )
+    told = {"joints": JOINTS, "interface_name": "position"}
+    cell = start(rig, told=told, controller="rig", max_velocity=0.2).ready()
+    if announces:
+        kind = messages.ControllerManagerActivity
+        activity = rig.publisher(kind, "controller_manager/activity", LATCHED)
+    cell.command = AWAY
+    rig.until(lambda: np.abs(cell.robot.q - START).max() > 0.02)
+    if announces:
+        for label in ("inactive", "active"):
+            state = messages.NamedLifecycleState(name="rig", state=State(label=label))
+            activity.publish(kind(controllers=[state]))
+    else:
+        listing.state = "inactive"
+    assert cell.reaches("stopped", "rig is inactive").status[0].level == b"\2"
+    listing.state = "active"
+    moves(cell)
+
+
 def test_a_controller_that_is_not_there_is_named_and_the_guard_cannot_be_changed_live(rig):
     from tools.rig import Checker
 

@@ -65,6 +65,10 @@ class Output:
         self._repeats = self._repeats + 1 if is_held else 0
         return [] if self._is_mute(guard) else points
 
+    def idle(self) -> list[Point]:
+        """Returns what to send while the guard has let the robot go."""
+        return []
+
     def _miss(self, seconds: float, guard: SafetyFilter) -> None:
         tracking = guard.tracking
         velocity, course = tracking.velocity, tracking.course
@@ -92,6 +96,16 @@ class VelocityOutput(Output):
     """Velocities for a controller that keeps the last one."""
 
     drifts, usual_timeout = True, 0.02
+    _has_sent = False
+
+    def idle(self) -> list[Point]:
+        """The hardware may go on at the last velocity, when its controller is switched back on."""
+        still = np.zeros(len(self.joints))
+        return [Point(self.due, still, still)] if self._has_sent else []
+
+    def _points(self, guard: SafetyFilter) -> list[Point]:
+        self._has_sent = True
+        return super()._points(guard)
 
     def is_too_late(self, now: float) -> bool:
         return False

@@ -59,7 +59,8 @@ class State(enum.Enum):
     IDLE = enum.auto()  # the commander is silent
     HELD = enum.auto()  # by the operator
     FAULT = enum.auto()
-    CUT_OFF = enum.auto()  # the controller would misread or ignore the output, so it is let go
+    CUT_OFF = enum.auto()  # the controller would misread the output, so it is let go once at rest
+    IGNORED = enum.auto()  # it is inactive, and would jump to the braking if switched back on
     CLOSING = enum.auto()
 
 
@@ -84,7 +85,8 @@ class Cycle(NamedTuple):
     @property
     def is_fault(self) -> bool:
         """Whether something other than silence, a pair or a joint's limit holds the robot."""
-        return self.state in (State.FAULT, State.CUT_OFF) or bool(self.step and self.step.is_fault)
+        is_faulty = self.state in (State.FAULT, State.CUT_OFF, State.IGNORED)
+        return is_faulty or bool(self.step and self.step.is_fault)
 
 
 class Supervisor:
@@ -171,9 +173,9 @@ class Supervisor:
         except Exception as error:
             self.fail(error)
             state, reason = State.FAULT, self._failure[0]
-        if state is State.CUT_OFF:
+        if state in (State.CUT_OFF, State.IGNORED):
             self.commander.end_trajectory(reason)
-            self._guard = None if self.is_at_rest else self._guard
+            self._guard = None if state is State.IGNORED or self.is_at_rest else self._guard
         self._follows = step is not None
         if step is None and self._guard:
             self._pursuit.pause()
@@ -183,6 +185,8 @@ class Supervisor:
             self._guard.tracking.retract()
         else:
             points = self.output.take(self._guard, is_held=state is not State.FOLLOWING)
+        if not self._guard and state is not State.CUT_OFF:
+            points = self.output.idle()
         self._review(reason, now)
         return Cycle(state, reason, tuple(points), step)
 

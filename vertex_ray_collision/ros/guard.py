@@ -63,7 +63,8 @@ class GuardTopics:
         self._supervisor: Supervisor | None = None
         self._is_simulated = False
         self._closing_shift: float | None = None  # from steady time to the clock that was in use
-        node.create_timer(_LOOK_PERIOD, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        node.create_timer(_LOOK_PERIOD, self._watch.look, clock=steady)
 
     def see(self, verdict: Verdict) -> None:
         """Take a tick's verdict, in the ticker's thread."""
@@ -99,13 +100,6 @@ class GuardTopics:
     def close(self) -> None:
         """Take the guard's last state off the screen."""
         self._status.close()
-
-    def _look(self) -> None:
-        try:
-            self._watch.look()
-        except Exception as error:
-            hold = f"the guard failed ({explain(error)}); please report this"
-            self._watch.wiring = self._watch.wiring._replace(hold=hold)
 
     def _now(self) -> float:
         if self._closing_shift is not None:
@@ -164,7 +158,7 @@ class GuardTopics:
 
     def _order(self, supervisor: Supervisor, wiring: Wiring) -> tuple[State, str] | None:
         if wiring.cut_off:
-            return State.CUT_OFF, wiring.cut_off
+            return State.IGNORED if wiring.is_inactive else State.CUT_OFF, wiring.cut_off
         if self._closing_shift is not None:
             return State.CLOSING, "the node is shutting down"
         if self._commands.is_held:

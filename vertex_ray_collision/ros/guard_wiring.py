@@ -2,7 +2,7 @@
 
 import importlib
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
 from ..control.options import JOINT_STATE, POSITION, TRAJECTORY, VELOCITY, GuardOptions
-from ..errors import VertexRayError, listed
+from ..errors import VertexRayError, explain, listed
 from . import topics
 
 OUTPUT = "~/guard/safe_command"
@@ -26,6 +26,7 @@ TYPES = {
 }
 _PATIENCE = 1.0  # seconds after which a node that has not answered is trusted
 _ASK_AGAIN = 0.3  # an answer may be lost while the two nodes still discover each other
+_SHORTEST_INACTIVITY = 0.2  # seconds for which one counts, so that the guard's thread sees it
 _HIGHEST_RATE = 1000.0
 _OF_CONTROLLER = "joints", "interface_name", "update_rate"
 _SERVO_SENDS_POSITIONS = "moveit_servo.publish_joint_positions"
@@ -46,6 +47,7 @@ class Wiring(NamedTuple):
         hold: Why the robot must not move.
         commanders: The nodes that publish on each topic of commands, one for each publisher.
         advice: What would work better.
+        is_inactive: Whether it is cut off because the controller is not active.
     """
 
     options: GuardOptions | None = None
@@ -54,6 +56,11 @@ class Wiring(NamedTuple):
     hold: str = ""
     commanders: Mapping[str, list[str]] = {}
     advice: str = ""
+    is_inactive: bool = False
+
+
+class _InactiveError(VertexRayError):
+    """The controller ignores what it is sent."""
 
 
 class _Question:
@@ -101,6 +108,51 @@ class _Peer:
         }
 
 
+class _Manager:
+    """The states of a controller_manager's controllers, which keep their topics while inactive.
+
+    From Jazzy on it announces each switch, and `on_switch` is then called. Until then it is asked.
+
+    Raises:
+        ImportError: controller_manager_msgs is not installed.
+    """
+
+    def __init__(self, node: Node, name: str, on_switch: Callable[[], None]) -> None:
+        kind = importlib.import_module("controller_manager_msgs.srv").ListControllers
+        client = node.create_client(kind, f"{name}/list_controllers")
+        self._name, self._on_switch = name, on_switch
+        self._question = _Question(client, kind.Request())
+        self._announced: dict[str, str] | None = None
+        self._inactive: dict[str, tuple[str, float]] = {}  # a state, and until when it counts
+        messages = importlib.import_module("controller_manager_msgs.msg")
+        if kind := getattr(messages, "ControllerManagerActivity", None):
+            node.create_subscription(kind, f"{name}/activity", self._hear, topics.queue(10, True))
+
+    def require_active(self, controller: str) -> None:
+        """Raise unless it is active, or not known to this manager."""
+        now = time.monotonic()
+        if (state := self._states().get(controller, "active")) != "active":
+            self._inactive[controller] = state, now + _SHORTEST_INACTIVITY
+        state, until = self._inactive.get(controller, (state, now))
+        if now < until:
+            raise _InactiveError(
+                f"the controller {controller} is {state}; "
+                f"run `ros2 control switch_controllers --activate {controller}`"
+            )
+
+    def _states(self) -> dict[str, str]:
+        if self._announced is not None:
+            return self._announced
+        if not self._question.is_settled(again=True):
+            raise VertexRayError(f"the guard waits for {self._name}")
+        answer = self._question.answer
+        return {one.name: one.state for one in answer.controller} if answer else {}
+
+    def _hear(self, activity: Any) -> None:
+        self._announced = {one.name: one.state.label for one in activity.controllers}
+        self._on_switch()
+
+
 class WiringWatch:
     """Call `look` from time to time, in the executor's thread.
 
@@ -114,7 +166,7 @@ class WiringWatch:
         self._publishers: dict[str, Any] = {}  # by topic
         self._peers: dict[tuple[str, bytes], _Peer] = {}  # by node and endpoint
         self._in_use: set[tuple[str, bytes]] = set()
-        self._managers: dict[str, _Question] = {}  # by name
+        self._managers: dict[str, _Manager] = {}  # by name
         self.wiring = Wiring()
         if not options.controller:
             if node.resolve_topic_name(OUTPUT) in self._command_topics.values():
@@ -124,12 +176,20 @@ class WiringWatch:
             self.wiring = Wiring(options, self._publisher(OUTPUT, options.output or POSITION))
 
     def look(self) -> None:
-        """Replace `wiring`."""
+        """Replace `wiring`. This never raises."""
+        try:
+            self._look()
+        except Exception as error:
+            hold = f"the guard failed ({explain(error)}); please report this"
+            self.wiring = self.wiring._replace(hold=hold)
+
+    def _look(self) -> None:
         self._in_use.clear()
         try:
             wiring = self._by_name() if self._given.controller else self._by_remap()
         except VertexRayError as error:
             wiring = self.wiring._replace(cut_off=str(error), hold="", advice="")
+            wiring = wiring._replace(is_inactive=isinstance(error, _InactiveError))
         self.wiring = self._with_commanders(wiring)
         for key in self._peers.keys() - self._in_use:
             self._node.destroy_client(self._peers.pop(key).client)
@@ -237,23 +297,12 @@ class WiringWatch:
         return wiring._replace(advice=advice) if sends else wiring
 
     def _require_active(self, manager: str, controller: str) -> None:
-        """An inactive controller keeps its subscription, so only its manager can tell."""
         if manager not in self._managers:
             try:
-                kind = importlib.import_module("controller_manager_msgs.srv").ListControllers
+                self._managers[manager] = _Manager(self._node, manager, self.look)
             except ImportError:
                 return
-            client = self._node.create_client(kind, f"{manager}/list_controllers")
-            self._managers[manager] = _Question(client, kind.Request())
-        question = self._managers[manager]
-        if not question.is_settled(again=True):
-            raise VertexRayError(f"the guard waits for {manager}")
-        for listing in question.answer.controller if question.answer else ():
-            if listing.name == controller and listing.state != "active":
-                raise VertexRayError(
-                    f"the controller {controller} is {listing.state}; "
-                    f"run `ros2 control switch_controllers --activate {controller}`"
-                )
+        self._managers[manager].require_active(controller)
 
     def _rate_of(self, manager: str) -> Any:
         return (self._parameters((manager, b""), ["update_rate"]) or {}).get("update_rate")
