@@ -191,3 +191,10 @@ def test_a_bad_twist_is_refused(link, twist, words):
     hand = Hand("Panda")
     with pytest.raises(VertexRayError, match=words):
         hand.guard.follow_twist(link, twist, hand.q, DT)
+
+
+def test_a_spare_joint_takes_over_from_one_at_its_limit():
+    hand = Hand("Panda", start=(2.897, 0.1, 0, -2.2, 0, 2.3, 0.785))
+    sideways = np.cross([0, 0, 1], hand.poses[0][:3, 3])
+    hand.twist(0.5, [*0.1 * sideways, 0, 0, 0.1])
+    assert hand.moves()[-1, :3] == pytest.approx(0.05 * sideways, abs=0.005)

@@ -5,7 +5,7 @@ import pytest
 from support.guarded import JOINTS, START
 from support.supervised import EACH_OUTPUT, Supervised
 
-from vertex_ray_collision.control.commands import Trajectory
+from vertex_ray_collision.control.commands import Positions, Trajectory
 from vertex_ray_collision.control.execution import Code, Execution
 from vertex_ray_collision.control.supervisor import State
 from vertex_ray_collision.demo.controller import SimulatedController
@@ -96,16 +96,19 @@ def test_a_trajectory_that_was_ended_never_goes_on(how):
     assert off_circle(cell) < 1e-3
 
 
-def test_a_robot_that_was_moved_while_it_was_held_does_not_go_on_from_there():
+@pytest.mark.parametrize(
+    ("seconds", "words"), [(1, "has moved the robot"), (0, "starts elsewhere")]
+)
+def test_a_robot_that_was_moved_while_it_was_held_does_not_go_on_from_there(seconds, words):
     cell, execution = running()
-    cell.run(1)
+    cell.run(seconds)
     cell.order = State.HELD, "held"
     cell.run(1)
     cell.robot = cell.controller(cell.robot.q + 0.2)
     cell.run(1)
     cell.order, stood = None, cell.robot.q
     cell.run(5)
-    assert execution.result == (Code.INVALID_GOAL, "something else has moved the robot")
+    assert words in execution.result.reason
     assert cell.robot.q == pytest.approx(stood)
 
 
@@ -133,3 +136,41 @@ def test_a_sag_beyond_a_tolerance_is_named(kind, code):
     cell.robot = SimulatedController(START, sag=lambda _: np.array([-0.004, 0, 0]))
     cell.run(5)
     assert execution.result == (code, "to_z is 0.004 off, and its tolerance is 0.002")
+
+
+def single(time, **positions):
+    rows = np.array([list(positions.values())], float)
+    return Trajectory(tuple(positions), Spline.through([time], rows, 0 * rows, None))
+
+
+def test_a_joint_that_a_new_goal_leaves_out_brakes_and_stands():
+    cell, _ = running()
+    cell.run(1.6)
+    before = cell.robot.q
+    assert cell.guard.execute(Execution(single(8, to_z=0.5)))
+    cell.run(3)
+    assert np.abs(np.array(cell.qs[-300:]) - before)[:, 1:].max() < 0.13
+
+
+def test_a_goals_tolerance_is_about_its_own_point_and_waits_for_a_small_move():
+    cell = Supervised(output="position")
+    cell.robot = SimulatedController(START, lag=0.1)
+    cell.run(2, Positions(START))
+    execution = Execution(single(0.1, to_x=0.003), goal_tolerance={"to_x": 2e-4})
+    assert cell.guard.execute(execution)
+    cell.run(1)
+    assert execution.result.code is Code.SUCCESSFUL
+
+    past = cell.rig.monitor.context.scene.robot.joint_limits[0, 1] + 0.004
+    execution = Execution(single(past, to_x=past), goal_tolerance={"to_x": 0.001})
+    assert cell.guard.execute(execution)
+    cell.run(1.6 * past + 3)
+    assert execution.result.reason == "to_x is 0.004 off, and its tolerance is 0.001"
+
+
+def test_positions_for_different_joints_in_one_cycle_all_count():
+    cell = Supervised(output="position")
+    for _ in range(100):
+        cell.send(Positions(np.array([0.4, np.nan, np.nan])))
+        cell.run(0.01, Positions(np.array([np.nan, 0.1, np.nan])))
+    assert cell.robot.q == pytest.approx([0.4, 0.1, 0])

@@ -221,6 +221,50 @@ def test_one_that_is_blocked_before_the_arm_has_joined_it_is_joined_there():
     assert gantry.off_circle() < 2e-4
 
 
+def test_a_cubic_that_is_too_fast_and_ends_at_speed_does_not_crawl():
+    gantry, along = Gantry(), np.eye(4)[:1]
+    gantry.guard.start_trajectory([0, 0.4], [[0], [0.3]] @ along, [[0], [0.2]] @ along)
+    assert gantry.run().progress == 1
+    assert len(gantry.steps) < 70
+    gantry.assert_smooth()
+
+
+def test_dense_points_that_are_each_at_rest_keep_the_path():
+    gantry, (times, positions, *_) = Gantry(), circle(1, 251)
+    gantry.guard.start_trajectory(times, positions, 0 * positions, 0 * positions)
+    assert gantry.run(2).progress > 0.1
+    assert gantry.off_circle() < 1e-4
+
+
+@pytest.mark.parametrize("ahead", [0.01, 0.1])
+def test_a_stream_of_single_points_with_velocities_is_kept_up_with(ahead):
+    gantry, velocity = Gantry(), np.array([[0.5, 0, 0, 0]])
+    for index in range(100):
+        gantry.guard.start_trajectory([ahead], velocity * (index / 100 + ahead), velocity)
+        gantry.run(0.01)
+    assert gantry.qs[-1, 0] > 0.44
+    gantry.assert_smooth()
+
+
+def test_a_gripper_that_holds_something_neither_stops_the_arm_nor_takes_it_off_its_path():
+    cell = cells().over_table("Panda")
+    guard, start = unhurried_guard(cell.scene), np.array([*cell.arm.ready, 0.04])
+    closed, way = start * (np.arange(8) < 7), np.array([0.3, 0.5, 0, 0, 0, 0, 0, 0])
+    guard.start_trajectory([0.5, 2, 3.5], [closed, closed + way, start], np.zeros((3, 8)))
+    qs, steps = [start], []
+    for index in range(400):
+        if index == 200:
+            cell.scene.remove("table")
+        steps.append(guard.follow_trajectory(np.append(qs[-1][:7], max(qs[-1][7], 0.02)), 0.02))
+        qs.append(steps[-1].position)
+    assert "finger_joint1 does not follow" in steps[199].reason
+    assert "is near table" in steps[199].reason
+    assert (steps[-1].progress, steps[-1].state) == (1, "free")
+    moves = np.array(qs)[:, :7] - start[:7]
+    assert moves[:, 1].max() == pytest.approx(0.5, abs=1e-3)
+    assert np.abs(moves - moves[:, [1]] * way[:7] / 0.5).max() < 1e-3
+
+
 def test_a_cubic_that_would_swing_past_a_joints_limit_stays_within_it():
     gantry = Gantry()
     upper = gantry.guard.limits.upper[0]

@@ -22,47 +22,60 @@ class Blockage:
 
     Attributes:
         reason: What is wrong, or nothing.
+        holds_arm: Whether that is more than a gripper that has closed on something.
+        grips: For each joint of such a gripper, the sign of the way it presses; otherwise 0.
         is_far: Whether the robot is so far off that a controller would jump to the command.
     """
 
     def __init__(self, limits: JointLimits, tolerance: Floats) -> None:
         self._limits, self._tolerance = limits, tolerance
-        self._relief: Floats | None = None  # where the command goes back to
+        self._is_blocked = np.zeros(len(tolerance), np.bool_)  # an arm's joints are all or none
+        self._relief = np.zeros(len(tolerance))  # where their commands go back to
         self._patience, self._healthy_time = _PATIENCE, 0.0
-        self.reason, self.is_far = "", False
+        self.reason, self.is_far, self.holds_arm = "", False, False
+        self.grips = np.zeros(len(tolerance))
 
     def allow(self, wanted: Floats, tracking: Tracking, dt: float) -> Floats:
         """Returns the velocity to ask for. It restarts `tracking` if the robot stays elsewhere."""
-        off = tracking.deviation / self._tolerance
+        off, is_finger = tracking.deviation / self._tolerance, self._limits.is_finger
         worst = float(np.abs(off).max())
-        if worst < _FOLLOWS or (self._relief is None and worst <= 1):
-            self._relief, self.reason, self.is_far = None, "", False
+        if self.reason or worst > 1:
+            self._update(off, tracking)
+        if not self.reason:
             self._healthy_time += dt
             if self._healthy_time > _PATIENCE / 2:
                 self._patience = _PATIENCE
             return wanted
-        if self._relief is None:
-            self._begin(tracking, 0 if tracking.drifts else _PRESSED)
-        assert self._relief is not None
-        self._healthy_time, self.is_far = 0.0, worst > _FAR
+        self._healthy_time = 0.0
         if worst > 1 and tracking.still_time > self._patience and not tracking.velocity.any():
             self._patience *= 4  # if it gives way again at once, it is pushed or overloaded
             tracking.restart(tracking.measured)
             return np.zeros(len(wanted))
 
-        is_held = (np.abs(off) >= _FOLLOWS) & ((off * wanted <= 0) | self.is_far)
+        is_pressed = (off * wanted <= 0) | self.is_far
+        is_held = self._is_blocked & (np.abs(off) >= _FOLLOWS) & is_pressed
         way = self._relief - tracking.position
         back = self._limits.towards(way * (is_held & (way * off > 0)), dt)
-        return np.where(is_held | (is_held & ~self._limits.is_finger).any(), back, wanted)
+        return np.where(is_held | (is_held & ~is_finger).any(), back, wanted)
 
-    def _begin(self, tracking: Tracking, pressed: float) -> None:
-        place, most = tracking.nearest_command(), pressed * self._tolerance
-        self._relief = place + np.clip(tracking.position - place, -most, most)
-        joint = self._limits.names[int(np.abs(tracking.deviation / self._tolerance).argmax())]
-        self.reason = (
-            f"{joint} does not follow its commands: it is blocked or pushed, "
-            "or its controller is not active"
-        )
+    def _update(self, off: Floats, tracking: Tracking) -> None:
+        is_finger, sizes = self._limits.is_finger, np.abs(off)
+        worst = np.where(is_finger, sizes, (sizes * ~is_finger).max())
+        before, blocked = self._is_blocked, (worst > 1) | (self._is_blocked & (worst >= _FOLLOWS))
+        place, most = tracking.nearest_command(), _PRESSED * self._tolerance * (not tracking.drifts)
+        relief = place + np.clip(tracking.position - place, -most, most)
+        self._is_blocked, self._relief = blocked, np.where(before, self._relief, relief)
+        self.holds_arm = bool((blocked & ~is_finger).any())
+        self.is_far = bool((sizes * blocked).max() > _FAR)
+        self.grips = -np.sign(off) * (blocked & is_finger)
+        if (blocked != before).any():
+            joint = self._limits.names[
+                int((sizes * blocked * (is_finger != self.holds_arm)).argmax())
+            ]
+            self.reason = bool(blocked.any()) * (
+                f"{joint} does not follow its commands: it is blocked or pushed, "
+                "or its controller is not active"
+            )
 
 
 def tolerance_of(limits: JointLimits, max_deviation: float | None) -> Floats:

@@ -2,8 +2,10 @@
 
 import math
 
+import numpy as np
+
 from .cadence import Cadence
-from .commands import Command, Trajectory
+from .commands import Command, Positions, Trajectory
 from .execution import Code, Execution
 from .goals.trajectory import TrajectoryGoal
 from .safety_filter import SafetyFilter
@@ -17,6 +19,7 @@ class Commander:
 
     Attributes:
         lasts: Whether the newest is a trajectory that has not been run to its end.
+        execution: The one that has no result yet.
     """
 
     def __init__(self, timeout: float | None) -> None:
@@ -25,10 +28,13 @@ class Commander:
         self._cadence = Cadence(timeout)
         self._fault, self._rejected = "", -math.inf
         self._deaf_until = -math.inf
-        self._execution: Execution | None = None  # until it has its result
+        self.execution: Execution | None = None
 
     def receive(self, command: Command, now: float) -> None:
         """Takes one command."""
+        last = None if self.is_silent(now) else self.newest
+        if isinstance(command, Positions) and isinstance(last, Positions):
+            command = Positions(np.where(np.isnan(command.values), last.values, command.values))
         if now >= self._deaf_until or isinstance(command, Trajectory):
             self.newest, self.lasts = command, isinstance(command, Trajectory)
             self._cadence.note(now)
@@ -45,27 +51,27 @@ class Commander:
         """Takes a trajectory whose commander waits for the result."""
         self.end_trajectory("a new goal has replaced it")
         self.receive(execution.trajectory, now)
-        self._execution = execution
+        self.execution = execution
 
     def end_trajectory(self, reason: str) -> None:
         """Forgets the newest command if it would last, and tells whoever waits for a result."""
-        if self._execution:
-            self._execution.end(Code.INVALID_GOAL, reason)
-            self._execution = None
+        if self.execution:
+            self.execution.end(Code.INVALID_GOAL, reason)
+            self.execution = None
         if self.lasts:
             self.drop()
 
-    def note_progress(self, guard: SafetyFilter, goal: TrajectoryGoal) -> None:
+    def note_progress(self, guard: SafetyFilter, goal: TrajectoryGoal, now: float) -> None:
         """Follows each step of a robot that has begun the newest trajectory."""
         is_commanded = goal.progress(guard.tracking) == 1
-        if self._execution and self._execution.trajectory is self.newest:
-            self._execution.review(guard, goal.place, is_commanded)
+        if self.execution and self.execution.trajectory is self.newest:
+            self.execution.review(guard, goal.place, is_commanded, now)
         elif is_commanded:
             self.lasts = False
 
     def review(self, hindrance: str, is_at_rest: bool, now: float) -> None:
         """Ends each cycle. It gives the execution its result, if it is time to."""
-        if (execution := self._execution) is None:
+        if (execution := self.execution) is None:
             return
         is_newest = self.lasts and self.newest is execution.trajectory
         if execution.is_cancelled:
@@ -78,7 +84,7 @@ class Commander:
         if self.newest is execution.trajectory and (execution.result or execution.is_cancelled):
             self.drop()
         if execution.result:
-            self._execution = None
+            self.execution = None
 
     def expire(self, until: float) -> None:
         """Drops the commands up to that time, since they may be old. A trajectory does not age."""

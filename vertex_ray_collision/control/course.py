@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,6 +44,7 @@ class Course:
 
     Attributes:
         offset: By how much the path is off the commands, for a robot that takes velocities.
+        stays: Where the fingers stay that have closed on something, and NaN for other joints.
         planned: The braking, if it has begun already.
     """
 
@@ -51,12 +52,13 @@ class Course:
     place: float
     rate: float
     offset: Floats
+    stays: Floats
     planned: Profile | None = field(default=None, repr=False)
 
     @cached_property
     def position(self) -> Floats:
         """The command at this place."""
-        return self.path.at(self.place) - self.offset
+        return self.commands(self.path.at(self.place))
 
     @cached_property
     def braking(self) -> Profile:
@@ -72,6 +74,10 @@ class Course:
     def is_over(self) -> bool:
         """Whether this is the path's end."""
         return self.place >= self.path.end
+
+    def commands(self, points: Floats) -> Floats:
+        """Returns what to command for points of the path."""
+        return np.where(np.isnan(self.stays), points - self.offset, self.stays)
 
     def advanced(self, dt: float, rate: float, fastest: Floats) -> Course:
         """Returns the course after `dt` of heading for a rate, with no joint over its speed."""
@@ -118,19 +124,17 @@ class Course:
         """Returns the velocities of the steps to rest, (steps, joints)."""
         count = math.ceil(max(self.braking.times[-1], 0) / dt)
         places, _ = self.braking.at(np.arange(count + 1) * dt)
-        return np.diff(self.path.at(places), axis=0) / dt
+        return np.diff(self.commands(self.path.at(places)), axis=0) / dt
 
     def _at(self, place: float, rate: float) -> Course:
         place = min(place, self.path.end)
         highest = math.sqrt(self.path.ceiling(self.path.cell_at(place), place))
-        return Course(self.path, place, min(max(float(rate), 0.0), highest), self.offset)
+        return replace(self, place=place, rate=min(max(rate, 0.0), highest), planned=None)
 
     def _after(self, profile: Profile, dt: float, planned: Profile | None = None) -> Course:
         (place,), (rate,) = profile.at(np.array([dt]))
-        is_over = place >= self.path.end
-        return Course(
-            self.path, float(place), 0.0 if is_over else float(rate), self.offset, planned
-        )
+        rate = 0.0 if place >= self.path.end else rate
+        return Course(self.path, float(place), float(rate), self.offset, self.stays, planned)
 
     def _profile(self, wanted: float, seconds: float) -> Profile:
         """Heads for a rate as hard as the limits allow, for so long or until it stands."""

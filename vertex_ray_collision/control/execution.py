@@ -68,27 +68,29 @@ class Execution:
     report: Report | None = None
     result: Result | None = None
     _deadline: float = math.inf
+    _commanded: float = math.inf  # when the commands reached the last point
     _hindrance: str = ""
 
-    def begin(
-        self, limits: JointLimits, places: Sequence[Floats], room: Floats, now: float
-    ) -> None:
-        """Raises VertexRayError unless it can be run.
-
-        Args:
-            places: Where the robot is measured, and where it is commanded.
-            room: How far from those its first point may be, if that is due at once.
-        """
+    def begin(self, limits: JointLimits, now: float) -> None:
+        """Raises VertexRayError unless a guard with these limits can run it."""
         trajectory = self.trajectory
         trajectory.check(limits)
         for name in {*self.path_tolerance, *self.goal_tolerance} - {*trajectory.joints}:
             raise WrongJointsError(f"a tolerance names {name}, which the trajectory does not")
-        spline, joints = trajectory.spline, self._columns(limits)
-        self._deadline = now + spline.times[-1] - trajectory.age + self.time_tolerance
-        if spline.times[0] > max(trajectory.age, 0) or trajectory.age < 0:
+        self._deadline = now + trajectory.spline.times[-1] - trajectory.age + self.time_tolerance
+
+    def check_start(self, limits: JointLimits, places: Sequence[Floats], room: Floats) -> None:
+        """Raises VertexRayError if its first point is due at once, and elsewhere.
+
+        Args:
+            places: Where the robot is measured, and where it is commanded.
+            room: How far from those that point may be.
+        """
+        trajectory, spline, joints = self.trajectory, self.trajectory.spline, self._columns(limits)
+        if spline.times[0] > trajectory.age:
             return
         own, is_endless = np.array(places)[:, joints], np.isinf(limits.upper) & limits.turns_fully
-        starts = spline.at(np.array([0, max(trajectory.age, 0)]))
+        starts = spline.at(np.array([0, trajectory.age]))
         starts = short_way(starts, own[0], is_endless[joints])
         off = np.maximum(own.min(axis=0) - starts.max(axis=0), starts.min(axis=0) - own.max(axis=0))
         for column in np.flatnonzero(off > room[joints]).tolist():
@@ -106,7 +108,7 @@ class Execution:
         """Gives it its result, unless it has one."""
         self.result = self.result or Result(code, reason)
 
-    def review(self, guard: SafetyFilter, place: float, is_commanded: bool) -> None:
+    def review(self, guard: SafetyFilter, place: float, is_commanded: bool, now: float) -> None:
         """Reports on a step, and ends it if the robot has arrived or strayed.
 
         Args:
@@ -115,26 +117,28 @@ class Execution:
         tracking, joints = guard.tracking, self._columns(guard.limits)
         position, measured = tracking.position[joints], tracking.measured[joints]
         self.report = Report(place, position, tracking.velocity[joints], measured)
-        off = np.abs(measured - tracking.sent_to[joints])
         if not is_commanded:
-            if reason := self._violation(off, self.path_tolerance):
+            if reason := self._violation(measured - tracking.sent_to[joints], self.path_tolerance):
                 self.end(Code.PATH_TOLERANCE_VIOLATED, reason)
             return
-        is_still = tracking.still_time > _STILL_TIME
+        self._commanded = min(self._commanded, now)
+        still_time = min(tracking.still_time, now - self._commanded)
         left = np.abs(tracking.measured - tracking.settled) / guard.limits.scale
-        if guard.blockage.reason or not (is_still or left.max() < NOISE):
+        if guard.blockage.holds_arm or not (still_time > _STILL_TIME or left.max() < NOISE):
             return
-        if not (reason := self._violation(off, self.goal_tolerance)):
+        end = short_way(self.trajectory.spline.at_end, position, guard.limits.turns_fully[joints])
+        if not (reason := self._violation(measured - end, self.goal_tolerance)):
             self.end(Code.SUCCESSFUL)
-        elif tracking.still_time > _PATIENCE:
+        elif still_time > _PATIENCE:
             self.end(Code.GOAL_TOLERANCE_VIOLATED, reason)
 
     def mind_the_time(self, now: float, hindrance: str, is_at_rest: bool) -> None:
         """Ends it if it is overdue, with what has last stopped it, or else first slowed it."""
-        if hindrance and (is_at_rest or not self._hindrance):
+        was_in_time = self._commanded + self.time_tolerance / 2 < self._deadline
+        if was_in_time or (hindrance and (is_at_rest or not self._hindrance)):
             self._hindrance = hindrance
         if now > self._deadline:
-            cause = self._hindrance or "the robot lags"
+            cause = self._hindrance or "the robot lags behind its commands"
             self.end(
                 Code.GOAL_TOLERANCE_VIOLATED, f"it is over {self.time_tolerance:g} s late: {cause}"
             )
@@ -143,7 +147,7 @@ class Execution:
         return [limits.names.index(name) for name in self.trajectory.joints]
 
     def _violation(self, off: Floats, tolerances: Mapping[str, float]) -> str:
-        for name, error in zip(self.trajectory.joints, off.tolist(), strict=True):
+        for name, error in zip(self.trajectory.joints, np.abs(off).tolist(), strict=True):
             if error > tolerances.get(name, math.inf):
                 return f"{name} is {error:.4g} off, and its tolerance is {tolerances[name]:g}"
         return ""

@@ -82,7 +82,8 @@ class Pacer:
         if before and before[0].path is path:
             end = max(end, path.further(before[1], _LOOK_AHEAD / 2))
         points, places = path.between(course.place, end)
-        points += now.tracking.settled - points[0]
+        shift = now.tracking.settled - course.position
+        points = course.commands(points) + shift
         self._blocked = None
         for _ in range(_ATTEMPTS):
             found = proof.prove_commands(now, points, path.degree, lookout.floors)
@@ -90,7 +91,7 @@ class Pacer:
                 return None
             pair, index = found
             last, is_known = _place(places, index), pair in lookout.floors
-            level = lookout.level_at(now, path.at(last) - path.at(course.place) + points[0], pair)
+            level = lookout.level_at(now, course.commands(path.at(last)) + shift, pair)
             if is_known:
                 break
         self._blocked = course, last
@@ -105,7 +106,7 @@ class Pacer:
         times = np.linspace(0, duration, count + 1)
         before = np.interp(times, [0, begin], [course.place, braking.places[0]])
         places = np.where(times < begin, before, braking.at(np.maximum(times - begin, 0))[0])
-        commands = course.path.at(places)
+        commands = course.commands(course.path.at(places))
         way = now.tracking.predict_along(times, commands - commands[0])
         for _ in range(_ATTEMPTS):
             failure = proof.prove_lagging(now, way, np.zeros_like(way), self._lookout.floors)

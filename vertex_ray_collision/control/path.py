@@ -18,7 +18,7 @@ from .joint_limits import JointLimits
 
 _ROUNDING = 9e-4  # metres by which a corner may be cut
 _SHARE = 0.97  # of the acceleration limit for changes of rate; the rest makes up for the cells
-_CELL_WAY, _CELL_TIME = 0.02, 0.005  # radians at most, and seconds at least for a curve
+_CELL_WAY, _CELL_ERROR = 0.02, 0.01  # at most: radians, and the share by which a derivative bulges
 _MOST_CELLS = 256  # in one piece
 _LAST_SPEED = 1e-3  # rad/s with which the end may be reached
 
@@ -83,10 +83,15 @@ class Path:
         return float(min(highest, at_end + fall * (self.edges[cell + 1] - place)))
 
     def _cut(self) -> Floats:
-        knots = self._curve.x
-        spans, ways = np.diff(knots), np.diff(self._curve(knots), axis=0) / self.limits.scale
-        for_curve = np.minimum(spans / _CELL_TIME, {2: 1, 3: 4, 5: 16}[self.degree])
-        needed = np.maximum(np.abs(ways).max(axis=1) / _CELL_WAY, for_curve)
+        knots, limits = self._curve.x, self.limits
+        samples = knots[:-1, None] + np.diff(knots)[:, None] * np.linspace(0, 1 - 1e-6, 5)
+        ways = np.abs(np.diff(self._curve(samples), axis=1)).sum(axis=1) / limits.scale
+        needed = ways.max(axis=1) / _CELL_WAY
+        for order, least in ((1, 0.1 * limits.scale), (2, limits.acceleration)):
+            rows = self._curve(samples, order)
+            sizes = np.maximum(np.abs(rows).max(axis=1), least)
+            bulges = 2 * (np.abs(np.diff(rows, 2, axis=1)).max(axis=1) / sizes).max(axis=1)
+            needed = np.maximum(needed, np.sqrt(bulges / _CELL_ERROR))
         counts = np.clip(np.ceil(needed), 1, _MOST_CELLS).astype(np.int64)
         firsts = np.concatenate([[0], np.cumsum(counts)])
         return np.unique(np.interp(np.arange(firsts[-1] + 1), firsts, knots))
@@ -108,14 +113,22 @@ class Path:
         weights = 2 / (slopes + 2 * spans[:, None] * np.maximum(bends, 0) + 1e-9)
         self._room, self._bends = usable * weights, bends * weights
 
-        # With the least fall that a cell allows at any rate, the way back from the end is a sum.
-        falls = (self._room + np.minimum(self._bends, 0) * highest[:, None]).min(axis=1)
-        falls = np.clip(falls, 0, 1 / spans)
-        last = (_LAST_SPEED / max(np.abs(self.at(self.end, 1)).max(), _LAST_SPEED)) ** 2
-        at_edges = np.minimum(np.append(highest, last), np.insert(highest, 0, 1))
-        fallen = np.concatenate([[0], np.cumsum(falls * spans)])
-        at_edges = np.minimum.accumulate((at_edges + fallen)[::-1])[::-1] - fallen
-        self._ceilings = np.column_stack([highest, np.maximum(at_edges[1:], 1e-18), falls])
+        self._ceilings = self._from_the_end(highest, spans)
+
+    def _from_the_end(self, highest: Floats, spans: Floats) -> Floats:
+        """Returns each cell's highest square of the rate, that at its end, and its fall."""
+        bends = self._bends * spans[:, None]
+        shrink = 1 - np.minimum(bends, 0)
+        gains, rooms = (1 + np.maximum(bends, 0)) / shrink, self._room * spans[:, None] / shrink
+        square = (_LAST_SPEED / max(np.abs(self.at(self.end, 1)).max(), _LAST_SPEED)) ** 2
+        rows = []
+        for cell, most in zip(range(len(spans) - 1, -1, -1), highest[::-1].tolist(), strict=True):
+            at_end = square = min(square, most)
+            if at_end < most:
+                square = min((at_end * gains[cell] + rooms[cell]).tolist())
+            rows.append((most, at_end, (square - at_end) / spans[cell]))
+            square = min(square, most)
+        return np.array(rows[::-1])
 
 
 def _within(curves: Floats, limits: JointLimits) -> Floats:

@@ -1,5 +1,6 @@
 """One step from what is asked to what is commanded, for the library and the node alike."""
 
+import math
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -95,25 +96,14 @@ class SafetyFilter:
     def pursue(self, scene: Snapshot, goal: Goal, dt: float) -> Step:
         """Takes the step that is nearest to a goal's wish. Only the goal may raise."""
         tracking, limits = self.tracking, self.limits
-        now = Situation(
-            scene, tracking, limits, self.twists, self._margin, dt, self.overrun, self._was_held
-        )
+        held = self._was_held, self.blockage.grips
+        now = Situation(scene, tracking, limits, self.twists, self._margin, dt, self.overrun, *held)
         wish = goal.wish(now)
-        asked, now.deadline = wish.velocity * limits.is_movable, perf_counter() + self._timeout
+        asked, now.deadline = wish.velocity * limits.is_movable, math.inf
         try:
             now.scene = self._unseen.added_to(scene)
-            now.deadline = perf_counter() + self._timeout  # a first shadow takes a while
-            allowed = self.blockage.allow(asked, tracking, dt)
-            share, touching = touch_pace(now, allowed)
-            pace = min(self._pace, share)
-            if allowed is not asked:
-                choice = self._search.run(now, Wish(allowed * pace))
-            elif wish.stride:
-                rate = share * wish.stride[1].rate if share < 1 else 1.0
-                choice = self._search.along(now, *wish.stride, min(self._pace, rate))
-            else:
-                choice = self._search.run(now, wish._replace(velocity=asked * pace))
-            choice = choice._replace(names=choice.names or touching)
+            now.deadline = perf_counter() + self._timeout  # only now: a first shadow takes a while
+            choice = self._choose(now, wish._replace(velocity=asked))
         except Exception as error:  # whatever went wrong, the way last proved is still there
             if perf_counter() < now.deadline:
                 return self.brake(dt, explain(error), is_fault=True)
@@ -130,6 +120,19 @@ class SafetyFilter:
         self.tracking.advance(velocity, dt, course)
         position = self.tracking.position.copy()
         return Step(velocity.copy(), STOPPED, [], reason, position, 0 * velocity, is_fault)
+
+    def _choose(self, now: Situation, wish: Wish) -> Choice:
+        allowed = self.blockage.allow(wish.velocity, self.tracking, now.dt)
+        if allowed.tolist() != wish.velocity.tolist():
+            is_arm = self.blockage.holds_arm
+            wish = Wish(allowed) if is_arm else wish._replace(velocity=allowed, stride=None)
+        share, touching = touch_pace(now, allowed)
+        if wish.stride:
+            rate = share * wish.stride[1].rate if share < 1 else 1.0
+            choice = self._search.along(now, *wish.stride, min(self._pace, rate))
+        else:
+            choice = self._search.run(now, wish._replace(velocity=allowed * min(self._pace, share)))
+        return choice._replace(names=choice.names or touching)
 
     def _braked(self, dt: float) -> tuple[Floats, Course | None]:
         if (course := self.tracking.course) is None:
@@ -148,8 +151,9 @@ class SafetyFilter:
         elif names or fault:
             progress = np.abs(velocity) @ (velocity * asked > 0)
             state = LIMITED if progress > _STANDSTILL * np.abs(asked).max() else STOPPED
-        reason = fault or ", ".join(f"{a} is near {b}" for a, b in names) or slowed or limit
+        causes = [fault] * bool(fault) + [f"{a} is near {b}" for a, b in names]
+        reason = ", ".join(causes) or slowed or limit
         self.tracking.advance(velocity, dt, course)
-        self._was_held = bool(names or fault)
+        self._was_held = bool(names) or self.blockage.holds_arm
         position, directions = self.tracking.position.copy(), self._search.directions(names)
         return Step(velocity.copy(), state, names, reason, position, asked, bool(fault), directions)

@@ -23,7 +23,8 @@ class Situation:
 
     Attributes:
         overrun: The seconds by which a velocity may stay in force for longer than `dt`.
-        was_held: Whether a pair or a blockage held the last step.
+        was_held: Whether a pair or a blockage held the arm in the last step.
+        grips: The sign of the way in which each finger presses on something, or 0.
         deadline: Once `perf_counter` is past it, queries raise.
         error: The metres by which any point of the robot may be off the prediction.
         widest_error: Likewise, if the lags are off too, as far as they may be.
@@ -38,6 +39,7 @@ class Situation:
     dt: float
     overrun: float
     was_held: bool
+    grips: Floats
     deadline: float = 0.0
     error: float = 0.0
     widest_error: float = 0.0

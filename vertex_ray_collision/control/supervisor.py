@@ -132,6 +132,7 @@ class Supervisor:
         if isinstance(command, Trajectory):
             command.check(self._ready().limits)
         if command is None:
+            self.commander.end_trajectory("an empty trajectory has stopped it")
             self.commander.drop()
         else:
             self.commander.receive(command, self._clock())
@@ -143,10 +144,8 @@ class Supervisor:
     def execute(self, execution: Execution) -> bool:
         """Returns whether it starts, in place of any other. If not, its result has the reason."""
         try:
-            own, places = self._ready(), [self._q]
-            if self._guard:
-                places = [self._guard.tracking.measured, self._guard.tracking.sent_to]
-            execution.begin(own.limits, places, own.tolerance, self._clock())
+            execution.begin(self._ready().limits, self._clock())
+            self._check_start(execution)
         except VertexRayError as error:
             execution.refuse(error)
             return False
@@ -197,9 +196,33 @@ class Supervisor:
             )
         return self._filter
 
+    def _check_start(self, execution: Execution) -> None:
+        places, tracking = [self._q], self._guard and self._guard.tracking
+        if tracking:
+            places = [tracking.measured, *[tracking.sent_to] * (not self._is_far())]
+        execution.check_start(self._filter.limits, places, self._filter.tolerance)
+
+    def _is_far(self) -> bool:
+        """Returns whether the arm is further from its commands than lag and sag explain."""
+        own = self._filter
+        return bool(
+            ((np.abs(own.tracking.deviation) > own.tolerance) & ~own.limits.is_finger).any()
+        )
+
+    def _check_trajectory(self) -> None:
+        """After a pause, a trajectory neither begins nor goes on from somewhere else."""
+        if self._running_trajectory():
+            if self._guard is None or (self.is_at_rest and self._is_far()):
+                self.commander.end_trajectory("something else has moved the robot")
+        elif (execution := self.commander.execution) and not execution.is_cancelled:
+            try:
+                self._check_start(execution)
+            except VertexRayError as error:
+                self.commander.end_trajectory(str(error))
+
     def _review(self, reason: str, now: float) -> None:
         if self._guard and (goal := self._running_trajectory()):
-            self.commander.note_progress(self._guard, goal)
+            self.commander.note_progress(self._guard, goal, now)
         self.commander.review(reason, self.is_at_rest, now)
 
     def _running_trajectory(self) -> TrajectoryGoal | None:
@@ -273,6 +296,7 @@ class Supervisor:
         self.commander.end_trajectory("the robot's description has changed")
         if self.output.drifts:  # a velocity stays in force until the next one is ready
             self._filter.overrun = self.output.timeout + self.output.period
+        self._pursuit = Pursuit(limits)
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
         self._guarded = self.output.joints = [limits.names.index(name) for name in options.joints]
         self._q, self._robot = np.zeros(len(limits.names)), scene.robot
@@ -306,10 +330,8 @@ class Supervisor:
             off = np.abs(tracking.measured - tracking.position) / self._guard.limits.scale
             if self._has_arrived and off.max() > NOISE:
                 self._guard = None
-            is_far = (np.abs(tracking.deviation) > self._filter.tolerance).any()
-            if (is_far or self._guard is None) and self._running_trajectory():
-                self.commander.end_trajectory("something else has moved the robot")
             self._has_arrived |= off.max() < NOISE / 4 and self.feedback.is_still()
+        self._check_trajectory()
         if self._guard:
             return ""
         if not self.feedback.is_still():

@@ -62,14 +62,17 @@ class GuardCommands:
         self._heard = {who: time for who, time in self._heard.items() if time > now - _HANDOVER}
         for topic, inbox in self._inboxes.items():
             for message in inbox.take():
-                if supervisor.commander.lasts:  # whoever sent a trajectory commands until its end
-                    self._heard[self._sender] = now
-                self._sender = topic, message.publisher
-                self._heard[self._sender] = now
+                sender, is_running = (topic, message.publisher), supervisor.commander.lasts
                 try:
-                    supervisor.receive(self._read(topic, message.data, supervisor.options))
+                    command = self._read(topic, message.data, supervisor.options)
+                    supervisor.receive(command)
+                    if command is None:  # anyone may stop the robot
+                        continue
                 except VertexRayError as error:
                     supervisor.reject(str(error))
+                if is_running:  # whoever sent a trajectory commands until its end
+                    self._heard[self._sender] = now
+                self._sender, self._heard[sender] = sender, now
         while self._goals:
             goal, names = self._goals.popleft(), self._names({self._sender}, publishers)
             if supervisor.is_commanded and self._sender[0] != ACTION:

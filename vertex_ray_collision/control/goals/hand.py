@@ -43,7 +43,8 @@ class TwistGoal:
             return Wish(np.zeros(len(tracking.velocity)), link=link)
         tilt = _at_most(poses.twist_between(reach.pose, held)[3:], _LARGEST_TILT)
         righting = np.concatenate([np.zeros(3), tilt / max(_RIGHTING_TIME, 2 * now.dt)])
-        return reach.wish(reach.joints_for(twist + righting), keeps_direction=True)
+        wish = reach.wish(reach.joints_for(twist + righting), keeps_direction=True)
+        return wish._replace(limit=wish.limit or reach.problem_with(twist))
 
     def _hold(self, pose: Floats, now: Situation) -> Floats:
         """Against things, only as much of a turn counts as was asked for."""

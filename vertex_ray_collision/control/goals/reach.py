@@ -11,6 +11,7 @@ from .goal import Wish
 # Singular values are in metres per radian, and these in shares of the robot's size.
 _LEAST_GAIN = 0.02  # the smallest singular value that a motion may lead to
 _WEAK_GAIN = 0.25  # below it, a singular value is watched
+_WORTHWHILE = 0.1  # the gain that a twist must keep, for a spare joint to help it
 _DAMPING = 0.1  # of that least one
 _FLAT = 0.05  # per radian; a direction that changes its own singular value less leads to none
 _TURN_WEIGHT = 0.5  # what turning the link by 1 rad counts like
@@ -18,7 +19,7 @@ _SHORT_TURN_WEIGHT = 0.03  # likewise, with under six joints, where the position
 _PROBE = 1e-6  # radians
 _AGILITY = 20.0  # rad/s along a singular direction, for each unit of its value
 # What the joints' own motion counts in a detour, against the link's, and what slowing down does.
-_DETOUR, _SLOWING = 0.05, 0.002
+_DETOUR, _CHEAP_DETOUR, _SLOWING = 0.05, 2e-4, 0.002
 _NOTICED = 0.02  # the share of the twist that must be lost for the step to count as limited
 
 
@@ -37,7 +38,8 @@ class Reach:
         self._jacobian = jacobian * self._weights(_TURN_WEIGHT)[:, None]
         weights = self._weights(_TURN_WEIGHT if len(self._joints) >= 6 else _SHORT_TURN_WEIGHT)
         weighted = jacobian * weights[:, None]
-        self._metric = weighted.T @ weighted
+        self._weighted, self._axis_weights, self._metric = weighted, weights, weighted.T @ weighted
+        self._edge = f"{link} is at the edge of its reach, or near a singularity"
         damping = _DAMPING * _LEAST_GAIN * weights[-1] / _TURN_WEIGHT
         damped = self._metric + damping**2 * np.eye(len(self._joints))
         inverse = np.linalg.solve(damped, weighted.T)
@@ -48,6 +50,14 @@ class Reach:
     def joints_for(self, twist: Floats) -> Floats:
         """Returns the least joint velocities that come nearest to a twist in the world's axes."""
         return np.asarray(self._inverse @ twist)
+
+    def problem_with(self, twist: Floats) -> str:
+        """Returns, in words, that most of a twist is beyond the link's reach, if it is."""
+        made, wanted = (
+            self._weighted @ self.joints_for(twist)[self._joints],
+            twist * self._axis_weights,
+        )
+        return self._edge * bool(np.linalg.norm(made - wanted) > np.linalg.norm(wanted) / 2)
 
     def wish(self, wanted: Floats, keeps_direction: bool) -> Wish:
         """Returns the joint velocities that move the link most like `wanted`, within its reach.
@@ -61,13 +71,24 @@ class Reach:
         rows, bounds, causes = self._bounds()
         if (missing := bounds - rows @ own).max() <= 0:
             return Wish(wanted, link=self._link)
-        metric = self._metric + (_DETOUR * self._size) ** 2 * np.eye(len(own))
-        found = (_slowed if keeps_direction else _nearest)(own, metric, rows, bounds)
+        if keeps_direction:
+            found = _slowed(own, self._with_detour(_CHEAP_DETOUR), rows, bounds)
+            if found is None or self._gain(found[0]) < _WORTHWHILE * self._size:
+                found = _slowed(own, self._with_detour(_DETOUR), rows, bounds)
+        else:
+            found = _nearest(own, self._with_detour(_DETOUR), rows, bounds)
         velocity = np.zeros(len(wanted))
         velocity[self._joints], weights = found or (0.0, missing)
         lost = own - velocity[self._joints]
         is_noticed = lost @ self._metric @ lost > _NOTICED**2 * (own @ self._metric @ own)
         return Wish(velocity, causes[int(weights.argmax())] * bool(is_noticed), self._link)
+
+    def _with_detour(self, weight: float) -> Floats:
+        return np.asarray(self._metric + (weight * self._size) ** 2 * np.eye(len(self._joints)))
+
+    def _gain(self, velocity: Floats) -> float:
+        """Returns how fast the link moves for each unit of these joint velocities."""
+        return float(np.sqrt(velocity @ self._metric @ velocity / (velocity @ velocity + 1e-30)))
 
     def _bounds(self) -> tuple[Floats, Floats, list[str]]:
         """Returns rows and bounds for the joint velocities, and the cause of each in words."""
@@ -85,9 +106,8 @@ class Reach:
         units = np.eye(len(joints))
         rows = np.concatenate([directions, -directions, units, -units])
         bounds = np.maximum(np.concatenate([down, -up, low, -high]), -1e6)
-        singular = [f"{self._link} is at the edge of its reach, or near a singularity"]
         limited = [f"{now.limits.names[joint]} is at its position limit" for joint in joints]
-        return rows, bounds, singular * (2 * len(joints)) + limited * 2
+        return rows, bounds, [self._edge] * (2 * len(joints)) + limited * 2
 
     def _gains_along(self, direction: Floats) -> Floats:
         q = self._q.copy()

@@ -33,6 +33,7 @@ class TrajectoryGoal:
         self._trajectory: Trajectory | None = None
         self._course: Course | None = None
         self._point: PositionGoal | None = None
+        self._grips = np.zeros(len(limits.names))
         self._first = 0.0  # the place at which the course began
         self._progress, self._is_done = 0.0, False
 
@@ -62,6 +63,7 @@ class TrajectoryGoal:
             end = self._point.target
         if end is not None:
             off = np.abs(end - tracking.sent_to) * self._limits.is_movable / self._limits.scale
+            off *= self._grips * (end - tracking.sent_to) <= 0
             self._is_done |= bool(off.max() <= (NOISE / 4 if tracking.drifts else _THERE))
         if course:
             share = (course.place - self._first) / max(course.path.end - self._first, 1e-9)
@@ -70,21 +72,31 @@ class TrajectoryGoal:
 
     def wish(self, now: Situation) -> Wish:
         assert self._trajectory is not None
-        limits, tracking = self._limits, now.tracking
+        limits, tracking, self._grips = self._limits, now.tracking, now.grips
         if self._trajectory.is_position:
             self._point = self._point or PositionGoal(limits)
             self._point.aim(Positions(self._spline(np.full(len(limits.names), np.nan)).at_end))
             return self._point.wish(now)
         self._point = None
-        course = self._course = self._catch_up_with(tracking) or self._begin(now)
+        course = self._catch_up_with(tracking) or self._begin(now)
+        if tracking.course is not course and not course.is_over:
+            if now.was_held:  # the place then stays with the robot
+                course = course.nearer_to(tracking.position)
+            if now.was_held or not tracking.velocity.any():
+                course = course.matching(tracking.velocity)
+        course = self._course = self._gripping(course, tracking)
         if course.is_over:
             way = (course.position + course.offset - tracking.sent_to) * limits.is_movable
             return Wish(limits.towards(way * (not self._is_done), now.dt), slides=False)
-        if tracking.course is not course and now.was_held:  # the place stays with the robot then
-            course = self._course = course.nearer_to(tracking.position).matching(tracking.velocity)
-        elif tracking.course is not course and not tracking.velocity.any():
-            course = self._course = course.matching(tracking.velocity)
         return self._run(now, course)
+
+    def _gripping(self, course: Course, tracking: Tracking) -> Course:
+        """A finger that has closed on something leaves the path, until that opens it again."""
+        if not self._grips.any() and np.isnan(course.stays).all():
+            return course
+        further = course.path.at(course.place) - course.offset - tracking.position
+        is_gripping = (self._grips != 0) & (self._grips * further >= 0)
+        return replace(course, stays=np.where(is_gripping, tracking.position, np.nan))
 
     def _run(self, now: Situation, course: Course) -> Wish:
         limits, tracking, dt = self._limits, now.tracking, now.dt
@@ -109,20 +121,31 @@ class TrajectoryGoal:
     def _begin(self, now: Situation) -> Course:
         assert self._trajectory is not None
         limits, tracking, age = self._limits, now.tracking, self._trajectory.age
-        q, velocity = tracking.sent_to, tracking.velocity
+        is_named = np.isin(limits.names, self._trajectory.joints)
+        braking = tracking.velocity * ~is_named
+        q = tracking.sent_to + braking * limits.braking_time(braking) / 2  # the others stop there
         spline = self._on_nearest_turn(self._spline(q), q, tracking.turns)
-        if (wait := spline.times[0] - age) > 1e-6:
-            if len(spline.times) > 1 and wait < limits.braking_time(velocity):
-                # Too short for a first leg, which would only put a corner into the path.
-                velocity = spline.first_velocity
-                q = spline.derivatives[0, 0] - velocity * wait
-            spline = spline.starting_at(q, velocity, age)
+        if spline.times[0] - age > 1e-6:
+            spline = self._with_first_leg(spline, q, tracking.velocity * is_named, age)
         elif len(spline.times) == 1:
             spline = spline.starting_at(spline.at_end, 0 * q, spline.times[0] - 1)
         path = Path(spline, limits, now.twists.levers)
         self._first = min(max(age, path.start), path.end)
-        offset = tracking.sent_to - tracking.position
-        return Course(path, self._first, 0.0, offset).matching(tracking.velocity)
+        offset, stays = tracking.sent_to - tracking.position, np.full(len(q), np.nan)
+        return Course(path, self._first, 0.0, offset, stays).matching(tracking.velocity)
+
+    def _with_first_leg(self, spline: Spline, q: Floats, velocity: Floats, age: float) -> Spline:
+        """Returns the spline from the present, as a controller has it if there is time for that."""
+        wait, braking_time = spline.times[0] - age, self._limits.braking_time
+        if len(spline.times) > 1 and wait < braking_time(velocity):
+            # It would only put a corner into the path, so that is drawn back instead.
+            velocity = spline.first_velocity
+            return spline.starting_at(spline.derivatives[0, 0] - velocity * wait, velocity, age)
+        joined = spline.starting_at(q, velocity, age)
+        bend = (spline.derivatives[0, 0] - q) / wait - (velocity + spline.derivatives[1, 0]) / 2
+        if 6 * braking_time(bend) > wait:  # a curve that the joints could not run becomes a line
+            return replace(joined, orders=np.concatenate([[0], spline.orders]))
+        return joined
 
     def _spline(self, standing: Floats) -> Spline:
         """Returns the trajectory over all the robot's joints."""
