@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from support import joint, link, urdf
 from support.monitor_cell import why_unknown
-from support.watched import DT, FAR_WALL, FLOOR, GANTRY, Watched
+from support.watched import CAMERAS, DT, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, render
 
 from vertex_ray_collision import Robot, Scene, Sensor, VertexRayError
 
@@ -63,6 +63,22 @@ def test_the_node_carries_what_lies_between_closing_fingers_until_they_open():
     cell.run(1, [0.35, 0.2, 0.04])
     assert "eye/held" not in cell.verdicts[-1].snapshot
     assert set(cell.states) == {"clear"}
+
+
+@pytest.mark.parametrize("comes_along", [True, False])
+def test_what_joins_the_grasped_part_is_carried_only_if_it_comes_along(comes_along):
+    scene, pose = Scene(Robot.load(GRIPPER), self_collision=False), CAMERAS["above"][1]
+    sensor = Sensor(scene, "eye", touch_links=HAND)
+    way = [(0.2, 0, 0.04), (0.425, 0, 0.04), (0.425, 0, 0.02), (0.425, 0.05, 0.02)]
+    for time, q in enumerate([*way, way[-1], way[-1]]):
+        bar = (0.6, q[1] * comes_along, 0), (0.16, 0.03, 0.016)
+        boxes = [bar, ((0.5, q[1], 0), (0.04, 0.03, 0.016)), ((*q[:2], 0), (0.04,) * 3), FLOOR]
+        scene.set_joints(q)
+        sensor.update(RAYS * (render(pose, boxes) + 1e-5 * time)[..., None], pose, time)
+    reach = scene.snapshot().body("eye/held").elements[0].mesh.bounds[1, 0]
+    assert reach == pytest.approx(0.25 if comes_along else 0.09, abs=0.015)
+    left = sensor.cloud.points[sensor.cloud.points[:, 2] > -0.1]
+    assert bool(len(left)) != comes_along
 
 
 def test_a_misspelt_touch_link_is_named():

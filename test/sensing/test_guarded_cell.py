@@ -7,7 +7,7 @@ from support.monitor_cell import why_unknown
 from support.watched import CAMERAS, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, modelled, render
 
 from tools.sensor_messages import depth_message
-from vertex_ray_collision import Guard, Robot, Scene, Sensor
+from vertex_ray_collision import Guard, Mesh, Robot, Scene, Sensor
 
 CRATE = (0.5, 0, 0), (0.3, 0.3, 0.4)  # from above, only its lid is seen
 WALL = (0.65, 0, 0), (0.1, 3, 3)
@@ -134,3 +134,17 @@ def test_what_a_noisy_camera_takes_off_a_solid_is_kept_clear():
         cell.ready().run(2, [0.7, 0])
         ends.append(cell.gaps(WALL).min())
     assert ends == pytest.approx([0.01, 0.025], abs=0.002)
+
+
+def test_a_modelled_part_that_a_noisy_camera_has_seen_can_be_carried_off():
+    scene, pose, part = Scene(Robot.load(GANTRY)), CAMERAS["above"][1], (0.5, 0, -0.08)
+    scene.add("part", Mesh.box(0.1), at(*part))
+    scene.set_joints(q := np.array([0.5, 0]))
+    depths = render(pose, [(part, (0.1,) * 3), ((*q, 0), (0.04,) * 3), FLOOR])
+    depths += np.random.default_rng(0).normal(0, 0.005, depths.shape)
+    Sensor(scene, "eye").update(RAYS * depths[..., None], pose, 0)
+    scene.attach("part", "tool")
+    guard = Guard(scene, max_acceleration=5.0, timeout=60)
+    for _ in range(30):
+        q = (step := guard.follow([0.7, 0], q, 0.025)).position
+        assert not step.names

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..geometry.poses import IDENTITY
 from ..robot.robot import Element
-from ..scene.body import Body
+from ..scene.body import Body, Role
 from ..scene.snapshot import Snapshot
 from ..sensing.sensed import sensors_of
 
@@ -40,8 +40,8 @@ class Unseen:
             shadow = Body(shadow_name(sensor), elements, padding=padding)
             builder.put(shadow, scene.pose(sensor), like=[sensor])
             for name, metres in known.fit.filters.items():
-                if metres > self._kept and name in scene:
-                    solid = scene.body(name)
+                solid = scene.table.get(name)
+                if metres > self._kept and solid and solid.role is Role.OBSTACLE:
                     layer = replace(solid, name=f"what {sensor} takes for {name}")
                     layer = replace(layer, padding=metres - self._kept)
                     builder.put(layer, scene.pose(name), like=[sensor, name])

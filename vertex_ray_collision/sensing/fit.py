@@ -92,7 +92,7 @@ class Fit:
         for name, meetings, rows in _by_body(rays, scene):
             behind = _behind(rays.ranges[rows], meetings)
             is_known, tally = meetings["explains"] > 0, counts[name]
-            if name != ROBOT and tally.on:
+            if name != ROBOT and (tally.fits or name in filters):
                 needed = _filter(behind[is_known], meetings["side"][is_known], self_filter)
                 filters[name] = max(needed, _blend(filters.get(name), needed))
             elif name == ROBOT and tally.on >= FEWEST_ON:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +22,22 @@ from .rays import lengths
 from .sensed import Shadow
 
 _CLOSING, _OPENING = 0.001, 0.002  # metres that each finger moves
-_LARGEST = 0.25  # metres from the fingers; what reaches further is a table, or stands on one
-_JOINED = 1.8  # voxels between the centres of two that touch
+_LARGEST = 0.25  # metres from the fingers, of a thing
+_JOINED, _APART = 1.8, 2.5  # voxels between the centres of two that touch, and two that do not
+
+
+class _Rest(NamedTuple):
+    """What joined the held points when they were grasped. It may be the thing, or its neighbour.
+
+    Attributes:
+        points: In the holder's frame.
+        place: Where it was grasped, in the world.
+        around: All the points that were near that place.
+    """
+
+    points: Floats
+    place: Floats
+    around: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +55,7 @@ class Grip:
     holder: str
     opening: float | None = None
     held: Body | None = None
+    rest: _Rest | None = None
 
     def after_frame(
         self, scene: Snapshot, seen: Cloud, shadow: Shadow, options: SensorOptions
@@ -51,18 +67,25 @@ class Grip:
         centres = np.array([_corners(scene, jaw).mean(axis=0) for jaw in self.jaws])
         opening = float(lengths(centres - centres.mean(axis=0)).mean())
         if self.opening is None or opening > self.opening + _OPENING:
-            left = apply(self.pose(scene), self._points()) if self.held else nothing
-            return replace(self, opening=opening, held=None), left
+            left = self._let_go(scene) if self.held else nothing
+            return replace(self, opening=opening, held=None, rest=None), left
         if opening < self.opening - _CLOSING:
             grip = self if self.held else self._closed_on(scene, seen, shadow.prepare(), options)
             return replace(grip, opening=opening), nothing
-        return self, nothing
+        return self._with_followers(scene, seen, options), nothing
 
     def pose(self, scene: Snapshot) -> Floats:
         """Return world from the holder."""
         pose = scene.pose(self.holder)
         assert pose is not None
         return pose
+
+    def _let_go(self, scene: Snapshot) -> Floats:
+        """The jaws have closed over some of the points."""
+        points = apply(self.pose(scene), self._points())
+        for jaw in self.jaws:
+            points = points[~_within_hull(_corners(scene, jaw), points)]
+        return points
 
     def _points(self) -> Floats:
         cloud = self.held.elements[0].mesh if self.held else Cloud([])
@@ -72,21 +95,41 @@ class Grip:
     def _closed_on(
         self, scene: Snapshot, seen: Cloud, shadow: Cloud, options: SensorOptions
     ) -> Grip:
-        """Take what is between the jaws, and the rest of it unless that is large."""
+        """Take what is between the jaws, and what is close beside that."""
         corners = np.vstack([_corners(scene, jaw) for jaw in self.jaws])
         middle, step = corners.mean(axis=0), _JOINED * options.voxel
-        near = seen.points[lengths(seen.points - middle) < _LARGEST]
+        near = _near(seen, middle)
         is_between = _within_hull(corners, near)
-        hidden = shadow.points[lengths(shadow.points - middle) < _LARGEST]
+        hidden = _near(shadow, middle)
         hidden = hidden[_within_hull(corners, hidden) & ~is_between.any()]
         if len(hidden) and len(near):  # only its lid is seen
             is_between[lengths(near - hidden.mean(axis=0)).argmin()] = True
         if not is_between.any():
             return self
         joined = near[_joined(near, is_between, step)]
-        is_whole = lengths(joined - middle).max() < _LARGEST - step
-        taken = np.vstack([joined if is_whole else near[is_between], hidden])
-        points = apply(inverse(self.pose(scene)), taken)
+        is_taken = _are_near(joined, near[is_between], options.self_filter / 2 + 1e-6)
+        to_holder = inverse(self.pose(scene))
+        rest = _Rest(apply(to_holder, joined[~is_taken]), middle, near)
+        points = apply(to_holder, np.vstack([joined[is_taken], hidden]))
+        return replace(self._holding(points, options), rest=rest)
+
+    def _with_followers(self, scene: Snapshot, seen: Cloud, options: SensorOptions) -> Grip:
+        """Take those of the rest that are seen to have come along, to where nothing was."""
+        if (rest := self.rest) is None:
+            return self
+        places = apply(self.pose(scene), rest.points)
+        follows = lengths(places - rest.place) < _LARGEST
+        if not follows.any():
+            return replace(self, rest=None)
+        follows &= ~_are_near(places, rest.around, _APART * options.voxel)
+        if follows.any():
+            follows &= _are_near(places, _near(seen, rest.place), options.voxel)
+        if not follows.any():
+            return self
+        grip = self._holding(np.vstack([self._points(), rest.points[follows]]), options)
+        return replace(grip, rest=rest._replace(points=rest.points[~follows]))
+
+    def _holding(self, points: Floats, options: SensorOptions) -> Grip:
         elements = (Element(Cloud(points), IDENTITY),)
         touching = frozenset((self.holder, *options.touch_links))
         body = Body(self.name, elements, Role.CARRIED, self.holder, touch_links=touching)
@@ -135,6 +178,16 @@ def _corners(scene: Snapshot, link: str) -> Floats:
         for it in scene.body(link).elements
     ]
     return np.vstack(boxes)
+
+
+def _near(cloud: Cloud, place: Floats) -> Floats:
+    return np.asarray(cloud.points[lengths(cloud.points - place) < _LARGEST])
+
+
+def _are_near(points: Floats, others: Floats, metres: float) -> Bools:
+    from scipy.spatial import KDTree
+
+    return np.asarray(KDTree(others).query(points, distance_upper_bound=metres)[0] < np.inf)
 
 
 def _within_hull(corners: Floats, points: Floats) -> Bools:

@@ -18,7 +18,7 @@ from .fit import Fit
 from .frozen import Showing, first_showing
 from .grasp import Grip, grips_of
 from .misfit import Misfit
-from .options import SensorOptions
+from .options import SensorOptions, is_held
 from .rays import Rays, pixel_angle, returns_among, sampled
 from .reach import reach_of
 from .sensed import Sensed, Shadow
@@ -58,14 +58,14 @@ class Memory:
 
     Attributes:
         name: That of the sensor's obstacle.
-        objects: The modelled objects, by name and role, that the last frame was filtered with.
+        objects: The modelled objects, by name and kind, that the last frame was filtered with.
     """
 
     name: str
     options: SensorOptions
     cloud: Cloud = field(default_factory=lambda: Cloud([]))
     voxels: _native.VoxelMemory = field(default_factory=_native.VoxelMemory)
-    objects: frozenset[tuple[str, Role]] = frozenset()
+    objects: frozenset[tuple[str, object]] = frozenset()
     fit: Fit = field(default_factory=Fit)
     shadow: Shadow = field(default_factory=Shadow.none)
     grips: tuple[Grip, ...] = ()
@@ -128,7 +128,9 @@ class Memory:
         if not (self.options.touch_links and scene.robot):
             return self, frame, left[0]
         builder, grips = scene.edit(), []
-        for before in self.grips or grips_of(scene.robot, self.name, self.options.touch_links):
+        known = {(grip.jaws, grip.holder): grip for grip in self.grips}  # the URDF may change
+        for fresh in grips_of(scene.robot, self.name, self.options.touch_links):
+            before = known.get((fresh.jaws, fresh.holder), fresh)
             grip, points = before.after_frame(scene, self.cloud, self.shadow, self.options)
             if grip.held:
                 builder.put(grip.held, grip.pose(scene))
@@ -143,7 +145,7 @@ class Memory:
         scene, options = frame.scene, self.options
         if not frame.origin_known:
             options = replace(options, range=(0.0, np.inf))
-        objects = {(body.name, body.role) for body in scene.bodies if body.role is not Role.LINK}
+        objects = {(body.name, _kind(body)) for body in scene.bodies if body.role is not Role.LINK}
         new = {key for key in objects - self.objects if scene.pose(key[0]) is not None}
         voxels = _native.take_frame(
             scene.world,
@@ -181,3 +183,9 @@ class Memory:
         filters = self.fit.filters.items() if frame.origin_known else ()
         tighter = [(entry(name).slot, metres) for name, metres in filters if metres < self_filter]
         return pixel, fringe, _TOO_SOON, flush, thickness, tighter
+
+
+def _kind(body: Body) -> object:
+    """An object is new when it is attached or detached, and held points when they grow."""
+    is_grasped = body.role is Role.CARRIED and is_held(body.name)
+    return body.elements[0].mesh if is_grasped else body.role

@@ -146,9 +146,11 @@ class Sensor:
             body = builder.bodies[values.choice(self._name, "body", builder.bodies)]
             builder.put(replace(body, elements=elements, sensed=memory.sensed), IDENTITY)
             for name in before.keys() - held.keys():
-                builder.remove(name)
-            for name in held.keys() - before.keys():
-                builder.put(held[name])
+                if name in builder.bodies:
+                    builder.remove(name)
+            for name, body in held.items():
+                if body is not before.get(name):
+                    builder.put(body)
         self._memory = memory
         self._time = time
 

@@ -10,6 +10,7 @@ from ...errors import VertexRayError, suggest
 from ...geometry.cloud import Cloud
 from ...geometry.poses import IDENTITY
 from ...robot.robot import Element
+from ...scene.body import Body
 from ...sensing.memory import Frame, Memory
 from ...sensing.options import USUAL_MEMORY
 from ...settings.sensors import SensorSettings
@@ -64,7 +65,7 @@ class Feed:
         self._known: _Known | None = None
         self._loading = Loading[_Known](context.loader, context.time)
         self._begun: SensorFrame | None = None
-        self._held: set[str] = set()  # the names of what the touch links carry in the scene
+        self._held: dict[str, Body] = {}  # what the touch links carry in the scene
         self._delay = ""  # why the frames that are waiting could not be begun
         self._next_warning = 0
         self._warned_of_origin = False
@@ -195,11 +196,12 @@ class Feed:
     def _carry(self, memory: Memory) -> Iterator[Change]:
         """Put in what the touch links have grasped, and take out what they have let go of."""
         held, frames = memory.held, self._context.scene.link_frames
-        for name in self._held - held.keys():
+        for name in self._held.keys() - held.keys():
             yield Put(f"'{name}'", None)
-        for name in held.keys() - self._held:
-            yield Put(f"'{name}'", FramedBody(**vars(held[name]), frame=frames[held[name].holder]))
-        self._held = set(held)
+        for name, body in held.items():
+            if body is not self._held.get(name):
+                yield Put(f"'{name}'", FramedBody(**vars(body), frame=frames[body.holder]))
+        self._held = held
 
 
 def _prepare(
