@@ -101,7 +101,9 @@ def test_a_panda_in_mujoco_picks_up_a_cube_and_sets_it_down_in_a_tray():
     pytest.importorskip("mujoco")
     from benchmarks.picking import Run
 
-    outcome = Run(0, (128, 72), stereo=False).outcome()
+    outcome = Run(
+        14, (212, 120), stereo=False
+    ).outcome()  # its fingers stall far from their command
     assert outcome.is_in_tray
     assert not outcome.wrong_contacts
     assert outcome.drop < 0.005

@@ -52,7 +52,7 @@ class Blockage:
             tracking.restart(tracking.measured)
             return np.zeros(len(wanted))
 
-        is_pressed = (off * wanted <= 0) | self.is_far
+        is_pressed = (off * wanted <= 0) | (self.is_far & ~is_finger)  # a gripper can always let go
         is_held = self._is_blocked & (np.abs(off) >= _FOLLOWS) & is_pressed
         way = self._relief - tracking.position
         back = self._limits.towards(way * (is_held & (way * off > 0)), dt)
