@@ -22,6 +22,7 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
         pytest.param(28769, id="a rival behind a short jump"),
         pytest.param(87637, id="a rival on both sides of a short jump's end"),
         pytest.param(56412, id="a rival of a new, fast frame"),
+        pytest.param(59734, id="an unnamed rival whose last word comes as it leaves"),
     ],
 )
 def test_rare_histories(seed):
@@ -43,6 +44,17 @@ def test_two_cameras_on_one_topic_are_told_apart_without_ids():
     assert history("sensors", 29).play().ticks
     with without("sensors", "unnamed rival sensors"):
         assert play("sensors", range(29, 30))[1] == 29
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(234, id="a restarted driver that the graph lists late"),
+        pytest.param(813, id="a rival's first frame"),
+    ],
+)
+def test_rare_histories_of_sensors(seed):
+    assert play("sensors", range(seed, seed + 1))[1] is None
 
 
 def test_the_same_history_gives_the_same_verdicts():

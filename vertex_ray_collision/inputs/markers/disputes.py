@@ -46,7 +46,7 @@ class Disputes:
         if message.publisher:
             is_other = owner is not None and owner.publisher != message.publisher
         else:
-            is_other = len(self._stream.publishers) > 1
+            is_other = len(self._stream.senders(message)) > 1
         if old is None or owner is None or not is_other or content_of(old) == content_of(new):
             return
         time = self._time
