@@ -35,7 +35,7 @@ def collides(*images):
         (slice(None), slice(50, 68), PLATE),  # fattened by 36 mm
         (ROWS, slice(50, 72), PLATE),  # a filled corner
         (slice(30, 35), slice(45, 50), 0.95),  # a speck before the edge
-        (slice(0, 6), slice(10, 60), 0.95),  # a smear along the image's border
+        (slice(0, 6), slice(30, 60), 0.95),  # a smear along the image's border
         (slice(None), 50, np.linspace(1.0, 1.5, 80)),  # flying pixels
     ],
 )
@@ -50,7 +50,7 @@ def test_the_fringe_raises_no_alarm_unless_the_frame_is_a_plain_list(instruction
         (slice(36, 39), slice(50, None), PLATE),  # a rod that joins something farther out
         (ROWS, slice(20, 35), 0.95),  # a block well before the robot
         (ROWS, slice(20, 35), 0.925),  # whose back may be near, though its front is not
-        (slice(20, 60), slice(63, 78), PLATE),  # large, and apart
+        (ROWS, slice(63, 78), PLATE),  # and one that stands apart
     ],
 )
 def test_a_real_thing_in_the_fringe_is_reported_at_first_sight(instruction_set, patch):

@@ -97,7 +97,7 @@ class Fringe {
   // In widths of the fringe: where at an image's border depths are poor, and how far a surface is
   // followed. Otherwise whatever touches the fringe would make all of it real.
   static constexpr double kBorder = 0.4, kFollowed = 1.5;
-  static constexpr double kAreaBefore = 5e-4, kAreaApart = 15e-4;  // square metres
+  static constexpr double kAreaBefore = 5e-4, kAreaApart = 8e-4;  // square metres
   static constexpr size_t kSmallestPatch = 8;                      // pixels
   static constexpr double kArrival = 0.02;                         // metres from a voxel
 
