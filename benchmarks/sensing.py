@@ -80,7 +80,8 @@ def queries(robot: Robot, rounds: int, count: int = 300) -> dict[str, tuple[Time
     sensor = Sensor(scene, "camera")
     scene.set_padding("camera", 0.0)
     scene.set_joints(swinging(robot, 0))
-    sensor.update(camera.points(camera.render(CAMERA_POSE, surroundings())), CAMERA_POSE, 0.0)
+    bodies = [*surroundings(), *placed_links(robot, scene.joints)]
+    sensor.update(camera.points(camera.render(CAMERA_POSE, bodies)), CAMERA_POSE, 0.0)
     configurations = robot.random_configurations(count, seed=0)
     peer = OctreePeer(robot, configurations, sensor.cloud.points)
     colliding, peers = scene.check_configurations(configurations), peer.one_by_one(True)
