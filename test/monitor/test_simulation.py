@@ -23,6 +23,7 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
         pytest.param(87637, id="a rival on both sides of a short jump's end"),
         pytest.param(56412, id="a rival of a new, fast frame"),
         pytest.param(59734, id="an unnamed rival whose last word comes as it leaves"),
+        pytest.param(62349, id="a frame that flips across a stall of the node"),
     ],
 )
 def test_rare_histories(seed):

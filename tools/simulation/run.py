@@ -68,9 +68,7 @@ class Playback:
             if self._time > CALM and clear_in_a_row >= 2:
                 return Outcome(ticks, recovery)
             # The wait that is cut short makes a rival look slow, so its dispute is held for longer.
-            # So it does old transforms that come between the new ones.
-            flips = any(fault.kind in ("rival", "repeated", "reordered") for fault in story.faults)
-            if recovery > RECOVERY + _REDISCOVERY * bool(self._stalled_for and flips):
+            if recovery > RECOVERY + _REDISCOVERY * bool(self._stalled_for and _has_rival(story)):
                 raise ViolationError(f"still {verdict.state} long after the faults have ended")
         raise AssertionError
 

@@ -82,11 +82,12 @@ class Flips:
         self.corners: set[int] = set()
         self._buffer, self._steps = buffer, Steps(buffer)
         self._tracks: dict[str, _Track] = {}
-        self._now = self._timeout = 0
+        self._now = self._steady = self._timeout = 0
 
-    def update(self, now: int, timeout: int) -> None:
-        """Take the new transforms. `now` is the steady time, and `timeout` the parameter's."""
-        self._now, self._timeout = now, timeout
+    def update(self, steady: int, timeout: int) -> None:
+        """Take the new transforms. `timeout` is the parameter's."""
+        self._now += min(steady - self._steady, timeout)  # a stall says nothing of a frame's rhythm
+        self._steady, self._timeout = steady, timeout
         for step in self._steps.take(self._tracks):
             if step.is_sudden:
                 self._note_jump(step)
