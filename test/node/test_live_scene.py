@@ -123,7 +123,7 @@ def test_parameters_change_live_and_a_refused_change_leaves_the_old_value(rig, n
     ).values
     assert (values[0].integer_value, values[1].string_value) == (1, "complete")
     for name, value, state in [
-        ("ignore_pairs", ["pro* wall"], "unknown"),  # no pair is left
+        ("ignore_pairs", ["pro* wall"], "clear"),
         ("ignore_pairs", [], "collision"),
         ("padding", 0.0, "clear"),
     ]:

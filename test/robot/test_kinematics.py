@@ -73,7 +73,8 @@ def test_all_example_robots_load_check_and_match_pinocchio(robots):
             continue
         robot, data = robots.load_quietly(path, srdf_beside(path)), model.createData()
         written = ElementTree.fromstring(path.read_text().lstrip()).findall("link/collision")
-        assert sum(map(len, robot.elements.values())) == len(written), path.name
+        read = [it for own in robot.elements.values() for it in own if not it.obstacles_only]
+        assert len(read) == len(written), path.name
         for q in robot.random_configurations(3, seed=0):
             pin.framesForwardKinematics(model, data, pinocchio_q(model, robot, q))
             for name, pose in robot.link_poses(q).items():

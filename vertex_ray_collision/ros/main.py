@@ -76,8 +76,8 @@ def _spin(running: Callable[[], bool]) -> None:
         while running():
             executor.spin_once(timeout_sec=0.2)
         deadline = time.monotonic() + _RESULT_SECONDS * node.abort_goals()
-        while (left := deadline - time.monotonic()) > 0:
-            executor.spin_once(timeout_sec=left)
+        while time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=0.05)  # with a timeout that varies, rclpy never waits
     finally:
         node.sign_off()
         executor.shutdown()  # left to the collector, it may complain after ROS has gone
