@@ -27,10 +27,10 @@ def srdf(name: str) -> Path:
     return URDFS[name].parents[1] / "srdf" / _SRDFS[name]
 
 
-def load_quietly(urdf: Path, srdf: Path | None = None) -> Robot:
+def load_quietly(urdf: Path, srdf: Path | None = None, **options: object) -> Robot:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", VertexRayWarning)
-        return Robot.load(urdf, srdf, [SHARE])
+        return Robot.load(urdf, srdf, [SHARE], **options)
 
 
 @cache

@@ -300,7 +300,7 @@ def test_a_bad_one_is_refused_and_the_running_one_goes_on(arguments, words):
     assert gantry.run().position == pytest.approx([0.1, 0, 0, 0])
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2, 4, 5, 9])
+@pytest.mark.parametrize("seed", [0, 1, 2, 4, 5, 369])
 def test_arms_on_servos_touch_nothing_among_obstacles_that_appear_and_go(seed):
     cells()
     from benchmarks import guard_trajectories

@@ -71,10 +71,10 @@ def test_all_example_robots_load_check_and_match_pinocchio(robots):
             model = pin.buildModelFromUrdf(str(path))
         except ValueError:
             continue
-        robot, data = robots.load_quietly(path, srdf_beside(path)), model.createData()
+        robot = robots.load_quietly(path, srdf_beside(path), use_visuals=False)
+        data = model.createData()
         written = ElementTree.fromstring(path.read_text().lstrip()).findall("link/collision")
-        read = [it for own in robot.elements.values() for it in own if not it.obstacles_only]
-        assert len(read) == len(written), path.name
+        assert sum(map(len, robot.elements.values())) == len(written), path.name
         for q in robot.random_configurations(3, seed=0):
             pin.framesForwardKinematics(model, data, pinocchio_q(model, robot, q))
             for name, pose in robot.link_poses(q).items():

@@ -125,6 +125,8 @@ class SafetyFilter:
         allowed = self.blockage.allow(wish.velocity, self.tracking, now.dt)
         if allowed.tolist() != wish.velocity.tolist():
             is_arm = self.blockage.holds_arm
+            if is_arm and self.tracking.course and self.tracking.velocity.any():
+                return Choice(None, [], "")  # it stops on its path before it goes back
             wish = Wish(allowed) if is_arm else wish._replace(velocity=allowed, stride=None)
         share, touching = touch_pace(now, allowed)
         if wish.stride:
