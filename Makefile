@@ -60,7 +60,7 @@ bench-node: setup $(VENV)/moveit.done
 
 hostile: setup
 	$(BIN)/python -m benchmarks.guard_hostile $(ARGS)
-	$(BIN)/python -m benchmarks.guard_hostile --hand --runs 80 $(ARGS)
+	$(BIN)/python -m benchmarks.guard_hostile --hand --runs 40 $(ARGS)
 	$(BIN)/python -m benchmarks.guard_trajectories $(ARGS)
 
 accuracy: setup

@@ -52,6 +52,7 @@ def test_two_cameras_on_one_topic_are_told_apart_without_ids():
     [
         pytest.param(234, id="a restarted driver that the graph lists late"),
         pytest.param(813, id="a rival's first frame"),
+        pytest.param(827, id="an unnamed rival whose stamps look frozen"),
     ],
 )
 def test_rare_histories_of_sensors(seed):

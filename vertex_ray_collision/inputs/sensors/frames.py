@@ -188,9 +188,10 @@ class FrameQueue:
     def _take_frame(self, message: Message) -> None:
         time = self._context.time
         self._count += 1
+        follows_gap = self.arrival is None or time.elapsed - self.arrival > self.timeout
         if not message.publisher:
-            self._note_unnamed_sender(message.topic)
-        elif message.publisher != self._publisher and not self.silence():  # a restart leaves a gap
+            self._note_unnamed_sender(message.topic, follows_gap)
+        elif message.publisher != self._publisher and not follows_gap:  # a restart leaves one
             self._rivals.note(message.topic, time, self.timeout)
         self.arrival, self._publisher = time.elapsed, message.publisher
         header = wire.header_of(message.data)
@@ -230,11 +231,11 @@ class FrameQueue:
                 self._rivals.note(topic, self._context.time, self.timeout)
             self._senders[topic] = sender, last, now
 
-    def _note_unnamed_sender(self, topic: str) -> None:
+    def _note_unnamed_sender(self, topic: str, follows_gap: bool) -> None:
         """Only the graph shows a rival then. It also lists a killed driver, which was silent."""
         time, publishers = self._context.time, self._streams[topic].publishers
         listed = {publisher.id for publisher in publishers if not publisher.mismatch}
-        if self.silence():
+        if follows_gap:
             self._before_silence = time.steady, self._listed
         resumed, before = self._before_silence
         if listed - before and time.steady - resumed <= self.timeout:  # the graph may be late
