@@ -69,7 +69,7 @@ class Guard:
             raise VertexRayError(f"the guard needs a Scene with a robot; got {scene!r}")
         self._scene, self._robot = scene, scene.robot
         if joint_limits is not None:
-            stored = [self._own(by_name) for by_name in read_limits(joint_limits)]
+            stored = [self._robot.by_joint(by_name) for by_name in read_limits(joint_limits)]
             max_velocity = stored[0] if max_velocity is None else max_velocity
             max_acceleration = stored[1] if max_acceleration is None else max_acceleration
         if max_acceleration is None:
@@ -252,9 +252,6 @@ class Guard:
         except VertexRayError:
             with about(name):
                 raise
-
-    def _own(self, by_name: dict[str, float]) -> dict[str, float]:
-        return {name: by_name[name] for name in self._robot.joint_names if name in by_name}
 
     def _snapshot(self) -> Snapshot:
         return self._scene._current() if isinstance(self._scene, Scene) else self._scene

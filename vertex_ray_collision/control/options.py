@@ -51,8 +51,8 @@ class GuardOptions:
                 values.choice(self.tip, "link", robot.description.links)
         stored = self.joint_limits or StoredLimits({}, {})
         by_urdf = dict(zip(robot.joint_names, robot.velocity_limits.tolist(), strict=True))
-        speeds = self.by_joint("max_velocity", by_urdf | stored.velocity)
-        accelerations = self.by_joint("max_acceleration", stored.acceleration)
+        speeds = self.by_joint("max_velocity", by_urdf | robot.by_joint(stored.velocity))
+        accelerations = self.by_joint("max_acceleration", robot.by_joint(stored.acceleration))
         return JointLimits(robot, dict.fromkeys(robot.joint_names, 0.0) | speeds, accelerations)
 
     def by_joint(self, key: str, otherwise: dict[str, float]) -> dict[str, float]:

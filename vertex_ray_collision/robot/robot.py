@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import values
 from ..errors import VertexRayError, VertexRayWarning, about, printable
-from ..geometry import formats, resources, sources
+from ..geometry import formats, poses, resources, sources
 from ..geometry.cloud import Geometry
 from ..geometry.mesh import Mesh
 from ..geometry.resources import PackagePaths, PathLike
 from ..values import Floats
-from . import documents
+from . import documents, joining
 from . import srdf as srdf_format
 from . import urdf as urdf_format
 from .description import VISUALS_HINT, Description
@@ -78,9 +79,12 @@ class Blueprint(NamedTuple):
 
 
 class Robot:
-    """A robot's collision geometry, joints and SRDF. Make one with `Robot.load`.
+    """A robot's collision geometry, joints and SRDF. Make one with `Robot.load` or `Robot.join`.
 
     It does not change, so scenes and threads may share it.
+
+    Attributes:
+        parts: The names of the joints of each robot that was joined into this one, by its name.
     """
 
     def __init__(
@@ -90,6 +94,7 @@ class Robot:
         solid_links: Iterable[str] = (),
     ) -> None:
         self.description, self.semantics, self.kinematics = blueprint
+        self.parts: dict[str, tuple[str, ...]] = {}
         if not isinstance(solid_links, Iterable):
             raise VertexRayError(f"solid_links must be a list of link names; got {solid_links!r}")
         given = [solid_links] if isinstance(solid_links, str) else solid_links
@@ -142,6 +147,54 @@ class Robot:
         for text in robot.warnings:
             warnings.warn(printable(text), VertexRayWarning, stacklevel=2)
         return robot
+
+    @staticmethod
+    def join(robots: Mapping[str, tuple[Robot, ArrayLike | None]]) -> Robot:
+        """Returns one robot that holds several, whose links are all checked against each other's.
+
+        Links, joints, groups and poses are named "name/…", in the order given. Meshes are shared.
+
+        Args:
+            robots: By name, a robot and the 4x4 pose of its root. With None for a pose, the root
+                moves by six joints, "world:name/x", "y", "z", "yaw", "pitch" and "roll".
+        """
+        if not isinstance(robots, Mapping) or not robots:
+            raise VertexRayError(f"expected {{name: (robot, pose), …}}; got {robots!r}")
+        joining.check_names(robots)
+        placed = {name: _placed(name, entry) for name, entry in robots.items()}
+        joined = Robot.__new__(Robot)
+        joined.description = joining.join_descriptions(
+            {name: (robot.description, pose) for name, (robot, pose) in placed.items()}
+        )
+        joined.semantics = joining.join_semantics(
+            {name: robot.semantics for name, (robot, _) in placed.items()}
+        )
+        joined.kinematics = Kinematics(joined.description)
+        joined.parts, joined.elements, joined.warnings = {}, {}, []
+        for name, (robot, _) in placed.items():
+            inner = {f"{name}/{part}": joints for part, joints in robot.parts.items()}
+            for part, joints in (inner or {name: tuple(robot.joint_names)}).items():
+                joined.parts[part] = tuple(f"{name}/{joint}" for joint in joints)
+            joined.elements |= {f"{name}/{link}": it for link, it in robot.elements.items()}
+            joined.warnings += [f"{name}: {text}" for text in robot.warnings]
+        return joined
+
+    def part_of(self, name: str) -> str:
+        """Returns which of `parts` a link's or joint's name belongs to, or "" if none."""
+        return next((part for part in self.parts if name.startswith(f"{part}/")), "")
+
+    def by_joint(self, given: Mapping[str, float]) -> dict[str, float]:
+        """Returns those values that are for its joints.
+
+        A joint's name in its own URDF stands for it in each of `parts`, unless its full name is
+        given too.
+        """
+        found = {}
+        for name in self.joint_names:
+            own = name.removeprefix(f"{self.part_of(name)}/")
+            if name in given or own in given:
+                found[name] = given[name if name in given else own]
+        return found
 
     @property
     def name(self) -> str:
@@ -231,6 +284,15 @@ class Robot:
 
     def __repr__(self) -> str:
         return f"<Robot {self.name}: {len(self.elements)} bodies, {len(self.joint_names)} joints>"
+
+
+def _placed(name: str, entry: object) -> tuple[Robot, Floats | None]:
+    with about(f"robot '{name}'"):
+        if not (
+            isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], Robot)
+        ):
+            raise VertexRayError(f"expected (robot, pose), with a Robot first; got {entry!r}")
+        return entry[0], None if entry[1] is None else poses.rigid(entry[1])
 
 
 def _open_shell_warning(source: sources.GeometrySource, mesh: Mesh) -> list[str]:

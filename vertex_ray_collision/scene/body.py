@@ -47,6 +47,10 @@ class Body:
         """Whether it is a link's visual, which takes no part in the robot's own pairs."""
         return any(element.obstacles_only for element in self.elements)
 
+    def part_in(self, robot: Robot) -> str:
+        """Returns which of a joined robot's parts it moves with, or "" if none."""
+        return robot.part_of(self.holder) or robot.part_of(self.name)
+
 
 def link_bodies(robot: Robot | None) -> dict[str, Body]:
     """A body for each link that has geometry."""

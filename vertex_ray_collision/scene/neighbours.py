@@ -28,6 +28,7 @@ class RigidGroups:
     """The robot's bodies, grouped by the fixed joints between their holders.
 
     A group is named after its topmost link. A holder outside the URDF is a group of its own.
+    What holds a joined robot's parts in their places is no joint here.
     """
 
     def __init__(self, bodies: Sequence[Body], robot: Robot | None) -> None:
@@ -39,7 +40,8 @@ class RigidGroups:
         self._welded_to = defaultdict[str, list[str]](list)
         self._on_arm: set[str] = set()  # the groups that a joint of the hardware moves
         for joint in robot.description.joints if robot else ():
-            self._add_joint(joint)
+            if robot and (robot.part_of(joint.parent) or not robot.parts):
+                self._add_joint(joint)
         self._members = defaultdict[str, list[int]](list)
         self._geometry = defaultdict[str, list[int]](list)  # each link's own bodies
         for index, body in enumerate(bodies):

@@ -38,7 +38,8 @@ class SelfPairs(NamedTuple):
         """Returns the rulings for a table's robot bodies; `previous` if that still holds."""
         bodies = table.robot_bodies
         if not options.self_collision:
-            return SelfPairs(np.full((len(bodies),) * 2, Ruling.SELF_COLLISION_OFF, np.uint8))
+            rulings = np.full((len(bodies),) * 2, Ruling.SELF_COLLISION_OFF, np.uint8)
+            return SelfPairs(_completed(rulings, bodies, robot))
         pads = tuple(rule for rule in book.rules if isinstance(rule, PadRule))
         inputs = options.robot_padding, pads, [_essence(body) for body in bodies]
         if previous and previous.inputs == inputs and previous._same_shapes(bodies):
@@ -52,8 +53,7 @@ class SelfPairs(NamedTuple):
                 rulings[a, b] = ruling
         if robot:
             _apply_srdf(rulings, bodies, robot.semantics)
-        _apply_touch_links(rulings, bodies)
-        return SelfPairs(rulings, inputs, measured)
+        return SelfPairs(_completed(rulings, bodies, robot), inputs, measured)
 
     def _same_shapes(self, bodies: Sequence[Body]) -> bool:
         return all(bodies[index] is body for index, body in (self.measured or {}).items())
@@ -97,8 +97,14 @@ def _apply_srdf(rulings: Table, bodies: Sequence[Body], semantics: Semantics) ->
                 rulings[links[a], links[b]] = rulings[links[b], links[a]] = ruling
 
 
-def _apply_touch_links(rulings: Table, bodies: Sequence[Body]) -> None:
+def _completed(rulings: Table, bodies: Sequence[Body], robot: Robot | None) -> Table:
+    """Adds the touch links, which are all that is skipped between two joined robots."""
+    if robot and robot.parts:
+        parts = np.array([body.part_in(robot) for body in bodies], str)
+        rulings[parts[:, None] != parts] = Ruling.CHECKED
     index = {body.name: i for i, body in enumerate(bodies)}
     for i, body in enumerate(bodies):
-        for name in body.touch_links & index.keys():
-            rulings[i, index[name]] = rulings[index[name], i] = Ruling.TOUCH_LINK
+        for other in (index[name] for name in body.touch_links & index.keys()):
+            if rulings[i, other] != Ruling.SELF_COLLISION_OFF:
+                rulings[i, other] = rulings[other, i] = Ruling.TOUCH_LINK
+    return rulings
