@@ -128,7 +128,7 @@ def among_thin_things(name: str, random: np.random.Generator) -> tuple[Cell, np.
         qs = cell.robot.random_configurations(50, seed=int(random.integers(2**31)))
         qs *= cell.fastest > 0
         for q in qs[~cell.scene.check_configurations(qs, threads=1)]:
-            near = cell.scene.distances(q, 0.04)  # it sags twice before the guard has a say
+            near = cell.scene.distances(q, 0.04)  # it sags before the guard has a say
             if np.abs(near.gradients @ np.diag(cell.fastest > 0)).max(initial=0) < 0.02:
                 return cell, q
 

@@ -12,7 +12,6 @@ from vertex_ray_collision.geometry.poses import turn, twist_between
 
 from .guard_cell import ARMS, MARGIN, Cell, among_thin_things, hostile, like_a_hand
 from .guard_judge import Judge
-from .guard_servos import ServoArm
 from .reporting import table
 
 STEPS = 3200, 3200, 400, 3200  # of a run of each arm; the SO-101's meshes are large and slow
@@ -21,26 +20,16 @@ CALLS = ("follow a hand", "follow, hostile", "follow a hand", "step, measured", 
 OF_THE_HAND = ("twists", "twists", "poses of a hand", "poses, hostile", "poses, hostile")
 
 
-def standing_arm(name: str, random: np.random.Generator) -> tuple[Cell, np.ndarray, ServoArm]:
-    """Returns a cell, a start and the arm there, with room for what a takeover does.
-
-    The guard's first command is the measured position, so the arm sags once more, and overshoots.
-    """
-    while True:
-        cell, start = among_thin_things(name, random)
-        plant = cell.plant(start, random)
-        if not cell.scene.is_colliding(start + 2.5 * (cell.whole(plant.q) - start)):
-            return cell, start, plant
-
-
 def run(seed: int, steps: int, calls: tuple[str, ...] = CALLS) -> Counter[str]:
     """One arm in one cell. The seed also picks the call, the rate, the brakes and the servos."""
     random = np.random.default_rng(seed)
-    cell, start, plant = standing_arm(list(ARMS)[seed % len(ARMS)], random)
+    cell, start = among_thin_things(list(ARMS)[seed % len(ARMS)], random)
+    plant = cell.plant(start, random)
     call = calls[seed % len(calls)]
     acceleration, dt = random.choice([3.0, 5.0, 15.0]), 1 / random.choice([30, 50, 100, 250])
     guard = Guard(cell.scene, MARGIN, cell.fastest, acceleration, timeout=math.inf)
-    q, velocity = cell.whole(plant.measure()), np.zeros(len(start))
+    guard.reset(commanded=start)
+    q, velocity = start, np.zeros(len(start))
     lower, upper = np.minimum(guard.limits.lower, q), np.maximum(guard.limits.upper, q)
     leader, wishes = like_a_hand(cell, q, random, dt), hostile(cell, random, dt)
 

@@ -122,10 +122,7 @@ class Guard:
             measured: The newest reading of the joints.
             dt: The seconds until the next call.
         """
-        positions = self._vector(target, "target")
-        if isinstance(target, Mapping):
-            positions = np.where([name in target for name in self.limits.names], positions, np.nan)
-        return self._pursue(Positions(positions), measured, dt)
+        return self._pursue(Positions(self._partial(target, "target")), measured, dt)
 
     def follow_twist(self, link: str, twist: ArrayLike, measured: JointValues, dt: float) -> Step:
         """Returns the step that moves a link at a twist, as far as it may. See `follow`.
@@ -204,9 +201,15 @@ class Guard:
         self._pursuit.pause()
         return self._filter.brake(dt, "told to brake")
 
-    def reset(self) -> None:
-        """Forgets what was commanded, as after something else has moved the robot."""
+    def reset(self, commanded: JointValues | None = None) -> None:
+        """Forgets what was commanded, as after something else has moved the robot.
+
+        Args:
+            commanded: The positions that the servos were last sent. The next step goes on from
+                those. Without them it starts at the reading, so an arm that sags sinks once more.
+        """
         zeros = np.zeros(len(self.limits.names))
+        self._held = None if commanded is None else self._partial(commanded, "commanded")
         self._filter.start(zeros, zeros, drifts=False)
         self._pursuit = Pursuit(self.limits)
         self._command = None
@@ -219,7 +222,7 @@ class Guard:
             tracking.drifts = False
             tracking.observe(reading)
         else:
-            self._filter.start(reading, np.zeros(len(reading)), drifts=False)
+            self._filter.start(reading, np.zeros(len(reading)), False, self._held)
         self._command, self._runs = command, True
         return self._filter.pursue(self._snapshot(), self._pursuit.goal_for(command), dt)
 
@@ -233,10 +236,10 @@ class Guard:
             own.tracking.observe(reading)
             further_off = np.abs(own.tracking.deviation) - was_off
             jump = np.minimum(np.abs(own.tracking.measured - before), further_off)
-            self._runs = bool((jump <= own.tolerance).all())
+            if (jump > own.tolerance).any():
+                self.reset()
         if not self._runs:
-            self.reset()
-            own.start(reading, present, drifts=True)
+            own.start(reading, present, True, self._held)
             self._runs = True
         if not own.tracking.shows_lag(dt):
             own.twists.place(self._snapshot().base, reading)
@@ -245,6 +248,13 @@ class Guard:
 
     def _reading(self, given: JointValues, name: str) -> Floats:
         return self._vector(given, name, self._scene._q if isinstance(self._scene, Scene) else None)
+
+    def _partial(self, given: JointValues, name: str) -> Floats:
+        """The joints that a mapping omits are NaN."""
+        vector = self._vector(given, name)
+        if isinstance(given, Mapping):
+            vector[[joint not in given for joint in self.limits.names]] = np.nan
+        return vector
 
     def _vector(self, given: JointValues, name: str, others: Floats | None = None) -> Floats:
         try:

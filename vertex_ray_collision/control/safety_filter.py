@@ -83,9 +83,11 @@ class SafetyFilter:
         self._unseen = Unseen(margin)
         self._margin, self.overrun = margin, 0.0
 
-    def start(self, position: Floats, velocity: Floats, drifts: bool) -> None:
-        """Forgets what was commanded, and takes the robot over as it is."""
-        self.tracking = Tracking(self.limits, position, velocity, self._latency, drifts)
+    def start(
+        self, position: Floats, velocity: Floats, drifts: bool, commanded: Floats | None = None
+    ) -> None:
+        """Takes the robot over as it is. `commanded` is what its servos hold, or NaN if unknown."""
+        self.tracking = Tracking(self.limits, position, velocity, self._latency, drifts, commanded)
         self.blockage = Blockage(self.limits, self.tolerance)
         self._search.forget()
         # The share of the command that is tried. In contact, a proof costs more the longer the way,

@@ -37,6 +37,7 @@ class Tracking:
     Args:
         latency: The most seconds by which a joint lags, if the user says so.
         drifts: Whether the robot may take velocities, and so end up anywhere off the positions.
+        commanded: The command under which the robot stands at `position`, if that is known.
 
     Attributes:
         position, velocity: The last command.
@@ -58,6 +59,7 @@ class Tracking:
         velocity: Floats,
         latency: float | None,
         drifts: bool,
+        commanded: Floats | None = None,
     ) -> None:
         count = len(position)
         self._limits, self._joints = limits, np.arange(count)
@@ -65,22 +67,32 @@ class Tracking:
         self._lags = _LAGS * max(_LONGEST_LAG, 2 * self._guessed_lag)
         self._costs, self._weights = np.zeros((len(_LAGS), count)), np.zeros(count)
         self.turns, self.drifts = np.zeros(count), drifts
-        self.restart(position)
+        self.restart(position, commanded)
         self.velocity = velocity
         self._fit()
 
-    def restart(self, position: Floats) -> None:
-        """Takes the robot to stand at `position`, under that command. The lags are kept."""
-        self.position = self.measured = self._moved_at = self._expected_then = position
-        self.velocity, self.offset, self.deviation, self._residual = np.zeros((4, len(position)))
-        self.doubt = self._error = _FIRST_DOUBT * self._limits.scale * self._limits.is_movable
+    def restart(self, measured: Floats, commanded: Floats | None = None) -> None:
+        """Takes the robot to stand at `measured`. The lags are kept.
+
+        A joint is taken to have been sent just there, unless `commanded` is within a sag of that.
+        """
+        limits, position = self._limits, measured
+        if commanded is not None:
+            sags = np.abs(measured - commanded) <= _LARGEST_SAG * limits.scale
+            position = np.where(sags & limits.is_movable, commanded, measured)
+        self.position = self._expected_then = position
+        self.measured = self._moved_at = measured
+        self.offset = self._residual = measured - position
+        self.velocity, self.deviation = np.zeros((2, len(position)))
+        self.doubt = self._error = _FIRST_DOUBT * limits.scale * limits.is_movable
         self.course: Course | None = None
         self.still_time = self._unread_time = self._repeat_time = 0.0
         self._models = np.tile(position, (len(_LAGS), 1))
-        self._offsets, self._slow_offset = np.zeros_like(self._models), self.offset
-        self._peak_sag = self._found_offset = self.offset
+        self._offsets = np.tile(self.offset, (len(_LAGS), 1))
+        self._slow_offset = self._found_offset = self.offset
+        self._peak_sag = np.abs(self.offset)
         longest = 1.3 * max(self._guessed_lag, _GUESSED_LAG)
-        self.top_speed = TopSpeed(position, longest, self._limits.scale)
+        self.top_speed = TopSpeed(measured, longest, limits.scale)
 
     @property
     def settled(self) -> Floats:
@@ -113,11 +125,11 @@ class Tracking:
     def observe(self, reading: Floats) -> None:
         """Learns from a reading."""
         limits, measured = self._limits, self._unwrapped(reading)
-        if measured.tolist() != self.measured.tolist():
+        self.place_others(measured)
+        if ((measured != self.measured) & limits.is_movable).any():
             self._repeat_time = 0.0
         elif self.velocity.any() and self._repeat_time < _LONGEST_REPEAT:
             return
-        self.place_others(measured)
         self.measured, dt, self._unread_time = measured, self._unread_time, 0.0
 
         self.top_speed.observe(measured, self.position + self._slow_offset, dt)
