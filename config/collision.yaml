@@ -17,6 +17,9 @@
     # robot_description: package://my_robot/urdf/robot.urdf.xacro
     # robot_description_semantic: package://my_robot_moveit_config/config/robot.srdf
 
+    # Several robots, by their namespaces. See docs/two-arms.md.
+    # robots: [left, right]
+
     # Pairs that touch by design. Globs work.
     # ignore_pairs: ["base_link table", "*_wheel floor"]
 

@@ -23,6 +23,7 @@ from vertex_ray_collision.settings import params_file
 from vertex_ray_collision.settings.bodies import KEYS
 from vertex_ray_collision.settings.guard import GUARD_KEYS
 from vertex_ray_collision.settings.params_file import NODE_NAME
+from vertex_ray_collision.settings.robots import ROBOT_KEYS
 from vertex_ray_collision.settings.sensors import SENSOR_KEYS
 from vertex_ray_collision.wire.cdr import scalar
 
@@ -99,6 +100,7 @@ def test_the_launch_arguments():
 
 def test_the_body_keys_and_marker_namespaces():
     assert dict(table("node.md", "Key")) == KEYS
+    assert dict(table("two-arms.md", "`robots.<name>.`")) == ROBOT_KEYS
     assert {row[0]: row[2] for row in table("sensors.md", "Key")} == SENSOR_KEYS
     assert {row[0]: row[2] for row in table("guard.md", "Key")} == GUARD_KEYS
     assert tuple(row[0] for row in table("markers.md", "Namespace")) == NAMESPACES

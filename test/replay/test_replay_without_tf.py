@@ -7,7 +7,7 @@ pytest.importorskip("rosbags", reason="rosbags is not installed")
 pytest.importorskip("mcap", reason="mcap is not installed")
 
 from rosbags.typesys import Stores, get_typestore
-from support import cube, joint, link, urdf, written
+from support import cube, joint, link, two_arms, urdf, written
 from support.replays import replay
 
 from tools import recording
@@ -77,3 +77,30 @@ def test_joint_states_that_end_go_stale():
     record("bag", ["joint_states"], until=0.2)
     result = replay(parameters=CELL)
     assert (result.status, "is stale" in result.errors) == (2, True)
+
+
+@pytest.mark.parametrize("prefix", ["{}/", "{}_"])
+def test_two_robots_are_replayed_from_tf_or_from_their_joint_states(prefix):
+    results = []
+    for path in ("tf", "joint_states"):
+        with Recording(path) as bag:
+            for seconds in np.linspace(0, 1, 51).tolist():
+                q, stamp = np.sin(np.pi * seconds) * np.array(two_arms.OUT), recording.at(seconds)
+                frames = two_arms.frames(q, two_arms.OUT, prefix=prefix)
+                bases = {name: frames.pop(name) for name in list(frames) if name.endswith("base")}
+                if path == "tf":
+                    bag.write("/tf", seconds, frames_message(frames, stamp))
+                for name, own in (("left", q), ("right", two_arms.OUT)):
+                    named = dict(zip(two_arms.ARM.joint_names, own, strict=True))
+                    bag.write(
+                        f"/{name}/joint_states", seconds, joint_state(named, stamp), JOINT_STATE
+                    )
+            bag.write("/tf_static", 0, frames_message(bases, 0))
+            for name in two_arms.BASES:
+                bag.write(f"/{name}/robot_description", 0.3, string_message(two_arms.URDF))
+        results.append(replay(parameters={"robots": list(two_arms.BASES)}, bag=path))
+    assert results[0].spans("collision", "left/hand right/forearm") and not results[0].spans(
+        "unknown"
+    )
+    assert results[0].found["events"] == results[1].found["events"]
+    assert "list them as `robots`" in replay(parameters=False, bag="tf").errors

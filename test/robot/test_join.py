@@ -81,6 +81,13 @@ def test_nothing_automatic_skips_a_pair_across_robots(self_collision):
         assert scene.distances().distances[0] == pytest.approx(-0.01, abs=1e-4)
 
 
+def test_robots_keep_the_padding_of_obstacles_from_each_other():
+    scene = Scene(two(Robot.load(POST), 0.19), padding=0.1, self_padding=0.0)
+    assert names(scene.check([0, 0.1])) == [("left/base", "right/base")]
+    scene.configure(padding=0.0, self_padding=0.095, self_collision=False)
+    assert not scene.check()
+
+
 def test_each_robot_keeps_its_own_pairs():
     bare = urdf(link("foot"), link("arm", cube(0.1)), joint("foot", "arm"))
     robots = {"a": Robot.load(POST, SRDF), "b": Robot.load(POST), "c": ARM, "d": Robot.load(bare)}

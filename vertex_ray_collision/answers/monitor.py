@@ -38,7 +38,7 @@ _NO_PAIRS = Cause(
 
 
 class Monitor:
-    """Watches one robot among its obstacles. It is for one thread at a time.
+    """Watches the robots among their obstacles. It is for one thread at a time.
 
     Args:
         settings: All that they name is loaded at once; if any of it is bad, this raises.
@@ -66,15 +66,16 @@ class Monitor:
         scene.builder.snapshot()  # the first one works out the robot's pairs
         self.context = context = Context(time, scene, Tracker(scene, time), loader, warn)
         self._clock, self._joints = ClockSource(context), JointSource(context)
+        relays = [RelaySource(context, robot) for robot in settings.each_robot.values()]
         self.sources: list[Source] = [
             self._clock,
             TransformSource(context),
             StaticTransformSource(context),
-            DescriptionSource(context),
+            *(DescriptionSource(context, name) for name in settings.each_robot),
             *more_sources(context),
             MarkerSource(context),
             SensorSource(context),
-            *((self._joints, RelaySource(context)) if live else ()),
+            *((self._joints, *relays) if live else ()),
         ]
         self.streams: dict[str, Stream] = {}
         self._by_topic: dict[str, Source] = {}

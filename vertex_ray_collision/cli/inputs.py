@@ -9,6 +9,7 @@ from .. import limits
 from ..errors import VertexRayError, listed
 from ..geometry import formats, poses, resources
 from ..inputs.configured import load_scene
+from ..robot.robot import Robot
 from ..settings import parameters as node_settings
 from ..settings import params_file
 from ..settings.parameters import Settings
@@ -49,7 +50,8 @@ def load(options: Namespace) -> Inputs:
     given = with_options(given, options)
     waits_for_topic = node_settings.parse(given).use_robot_description == "true"
     settings = node_settings.parse(given | {"use_robot_description": False})
-    if not settings.robot_description.strip() and (waits_for_topic or not settings.has_links):
+    has_urdf = settings.robots or settings.robot_description.strip()
+    if not has_urdf and (waits_for_topic or not settings.has_links):
         raise VertexRayError("there is nothing to check; give two mesh files, or a URDF")
     warnings = [
         f"{sensor.label} has no points here; only the node reads it" for sensor in settings.sensors
@@ -148,8 +150,15 @@ def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
     Warnings about the joint values are added to those of `inputs`.
     """
     scene, robot = inputs.scene, inputs.scene.robot
+    given = {}
+    for name, *words in options.frame:
+        if name in given:
+            raise VertexRayError(f"--frame {name}: that frame already has a pose")
+        pose = _six(words, f"--frame {name}")
+        given[name] = poses.rigid(poses.from_rpy(pose[:3], pose[3:]), f"--frame {name}")
     known: dict[str, Floats] = {} if robot else {scene.fixed_frame: poses.IDENTITY}
     if robot:
+        robot = _on_bases(scene, robot, given) if robot.parts else robot
         q = joints.parse(options.joints or [], robot)
         if options.joints:
             inputs.warnings.extend(joints.limit_warnings(q, robot))
@@ -158,15 +167,29 @@ def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
         known[_ROOT] = poses.IDENTITY
     elif options.joints:
         raise VertexRayError("--joints needs a URDF")
-    for name, *words in options.frame:
-        if name in known:
-            raise VertexRayError(f"--frame {name}: that frame already has a pose")
-        pose = _six(words, f"--frame {name}")
-        known[name] = poses.rigid(poses.from_rpy(pose[:3], pose[3:]), f"--frame {name}")
+    for name in given.keys() & known.keys():
+        raise VertexRayError(f"--frame {name}: that frame already has a pose")
+    known |= given
     for frame in scene.frames:
         if frame.name not in known:
-            raise VertexRayError(
-                f"'{next(scene.names_on(frame))}' is in frame '{frame.name}', which only TF knows; "
-                f"say where it is with --frame {frame.name} X Y Z"
-            )
+            raise _unplaced(next(scene.names_on(frame)), frame.name)
     return known
+
+
+def _on_bases(scene: FramedScene, robot: Robot, given: dict[str, Floats]) -> Robot:
+    """Returns several robots, fixed at the poses of their bases, which it takes out of `given`."""
+    bases = {robot.root: poses.IDENTITY}
+    for link, frame in scene.cell.bases.items():
+        if frame != scene.fixed_frame and frame not in given:
+            raise _unplaced(link, frame)
+        bases[link] = poses.IDENTITY if frame == scene.fixed_frame else given[frame]
+    for frame in {*scene.cell.bases.values()} - {scene.fixed_frame}:
+        del given[frame]
+    return robot.with_fixed_bases(robot.kinematics.joint_values(bases))
+
+
+def _unplaced(body: str, frame: str) -> VertexRayError:
+    return VertexRayError(
+        f"'{body}' is in frame '{frame}', which only TF knows; "
+        f"say where it is with --frame {frame} X Y Z"
+    )

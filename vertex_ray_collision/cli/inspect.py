@@ -13,6 +13,8 @@ def run(options: Namespace) -> int:
     """Prints the bodies, joints, groups and poses, the skipped pairs and why, and any warnings."""
     loaded = inputs.load(options)
     snapshot = loaded.scene.builder.snapshot()
+    robot = snapshot.robot
+    robot = robot.with_fixed_bases({}) if robot and robot.parts else robot
     bodies = [
         {
             "name": body.name,
@@ -29,9 +31,9 @@ def run(options: Namespace) -> int:
     ]
     report = {
         "bodies": bodies,
-        "joints": snapshot.robot.joint_names if snapshot.robot else [],
-        "groups": snapshot.robot.groups if snapshot.robot else {},
-        "named_poses": snapshot.robot.named_poses if snapshot.robot else {},
+        "joints": robot.joint_names if robot else [],
+        "groups": robot.groups if robot else {},
+        "named_poses": robot.named_poses if robot else {},
         "pairs": snapshot.pairs(),
         "skipped": [{"names": pair, "reason": ruling.words} for pair, ruling in snapshot.skipped()],
         "warnings": loaded.warnings,

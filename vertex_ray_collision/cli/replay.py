@@ -98,6 +98,9 @@ def _node(options: Namespace, recorded: Sequence[str]) -> str | None:
     named = inputs.node_named_in(Path(options.params)) if options.params else None
     if recorded and named not in recorded:
         raise VertexRayError(f"the bag has several nodes ({listed(recorded)}); choose with --node")
+    usual = f"/{params_file.NODE_NAME}"
+    if not named and options.params and params_file.read(Path(options.params), usual).get("robots"):
+        return usual  # it is in no robot's namespace
     return named
 
 

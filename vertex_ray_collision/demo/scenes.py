@@ -53,7 +53,8 @@ def make(
         parameters["xacro_args"] = list(xacro_args)
     if y_up is not None:
         parameters["y_up"] = y_up
-    kinematics = read_blueprint(parse(parameters), parameters["robot_description"]).kinematics
+    settings = parse(parameters)
+    kinematics = read_blueprint(settings, settings.each_robot[""]).kinematics
 
     # The first joint sweeps from side to side; the others rock about a pose that reaches out.
     lower, upper = np.clip(kinematics.limits, -math.pi, math.pi).T

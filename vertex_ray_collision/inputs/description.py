@@ -1,4 +1,4 @@
-"""The robot's URDF, from the parameter or from the latched topic."""
+"""A robot's URDF, from the parameter or from the latched topic, and its frame prefix."""
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -10,26 +10,32 @@ from ..robot.robot import Robot
 from ..settings.parameters import Settings
 from ..wire.cdr import Reader
 from ..world.cause import Cause, Doubt
-from ..world.changes import Change, SetRobot
-from .configured import read_blueprint
+from ..world.cell import find_prefix
+from ..world.changes import Change, SetPrefix, SetRobot
+from .configured import URDF, read_blueprint
 from .latched_stream import LatchedStream
 from .loading import Loading
 from .messages import Loss, Message
 from .source import Context, Source
 
-_TOPIC = "robot_description"
-_DOCUMENTS = "robot_description", "robot_description_semantic"  # parameters
+_DOCUMENTS = URDF, "robot_description_semantic"  # parameters
 
 
 class DescriptionSource(Source):
     """Loads each new robot on the side. The old one stays checked meanwhile, and if that fails.
 
     Living publishers that latch different texts contradict each other, so neither one wins.
+
+    Args:
+        name: The robot's in `Settings.each_robot`.
     """
 
-    def __init__(self, context: Context) -> None:
-        self._stream = LatchedStream(_TOPIC, context.time)
-        super().__init__(context, *[self._stream] * context.settings.reads_description_topic)
+    def __init__(self, context: Context, name: str) -> None:
+        self._name = name
+        self._stream = LatchedStream(context.settings.each_robot[name].topic(URDF), context.time)
+        super().__init__(context, *[self._stream] * context.settings.reads_description_of(name))
+        self._prefix: str | None = None  # as TF has shown it
+        self._sought_in = -1  # the buffer's version
         self._robot = Loading[Robot](context.loader, context.time)
         self._standing: list[Message] = []
         self._chosen: str | None = None
@@ -52,34 +58,37 @@ class DescriptionSource(Source):
 
         One that is set to the same value is read again, since its files may have changed.
         """
-        old = self.context.settings
+        old, new = (it.each_robot[self._name] for it in (self.context.settings, settings))
         is_renewed = any(name in given and getattr(settings, name) for name in _DOCUMENTS)
-        if settings.robot_options == old.robot_options and not is_renewed:
+        if new == old and not is_renewed:
             return lambda: None
-        if settings.robot_description.strip():
-            blueprint = read_blueprint(settings, settings.robot_description)
-            return partial(self._load, partial(Robot, blueprint, isolated.read))
-        if old.robot_description.strip():
+        if new.robot_description:
+            return partial(self._load, partial(Robot, read_blueprint(settings, new), isolated.read))
+        if old.robot_description:
             raise VertexRayError("robot_description cannot be emptied; give another URDF")
         if self._chosen:
-            read_blueprint(settings, _document(self._chosen))
+            read_blueprint(settings, new, _document(self._chosen))
         return self._load_chosen
 
     def update(self) -> Iterator[Change]:
         """Choose among the descriptions that stand, and give a robot that has finished loading."""
         if robot := self._robot.take():
             for text in robot.warnings:
-                self.context.warn(text)
-            yield SetRobot(robot)
+                self.context.warn(f"{self._name}: {text}" if self._name else text)
+            yield SetRobot(robot, self._name)
+            self._prefix, self._sought_in = None, -1
+        if self._name:
+            yield from self._seek_prefix()
         standing = self._stream.standing
-        if standing != self._standing and self.context.settings.reads_description_topic:
+        if standing != self._standing and self.context.settings.reads_description_of(self._name):
             self._standing = standing
             self._choose()
 
     def causes(self) -> list[Cause]:
         """Return why the robot is missing, out of date or in doubt."""
         settings, scene = self.context.settings, self.context.scene
-        is_read, publishers = settings.reads_description_topic, self._stream.publishers
+        is_read, publishers = settings.reads_description_of(self._name), self._stream.publishers
+        given = settings.each_robot[self._name]
         expected = publishers or settings.use_robot_description == "true" or not settings.has_links
         if self._conflict and is_read:
             kind, reason = Doubt.AMBIGUOUS, self._conflict
@@ -89,6 +98,14 @@ class DescriptionSource(Source):
             kind, reason = Doubt.LOADING, "still loading"
         elif self._robot.error:
             kind, reason = Doubt.REFUSED, f"refused: {self._robot.error}"
+        elif self._name and self._name not in scene.cell.loaded:
+            fix = f"start robot_state_publisher there, or set {given.parameter(URDF)}"
+            kind, reason = Doubt.MISSING, f"no robot yet; {self._stream.mismatch or fix}"
+        elif self._name and not scene.cell.loaded[self._name].elements:
+            fix = "add <collision> elements, or set use_visuals"
+            kind, reason = Doubt.MISSING, f"no link has geometry; {fix}"
+        elif self._name:
+            return []
         elif scene.robot is None and is_read and expected:
             fix = "start robot_state_publisher, or set robot_description or links.*"
             if settings.has_links:
@@ -100,7 +117,18 @@ class DescriptionSource(Source):
             kind, reason = Doubt.MISSING, f"the scene is empty: no link has geometry; {fix}"
         else:
             return []
-        return [Cause(kind, _TOPIC, reason)]
+        return [Cause(kind, self._stream.topic, reason)]
+
+    def _seek_prefix(self) -> Iterator[Change]:
+        """A prefix that TF has shown gives way only to a more telling one."""
+        cell, buffer = self.context.scene.cell, self.context.buffer
+        if self._name not in cell.loaded or self._sought_in == buffer.version:
+            return
+        self._sought_in, given = buffer.version, self.context.settings.each_robot[self._name]
+        shown = self._prefix, find_prefix(given, cell.loaded[self._name], buffer.frames)
+        self._prefix = next((it for it in given.frame_prefixes if it in shown), None)
+        if self._prefix is not None and self._prefix != cell.prefixes[self._name]:
+            yield SetPrefix(self._name, self._prefix)
 
     def _choose(self) -> None:
         try:
@@ -130,7 +158,7 @@ class DescriptionSource(Source):
 
     def _is_lesser(self, text: str) -> bool:
         """Return whether a URDF is no new version of the robot, but a small other one."""
-        robot = self.context.scene.robot
+        robot = self.context.scene.cell.loaded.get(self._name)
         if robot is None or text.count("<collision") >= (self._chosen or "").count("<collision"):
             return False
         return not any(f'"{link}"' in text or f"'{link}'" in text for link in robot.elements)
@@ -138,7 +166,8 @@ class DescriptionSource(Source):
     def _load_chosen(self) -> None:
         settings, text = self.context.settings, self._chosen
         if text is not None:
-            self._load(lambda: Robot(read_blueprint(settings, _document(text)), isolated.read))
+            read = partial(read_blueprint, settings, settings.each_robot[self._name])
+            self._load(lambda: Robot(read(_document(text)), isolated.read))
 
     def _load(self, build: Callable[[], Robot]) -> None:
         self._robot.cancel()

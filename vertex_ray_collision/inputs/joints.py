@@ -4,7 +4,8 @@ from collections import deque
 from contextlib import suppress
 
 from ..errors import VertexRayError, listed
-from ..robot.joint_states import JointStates, Reading
+from ..robot.joint_states import JointState, JointStates, Reading
+from ..settings.robots import RobotSettings
 from ..wire import joints
 from ..world.cause import Cause, Doubt
 from .messages import Loss, Message
@@ -18,17 +19,24 @@ UNASKED = ""  # the id that stands for a node which has yet to say whether it is
 _MOST_UNREAD = 100  # messages
 
 
+def decode_joined(robot: RobotSettings, data: bytes) -> JointState:
+    """Return a robot's JointState, with the names that its joints have in the scene."""
+    state = joints.decode_state(data)
+    return state._replace(names=[*map(robot.joined, state.names)]) if robot.namespace else state
+
+
 class JointSource(Source):
     """The measured joints. They are decoded only when asked for, since TF poses the robot."""
 
     def __init__(self, context: Context) -> None:
-        super().__init__(context, Stream(TOPIC, context.time))
-        self._unread: deque[bytes] = deque(maxlen=_MOST_UNREAD)
+        self._robots = {it.topic(TOPIC): it for it in context.settings.each_robot.values()}
+        super().__init__(context, *(Stream(topic, context.time) for topic in self._robots))
+        self._unread = {topic: deque[bytes](maxlen=_MOST_UNREAD) for topic in self._robots}
         self._states = JointStates()
 
     def receive(self, message: Message) -> None:
         """Keep a JointState for later."""
-        self._unread.append(message.data)
+        self._unread[message.topic].append(message.data)
 
     def lose(self, loss: Loss) -> None:
         """Its joints are left to TF."""
@@ -40,9 +48,11 @@ class JointSource(Source):
     def measured(self) -> dict[str, Reading]:
         """Return the newest reading of each joint that has a valid one with a fresh stamp."""
         time = self.context.time
-        while self._unread:
-            with suppress(VertexRayError):
-                self._states.receive(joints.decode_state(self._unread.popleft()), time.elapsed)
+        for topic, unread in self._unread.items():
+            while unread:
+                with suppress(VertexRayError):
+                    state = decode_joined(self._robots[topic], unread.popleft())
+                    self._states.receive(state, time.elapsed)
         oldest, readings = time.now - time.longest_age, self._states.readings
         return {name: it for name, it in readings.items() if it.is_valid and it.stamp >= oldest}
 
@@ -53,8 +63,8 @@ class RelaySource(Source):
     So TF looks fresh whatever the driver does, and it is the relay's own inputs that must be.
     """
 
-    def __init__(self, context: Context) -> None:
-        self._stream = Stream(RELAYED, context.time)
+    def __init__(self, context: Context, robot: RobotSettings) -> None:
+        self._robot, self._stream = robot, Stream(robot.topic(RELAYED), context.time)
         super().__init__(context, self._stream)
         self._topics: dict[str, int] = {}  # the elapsed time at which each was last heard
         self._states = JointStates()
@@ -76,13 +86,13 @@ class RelaySource(Source):
 
     def causes(self) -> list[Cause]:
         """Return a cause while TF may hold made-up values, which it may for `tf_timeout` after."""
-        time = self.context.time
+        time, topic = self.context.time, self._robot.topic(TOPIC)
         if reason := self._find_doubt():
             self._doubt = time.elapsed, reason
         if self._doubt and time.elapsed - self._doubt[0] <= time.timeout:
-            return [Cause(Doubt.STALE, TOPIC, self._doubt[1])]
+            return [Cause(Doubt.STALE, topic, self._doubt[1])]
         if any(publisher.id == UNASKED for publisher in self._stream.publishers):
-            return [Cause(Doubt.STARTING, TOPIC, "waiting to learn whether a relay publishes it")]
+            return [Cause(Doubt.STARTING, topic, "waiting to learn whether a relay publishes it")]
         return []
 
     def _find_doubt(self) -> str:
@@ -114,12 +124,13 @@ class RelaySource(Source):
         relay's own. But a driver gives some joint, and all those above it.
         """
         scene = self.context.scene
-        if (robot := scene.robot) is None:
+        if (robot := scene.cell.loaded.get(self._robot.name)) is None:
             return None
-        links = {body.holder for body in scene.builder.bodies.robot_bodies}
+        holders = {body.holder for body in scene.builder.bodies.robot_bodies}
+        links = (link for link in robot.link_names if self._robot.joined(link) in holders)
         given = self._states.readings
         driven = {joint.child for joint in robot.description.joints if joint.name in given}
-        moving = robot.kinematics.joints_moving(links & scene.link_frames.keys())
+        moving = robot.kinematics.joints_moving(links)
         if driven and not any_silent:
             above = robot.kinematics.joints_moving(driven)
             moving = [name for name in moving if name in above]

@@ -62,6 +62,7 @@ class WorldBuilder:
         slot: int,
         serial: int,
         is_obstacle: bool,
+        part: int,
         elements: Sequence[tuple[Shape, _Array]],
         mount: tuple[int, _Array] | None,
         padding: float,

@@ -87,7 +87,8 @@ def answer(request: Any, now: Situation) -> Validity:
         contacts = _contacts(request, now)
     except VertexRayError as error:
         return Validity("", [], doubt or str(error))
-    return Validity(planning_frame(now.world.robot), contacts, doubt)
+    robot = now.world.robot
+    return Validity(now.world.frame if robot.parts else planning_frame(robot), contacts, doubt)
 
 
 def _contacts(request: Any, now: Situation) -> list[ContactInformation]:

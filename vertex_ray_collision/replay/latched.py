@@ -33,7 +33,7 @@ class Latched(NamedTuple):
 def latched_topics(topics: Mapping[str, RecordedTopic]) -> list[str]:
     """Return those of the node's topics whose messages `find` needs."""
     changes = [name for name in _CHANGES if name in topics and topics[name].latched]
-    return [name for name in ("/tf_static", *_DESCRIPTIONS) if name in topics] + changes
+    return [name for name in topics if name.endswith(("/tf_static", *_DESCRIPTIONS))] + changes
 
 
 def find(
@@ -50,7 +50,7 @@ def find(
     for time, name, data in records:
         counts[name] += 1
         with suppress(VertexRayError):  # the monitor reports an unreadable message in its place
-            if name in _DESCRIPTIONS and counts[name] <= max(topics[name].publishers, 1):
+            if name.endswith(_DESCRIPTIONS) and counts[name] <= max(topics[name].publishers, 1):
                 found.messages.append(Message(name, data))
             elif name == "/tf_static":
                 names, stamps, *_ = decoder.decode(data)

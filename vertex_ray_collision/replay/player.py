@@ -11,15 +11,19 @@ from .. import moveit
 from ..answers.monitor import Monitor
 from ..answers.verdict import Verdict
 from ..errors import VertexRayError, listed
+from ..inputs.configured import URDF
 from ..inputs.messages import Input, Loss, Message, Publisher, Publishers
 from ..moveit import recorded
+from ..robot.robot import Robot
 from ..settings.parameters import Settings
+from ..settings.robots import RobotSettings
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder
 from ..world.cause import Cause, Doubt
+from ..world.cell import find_prefix, frame_under
 from . import clocks, latched
 from .bag import GAP, Bag, Record
-from .routes import FOLLOWED_SCENE, JOINT_STATES, OBSTACLES, OWN_SCENE, Router
+from .routes import FOLLOWED_SCENE, JOINT_STATES, OBSTACLES, OWN_SCENE, Router, topics_of
 from .state_publisher import StatePublisher
 from .ticks import each_pose_newest, ticks
 
@@ -64,11 +68,12 @@ class Player:
         names = [name for name in self.monitor.topics if name != "/clock" or clock.reads_clock]
         self._routes = router.routes(names, settings)
         self._topics = {name: bag.topics[topic] for name, topic in self._routes.items()}
-        has_own_robot = settings.robot_description.strip() or settings.has_links
-        if not (has_own_robot or router.has_messages("robot_description")):
-            raise VertexRayError(
-                "the bag has no robot_description; give the robot with --urdf, or with --params"
-            )
+        for name, robot in settings.each_robot.items():
+            is_given = robot.robot_description or (settings.has_links and not name)
+            if not (is_given or router.has_messages(topic := robot.topic(URDF))):
+                raise VertexRayError(
+                    f"the bag has no {topic}; give the robot with --urdf, or with --params"
+                )
         self._warn_of_late_obstacles()
 
     def verdicts(self) -> Iterator[tuple[int, Verdict]]:
@@ -120,44 +125,53 @@ class Player:
     def _inputs(self) -> Iterator[Record]:
         """Yield the node's messages, with the transforms of the joints that the bag has none of."""
         scene = self.monitor.context.scene
-        robot, publisher = scene.robot, self._state_publisher()
-        of_joints = self._routes_of(JOINT_STATES) if publisher and publisher.moving else {}
-        if publisher:
-            yield self._time, "/tf_static", publisher.static()
+        robot, publishers = scene.robot, self._state_publishers()
+        of_joints = self._routes_of(*(name for name, it in publishers.items() if it.moving))
+        yield from ((self._time, "/tf_static", it.static()) for it in publishers.values())
         for time, name, data in self._records(self._routes | of_joints | {GAP: GAP}):
             if scene.robot is not robot:
-                robot, publisher = scene.robot, self._state_publisher()
-                if publisher:
-                    yield time, "/tf_static", publisher.static()
+                robot, publishers = scene.robot, self._state_publishers()
+                yield from ((time, "/tf_static", it.static()) for it in publishers.values())
             if name in self._routes or name == GAP:
                 yield time, name, data
-            if name == JOINT_STATES and publisher:
-                yield time, "/tf", publisher.transforms(data)
+            if name in publishers:
+                yield time, "/tf", publishers[name].transforms(data)
 
-    def _state_publisher(self) -> StatePublisher | None:
-        """Return a stand-in for the present robot's, unless the bag has all of its transforms."""
-        context, decoder = self.monitor.context, Decoder()
-        if (robot := context.scene.robot) is None:
-            return None
-        lacking = {context.settings.frame_of(j.child): j for j in robot.description.joints}
+    def _state_publishers(self) -> dict[str, StatePublisher]:
+        """Return the stand-ins that the present robots need, by the topic of their joint states."""
+        scene = self.monitor.context.scene
+        found = {
+            given.topic(JOINT_STATES): self._state_publisher(given, scene.cell.loaded[name])
+            for name, given in scene.settings.each_robot.items()
+            if scene.robot
+        }
+        return {topic: publisher for topic, publisher in found.items() if publisher}
+
+    def _state_publisher(self, given: RobotSettings, robot: Robot) -> StatePublisher | None:
+        """Return a stand-in for a robot's, unless the bag has all of its transforms."""
+        decoder, recorded, joints = Decoder(), set[str](), robot.description.joints
+        wanted = [{frame_under(it, j.child) for j in joints} for it in given.frame_prefixes]
         for _, _, data in self._records(self._routes_of("/tf", "/tf_static")):
-            if not lacking:
-                break
             with suppress(VertexRayError):
-                for frame in decoder.decode(data).names.children:
-                    lacking.pop(frame, None)
+                recorded.update(decoder.decode(data).names.children)
+            if any(map(recorded.issuperset, wanted)):
+                break
+        prefix = find_prefix(given, robot, recorded)
+        frame_of = partial(frame_under, given.frame_prefixes[0] if prefix is None else prefix)
+        lacking = {frame_of(j.child): j for j in joints if frame_of(j.child) not in recorded}
         if not lacking:
             return None
-        publisher = StatePublisher(robot, list(lacking.values()), context.settings.frame_of)
-        fix = "the URDF and joint_states stand in"
-        if publisher.moving and not self._router.has_messages(JOINT_STATES):
-            fix = "record /tf or joint_states"
+        publisher = StatePublisher(robot, list(lacking.values()), frame_of)
+        topic = given.topic(JOINT_STATES)
+        fix = f"the URDF and {topic} stand in"
+        if publisher.moving and not self._router.has_messages(topic):
+            fix = f"record /tf or {topic}"
         self._warn(f"the bag has no transform of {listed(lacking, 4)}; {fix}")
         return publisher
 
     def _choose_clock(self, settings: Settings) -> clocks.NodeClock:
         has_clock = self._router.has_messages("/clock")
-        poses = "/tf" if self._router.has_messages("/tf") else JOINT_STATES
+        poses = "/tf" if self._router.has_messages("/tf") else topics_of(settings, JOINT_STATES)[0]
         records = partial(self._records, self._routes_of(poses, "/clock"))
         clock = clocks.choose(records, self._bag.start, has_clock, settings)
         if clock.stamp_clock:
@@ -183,7 +197,7 @@ class Player:
 
     def _publishers(self) -> Iterator[Publishers]:
         """A bag says how many publishers a topic had, but not which of them sent a message."""
-        for name in ("robot_description", FOLLOWED_SCENE):
+        for name in (*topics_of(self.monitor.context.settings, URDF), FOLLOWED_SCENE):
             if topic := self._topics.get(name):
                 numbers = range(1, max(topic.publishers, 1) + 1)
                 yield Publishers(name, tuple(Publisher(str(n), f"publisher {n}") for n in numbers))

@@ -35,6 +35,11 @@ _SENSOR_TYPES = {
 }
 
 
+def topics_of(settings: Settings, name: str) -> list[str]:
+    """Return the node's names for a topic that each robot has."""
+    return [robot.topic(name) for robot in settings.each_robot.values()]
+
+
 def recorded_nodes(topics: Mapping[str, RecordedTopic]) -> list[str]:
     """Return the full names of the collision nodes whose topics a bag has."""
     nodes = set()
@@ -54,7 +59,7 @@ def node_beside_robot(topics: Mapping[str, RecordedTopic]) -> str:
         if len(spaces) > 1 and "" not in spaces:
             raise VertexRayError(
                 f"the bag has several robots ({listed(spaces)}); choose one, as with "
-                f"--node {spaces[0]}/{NODE_NAME}"
+                f"--node {spaces[0]}/{NODE_NAME}, or list them as `robots` in --params"
             )
         if spaces:
             return f"{spaces[0]}/{NODE_NAME}"
@@ -87,13 +92,13 @@ class Router:
 
     def find(self, name: str, kind: str = "") -> str | None:
         """Return the bag's topic for one of the node's, if it has one."""
-        kind = kind or _TYPES[name]
+        kind = kind or _TYPES.get(name) or _TYPES[name.rpartition("/")[2]]
         if not (topic := self._remaps.get(_bare(name))):
             found = self._candidates(name, kind)
             if len(found) > 1:
                 raise VertexRayError(
                     f"the node's {name} may have been any of {listed(found)}; choose one, as with "
-                    f"--remap {_bare(name)} {found[-1]}"
+                    f"--remap {_bare(name)} {found[-1]}, or give the node's --params"
                 )
             topic = found[0] if found else None
         if topic and (recorded := self._topics[topic].type) != kind:
@@ -113,7 +118,7 @@ class Router:
 
     def routes(self, names: Collection[str], settings: Settings) -> dict[str, str]:
         """Return the bag's topic for each of these names that has one, and warn of all doubts."""
-        known = [_bare(name) for name in (*names, "/clock", JOINT_STATES)]
+        known = [_bare(name) for name in (*names, "/clock", *topics_of(settings, JOINT_STATES))]
         for name in self._remaps.keys() - set(known):
             raise VertexRayError(f"--remap: the node does not read {name}; {suggest(name, known)}")
         kinds = {name: _SENSOR_TYPES[kind] for name, kind in topic_types(settings.sensors).items()}

@@ -1,7 +1,8 @@
 """Makes one description of several, each under a name of its own."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -14,15 +15,17 @@ from .description import Collision, Description, Joint
 from .groups import Group
 from .srdf import Semantics
 
-ROOT = "world"
+ROOT = "<world>"  # no frame or obstacle is named so
 
 
-def check_names(names: Iterable[object]) -> None:
+def check_names(names: Collection[object]) -> None:
     """Raises unless each name can stand before a link's, also in a rule, without ambiguity."""
     for name in names:
         if not isinstance(name, str) or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", name):
             raise VertexRayError(f"a robot's name must be a word such as 'left'; got {name!r}")
     for outer, inner in permutations(map(str, names), 2):
+        if inner == outer:
+            raise VertexRayError(f"'{inner}' is given twice; list each robot once")
         if f"{inner}/".startswith(f"{outer}/"):
             raise VertexRayError(f"the robots '{outer}' and '{inner}' may share names; rename one")
 
@@ -34,12 +37,23 @@ def join_descriptions(parts: Mapping[str, tuple[Description, Floats | None]]) ->
     for name, (description, pose) in parts.items():
         kind, origin = ("floating", IDENTITY) if pose is None else ("fixed", pose)
         root = f"{name}/{description.root}"
-        joints.append(Joint(f"{ROOT}:{name}", kind, ROOT, root, origin, np.eye(3)[2], None, None))
+        joints.append(Joint(f"world:{name}", kind, ROOT, root, origin, np.eye(3)[2], None, None))
         joints += [_joint_under(name, joint) for joint in description.joints]
         links |= {f"{name}/{link}": shapes for link, shapes in description.links.items()}
     if len(links) > limits.BODIES:
         raise VertexRayError(f"the robots are over the limit of {limits.BODIES:,} links in all")
     return Description("+".join(parts), "the joined robots", links, joints, [])
+
+
+def fix_bases(joined: Description, link_poses: Mapping[str, Floats]) -> Description:
+    """Returns the tree with each root fixed at its pose."""
+    joints = [
+        it._replace(type="fixed", parent_from_joint=link_poses[it.child])
+        if it.parent == ROOT
+        else it
+        for it in joined.joints
+    ]
+    return replace(joined, joints=joints)
 
 
 def join_semantics(parts: Mapping[str, Semantics]) -> Semantics:

@@ -18,6 +18,7 @@ JointValues: TypeAlias = ArrayLike | Mapping[str, float]
 
 _REVOLUTE, _PRISMATIC = 1, 2  # as the kernel numbers them
 _MIMIC_AGREEMENT = 0.01  # how far a measured mimic joint may be from where its source puts it
+_LOCKED = 1e-7  # radians from a pitch of 90°, within which yaw is only rounding
 _X, _Y, _Z = np.eye(3)
 _FLOAT = np.dtype(np.float64)
 
@@ -237,7 +238,9 @@ class Kinematics:
                 # Of a floating joint's turns, yaw and pitch are read off where x has gone.
                 along = _frame_along(axis)[:3, :3]
                 x = _X if joint.type == "floating" and axis is not _X else along[:, 0]
-                angle = math.atan2(np.cross(axis, x) @ rotation @ x, x @ rotation @ x)
+                sine, cosine = np.cross(axis, x) @ rotation @ x, x @ rotation @ x
+                is_locked = math.hypot(sine, cosine) < _LOCKED  # roll then takes the whole turn
+                angle = 0.0 if is_locked else math.atan2(sine, cosine)
                 undo = poses.from_rpy((0, 0, 0), (0, 0, -angle))[:3, :3]
                 rotation = along @ undo @ along.T @ rotation
                 middle = sum(joint.limits) / 2 if joint.limits else 0.0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -178,6 +179,13 @@ class Robot:
             joined.elements |= {f"{name}/{link}": it for link, it in robot.elements.items()}
             joined.warnings += [f"{name}: {text}" for text in robot.warnings]
         return joined
+
+    def with_fixed_bases(self, q: JointValues) -> Robot:
+        """Returns a joined robot whose floating parts are fixed where the joint values put them."""
+        robot = copy.copy(self)
+        robot.description = joining.fix_bases(self.description, self.link_poses(q))
+        robot.kinematics = Kinematics(robot.description)
+        return robot
 
     def part_of(self, name: str) -> str:
         """Returns which of `parts` a link's or joint's name belongs to, or "" if none."""

@@ -16,7 +16,7 @@ from ..control.options import JOINT_STATE, TRAJECTORY, VELOCITY, GuardOptions
 from ..control.outputs import Point
 from ..control.projection import Projector
 from ..control.supervisor import Cycle, Sight, State, Supervisor
-from ..errors import VertexRayError, explain
+from ..errors import explain
 from ..inputs.source import Context
 from ..wire import joints
 from ..wire.cdr import SECOND
@@ -24,7 +24,7 @@ from . import clocks
 from .guard_commands import HOLD, GuardCommands
 from .guard_status import GuardStatus
 from .guard_wiring import Wiring, WiringWatch
-from .inbox import guard_inbox
+from .inbox import JointInbox
 from .threads import Threads
 
 _LOOK_PERIOD = 0.1  # seconds between looks at the graph
@@ -57,7 +57,7 @@ class GuardTopics:
         self._watch = WiringWatch(node, options)
         self._commands = GuardCommands(node)
         self.action = self._commands.action
-        self._states = guard_inbox(node, "joint_states")
+        self._states = JointInbox(node, context.settings)
         self._status = GuardStatus(node, threads, context, warn)
         self._sight = Sight()
         self._supervisor: Supervisor | None = None
@@ -151,9 +151,8 @@ class GuardTopics:
 
     def _receive(self, supervisor: Supervisor, wiring: Wiring) -> None:
         now = self._now()
-        for message in self._states.take():
-            with contextlib.suppress(VertexRayError):  # the joints then go stale
-                supervisor.feedback.receive(joints.decode_state(message.data), now)
+        for state in self._states.take():
+            supervisor.feedback.receive(state, now)
         self._commands.deliver(supervisor, wiring.commanders)
 
     def _order(self, supervisor: Supervisor, wiring: Wiring) -> tuple[State, str] | None:

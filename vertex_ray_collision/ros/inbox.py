@@ -1,13 +1,18 @@
 """A raw subscription that is emptied on demand."""
 
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
 
+from ..errors import VertexRayError
+from ..inputs.joints import TOPIC, decode_joined
 from ..inputs.messages import Message
+from ..robot.joint_states import JointState
+from ..settings.parameters import Settings
 from .topics import GUARD, overridden, raw_subscription
 
 
@@ -52,6 +57,27 @@ class Inbox:
     def close(self) -> None:
         """End the subscription."""
         self._node.destroy_subscription(self._subscription)
+
+
+class JointInbox:
+    """The joint states of all robots."""
+
+    def __init__(self, node: Node, settings: Settings) -> None:
+        kind, qos = GUARD[TOPIC][:2]
+        topics = {robot: robot.topic(TOPIC) for robot in settings.each_robot.values()}
+        self._inboxes = [
+            (robot, Inbox(node, kind, topic, overridden(node, topic, "subscription", qos)))
+            for robot, topic in topics.items()
+        ]
+
+    def take(self) -> list[JointState]:
+        """Return what has arrived and is readable, under the joints' names in the scene."""
+        states = []
+        for robot, inbox in self._inboxes:
+            for message in inbox.take():
+                with suppress(VertexRayError):  # the joints then go stale
+                    states.append(decode_joined(robot, message.data))
+        return states
 
 
 def guard_inbox(node: Node, topic: str) -> Inbox:

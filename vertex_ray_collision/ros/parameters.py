@@ -16,11 +16,12 @@ from ..settings import params_file
 from ..settings.bodies import KEYS
 from ..settings.guard import GUARD_KEYS, default_of
 from ..settings.parameters import PARAMETERS, Settings
+from ..settings.robots import ROBOT_KEYS
 from ..settings.sensors import SENSOR_KEYS
 from . import topics
 
 _CHANGEABLE = {*PARAMETERS, "use_sim_time"}
-_KEYS_BY_GROUP = {"sensors": SENSOR_KEYS, "guard": GUARD_KEYS}
+_KEYS_BY_GROUP = {"sensors": SENSOR_KEYS, "guard": GUARD_KEYS, "robots": ROBOT_KEYS}
 
 
 def _plain(value: Any) -> Any:

@@ -8,7 +8,7 @@ from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from ..inputs.joints import RELAYED, TOPIC, UNASKED
+from ..inputs.joints import UNASKED
 from ..inputs.messages import Input, Publisher, Publishers
 from ..wire.cdr import SECOND
 from .inbox import Inbox
@@ -22,10 +22,14 @@ class RelayInputs:
     """A relay has joint_state_publisher's name, or its parameter `source_list`.
 
     Listening to a JointState topic is not enough, since drivers take their commands that way.
+
+    Args:
+        stream: `RELAYED`, in a robot's namespace.
     """
 
-    def __init__(self, node: Node) -> None:
-        self._node, self._output = node, node.resolve_topic_name(TOPIC)
+    def __init__(self, node: Node, stream: str) -> None:
+        self._node, self._stream = node, stream
+        self._output = node.resolve_topic_name(stream.rpartition("/")[0])
         self._count = 0
         self._changed_at = self._listed_at = -_PATIENCE
         self._inputs: tuple[Publisher, ...] = ()
@@ -43,9 +47,9 @@ class RelayInputs:
             if found != self._inputs:
                 self._inputs = found
                 self._subscribe({publisher.id for publisher in found} - {UNASKED})
-                inputs.append(Publishers(RELAYED, found))
+                inputs.append(Publishers(self._stream, found))
         for topic, inbox in self._inboxes.items():
-            inputs += [one._replace(topic=RELAYED, publisher=topic) for one in inbox.take()]
+            inputs += [one._replace(topic=self._stream, publisher=topic) for one in inbox.take()]
         return inputs
 
     def _find(self, is_patient: bool) -> tuple[Publisher, ...]:

@@ -41,7 +41,7 @@ def _wait_for_frame(running: Callable[[], bool]) -> str:
 
     def on_status(message: Any) -> None:
         nonlocal frame, waiting_for
-        if causes := [entry.message for entry in message.status if entry.name in _UNSETTLED]:
+        if causes := [entry.message for entry in message.status if entry.name.endswith(_UNSETTLED)]:
             waiting_for = causes[0]
         else:
             frame = message.header.frame_id

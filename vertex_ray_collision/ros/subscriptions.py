@@ -147,8 +147,8 @@ class Subscriptions:
         return inputs
 
     def _tap(self, name: str) -> Tap:
-        if name == RELAYED:
-            return RelayInputs(self._node)
+        if name.endswith(RELAYED):
+            return RelayInputs(self._node, name)
         stream, topic = self._streams[name], self._topics[name]
         if isinstance(stream, LatchedStream):
             return LatchedSubscription(self._node, stream, topic)

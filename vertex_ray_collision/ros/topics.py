@@ -102,7 +102,11 @@ def inputs(settings: Settings) -> dict[str, Topic]:
     return (
         INPUTS
         | _SENSOR_CLEARING
-        | {"joint_states": GUARD["joint_states"]}
+        | {
+            robot.topic(name): (INPUTS | GUARD)[name]
+            for robot in settings.each_robot.values()
+            for name in ("robot_description", "joint_states")
+        }
         | {
             name: Topic(_SENSOR_KINDS[kind], queue(2, reliable=False), adaptive=True)
             for name, kind in topic_types(settings.sensors).items()

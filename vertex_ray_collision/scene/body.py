@@ -47,9 +47,9 @@ class Body:
         """Whether it is a link's visual, which takes no part in the robot's own pairs."""
         return any(element.obstacles_only for element in self.elements)
 
-    def part_in(self, robot: Robot) -> str:
-        """Returns which of a joined robot's parts it moves with, or "" if none."""
-        return robot.part_of(self.holder) or robot.part_of(self.name)
+    def part_in(self, robot: Robot) -> int:
+        """Returns which of a joined robot's parts it moves with, from 1; or 0 if none."""
+        return ["", *robot.parts].index(robot.part_of(self.holder) or robot.part_of(self.name))
 
 
 def link_bodies(robot: Robot | None) -> dict[str, Body]:
@@ -75,4 +75,5 @@ def put_body(
     if pose is not None:
         pose = np.ascontiguousarray(pose, np.float64)
     paddings = body.padding, body.obstacle_padding, body.growth
-    kernel.put(slot, serial, is_obstacle, elements, on_chain, *paddings, matches, pose)
+    part = body.part_in(robot) if robot and not is_obstacle else 0
+    kernel.put(slot, serial, is_obstacle, part, elements, on_chain, *paddings, matches, pose)

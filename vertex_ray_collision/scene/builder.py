@@ -60,6 +60,15 @@ class SceneBuilder:
         builder._robot_changed = False
         return builder
 
+    def around(self, robot: Robot) -> SceneBuilder:
+        """Returns a builder with the same bodies and rules, on a robot with the same links."""
+        builder = SceneBuilder(robot, self._options, self._rules)
+        for name, body in self._table.items():
+            builder.put(body, self.pose(name))
+        builder.set_base(self._base)
+        builder._self_pairs = self._self_pairs
+        return builder
+
     @property
     def options(self) -> Options:
         """How the scene is checked."""

@@ -100,7 +100,7 @@ def _apply_srdf(rulings: Table, bodies: Sequence[Body], semantics: Semantics) ->
 def _completed(rulings: Table, bodies: Sequence[Body], robot: Robot | None) -> Table:
     """Adds the touch links, which are all that is skipped between two joined robots."""
     if robot and robot.parts:
-        parts = np.array([body.part_in(robot) for body in bodies], str)
+        parts = np.array([body.part_in(robot) for body in bodies])
         rulings[parts[:, None] != parts] = Ruling.CHECKED
     index = {body.name: i for i, body in enumerate(bodies)}
     for i, body in enumerate(bodies):

@@ -17,15 +17,19 @@ _ROOM = 0.1
 
 def reach_of(scene: Snapshot, padding: float) -> tuple[float, float, float, float]:
     """Return its centre and its radius. It lies around the robot's first body that has a pose."""
+    robot, firsts = scene.robot, {}
     for body in scene.robot_bodies:
-        if (pose := scene.pose(body.name)) is None:
-            continue
-        radius = _from_links(scene.robot).get(body.holder) if scene.robot else None
-        loads = [_extent(other) for other in scene.robot_bodies if other.role is Role.CARRIED]
-        radius = (radius or _WITHOUT_URDF) + max(loads, default=0) + padding + _ROOM
-        x, y, z = pose[:3, 3].tolist()
-        return x, y, z, min(radius, _LONGEST)
-    return 0.0, 0.0, 0.0, 0.0
+        part = body.part_in(robot) if robot else 0
+        if part not in firsts and (pose := scene.pose(body.name)) is not None:
+            own = _from_links(robot).get(body.holder) if robot else None
+            firsts[part] = pose[:3, 3].tolist(), own or _WITHOUT_URDF
+    if not firsts:
+        return 0.0, 0.0, 0.0, 0.0
+    loads = [_extent(body) for body in scene.robot_bodies if body.role is Role.CARRIED]
+    room = max(loads, default=0) + padding + _ROOM
+    (x, y, z), _ = next(iter(firsts.values()))
+    radii = (math.dist(at, (x, y, z)) + min(own + room, _LONGEST) for at, own in firsts.values())
+    return x, y, z, max(radii)
 
 
 @lru_cache(4)

@@ -1,6 +1,5 @@
 """The node's parameters: their names, defaults and meanings, and the checks on their values."""
 
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -10,11 +9,11 @@ from .. import values
 from ..control.options import GuardOptions
 from ..errors import VertexRayError, about, suggest
 from ..geometry.sources import rviz_turns_gltf
-from ..robot.xacro_expansion import parse_assignments
 from ..scene.options import Options
 from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob, matches
 from .bodies import BodySettings, parse_bodies, split_key
 from .guard import parse_guard
+from .robots import RobotSettings, parse_robots, split_assignments
 from .sensors import SensorSettings, parse_sensors
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
@@ -70,6 +69,9 @@ class Settings:
         live=False,
     )
     frame_prefix: str = _parameter("", "Put before link names to get their frames.", live=False)
+    robots: tuple[str, ...] = _parameter(
+        (), "The namespaces of several robots, which are checked together.", live=False
+    )
     package_paths: tuple[str, ...] = _parameter(
         (), "Folders that are, or hold, packages outside the ament index.", live=False
     )
@@ -99,6 +101,7 @@ class Settings:
     marker_rate: float = _parameter(10.0, "Markers and hit clouds per second, at most.", (0.1, 100))
     marker_triangles: int = _parameter(6000, "Triangles drawn, at most.", (100, 1e6))
     marker_rays: int = _parameter(500, "Rays drawn, at most; likewise hits.", (1, 1e6))
+    of_robots: tuple[RobotSettings, ...] = ()
     bodies: tuple[BodySettings, ...] = ()
     sensors: tuple[SensorSettings, ...] = ()
     guard: GuardOptions | None = None
@@ -128,10 +131,13 @@ class Settings:
             name for rule in wider for name in rule[:2] if not is_glob(name) and "/" not in name
         ]
 
-    @property
-    def robot_options(self) -> tuple[object, ...]:
-        """The live parameters that, when they change, make the robot load again."""
-        return self.robot_description, self.robot_description_semantic, self.xacro_args
+    @cached_property
+    def each_robot(self) -> dict[str, RobotSettings]:
+        """The settings of each of `robots` by its name, or else of the only robot, named ""."""
+        files = self.robot_description, self.robot_description_semantic
+        urdf, srdf = (text if text.strip() else "" for text in files)
+        shared = RobotSettings("", urdf, srdf, self.xacro_args, self.frame_prefix)
+        return {it.name: it.completed(shared) for it in self.of_robots} or {"": shared}
 
     @property
     def sweeps(self) -> bool:
@@ -145,8 +151,12 @@ class Settings:
 
     @property
     def reads_description_topic(self) -> bool:
-        """Whether a robot may come from the `robot_description` topic."""
-        return not self.robot_description.strip() and self.use_robot_description != "false"
+        """Whether a robot may come from a `robot_description` topic."""
+        return any(map(self.reads_description_of, self.each_robot))
+
+    def reads_description_of(self, name: str) -> bool:
+        """Return whether one of `each_robot` may come from its `robot_description` topic."""
+        return not self.each_robot[name].robot_description and self.use_robot_description != "false"
 
     @property
     def has_links(self) -> bool:
@@ -161,10 +171,6 @@ class Settings:
             unmatched[parameter].update(name for name in rule[:2] if not matches(name, bodies))
         return unmatched
 
-    def frame_of(self, link: str) -> str:
-        """Return the TF frame of a link."""
-        return (self.frame_prefix + link).removeprefix("/")
-
 
 PARAMETERS = {spec.name: spec for spec in fields(Settings) if spec.metadata}
 
@@ -176,12 +182,14 @@ def is_ros_own(name: str) -> bool:
 
 def parse(given: Mapping[str, object]) -> Settings:
     """Settings from parameters by their dotted names. None stands for YAML's empty list."""
-    plain, of_bodies, of_sensors, of_guard = {}, {}, {}, {}
+    plain, of_bodies, of_sensors, of_guard, of_robots = {}, {}, {}, {}, {}
     for name, value in given.items():
         if name in PARAMETERS:
             plain[name] = _convert(name, value)
         elif name == "use_sim_time":
             plain[name] = values.flag(value, name)
+        elif name.startswith("robots."):
+            of_robots[name] = value
         elif split_key(name):
             of_bodies[name] = value
         elif name.partition(".")[0] == "sensors":
@@ -203,11 +211,22 @@ def parse(given: Mapping[str, object]) -> Settings:
     bodies = parse_bodies(of_bodies)
     sensors = parse_sensors(of_sensors, (body.name for body in bodies))
     guard = parse_guard(of_guard, plain.get("package_paths", ()))
-    settings = Settings(**plain, bodies=bodies, sensors=sensors, guard=guard)
+    robots = tuple(parse_robots(plain.get("robots", ()), of_robots))
+    settings = Settings(**plain, of_robots=robots, bodies=bodies, sensors=sensors, guard=guard)
     settings.options, settings.rules  # noqa: B018 (both check their values)
-    with about("xacro_args"):
-        parse_assignments(settings.xacro_args)
+    if robots:
+        _check_beside_robots(settings)
     return settings
+
+
+def _check_beside_robots(settings: Settings) -> None:
+    if settings.planning_scene != "none":
+        raise VertexRayError(
+            "planning_scene cannot be used with robots, since MoveIt's scene is of one URDF; "
+            "give that URDF, with all the arms, in place of robots"
+        )
+    if settings.frame_prefix:
+        raise VertexRayError("with robots, set robots.<name>.frame_prefix in place of frame_prefix")
 
 
 def _ignore_rule(entry: str) -> Rule:
@@ -238,8 +257,8 @@ def _convert(name: str, value: object) -> Any:
         return values.choice(word, name, ("auto", "true", "false"))
     if name == "planning_scene":
         return values.choice(value, name, ("none", "follow", "own"))
-    if name == "xacro_args" and isinstance(value, str):
-        return tuple(re.split(r"\s+(?=\S+:=)", value.strip())) if value.strip() else ()
+    if name == "xacro_args":
+        return split_assignments(value, name)
     if spec.default is None:
         return None if value is None else values.number(value, name, *spec.metadata["span"])
     if isinstance(spec.default, bool):

@@ -122,7 +122,7 @@ def _scalar(loader: Any) -> Any:
 
 def has_bodies(section: Iterable[str]) -> bool:
     """Whether a section is meant for a node like ours."""
-    return any(name.startswith(("links.", "obstacles.", "sensors.")) for name in section)
+    return any(name.startswith(("links.", "obstacles.", "sensors.", "robots")) for name in section)
 
 
 def applies(pattern: str, node: str) -> bool:

@@ -1,5 +1,6 @@
 """The changes that a source can make to the scene."""
 
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from ..robot.robot import Robot
@@ -22,13 +23,26 @@ class Put(NamedTuple):
 
 
 class SetRobot(NamedTuple):
-    """Check another robot, among the same obstacles."""
+    """Check another robot, or another one as one of `robots`, among the same obstacles."""
 
     robot: Robot
+    name: str = ""
 
     def apply(self, scene: FramedScene) -> None:
         """Make the change."""
-        scene.set_robot(self.robot)
+        scene.set_cell(scene.cell.with_robot(self.name, self.robot))
+
+
+class SetPrefix(NamedTuple):
+    """Look for the links of one of `robots` under another frame prefix."""
+
+    name: str
+    prefix: str
+
+    def apply(self, scene: FramedScene) -> None:
+        """Make the change."""
+        prefixes = {**scene.cell.prefixes, self.name: self.prefix}
+        scene.set_cell(replace(scene.cell, prefixes=prefixes))
 
 
 class SetRules(NamedTuple):
@@ -52,4 +66,4 @@ class PadLink(NamedTuple):
         scene.pad_link(self.link, self.padding)
 
 
-Change: TypeAlias = Put | SetRobot | SetRules | PadLink
+Change: TypeAlias = Put | SetRobot | SetPrefix | SetRules | PadLink

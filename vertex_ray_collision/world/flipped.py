@@ -80,8 +80,8 @@ class Flipped:
         return {frame: it for frame, it in self._flips.places.items() if frame in lookup.crossed}
 
     def _is_joint(self, frame: str) -> bool:
-        links = self._scene.link_frames.values()
-        return frame in links and self._buffer.parent_of(frame) in links
+        links, bases = self._scene.link_frames.values(), self._scene.cell.bases.values()
+        return frame in links and frame not in bases and self._buffer.parent_of(frame) in links
 
     def _displacements(self, newest: Located, other: Floats) -> Iterator[tuple[str, float]]:
         """Only the points that the robot can reach matter. Its first body is the origin."""
@@ -89,16 +89,21 @@ class Flipped:
         if robot is None or 0 in newest.gaps:
             return
         before, after = (inverse(poses[0]) @ poses for poses in (newest.poses, other))
+        of_robot = [r for r, f in enumerate(scene.frames) if f.of_robot and r not in newest.gaps]
+        apart = np.linalg.norm(before[of_robot, :3, 3], axis=1).max() if robot.parts else 0.0
         for row in np.flatnonzero(np.abs(after - before).max(axis=(1, 2)) > 1e-6).tolist():
             motion = after[row] @ inverse(before[row])
-            most = _displacement(motion, np.zeros(3), _span(robot))
+            most = _displacement(motion, np.zeros(3), _span(robot) + apart)
             for name in () if row in newest.gaps else scene.names_on(scene.frames[row]):
                 body = framed(scene.builder.bodies[name])
                 for element in body.elements:
                     pose = before[row] @ body.frame_from_body @ element.body_from_mesh
                     low, high = element.mesh.bounds
-                    center, radius = apply(pose, (low + high) / 2), np.linalg.norm(high - low) / 2
-                    yield name, min(_displacement(motion, center, float(radius)), most)
+                    center = apply(pose, (low + high) / 2)
+                    radius = float(np.linalg.norm(high - low)) / 2
+                    if robot.parts and body.holder in scene.link_frames:  # joints may move it
+                        radius = _span(robot)
+                    yield name, min(_displacement(motion, center, radius), most)
 
 
 def _poses(lookup: Lookup, newest: Located, choice: dict[str, Place]) -> Floats:

@@ -1,6 +1,6 @@
 """A scene whose bodies each follow a TF frame."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import NamedTuple, cast
@@ -17,6 +17,7 @@ from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
 from ..values import Floats, Ints
 from .cause import Cause, Doubt
+from .cell import Cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,24 +74,30 @@ class FramedScene:
     change to one body costs the same however many others there are.
 
     Attributes:
-        link_frames: The TF frame of each link of the URDF, with geometry or without.
+        cell: The robots.
+        link_frames: The TF frame of each link of the URDF, with geometry or without. The link that
+            holds several robots is on the fixed frame.
         names_version: Changes whenever a body comes or goes.
     """
 
-    def __init__(self, settings: Settings, robot: Robot | None = None) -> None:
+    def __init__(self, settings: Settings, robots: Mapping[str, Robot]) -> None:
         self.settings = settings
         self._wanted: dict[str, FramedBody] = {}  # by subject
         self._first_rules: tuple[PairRule, ...] = ()
         self._pairs_seen: object = None
         self.names_version = 0
-        self.set_robot(robot)
+        cell = Cell({name: it.frame_prefixes[0] for name, it in settings.each_robot.items()})
+        for name, robot in robots.items():
+            cell = cell.with_robot(name, robot)
+        self.set_cell(cell)
 
-    def set_robot(self, robot: Robot | None) -> None:
-        """Start afresh around another robot, and put all other bodies in again."""
-        settings = self.settings
-        links = robot.link_names if robot else []
+    def set_cell(self, cell: Cell) -> None:
+        """Start afresh around other robots or frames, and put all other bodies in again."""
+        self.cell, settings, robot = cell, self.settings, cell.robot
         self.builder = SceneBuilder(robot, settings.options, self._rules())
-        self.link_frames = {link: settings.frame_of(link) for link in links}
+        self.link_frames = {link: cell.frame_of(link) for link in robot.link_names} if robot else {}
+        if robot and robot.parts:
+            self.link_frames[robot.root] = self.fixed_frame
         self._holders = {frame: link for link, frame in self.link_frames.items()}
         self._subjects: dict[str, str] = {}  # by the name of each body that is not the URDF's
         self._refused: dict[str, str] = {}  # the reason, by subject
@@ -123,7 +130,7 @@ class FramedScene:
     @property
     def fixed_frame(self) -> str:
         """The frame that all poses are in."""
-        default = self.link_frames[self.robot.root] if self.robot else "world"
+        default = next(iter(self.cell.bases.values()), "world")
         return self.settings.fixed_frame.removeprefix("/") or default
 
     @property
@@ -149,7 +156,7 @@ class FramedScene:
         self.configure(self.settings)
 
     def pad_link(self, name: str, padding: float) -> None:
-        """Give a link's body a further padding against obstacles, until the next `set_robot`."""
+        """Give a link's body a further padding against obstacles, until the next `set_cell`."""
         link = framed(self.builder.bodies[name])
         if link.obstacle_padding != padding:
             self._enter(replace(link, obstacle_padding=padding))
@@ -172,6 +179,7 @@ class FramedScene:
         causes = [
             Cause(Doubt.REFUSED, subject, reason) for subject, reason in self._refused.items()
         ]
+        causes += self.cell.causes
         for name in self.settings.guarded_names:
             if name not in self.builder.bodies:
                 choices = suggest(name, [body.name for body in self.builder.bodies.robot_bodies])
@@ -262,6 +270,7 @@ class FramedScene:
     def _with_holder(self, subject: str, body: FramedBody) -> FramedBody:
         """A link given by parameters replaces the geometry of the URDF's link of that name."""
         if body.role is Role.LINK:
+            body = replace(body, frame=body.frame or self.cell.frame_of(body.name))
             self._holders.setdefault(body.frame, f"frame {body.frame}")
         elif body.name in self.link_frames or self._subjects.get(body.name, subject) != subject:
             raise VertexRayError("a link or another obstacle has the same name; rename it")

@@ -58,10 +58,22 @@ class RiderFinder:
             link = self._link_above(frame, links)
             if link is None or (frame.of_robot and frame.name in links):
                 continue
-            if frame.of_robot or (robot and robot.kinematics.joints_moving([link])):
+            if frame.of_robot or self._is_moved(link):
                 self._jointed[frame] = link
             else:
                 self._on_base[frame.name] = link
+
+    def _is_moved(self, link: str) -> bool:
+        """Return whether joints move a link. Those of a base that is static in TF never do."""
+        scene, buffer, robot = self._scene, self._buffer, self._scene.robot
+        assert robot
+        joints = robot.kinematics.joints_moving([link])
+        if not robot.parts or any(map(robot.part_of, joints)):
+            return bool(joints)
+        above, fixed = (
+            set(buffer.ancestry(f)) for f in (scene.link_frames[link], scene.fixed_frame)
+        )
+        return any(f in buffer.frames and not buffer.frames[f].static for f in above ^ fixed)
 
     def _link_above(self, frame: Frame, links: Mapping[str, str]) -> str | None:
         """An obstacle on a moving frame below a link was seen from there, and stays where it is."""

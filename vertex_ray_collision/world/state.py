@@ -131,7 +131,15 @@ class WorldState:
         return kinematics.vector(known)
 
     def scene(self) -> Scene:
-        """Return a Scene of the caller's own. Raises VertexRayError while the answer is unknown."""
+        """Return a Scene of the caller's own. Raises VertexRayError while the answer is unknown.
+
+        Several robots are fixed in it where they stand, so that only their own joints are left.
+        """
         if self.causes:
             raise VertexRayError(f"the scene is not known: {self.causes[0]}")
-        return Scene.from_snapshot(self.what_if(), self.joint_values())
+        snapshot, q = self.what_if(), self.joint_values()
+        if self.robot.parts:
+            robot = self.robot.with_fixed_bases(q)
+            q = q[[self.robot.kinematics.index[name] for name in robot.joint_names]]
+            snapshot = snapshot.edit().around(robot).snapshot()
+        return Scene.from_snapshot(snapshot, q)

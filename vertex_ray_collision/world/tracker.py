@@ -111,7 +111,8 @@ class Tracker:
         """Return the pairs that collide in any view of the last `state`.
 
         Two links whose transforms are of different times may never have stood as the newest view
-        has them. Such a pair does not count in that one.
+        has them. Such a pair does not count in that one, unless they are of two robots: one that
+        is slow to report must not hide where the other has gone.
         """
         assert state.snapshot and state.common
         if state.snapshot is state.common and not state.flipped:
@@ -129,8 +130,11 @@ class Tracker:
 
     def has_stood(self, pair: tuple[str, str]) -> bool:
         """Return whether a pair counts in the newest view of the last `state`."""
-        scene = self._scene
-        if any(scene.builder.bodies[name].role is Role.OBSTACLE for name in pair):
+        scene, robot = self._scene, self._scene.robot
+        first, second = (scene.builder.bodies[name] for name in pair)
+        if Role.OBSTACLE in (first.role, second.role):
+            return True
+        if robot and first.part_in(robot) != second.part_in(robot):
             return True
         return self._lookup.in_step(scene.row_of(pair[0]), scene.row_of(pair[1]))
 

@@ -29,7 +29,7 @@ Element make_element(std::shared_ptr<Shape> shape, uint32_t slot, const Transfor
   return element;
 }
 
-void put(WorldBuilder& builder, uint32_t slot, uint64_t serial, bool is_obstacle,
+void put(WorldBuilder& builder, uint32_t slot, uint64_t serial, bool is_obstacle, uint32_t part,
          const std::vector<ElementRow>& rows, const std::optional<Mount>& mount, double padding,
          double obstacle_padding, double growth, const MatchRows& matches,
          const std::optional<py::buffer>& pose) {
@@ -45,6 +45,7 @@ void put(WorldBuilder& builder, uint32_t slot, uint64_t serial, bool is_obstacle
   for (const auto& [shape, body_from_mesh] : rows) {
     Element element = make_element(shape, slot, transform_of(body_from_mesh));
     element.index = uint32_t(body.elements.size());
+    element.part = part;
     element.padding = padding + obstacle_padding + growth;
     element.self_padding = padding + growth;
     element.growth = growth;

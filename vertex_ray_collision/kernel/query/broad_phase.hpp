@@ -77,13 +77,14 @@ class Stage {
   template <class Margin>
   [[gnu::flatten]] std::vector<Candidate>& candidates(Margin margin_of, double self_margin = 0) {
     buffers_.candidates.clear();
+    const double among_active = max(model.self_padding, model.has_parts ? model.padding : 0.0);
     for (uint32_t first = 0; first < model.active_count; first += kWidth) {
       const int count = int(std::min<size_t>(kWidth, model.active_count - first));
       Lanes margins{};
       for (int lane = 0; lane < count; ++lane) {
         const uint32_t a = first + uint32_t(lane);
         const double margin = margin_of(a) + most_added_, by_rule = model.rule_paddings[a];
-        add_self_pairs(a, box_margin(max(model.self_padding, by_rule) + margin + self_margin));
+        add_self_pairs(a, box_margin(max(among_active, by_rule) + margin + self_margin));
         margins.lane[lane] = box_margin(max(model.padding, by_rule) + margin);
       }
       add_obstacle_pairs(first, count, margins);

@@ -17,8 +17,9 @@ struct Element {
   bool on_robot = false;  // whether joint values give its pose
   int frame = -1;         // of the chain; -1 for the base, and for any element that is not on_robot
   Transform frame_from_shape;
-  double padding;       // against obstacles
-  double self_padding;  // against the robot's other bodies; never more than `padding`
+  uint32_t part = 0;    // which of several joined robots it belongs to
+  double padding;       // against obstacles and other parts
+  double self_padding;  // against its own part's other bodies; never more than `padding`
   double growth;        // the part of both that adds to a pad rule as well
 };
 

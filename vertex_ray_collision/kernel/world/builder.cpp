@@ -156,6 +156,8 @@ void WorldBuilder::index_robot() {
     model.rule_paddings.resize(model.active.size(), model.rules->most_padding(body));
     rows.resize(model.active.size(), row);
   }
+  model.has_parts = std::any_of(model.active.begin(), model.active.end(),
+                                [](const Element& element) { return element.part != 0; });
   model.active_count = model.active.size();
   model.block_count = (model.active_count + kWidth - 1) / kWidth;
 

@@ -22,13 +22,14 @@ struct Model {
   std::shared_ptr<const Chain> chain;
   std::shared_ptr<const Rules> rules;
   RayOptions rays;
-  double padding;       // of a pair with an obstacle
+  double padding;       // of a pair with an obstacle, or of two parts
   double self_padding;  // of any other pair
 
   std::vector<uint32_t> robot_slots;  // in order
   std::vector<Ruling> robot_rulings;  // robot bodies × robot bodies, before the rules
 
   std::vector<Element> active;  // in the order of their bodies
+  bool has_parts = false;       // whether they belong to several
   size_t active_count = 0;
   size_t block_count = 0;  // of eight active elements
   // Per active element and block, a bit for each later element that is checked against it.

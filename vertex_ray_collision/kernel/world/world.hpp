@@ -58,7 +58,7 @@ struct World {
     const Element &first = element(a), &second = element(b);
     if (const Rule* rule = pad_rule(first, second))
       return rule->padding + first.growth + second.growth;
-    const bool self = !is_obstacle(a) && !is_obstacle(b);
+    const bool self = !is_obstacle(a) && !is_obstacle(b) && first.part == second.part;
     if (self) return model->self_padding + first.self_padding + second.self_padding;
     return model->padding + first.padding + second.padding;
   }
