@@ -10,6 +10,7 @@ import numpy as np
 
 from vertex_ray_collision import Cloud, Mesh, Robot, Scene
 from vertex_ray_collision.geometry.poses import from_rpy
+from vertex_ray_collision.scene.snapshot import Snapshot
 
 from . import robots
 from .guard_servos import ServoArm, Servos
@@ -136,12 +137,23 @@ def among_thin_things(name: str, random: np.random.Generator) -> tuple[Cell, np.
 Wish = Callable[[np.ndarray], np.ndarray]  # from the joint values to the velocity that is wanted
 
 
-def hostile(cell: Cell, random: np.random.Generator, dt: float) -> Iterator[Wish]:
-    """Yields a wish for each step: noise, reversals, and full speed at whatever is nearest."""
-    fastest, snapshot = cell.fastest, cell.scene.snapshot()
+def hostile(
+    snapshot: Snapshot,
+    fastest: np.ndarray,
+    random: np.random.Generator,
+    dt: float,
+    at_links: bool = False,
+) -> Iterator[Wish]:
+    """Yields a wish for each step: noise, reversals, and full speed at whatever is nearest.
+
+    With `at_links`, that is always a link, however far off.
+    """
 
     def at_nearest(q: np.ndarray, count: int, self_pairs: bool) -> np.ndarray:
-        near = snapshot.distances(q, 0.3, count=count + 2, self_pairs=self_pairs, depths=False)
+        far, which = (
+            (2.0, {"obstacle_pairs": False}) if at_links else (0.3, {"self_pairs": self_pairs})
+        )
+        near = snapshot.distances(q, far, count=count + 2, depths=False, **which)
         gradients = near.gradients * (fastest > 0)
         away = gradients[np.abs(gradients).max(axis=1, initial=0) > 0.01][:count].sum(axis=0)
         return -away / np.abs(away / np.maximum(fastest, 1e-9)).max() if away.any() else noise()

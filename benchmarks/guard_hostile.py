@@ -31,7 +31,10 @@ def run(seed: int, steps: int, calls: tuple[str, ...] = CALLS) -> Counter[str]:
     guard.reset(commanded=start)
     q, velocity = start, np.zeros(len(start))
     lower, upper = np.minimum(guard.limits.lower, q), np.maximum(guard.limits.upper, q)
-    leader, wishes = like_a_hand(cell, q, random, dt), hostile(cell, random, dt)
+    leader, wishes = (
+        like_a_hand(cell, q, random, dt),
+        hostile(cell.scene.snapshot(), cell.fastest, random, dt),
+    )
 
     hand = cell.arm.hand
     counts, path = Counter[str](steps=steps), [cell.whole(plant.q)]

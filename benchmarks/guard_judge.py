@@ -4,13 +4,14 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
+import coal
 import numpy as np
 import pinocchio as pin
 
 from vertex_ray_collision import Cloud, Mesh
 
 from .guard_cell import Cell
-from .peers import add_pairs, coal_model, load_in_pinocchio, pinocchio_q
+from .peers import add_pairs, coal_model, coal_pose, load_in_pinocchio, pinocchio_q
 
 _CORNERS = np.vstack([np.eye(3), -np.eye(3)])
 _FACES = np.array([(x, y, z) for x in (0, 3) for y in (1, 4) for z in (2, 5)])
@@ -56,9 +57,54 @@ class Judge:
         )
 
     def contacts(self, path: np.ndarray) -> int:
-        """Returns at how many places a path touches, with further places in its long steps."""
-        places = [path[0]]
-        for start, end in pairwise(path):
-            parts = int(np.abs(end - start).sum() / _LONGEST_GAP) + 1
-            places += [start + (end - start) * (part + 1) / parts for part in range(parts)]
-        return int(self.touching(np.array(places)).sum())
+        """Returns at how many places a path touches."""
+        return int(self.touching(_closely(path)).sum())
+
+
+class Shapes:
+    """One arm's collision shapes, as Pinocchio loads and places them."""
+
+    def __init__(self, cell: Cell, base: np.ndarray) -> None:
+        self._model, self._geometry, self.links = _load(cell.arm.urdf)
+        self._data, self._state = self._model.createData(), pin.GeometryData(self._geometry)
+        self._base, count = base, len(cell.robot.joint_names)
+        self._units = np.array([pinocchio_q(self._model, cell.robot, q) for q in np.eye(count)])
+        self.shapes = [it.geometry for it in self._geometry.geometryObjects]
+        for shape in self.shapes:
+            shape.computeLocalAABB()
+        self._middles = np.array([[*shape.aabb_center, 1] for shape in self.shapes])
+        self.radii = np.array([shape.aabb_radius for shape in self.shapes])
+
+    def place(self, q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the shapes' poses, and the middles of the balls around them."""
+        pin.updateGeometryPlacements(
+            self._model, self._data, self._geometry, self._state, q @ self._units
+        )
+        poses = self._base @ np.array([pose.homogeneous for pose in self._state.oMg])
+        return poses, np.einsum("nij,nj->ni", poses[:, :3], self._middles)
+
+
+def contacts_between(first: Shapes, second: Shapes, path: np.ndarray, split: int) -> int:
+    """Returns at how many places two arms touch. The second's joints begin at `split`."""
+    request, count = coal.CollisionRequest(), 0
+    request.enable_contact, request.distance_upper_bound = False, 0.0
+    for q in _closely(path):
+        (poses_a, middles_a), (poses_b, middles_b) = first.place(q[:split]), second.place(q[split:])
+        apart = np.linalg.norm(middles_a[:, None] - middles_b, axis=2)
+        count += any(
+            coal.collide(
+                *(first.shapes[a], coal_pose(poses_a[a]), second.shapes[b], coal_pose(poses_b[b])),
+                *(request, coal.CollisionResult()),
+            )
+            for a, b in np.argwhere(apart < first.radii[:, None] + second.radii).tolist()
+        )
+    return count
+
+
+def _closely(path: np.ndarray) -> np.ndarray:
+    """Returns a path with further places in its long steps."""
+    places = [path[0]]
+    for start, end in pairwise(path):
+        parts = int(np.abs(end - start).sum() / _LONGEST_GAP) + 1
+        places += [start + (end - start) * (part + 1) / parts for part in range(parts)]
+    return np.array(places)

@@ -29,7 +29,7 @@ START = np.array([0, -0.6, 0, -2.0, 0, 1.6, 0.785, 0.02])
 def measure(output: str, seconds: float) -> list[str]:
     cell = Cell("Panda", {name: (Mesh.box(s), from_rpy(xyz)) for name, (s, xyz) in BOXES.items()})
     robot, urdf, scene = cell.robot, cell.arm.urdf, cell.scene
-    commands = hostile(cell, np.random.default_rng(0), 0.01)
+    commands = hostile(cell.scene.snapshot(), cell.fastest, np.random.default_rng(0), 0.01)
     guard = {"joints": robot.joint_names, "max_acceleration": 15.0, "rate": RATE}
     parameters = {
         "robot_description": str(urdf),

@@ -16,6 +16,7 @@ XACRO_TAGS = 25_000  # that one file expands to, macro calls included
 XACRO_MACRO_NODES = 4_000  # side by side from one macro; xacro's time grows with their square
 GUARDED_POINTS = 10_000  # of a trajectory that the guard runs
 MESH_SIZE = 1e6  # metres
+SPEED = 1000.0  # metres per second, as a `max_speed`
 COORDINATE = 1e9  # metres from the origin
 
 

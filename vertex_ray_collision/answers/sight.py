@@ -35,7 +35,7 @@ def sight_of(verdict: Verdict, options: GuardOptions) -> Sight:
         by_tf = robot.kinematics.joint_values(poses)
         others = {name: by_tf.get(name) for name in names}
         all_by_tf = partial(robot.kinematics.joint_values, verdict.joints.link_poses)
-        return Sight(scene, "", verdict.expires / SECOND, others, all_by_tf)
+        return Sight(scene, "", verdict.expires / SECOND, others, all_by_tf, age_of=verdict.age_of)
     except Exception as error:
         return Sight(problem=f"the scene is unknown: {explain(error)}")
 

@@ -19,12 +19,14 @@ from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..scene.trajectory import Spline
 from ..values import Floats
+from .arms import Arm, gathered, merged
 from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities, require_sane
-from .goals.pursuit import Pursuit
 from .joint_limits import JointLimits, read_limits
 from .safety_filter import SafetyFilter, Step
+from .traffic import Traffic
 
 _LONGEST_DT = 10.0
+_CHANGEOVER = "the arms come to rest between a trajectory and other commands"
 
 
 class Guard:
@@ -33,7 +35,9 @@ class Guard:
     From the measured joints it learns how the robot lags and sags. It proves the way that the robot
     will take, and keeps further off by as much as it has lately been wrong about that. A pair that
     is too near already gets no nearer, and one with a `pad` rule of its own is held to that rule.
-    It is no certified safety function.
+    It has the robot at rest, or moving away, before a body that is seen to move or has a
+    `max_speed` can reach it. The arms of a joined robot go at their own pace, and keep out of each
+    other's way. It is no certified safety function.
 
     A guard remembers what it has commanded, so it serves one robot, from one thread at a time.
     Limits are one number, one for each of `robot.joint_names`, or a mapping by name.
@@ -83,12 +87,18 @@ class Guard:
         if max_deviation is not None:
             max_deviation = values.number(max_deviation, "max_deviation", 1e-6, 10)
         self.limits = JointLimits(self._robot, max_velocity, max_acceleration)
-        self._filter = SafetyFilter(
-            self._snapshot(), self.limits, margin, latency, timeout, max_deviation
-        )
-        self._command: Command | None  # the last one
-        self._runs: bool  # whether there has been a step
-        self.reset()
+        options = margin, latency, timeout, max_deviation
+        self._whole = self._apart = [Arm(SafetyFilter(self._snapshot(), self.limits, *options))]
+        parts = [self.limits.only(joints) for joints in self._robot.parts.values()]
+        if len(parts := [limits for limits in parts if limits.is_movable.any()]) > 1:
+            traffic = Traffic()
+            self._apart = [
+                Arm(SafetyFilter(self._snapshot(), it, *options, traffic)) for it in parts
+            ]
+        self._arms = self._apart  # those in use
+        self._command: Command | None = None  # the last one
+        self._held: Floats | None = None  # what the servos were sent before the first step
+        self._time = 0.0
 
     @property
     def scene(self) -> Scene | Snapshot:
@@ -104,12 +114,12 @@ class Guard:
     @property
     def lag(self) -> Floats:
         """The seconds by which each joint has been found to follow its commands, (joints,)."""
-        return np.array(self._filter.tracking.lag)
+        return gathered(self._arms, [arm.filter.tracking.lag for arm in self._arms])
 
     @property
     def sag(self) -> Floats:
         """Where each joint has been found to come to rest, less its command, (joints,)."""
-        return self._filter.tracking.offset.copy()
+        return gathered(self._arms, [arm.filter.tracking.offset for arm in self._arms])
 
     def follow(self, target: JointValues, measured: JointValues, dt: float) -> Step:
         """Returns the step towards a target that the scene and the joint limits allow.
@@ -132,11 +142,11 @@ class Guard:
                 in the world's axes.
         """
         numbers = require_sane(values.floats(twist, "twist", (6,)))
-        return self._pursue(Twist(self._filter.twists.checked(link), numbers), measured, dt)
+        return self._pursue(Twist(self._checked(link), numbers), measured, dt)
 
     def follow_pose(self, link: str, pose: ArrayLike, measured: JointValues, dt: float) -> Step:
         """Returns the step that takes a link towards a pose, world from link. See `follow`."""
-        command = Pose(self._filter.twists.checked(link), poses.rigid(pose))
+        command = Pose(self._checked(link), poses.rigid(pose))
         return self._pursue(command, measured, dt)
 
     def start_trajectory(
@@ -170,9 +180,9 @@ class Guard:
         """
         if not isinstance(self._command, Trajectory):
             raise VertexRayError("there is no trajectory to follow; call start_trajectory first")
-        step, goal = self._pursue(self._command, measured, dt), self._pursuit.of_trajectory
-        assert goal is not None
-        return replace(step, progress=goal.progress(self._filter.tracking))
+        step, arm = self._pursue(self._command, measured, dt), self._whole[0]
+        goal = arm.pursuit.of_trajectory if self._arms is self._whole else None
+        return replace(step, progress=goal.progress(arm.filter.tracking) if goal else 0.0)
 
     def step(self, q: JointValues, velocity: JointValues, wanted: JointValues, dt: float) -> Step:
         """Returns the velocity nearest to `wanted` that the scene and the joint limits allow.
@@ -190,7 +200,7 @@ class Guard:
         asked = self._vector(wanted, "wanted")
         dt = self._locate(q, velocity, dt)
         self._command = Velocities(asked)
-        return self._filter.pursue(self._snapshot(), self._pursuit.goal_for(self._command), dt)
+        return self._advance(self._command, dt)
 
     def brake(self, q: JointValues, velocity: JointValues, dt: float) -> Step:
         """Returns the next step of braking along the way last proved. It does not ask the scene.
@@ -198,8 +208,7 @@ class Guard:
         The arguments are those of `step`.
         """
         dt = self._locate(q, velocity, dt)
-        self._pursuit.pause()
-        return self._filter.brake(dt, "told to brake")
+        return merged(self._arms, [arm.brake(dt, "told to brake") for arm in self._arms])
 
     def reset(self, commanded: JointValues | None = None) -> None:
         """Forgets what was commanded, as after something else has moved the robot.
@@ -208,43 +217,55 @@ class Guard:
             commanded: The positions that the servos were last sent. The next step goes on from
                 those. Without them it starts at the reading, so an arm that sags sinks once more.
         """
-        zeros = np.zeros(len(self.limits.names))
         self._held = None if commanded is None else self._partial(commanded, "commanded")
-        self._filter.start(zeros, zeros, drifts=False)
-        self._pursuit = Pursuit(self.limits)
+        for arm in self._arms:
+            arm.reset(self._held)
         self._command = None
-        self._runs = False
 
     def _pursue(self, command: Command, measured: JointValues, dt: float) -> Step:
         dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
-        reading, tracking = self._reading(measured, "measured"), self._filter.tracking
-        if self._runs:
-            tracking.drifts = False
-            tracking.observe(reading)
-        else:
-            self._filter.start(reading, np.zeros(len(reading)), False, self._held)
-        self._command, self._runs = command, True
-        return self._filter.pursue(self._snapshot(), self._pursuit.goal_for(command), dt)
+        reading = self._reading(measured, "measured")
+        self._regroup(isinstance(command, Trajectory))
+        for arm in self._arms:
+            arm.measure(reading)
+        self._watch(reading, dt)
+        self._command = command
+        return self._advance(command, dt)
 
     def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> float:
         """Takes in what `step` is told of the robot, and returns the checked `dt`."""
         dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
-        reading, own = self._reading(q, "q"), self._filter
-        present = self._vector(velocity, "velocity") * self.limits.is_movable
-        if self._runs:
-            before, was_off = own.tracking.measured, np.abs(own.tracking.deviation)
-            own.tracking.observe(reading)
-            further_off = np.abs(own.tracking.deviation) - was_off
-            jump = np.minimum(np.abs(own.tracking.measured - before), further_off)
-            if (jump > own.tolerance).any():
-                self.reset()
-        if not self._runs:
-            own.start(reading, present, True, self._held)
-            self._runs = True
-        if not own.tracking.shows_lag(dt):
-            own.twists.place(self._snapshot().base, reading)
-            own.tracking.guess(own.twists.likely_sag())
+        reading, present = self._reading(q, "q"), self._vector(velocity, "velocity")
+        self._regroup(together=False)
+        for arm in self._arms:
+            arm.locate(self._snapshot().base, reading, present, dt)
+        self._watch(reading, dt)
         return dt
+
+    def _watch(self, reading: Floats, dt: float) -> None:
+        for arm in self._arms:
+            arm.filter.watch(self._snapshot(), reading, self._time)
+        self._time += dt
+
+    def _regroup(self, together: bool) -> None:
+        """The arms of a joined robot run a trajectory as one. They change over at rest."""
+        old, new = self._arms, self._whole if together else self._apart
+        if new is old or not all(arm.is_at_rest for arm in old if arm.runs):
+            return
+        if any(arm.runs for arm in old):
+            self._held = gathered(old, [arm.filter.tracking.position for arm in old])
+        for arm in new:
+            arm.reset(self._held)
+        self._arms = new
+
+    def _advance(self, command: Command, dt: float) -> Step:
+        arms, scene = self._arms, self._snapshot()
+        if arms is (self._whole if isinstance(command, Trajectory) else self._apart):
+            return merged(arms, [arm.pursue(scene, command, dt) for arm in arms])
+        return merged(arms, [arm.brake(dt, _CHANGEOVER) for arm in arms])
+
+    def _checked(self, link: str) -> str:
+        return self._whole[0].filter.twists.checked(link)
 
     def _reading(self, given: JointValues, name: str) -> Floats:
         return self._vector(given, name, self._scene._q if isinstance(self._scene, Scene) else None)

@@ -1,8 +1,9 @@
 """What the joints allow: positions, velocities, accelerations, and how long braking takes."""
 
+import copy
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +53,14 @@ class JointLimits:
                 "give what the joint can brake with, in rad/s² or m/s²"
             )
         self.acceleration[~self.is_movable] = math.inf
+
+    def only(self, joints: Collection[str]) -> "JointLimits":
+        """Returns the limits under which no other joints move."""
+        own = copy.copy(self)
+        own.is_movable = self.is_movable & np.isin(self.names, list(joints))
+        own.velocity = self.velocity * own.is_movable
+        own.acceleration = np.where(own.is_movable, self.acceleration, math.inf)
+        return own
 
     def braking_time(self, velocity: Floats) -> float:
         """Returns the seconds to rest when all joints brake in proportion."""

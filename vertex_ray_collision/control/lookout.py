@@ -8,6 +8,7 @@ from .dampers import Dampers, Planes
 from .floors import Floor, Floors, Pair
 from .proof import Failure
 from .situation import SETTLING_TIME, Situation
+from .traffic import Reservation
 
 _SHORT_WAY = 0.004  # radians or metres, over all joints; no look at the end of a shorter way
 
@@ -32,7 +33,7 @@ class Lookout:
 
     def begin(self, now: Situation, near: Distances) -> Floats:
         """Begins a step, and returns the levels. `near` is from where the robot has been sent."""
-        levels, self.floors = self._floors.anchor(near, now.tracking.doubt)
+        levels, self.floors = self._floors.anchor(near, now.doubt)
         self._seen = [near]
         return levels
 
@@ -45,23 +46,32 @@ class Lookout:
         if np.abs(tracking.velocity).sum() * horizon > _SHORT_WAY:
             dampers += self._against_sinking(now, near, levels, wanted)
             self._ahead, self._end = self._measure_ahead(now)
+        for other in now.others:
+            dampers += self._against_arm(now, other, wanted)
         planes = self._planes.recall(self._ahead, self._end)
-        room = planes.distances - self._add(now, planes)
+        room = planes.distances - self.add(now, planes)
         room += planes.gradients @ (tracking.settled - self._end)
         return dampers + Dampers.of(planes.names, planes.gradients, room, horizon, wanted)
 
     def look_at(self, now: Situation, failure: Failure, velocity: Floats) -> Dampers:
         """Returns dampers for the place at which a velocity has failed."""
         near = now.measure(failure.place)
-        room = self._room_on_the_way(near, self._add(now, near))
+        room = self._room_on_the_way(near, self.add(now, near))
         gradients, time = near.gradients * failure.rates, now.duration(velocity)
         return Dampers(near.names, gradients / time, (gradients @ velocity - room) / time)
 
     def level_at(self, now: Situation, place: Floats, pair: Pair) -> float:
         """Looks at the place at which a pair has failed, and returns its level."""
         near = now.measure(place)
-        levels = self._add(now, near)
+        levels = self.add(now, near)
         return float(levels[near.names.index(pair)]) if pair in near.names else now.margin
+
+    def add(self, now: Situation, near: Distances) -> Floats:
+        """Keeps the floors of pairs that are new in this step, and returns all their levels."""
+        levels, floors = self._floors.bounds(near, now.doubt)
+        self.floors = floors | self.floors
+        self._seen.append(near)
+        return levels
 
     def directions(self, pairs: list[Pair]) -> Floats:
         """Returns the way from each pair's first body to its second, where it was last seen."""
@@ -80,13 +90,6 @@ class Lookout:
         """Returns the floors of those pairs that only must not touch."""
         return {pair: self.floors[pair].anchored for pair in self._floors.narrow(near)}
 
-    def _add(self, now: Situation, near: Distances) -> Floats:
-        """Keeps the floors of pairs that are new in this step, and returns all their levels."""
-        levels, floors = self._floors.bounds(near, now.tracking.doubt)
-        self.floors = floors | self.floors
-        self._seen.append(near)
-        return levels
-
     def _measure_ahead(self, now: Situation) -> tuple[Distances, Floats]:
         """If the horizon lies inside something, the end of the proved way says more."""
         here, velocity = now.tracking.settled, now.tracking.velocity
@@ -94,6 +97,15 @@ class Lookout:
         if ahead and ahead.distances[0] <= 0 and not now.is_in_contact:
             ahead = now.measure(end := here + velocity * (now.duration(velocity) - now.dt))
         return ahead, end
+
+    def _against_arm(self, now: Situation, other: Reservation, wanted: Floats) -> Dampers:
+        """Looks at where another arm will come to rest, if it moves."""
+        settled, end = now.tracking.settled, np.where(other.joints, other.places[-1], self._end)
+        if np.abs(end - self._end).sum() <= _SHORT_WAY:
+            return Dampers([], np.zeros((0, len(end))), np.zeros(0))
+        near = now.measure(end, other)
+        room = near.distances - self.add(now, near) + near.gradients @ (settled - self._end)
+        return Dampers.of(near.names, near.gradients, room, now.horizon, wanted)
 
     def _against_sinking(
         self, now: Situation, near: Distances, levels: Floats, wanted: Floats

@@ -1,6 +1,5 @@
 """Finds how fast to go on along a path. Steps and braking stay on it, so a proof is of the path."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +10,13 @@ from .course import Course
 from .floors import Pair
 from .lookout import Lookout
 from .situation import Situation
+from .way import on_path
 
 _ATTEMPTS = 4
 _CLOSING_TIME = 0.1  # seconds in which the place of rest may use up its room
 _LOOK_AHEAD = 0.1  # radians beyond that
 _LEAST_ROOM = 1e-3  # radians; a robot that waits does not start for less
 _RECOVERY_TIME = 0.5  # seconds from a rate of 0 to 1, after one that the lags did not allow
-_SAMPLE_TIME, _MOST_SAMPLES = 0.025, 24  # of the commands from which the lagging way is predicted
 
 
 class Stride(NamedTuple):
@@ -100,14 +99,7 @@ class Pacer:
 
     def _first_endangered(self, now: Situation, course: Course, later: Course) -> Pair | None:
         """Proves the way that the lagging joints will take."""
-        braking, begin = later.coasted(now.overrun).braking, now.dt + now.overrun
-        duration = begin + braking.times[-1]
-        count = min(2 * math.ceil(duration / _SAMPLE_TIME / 2), _MOST_SAMPLES)
-        times = np.linspace(0, duration, count + 1)
-        before = np.interp(times, [0, begin], [course.place, braking.places[0]])
-        places = np.where(times < begin, before, braking.at(np.maximum(times - begin, 0))[0])
-        commands = course.commands(course.path.at(places))
-        way = now.tracking.predict_along(times, commands - commands[0])
+        way = on_path(now.tracking, course.place, later, now.dt, now.overrun).places
         for _ in range(_ATTEMPTS):
             failure = proof.prove_lagging(now, way, np.zeros_like(way), self._lookout.floors)
             if failure is None or failure.pair in self._lookout.floors:

@@ -120,7 +120,7 @@ def _endangered(now: Situation, places: Floats, floors: dict[Pair, float]) -> Pa
     """
     near = now.measure(places[0])
     closing = np.maximum(-near.gradients * (places[-1] - places[0]), 0).sum(axis=1)
-    risks = np.minimum(closing, 2 * np.abs(near.gradients) @ now.tracking.doubt)
+    risks = np.minimum(closing, 2 * np.abs(near.gradients) @ now.doubt)
     room = np.maximum(near.distances - near.paddings, now.margin / 20)
     for row in np.flatnonzero(risks > room).tolist():
         if near.distances[row] < floors.get(near.names[row], np.inf) + _COARSE:

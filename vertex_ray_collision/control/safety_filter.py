@@ -14,12 +14,16 @@ from .course import Course
 from .floors import Pair
 from .goals.goal import Goal, Wish
 from .joint_limits import JointLimits
+from .movers import Movers, SeenAt
 from .search import Choice, Search
 from .situation import Situation
 from .touch import touch_pace
 from .tracking import Tracking
+from .traffic import Reservation, Traffic
 from .twists import Twists
 from .unseen import Unseen
+from .way import way_of
+from .yielding import Yielding
 
 FREE, LIMITED, STOPPED = "free", "limited", "stopped"
 
@@ -59,7 +63,7 @@ class Step:
 class SafetyFilter:
     """Joins what is known of the robot to the search for a step. It checks no arguments.
 
-    The arguments are those of `Guard`. Call `start` first.
+    The arguments are those of `Guard`. Call `start` first, and `watch` before each step.
 
     Attributes:
         overrun: The seconds by which a velocity may stay in force for longer than its step.
@@ -74,6 +78,7 @@ class SafetyFilter:
         latency: float | None,
         timeout: float,
         max_deviation: float | None,
+        traffic: Traffic | None = None,
     ) -> None:
         assert scene.robot is not None
         self.limits, self._latency, self._timeout = limits, latency, timeout
@@ -82,6 +87,10 @@ class SafetyFilter:
         self.tolerance = tolerance_of(limits, max_deviation)
         self._unseen = Unseen(margin)
         self._margin, self.overrun = margin, 0.0
+        self._movers = Movers(self.twists.levers, limits.is_movable)
+        self._yielding = Yielding(self._movers)
+        self._traffic, self._robot = traffic, scene.robot
+        self._moved: list[str] = []  # the bodies, in the last step that saw the scene
 
     def start(
         self, position: Floats, velocity: Floats, drifts: bool, commanded: Floats | None = None
@@ -90,20 +99,39 @@ class SafetyFilter:
         self.tracking = Tracking(self.limits, position, velocity, self._latency, drifts, commanded)
         self.blockage = Blockage(self.limits, self.tolerance)
         self._search.forget()
+        self._yielding.forget()
+        self.let_go()
         # The share of the command that is tried. In contact, a proof costs more the longer the way,
         # so when time runs out there, the robot backs off more slowly rather than not at all.
         self._pace = 1.0
         self._was_held = False
 
+    def let_go(self) -> None:
+        """Tells the other arms that this one is no longer commanded."""
+        if self._traffic:
+            self._traffic.release(self)
+
+    def watch(self, scene: Snapshot, q: Floats, now: float, seen_at: SeenAt | None = None) -> None:
+        """Looks for what moves by itself. The other arms tell of their own motion."""
+        for other in self._others():
+            q = np.where(other.joints, 0.0, q)
+        self._movers.watch(scene, q, now, seen_at)
+
     def pursue(self, scene: Snapshot, goal: Goal, dt: float) -> Step:
         """Takes the step that is nearest to a goal's wish. Only the goal may raise."""
         tracking, limits = self.tracking, self.limits
-        held = self._was_held, self.blockage.grips
-        now = Situation(scene, tracking, limits, self.twists, self._margin, dt, self.overrun, *held)
+        now = Situation(
+            *(scene, tracking, limits, self.twists, self._margin, dt, self.overrun),
+            was_held=self._was_held,
+            grips=self.blockage.grips,
+            others=self._others(),
+        )
         wish = goal.wish(now)
         asked, now.deadline = wish.velocity * limits.is_movable, math.inf
         try:
             now.scene = self._unseen.added_to(scene)
+            if self._traffic:
+                now.scene, self._moved = now.own_pairs, now.moved
             now.deadline = perf_counter() + self._timeout  # only now: a first shadow takes a while
             choice = self._choose(now, wish._replace(velocity=asked))
         except Exception as error:  # whatever went wrong, the way last proved is still there
@@ -114,29 +142,51 @@ class SafetyFilter:
                 self._pace = max(min(self._pace, share) / 2, _SLOWEST_PACE)
             return self.brake(dt, f"the step took over {self._timeout:g} s", is_fault=True)
         self._pace = min(self._pace * _PACE_GAIN, 1.0)
-        return self._take(choice, asked, wish.limit, dt)
+        return self._take(now, choice, asked, wish.limit)
 
     def brake(self, dt: float, reason: str, is_fault: bool = False) -> Step:
         """Takes one step of braking along the way last proved."""
         velocity, course = self._braked(dt)
-        self.tracking.advance(velocity, dt, course)
+        self._advance(velocity, dt, course, None)
         position = self.tracking.position.copy()
         return Step(velocity.copy(), STOPPED, [], reason, position, 0 * velocity, is_fault)
+
+    def _others(self) -> list[Reservation]:
+        return self._traffic.besides(self, self._robot) if self._traffic else []
 
     def _choose(self, now: Situation, wish: Wish) -> Choice:
         allowed = self.blockage.allow(wish.velocity, self.tracking, now.dt)
         if allowed.tolist() != wish.velocity.tolist():
             is_arm = self.blockage.holds_arm
             if is_arm and self.tracking.course and self.tracking.velocity.any():
+                self._yielding.forget()
                 return Choice(None, [], "")  # it stops on its path before it goes back
             wish = Wish(allowed) if is_arm else wish._replace(velocity=allowed, stride=None)
         share, touching = touch_pace(now, allowed)
+        yielded = self._yielding.share(now, allowed)
+        share = min(share, yielded)
         if wish.stride:
             rate = share * wish.stride[1].rate if share < 1 else 1.0
             choice = self._search.along(now, *wish.stride, min(self._pace, rate))
         else:
             choice = self._search.run(now, wish._replace(velocity=allowed * min(self._pace, share)))
+        step = self._braked(now.dt) if choice.velocity is None else (choice.velocity, choice.course)
+        if not self._yielding.allows(now, *step, is_slowed=yielded < 1):
+            choice = choice._replace(velocity=None)
         return choice._replace(names=choice.names or touching)
+
+    def _advance(
+        self, velocity: Floats, dt: float, course: Course | None, now: Situation | None
+    ) -> None:
+        tracking, joints = self.tracking, self.limits.is_movable
+        if self._traffic:
+            step = velocity, course
+            way = now.way(*step) if now else way_of(tracking, self.limits, *step, dt, self.overrun)
+            reservation = Reservation(
+                self._robot, joints, self._moved, way.places, tracking.doubt * joints
+            )
+            self._traffic.reserve(self, reservation)
+        tracking.advance(velocity, dt, course)
 
     def _braked(self, dt: float) -> tuple[Floats, Course | None]:
         if (course := self.tracking.course) is None:
@@ -144,20 +194,27 @@ class SafetyFilter:
         later = course.braked(dt)
         return course.step_to(later, self.tracking, dt)[0], later
 
-    def _take(self, choice: Choice, asked: Floats, slowed: str, dt: float) -> Step:
+    def _take(self, now: Situation, choice: Choice, asked: Floats, slowed: str) -> Step:
         """`slowed` says why the goal has asked for less than its commander, if it has."""
         (velocity, names, limit, course), fault = choice, self.blockage.reason
-        state = LIMITED
+        state, threats = LIMITED, self._yielding.threats
         if velocity is None:
-            (velocity, course), state = self._braked(dt), STOPPED
+            (velocity, course), state = self._braked(now.dt), STOPPED
         elif velocity.tolist() == asked.tolist() and not fault:
-            state, names, limit = LIMITED if slowed else FREE, [], ""
-        elif names or fault:
+            state, names, limit = LIMITED if slowed or threats else FREE, [], ""
+        elif names or fault or threats:
             progress = np.abs(velocity) @ (velocity * asked > 0)
             state = LIMITED if progress > _STANDSTILL * np.abs(asked).max() else STOPPED
+        names = [pair for pair in names if pair not in threats]
         causes = [fault] * bool(fault) + [f"{a} is near {b}" for a, b in names]
-        reason = ", ".join(causes) or slowed or limit
-        self.tracking.advance(velocity, dt, course)
+        reason = (
+            ", ".join(causes + [f"{b} may run into {a}" for a, b in threats]) or slowed or limit
+        )
+        directions = np.vstack(
+            [self._search.directions(names), *(it.normal for it in threats.values())]
+        )
+        self._advance(velocity, now.dt, course, now)
+        names += threats
         self._was_held = bool(names) or self.blockage.holds_arm
-        position, directions = self.tracking.position.copy(), self._search.directions(names)
+        position = self.tracking.position.copy()
         return Step(velocity.copy(), state, names, reason, position, asked, bool(fault), directions)

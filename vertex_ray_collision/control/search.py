@@ -10,6 +10,7 @@ from ..scene.snapshot import Snapshot
 from ..values import Floats
 from . import proof
 from .course import Course
+from .crossing import first_crossing
 from .dampers import Dampers
 from .floors import Floors, Pair
 from .goals.goal import Wish
@@ -73,6 +74,8 @@ class Search:
         self._lookout.begin(now, self._measure_here(now))
         self._last_look = None
         velocity, reached, names = self._pacer.run(now, course, later, pace)
+        if velocity is not None and (pair := first_crossing(now, velocity, reached, self._lookout)):
+            return Choice(None, [pair], "")
         return Choice(velocity, names, "the trajectory speeds up again", reached)
 
     def run(self, now: Situation, wish: Wish) -> Choice:
@@ -93,6 +96,7 @@ class Search:
             and look
             and look.holds_for(now)
             and proof.is_open(now, velocity, look.floors)
+            and not first_crossing(now, velocity, None, None)
         ):
             return Choice(velocity, [], limit)
 
@@ -110,8 +114,7 @@ class Search:
         near = now.measure(now.tracking.settled)
         if not near or near.distances[0] > 0:
             return near
-        moved = {body.name for body in now.scene.robot_bodies if now.twists.moves(body.holder)}
-        proof.refuse_if_enclosed(now.scene, near, moved)
+        proof.refuse_if_enclosed(now.scene, near, set(now.moved))
         now.is_in_contact = True
         return now.measure(now.tracking.settled)
 
@@ -131,7 +134,8 @@ class Search:
             if not now.stops_within_limits(velocity):
                 break
             if (failure := proof.prove(now, velocity, self._lookout.floors)) is None:
-                return velocity, names
+                pair = first_crossing(now, velocity, None, self._lookout)
+                return (None, [pair]) if pair else (velocity, names)
             names = [failure.pair]
             dampers += self._lookout.look_at(now, failure, velocity)
             braked = now.limits.braked(now.tracking.velocity, now.dt)

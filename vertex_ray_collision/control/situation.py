@@ -1,6 +1,6 @@
 """What one step is decided on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import perf_counter
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
 from ..values import Floats
+from .course import Course
 from .joint_limits import JointLimits
 from .tracking import Tracking
+from .traffic import Reservation
 from .twists import Twists
+from .way import Way, way_of
 
 SETTLING_TIME = 0.03  # seconds; a pair closes its last room no faster
 _LOOK_AHEAD = 1.2  # times as far as the proof
@@ -25,6 +28,7 @@ class Situation:
         overrun: The seconds by which a velocity may stay in force for longer than `dt`.
         was_held: Whether a pair or a blockage held the arm in the last step.
         grips: The sign of the way in which each finger presses on something, or 0.
+        others: What the robot's other arms have reserved.
         deadline: Once `perf_counter` is past it, queries raise.
         error: The metres by which any point of the robot may be off the prediction.
         widest_error: Likewise, if the lags are off too, as far as they may be.
@@ -40,10 +44,27 @@ class Situation:
     overrun: float
     was_held: bool
     grips: Floats
+    others: list[Reservation]
     deadline: float = 0.0
     error: float = 0.0
     widest_error: float = 0.0
     is_in_contact: bool = False
+    _way: tuple[Floats, Way] | None = field(default=None, init=False)
+
+    @property
+    def doubt(self) -> Floats:
+        """By how much each joint may be off the prediction, also those of the other arms."""
+        return sum((other.doubt for other in self.others), self.tracking.doubt)
+
+    @property
+    def moved(self) -> list[str]:
+        """The names of the bodies that this arm moves."""
+        return [body.name for body in self.scene.robot_bodies if self.twists.moves(body.holder)]
+
+    @property
+    def own_pairs(self) -> Snapshot:
+        """The scene, with only the pairs that have one of those."""
+        return self.scene.focused(self.moved)
 
     @property
     def horizon(self) -> float:
@@ -78,10 +99,28 @@ class Situation:
         down, up = self.limits.room(self.tracking.sent_to)
         return bool(np.maximum(way - up, down - way).max() <= 1e-12)
 
-    def measure(self, q: Floats) -> Distances:
-        """Returns the pairs that are near enough at `q` to matter."""
-        limit = self.margin + max(_RANGE, self.widest_error + self.margin / 2)
-        return self.scene.distances(
+    def way(self, velocity: Floats, course: Course | None) -> Way:
+        """Returns where the robot goes with this step, which ends at `course` if on a path."""
+        if self._way is None or self._way[0] is not velocity:
+            self._way = (
+                velocity,
+                way_of(self.tracking, self.limits, velocity, course, self.dt, self.overrun),
+            )
+        return self._way[1]
+
+    def across(self, other: Reservation) -> Snapshot:
+        """Returns the scene with only the pairs that both this arm and another one move."""
+        return self.scene.focused(self.moved, [it for it in other.bodies if it in self.scene])
+
+    def error_of(self, other: Reservation) -> float:
+        """Returns the metres by which any point of another arm may be off its prediction."""
+        return float(self.twists.levers @ other.doubt)
+
+    def measure(self, q: Floats, other: Reservation | None = None) -> Distances:
+        """Returns the pairs that are near enough at `q` to matter, or only those with an arm."""
+        error = self.widest_error + (self.error_of(other) if other else 0)
+        limit = self.margin + max(_RANGE, error + self.margin / 2)
+        return (self.across(other) if other else self.scene).distances(
             q, limit, depths=self.is_in_contact, beyond_padding=True, timeout=self.time_left()
         )
 

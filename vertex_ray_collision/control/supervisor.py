@@ -27,6 +27,7 @@ from .options import GuardOptions
 from .outputs import STALL, Point, output_for
 from .safety_filter import STOPPED, SafetyFilter, Step
 from .tracking import NOISE
+from .traffic import Traffic
 
 _COMPARISON_PERIOD = 0.2  # seconds; working out the joint values from TF is slow
 _TF_LAG = 0.02  # radians or metres by which TF may be behind a robot that is to be taken over
@@ -42,6 +43,7 @@ class Sight:
         others: The joints that are not guarded but move a body, with their values by TF if known.
         by_tf: Works out the values of all joints that TF gives.
         frames: The frames that commands have lately been given in, each with its pose if fresh.
+        age_of: Gives the seconds by which a body's pose was older than this sight.
     """
 
     scene: Snapshot | None = None
@@ -50,6 +52,7 @@ class Sight:
     others: Mapping[str, float | None] = field(default_factory=dict)
     by_tf: Callable[[], Mapping[str, float]] = dict
     frames: Mapping[str, Floats | None] = field(default_factory=dict)
+    age_of: Callable[[str], float] = lambda _: 0.0
 
 
 class State(enum.Enum):
@@ -95,10 +98,17 @@ class Supervisor:
     Args:
         options: With `joints`.
         clock: Gives seconds, and advances by at most `tick` at once.
+        traffic: Is shared with the supervisors of the robot's other arms, if there are any.
     """
 
-    def __init__(self, options: GuardOptions, clock: Callable[[], float], tick: float = 0) -> None:
-        self.options, self._clock = options, clock
+    def __init__(
+        self,
+        options: GuardOptions,
+        clock: Callable[[], float],
+        tick: float = 0,
+        traffic: Traffic | None = None,
+    ) -> None:
+        self.options, self._clock, self._traffic = options, clock, traffic
         self.commander = Commander(options.command_timeout)
         self.feedback = Feedback(options.joints, options.joint_states_timeout)
         self.output, self._last_cycle = output_for(options, clock(), tick), clock()
@@ -108,6 +118,7 @@ class Supervisor:
         self._follows = False  # whether the last step was towards a command
         self._has_arrived = False  # whether the robot, while held, has been just where it was sent
         self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
+        self._sighted = Sight(), 0.0  # the last sight, and when it was first read
         self._failure = "", -math.inf  # the reason, and until when it holds
 
     @property
@@ -157,6 +168,11 @@ class Supervisor:
         reason = f"the guard failed ({explain(error)}); please report this"
         self._failure = reason, self._clock() + 1
 
+    def close(self) -> None:
+        """Tells the other arms that it commands this one no longer."""
+        if self._robot:
+            self._filter.let_go()
+
     def cycle(self, sight: Sight, order: tuple[State, str] | None = None) -> Cycle:
         """Takes one step. An `order` puts it in that state, for that reason."""
         now = self._clock()
@@ -186,6 +202,8 @@ class Supervisor:
             points = self.output.take(self._guard, is_held=state is not State.FOLLOWING)
         if not self._guard and state is not State.CUT_OFF:
             points = self.output.idle()
+        if not self._guard:
+            self.close()
         self._review(reason, now)
         return Cycle(state, reason, tuple(points), step)
 
@@ -272,6 +290,10 @@ class Supervisor:
             return problem
         if (news := self.feedback.take(now)) is not None:
             self._q[self._guarded] = news
+        if sight is not self._sighted[0]:
+            self._sighted = sight, now
+        since = self._sighted[1]
+        self._filter.watch(sight.scene, self._q, now, lambda name: since - sight.age_of(name))
         if self._guard and news is not None:
             self._guard.tracking.observe(self._q)
         elif self._guard:
@@ -279,6 +301,7 @@ class Supervisor:
         return ""
 
     def _prepare(self, scene: Snapshot) -> None:
+        self.close()
         options, self._guard, self._robot = self.options, None, None
         limits = options.limits_for(scene.robot)
         assert scene.robot is not None
@@ -289,6 +312,7 @@ class Supervisor:
             options.latency,
             self.output.timeout,
             options.max_deviation,
+            self._traffic,
         )
         with about("guard.tip"):
             twists = self._filter.twists

@@ -202,8 +202,8 @@ class Tracking:
         step[0, -1], rates[-1] = 1, duration  # at rest
         return start + step[0] * left + rates * velocity, rates
 
-    def predict_along(self, times: Floats, moves: Floats) -> Floats:
-        """Returns places on the robot's way to rest: one for each of the times, and four more.
+    def predict_along(self, times: Floats, moves: Floats) -> tuple[Floats, Floats]:
+        """Returns times and places on the robot's way to rest: those given, and four more.
 
         Args:
             times: Seconds from now, beginning with 0.
@@ -218,7 +218,7 @@ class Tracking:
         ramps = since + lag * np.expm1(-since / lag)
         places: Floats = start - np.expm1(-when / lag) * left + (ramps * kicks).sum(axis=1)
         places[-1] = self.settled + moves[-1]
-        return places
+        return when[:, 0], places
 
     def _turn_ahead(self) -> float:
         """Returns about how far links turn until rest.

@@ -57,6 +57,7 @@ class Twists:
         self._weights = np.array([1, 1, 1, *[_TURN_WEIGHT * size] * 3])[:, None]
         self._joint_metric = np.diag(np.where(limits.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
         self._carriers = self._rates.any(axis=1) & is_movable  # the joints that move each frame
+        self._moved = {link for link, it in self._mounts.items() if self._carriers[it.frame].any()}
         self._is_finger, self._joints = limits.is_finger, robot.description.joints
         self._can_sag = kinematics.turns & is_movable
 
@@ -136,7 +137,7 @@ class Twists:
 
     def moves(self, link: str) -> bool:
         """Returns whether a movable joint moves this link."""
-        return link in self._mounts and bool(self._carriers[self._mounts[link].frame].any())
+        return link in self._moved
 
     def _end_jacobians(self) -> Floats:
         """Returns each end's linear and angular velocity per joint velocity, (ends, 6, joints)."""

@@ -94,6 +94,27 @@ class World:
     def pair_count(self) -> int: ...
     def partners(self, slots: _Array, /) -> bytes:
         """One bool per slot: whether it is checked against any of these."""
+    def focused(self, moved: _Array, across: _Array, /) -> World:
+        """A world whose queries see only some pairs. Both are arrays of slots."""
+    def displaced(self, before: World, /) -> tuple[bytes, bytes, bytes]:
+        """For each element that has moved or is new: a slot and an index, a pose and a radius."""
+    def encounters(
+        self,
+        path: _Array,
+        times: _Array,
+        is_guarded: _Array,
+        heading: _Array,
+        keys: _Array,
+        drifts: _Array,
+        padding: float,
+        rest_speed: float,
+        watch: float,
+        timeout: float,
+        /,
+    ) -> tuple[list[tuple[int, int]], bytes]:
+        """The pairs, and rows of time, rest, away and normal (3)."""
+    def travels(self, ends: _Array, /) -> dict[int, float]:
+        """By slot, how far a body may move between two rows of joint values."""
     def is_colliding(self, q: _Array, /) -> bool: ...
     def check_batch(self, qs: _Array, count: int, threads: int, /) -> bytes:
         """One bool per configuration."""

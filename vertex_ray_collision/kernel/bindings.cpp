@@ -4,6 +4,7 @@
 #include "bind/chains.hpp"
 #include "bind/clouds.hpp"
 #include "bind/distances.hpp"
+#include "bind/encounters.hpp"
 #include "bind/motions.hpp"
 #include "bind/queries.hpp"
 #include "bind/sensors.hpp"
@@ -50,6 +51,7 @@ PYBIND11_MODULE(_native, module) {
   bind_distances(world);
   bind_approaches(module);
   bind_motions(world);
+  bind_encounters(world);
   bind_sensors(module);
   bind_tf(module);
 }

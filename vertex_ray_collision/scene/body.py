@@ -28,6 +28,7 @@ class Body:
     is not checked against its `touch_links`. Its `obstacle_padding` adds to its `padding`, but only
     against obstacles. Its `growth` is how far it may be from its pose, such as its top speed times
     the age of that pose. That adds to the padding of all its pairs, also those with a `pad` rule.
+    An obstacle's `max_speed` is how fast it may move by itself, which a guard allows for.
     A sensor's obstacle has in `sensed` what that sensor knows besides its points.
     """
 
@@ -40,6 +41,7 @@ class Body:
     touch_links: frozenset[str] = frozenset()
     obstacle_padding: float = 0.0
     growth: float = 0.0
+    max_speed: float | None = None
     sensed: object = None
 
     @property

@@ -70,7 +70,7 @@ class BodyTable(Mapping[str, Body]):
     _count: int = 0
     _next_serial: int = 0
     _free: _FreeSlots | None = None
-    _sensed: tuple[Entry, ...] = ()
+    _noted: tuple[Entry, ...] = ()  # those of sensors, and those with a `max_speed`
 
     # Comparing contents, as a Mapping does, would take as long as the table is large.
     __eq__ = object.__eq__
@@ -110,7 +110,13 @@ class BodyTable(Mapping[str, Body]):
     @property
     def sensed_bodies(self) -> list[Body]:
         """The obstacles of sensors, in order."""
-        return [entry.body for entry in self._sensed]
+        return [entry.body for entry in self._noted if entry.body.sensed]
+
+    @property
+    def roaming_bodies(self) -> list[Body]:
+        """The obstacles with a `max_speed`, in order."""
+        bodies = (entry.body for entry in self._noted)
+        return [body for body in bodies if body.max_speed and body.role is Role.OBSTACLE]
 
     def with_body(self, body: Body) -> BodyTable:
         """Returns a table that holds this body. A replacement keeps the old body's numbers."""
@@ -127,10 +133,10 @@ class BodyTable(Mapping[str, Body]):
         if body.role is not Role.OBSTACLE:
             robot = tuple(sorted((*robot, entry), key=lambda entry: entry.serial))
         by_name = self._by_name.changed(body.name, entry)
-        sensed = self._sensed_without(old)
-        if body.sensed:
-            sensed = tuple(sorted((*sensed, entry), key=lambda entry: entry.serial))
-        return BodyTable(by_name, by_slot, robot, count, serial, free, sensed)
+        noted = self._noted_without(old)
+        if _is_noted(body):
+            noted = tuple(sorted((*noted, entry), key=lambda entry: entry.serial))
+        return BodyTable(by_name, by_slot, robot, count, serial, free, noted)
 
     def without(self, name: str) -> BodyTable:
         """Returns a table that lacks the body of this name."""
@@ -142,13 +148,13 @@ class BodyTable(Mapping[str, Body]):
             self._count - 1,
             self._next_serial,
             _FreeSlots(old.slot, self._free),
-            self._sensed_without(old),
+            self._noted_without(old),
         )
 
-    def _sensed_without(self, old: Entry | None) -> tuple[Entry, ...]:
-        if old is None or not old.body.sensed:
-            return self._sensed
-        return tuple(entry for entry in self._sensed if entry is not old)
+    def _noted_without(self, old: Entry | None) -> tuple[Entry, ...]:
+        if old is None or not _is_noted(old.body):
+            return self._noted
+        return tuple(entry for entry in self._noted if entry is not old)
 
     def _robot_without(self, old: Entry | None) -> tuple[Entry, ...]:
         if old is None or old.body.role is Role.OBSTACLE:
@@ -165,3 +171,7 @@ class BodyTable(Mapping[str, Body]):
             raise VertexRayError(
                 f"a scene holds at most {limits.BODIES:,} {kind}; merge or remove some"
             )
+
+
+def _is_noted(body: Body) -> bool:
+    return bool(body.sensed or body.max_speed)

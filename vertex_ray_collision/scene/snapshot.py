@@ -6,7 +6,7 @@ import math
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -15,10 +15,11 @@ import numpy as np
 from .. import values
 from ..kernel import _native
 from ..robot.robot import Robot
-from ..values import Bools, Floats
+from ..values import Bools, Floats, Ints
 from .body import Body, Role
 from .body_table import BodyTable
 from .distances import Distances, unpack
+from .encounters import Drift, Drifts, Encounter, Piece
 from .options import Options
 from .pair_rules import PairRule, RuleBook, Ruling
 from .results import Clearance, Contact, Motion
@@ -96,9 +97,15 @@ class Snapshot:
 
     def partners(self, names: Iterable[str]) -> set[str]:
         """Returns the names of the bodies that are checked against any of these."""
-        slots = np.array([self.table.entry(name).slot for name in names], np.int64)
-        found = np.flatnonzero(np.frombuffer(self.world.partners(slots), np.uint8))
+        found = np.flatnonzero(np.frombuffer(self.world.partners(self._slots(names)), np.uint8))
         return set(map(self.table.name, found.tolist()))
+
+    def focused(self, moved: Iterable[str], across: Iterable[str] = ()) -> Snapshot:
+        """Returns a view for distances and motions, in which only some pairs count. Do not edit it.
+
+        Those have a body among `moved`, and exactly one among `across` if that has any.
+        """
+        return replace(self, world=self.world.focused(self._slots(moved), self._slots(across)))
 
     def edit(self) -> SceneBuilder:
         """Returns a new, independent builder that starts from this snapshot."""
@@ -210,6 +217,57 @@ class Snapshot:
         a, b, segment, fraction = impact
         return Motion(True, fraction, self.names(a, b), segment)
 
+    def travels(self, ends: Floats) -> dict[str, float]:
+        """Returns how far each body can move at most, while the joints stay between two rows."""
+        return {self.table.name(slot): way for slot, way in self.world.travels(ends).items()}
+
+    def displaced(self, before: Snapshot) -> tuple[list[Piece], Floats, Floats]:
+        """Returns what no joint moves, and has changed since `before` or is new.
+
+        With the pieces come their poses, (n, 4, 4), and how far they reach from those, (n,).
+        """
+        keys, poses, radii = self.world.displaced(before.world)
+        rows = np.frombuffer(keys, np.uint32).reshape(-1, 2).tolist()
+        pieces = [(self.table.name(slot), index) for slot, index in rows]
+        return pieces, np.frombuffer(poses).reshape(-1, 4, 4), np.frombuffer(radii)
+
+    def encounters(
+        self,
+        times: Floats,
+        places: Floats,
+        is_guarded: Bools,
+        heading: Floats,
+        drifts: Drifts,
+        *,
+        padding: float,
+        rest_speed: float,
+        watch: float,
+        timeout: float,
+    ) -> list[Encounter]:
+        """Returns what drifts and unguarded joints can bring together, to within 2 mm.
+
+        A pair that is within its padding already counts once it gets nearer. One that may touch
+        never does.
+
+        Args:
+            times: Rising seconds from 0, at which the joints are at the `places`.
+            heading: The joint velocities that are commanded.
+            padding: Metres that are added to each pair without a `pad` rule.
+            rest_speed: The m/s up to which a body counts as standing.
+            watch: The seconds for which even a pair that stands is followed.
+        """
+        keys = [(self.table.entry(name).slot, index) for name, index in drifts.pieces]
+        rows = [drift.row() for drift in (drifts.base or Drift(), *drifts.pieces.values())]
+        slots, numbers = self.world.encounters(
+            *(places, times, is_guarded, heading, np.array(keys, np.uint32), np.array(rows)),
+            *(padding, rest_speed, watch, timeout),
+        )
+        found = np.frombuffer(numbers).reshape(-1, 6)
+        return [
+            Encounter(self.names(a, b), row[0], row[1], row[2], row[3:])
+            for (a, b), row in zip(slots, found, strict=True)
+        ]
+
     def sweep(self, before: Snapshot) -> dict[tuple[str, str], float]:
         """Returns the pairs that touch on the way from `before`, each with its first fraction.
 
@@ -220,6 +278,9 @@ class Snapshot:
             pair = self.names(a, b)
             fractions[pair] = min(fraction, fractions.get(pair, 1.0))
         return fractions
+
+    def _slots(self, names: Iterable[str]) -> Ints:
+        return np.array([self.table.entry(name).slot for name in names], np.int64)
 
 
 def to_pose(from_kernel: bytes | None) -> Floats | None:

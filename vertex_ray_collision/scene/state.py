@@ -79,6 +79,7 @@ class SceneState:
         parent: str | None = None,
         *,
         padding: float = 0.0,
+        max_speed: float | None = None,
     ) -> None:
         """Adds an obstacle, or an object that a link carries.
 
@@ -88,7 +89,11 @@ class SceneState:
             pose: A 4x4 pose in the world, or in the frame of `parent`. The default is the identity.
             parent: The link that carries the object.
             padding: The body's own padding, in metres.
+            max_speed: How fast it may come at the robot while it is an obstacle, in m/s. A Guard
+                then has the robot at rest, or moving away, before it could arrive.
         """
+        if max_speed is not None:
+            max_speed = values.number(max_speed, "max_speed", 0, limits.SPEED)
         if not isinstance(name, str) or not name:
             raise VertexRayError(f"a body's name must be text; got {name!r}")
         with self._editing() as builder:
@@ -97,7 +102,7 @@ class SceneState:
                     f"the scene already has '{name}'; remove it or use another name"
                 )
             placed = IDENTITY if pose is None else rigid(pose)
-            body = Body(name, _elements(mesh), padding=_padding(padding))
+            body = Body(name, _elements(mesh), padding=_padding(padding), max_speed=max_speed)
             if parent is None:
                 builder.put(body, placed)
             else:
@@ -133,7 +138,8 @@ class SceneState:
             body = self._object(name)
             if body.role is not Role.CARRIED:
                 raise VertexRayError(f"no link carries '{name}', so it cannot be detached")
-            builder.put(Body(name, body.elements, padding=body.padding), self._world_pose(body))
+            obstacle = Body(name, body.elements, padding=body.padding, max_speed=body.max_speed)
+            builder.put(obstacle, self._world_pose(body))
 
     def set_pose(self, name: str, pose: ArrayLike) -> None:
         """Moves an obstacle to a 4x4 `pose` in the world, or a carried object in its link."""

@@ -45,6 +45,7 @@ class SensorOptions:
     shadow: float
     touch_links: tuple[str, ...]
     touch_speed: float
+    max_speed: float | None
 
     @staticmethod
     def checked(
@@ -58,6 +59,7 @@ class SensorOptions:
         shadow: float = 0.3,
         touch_links: Sequence[str] = (),
         touch_speed: float = 0.05,
+        max_speed: float | None = None,
     ) -> SensorOptions:
         """Check the options and fill in the default padding."""
         voxel = values.number(voxel, "voxel", 1e-3, 10)
@@ -78,6 +80,7 @@ class SensorOptions:
             values.number(shadow, "shadow", 0, 10),
             values.texts(touch_links, "touch_links"),
             values.number(touch_speed, "touch_speed", 1e-3, 10),
+            None if max_speed is None else values.number(max_speed, "max_speed", 0, limits.SPEED),
         )
 
     @property

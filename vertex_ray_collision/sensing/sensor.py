@@ -44,6 +44,8 @@ class Sensor:
         touch_links: The links that may come up to its points and pass them by 1 cm, such as a hand
             and its fingers. What lies between fingers that close is carried until they open.
         touch_speed: How fast a Guard lets those links close in, in m/s.
+        max_speed: How fast what it sees may come at the robot, in m/s. A Guard then has the robot
+            at rest, or moving away, before any of its points could arrive.
     """
 
     def __init__(
@@ -61,12 +63,13 @@ class Sensor:
         shadow: float = 0.3,
         touch_links: Sequence[str] = (),
         touch_speed: float = 0.05,
+        max_speed: float | None = None,
     ) -> None:
         if not isinstance(scene, Scene):
             raise VertexRayError(f"expected a Scene; got {type(scene).__name__}")
         self._options = SensorOptions.checked(
             *(voxel, self_filter, padding, memory, min_points, range, depth_scale),
-            *(shadow, touch_links, touch_speed),
+            *(shadow, touch_links, touch_speed, max_speed),
         )
         for link in self._options.touch_links:
             values.choice(link, "touch link", scene.robot.link_names if scene.robot else ())

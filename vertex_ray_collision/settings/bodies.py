@@ -28,7 +28,7 @@ KEYS = {
     "carried": "For an obstacle: it is held by the link that is its frame.",
     "touch_links": "For a carried obstacle: further links that it is not checked against.",
     "padding": "Metres added to the padding of its pairs.",
-    "max_speed": "For an obstacle, in m/s: on a stale frame it stays checked, and grows.",
+    "max_speed": "For an obstacle, in m/s. The guard allows for it, and on a stale frame it grows.",
     "color": "[r, g, b] from 0 to 1, shown while it is clear.",
 }
 _SHAPES = {"box": 3, "sphere": 1, "cylinder": 2, "capsule": 2}
@@ -134,7 +134,9 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
         carried,
         values.number(keys.get("padding", 0.0), "padding", 0, limits.MESH_SIZE),
         tuple(values.number(part, "color", 0, 1) for part in color) if color else None,
-        values.number(keys["max_speed"], "max_speed", 0, 1000) if "max_speed" in keys else None,
+        values.number(keys["max_speed"], "max_speed", 0, limits.SPEED)
+        if "max_speed" in keys
+        else None,
         values.texts(keys.get("touch_links"), "touch_links"),
     )
 

@@ -23,6 +23,7 @@ SENSOR_KEYS = {
     "shadow": "Metres behind its points that the guard keeps out of, unless they are seen free.",
     "touch_links": "The links that may come up to its points, and grasp them.",
     "touch_speed": "How fast the guard lets those links close in, in m/s.",
+    "max_speed": "How fast what it sees may come at the robot, in m/s. The guard allows for it.",
     "timeout": "Seconds after its stamp at which a frame is stale.",
     "time_offset": "Seconds that are added to its stamps; negative if they are late.",
     "depth_scale": "Metres in one unit of its data.",

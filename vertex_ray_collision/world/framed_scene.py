@@ -24,15 +24,17 @@ from .cell import Cell
 class FramedBody(Body):
     """A body on a TF frame. One that is a link or is carried gets its holder from that frame.
 
+    One with a `max_speed` stays checked when its frame goes stale, and grows.
+
     Attributes:
         color: What the user wants it drawn in while it is clear.
-        max_speed: If given, in m/s, it stays checked when its frame goes stale, and grows.
+        stamp: That of the message that has put it on its frame, in nanoseconds, or 0.
     """
 
     frame: str = ""
     frame_from_body: Floats = field(default_factory=lambda: IDENTITY)
     color: tuple[float, ...] | None = None
-    max_speed: float | None = None
+    stamp: int = 0
 
 
 def framed(body: Body) -> FramedBody:

@@ -1,6 +1,6 @@
 """The world at one moment."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -30,6 +30,7 @@ class WorldState:
         flipped: The scene with the frames that flip in their other places.
         joints: The robot's joints and base. They and the following are there only if asked for.
         growth: How far each body that flips may be from its pose, relative to the robot.
+        age_of: Gives the seconds since a body, or the robot's BASE, was where it is placed.
     """
 
     stamp: int
@@ -43,6 +44,7 @@ class WorldState:
     joints: Joints = field(default_factory=Joints)
     riders: Riders = field(default_factory=Riders)
     growth: Mapping[str, float] = field(default_factory=dict)
+    age_of: Callable[[str], float] = lambda _: 0.0
 
     @property
     def placed(self) -> Snapshot:

@@ -2,22 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..errors import listed
 from ..robot.joint_states import Reading
 from ..scene.body import Role
+from ..scene.encounters import BASE
 from ..scene.results import Contact
 from ..tf.buffer import Buffer
 from ..tf.flips import Flips
-from ..tf.lookup import Located, Lookup
+from ..tf.lookup import Located, Lookup, Moment
 from ..tf.paths import Gap
 from ..values import Floats
 from ..wire.cdr import SECOND
 from .cause import Cause, Doubt
 from .flipped import Flipped
-from .framed_scene import Frame, FramedScene
+from .framed_scene import Frame, FramedScene, framed
 from .joints import VELOCITY_SPAN, Joints
 from .riders import RiderFinder
 from .state import WorldState
@@ -105,7 +107,12 @@ class Tracker:
         if measured is not None:
             joints = replace(joints, measured=measured, recent_poses=self._recent_link_poses())
         growth = self._flipped.growth(self._lookup, self._newest)
-        return replace(state, joints=joints, riders=self._riders.find(), growth=growth)
+        age_of = partial(
+            _age_of, state, self._lookup.moment(), self._time.now, self._time.longest_age
+        )
+        return replace(
+            state, joints=joints, riders=self._riders.find(), growth=growth, age_of=age_of
+        )
 
     def contacts(self, state: WorldState) -> list[Contact]:
         """Return the pairs that collide in any view of the last `state`.
@@ -209,3 +216,13 @@ class Tracker:
             kind = Doubt.MISSING if age is None else Doubt.STALE
             causes.append(Cause(kind, listed(names, 3), reason, frame, age, tuple(names)))
         return causes + self._flipped.causes(self._lookup)
+
+
+def _age_of(state: WorldState, moment: Moment, now: int, timeout: int, name: str) -> float:
+    """A pose that is older than `timeout` either holds for good, or has been grown for its age."""
+    if name == BASE:
+        return max(now - state.stamp, 0) / SECOND
+    body = framed(state.placed.body(name))
+    stamps = body.stamp, moment.by_frame.get((body.frame, body.role is not Role.OBSTACLE), now)
+    ages = [now - it for it in stamps if it and (now - it <= timeout or body.sensed)]
+    return max([0, *ages]) / SECOND

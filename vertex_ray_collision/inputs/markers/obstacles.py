@@ -176,6 +176,7 @@ class Obstacles:
             touch_links=frozenset(marker.text.replace(",", " ").split() if carried else ()),
             frame=marker.frame.removeprefix("/"),
             frame_from_body=version.frame_from_body,
+            stamp=marker.stamp,
         )
         obstacle.shown = version
         self._errors.pop(name, None)

@@ -181,7 +181,7 @@ class Feed:
         self._known = known
         self.frames.finished(frame)
         body = sensor_body(self.sensor, known.memory.cloud, known.anchor)
-        yield Put(self.sensor.label, replace(body, sensed=known.memory.sensed))
+        yield Put(self.sensor.label, replace(body, sensed=known.memory.sensed, stamp=known.stamp))
         yield from self._carry(known.memory)
 
         time = self._context.time

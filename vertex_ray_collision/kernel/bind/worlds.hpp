@@ -64,13 +64,29 @@ py::bytes partners(const World& world, const py::buffer& slots) {
   return bytes_of(found);
 }
 
+std::shared_ptr<World> focused(const World& world, const py::buffer& moved,
+                               const py::buffer& across) {
+  const auto marks = [&](const py::buffer& slots) {
+    std::vector<bool> marked;
+    for (const uint32_t slot : occupied_slots(world, slots)) {
+      marked.resize(std::max<size_t>(marked.size(), slot + 1));
+      marked[slot] = true;
+    }
+    return marked;
+  };
+  const auto copy = std::make_shared<World>(world);
+  copy->focus = std::make_shared<Focus>(Focus{marks(moved), marks(across)});
+  return copy;
+}
+
 WorldClass bind_worlds(py::module_& module) {
   WorldClass world(module, "World");
   world.def("pose", pose_of)
       .def("unplaced", unplaced)
       .def("pairs", pairs)
       .def("pair_count", pair_count)
-      .def("partners", partners);
+      .def("partners", partners)
+      .def("focused", focused);
   return world;
 }
 

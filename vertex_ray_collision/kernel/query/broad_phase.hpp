@@ -90,6 +90,7 @@ class Stage {
       add_obstacle_pairs(first, count, margins);
     }
     for (const uint32_t rule : model.rules->includes) add_included(rule, margin_of);
+    if (world.focus) narrow();
     return buffers_.candidates;
   }
 
@@ -116,6 +117,12 @@ class Stage {
     const auto own = floors_->pairs.find(bodies(c));
     if (own != floors_->pairs.end()) return own->second;
     return world.padding(c.a, c.b) + (has_own_padding(c) ? 0 : floors_->extra);
+  }
+
+  [[gnu::noinline]] void narrow() {
+    std::vector<Candidate>& all = buffers_.candidates;
+    const auto is_out = [&](const Candidate& c) { return !world.focus->keeps(bodies(c)); };
+    all.erase(std::remove_if(all.begin(), all.end(), is_out), all.end());
   }
 
   static float box_margin(double distance) {

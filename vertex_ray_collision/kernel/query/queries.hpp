@@ -9,6 +9,7 @@
 #include "../watchdog.hpp"
 #include "../world/approaches.hpp"
 #include "../world/chain_rates.hpp"
+#include "../world/drift.hpp"
 #include "../world/floors.hpp"
 #include "../world/world.hpp"
 
@@ -50,6 +51,25 @@ struct MotionOptions {
   size_t degree = 1;          // of the Bezier curves that the path's rows are the control points of
   bool verdict_only = false;  // any impact will do, not only the first
   const Floors* floors = nullptr;
+};
+
+struct EncounterOptions {
+  std::vector<double> times;        // seconds from now, of the rows of the robot's way
+  std::vector<uint8_t> is_guarded;  // per joint
+  std::vector<double> heading;      // the joint velocities that are commanded
+  Drifts drifts;
+  Drift base;
+  double padding;     // added to that of each pair without a pad rule
+  double rest_speed;  // up to which a body counts as standing
+  double watch;       // the seconds for which even a pair that stands is followed
+};
+
+struct Encounter {
+  BodyPair bodies;
+  double time;  // at which they can first be within their padding
+  double rest;  // at which the guarded joints have stopped moving them
+  double away;  // the cosine between the way that the heading then moves them, and straight apart
+  Vec3 normal;  // from the first to the second, in the world; zero if they touch
 };
 
 struct DistanceOptions {
@@ -97,6 +117,9 @@ struct Queries {
   // The first place on a path in joint space where a moving pair is within `margin`.
   std::optional<Impact> (*first_impact)(const World&, const double* path, size_t count,
                                         const MotionOptions&, Watchdog&);
+  // The pairs of elements that something other than the guarded joints may bring together.
+  std::vector<Encounter> (*encounters)(const World&, const double* path, const EncounterOptions&,
+                                       Watchdog&);
   // The pairs that come within `margin` on the way between two worlds of one builder.
   std::vector<Impact> (*sweep)(const World& before, const World& after, double margin);
   // The vertex rays of a shape in the mesh's frame: start, end, start, end.

@@ -8,6 +8,7 @@
 #include "contacts.hpp"
 #include "distances.hpp"
 #include "hits.hpp"
+#include "motion/encounters.hpp"
 #include "motion/joint_motion.hpp"
 #include "motion/sweep.hpp"
 #include "nearest.hpp"
@@ -15,9 +16,9 @@
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name,       any_contact, contacts,     nearest,  distances, clearances,
-          nearer,     hits,        first_impact, sweep,    rays,      encloses,
-          take_frame, trace_rays,  cast_shadow,  contains, first_wall};
+  return {name,     any_contact, contacts,     nearest,     distances, clearances,
+          nearer,   hits,        first_impact, encounters,  sweep,     rays,
+          encloses, take_frame,  trace_rays,   cast_shadow, contains,  first_wall};
 }
 
 }  // namespace vrc::VRC_ISA

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "box_tree.hpp"
+#include "focus.hpp"
 #include "model.hpp"
 #include "shared_array.hpp"
 
@@ -102,8 +103,9 @@ struct World {
   Transform base;
   SharedArray<Slot> slots;
   std::shared_ptr<const Placement> placement;
-  BoxTree tree;                     // over the elements of the obstacles that are placed
-  SharedArray<RuleSides> included;  // per rule
+  BoxTree tree;                          // over the elements of the obstacles that are placed
+  SharedArray<RuleSides> included;       // per rule
+  std::shared_ptr<const Focus> focus{};  // null for all pairs
 };
 
 }  // namespace vrc

@@ -1,0 +1,99 @@
+"""The arms that the library's guard commands. Each has a filter of its own, and hinders the others
+only as an obstacle."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..scene.snapshot import Snapshot
+from ..values import Floats
+from .commands import Command, Pose, Positions, Twist, Velocities
+from .goals.pursuit import Pursuit
+from .safety_filter import FREE, LIMITED, STOPPED, SafetyFilter, Step
+from .tracking import NOISE
+
+
+class Arm:
+    """Joints that slow down and brake together."""
+
+    def __init__(self, guard: SafetyFilter) -> None:
+        self.filter, self.joints = guard, guard.limits.is_movable
+        self.reset(None)
+
+    def reset(self, held: Floats | None) -> None:
+        """Forgets what was commanded. `held` is what the servos were last sent, if known."""
+        zeros = np.zeros(len(self.joints))
+        self.filter.start(zeros, zeros, drifts=False)
+        self.pursuit, self.runs, self._held = Pursuit(self.filter.limits), False, held
+
+    def measure(self, reading: Floats) -> None:
+        """Takes a reading of a robot that is sent positions."""
+        if self.runs:
+            self.filter.tracking.drifts = False
+            self.filter.tracking.observe(reading)
+        else:
+            self.filter.start(reading, np.zeros(len(reading)), False, self._held)
+        self.runs = True
+
+    def locate(self, base: Floats, q: Floats, velocity: Floats, dt: float) -> None:
+        """Takes joint values that may be measured or commanded, and may have jumped."""
+        own = self.filter
+        if self.runs:
+            before, was_off = own.tracking.measured, np.abs(own.tracking.deviation)
+            own.tracking.observe(q)
+            further_off = np.abs(own.tracking.deviation) - was_off
+            jump = np.minimum(np.abs(own.tracking.measured - before), further_off)
+            if (jump > own.tolerance).any():
+                self.reset(None)
+        if not self.runs:
+            own.start(q, velocity * self.joints, True, self._held)
+        self.runs = True
+        if not own.tracking.shows_lag(dt):
+            own.twists.place(base, q)
+            own.tracking.guess(own.twists.likely_sag())
+
+    def pursue(self, scene: Snapshot, command: Command, dt: float) -> Step:
+        """Takes a step on its part of a command. One about another arm's link lets it stand."""
+        if isinstance(command, Positions):
+            command = Positions(np.where(self.joints, command.values, 0.0))
+        elif isinstance(command, Twist | Pose) and not self.filter.twists.moves(command.link):
+            command = Velocities(np.zeros(len(self.joints)))
+        return self.filter.pursue(scene, self.pursuit.goal_for(command), dt)
+
+    def brake(self, dt: float, reason: str) -> Step:
+        """Takes a step of braking."""
+        self.pursuit.pause()
+        return self.filter.brake(dt, reason)
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether it has been told to stand, and has arrived."""
+        tracking = self.filter.tracking
+        left = np.abs(tracking.estimate - tracking.settled) / self.filter.limits.scale
+        return not tracking.velocity.any() and (left.max() < NOISE or tracking.still_time > 0.2)
+
+
+def gathered(arms: Sequence[Arm], rows: Sequence[Floats]) -> Floats:
+    """Returns one value for each joint, from the row of the arm that has it."""
+    result = rows[0].copy()
+    for arm, row in zip(arms[1:], rows[1:], strict=True):
+        result[arm.joints] = row[arm.joints]
+    return result
+
+
+def merged(arms: Sequence[Arm], steps: Sequence[Step]) -> Step:
+    """Returns the arms' steps as one. It is "stopped" only if no arm goes on."""
+    if len(steps) == 1:
+        return steps[0]
+    states = {step.state for step in steps if step.state != FREE or step.velocity.any()}
+    blocked = {pair: way for it in steps for pair, way in zip(it.names, it.directions, strict=True)}
+    return Step(
+        gathered(arms, [step.velocity for step in steps]),
+        FREE if states <= {FREE} else STOPPED if states == {STOPPED} else LIMITED,
+        list(blocked),
+        ", ".join(dict.fromkeys(step.reason for step in steps if step.reason)),
+        gathered(arms, [step.position for step in steps]),
+        gathered(arms, [step.wanted for step in steps]),
+        any(step.is_fault for step in steps),
+        np.array(list(blocked.values())).reshape(-1, 3),
+    )

@@ -1,0 +1,102 @@
+"""What moves without the guard: obstacles, the robot's base, and the joints of nobody's arm."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..scene.encounters import BASE, Drift, Drifts, Piece
+from ..scene.snapshot import Snapshot
+from ..sensing.sensed import sensors_of
+from ..values import Bools, Floats
+from .trends import Trends
+
+_KEPT = 0.2  # seconds after which a pose that has not changed is taken as still true
+
+SeenAt = Callable[[str], float]  # gives the time at which a body was where the scene has it
+
+
+class Movers:
+    """Watches one scene after another.
+
+    Args:
+        levers: About how far a unit of each joint moves any point of the robot.
+        is_guarded: The joints that are not watched.
+    """
+
+    def __init__(self, levers: Floats, is_guarded: Bools) -> None:
+        self._levers, self._others = np.maximum(levers, 1e-3), np.flatnonzero(~is_guarded)
+        self._scene: Snapshot | None = None
+        self._positions, self._axes = Trends[Piece](3), Trends[Piece](9)
+        self._joints, self._values = Trends[int](1), list[float]()
+        self._changed: dict[str, float] = {}  # when each body last has, if lately
+        self._now = 0.0
+        self._seen_at: SeenAt = self._guess_seen_at
+
+    def watch(self, scene: Snapshot, q: Floats, now: float, seen_at: SeenAt | None = None) -> None:
+        """Takes the scene and the joints. Without `seen_at`, what has changed was seen just now."""
+        self._now, self._seen_at = now, seen_at or self._guess_seen_at
+        if (values := q[self._others].tolist()) != self._values:
+            ways, self._values = (q * self._levers)[self._others, None], values
+            self._joints.add(self._others.tolist(), np.full(len(ways), now), ways, now)
+        if scene is not self._scene:
+            self._follow_bodies(scene, self._scene or scene)
+            self._scene = scene
+
+    def going_on(self) -> Drifts:
+        """Returns how the bodies go on that are seen to move."""
+        found: dict[Piece, Drift] = {}
+        for piece, (place, age, velocity, spread) in self._positions.moving(self._now):
+            found[piece] = Drift(place, velocity, spread=spread, age=age)
+        for piece, (value, age, rate, spread) in self._axes.moving(self._now):
+            axes, rates = value.reshape(3, 3).T, rate.reshape(3, 3).T
+            spin = np.cross(axes, rates).sum(axis=0) / (2 * axes[0] @ axes[0])
+            drift = found.get(piece) or Drift(self._positions.last(piece), age=age)
+            found[piece] = drift._replace(spin=spin, spread=drift.spread + spread / 2)
+        base, scene = found.pop((BASE, 0), None), self._scene
+        assert scene is not None
+        return Drifts({it: drift for it, drift in found.items() if _has(scene, it)}, base)
+
+    def joint_velocities(self) -> Floats:
+        """Returns how the joints go on that are not guarded, (joints,)."""
+        velocities = np.zeros(len(self._levers))
+        for joint, trend in self._joints.moving(self._now):
+            velocities[joint] = trend.rate[0] / self._levers[joint]
+        return velocities
+
+    def roaming(self) -> dict[Piece, Drift]:
+        """Returns how the bodies may move that have a `max_speed`."""
+        assert self._scene is not None
+        return {
+            (name, index): Drift(spread=speed, age=max(self._now - self._seen_at(name), 0))
+            for name, speed in _max_speeds(self._scene).items()
+            for index in range(len(self._scene.body(name).elements))
+        }
+
+    def _follow_bodies(self, scene: Snapshot, before: Snapshot) -> None:
+        pieces, poses, radii = scene.displaced(before)
+        if scene.base.tobytes() != before.base.tobytes():
+            pieces, poses = [*pieces, (BASE, 0)], np.concatenate([poses, scene.base[None]])
+            radii = np.append(radii, self._levers.max())
+        if not pieces:
+            return
+        now = self._now
+        self._changed = {name: it for name, it in self._changed.items() if now - it < _KEPT}
+        self._changed |= {name: now for name, _ in pieces}
+        times = np.array([self._seen_at(name) for name, _ in pieces])
+        axes = poses[:, :3, :3] * np.maximum(radii, 1e-3)[:, None, None]
+        self._positions.add(pieces, times, poses[:, :3, 3], now)
+        self._axes.add(pieces, times, axes.reshape(-1, 9), now)
+
+    def _guess_seen_at(self, name: str) -> float:
+        changed = self._changed.get(name, self._now)
+        return changed if self._now - changed < _KEPT else self._now
+
+
+def _max_speeds(scene: Snapshot) -> dict[str, float]:
+    speeds = {name: known.options.max_speed for name, known in sensors_of(scene).items()}
+    speeds |= {body.name: body.max_speed for body in scene.table.roaming_bodies}
+    return {name: speed for name, speed in speeds.items() if speed}
+
+
+def _has(scene: Snapshot, piece: Piece) -> bool:
+    return piece[0] in scene and piece[1] < len(scene.body(piece[0]).elements)
