@@ -103,6 +103,27 @@ def test_a_robot_that_is_slow_to_report_hides_no_collision():
     assert rig.tick().state == "collision"
 
 
+@pytest.mark.parametrize("flipping", list(BASES))
+def test_a_base_that_flips_is_checked_in_each_place(flipping):
+    far = BASES | {flipping: at(0, 3)}
+    rig = started(left=OUT, right=UP)
+    for step in range(20):
+        rig.frames = frames(OUT, UP, far if step % 2 else BASES)
+        assert rig.tick().state == "clear"
+    world = rig.monitor.state()
+    q = world.robot.kinematics.vector({"right/lift": 0.6, "right/elbow": 1.0}, world.joint_values())
+    assert ("left/hand", "right/forearm") in [it.names for it in world.what_if().contacts(q)]
+
+
+def test_a_misspelt_link_that_is_to_be_kept_off_is_unknown():
+    rig = MonitorRig(BOTH | {"pair_padding": ["left/hnad right/* 0.1", "left/7 right/* 0.1"]})
+    rig.frames = frames(UP, UP)
+    for name in BASES:
+        rig.send(f"{name}/robot_description", string_message(URDF))
+    rig.states(0.1)
+    assert "did you mean 'left/hand'" in why(rig.tick()) and len(rig.tick().causes) == 1
+
+
 def test_a_relay_without_its_driver_is_unknown():
     rig = started(live=True)
     assert rig.tick().state == "clear"

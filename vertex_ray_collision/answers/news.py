@@ -112,7 +112,7 @@ class News:
             fix = f"If they touch by design, set ignore_pairs: [{quoted}]"
             yield True, f"these pairs collide at start-up, and cannot move apart. {fix}"
         if movable := [pair for pair in verdict.colliding_pairs if pair not in rigid]:
-            of_links = any(snapshot.body(second).role is Role.LINK for _, second in movable)
+            of_links = any(_is_for_srdf(snapshot, pair) for pair in movable)
             fix = "; for links that always touch, run `vertex-ray-collision srdf`" * of_links
             yield True, f"{listed(map(' and '.join, movable))} collide at start-up{fix}"
         for parameter, names in self._context.settings.unmatched_names(snapshot.table).items():
@@ -130,3 +130,8 @@ class News:
                 return True
         located = Lookup(context.buffer, first, [second]).locate(context.time.now, context.timeout)
         return not located.gaps and located.stamp is None
+
+
+def _is_for_srdf(snapshot: Snapshot, pair: tuple[str, str]) -> bool:
+    parts = {snapshot.robot.part_of(name) for name in pair} if snapshot.robot else {""}
+    return snapshot.body(pair[1]).role is Role.LINK and len(parts) == 1

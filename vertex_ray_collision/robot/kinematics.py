@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -222,6 +223,18 @@ class Kinematics:
                 variables.add(variable)
         return [self.names[variable] for variable in sorted(variables)]
 
+    @cached_property
+    def _dials(self) -> dict[str, tuple[Floats, Floats, Floats]]:
+        """For each variable a frame along its axis, and where the angles 0 and 90° point."""
+        dials = {}
+        for joint in self._joints:
+            for name, _, axis in self._freedoms[joint.name]:
+                along = _frame_along(axis)[:3, :3]
+                # Of a floating joint's turns, yaw and pitch are read off where x has gone.
+                x = _X if joint.type == "floating" and axis is not _X else along[:, 0]
+                dials[name] = along, x, np.cross(axis, x)
+        return dials
+
     def joint_values(self, link_poses: Mapping[str, Floats]) -> dict[str, float]:
         """Returns the values of those joints whose two links have poses, in any one frame."""
         result = {}
@@ -235,14 +248,14 @@ class Kinematics:
                 if kind == _PRISMATIC:
                     result[name] = float(axis @ motion[:3, 3])
                     continue
-                # Of a floating joint's turns, yaw and pitch are read off where x has gone.
-                along = _frame_along(axis)[:3, :3]
-                x = _X if joint.type == "floating" and axis is not _X else along[:, 0]
-                sine, cosine = np.cross(axis, x) @ rotation @ x, x @ rotation @ x
+                along, x, y = self._dials[name]
+                turned = rotation @ x
+                sine, cosine = y @ turned, x @ turned
                 is_locked = math.hypot(sine, cosine) < _LOCKED  # roll then takes the whole turn
                 angle = 0.0 if is_locked else math.atan2(sine, cosine)
-                undo = poses.from_rpy((0, 0, 0), (0, 0, -angle))[:3, :3]
-                rotation = along @ undo @ along.T @ rotation
+                if name != freedoms[-1].name:
+                    undo = poses.from_rpy((0, 0, 0), (0, 0, -angle))[:3, :3]
+                    rotation = along @ undo @ along.T @ rotation
                 middle = sum(joint.limits) / 2 if joint.limits else 0.0
                 turns = round((middle - angle) / math.tau) if abs(middle) < 1e3 else 0
                 result[name] = angle + math.tau * turns

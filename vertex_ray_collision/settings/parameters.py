@@ -127,9 +127,13 @@ class Settings:
         if self.planning_scene != "none":
             return []
         wider = (rule for rule in self.rules if isinstance(rule, PadRule) and rule.padding > 0)
-        return [
-            name for rule in wider for name in rule[:2] if not is_glob(name) and "/" not in name
-        ]
+        names = (name for rule in wider for name in rule[:2] if not is_glob(name))
+        return [name for name in names if "/" not in name or self._is_a_robots(name)]
+
+    def _is_a_robots(self, name: str) -> bool:
+        """A marker's name ends in its id, whatever its namespace."""
+        under = tuple(f"{robot.name}/" for robot in self.of_robots)
+        return name.startswith(under) and not name.rpartition("/")[2].lstrip("-").isdigit()
 
     @cached_property
     def each_robot(self) -> dict[str, RobotSettings]:
