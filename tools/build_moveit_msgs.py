@@ -24,6 +24,9 @@ FIELDS = {
         "msg/JointTolerance.msg": (
             "string name; float64 position; float64 velocity; float64 acceleration"
         ),
+        "msg/JointTrajectoryControllerState.msg": (
+            f"{HEADER}; string[] joint_names; {POINT} reference; {POINT} feedback"
+        ),
         "action/FollowJointTrajectory.action": (
             "trajectory_msgs/JointTrajectory trajectory; "
             "trajectory_msgs/MultiDOFJointTrajectory multi_dof_trajectory; "

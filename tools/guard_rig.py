@@ -83,19 +83,7 @@ class GuardRig:
 
     def reaches(self, state: str, words: str = "") -> DiagnosticArray:
         """Waits for a new status in this state whose reason has these words."""
-        seen = len(self.statuses)
-
-        def arrived() -> Any:
-            for status in self.statuses[seen:]:
-                summary = status.status[0]
-                if summary.message == state and words in values_of(summary)["reason"]:
-                    return status
-            return None
-
-        try:
-            return self.rig.until(arrived)
-        except TimeoutError as error:
-            raise TimeoutError(f"never {state} '{words}': {self.statuses[-1:]}\n{error}") from None
+        return awaited(self.rig, self.statuses, state, words)
 
     def comes_to_rest(self) -> None:
         """Waits until the robot has not moved in a fifth of a second."""
@@ -106,9 +94,8 @@ class GuardRig:
         rig, is_simulated = self.rig, self.rig.sim_time is not None
         for message in self._inbox.take():
             sent = (rig.now() if is_simulated else message.sent) / 1e9
-            self.outputs.append(
-                (sent, self._read(deserialize_message(message.data, TYPES[self._kind])))
-            )
+            output = deserialize_message(message.data, TYPES[self._kind])
+            self.outputs.append((sent, read_output(output, self._joints)))
             self.robot.command(self.outputs[-1][1], sent)
         if rig.sim_time is not None:
             rig.sim_time += round(_PERIOD * self.speed * 1e9)
@@ -125,18 +112,37 @@ class GuardRig:
             command = self.command(now / 1e9) if callable(self.command) else self.command
             self._commander.publish(encode_array(np.array(command, float)))
 
-    def _read(self, message: Any) -> Any:
-        if self._kind == "joint_state":
-            assert message.name == self._joints
-            return np.array(message.position)
-        if self._kind != "trajectory":
-            return np.array(message.data)
-        assert message.joint_names == self._joints
-        start = _seconds(message.header.stamp)
-        return [
-            (start + _seconds(point.time_from_start), point.positions, point.velocities)
-            for point in message.points
-        ]
+
+def awaited(rig: Rig, statuses: list[Any], state: str, words: str) -> DiagnosticArray:
+    """Waits for a new one among a guard's statuses in this state whose reason has these words."""
+    seen = len(statuses)
+
+    def arrived() -> Any:
+        for status in statuses[seen:]:
+            summary = status.status[0]
+            if summary.message == state and words in values_of(summary)["reason"]:
+                return status
+        return None
+
+    try:
+        return rig.until(arrived)
+    except TimeoutError as error:
+        raise TimeoutError(f"never {state} '{words}': {statuses[-1:]}\n{error}") from None
+
+
+def read_output(message: Any, joints: Sequence[str]) -> Any:
+    """Returns the numbers, or a trajectory's times, positions and velocities."""
+    if isinstance(message, Float64MultiArray):
+        return np.array(message.data)
+    if isinstance(message, JointState):
+        assert message.name == joints
+        return np.array(message.position)
+    assert message.joint_names == joints
+    start = _seconds(message.header.stamp)
+    return [
+        (start + _seconds(point.time_from_start), point.positions, point.velocities)
+        for point in message.points
+    ]
 
 
 def _seconds(time: Any) -> float:

@@ -131,8 +131,11 @@ class Rig:
         return ["--ros-args", *(word for rule in rules for word in ("-r", rule))]
 
     def other_node(self, name: str, spun: bool = False) -> Any:
-        """Return another node in the rig's namespace."""
-        node = rclpy.create_node(name, context=self._context, cli_args=self.ros_arguments())
+        """Return another node in the rig's namespace, or in one below that `name` begins with."""
+        namespace, _, name = name.rpartition("/")
+        node = rclpy.create_node(
+            name, context=self._context, cli_args=self.ros_arguments(namespace)
+        )
         if spun:
             self._executor.add_node(node)
         return node

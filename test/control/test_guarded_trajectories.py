@@ -259,6 +259,7 @@ def test_a_gripper_that_holds_something_neither_stops_the_arm_nor_takes_it_off_i
         qs.append(steps[-1].position)
     assert "finger_joint1 does not follow" in steps[199].reason
     assert "is near table" in steps[199].reason
+    assert not any(step.is_fault for step in steps)
     assert (steps[-1].progress, steps[-1].state) == (1, "free")
     moves = np.array(qs)[:, :7] - start[:7]
     assert moves[:, 1].max() == pytest.approx(0.5, abs=1e-3)

@@ -162,8 +162,26 @@ def test_a_misspelt_joint_moves_nothing():
         ({"joints": ["x", True], "max_acceleration": 1}, "YAML reads y.* put the names in quotes"),
         ({"controller": "arm controller", "max_acceleration": 1}, "a controller's name"),
         ({"controller": "arm", "joint_limits": "lost.yaml"}, "guard.joint_limits: lost.yaml does"),
+        ({"controllers": ["a"]}, "guard.controllers.a: guard.max_acceleration is missing"),
+        ({"controllers": {"a": {"marign": 1}}}, "'guard.controllers.a.marign'; did you mean"),
+        ({"controllers": {"margin": 1}}, "as guard.controllers.<name>.<key>"),
+        ({"left": {"controller": "arm"}}, "as guard.controllers.<name>.<key>"),
+        ({"controllers": ["left/arm"]}, "only letters, digits and _"),
+        ({"controllers": {"a": {"controller": ""}}}, "no controller and no joints"),
+        ({"controller": "arm", "controllers": ["hand"]}, "move it to guard.controllers.<name>"),
     ],
 )
 def test_bad_parameters_are_errors(guard, words):
     with pytest.raises(VertexRayError, match=words):
         parse(dotted({"guard": guard}))
+
+
+def test_the_plain_keys_are_the_defaults_of_several_controllers():
+    own = {
+        "arm": {"margin": 0.03},
+        "hand": {"joints": ["finger"], "output": "velocity", "rate": "auto"},
+    }
+    given = {"max_acceleration": 2, "margin": 0.02, "rate": 50, "controllers": own}
+    arm, hand = parse(dotted({"guard": given})).guards
+    assert (arm.controller, arm.margin, arm.rate, arm.max_acceleration) == ("arm", 0.03, 50, (2,))
+    assert (hand.controller, hand.margin, hand.rate, hand.name) == ("", 0.02, None, "hand")

@@ -29,7 +29,7 @@ class Supervised:
     def __init__(self, start=START, more=None, **guard):
         given = guarded.parameters(**{"input": "velocity", **guard})
         self.rig = MonitorRig(dotted(given) | (more or {}))
-        self.options = self.rig.monitor.context.settings.guard
+        (self.options,) = self.rig.monitor.context.settings.guards
         self.robot = self.controller(start)
         self.sends_tf = self.sends_states = self.runs = True
         self.tilt, self.error, self.other_frames = 0.0, np.zeros(3), {}

@@ -71,7 +71,7 @@ class Watched:
         self.path, self.verdicts, self.noise = [np.array(start, float)], [], 0.001
         self.message = lambda depths: depth_message(depths, "eye", self.rig.now)
         self._random = np.random.default_rng(0)
-        self._guard = Supervisor(self.rig.monitor.context.settings.guard, lambda: self._now)
+        self._guard = Supervisor(self.rig.monitor.context.settings.guards[0], lambda: self._now)
 
     @property
     def q(self):

@@ -106,7 +106,7 @@ class GuardHistory(History):
         return 1000 + self._now / 1000  # as the rig's steady clock
 
     def _start_guard(self) -> None:
-        self._guard = Supervisor(self.rig.monitor.context.settings.guard, self._clock)
+        self._guard = Supervisor(self.rig.monitor.context.settings.guards[0], self._clock)
         self._sight = Sight()
 
     def _perceive(self) -> None:

@@ -194,7 +194,7 @@ class Monitor:
         contacts, swept = tracker.contacts(state), tracker.sweep(state)
         for contact in contacts if swept else ():
             swept.pop(contact.names, None)
-        if self.context.settings.guard:
+        if self.context.settings.guards:
             state = tracker.with_joints(state)
         return Verdict(**vars(state), contacts=contacts, swept=swept)
 

@@ -12,6 +12,7 @@ _PRESSED = 0.5  # a blocked servo is left this far behind, so that it moves when
 _FOLLOWS = 0.25
 _FAR = 1.5
 _PATIENCE = 2.0  # seconds for which a robot must stand elsewhere to be taken over there
+_BLOCKED = "it is blocked or pushed, or its controller is not active"
 
 
 class Blockage:
@@ -72,10 +73,8 @@ class Blockage:
             joint = self._limits.names[
                 int((sizes * blocked * (is_finger != self.holds_arm)).argmax())
             ]
-            self.reason = bool(blocked.any()) * (
-                f"{joint} does not follow its commands: it is blocked or pushed, "
-                "or its controller is not active"
-            )
+            cause = _BLOCKED if self.holds_arm else "it grips something, or is blocked"
+            self.reason = bool(blocked.any()) * f"{joint} does not follow its commands: {cause}"
 
 
 def tolerance_of(limits: JointLimits, max_deviation: float | None) -> Floats:

@@ -11,7 +11,7 @@ from ..values import Floats
 from .cadence import Cadence
 from .tracking import NOISE
 
-_STILL_SECONDS = 0.1
+STILL_SECONDS = 0.1
 _RECENT_SECONDS = 0.5  # a recent range goes back one to two times this
 
 
@@ -79,20 +79,24 @@ class Feedback:
         if not self._unread.issuperset(self._joints) or self.problem(now):
             return None
         self._unread.clear()
-        return np.array([self._states.position(joint) for joint in self._joints])
+        return self.positions()
+
+    def positions(self) -> Floats:
+        """Returns the guarded joints' last values however old, with NaN for one that has none."""
+        return np.array([self._states.position(joint) for joint in self._joints], np.float64)
 
     def distrust(self) -> None:
         """Lets no value so far count as a sign that a joint stands."""
         self._settled.clear()
 
-    def is_still(self) -> bool:
+    def is_still(self, seconds: float = STILL_SECONDS) -> bool:
         """Returns whether all guarded joints stand. Ask only without a `problem`."""
-        return all(map(self.stands, self._joints))
+        return all(self.stands(joint, seconds) for joint in self._joints)
 
-    def stands(self, joint: str) -> bool:
+    def stands(self, joint: str, seconds: float = STILL_SECONDS) -> bool:
         """Returns whether all messages of the last moment agree about a joint that has a value."""
         _, since = self._settled.get(joint, (0.0, math.inf))
-        return self._states.readings[joint].arrival - since >= _STILL_SECONDS
+        return self._states.readings[joint].arrival - since >= seconds
 
     def recent_range(self, joint: str) -> tuple[float, float]:
         """Returns the lowest and highest value that a joint which has one has had lately."""

@@ -1,5 +1,7 @@
 """The options of a guard that runs between a commander and a controller."""
 
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +22,12 @@ class GuardOptions:
     """The node's `guard.*`. Times are seconds. What is None or empty is measured or asked for.
 
     Limits are one number, or one for each of `joints`.
+
+    Attributes:
+        controller_rate: Read from the controller.
+        name: Under `guard.controllers`, if it is one of those.
+        prefix: What the scene puts before the names of its robot's joints, if it has several.
+        other_timeouts: The `timeout` of each other controller, whose steps take the same thread.
     """
 
     joints: tuple[str, ...] = ()
@@ -37,7 +45,27 @@ class GuardOptions:
     command_timeout: float | None = None
     joint_states_timeout: float | None = None
     max_deviation: float | None = None
-    controller_rate: float | None = None  # no parameter, but read from the controller
+    controller_rate: float | None = None
+    name: str = ""
+    prefix: str = ""
+    other_timeouts: tuple[float | None, ...] = ()
+
+    @property
+    def own_joints(self) -> list[str]:
+        """`joints`, as the controller knows them."""
+        return [joint.removeprefix(self.prefix) for joint in self.joints]
+
+    def in_scene(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Returns the scene's names for those in `own_joints`, and any others as they are."""
+        return tuple(self.prefix * (self.prefix + it in self.joints) + it for it in names)
+
+    def topic(self, plain: str) -> str:
+        """Returns its own name for a topic, service or action under ~/guard."""
+        return plain.replace("~/guard/", f"~/guard/{self.name}/") if self.name else plain
+
+    def about(self) -> AbstractContextManager[None]:
+        """Says in errors which of several controllers is meant."""
+        return about(f"guard.controllers.{self.name}") if self.name else nullcontext()
 
     def limits_for(self, robot: Robot | None) -> JointLimits:
         """Returns limits under which only `joints` move, or raises VertexRayError."""

@@ -33,6 +33,7 @@ class Output:
     Attributes:
         due: When the next step begins.
         timeout: The seconds that the search for a step may take.
+        wait: The seconds that the steps of other controllers may take between two of these.
         joints: Where the guarded joints are among the robot's.
     """
 
@@ -41,6 +42,7 @@ class Output:
     def __init__(self, options: GuardOptions, now: float, tick: float) -> None:
         self.period = 1 / (options.rate or USUAL_RATE)
         self.timeout = options.timeout or self.usual_timeout
+        self.wait = sum(timeout or STALL for timeout in options.other_timeouts)
         self.due, self._slack, self._repeats = now, max(self.period, tick), 0
         self.joints: list[int] = []
 

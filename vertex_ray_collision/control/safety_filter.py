@@ -43,7 +43,7 @@ class Step:
         reason: Why it is not free, in words.
         position: The joint positions to command.
         wanted: The velocities that were asked for.
-        is_fault: Whether the reason is something other than a pair or a joint's limit.
+        is_fault: Whether the reason is something other than a pair, a joint's limit or a grasp.
         directions: For each of `names`, the unit vector in the world along which its first body is
             blocked, (pairs, 3).
         progress: The share of a trajectory that is behind, if it follows one. Only its end gives 1.
@@ -216,5 +216,5 @@ class SafetyFilter:
         self._advance(velocity, now.dt, course, now)
         names += threats
         self._was_held = bool(names) or self.blockage.holds_arm
-        position = self.tracking.position.copy()
-        return Step(velocity.copy(), state, names, reason, position, asked, bool(fault), directions)
+        position, is_fault = self.tracking.position.copy(), self.blockage.holds_arm
+        return Step(velocity.copy(), state, names, reason, position, asked, is_fault, directions)

@@ -26,11 +26,14 @@ from .goals.trajectory import TrajectoryGoal
 from .options import GuardOptions
 from .outputs import STALL, Point, output_for
 from .safety_filter import STOPPED, SafetyFilter, Step
+from .setpoint import SETTLING, Setpoint
 from .tracking import NOISE
 from .traffic import Traffic
 
 _COMPARISON_PERIOD = 0.2  # seconds; working out the joint values from TF is slow
 _TF_LAG = 0.02  # radians or metres by which TF may be behind a robot that is to be taken over
+_WARM_UP = 0.25  # seconds that it may take to get the first readings, and see that they stand
+_STARTING = "the guard has only just started"
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +96,7 @@ class Cycle(NamedTuple):
 
 
 class Supervisor:
-    """Give it commands and `feedback`, and call `cycle` when `output` is due.
+    """Give it commands, `feedback` and any `setpoint`, and call `cycle` when `output` is due.
 
     Args:
         options: With `joints`.
@@ -111,6 +114,8 @@ class Supervisor:
         self.options, self._clock, self._traffic = options, clock, traffic
         self.commander = Commander(options.command_timeout)
         self.feedback = Feedback(options.joints, options.joint_states_timeout)
+        self.setpoint = Setpoint(self.feedback, clock())
+        self._started = self._last_motion = clock()
         self.output, self._last_cycle = output_for(options, clock(), tick), clock()
         self._stall = STALL + tick + self.output.period
         self._robot: Robot | None = None
@@ -180,6 +185,8 @@ class Supervisor:
             self.commander.expire(now + STALL)
         self._last_cycle = now
         self.output.catch_up(now, self._guard)
+        self._last_motion = self._last_motion if self.is_at_rest else now
+        self.setpoint.watch(now)
         step = None
         try:
             state, reason = self._take_stock(sight, now, order)
@@ -190,6 +197,7 @@ class Supervisor:
             state, reason = State.FAULT, self._failure[0]
         if state in (State.CUT_OFF, State.IGNORED):
             self.commander.end_trajectory(reason)
+            self.setpoint.forget(now)
             self._guard = None if state is State.IGNORED or self.is_at_rest else self._guard
         self._follows = step is not None
         if step is None and self._guard:
@@ -273,7 +281,7 @@ class Supervisor:
     def _read(self, sight: Sight, now: float) -> str:
         """Shows the guard where the robot is, or returns why that is not known."""
         if problem := self.feedback.problem(now):
-            return problem
+            return _STARTING if now < self._started + _WARM_UP else problem
         if sight.scene is None:
             self.feedback.distrust()
             return sight.problem
@@ -319,7 +327,7 @@ class Supervisor:
             self._tip = twists.checked(options.tip) if options.tip else twists.tip()
         self.commander.end_trajectory("the robot's description has changed")
         if self.output.drifts:  # a velocity stays in force until the next one is ready
-            self._filter.overrun = self.output.timeout + self.output.period
+            self._filter.overrun = self.output.timeout + self.output.wait + self.output.period
         self._pursuit = Pursuit(limits)
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
         self._guarded = self.output.joints = [limits.names.index(name) for name in options.joints]
@@ -355,19 +363,35 @@ class Supervisor:
             if self._has_arrived and off.max() > NOISE:
                 self._guard = None
             self._has_arrived |= off.max() < NOISE / 4 and self.feedback.is_still()
+        if self._guard and now - self._last_motion > SETTLING + self.output.period:
+            off = np.abs(self._commanded() - self._guard.tracking.position)
+            if (off > NOISE / 4 * self._guard.limits.scale).any():  # someone else has commanded it
+                self._guard = None
         self._check_trajectory()
         if self._guard:
             return ""
         if not self.feedback.is_still():
-            return (
+            moves = (
                 "the robot moves, or two publishers of joint_states disagree; it must stand still"
             )
-        return "" if self.commander.is_silent(now) else self._disagreement(sight, now, _TF_LAG)
+            return _STARTING if now < self._started + _WARM_UP else moves
+        if self.commander.is_silent(now):
+            return ""
+        if self.setpoint.is_awaited(now):
+            return "the guard waits for the controller's state"
+        return self._disagreement(sight, now, _TF_LAG)
+
+    def _commanded(self) -> Floats:
+        """Returns what the controller holds, over all the robot's joints, with NaN if unknown."""
+        commanded, scale = np.full(len(self._q), np.nan), self._filter.limits.scale[self._guarded]
+        commanded[self._guarded] = self.setpoint.positions(self._clock(), scale)
+        return commanded
 
     def _follow(self, sight: Sight) -> Step:
         assert sight.scene is not None
         if self._guard is None:
-            self._filter.start(self._q.copy(), np.zeros(len(self._q)), self.output.drifts)
+            still = np.zeros(len(self._q))
+            self._filter.start(self._q.copy(), still, self.output.drifts, self._commanded())
             self._guard, self._pursuit = self._filter, Pursuit(self._filter.limits)
         if not self._follows:
             self._has_arrived = False

@@ -18,15 +18,20 @@ _COLORS = {
     LIMITED: (*COLORS[NEAR], 1.0),
     STOPPED: (1.0, 0.2, 0.2, 1.0),
 }
-_TEXT_HEIGHT, _TEXT_COLUMNS = 0.07, 48
+_TEXT_HEIGHT, _TEXT_COLUMNS, _ROW_LINES = 0.07, 48, 2
 _TEXT_DROP = 0.57  # metres under the base, below what stands around the robot
 _AHEAD = 0.5  # seconds of motion that a line shows
 _INSTANT = 1e-4  # seconds over which a velocity is measured
 _LIMIT_RANGE = 0.3  # metres; a pair that limits a fast motion may still be far apart
 
 
-def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
-    """Return a marker for each namespace that has something to show."""
+def guard_markers(
+    cycle: Cycle, sight: Sight, frame: str, name: str = "", row: int = 0
+) -> list[Marker]:
+    """Return a marker for each namespace that has something to show.
+
+    One of several controllers has its name before its state, and its own row for that text.
+    """
     shown = []
 
     def show(ns: str, kind: Kind, size: float, color: tuple[float, ...], points: Floats) -> None:
@@ -47,8 +52,11 @@ def guard_markers(cycle: Cycle, sight: Sight, frame: str) -> list[Marker]:
             show(LIMITS, Kind.SPHERE_LIST, 0.025, _COLORS[STOPPED], closest)
     place = np.zeros(3) if scene is None else scene.base[:3, 3]
     text = f"{cycle.summary}: {cycle.reason}" if cycle.reason else cycle.summary
-    lines = textwrap.wrap(text, _TEXT_COLUMNS)
-    below = place - (0, 0, _TEXT_DROP + _TEXT_HEIGHT * len(lines) / 2)
+    if name:
+        lines = textwrap.wrap(f"{name} {text}", _TEXT_COLUMNS, max_lines=_ROW_LINES)
+    else:
+        lines = textwrap.wrap(text, _TEXT_COLUMNS)
+    below = place - (0, 0, _TEXT_DROP + _TEXT_HEIGHT * (row * _ROW_LINES + len(lines) / 2))
     return [*shown, label(STATE, frame, "\n".join(lines), below, _TEXT_HEIGHT, color[:3])]
 
 

@@ -16,7 +16,6 @@ from ..control.commands import Trajectory
 from ..control.execution import Code, Execution, Report
 from ..errors import VertexRayError, explain
 
-ACTION = "~/guard/follow_joint_trajectory"
 _PERIOD = 0.02  # seconds between feedback, and between looks for results and cancellations
 
 _Reader = Callable[[bytes], Trajectory | None]
@@ -33,7 +32,7 @@ class TrajectoryAction:
     """
 
     def __init__(
-        self, node: Node, kind: Any, read: _Reader, submit: Callable[[Execution], None]
+        self, node: Node, kind: Any, name: str, read: _Reader, submit: Callable[[Execution], None]
     ) -> None:
         self._node, self._kind, self._read, self._submit = node, kind, read, submit
         self._running: dict[Execution, tuple[Any, Any]] = {}  # with the goal's handle and a future
@@ -41,7 +40,7 @@ class TrajectoryAction:
         self._timer = node.create_timer(_PERIOD, self._look, clock=steady)
         self._timer.cancel()
         self._server = ActionServer(
-            node, kind, ACTION, self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT
+            node, kind, name, self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT
         )
 
     def abort_all(self, reason: str) -> bool:
@@ -88,12 +87,14 @@ class TrajectoryAction:
             elif handle.is_cancel_requested:
                 execution.is_cancelled = True
             elif report := execution.report:
-                handle.publish_feedback(self._feedback(execution.trajectory, report))
+                handle.publish_feedback(
+                    self._feedback(handle.request.trajectory.joint_names, report)
+                )
         if not self._running:
             self._timer.cancel()
 
-    def _feedback(self, trajectory: Trajectory, report: Report) -> Any:
-        feedback = self._kind.Feedback(joint_names=list(trajectory.joints))
+    def _feedback(self, joints: list[str], report: Report) -> Any:
+        feedback = self._kind.Feedback(joint_names=joints)
         feedback.header.stamp = self._node.get_clock().now().to_msg()
         feedback.desired.positions = report.position.tolist()
         feedback.desired.velocities = report.velocity.tolist()
@@ -104,14 +105,14 @@ class TrajectoryAction:
 
 
 def serve_action(
-    node: Node, read: _Reader, submit: Callable[[Execution], None]
+    node: Node, name: str, read: _Reader, submit: Callable[[Execution], None]
 ) -> TrajectoryAction | None:
     """Return the server, or None where control_msgs is not installed."""
     try:
         kind = importlib.import_module("control_msgs.action").FollowJointTrajectory
     except ImportError:
         return None
-    return TrajectoryAction(node, kind, read, submit)
+    return TrajectoryAction(node, kind, name, read, submit)
 
 
 def _by_joint(tolerances: Iterable[Any]) -> dict[str, float]:

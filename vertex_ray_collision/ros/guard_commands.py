@@ -1,7 +1,7 @@
 """The ways in which a command reaches the guard, and the rule that there is one commander."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from rclpy.node import Node
@@ -18,11 +18,10 @@ from ..scene.trajectory import Spline
 from ..wire import hand, joints, trajectory
 from ..wire.cdr import SECOND
 from . import clocks
-from .guard_action import ACTION, serve_action
+from .guard_action import serve_action
 from .inbox import guard_inbox
-from .topics import COMMAND, COMMANDS, JOINT_COMMAND, JOINT_TRAJECTORY, TWIST
+from .topics import ACTION, COMMAND, COMMANDS, HOLD, JOINT_COMMAND, JOINT_TRAJECTORY, TWIST
 
-HOLD = "~/guard/hold"
 _HANDOVER = SECOND // 2  # of silence, after which a commander no longer counts
 _MOST_FRAMES = 4  # that are looked up for the commands
 
@@ -33,21 +32,27 @@ class GuardCommands:
     """The executor's thread takes goals and the hold, and the guard's thread all else.
 
     Attributes:
-        is_held: Whether the operator has switched the hold on.
+        holds: The services by which the operator has switched a hold on.
         frames: Those that the last twists and poses were given in.
         action: The server, if control_msgs is installed.
     """
 
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self._inboxes = {topic: guard_inbox(node, topic) for topic in COMMANDS}
+    def __init__(self, node: Node, options: GuardOptions) -> None:
+        self._node, self._options = node, options
+        self._inboxes = {it: guard_inbox(node, it, options.topic(it)) for it in COMMANDS}
         self._goals: deque[Execution] = deque()
         self._heard: dict[_Sender, int] = {}  # when each was last heard
         self._sender: _Sender = COMMAND, ""  # of the newest command
-        self.is_held = False
+        self.holds: frozenset[str] = frozenset()
         self.frames: tuple[str, ...] = ()
-        self.action = serve_action(node, self._read_trajectory, self._goals.append)
-        node.create_service(SetBool, HOLD, self._set_hold)
+        self.action = serve_action(
+            node, options.topic(ACTION), self._read_trajectory, self._goals.append
+        )
+        serve_hold(node, options.topic(HOLD), self.hold)
+
+    def hold(self, service: str, is_held: bool) -> None:
+        """Switch one service's hold on or off."""
+        self.holds = self.holds | {service} if is_held else self.holds - {service}
 
     def discard(self, reason: str) -> None:
         """Drop what has arrived, since nothing can follow it."""
@@ -58,13 +63,13 @@ class GuardCommands:
 
     def deliver(self, supervisor: Supervisor, publishers: Mapping[str, Sequence[str]]) -> None:
         """Hand over what has arrived. `publishers` names the nodes on each topic."""
-        now = clocks.steady()
+        now, self._options = clocks.steady(), supervisor.options
         self._heard = {who: time for who, time in self._heard.items() if time > now - _HANDOVER}
         for topic, inbox in self._inboxes.items():
             for message in inbox.take():
                 sender, is_running = (topic, message.publisher), supervisor.commander.lasts
                 try:
-                    command = self._read(topic, message.data, supervisor.options)
+                    command = self._read(topic, message.data)
                     supervisor.receive(command)
                     if command is None:  # anyone may stop the robot
                         continue
@@ -93,15 +98,18 @@ class GuardCommands:
 
     def _names(self, senders: set[_Sender], publishers: Mapping[str, Sequence[str]]) -> list[str]:
         topics = {topic for topic, _ in senders}
-        unknown = {topic: [f"a node on {topic}"] for topic in topics}
+        unknown = {topic: [f"a node on {self._options.topic(topic)}"] for topic in topics}
         return sorted(name for topic in topics for name in publishers.get(topic) or unknown[topic])
 
-    def _read(self, topic: str, data: bytes, options: GuardOptions) -> Command | None:
+    def _read(self, topic: str, data: bytes) -> Command | None:
+        options = self._options
         if topic == COMMAND:
             numbers, count = joints.decode_array(data), len(options.joints)
             return commands.from_array(numbers, count, options.input == POSITION)
         if topic == JOINT_COMMAND:
-            return commands.from_state(joints.decode_state(data), options.joints)
+            state = joints.decode_state(data)
+            named = state._replace(names=options.in_scene(state.names))
+            return commands.from_state(named, options.joints)
         if topic == JOINT_TRAJECTORY:
             return self._read_trajectory(data)
         frame, numbers = hand.decode_twist(data) if topic == TWIST else hand.decode_pose(data)
@@ -116,9 +124,16 @@ class GuardCommands:
             return None
         stamp, _ = trajectory.header_of(data)
         age = (self._node.get_clock().now().nanoseconds - stamp) / SECOND if stamp else 0.0
-        return Trajectory(tuple(names), Spline(times, derivatives, orders), age)
+        return Trajectory(self._options.in_scene(names), Spline(times, derivatives, orders), age)
 
-    def _set_hold(self, request: Any, response: Any) -> Any:
-        self.is_held, response.success = request.data, True
-        response.message = "the guard brakes and holds" if request.data else "the guard goes on"
+
+def serve_hold(node: Node, service: str, hold: Callable[[str, bool], None]) -> None:
+    """Offer a service that calls `hold` with its name, and whether it is switched on."""
+
+    def answer(request: Any, response: Any) -> Any:
+        hold(service, request.data)
+        response.success = True
+        response.message = "the guard brakes and holds" if request.data else "this hold is off"
         return response
+
+    node.create_service(SetBool, service, answer)

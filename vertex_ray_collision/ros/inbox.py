@@ -63,12 +63,8 @@ class JointInbox:
     """The joint states of all robots."""
 
     def __init__(self, node: Node, settings: Settings) -> None:
-        kind, qos = GUARD[TOPIC][:2]
-        topics = {robot: robot.topic(TOPIC) for robot in settings.each_robot.values()}
-        self._inboxes = [
-            (robot, Inbox(node, kind, topic, overridden(node, topic, "subscription", qos)))
-            for robot, topic in topics.items()
-        ]
+        robots = settings.each_robot.values()
+        self._inboxes = [(it, guard_inbox(node, TOPIC, it.topic(TOPIC))) for it in robots]
 
     def take(self) -> list[JointState]:
         """Return what has arrived and is readable, under the joints' names in the scene."""
@@ -80,7 +76,7 @@ class JointInbox:
         return states
 
 
-def guard_inbox(node: Node, topic: str) -> Inbox:
-    """Return an inbox for a topic in `GUARD`, with the QoS that the parameters give it."""
-    kind, qos = GUARD[topic][:2]
-    return Inbox(node, kind, topic, overridden(node, topic, "subscription", qos))
+def guard_inbox(node: Node, topic: str, named: str = "") -> Inbox:
+    """Return an inbox for a topic in `GUARD`, or one like it, with the parameters' QoS."""
+    (kind, qos), named = GUARD[topic][:2], named or topic
+    return Inbox(node, kind, named, overridden(node, named, "subscription", qos))

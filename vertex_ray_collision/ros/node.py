@@ -62,8 +62,9 @@ class CollisionNode(Node):
         if moveit.is_installed():
             moveit.ValidityServer(self, self._situation, log.warn)
         TrajectoryServer(self, threads.requests, self._world, context)
-        guard = context.settings.guard
-        self._guard = GuardTopics(self, threads, context, guard, log.warn) if guard else None
+        self._guard = None
+        if context.settings.guards:
+            self._guard = GuardTopics(self, threads, context, log.warn)
         declared.warn_of_unused_overrides(log.warn)
         declared.on_change(self._configure)
         threads.start_ticker(self._tick, self._poll, lambda: context.settings.rate)
@@ -82,8 +83,8 @@ class CollisionNode(Node):
 
     def abort_goals(self) -> bool:
         """Return whether the guard had goals. Spin a moment more, for their results to go out."""
-        action = self._guard and self._guard.action
-        return bool(action and action.abort_all("the node is shutting down"))
+        actions = self._guard.actions if self._guard else []
+        return sum(action.abort_all("the node is shutting down") for action in actions) > 0
 
     def sign_off(self) -> None:
         """Brake a guarded robot and stop checking, with true as the last word on the booleans."""
@@ -98,8 +99,9 @@ class CollisionNode(Node):
         """Stop the threads, if `sign_off` has not, and free the node."""
         if hasattr(self, "_threads"):
             self._threads.stop()
-        if (guard := getattr(self, "_guard", None)) and guard.action:
-            guard.action.close()
+        if guard := getattr(self, "_guard", None):
+            for action in guard.actions:
+                action.close()
         return super().destroy_node()
 
     def create_subscription(

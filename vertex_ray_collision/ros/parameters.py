@@ -63,7 +63,7 @@ class Parameters:
                 keys = _KEYS_BY_GROUP.get(name.partition(".")[0], KEYS)
                 meaning = keys[name.rpartition(".")[2]]
                 node.declare_parameter(name, None, _descriptor(meaning, False))
-        for key, meaning in GUARD_KEYS.items() if self.initial.guard else ():
+        for key, meaning in GUARD_KEYS.items() if self.initial.guards else ():
             if f"guard.{key}" not in self._given:  # so that an attempt to set it is told why not
                 node.declare_parameter(f"guard.{key}", default_of(key), _descriptor(meaning, False))
 

@@ -78,6 +78,7 @@ INPUTS = {
 }
 COMMAND, JOINT_COMMAND = "~/guard/command", "~/guard/joint_command"
 JOINT_TRAJECTORY, TWIST, POSE = "~/guard/joint_trajectory", "~/guard/twist", "~/guard/pose"
+HOLD, ACTION = "~/guard/hold", "~/guard/follow_joint_trajectory"
 COMMANDS = {
     COMMAND: Float64MultiArray,
     JOINT_COMMAND: JointState,
@@ -92,6 +93,8 @@ GUARD = {
     "~/guard/safe_command": Topic(Float64MultiArray, queue(10)),
     "~/guard/status": Topic(DiagnosticArray, queue(100)),
     "~/guard/markers": Topic(MarkerArray, queue(10)),
+    "~/guard/<name>/status": Topic(DiagnosticArray, queue(100)),
+    "~/guard/<name>/markers": Topic(MarkerArray, queue(10)),
 }
 _SENSOR_KINDS = {"cloud": PointCloud2, "depth": Image, "scan": LaserScan, CAMERA_INFO: CameraInfo}
 _SENSOR_CLEARING = {CLEAR_TOPIC: Topic(Empty, queue(10))}

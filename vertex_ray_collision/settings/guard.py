@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from .. import values
@@ -26,6 +27,7 @@ GUARD_KEYS = {
     "command_timeout": "Seconds of silence from the commander after which it brakes.",
     "joint_states_timeout": "Seconds after which a joint's measured position is stale.",
     "max_deviation": "Radians or metres by which a joint may be off, beyond its lag and sag.",
+    "controllers": "Switches it on for several controllers: their names, or each with its keys.",
 }
 _SPANS = {
     "rate": (1, 2000),
@@ -36,17 +38,66 @@ _SPANS = {
     "joint_states_timeout": (0.001, 10),
     "max_deviation": (1e-6, 10),
 }
-_AUTO = "auto"
+_AUTO, _SEVERAL, _NAME = "auto", "controllers", r"[^\W\d]\w*"
 _KINDS = {"input": INPUTS, "output": OUTPUTS}
 _LIMITS = "max_acceleration", "max_velocity"
 
 
-def parse_guard(given: Mapping[str, object], package_paths: PackagePaths) -> GuardOptions | None:
-    """Return the guard's options from its parameters, or None if it is switched off."""
-    keys = {name.partition(".")[2]: value for name, value in given.items()}
-    for key in keys.keys() - GUARD_KEYS.keys():
-        raise VertexRayError(f"unknown parameter 'guard.{key}'; {suggest(key, GUARD_KEYS)}")
-    keys = {key: value for key, value in keys.items() if value != _AUTO}
+def parse_guard(given: Mapping[str, object], paths: PackagePaths) -> tuple[GuardOptions, ...]:
+    """Return the options for each guarded controller. There are none if the guard is off."""
+    plain: dict[str, object] = {}
+    by_name: dict[str, dict[str, object]] = {}
+    for parameter, value in given.items():
+        _, *path, key = parameter.split(".")
+        if len(path) == 2 and path[0] == _SEVERAL and key in GUARD_KEYS.keys() - {_SEVERAL}:
+            by_name.setdefault(path[1], {})[key] = value
+        elif path or key not in GUARD_KEYS:
+            raise VertexRayError(f"unknown parameter '{parameter}'; {_fix(path, key)}")
+        elif value != _AUTO:
+            plain[key] = value
+    for name in values.texts(plain.pop(_SEVERAL, None), f"guard.{_SEVERAL}"):
+        by_name.setdefault(name, {})
+    if not by_name:
+        return tuple(filter(None, [_options(plain, paths)]))
+    for key in sorted(plain.keys() & {"controller", "joints"}):
+        raise VertexRayError(
+            f"guard.{key} cannot be the same for all of guard.{_SEVERAL}; "
+            f"move it to guard.{_SEVERAL}.<name>.{key}"
+        )
+    guards = [_named(name, plain | keys, paths) for name, keys in by_name.items()]
+    return tuple(
+        replace(one, other_timeouts=tuple(it.timeout for it in guards if it is not one))
+        for one in guards
+    )
+
+
+def default_of(key: str) -> object:
+    """Return the value that the parameter has if it is not given."""
+    return getattr(GuardOptions, key, None) or _AUTO
+
+
+def _fix(path: list[str], key: str) -> str:
+    if not path or (len(path) == 2 and path[0] == _SEVERAL):
+        return suggest(key, [it for it in GUARD_KEYS if not (path and it == _SEVERAL)])
+    return f"each of several controllers has its keys as guard.{_SEVERAL}.<name>.<key>"
+
+
+def _named(name: str, given: Mapping[str, object], package_paths: PackagePaths) -> GuardOptions:
+    keys = {key: value for key, value in given.items() if value != _AUTO}
+    with GuardOptions(name=name).about():
+        if not re.fullmatch(_NAME, name, re.A):
+            raise VertexRayError(
+                "the name becomes part of topics, so use only letters, digits and _; "
+                "give the controller's own name as its key `controller`"
+            )
+        if not keys.keys() & {"controller", "joints"}:
+            keys["controller"] = name
+        if (options := _options(keys, package_paths)) is None:
+            raise VertexRayError("it has no controller and no joints; give one, or remove it")
+    return replace(options, name=name)
+
+
+def _options(keys: dict[str, object], package_paths: PackagePaths) -> GuardOptions | None:
     if keys and not keys.keys() & {"joints", "controller"}:
         raise VertexRayError("guard.joints is missing; give that, or guard.controller")
     joints, controller = _joints(keys.pop("joints", None)), _controller(keys.pop("controller", ""))
@@ -65,11 +116,6 @@ def parse_guard(given: Mapping[str, object], package_paths: PackagePaths) -> Gua
     return options
 
 
-def default_of(key: str) -> object:
-    """Return the value that the parameter has if it is not given."""
-    return getattr(GuardOptions, key) or _AUTO
-
-
 def _joints(value: object) -> tuple[str, ...]:
     if isinstance(value, list | tuple) and any(isinstance(item, bool) for item in value):
         raise VertexRayError(
@@ -82,9 +128,7 @@ def _joints(value: object) -> tuple[str, ...]:
 
 
 def _controller(value: object) -> str:
-    if not isinstance(value, str) or not re.fullmatch(
-        r"(/?[^\W\d]\w*)?(/[^\W\d]\w*)*", value, re.A
-    ):
+    if not isinstance(value, str) or not re.fullmatch(f"(/?{_NAME})?(/{_NAME})*", value, re.A):
         raise VertexRayError(f"guard.controller must be a controller's name; got {value!r}")
     return value
 

@@ -104,7 +104,7 @@ class Settings:
     of_robots: tuple[RobotSettings, ...] = ()
     bodies: tuple[BodySettings, ...] = ()
     sensors: tuple[SensorSettings, ...] = ()
-    guard: GuardOptions | None = None
+    guards: tuple[GuardOptions, ...] = ()
     use_sim_time: bool = False
 
     @cached_property
@@ -214,9 +214,9 @@ def parse(given: Mapping[str, object]) -> Settings:
                 raise VertexRayError(suggest(name, known))
     bodies = parse_bodies(of_bodies)
     sensors = parse_sensors(of_sensors, (body.name for body in bodies))
-    guard = parse_guard(of_guard, plain.get("package_paths", ()))
+    guards = parse_guard(of_guard, plain.get("package_paths", ()))
     robots = tuple(parse_robots(plain.get("robots", ()), of_robots))
-    settings = Settings(**plain, of_robots=robots, bodies=bodies, sensors=sensors, guard=guard)
+    settings = Settings(**plain, of_robots=robots, bodies=bodies, sensors=sensors, guards=guards)
     settings.options, settings.rules  # noqa: B018 (both check their values)
     if robots:
         _check_beside_robots(settings)

@@ -16,6 +16,17 @@ def decode_state(data: bytes) -> JointState:
     return JointState(stamp, names, reader.sequence("d").tolist(), reader.sequence("d").tolist())
 
 
+def decode_positions(data: bytes) -> tuple[list[str], Floats]:
+    """Return names and positions from a JointState, or a JointTrajectoryControllerState.
+
+    The two begin alike on every distribution. The positions of the second are its `reference`.
+    """
+    reader = Reader(data)
+    reader.time()
+    reader.string()  # frame_id
+    return [reader.string() for _ in range(reader.length())], reader.sequence("d")
+
+
 def decode_array(data: bytes) -> Floats:
     """Return the numbers. The layout is ignored, as forward controllers ignore it."""
     reader = Reader(data)

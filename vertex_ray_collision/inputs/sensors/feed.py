@@ -138,7 +138,7 @@ class Feed:
             if not view.origin_known:
                 self._warn_of_unknown_origin(frame.header.frame)
             base = self._base(frame, view)
-            is_guarded = self._context.settings.guard is not None
+            is_guarded = bool(self._context.settings.guards)
             self._loading.request(partial(_prepare, self.sensor, frame, view, base, is_guarded))
             self._begun, self._delay = frame, ""
             return

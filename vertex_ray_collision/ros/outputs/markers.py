@@ -16,8 +16,8 @@ _WELCOME_SECONDS = 0.5  # a new subscriber may miss what is sent while it is sti
 class MarkerTopic:
     """One thread asks `has_viewers`, one calls `show`, and any may call `close`."""
 
-    def __init__(self, node: Node, topic: str) -> None:
-        self._publisher, self._clock = topics.publisher(node, topic), node.get_clock()
+    def __init__(self, node: Node, topic: str, name: str = "") -> None:
+        self._publisher, self._clock = topics.publisher(node, topic, name), node.get_clock()
         self._stream, self._lock = MarkerStream(), threading.Lock()
         self._viewers, self._welcome_until = 0, 0.0
         self._is_closed = False

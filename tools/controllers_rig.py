@@ -1,0 +1,132 @@
+"""Simulated controllers, each a node of its own, around the real node and on simulated time."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from vertex_ray_collision.demo.controller import SimulatedController
+from vertex_ray_collision.ros.guard_setpoint import controller_state_type
+from vertex_ray_collision.ros.guard_wiring import TYPES
+from vertex_ray_collision.ros.inbox import Inbox
+from vertex_ray_collision.ros.topics import queue
+from vertex_ray_collision.settings.params_file import NODE_NAME
+from vertex_ray_collision.wire.joints import encode_array, encode_state
+
+from .guard_rig import awaited, read_output
+from .monitor_rig import Frames, frames_message
+from .rig import Rig
+from .trajectory_controller import TrajectoryController
+
+_PERIOD, _STEP = 0.01, 0.005  # seconds of the wall's clock, and of the simulated one
+
+
+class Controller:
+    """Takes positions or trajectories, and gives joint_states in its own namespace.
+
+    Args:
+        name: The node's, after any namespace.
+        guard: Its name under `guard.controllers`, if it has one.
+
+    Attributes:
+        command: Sent to its guard in each step, unless it is None. It may be a function of time.
+        servos: Their `q` is the setpoint.
+        outputs: What it has received.
+    """
+
+    def __init__(
+        self, rig: Rig, name: str, joints: Sequence[str], start: Any, kind: str, guard: str = ""
+    ) -> None:
+        self._rig, self.joints, self._kind = rig, list(joints), kind
+        self.node = node = rig.other_node(name, spun=True)
+        node.declare_parameter("joints", self.joints)
+        is_forward = kind == "position"
+        self.servos: Any = (SimulatedController if is_forward else TrajectoryController)(start)
+        topic = "~/commands" if is_forward else "~/joint_trajectory"
+        self._inbox = Inbox(node, TYPES[kind], topic, queue(1000))
+        self._states = node.create_publisher(JointState, "joint_states", 10)
+        self._reports = None
+        if not is_forward and (state_type := controller_state_type()):
+            self._reports = node.create_publisher(state_type, "~/controller_state", 1)
+        self.guard = f"{NODE_NAME}/guard/{guard}".rstrip("/")
+        self.commander = rig.node.create_publisher(Float64MultiArray, f"{self.guard}/command", 10)
+        self._statuses = rig.watch(DiagnosticArray, f"{self.guard}/status")
+        self.command: Any = None
+        self.outputs: list[Any] = []
+
+    def reaches(self, state: str, words: str = "") -> DiagnosticArray:
+        """Waits for a new status of its guard in this state whose reason has these words."""
+        return awaited(self._rig, self._statuses, state, words)
+
+    def advance(self, now: float) -> np.ndarray:
+        """Returns the setpoint."""
+        for message in self._inbox.take():
+            output = deserialize_message(message.data, TYPES[self._kind])
+            self.outputs.append(read_output(output, self.joints))
+            self.servos.command(self.outputs[-1], now)
+        return self.servos.advance(now)
+
+    def send(self, measured: np.ndarray, now: int) -> None:
+        self._states.publish(encode_state(self.joints, now, measured, measured[:0]))
+        if self._reports:
+            report = self._reports.msg_type(joint_names=self.joints)
+            report.reference.positions = self.servos.q.tolist()
+            self._reports.publish(report)
+        if self.command is not None:
+            command = self.command(now / 1e9) if callable(self.command) else self.command
+            self.commander.publish(encode_array(np.array(command, float)))
+
+
+class ControllersRig:
+    """Starts the node. Joint values are those of all `controllers`, one after another.
+
+    Args:
+        physics: Takes the setpoints and the seconds that pass, and gives the readings.
+
+    Attributes:
+        setpoints: Those of each step.
+    """
+
+    def __init__(
+        self,
+        rig: Rig,
+        parameters: Mapping[str, Any],
+        controllers: Sequence[Controller],
+        frames: Callable[[np.ndarray], Frames],
+        physics: Callable[[np.ndarray, float], np.ndarray] = lambda q, _: q,
+    ) -> None:
+        self._rig, self._controllers = rig, controllers
+        self._frames, self._physics = frames, physics
+        self.setpoints: list[np.ndarray] = []
+        rig.sim_time, rig.sim_step = 10**10, 0
+        rig.node.create_timer(_PERIOD, self._step)
+        self.process = rig.launch({**parameters, "use_sim_time": True})
+
+    def ready(self) -> "ControllersRig":
+        """Waits until the guard lacks nothing but commands."""
+        for controller in self._controllers:
+            controller.reaches("stopped", "no command")
+            self._rig.until(controller.commander.get_subscription_count)
+        return self
+
+    def run(self, seconds: float) -> None:
+        """Lets this much simulated time pass."""
+        count = len(self.setpoints) + seconds / _STEP
+        self._rig.until(lambda: len(self.setpoints) >= count, timeout=60 + 20 * seconds)
+
+    def _step(self) -> None:
+        rig = self._rig
+        rig.sim_time = now = rig.now() + round(_STEP * 1e9)
+        rig.broadcast()
+        self.setpoints.append(np.concatenate([it.advance(now / 1e9) for it in self._controllers]))
+        measured = self._physics(self.setpoints[-1], _STEP)
+        if len(self.setpoints) % 3 == 0:
+            rig.tf.publish(frames_message(self._frames(measured), now))
+        if len(self.setpoints) % 2 == 0:
+            for controller in self._controllers:
+                own, measured = np.split(measured, [len(controller.joints)])
+                controller.send(own, now)
