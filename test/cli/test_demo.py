@@ -7,6 +7,7 @@ import sys
 import time
 
 import pytest
+from support import ROOT
 
 from vertex_ray_collision.demo import scenes
 
@@ -98,3 +99,20 @@ def test_the_guards_demo_runs_without_ros():
     demo = without_ros("demo", "--scene", "guard")
     assert {"free", "limited: hand shelf", "limited: hand camera"} <= set(changes(demo.stdout))
     assert 5 <= nearest(demo.stdout) <= 11
+
+
+def test_two_guarded_arms_keep_off_each_other_and_the_ball(rig):
+    from visualization_msgs.msg import MarkerArray
+
+    view = (ROOT / "config" / "collision.rviz").read_text()
+    topics = re.findall(r"Value: (\w+(?:/guard/\w+)?/markers)", view)
+    drawn = [rig.watch(MarkerArray, topic, raw=True) for topic in topics]
+    demo = rig.run([*DEMO, "--scene", "two_arms", *rig.ros_arguments()])
+    rig.until(lambda: len(drawn) == 3 and all(drawn))
+    rig.until(
+        lambda: all(it in b"".join(drawn[0]) for it in (b"left/hand", b"right/hand", b"ball"))
+    )
+    assert demo.popen.wait(90) == 0
+    told = " ".join(changes(demo.log))
+    assert all(words in told for words in ("left/hand right/", " ball", "free")), told
+    assert nearest(demo.log) >= 5

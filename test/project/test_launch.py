@@ -143,7 +143,11 @@ def test_rviz_opens_in_the_robots_own_frame(rig, options, frame):
 
 @pytest.mark.parametrize(
     ("scene", "view", "words"),
-    [("cubes", "cubes", "collision: sliding_cube"), ("guard", "collision", "came no nearer")],
+    [
+        ("cubes", "cubes", "collision: sliding_cube"),
+        ("guard", "collision", "came no nearer"),
+        ("two_arms", "collision", "came no nearer"),
+    ],
 )
 def test_the_other_demos(rig, scene, view, words):
     noted = note_rviz_arguments(rig)

@@ -5,57 +5,39 @@ import time
 from collections.abc import Callable
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import TwistStamped
-from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Float64MultiArray, Header
 from tf2_msgs.msg import TFMessage
 
-from ..settings.params_file import NODE_NAME
 from ..values import Floats
 from .driver import tf_message
-from .guarded_cell import START, GuardedCell, careless_command, servos
-from .narrator import Narrator
+from .guard_listener import GUARD, GuardListener
+from .guarded_cell import GuardedCell, careless_command, servos
 
 _RATE, _CAMERA_RATE = 50.0, 5.0
-_SETTLED = 0.2  # seconds for which a state must last to be told
 
 
-class GuardDriver(Node):
+class GuardDriver(GuardListener):
     """The commander waits until the guard is ready.
 
     Args:
         hand_velocity: Gives the velocity that is wanted of the hand, in place of the commander.
-
-    Attributes:
-        nearest: The least true distance between the arm and anything so far, in metres.
     """
 
     def __init__(self, hand_velocity: Callable[[], Floats] | None = None) -> None:
-        super().__init__("collision_demo")
+        super().__init__()
         self._cell, self._controller = GuardedCell(), servos()
-        self._hand_velocity, self._narrator = hand_velocity, Narrator()
-        self._start: float | None = None
-        self._heard: tuple[tuple[str, list[str]], float] = ("", []), 0.0
-        self.waiting_for = "the node has not answered"
-        self.nearest = self._cell.clearance(START)
-        guard = f"{NODE_NAME}/guard"
+        self._hand_velocity = hand_velocity
         self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._states = self.create_publisher(JointState, "joint_states", 10)
-        self._commands = self.create_publisher(Float64MultiArray, f"{guard}/command", 10)
-        self._twists = self.create_publisher(TwistStamped, f"{guard}/twist", 10)
+        self._commands = self.create_publisher(Float64MultiArray, f"{GUARD}/command", 10)
+        self._twists = self.create_publisher(TwistStamped, f"{GUARD}/twist", 10)
         self._images = self.create_publisher(Image, "camera/depth", 2)
         self._info = self.create_publisher(CameraInfo, "camera/camera_info", 2)
-        self.create_subscription(Float64MultiArray, f"{guard}/safe_command", self._on_output, 1)
-        self.create_subscription(DiagnosticArray, f"{guard}/status", self._on_status, 10)
+        self.create_subscription(Float64MultiArray, f"{GUARD}/safe_command", self._on_output, 1)
         self.create_timer(1 / _RATE, self._move)
         self.create_timer(1 / _CAMERA_RATE, self._look)
-
-    @property
-    def elapsed(self) -> float:
-        """Seconds since the guard was ready."""
-        return 0.0 if self._start is None else time.monotonic() - self._start
 
     def _on_output(self, message: Float64MultiArray) -> None:
         self._controller.command(np.array(message.data), time.monotonic())
@@ -92,15 +74,3 @@ class GuardDriver(Node):
         self._info.publish(CameraInfo(k=k, p=p, **size))
         data = array.array("B", self._cell.depths(q).astype("<f4").tobytes())
         self._images.publish(Image(encoding="32FC1", step=4 * camera.width, data=data, **size))
-
-    def _on_status(self, message: DiagnosticArray) -> None:
-        summary, *pairs = message.status
-        self.waiting_for = reason = summary.values[0].value
-        if self._start is None and summary.message == "free":
-            self._start = time.monotonic()
-        details = sorted(pair.name for pair in pairs) or ([reason] if reason else [])
-        heard = ("free", []) if reason.endswith(" limit") else (summary.message, details)
-        if heard != self._heard[0]:
-            self._heard = heard, self.elapsed
-        elif self.elapsed - self._heard[1] >= _SETTLED:
-            self._narrator.tell(self._heard[1], *heard)

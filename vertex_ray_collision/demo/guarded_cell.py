@@ -101,6 +101,5 @@ def run_in_library(max_acceleration: float, duration: float) -> float:
         velocity = step.velocity
         nearest = min(nearest, cell.clearance(q))
         if count % 20 == 0:
-            pairs = sorted(" ".join(pair) for pair in step.names)
-            narrator.tell(count * dt, step.state if pairs else "free", pairs)
+            narrator.tell_step(count * dt, step)
     return nearest

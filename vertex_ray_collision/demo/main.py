@@ -23,7 +23,7 @@ from ..inputs.configured import load_scene
 from ..robot.xacro_expansion import split_assignments
 from ..ros import main as node_main
 from ..settings import parameters as settings
-from . import guarded_cell, keys, scenes
+from . import guarded_cell, keys, scenes, two_arms
 from .narrator import Narrator
 from .scenes import DemoScene
 
@@ -57,13 +57,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if options.keys and options.urdf:
             raise VertexRayError("--keys steers the cube; leave out --urdf")
+        if options.keys and options.scene == "two_arms":
+            raise VertexRayError("the two arms have their own commanders; leave out --keys")
         name = "cubes" if options.keys and options.scene != "guard" else options.scene
         scene = scenes.make(
             name, options.urdf, options.srdf, options.package_path, xacro_args, options.y_up
         )
         if importlib.util.find_spec("rclpy") is None and not options.keys:
             print("ROS 2 is not installed here, so the scene runs through the library alone.")
-            run = _guard_without_ros if name == "guard" else _run_without_ros
+            run = _guard_without_ros if name in scenes.GUARDED else _run_without_ros
             run(scene, min(duration, scenes.PERIOD))
             return 0
         with contextlib.ExitStack() as stack:
@@ -88,12 +90,16 @@ def _run(
 
         from .driver import Driver
         from .guard_driver import GuardDriver
+        from .guard_listener import GuardListener
+        from .two_arms_driver import TwoArmsDriver
 
         node = None
         if start_node:
             node = stack.enter_context(_node_process(scene.parameters, ros_arguments))
-        driver: Driver | GuardDriver
-        if "guard.joints" in scene.parameters:
+        driver: Driver | GuardListener
+        if "robots" in scene.parameters:
+            driver = TwoArmsDriver()
+        elif "guard.joints" in scene.parameters:
             driver = GuardDriver(keyboard.hand_velocity if keyboard else None)
         else:
             driver = Driver(keyboard.frames if keyboard else scene.frames)
@@ -108,7 +114,7 @@ def _run(
                 raise VertexRayError("the node has stopped; see its message above")
             if driver.elapsed == 0 and time.monotonic() > deadline:
                 raise VertexRayError(f"no answer after {_PATIENCE:g} s: {driver.waiting_for}")
-        if isinstance(driver, GuardDriver):
+        if isinstance(driver, GuardListener):
             _tell_nearest(driver.nearest)
 
 
@@ -136,7 +142,8 @@ def _run_without_ros(scene: DemoScene, duration: float) -> None:
 
 
 def _guard_without_ros(scene: DemoScene, duration: float) -> None:
-    _tell_nearest(guarded_cell.run_in_library(scene.parameters["guard.max_acceleration"], duration))
+    cell = two_arms if "robots" in scene.parameters else guarded_cell
+    _tell_nearest(cell.run_in_library(scene.parameters["guard.max_acceleration"], duration))
 
 
 def _tell_nearest(metres: float) -> None:

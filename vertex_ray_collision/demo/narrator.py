@@ -1,5 +1,7 @@
 """Prints each change of state."""
 
+from ..control.safety_filter import Step
+
 
 class Narrator:
     """Says nothing while the state and the pairs stay the same."""
@@ -13,3 +15,8 @@ class Narrator:
         if line != self._last:
             print(f"{seconds:5.1f} s  {line}", flush=True)
         self._last = line
+
+    def tell_step(self, seconds: float, step: Step) -> None:
+        """Tells which pairs hold a guard back. The joints' own limits are no news."""
+        pairs = sorted(" ".join(pair) for pair in step.names)
+        self.tell(seconds, step.state if pairs else "free", pairs)

@@ -16,7 +16,8 @@ from ..settings.parameters import parse
 from ..values import Floats
 
 DATA = Path(__file__).resolve().parent / "data"
-NAMES = ("arm", "cubes", "guard")
+GUARDED = ("guard", "two_arms")
+NAMES = ("arm", "cubes", *GUARDED)
 PERIOD = 10.0  # seconds for one round
 
 
@@ -38,9 +39,9 @@ def make(
     """A scene by its name; a user's URDF takes the place of the arm."""
     if name == "cubes" and not urdf:
         return DemoScene(params_file.read(DATA / "cubes.yaml", "/demo"), _slide)
-    if name == "guard" and urdf:
-        raise VertexRayError("the guard's scene has its own arm; leave out the URDF")
-    parameters = params_file.read(DATA / ("guard.yaml" if name == "guard" else "arm.yaml"), "/demo")
+    if name in GUARDED and urdf:
+        raise VertexRayError(f"the scene '{name}' has its own arm; leave out the URDF")
+    parameters = params_file.read(DATA / f"{name if name in GUARDED else 'arm'}.yaml", "/demo")
     for key, value in parameters.items():
         if key.endswith(".mesh"):
             parameters[key] = str(DATA / value)
@@ -54,7 +55,7 @@ def make(
     if y_up is not None:
         parameters["y_up"] = y_up
     settings = parse(parameters)
-    kinematics = read_blueprint(settings, settings.each_robot[""]).kinematics
+    kinematics = read_blueprint(settings, next(iter(settings.each_robot.values()))).kinematics
 
     # The first joint sweeps from side to side; the others rock about a pose that reaches out.
     lower, upper = np.clip(kinematics.limits, -math.pi, math.pi).T
