@@ -62,6 +62,8 @@ hostile: setup
 	$(BIN)/python -m benchmarks.guard_hostile $(ARGS)
 	$(BIN)/python -m benchmarks.guard_hostile --hand --runs 40 $(ARGS)
 	$(BIN)/python -m benchmarks.guard_trajectories $(ARGS)
+	$(BIN)/python -m benchmarks.guard_two_arms $(ARGS)
+	$(BIN)/python -m benchmarks.guard_ball $(ARGS)
 
 accuracy: setup
 	$(BIN)/python -m benchmarks.pair_accuracy

@@ -204,3 +204,13 @@ def test_a_grippers_joints_are_told_from_an_arms():
     robots = map(cells().robot_of, ARMS)
     found = [np.array(robot.joint_names)[fingers(robot)].tolist() for robot in robots]
     assert found == [["panda_finger_joint1"], [], ["gripper"], []]
+
+
+def test_an_arm_that_is_taken_over_from_its_command_does_not_sink():
+    arm = Teleoperation("UR5")
+    before = arm.q
+    arm.guard.reset(commanded=arm.ready)
+    arm.follow(0.3, arm.ready)
+    assert np.abs(before - arm.ready).max() > 0.01
+    assert np.array(arm.qs) == pytest.approx(np.tile(before, (30, 1)), abs=1e-3)
+    assert arm.guard.sag == pytest.approx(before - arm.ready, abs=1e-3)

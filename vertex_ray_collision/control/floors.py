@@ -113,9 +113,11 @@ def _tight_pairs(scene: Snapshot, margin: float) -> set[Pair]:
         found = scene.distances(q, margin, obstacle_pairs=False, depths=False, beyond_padding=True)
         for pair, is_apart in zip(found.names, found.distances > found.paddings, strict=True):
             (near if is_apart else touching)[pair] += 1
-    links = scene.robot.description.links
+    links, part_of = scene.robot.description.links, scene.robot.part_of
     return {
         pair
         for pair, count in near.items()
-        if count >= max(2 * touching[pair], _FEWEST_SAMPLES) and all(name in links for name in pair)
+        if count >= max(2 * touching[pair], _FEWEST_SAMPLES)
+        and all(name in links for name in pair)
+        and part_of(pair[0]) == part_of(pair[1])
     }
