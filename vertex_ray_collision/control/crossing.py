@@ -4,6 +4,9 @@ So the two cannot touch, whatever their rates and lags, and wherever either stop
 is halved until the arm clears each part, which is taken at its middle and padded by its length.
 """
 
+from bisect import bisect
+from itertools import accumulate
+
 import numpy as np
 
 from ..values import Floats
@@ -15,8 +18,8 @@ from .traffic import Reservation
 from .way import Way
 
 _RESOLUTION = 1e-4  # metres
-_SHORT = 0.05  # of the margin; a part that goes no further from its middle is taken for a place
-_MOST_CHECKS, _QUICK_CHECKS = 48, 5
+_SHORT = 0.1  # of the margin; a part that stays so near to its middle is taken for a place
+_MOST_CHECKS, _QUICK_CHECKS = 32, 3
 
 
 def first_crossing(
@@ -33,43 +36,45 @@ def first_crossing(
 
 
 def _crossing(now: Situation, way: Way, other: Reservation, lookout: Lookout | None) -> Pair | None:
+    levers, short, here = now.twists.levers, _SHORT * now.margin, way.places[0]
     scene, path, pair = now.across(other), way.places.copy(), None
-    parts = [np.vstack([path[0], np.where(other.joints, other.places, path[0])])]
+    parts = [np.vstack([here, np.where(other.joints, other.places, here)])]
     padding = now.margin * (0.5 if lookout else 1) + now.error + now.error_of(other)
+    floors = _floors(lookout)
     for _ in range(_MOST_CHECKS if lookout else _QUICK_CHECKS):
         part = parts.pop()
-        ends = np.array([part.min(axis=0), part.max(axis=0)])
-        path[:, other.joints] = ends.mean(axis=0)[other.joints]
-        travels = scene.travels(ends)
-        is_short = max(travels.values(), default=0) / 2 <= _SHORT * now.margin
-        if is_short and pair is None:  # it stands, as the arm's own proof has it
+        first, second = _halves(part, levers)
+        travels = scene.travels(second[0], part)
+        longest = max(travels.values(), default=0.0)
+        if longest <= short and pair is None:  # it stands, as the arm's own proof has it
             return None
-        floors = {it: floor.usual for it, floor in lookout.floors.items()} if lookout else {}
+        path[:, other.joints] = second[0, other.joints]
         motion = scene.check_path(
-            *(path, _RESOLUTION, now.time_left(), is_short and bool(lookout)),
+            path,
+            _RESOLUTION if longest <= short else min(longest / 4, 1),
+            now.time_left(),
+            escape=bool(lookout) and longest <= short,
             extra_padding=padding,
             floors=floors,
-            speeds={} if is_short else travels,
-            duration=0.5,
+            speeds=travels if longest > short else {},
         )
         if motion.names:
-            pair = motion.names
-            place = _place(path, (motion.segment or 0) + (motion.fraction or 0))
-            if lookout and pair not in floors and _learns(now, lookout, other, place, pair):
+            pair, place = motion.names, _place(path, (motion.segment or 0) + (motion.fraction or 0))
+            if lookout and pair not in floors and longest < padding:
+                lookout.add(now, now.measure(place, other))  # for a floor with its own doubt only
+            if pair not in floors and pair in (floors := _floors(lookout)):
                 parts.append(part)
-            elif is_short:
+            elif longest <= short:
                 return pair
             else:
-                parts += _halves(part, now.twists.levers)
+                parts += [first, second]
         if not parts:
             return None
     return pair
 
 
-def _learns(now: Situation, lookout: Lookout, other: Reservation, q: Floats, pair: Pair) -> bool:
-    """A pair's own floor holds only the doubt that bears on it. Returns whether it now has one."""
-    lookout.add(now, now.measure(q, other))
-    return pair in lookout.floors
+def _floors(lookout: Lookout | None) -> dict[Pair, float]:
+    return {pair: floor.usual for pair, floor in lookout.floors.items()} if lookout else {}
 
 
 def _place(path: Floats, index: float) -> Floats:
@@ -77,8 +82,9 @@ def _place(path: Floats, index: float) -> Floats:
     return np.asarray(path[first] + (path[first + 1] - path[first]) * (index - first))
 
 
-def _halves(part: Floats, levers: Floats) -> list[Floats]:
-    lengths = np.concatenate([[0], np.cumsum(np.abs(np.diff(part, axis=0)) @ levers)])
-    index = float(np.interp(lengths[-1] / 2, lengths, np.arange(len(part))))
-    middle, count = _place(part, index), int(index) + 1
-    return [np.vstack([part[:count], middle]), np.vstack([middle, part[count:]])]
+def _halves(part: Floats, levers: Floats) -> tuple[Floats, Floats]:
+    lengths = [0.0, *accumulate((np.abs(part[1:] - part[:-1]) @ levers).tolist())]
+    count = min(bisect(lengths, lengths[-1] / 2), len(part) - 1)
+    share = (lengths[-1] / 2 - lengths[count - 1]) / max(lengths[count] - lengths[count - 1], 1e-18)
+    middle = _place(part, count - 1 + share)[None]
+    return np.concatenate([part[:count], middle]), np.concatenate([middle, part[count:]])

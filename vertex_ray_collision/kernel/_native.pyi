@@ -113,8 +113,8 @@ class World:
         /,
     ) -> tuple[list[tuple[int, int]], bytes]:
         """The pairs, and rows of time, rest, away and normal (3)."""
-    def travels(self, ends: _Array, /) -> dict[int, float]:
-        """By slot, how far a body may move between two rows of joint values."""
+    def travels(self, place: _Array, path: _Array, count: int, /) -> dict[int, float]:
+        """By slot, how far a body gets from where `place` has it, on the lines between rows."""
     def is_colliding(self, q: _Array, /) -> bool: ...
     def check_batch(self, qs: _Array, count: int, threads: int, /) -> bytes:
         """One bool per configuration."""

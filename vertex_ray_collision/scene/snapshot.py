@@ -217,9 +217,10 @@ class Snapshot:
         a, b, segment, fraction = impact
         return Motion(True, fraction, self.names(a, b), segment)
 
-    def travels(self, ends: Floats) -> dict[str, float]:
-        """Returns how far each body can move at most, while the joints stay between two rows."""
-        return {self.table.name(slot): way for slot, way in self.world.travels(ends).items()}
+    def travels(self, place: Floats, path: Floats) -> dict[str, float]:
+        """Returns how far at most the bodies that a path moves get from where `place` has them."""
+        found = self.world.travels(place, path, len(path))
+        return {self.table.name(slot): metres for slot, metres in found.items()}
 
     def displaced(self, before: Snapshot) -> tuple[list[Piece], Floats, Floats]:
         """Returns what no joint moves, and has changed since `before` or is new.

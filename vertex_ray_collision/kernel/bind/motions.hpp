@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../world/closing_speed.hpp"
+#include "../world/travels.hpp"
 #include "batches.hpp"
 
 namespace vrc::bind {
@@ -31,17 +32,12 @@ py::bytes closing_speeds(const World& world, const py::buffer& path, size_t coun
   return bytes_of(speeds);
 }
 
-// Gives, by slot, a bound on how far each body moves while each joint goes once over its range.
-std::map<uint32_t, double> travels(const World& world, const py::buffer& ends) {
+std::map<uint32_t, double> travels(const World& world, const py::buffer& place,
+                                   const py::buffer& path, size_t count) {
+  require_curves(count, 1);
   const Chain& chain = *world.model->chain;
-  ChainRates rates(chain);
-  rates.set(JointCurve(Joints(chain, ends, 2).data(), chain.variable_count, 1));
-  std::map<uint32_t, double> found;
-  for (const Element& e : world.model->active) {
-    const double way = rates.of(e.frame_from_shape.origin, e.shape->radius, e.frame, -1).speed;
-    if (way > 0) found[e.body] = std::max(found[e.body], way);
-  }
-  return found;
+  return vrc::travels(*world.model, Joints(chain, place).data(), Joints(chain, path, count).data(),
+                      count);
 }
 
 using FloorRow = std::tuple<uint32_t, uint32_t, double>;  // two slots, and their whole padding
@@ -103,7 +99,7 @@ py::list sweep(const World& after, const World& before, double margin) {
 void bind_motions(WorldClass& world) {
   world.def("first_impact", bind::first_impact)
       .def("closing_speeds", closing_speeds)
-      .def("travels", travels)
+      .def("travels", bind::travels)
       .def("check_motions", check_motions)
       .def("sweep", bind::sweep);
 }
