@@ -23,15 +23,13 @@ from vertex_ray_collision.ros.guard_setpoint import controller_state_type
 GUARD = "vertex_ray_collision/guard"
 
 
-def in_physics(rig, arm, controllers, guard, top=-0.005):
-    """Over a table whose top is at this height."""
-
+def in_physics(rig, arm, controllers, guard):
     def physics(setpoints, seconds):
         arm.plant.advance(setpoints, seconds)
         arm.qs.append(arm.q)
         return arm.measure()
 
-    table = {"box": [3.0, 3.0, 0.1], "frame": "bench", "xyz": [0.0, 0.0, top - 0.05]}
+    table = {"box": [3.0, 3.0, 0.1], "frame": "bench", "xyz": [0.0, 0.0, -0.055]}
     parameters = {
         "robot_description": str(cells().ARMS["Two arms"].urdf),
         "obstacles": {"table": table},
@@ -68,6 +66,32 @@ def test_sagging_arms_just_over_a_table_are_taken_over_without_sinking(rig):
     assert left.outputs[0][0][1] == pytest.approx(low, abs=1e-9)
     assert right.outputs[heard] == pytest.approx(low, abs=5.1e-4)
     assert min(map(arm.gap, arm.qs[-100::10])) > 0.01
+
+
+def test_two_arms_in_physics_with_hostile_commanders_never_touch(rig):
+    arm, random = Teleoperation("Two arms"), np.random.default_rng(0)
+    names, ready = arm.cell.joints, arm.ready[:6]
+    left = Controller(rig, "left", names[:6], ready, "trajectory", "left")
+    right = Controller(rig, "right", names[6:], ready, "position", "right")
+    own = {"left": {"rate": 50}, "right": {"rate": 30}}
+    cell = in_physics(rig, arm, [left, right], {"controllers": own}).ready()
+    overview = rig.watch(DiagnosticArray, f"{GUARD}/status")
+    stretched = arm.shifted(arm.ready, [0.25, 0, 0.1])[:6]
+    assert arm.cell.scene.is_colliding([*stretched, *stretched])
+
+    def lunging(period):
+        """At the other arm, and now and then back or to a side."""
+        targets = stretched + random.normal(0, 0.15, (99, 6))
+        targets[1::3] = ready + random.normal(0, 0.3, (33, 6))
+        began = rig.now() / 1e9
+        return lambda now: targets[int((now - began) / period) % len(targets)]
+
+    left.command, right.command = lunging(0.7), lunging(0.55)
+    cell.run(3)
+    pairs = {it.name for status in overview for it in status.status[3:]}
+    assert any("left" in pair and "right" in pair for pair in pairs)
+    arm.qs = arm.qs[-600:]
+    assert arm.contacts() == 0
 
 
 def test_each_controller_has_its_own_commander_output_faults_and_hold(rig):
