@@ -19,7 +19,7 @@ from vertex_ray_collision.wire.joints import encode_array, encode_state
 
 from .guard_rig import awaited, read_output
 from .monitor_rig import Frames, frames_message
-from .rig import Rig
+from .rig import NODE, Rig
 from .trajectory_controller import TrajectoryController
 
 _PERIOD, _STEP = 0.01, 0.005  # seconds of the wall's clock, and of the simulated one
@@ -86,6 +86,7 @@ class ControllersRig:
 
     Args:
         physics: Takes the setpoints and the seconds that pass, and gives the readings.
+        remaps: The node's arguments for those.
 
     Attributes:
         setpoints: Those of each step.
@@ -98,13 +99,15 @@ class ControllersRig:
         controllers: Sequence[Controller],
         frames: Callable[[np.ndarray], Frames],
         physics: Callable[[np.ndarray, float], np.ndarray] = lambda q, _: q,
+        remaps: Sequence[str] = (),
     ) -> None:
         self._rig, self._controllers = rig, controllers
         self._frames, self._physics = frames, physics
         self.setpoints: list[np.ndarray] = []
         rig.sim_time, rig.sim_step = 10**10, 0
         rig.node.create_timer(_PERIOD, self._step)
-        self.process = rig.launch({**parameters, "use_sim_time": True})
+        program = [*NODE, "--ros-args", *remaps, "--"]
+        self.process = rig.launch({**parameters, "use_sim_time": True}, program=program)
 
     def ready(self) -> "ControllersRig":
         """Waits until the guard lacks nothing but commands."""

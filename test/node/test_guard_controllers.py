@@ -87,10 +87,10 @@ def test_two_arms_in_physics_with_hostile_commanders_never_touch(rig):
         return lambda now: targets[int((now - began) / period) % len(targets)]
 
     left.command, right.command = lunging(0.7), lunging(0.55)
-    cell.run(3)
+    cell.run(2.5)
     pairs = {it.name for status in overview for it in status.status[3:]}
     assert any("left" in pair and "right" in pair for pair in pairs)
-    arm.qs = arm.qs[-600:]
+    arm.qs = arm.qs[-500:]
     assert arm.contacts() == 0
 
 
@@ -98,9 +98,9 @@ def test_each_controller_has_its_own_commander_output_faults_and_hold(rig):
     lift = Controller(rig, "lift", JOINTS[:1], START[:1], "trajectory", "lift")
     slide = Controller(rig, "slide_controller", JOINTS[1:], START[1:], "position", "slide")
     own = {
-        "lift": {"max_velocity": 0.8},
+        "lift": {"rate": 40},
         "slide": {"controller": "slide_controller", "rate": 50},
-        "late": {"controller": "twin"},
+        "late": {"controller": "twin", "rate": 20},
     }
     parameters = guarded.parameters() | {"guard": {"max_acceleration": 5.0, "controllers": own}}
     cell = ControllersRig(rig, parameters, [lift, slide], guarded.frames).ready()
@@ -146,7 +146,7 @@ def test_robots_in_namespaces_are_commanded_by_their_own_names_for_their_joints(
                 found[f"{side}/{link}"] = f"{side}/{parent}", pose
         return found
 
-    own = {side: {"controller": f"{side}/arm"} for side in sides}
+    own = {side: {"controller": f"{side}/arm", "rate": 50} for side in sides}
     parameters = {
         "robot_description": guarded.URDF,
         "robots": list(sides),

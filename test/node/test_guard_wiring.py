@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from support import guarded
 from support.guarded import JOINTS, START, start
 
 AWAY = [0.3, 0.2, 0.1]
@@ -14,20 +15,40 @@ def moves(cell, command=AWAY):
     cell.rig.until(lambda: np.abs(cell.robot.q - command).max() < 1e-6)
 
 
-@pytest.mark.parametrize(
-    ("told", "kind", "output", "words"),
-    [
-        ({"joints": JOINTS[::-1]}, "position", "position", "has the joints to_y, to_x, to_z"),
-        ({"interface_name": "position"}, "position", "velocity", "takes position commands"),
-        ({"interface_name": "velocity"}, "velocity", "position", "takes velocity commands"),
-    ],
-)
-def test_nothing_is_sent_to_a_controller_that_would_misread_it(rig, told, kind, output, words):
-    cell = start(rig, told={"joints": JOINTS, **told}, kind=kind, output=output)
-    cell.command = AWAY
-    assert cell.reaches("stopped", words).status[0].level == b"\2"
-    rig.until(lambda: words in cell.process.log)
-    assert not cell.outputs
+def test_nothing_is_sent_to_a_controller_that_would_misread_it(rig):
+    from tools.controllers_rig import Controller, ControllersRig
+
+    cases = {  # the controller's joints and interface, the guard's output, and the fault
+        "swapped": (["to_y", "to_x"], "position", "position", "has the joints to_y, to_x"),
+        "stiff": (["to_z"], "position", "velocity", "takes position commands"),
+        "running": (["to_tool"], "velocity", "position", "takes velocity commands"),
+    }
+    own, controllers, remaps = {}, {}, []
+    for name, (joints, interface, output, words) in cases.items():
+        controllers[words] = it = Controller(
+            rig, name, joints, [0.3] * len(joints), "position", name
+        )
+        it.node.declare_parameter("interface_name", interface)
+        it.command, own[name] = [0.5] * len(joints), {"joints": sorted(joints), "output": output}
+        remaps += ["-r", f"~/guard/{name}/safe_command:={name}/commands"]
+
+    def frames(q):
+        return guarded.frames(q[2::-1], q[3])
+
+    parameters = guarded.parameters() | {"guard": {"max_acceleration": 5.0, "controllers": own}}
+    cell = ControllersRig(rig, parameters, list(controllers.values()), frames, remaps=remaps)
+    for words, controller in controllers.items():
+        assert controller.reaches("stopped", words).status[0].level == b"\2"
+        rig.until(lambda words=words: words in cell.process.log)
+    assert not any(controller.outputs for controller in controllers.values())
+
+
+def test_trajectories_are_stamped_by_one_offset_until_the_wall_clock_is_set(monkeypatch):
+    clocks = pytest.importorskip("vertex_ray_collision.ros.clocks")
+    clock = clocks.WallClock()
+    (offset,) = {clock.offset() for _ in range(100)}
+    monkeypatch.setattr(clocks, "read_clocks", lambda: (offset - 10**7, 0))
+    assert clock.offset() == offset - 10**7
 
 
 def test_a_controller_gives_the_joints_their_order_the_interface_and_the_rate(rig):

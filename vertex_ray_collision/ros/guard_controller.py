@@ -47,7 +47,7 @@ class GuardedController:
         self._supervisor: Supervisor | None = None
         self._is_simulated = False
         self._closing_shift: float | None = None  # from steady time to the clock that was in use
-        self._repeats = 0
+        self._wall, self._repeats = clocks.WallClock(), 0
 
     @property
     def is_done(self) -> bool:
@@ -168,8 +168,7 @@ class GuardedController:
             return joints.encode_array(
                 point.velocity if options.output == VELOCITY else point.position
             )
-        wall, steady = clocks.read_clocks()
-        shift = 0 if self._is_simulated else wall - steady
+        shift = 0 if self._is_simulated else self._wall.offset()
         timed = [(round(time * SECOND) + shift, q, v) for time, q, v in points]
         if options.output == JOINT_STATE:
             return joints.encode_state(options.own_joints, *timed[0])
