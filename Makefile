@@ -4,8 +4,11 @@ VENV ?= .venv
 ROS ?= kilted
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
-PARALLEL ?= --numprocesses=auto --maxprocesses=4 --dist=worksteal
+PARALLEL ?= --numprocesses=4 --dist=loadgroup
+SIDE_BY_SIDE := --jobs=4 --no-print-directory
 KERNEL := $(shell find vertex_ray_collision/kernel -name '*.[ch]pp')
+CACHED := $(abspath $(BIN))/python -I -S $(abspath tools/cached_compiler.py $(VENV)/objects)
+COMPILER := CC="$(CACHED) $(CXX)" CXX="$(CACHED) $(CXX)" VERTEX_RAY_CXXFLAGS=$(if $(CI),-Werror)
 HAS_WHEELS ?= $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),yes,no)
 HAS_AVX2 := $(shell grep -m1 -sow avx2 /proc/cpuinfo)
 
@@ -18,15 +21,18 @@ export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 .PHONY: demo setup test lint test-jazzy sanitize bench bench-node hostile accuracy cameras simulate soak picture clean
 
 # The demo has a DDS domain of its own, so that its frames never reach a robot's.
-demo: $(VENV)/demo.done
+demo:
+	@$(MAKE) $(SIDE_BY_SIDE) --silent $(VENV)/demo.done $(VENV)/tf2.done
 	@ROS_DOMAIN_ID=$${DEMO_DOMAIN:-77} $(BIN)/python -m vertex_ray_collision.demo.main $(ARGS)
 
-setup: $(VENV)/package.done $(VENV)/dev.done
+setup:
+	@$(MAKE) $(SIDE_BY_SIDE) --silent $(VENV)/package.done $(VENV)/tf2.done $(VENV)/dev.done
 
-test: lint $(VENV)/moveit.done
-	$(BIN)/python -m pytest $(PARALLEL) $(ARGS)
+test:
+	@$(MAKE) $(SIDE_BY_SIDE) --silent $(VENV)/package.done $(VENV)/moveit.done lint
+	$(COMPILER) OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest $(PARALLEL) $(ARGS)
 
-lint: setup
+lint: $(VENV)/dev.done
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -35,7 +41,7 @@ lint: setup
 PYTHON310 ?= python3.10
 test-jazzy: export PYENV_VERSION := 3.10
 test-jazzy:
-	$(MAKE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done .venv-jazzy/moveit.done
+	$(MAKE) $(SIDE_BY_SIDE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done .venv-jazzy/moveit.done
 	.venv-jazzy/bin/python -m pip install --quiet pytest pytest-xdist example-robot-data rosbags mcap
 	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(PARALLEL) $(ARGS)
 
@@ -91,33 +97,44 @@ picture: setup
 clean:
 	rm -rf .venv .venv-jazzy build *.egg-info vertex_ray_collision/kernel/*.so
 
-$(VENV)/ros.done: requirements/$(ROS).txt tools/build_tf2_msgs.py
+$(VENV)/venv.done:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Python 3.10 or later is needed")'
 	$(PYTHON) -m venv $(VENV)
-	@touch $(VENV)/COLCON_IGNORE
+	@touch $(VENV)/COLCON_IGNORE $@
+
+$(VENV)/ros.done: $(VENV)/venv.done requirements/$(ROS).txt requirements/package.txt
 ifeq ($(HAS_WHEELS),yes)
 	@echo "Installing ROS 2 into $(VENV), once."
-	$(PIP) --no-compile -r requirements/$(ROS).txt
-	$(BIN)/python tools/build_tf2_msgs.py
+	$(PIP) --no-compile -r requirements/package.txt -r requirements/$(ROS).txt
 else
 	@echo "ROS 2 wheels exist for Linux on x86-64 only. The demo runs through the library here,"
 	@echo "and the ROS tests are skipped."
+	$(PIP) --no-compile -r requirements/package.txt
 endif
 	@touch $@
 
-$(VENV)/package.done: $(VENV)/ros.done setup.py package.xml $(KERNEL)
+# The kernel takes the cores that the other steps leave, since those wait for one another.
+INSTALL := $(COMPILER) nice $(PIP) --no-compile --no-deps --editable .
+
+$(VENV)/package.done: $(VENV)/venv.done setup.py package.xml $(KERNEL)
 	@echo "Building the kernel."
-	VERTEX_RAY_CXXFLAGS=$(if $(CI),-Werror) $(PIP) --no-compile --editable .
+	$(INSTALL)
 	@touch $@ $(VENV)/demo.done
 
 # The demo spends no time on optimising the bindings, or the queries that this processor never runs.
-$(VENV)/demo.done: $(VENV)/ros.done setup.py package.xml $(KERNEL)
+$(VENV)/demo.done: $(VENV)/venv.done setup.py package.xml $(KERNEL)
 	@echo "Building the kernel."
 	@rm -f $(VENV)/package.done
-	VERTEX_RAY_UNOPTIMISED="bindings.cpp $(if $(HAS_AVX2),portable.cpp)" $(PIP) --no-compile --editable .
+	VERTEX_RAY_UNOPTIMISED="bindings.cpp $(if $(HAS_AVX2),portable.cpp)" $(INSTALL)
 	@touch $@
 
-$(VENV)/moveit.done: $(VENV)/ros.done tools/build_moveit_msgs.py
+$(VENV)/tf2.done: $(VENV)/ros.done tools/build_tf2_msgs.py
+ifeq ($(HAS_WHEELS),yes)
+	$(BIN)/python tools/build_tf2_msgs.py
+endif
+	@touch $@
+
+$(VENV)/moveit.done: $(VENV)/tf2.done tools/build_moveit_msgs.py
 ifeq ($(HAS_WHEELS),yes)
 	@echo "Building the optional message types for the tests, once."
 	$(BIN)/python tools/build_moveit_msgs.py

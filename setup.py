@@ -39,8 +39,10 @@ class BuildInParallel(build_ext):
             return compile_all([source], **options)[0]
 
         def compile_each(sources: list[str], **options: Any) -> list[str]:
+            longest_first = sorted(sources, key=lambda source: Path(source).parent.name != "query")
             with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
-                return list(pool.map(lambda source: compile_one(source, options), sources))
+                jobs = {it: pool.submit(compile_one, it, options) for it in longest_first}
+            return [jobs[source].result() for source in sources]
 
         self.compiler.compile = compile_each  # type: ignore[method-assign, assignment]
         super().build_extension(ext)
@@ -77,17 +79,7 @@ setup(
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
         (f"share/{PACKAGE}/config", glob("config/*")),
     ],
-    install_requires=[
-        "beautifulsoup4>=4.10",  # turns bytes into text
-        "lxml>=4.8",  # with networkx, for trimesh to read 3MF
-        "networkx>=2.4",
-        "numpy>=1.21",
-        "trimesh>=4.0",
-        "PyYAML>=5.4",
-        "scipy>=1.8",
-        "tqdm>=4.57",
-        "xacro>=2.0",
-    ],
+    install_requires=(HERE / "requirements/package.txt").read_text().splitlines(),
     extras_require={
         "plot": ["matplotlib>=3.5"],
         "replay": ["mcap>=1.2.1", "rosbags>=0.11.9"],
@@ -97,6 +89,7 @@ setup(
         "console_scripts": [
             f"collision_node = {PACKAGE}.ros.main:main",
             f"collision_demo = {PACKAGE}.demo.main:main",
+            f"doctor = {PACKAGE}.ros.doctor.main:main",
             f"vertex-ray-collision = {PACKAGE}.cli.main:main",
         ]
     },

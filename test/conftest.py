@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -11,6 +12,22 @@ if not list(ROOT.glob("vertex_ray_collision/kernel/_native*.so")):
     sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != ROOT]
 sys.path += [str(ROOT), str(ROOT / "test")]
 pytest.register_assert_rewrite("support")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Tests over DDS mostly wait, but must not be late. So two workers share them."""
+    if config.getoption("loadgroup", False):
+        over_dds = (it for it in items if "rig" in it.fixturenames or it.path.parent.name == "node")
+        for index, item in enumerate(over_dds):
+            if not item.get_closest_marker("xdist_group"):
+                item.add_marker(pytest.mark.xdist_group(f"dds{index % 2}"))
+
+
+def pytest_runtest_setup(item):
+    """All other tests get the processor time that those leave."""
+    if item.config.getoption("loadgroup", False) and not item.get_closest_marker("xdist_group"):
+        os.nice(max(10 - os.nice(0), 0))
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,8 @@ from pathlib import Path
 import numpy as np
 
 PREFIX = Path(sys.prefix)
-# The C++ type supports take most of the time, and rclpy does not use them.
+# The C++ type supports take most of the time, and rclpy does not use them. Most of the rest goes
+# into reading the same headers for each type, which a unity build does once.
 CMAKE_LISTS = """
 cmake_minimum_required(VERSION 3.20)
 project({package})
@@ -23,6 +24,9 @@ foreach(needed ament_cmake rosidl_default_generators {dependencies})
 endforeach()
 list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
 rosidl_generate_interfaces({package} {files} DEPENDENCIES {dependencies})
+set_target_properties(
+  {package}__rosidl_typesupport_fastrtps_c {package}__rosidl_generator_py
+  PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 ament_package()
 """
 PACKAGE_XML = """<package format="3">

@@ -113,6 +113,7 @@ def test_obstacles_that_were_latched_before_the_node_started_count_in_their_orde
     assert stays_true(node)
 
 
+@pytest.mark.xdist_group("asleep")  # for half a minute, in which the others can go on
 def test_a_node_that_was_stopped_past_the_lease(rig):
     node = clear_node(rig)
     obstacles = rig.publisher(MarkerArray, f"{node.name}/obstacles")
