@@ -324,7 +324,8 @@ class Supervisor:
         )
         with about("guard.tip"):
             twists = self._filter.twists
-            self._tip = twists.checked(options.tip) if options.tip else twists.tip()
+            is_arm = (limits.is_movable & ~limits.is_finger).any()  # a gripper may inherit a tip
+            self._tip = twists.checked(options.tip) if options.tip and is_arm else twists.tip()
         self.commander.end_trajectory("the robot's description has changed")
         if self.output.drifts:  # a velocity stays in force until the next one is ready
             self._filter.overrun = self.output.timeout + self.output.wait + self.output.period
