@@ -98,3 +98,13 @@ def test_a_new_robot_is_taken_over_at_rest():
     assert cell.run(0.8, AWAY).summary == "free"
     assert not np.abs(cell.velocities[60:]).max(axis=1).all()
     cell.assert_smooth_and_clear()
+
+
+@pytest.mark.parametrize("speed", [0.03, 0.5, 0.525])
+def test_a_trajectory_ends_just_where_the_guard_takes_it_to_after_a_stall(speed):
+    cell = Supervised(output="trajectory")
+    end = cell.run(0.2, [0, speed, 0]).points[-1].position
+    cell.runs = False
+    cell.run(0.3)
+    cell.runs = True
+    assert cell.run(0.01).points[0].position == pytest.approx(end, abs=1e-12)

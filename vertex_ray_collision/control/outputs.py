@@ -171,15 +171,23 @@ class TrajectoryOutput(Output):
         return [*recent, *self._braking(guard, point)]
 
     def _braking(self, guard: SafetyFilter, last: Point) -> list[Point]:
-        """On a path it takes a point for each step, and on a straight line only its end."""
+        """As the guard's own steps would brake, so that it can go on from there without a seam.
+
+        On a path it takes a point for each step, and on a straight line only for the last.
+        """
         tracking, (time, position, velocity), points = guard.tracking, last, []
-        duration = max(guard.limits.braking_time(tracking.velocity), self.period)
         if tracking.course:
-            for later in tracking.course.braking_steps(self.period)[:, self.joints]:
-                time, position = time + self.period, position + (velocity + later) * self.period / 2
-                points.append(Point(time, position, velocity := later))
-            duration = self.period
-        return [*points, Point(time + duration, position + velocity * duration / 2, 0 * velocity)]
+            ramps = [(self.period, it) for it in tracking.course.braking_steps(self.period)]
+        else:
+            even = guard.limits.braking_time(tracking.velocity) // self.period * self.period
+            ramps = [(even, guard.limits.braked(tracking.velocity, even))] if even else []
+        for duration, later in [*ramps, (self.period, 0 * tracking.velocity)]:
+            time, position = (
+                time + duration,
+                position + (velocity + later[self.joints]) * duration / 2,
+            )
+            points.append(Point(time, position, velocity := later[self.joints]))
+        return points
 
 
 def output_for(options: GuardOptions, now: float, tick: float) -> Output:
