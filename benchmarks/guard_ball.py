@@ -18,7 +18,7 @@ from .guard_judge import Shapes
 from .peers import coal_pose
 from .reporting import table
 
-WAYS = "tracked", "tracked, with max_speed", "seen by a camera, with max_speed"
+WAYS = "tracked", "tracked, with max_speed", "seen by a camera", "seen by a camera, with max_speed"
 ARMS = "Panda", "UR5"
 FASTEST, RADIUS = 1.6, 0.05  # m/s and metres
 TOWARDS = 0.01  # m/s; a servo that lags never quite stops
@@ -39,12 +39,13 @@ class Outcome(NamedTuple):
 
 def watcher(cell: Cell, way: str, random: np.random.Generator) -> Callable[..., None]:
     """Returns what shows the scene the ball, given its place, the true joints and the time."""
+    max_speed = FASTEST if "max_speed" in way else None
     if "camera" not in way:
-        cell.scene.add("ball", _BALL, from_rpy((9, 9, 9)), max_speed=FASTEST * ("max" in way))
+        cell.scene.add("ball", _BALL, from_rpy((9, 9, 9)), max_speed=max_speed)
         return lambda place, *_: cell.scene.set_pose(
             "ball", from_rpy(place + random.normal(0, _NOISE, 3))
         )
-    camera, sensor = Camera(212, 160, 0.0003), Sensor(cell.scene, "camera", max_speed=FASTEST)
+    camera, sensor = Camera(212, 160, 0.0003), Sensor(cell.scene, "camera", max_speed=max_speed)
     cell.scene.add("floor", *ROOM[1])
     room = camera.render(_EYE, [cell.obstacles["table"], ROOM[1]])
 
@@ -59,7 +60,7 @@ def watcher(cell: Cell, way: str, random: np.random.Generator) -> Callable[..., 
 def run(seed: int, is_guarded: bool = True) -> Outcome:
     """The arm sweeps over its table, and the ball crosses the way that its hand would take."""
     random = np.random.default_rng(seed)
-    cell, way = over_table(ARMS[seed % len(ARMS)]), WAYS[seed % len(WAYS)]
+    cell, way = over_table(ARMS[seed // len(WAYS) % len(ARMS)]), WAYS[seed % len(WAYS)]
     speed, turn = random.uniform(0.5, FASTEST), random.uniform(0.4, 0.9) * random.choice([-1, 1])
     arrival = _START + random.uniform(1.7, 2) / speed
     wanted, middle = np.zeros(len(cell.fastest)), cell.whole(np.array(cell.arm.ready))

@@ -203,7 +203,7 @@ def test_the_node_gives_way_to_a_tracked_ball(keys):
     assert any("ball may run into" in cycle.reason for cycle in cell.cycles)
 
 
-@pytest.mark.parametrize("seed", [1, 3, 8])
+@pytest.mark.parametrize("seed", [0, 1, 2])
 def test_an_arm_on_servos_is_at_rest_when_a_ball_arrives(seed):
     cells()
     pytest.importorskip("embreex")

@@ -1,4 +1,4 @@
-"""What moves without the guard: obstacles, the robot's base, and the joints of nobody's arm."""
+"""What moves without the guard: obstacles, what sensors see, the base and unguarded joints."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from ..scene.encounters import BASE, Drift, Drifts, Piece
 from ..scene.snapshot import Snapshot
 from ..sensing.sensed import sensors_of
 from ..values import Bools, Floats
+from .sighted import Sighted
 from .trends import Trends
 
 _KEPT = 0.2  # seconds after which a pose that has not changed is taken as still true
@@ -29,6 +30,8 @@ class Movers:
         self._positions, self._axes = Trends[Piece](3), Trends[Piece](9)
         self._joints, self._values = Trends[int](1), list[float]()
         self._changed: dict[str, float] = {}  # when each body last has, if lately
+        self._sighted = Sighted()
+        self._whole: tuple[Snapshot, Snapshot] | None = None  # a scene, and that with those things
         self._now = 0.0
         self._seen_at: SeenAt = self._guess_seen_at
 
@@ -40,10 +43,12 @@ class Movers:
             self._joints.add(self._others.tolist(), np.full(len(ways), now), ways, now)
         if scene is not self._scene:
             self._follow_bodies(scene, self._scene or scene)
+            for name, middle, time in self._sighted.update(scene, self._seen_at):
+                self._positions.add([(name, 0)], np.array([time]), middle[None], now)
             self._scene = scene
 
-    def going_on(self) -> Drifts:
-        """Returns how the bodies go on that are seen to move."""
+    def going_on(self) -> tuple[Snapshot, Drifts]:
+        """Returns the scene with the things that its sensors see move, and how its bodies go on."""
         found: dict[Piece, Drift] = {}
         for piece, (place, age, velocity, spread) in self._positions.moving(self._now):
             found[piece] = Drift(place, velocity, spread=spread, age=age)
@@ -54,7 +59,11 @@ class Movers:
             found[piece] = drift._replace(spin=spin, spread=drift.spread + spread / 2)
         base, scene = found.pop((BASE, 0), None), self._scene
         assert scene is not None
-        return Drifts({it: drift for it, drift in found.items() if _has(scene, it)}, base)
+        if things := {name for name, _ in found if name not in scene}:
+            if self._whole is None or self._whole[0] is not scene:
+                self._whole = scene, self._sighted.added_to(scene, things)
+            scene = self._whole[1]
+        return scene, Drifts({it: drift for it, drift in found.items() if _has(scene, it)}, base)
 
     def joint_velocities(self) -> Floats:
         """Returns how the joints go on that are not guarded, (joints,)."""

@@ -61,7 +61,7 @@ class Yielding:
         self, now: Situation, velocity: Floats, course: Course | None
     ) -> tuple[list[Encounter], list[Encounter]]:
         """Returns those with what goes on as it was seen to, and with what has a `max_speed`."""
-        drifts, roaming = self._movers.going_on(), self._movers.roaming()
+        (scene, drifts), roaming = self._movers.going_on(), self._movers.roaming()
         others = self._movers.joint_velocities()
         goes_on = bool(drifts.pieces or drifts.base or others.any())
         if not (goes_on or (roaming and velocity.any())):
@@ -70,9 +70,10 @@ class Yielding:
         times = np.append(times, max(2 * times[-1], _WATCH))
         places = np.vstack([places, places[-1]])
         places = places + np.clip(times[:, None] * others, *now.limits.room(places[0]))
+        own_pairs = scene.focused(now.moved)
 
         def meet(drifts: Drifts, watch: float) -> list[Encounter]:
-            return now.own_pairs.encounters(
+            return own_pairs.encounters(
                 *(times, places, now.limits.is_movable, velocity, drifts),
                 padding=now.margin / 2 + now.error,
                 rest_speed=_REST_SPEED,

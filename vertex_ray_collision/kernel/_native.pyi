@@ -224,6 +224,9 @@ def take_frame(
 def trace_rays(world: World, points: _Array, pose: _Array, options: SensorOptions, /) -> bytes:
     """For each point, a `Meeting` with the robot and one with the solids."""
 
+def arrivals(cloud: Shape, earlier: View, /) -> bytes:
+    """The points of the cloud that the view saw well past."""
+
 def cast_shadow(
     world: World,
     memory: VoxelMemory,

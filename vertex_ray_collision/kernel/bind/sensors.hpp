@@ -67,6 +67,11 @@ std::shared_ptr<Shadow> cast_shadow(const World& world, const VoxelMemory& memor
   });
 }
 
+py::bytes arrivals(const Shape& cloud, const View& earlier) {
+  require(bool(cloud.cloud), "the shape is no cloud");
+  return bytes_of(without_gil([&] { return queries().arrivals(cloud, earlier); }));
+}
+
 SensorOptions make_sensor_options(double voxel, double self_filter, double memory,
                                   uint16_t min_points, double min_range, double max_range,
                                   size_t most_remembered) {
@@ -88,6 +93,7 @@ void bind_sensors(py::module_& module) {
       .def(py::init<>())
       .def_readonly("cloud", &Shadow::cloud);
   module.def("trace_rays", trace_rays);
+  module.def("arrivals", arrivals);
   module.def("cast_shadow", cast_shadow);
   module.def("take_frame", take_frame);
 }

@@ -1,6 +1,7 @@
 // Gathers the queries of one instruction set, VRC_ISA.
 #pragma once
 
+#include "../sensing/arrivals.hpp"
 #include "../sensing/shadow.hpp"
 #include "../sensing/trace.hpp"
 #include "../sensing/update.hpp"
@@ -16,9 +17,9 @@
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name,     any_contact, contacts,     nearest,     distances, clearances,
-          nearer,   hits,        first_impact, encounters,  sweep,     rays,
-          encloses, take_frame,  trace_rays,   cast_shadow, contains,  first_wall};
+  return {name,       any_contact,  contacts,   nearest,  distances, clearances, nearer,
+          hits,       first_impact, encounters, sweep,    rays,      encloses,   take_frame,
+          trace_rays, cast_shadow,  arrivals,   contains, first_wall};
 }
 
 }  // namespace vrc::VRC_ISA

@@ -147,7 +147,7 @@ class EncounterSearch {
     if (end == 0) return {};
 
     size_t segment = 0;
-    for (double t = 0; t <= end;) {
+    for (double t = 0, last_time = 0, last_slack = 1; t <= end;) {
       watchdog_.check();
       const double strayed = pair->head_start + pair->spread * t;
       const Transform pose = other_from_own(*pair, t, go_to(segment, t));
@@ -156,9 +156,16 @@ class EncounterSearch {
       if (!near) break;
       // A pair that starts too near must come nearer still.
       if (t == 0) reach = min(reach, max(near->distance - kResolution, kTouch));
-      if (near->distance <= reach + strayed)
-        return describe(c, *pair, t, rest, pose.undo(near->on_a), near->on_a - near->on_b);
-      double room = max(near->distance - reach - strayed, kResolution);
+      const double slack = near->distance - reach - strayed;
+      if (slack <= 0) {
+        Encounter found = describe(c, *pair, t, pose.undo(near->on_a), near->on_a - near->on_b);
+        found.time = t - (t - last_time) * slack / (slack - last_slack);
+        found.rest = rest;
+        return found;
+      }
+      last_time = t;
+      last_slack = slack;
+      double room = max(slack, kResolution);
       left -= room;
       for (; room > pair->speeds[segment] * (times_[segment + 1] - t); t = times_[++segment]) {
         if (segment + 1 == all_.size()) return {};
@@ -171,10 +178,10 @@ class EncounterSearch {
   }
 
   // `point` is in the frame of the own shape, and `apart` in that of the other.
-  Encounter describe(const Candidate& c, const Pair& pair, double t, double rest, const Vec3& point,
+  Encounter describe(const Candidate& c, const Pair& pair, double t, const Vec3& point,
                      const Vec3& apart) {
     constexpr double kInstant = 1e-5;
-    Encounter encounter{stage_.bodies(c), t, rest, 0, {}};
+    Encounter encounter{stage_.bodies(c), t, 0, 0, {}};
     if (norm(apart) <= kTouch) return encounter;
     const Vec3 before = other_from_own(pair, t, q_.data()) * point;
     const Vec3 normal = world_pose(pair.other, pair.drift, t, q_.data()).rotation * unit(apart);
