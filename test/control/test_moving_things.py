@@ -79,6 +79,15 @@ def test_a_trackers_noise_is_no_motion(seed):
     assert not any(step.names for step in run.steps)
 
 
+@pytest.mark.parametrize("keys", [{}, {"max_speed": 1.0}])
+def test_a_ball_goes_on_while_its_tracker_drops_out(keys):
+    scene = gantry_scene()
+    move = thrown(scene, (1.56, 0, 0), (-1, 0, 0), **keys)
+    run = drive(scene, [0, 0.5], 1.1, lambda time: time < 0.65 and move(time))
+    gaps = 1.5 - DT * np.arange(1, 111) - run.qs[:, 1]
+    assert run.velocities[np.abs(gaps) < 0.01, 1].max() <= 0.01
+
+
 def test_one_jump_is_no_motion():
     scene = gantry_scene()
     scene.add("ball", BALL, at(0.3, 1.0))
@@ -92,8 +101,8 @@ def test_it_goes_on_once_a_body_has_stopped():
     scene = gantry_scene()
     scene.add("ball", BALL, at(0.3, 0.6))
     run = drive(scene, [0, 0.3], 2, lambda t: scene.set_pose("ball", at(0.3, max(0.6 - t, 0.1))))
-    assert not any(step.names for step in run.steps[70:])
-    assert run.qs[-1, 1] > 0.5
+    assert not any(step.names for step in run.steps[105:])
+    assert run.qs[-1, 1] > 0.4
 
 
 def test_a_door_that_swings_is_seen_to_move():

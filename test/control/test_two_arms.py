@@ -6,7 +6,7 @@ from support import GANTRY, at
 from support.driving import follow, unhurried_guard
 from support.servos import cells
 
-from vertex_ray_collision import Mesh, Robot, Scene
+from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
 
 DT = 0.01
 
@@ -85,6 +85,71 @@ def test_a_twist_moves_one_arm():
         step = guard.follow_twist("right/cube", [0, 0.2, 0, 0, 0, 0], q, DT)
         q = step.position
     assert step.velocity == pytest.approx([0, 0, -0.2, 0], abs=1e-3)
+
+
+def test_each_arm_takes_a_twist_of_its_own():
+    guard, q = unhurried_guard(facing()), np.zeros(4)
+    links, twists = ["right/cube", "left/cube"], np.eye(6)[:2] / 5
+    for _ in range(30):
+        step = guard.follow_twist(links, twists, q, DT)
+        q = step.position
+    assert step.velocity == pytest.approx([0.2, 0, 0, -0.2], abs=1e-3)
+    with pytest.raises(VertexRayError, match="one arm moves several"):
+        guard.follow_twist(["left/cube", "left/carriage"], twists, q, DT)
+
+
+def test_a_reading_that_leaves_out_an_arm_is_refused():
+    with pytest.raises(VertexRayError, match="measured has none of right/to_carriage"):
+        unhurried_guard(facing()).follow(np.zeros(4), {"left/to_cube": 0.0}, DT)
+
+
+def test_a_floating_base_is_part_of_its_arm():
+    gantry = Robot.load(GANTRY)
+    robot = Robot.join({"left": (gantry, None), "right": (gantry, at(2))})
+    q = follow(unhurried_guard(Scene(robot)), np.zeros(10), {"world:left/x": 0.1}, 0.4).qs[-1]
+    assert q == pytest.approx(np.eye(10)[0] / 10)
+
+
+def lagging(q, step_of, steps, lag, sag=lambda _: 0.0):
+    """Returns the true joints after each step, and the commands."""
+    qs, commands = [np.array(q, float)], []
+    for index in range(steps):
+        commands.append(step_of(index, qs[-1]).position)
+        qs.append(qs[-1] + (commands[-1] + sag(index) - qs[-1]) * -np.expm1(-DT / lag))
+    return np.array(qs), np.array(commands)
+
+
+@pytest.mark.parametrize(("speed", "lag", "pad"), [(1, 0.18, None), (0.03, 0.06, 0.0)])
+def test_servos_that_lag_stop_short_of_each_other(speed, lag, pad):
+    scene = facing(apart := 0.02 + 0.9 * speed)
+    if pad is not None:
+        scene.pad("left/cube", "right/cube", pad)
+    guard = unhurried_guard(scene, max_velocity=speed)
+    qs, _ = lagging(np.zeros(4), lambda _, q: guard.follow([0, 1, 0, 1], q, DT), 110, lag)
+    assert gaps(qs, apart).min() > (0.005 if pad is None else 0)
+
+
+def test_no_command_jumps_when_a_trajectory_starts_under_a_heavy_load():
+    guard = unhurried_guard(facing(3))
+
+    def step_of(index, q):
+        if index == 200:
+            guard.start_trajectory([0.3], [np.full(4, 0.02)])
+        return guard.follow(np.zeros(4), q, DT) if index < 200 else guard.follow_trajectory(q, DT)
+
+    _, sent = lagging(np.zeros(4), step_of, 250, 0.05, lambda i: -0.023 * min(i / 160, 1))
+    assert np.abs(np.diff(sent, 2, axis=0)).max() <= 5 * DT**2 + 1e-9
+    assert sent[-1] == pytest.approx(0.02)
+
+
+def test_after_braking_a_trajectory_goes_on_from_where_it_was():
+    guard, q = unhurried_guard(facing(3)), np.zeros(4)
+    guard.start_trajectory([0.01, 0.5, 1], [q, [0.2, 0, 0, 0], [0.2, 0.2, 0, 0]], np.zeros((3, 4)))
+    for index in range(150):
+        step = guard.brake(q, 0 * q, DT) if 70 < index < 100 else guard.follow_trajectory(q, DT)
+        q = step.position
+        assert index < 55 or q[0] == pytest.approx(0.2, abs=1e-4)
+    assert step.progress == 1
 
 
 def test_a_trajectory_over_both_starts_from_rest_and_keeps_them_in_step():

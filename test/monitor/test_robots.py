@@ -91,6 +91,14 @@ def test_a_robot_that_tf_lacks_or_stops_giving_is_unknown(lost):
     assert sight_of(rig.tick(), GuardOptions(LEFT)).scene is None
 
 
+@pytest.mark.parametrize(("given", "state"), [({}, "unknown"), ({"frame_prefix": ""}, "clear")])
+def test_plain_frames_are_not_guessed_to_be_those_of_a_prefixed_robots_twin(given, state):
+    rig = MonitorRig(GIVEN | {f"robots.right.{key}": it for key, it in given.items()})
+    rig.frames = {name: it for name, it in frames(UP, UP).items() if name.startswith("left/")}
+    rig.frames |= {"base": ("world", at(5)), **arm_frames("", UP)}
+    assert rig.states(0.2)[-1] == state
+
+
 def test_two_robots_on_the_same_frames_are_unknown():
     rig = MonitorRig(GIVEN | {"ignore_pairs": ["left/* right/*"]})
     rig.frames = {"base": ("world", at()), **arm_frames("", UP)}

@@ -2,13 +2,16 @@
 only as an obstacle."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
+from ..robot.robot import Robot
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .commands import Command, Pose, Positions, Twist, Velocities
 from .goals.pursuit import Pursuit
+from .joint_limits import JointLimits
 from .safety_filter import FREE, LIMITED, STOPPED, SafetyFilter, Step
 from .tracking import NOISE
 
@@ -52,12 +55,16 @@ class Arm:
             own.twists.place(base, q)
             own.tracking.guess(own.twists.likely_sag())
 
-    def pursue(self, scene: Snapshot, command: Command, dt: float) -> Step:
-        """Takes a step on its part of a command. One about another arm's link lets it stand."""
+    def steers(self, link: str) -> bool:
+        """Returns whether a twist or pose of this link is for this arm."""
+        return self.filter.twists.moves(link)
+
+    def pursue(self, scene: Snapshot, commands: Sequence[Command], dt: float) -> Step:
+        """Takes a step on what is meant for it, or stands if those are about other arms' links."""
+        own = (it for it in commands if not isinstance(it, Twist | Pose) or self.steers(it.link))
+        command = next(own, Velocities(np.zeros(len(self.joints))))
         if isinstance(command, Positions):
             command = Positions(np.where(self.joints, command.values, 0.0))
-        elif isinstance(command, Twist | Pose) and not self.filter.twists.moves(command.link):
-            command = Velocities(np.zeros(len(self.joints)))
         return self.filter.pursue(scene, self.pursuit.goal_for(command), dt)
 
     def brake(self, dt: float, reason: str) -> Step:
@@ -71,6 +78,21 @@ class Arm:
         tracking = self.filter.tracking
         left = np.abs(tracking.estimate - tracking.settled) / self.filter.limits.scale
         return not tracking.velocity.any() and (left.max() < NOISE or tracking.still_time > 0.2)
+
+
+def limits_of_parts(robot: Robot, limits: JointLimits) -> list[JointLimits]:
+    """Returns limits for each arm of a joined robot that can move, with its floating base.
+
+    Arms on a base that they share are one.
+    """
+    groups: list[set[str]] = []
+    movable = set(compress(limits.names, limits.is_movable))
+    for part in robot.parts:
+        links = [link for link in robot.description.links if robot.part_of(link) == part]
+        joints = movable.intersection([*robot.parts[part], *robot.kinematics.joints_moving(links)])
+        joined = [group for group in groups if group & joints]
+        groups = [group for group in groups if group not in joined] + [joints.union(*joined)]
+    return [limits.only(group) for group in groups if group]
 
 
 def gathered(arms: Sequence[Arm], rows: Sequence[Floats]) -> Floats:

@@ -2,6 +2,7 @@
 
 So the two cannot touch, whatever their rates and lags, and wherever either stops. The other's way
 is halved until the arm clears each part, which is taken at its middle and padded by its length.
+A pair that starts too near a short part only must get no nearer to it.
 """
 
 from bisect import bisect
@@ -17,8 +18,8 @@ from .situation import Situation
 from .traffic import Reservation
 from .way import Way
 
-_RESOLUTION = 1e-4  # metres
-_SHORT = 0.1  # of the margin; a part that stays so near to its middle is taken for a place
+_RESOLUTION = 1e-5  # metres
+_SHORT = 0.1  # of the margin; a part that stays so near to its middle is not halved
 _MOST_CHECKS, _QUICK_CHECKS = 32, 3
 
 
@@ -46,17 +47,15 @@ def _crossing(now: Situation, way: Way, other: Reservation, lookout: Lookout | N
         first, second = _halves(part, levers)
         travels = scene.travels(second[0], part)
         longest = max(travels.values(), default=0.0)
-        if longest <= short and pair is None:  # it stands, as the arm's own proof has it
-            return None
         path[:, other.joints] = second[0, other.joints]
         motion = scene.check_path(
             path,
-            _RESOLUTION if longest <= short else min(longest / 4, 1),
+            _RESOLUTION if lookout and longest <= short else min(max(longest, short) / 4, 1),
             now.time_left(),
             escape=bool(lookout) and longest <= short,
             extra_padding=padding,
             floors=floors,
-            speeds=travels if longest > short else {},
+            speeds=travels,
         )
         if motion.names:
             pair, place = motion.names, _place(path, (motion.segment or 0) + (motion.fraction or 0))

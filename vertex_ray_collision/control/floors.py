@@ -9,6 +9,7 @@ import numpy as np
 from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
 from ..values import Bools, Floats
+from .twists import levers
 
 Pair: TypeAlias = tuple[str, str]
 
@@ -41,7 +42,8 @@ class Floors:
     """
 
     def __init__(self, scene: Snapshot, margin: float, is_movable: Bools) -> None:
-        self._margin, self._is_movable = margin, is_movable
+        assert scene.robot is not None
+        self._margin, self._is_movable, self._levers = margin, is_movable, levers(scene.robot)
         self._tight = _tight_pairs(scene, margin)
         self._anchors: dict[Pair, Anchor] = {}
 
@@ -68,9 +70,9 @@ class Floors:
         self, near: Distances, doubt: Floats, is_here: bool = False
     ) -> tuple[Floats, dict[Pair, Floor]]:
         """Returns the pairs' levels, (n,), and their floors, for joints that may be `doubt` off."""
-        levers = np.abs(near.gradients)
+        errors = self._levers_of(near) @ doubt
         columns = near.distances, near.paddings, near.has_own_padding, self._is_narrow(near)
-        rows = zip(near.names, *(c.tolist() for c in (*columns, levers @ doubt)), strict=True)
+        rows = zip(near.names, *(c.tolist() for c in (*columns, errors)), strict=True)
         levels: dict[Pair, float] = {}
         floors = {}
         for pair, distance, padding, is_own, is_narrow, error in rows:
@@ -93,7 +95,11 @@ class Floors:
 
     def _is_narrow(self, near: Distances) -> Bools:
         by_design = np.array([pair in self._tight for pair in near.names], np.bool_)
-        return by_design | (np.abs(near.gradients) @ self._is_movable < _UNSHRINKABLE)
+        return by_design | (self._levers_of(near) @ self._is_movable < _UNSHRINKABLE)
+
+    def _levers_of(self, near: Distances) -> Floats:
+        """An overlap whose depth was not measured has no gradient. Any joint may bear on it."""
+        return np.where(near.normals.any(axis=1, keepdims=True), np.abs(near.gradients), self._levers)
 
 
 def _floor_below(distance: float, padding: float) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -12,18 +12,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import values
-from ..errors import VertexRayError, about
+from ..errors import VertexRayError, about, listed
 from ..geometry import poses
 from ..robot.kinematics import JointValues
 from ..scene.scene import Scene
 from ..scene.snapshot import Snapshot
 from ..scene.trajectory import Spline
 from ..values import Floats
-from .arms import Arm, gathered, merged
+from .arms import Arm, gathered, limits_of_parts, merged
 from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities, require_sane
 from .joint_limits import JointLimits, read_limits
+from .movers import Movers
 from .safety_filter import SafetyFilter, Step
 from .traffic import Traffic
+from .twists import levers
+
+Links = str | Sequence[str]
 
 _LONGEST_DT = 10.0
 _CHANGEOVER = "the arms come to rest between a trajectory and other commands"
@@ -87,14 +91,15 @@ class Guard:
         if max_deviation is not None:
             max_deviation = values.number(max_deviation, "max_deviation", 1e-6, 10)
         self.limits = JointLimits(self._robot, max_velocity, max_acceleration)
-        options = margin, latency, timeout, max_deviation
-        self._whole = self._apart = [Arm(SafetyFilter(self._snapshot(), self.limits, *options))]
-        parts = [self.limits.only(joints) for joints in self._robot.parts.values()]
-        if len(parts := [limits for limits in parts if limits.is_movable.any()]) > 1:
-            traffic = Traffic()
-            self._apart = [
-                Arm(SafetyFilter(self._snapshot(), it, *options, traffic)) for it in parts
-            ]
+        self._movers = Movers(levers(self._robot), self.limits.is_movable)
+
+        def arm(limits: JointLimits, traffic: Traffic | None) -> Arm:
+            options = margin, latency, timeout, max_deviation
+            return Arm(SafetyFilter(self._snapshot(), limits, *options, traffic, self._movers))
+
+        parts, traffic = limits_of_parts(self._robot, self.limits), Traffic()
+        self._whole = [arm(self.limits, None)]
+        self._apart = [arm(limits, traffic) for limits in parts] if len(parts) > 1 else self._whole
         self._arms = self._apart  # those in use
         self._command: Command | None = None  # the last one
         self._held: Floats | None = None  # what the servos were sent before the first step
@@ -132,22 +137,23 @@ class Guard:
             measured: The newest reading of the joints.
             dt: The seconds until the next call.
         """
-        return self._pursue(Positions(self._partial(target, "target")), measured, dt)
+        return self._pursue([Positions(self._partial(target, "target"))], measured, dt)
 
-    def follow_twist(self, link: str, twist: ArrayLike, measured: JointValues, dt: float) -> Step:
+    def follow_twist(self, link: Links, twist: ArrayLike, measured: JointValues, dt: float) -> Step:
         """Returns the step that moves a link at a twist, as far as it may. See `follow`.
 
         Args:
+            link: Or a list with a link of each of some arms of a joined robot. The others stand.
             twist: The velocity of the link's origin in m/s and then its angular one in rad/s, (6,),
-                in the world's axes.
+                in the world's axes. For a list of links, one for each.
         """
-        numbers = require_sane(values.floats(twist, "twist", (6,)))
-        return self._pursue(Twist(self._checked(link), numbers), measured, dt)
+        given = self._per_link(link, twist, "twist", (6,))
+        return self._pursue([Twist(name, require_sane(it)) for name, it in given], measured, dt)
 
-    def follow_pose(self, link: str, pose: ArrayLike, measured: JointValues, dt: float) -> Step:
-        """Returns the step that takes a link towards a pose, world from link. See `follow`."""
-        command = Pose(self._checked(link), poses.rigid(pose))
-        return self._pursue(command, measured, dt)
+    def follow_pose(self, link: Links, pose: ArrayLike, measured: JointValues, dt: float) -> Step:
+        """Returns the step that takes a link to a pose, world from link. See `follow_twist`."""
+        given = self._per_link(link, pose, "pose", (4, 4))
+        return self._pursue([Pose(name, poses.rigid(it)) for name, it in given], measured, dt)
 
     def start_trajectory(
         self,
@@ -180,7 +186,7 @@ class Guard:
         """
         if not isinstance(self._command, Trajectory):
             raise VertexRayError("there is no trajectory to follow; call start_trajectory first")
-        step, arm = self._pursue(self._command, measured, dt), self._whole[0]
+        step, arm = self._pursue([self._command], measured, dt), self._whole[0]
         goal = arm.pursuit.of_trajectory if self._arms is self._whole else None
         return replace(step, progress=goal.progress(arm.filter.tracking) if goal else 0.0)
 
@@ -198,16 +204,16 @@ class Guard:
             dt: The seconds for which the result will be commanded.
         """
         asked = self._vector(wanted, "wanted")
-        dt = self._locate(q, velocity, dt)
+        dt = self._locate(q, velocity, dt, together=False)
         self._command = Velocities(asked)
-        return self._advance(self._command, dt)
+        return self._advance([self._command], dt)
 
     def brake(self, q: JointValues, velocity: JointValues, dt: float) -> Step:
         """Returns the next step of braking along the way last proved. It does not ask the scene.
 
         The arguments are those of `step`.
         """
-        dt = self._locate(q, velocity, dt)
+        dt = self._locate(q, velocity, dt, together=self._arms is self._whole)
         return merged(self._arms, [arm.brake(dt, "told to brake") for arm in self._arms])
 
     def reset(self, commanded: JointValues | None = None) -> None:
@@ -216,35 +222,35 @@ class Guard:
         Args:
             commanded: The positions that the servos were last sent. The next step goes on from
                 those. Without them it starts at the reading, so an arm that sags sinks once more.
+                One that is over 0.08 rad from the reading is no sag, and is left out.
         """
         self._held = None if commanded is None else self._partial(commanded, "commanded")
         for arm in self._arms:
             arm.reset(self._held)
         self._command = None
 
-    def _pursue(self, command: Command, measured: JointValues, dt: float) -> Step:
+    def _pursue(self, commands: Sequence[Command], measured: JointValues, dt: float) -> Step:
         dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
         reading = self._reading(measured, "measured")
-        self._regroup(isinstance(command, Trajectory))
+        self._regroup(isinstance(commands[0], Trajectory))
         for arm in self._arms:
             arm.measure(reading)
         self._watch(reading, dt)
-        self._command = command
-        return self._advance(command, dt)
+        self._command = commands[0]
+        return self._advance(commands, dt)
 
-    def _locate(self, q: JointValues, velocity: JointValues, dt: float) -> float:
+    def _locate(self, q: JointValues, velocity: JointValues, dt: float, together: bool) -> float:
         """Takes in what `step` is told of the robot, and returns the checked `dt`."""
         dt = values.number(dt, "dt", 1e-6, _LONGEST_DT)
         reading, present = self._reading(q, "q"), self._vector(velocity, "velocity")
-        self._regroup(together=False)
+        self._regroup(together)
         for arm in self._arms:
             arm.locate(self._snapshot().base, reading, present, dt)
         self._watch(reading, dt)
         return dt
 
     def _watch(self, reading: Floats, dt: float) -> None:
-        for arm in self._arms:
-            arm.filter.watch(self._snapshot(), reading, self._time)
+        self._movers.watch(self._snapshot(), reading, self._time)
         self._time += dt
 
     def _regroup(self, together: bool) -> None:
@@ -252,22 +258,36 @@ class Guard:
         old, new = self._arms, self._whole if together else self._apart
         if new is old or not all(arm.is_at_rest for arm in old if arm.runs):
             return
-        if any(arm.runs for arm in old):
-            self._held = gathered(old, [arm.filter.tracking.position for arm in old])
+        position = gathered(old, [arm.filter.tracking.position for arm in old])
+        settled = gathered(old, [arm.filter.tracking.settled for arm in old])
         for arm in new:
-            arm.reset(self._held)
+            arm.reset(position if old[0].runs else self._held)
+            if old[0].runs:
+                arm.measure(settled)
         self._arms = new
 
-    def _advance(self, command: Command, dt: float) -> Step:
+    def _advance(self, commands: Sequence[Command], dt: float) -> Step:
         arms, scene = self._arms, self._snapshot()
-        if arms is (self._whole if isinstance(command, Trajectory) else self._apart):
-            return merged(arms, [arm.pursue(scene, command, dt) for arm in arms])
+        if arms is (self._whole if isinstance(commands[0], Trajectory) else self._apart):
+            return merged(arms, [arm.pursue(scene, commands, dt) for arm in arms])
         return merged(arms, [arm.brake(dt, _CHANGEOVER) for arm in arms])
 
-    def _checked(self, link: str) -> str:
-        return self._whole[0].filter.twists.checked(link)
+    def _per_link(
+        self, links: Links, given: ArrayLike, name: str, shape: tuple[int, ...]
+    ) -> list[tuple[str, Floats]]:
+        checked = self._whole[0].filter.twists.checked
+        if not (isinstance(links, list | tuple) and links):
+            return [(checked(links), values.floats(given, name, shape))]
+        names = [checked(link) for link in links]
+        if any(sum(map(arm.steers, names)) > 1 for arm in self._apart):
+            raise VertexRayError(f"one arm moves several of {listed(names)}; name one link of each")
+        return list(zip(names, values.floats(given, name, (len(names), *shape)), strict=True))
 
     def _reading(self, given: JointValues, name: str) -> Floats:
+        if isinstance(given, Mapping) and self._apart is not self._whole:
+            for arm in self._apart:
+                if given.keys().isdisjoint(joints := list(compress(self.limits.names, arm.joints))):
+                    raise VertexRayError(f"{name} has none of {listed(joints, 3)}; give every arm")
         return self._vector(given, name, self._scene._q if isinstance(self._scene, Scene) else None)
 
     def _partial(self, given: JointValues, name: str) -> Floats:

@@ -9,9 +9,7 @@ from ..scene.snapshot import Snapshot
 from ..sensing.sensed import sensors_of
 from ..values import Bools, Floats
 from .sighted import Sighted
-from .trends import Trends
-
-_KEPT = 0.2  # seconds after which a pose that has not changed is taken as still true
+from .trends import PATIENCE, Trends
 
 SeenAt = Callable[[str], float]  # gives the time at which a body was where the scene has it
 
@@ -89,7 +87,7 @@ class Movers:
         if not pieces:
             return
         now = self._now
-        self._changed = {name: it for name, it in self._changed.items() if now - it < _KEPT}
+        self._changed = {name: it for name, it in self._changed.items() if now - it < PATIENCE}
         self._changed |= {name: now for name, _ in pieces}
         times = np.array([self._seen_at(name) for name, _ in pieces])
         axes = poses[:, :3, :3] * np.maximum(radii, 1e-3)[:, None, None]
@@ -97,8 +95,9 @@ class Movers:
         self._axes.add(pieces, times, axes.reshape(-1, 9), now)
 
     def _guess_seen_at(self, name: str) -> float:
+        """A pose that has long been the same is taken as still true."""
         changed = self._changed.get(name, self._now)
-        return changed if self._now - changed < _KEPT else self._now
+        return changed if self._now - changed < PATIENCE else self._now
 
 
 def _max_speeds(scene: Snapshot) -> dict[str, float]:

@@ -63,7 +63,8 @@ class Step:
 class SafetyFilter:
     """Joins what is known of the robot to the search for a step. It checks no arguments.
 
-    The arguments are those of `Guard`. Call `start` first, and `watch` before each step.
+    The arguments are those of `Guard`. Call `start` first, and `watch` before each step unless it
+    is given `movers` that someone else keeps up to date.
 
     Attributes:
         overrun: The seconds by which a velocity may stay in force for longer than its step.
@@ -79,6 +80,7 @@ class SafetyFilter:
         timeout: float,
         max_deviation: float | None,
         traffic: Traffic | None = None,
+        movers: Movers | None = None,
     ) -> None:
         assert scene.robot is not None
         self.limits, self._latency, self._timeout = limits, latency, timeout
@@ -87,7 +89,7 @@ class SafetyFilter:
         self.tolerance = tolerance_of(limits, max_deviation)
         self._unseen = Unseen(margin)
         self._margin, self.overrun = margin, 0.0
-        self._movers = Movers(self.twists.levers, limits.is_movable)
+        self._movers = movers or Movers(self.twists.levers, limits.is_movable)
         self._yielding = Yielding(self._movers)
         self._traffic, self._robot = traffic, scene.robot
         self._moved: list[str] = []  # the bodies, in the last step that saw the scene

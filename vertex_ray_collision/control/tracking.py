@@ -78,7 +78,7 @@ class Tracking:
         """
         limits, position = self._limits, measured
         if commanded is not None:
-            sags = np.abs(measured - commanded) <= _LARGEST_SAG * limits.scale
+            sags = np.abs(measured - commanded) <= _LARGEST_SAG * limits.scale + 1e-9
             position = np.where(sags & limits.is_movable, commanded, measured)
         self.position = self._expected_then = position
         self.measured = self._moved_at = measured

@@ -18,7 +18,7 @@ _LENGTH = 33
 _SHORTEST_PERIOD, _LONGEST_STRETCH = 0.015, 1.0  # seconds
 _LEAST_WAY = 0.005  # metres, in each half
 _CLEARLY, _AT_FIRST = 4, 12  # times the noise; the latter falls as samples come
-_PATIENCE, _LEAST_PATIENCE = 2.5, 0.1  # periods and seconds without a change, until it stands
+PATIENCE = 0.5  # seconds without a change that are taken for a tracker's dropout, not for a stop
 
 
 class Trend(NamedTuple):
@@ -107,11 +107,10 @@ class Trends(Generic[Key]):
         rates, errors = (later + earlier) / spans[:, :, None], noise / spans
         errors = errors + np.maximum(_size(rates - rates[:, :1]) - 3 * errors[:, :1], 0)
         best = np.where(moves, errors, np.inf).argmin(axis=1)
-        patience = np.maximum(_PATIENCE * spans[:, 0] / 2, _LEAST_PATIENCE)
-        found = moves.any(axis=1), rates[each, best], errors[each, best], patience
-        for key, does_move, rate, spread, seconds in zip(keys, *found, strict=True):
+        found = moves.any(axis=1), rates[each, best], errors[each, best]
+        for key, does_move, rate, spread in zip(keys, *found, strict=True):
             if does_move:
-                self._moving[key] = rate, float(spread), now + seconds
+                self._moving[key] = rate, float(spread), now + PATIENCE
             else:
                 self._moving.pop(key, None)
 

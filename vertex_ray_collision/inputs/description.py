@@ -122,13 +122,23 @@ class DescriptionSource(Source):
     def _seek_prefix(self) -> Iterator[Change]:
         """A prefix that TF has shown gives way only to a more telling one."""
         cell, buffer = self.context.scene.cell, self.context.buffer
-        if self._name not in cell.loaded or self._sought_in == buffer.version:
+        if cell.robot is None or self._sought_in == buffer.version:
             return
         self._sought_in, given = buffer.version, self.context.settings.each_robot[self._name]
         shown = self._prefix, find_prefix(given, cell.loaded[self._name], buffer.frames)
         self._prefix = next((it for it in given.frame_prefixes if it in shown), None)
+        if self._prefix == "" and self._has_prefixed_twin():  # plain frames may be a third one's
+            self._prefix = given.frame_prefixes[0]
         if self._prefix is not None and self._prefix != cell.prefixes[self._name]:
             yield SetPrefix(self._name, self._prefix)
+
+    def _has_prefixed_twin(self) -> bool:
+        loaded, each = self.context.scene.cell.loaded, self.context.settings.each_robot
+        return any(
+            robot.root == loaded[self._name].root
+            and find_prefix(each[name], robot, self.context.buffer.frames)
+            for name, robot in loaded.items()
+        )
 
     def _choose(self) -> None:
         try:
