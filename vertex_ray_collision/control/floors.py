@@ -99,7 +99,9 @@ class Floors:
 
     def _levers_of(self, near: Distances) -> Floats:
         """An overlap whose depth was not measured has no gradient. Any joint may bear on it."""
-        return np.where(near.normals.any(axis=1, keepdims=True), np.abs(near.gradients), self._levers)
+        return np.where(
+            near.normals.any(axis=1, keepdims=True), np.abs(near.gradients), self._levers
+        )
 
 
 def _floor_below(distance: float, padding: float) -> float:
