@@ -209,12 +209,10 @@ class SafetyFilter:
             state = LIMITED if progress > _STANDSTILL * np.abs(asked).max() else STOPPED
         names = [pair for pair in names if pair not in threats]
         causes = [fault] * bool(fault) + [f"{a} is near {b}" for a, b in names]
-        reason = (
-            ", ".join(causes + [f"{b} may run into {a}" for a, b in threats]) or slowed or limit
-        )
-        directions = np.vstack(
-            [self._search.directions(names), *(it.normal for it in threats.values())]
-        )
+        causes += [f"{b} may run into {a}" for a, b in threats]
+        reason, directions = ", ".join(causes) or slowed or limit, self._search.directions(names)
+        if threats:
+            directions = np.vstack([directions, *(it.normal for it in threats.values())])
         self._advance(velocity, now.dt, course, now)
         names += threats
         self._was_held = bool(names) or self.blockage.holds_arm

@@ -102,10 +102,8 @@ class Situation:
     def way(self, velocity: Floats, course: Course | None) -> Way:
         """Returns where the robot goes with this step, which ends at `course` if on a path."""
         if self._way is None or self._way[0] is not velocity:
-            self._way = (
-                velocity,
-                way_of(self.tracking, self.limits, velocity, course, self.dt, self.overrun),
-            )
+            way = way_of(self.tracking, self.limits, velocity, course, self.dt, self.overrun)
+            self._way = velocity, way
         return self._way[1]
 
     def across(self, other: Reservation) -> Snapshot:

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ...scene.trajectory import short_way
 from ...values import Floats
 from ..commands import Positions, Velocities
 from ..joint_limits import JointLimits
@@ -60,7 +61,7 @@ class PositionGoal:
     def _short_way(self, command: Floats, before: Floats, turns: Floats) -> Floats:
         """A joint with limits may be meant to go the long way, unless there is a sign of a wrap."""
         limits = self._limits
-        nearest = command + math.tau * np.round((before - command) / math.tau)
+        nearest = short_way(command, before, limits.turns_fully)
         is_wrapped = (turns != 0) | (np.abs(nearest - before) < _WRAP)
         was_wrapped = np.abs(before - self._command) > math.pi if self._command else False
         fits = (limits.lower <= nearest) & (nearest <= limits.upper)

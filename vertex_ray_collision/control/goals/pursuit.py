@@ -23,7 +23,6 @@ class Pursuit:
 
     def __init__(self, limits: JointLimits) -> None:
         self._limits = limits
-        self._kind: type | None = None
         self._goal: Goal | None = None
 
     @property
@@ -33,8 +32,9 @@ class Pursuit:
 
     def goal_for(self, command: Command) -> Goal:
         """Returns the goal, aimed at a command over all the robot's joints."""
-        if self._goal is None or type(command) is not self._kind:
-            self._kind, self._goal = type(command), _GOALS[type(command)](self._limits)
+        kind = _GOALS[type(command)]
+        if self._goal is None or type(self._goal) is not kind:
+            self._goal = kind(self._limits)
         self._goal.aim(command)
         return self._goal
 
