@@ -6,7 +6,7 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
-from geometry_msgs.msg import Twist
+from geometry_msgs.msg import Twist, TwistStamped
 from std_msgs.msg import Bool, String
 from support import CASES, HERE, ROOT, SLIDER, at, probe_scene
 
@@ -99,9 +99,22 @@ def test_two_robots_in_their_own_namespaces(rig):
     assert nodes["left"].reaches("clear").header.frame_id == "left/rail"
 
 
+EXAMPLE = [sys.executable, str(ROOT / "examples/stop_on_collision.py")]
+
+
+def test_the_example_consumer_stamps_its_commands_for_a_base_that_wants_that(rig):
+    commands = rig.watch(TwistStamped, "base/cmd_vel")
+    clear = rig.node.create_publisher(Bool, "vertex_ray_collision/in_collision", 1)
+    rig.node.create_timer(0.05, lambda: clear.publish(Bool()))
+    before = rig.now() // 10**9
+    rig.run([*EXAMPLE, *rig.ros_arguments(), "-r", "cmd_vel:=base/cmd_vel"])
+    rig.until(lambda: commands and commands[-1].twist.linear.x > 0)
+    assert commands[-1].header.stamp.sec >= before
+
+
 def test_the_example_consumer_stops_on_true_and_on_silence(rig):
     commands = rig.watch(Twist, "cmd_vel")
-    rig.run([sys.executable, str(ROOT / "examples/stop_on_collision.py"), *rig.ros_arguments()])
+    rig.run([*EXAMPLE, *rig.ros_arguments()])
     assert rig.until(lambda: commands)[0].linear.x == 0
     node = rig.start(probe_scene())
     for x, moving in ((0, True), (0.95, False), (0, True)):

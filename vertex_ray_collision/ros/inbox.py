@@ -1,5 +1,6 @@
 """A raw subscription that is emptied on demand."""
 
+import inspect
 from collections import deque
 from contextlib import suppress
 from typing import Any
@@ -7,6 +8,9 @@ from typing import Any
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.qos import QoSProfile
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import Image, PointCloud2
+from visualization_msgs.msg import MarkerArray
 
 from ..errors import VertexRayError
 from ..inputs.joints import TOPIC, decode_joined
@@ -14,6 +18,13 @@ from ..inputs.messages import Message
 from ..robot.joint_states import JointState
 from ..settings.parameters import Settings
 from .topics import GUARD, overridden, raw_subscription
+
+# From Lyrical on, a type with a uint8[] field may come on a channel of its own. Raw takes miss that
+# one in rmw_fastrtps 9.4.
+_HAS_BUFFERS = (
+    "acceptable_buffer_backends" in inspect.signature(Node.create_subscription).parameters
+)
+_WITH_BUFFERS = (Image, PointCloud2, MarkerArray) if _HAS_BUFFERS else ()
 
 
 class _NeverRun(MutuallyExclusiveCallbackGroup):
@@ -44,7 +55,7 @@ class Inbox:
         topic = self._topic
         taken = [Message(topic, self._passed_on.popleft()) for _ in range(len(self._passed_on))]
         with (handle := self._subscription.handle):
-            while len(taken) < self.qos.depth and (one := handle.take_message(self._kind, True)):
+            while len(taken) < self.qos.depth and (one := self._take_one(handle)):
                 data, info = one
                 gid = info.get("publisher_gid")
                 publisher = gid["data"].hex() if gid else ""
@@ -57,6 +68,19 @@ class Inbox:
     def close(self) -> None:
         """End the subscription."""
         self._node.destroy_subscription(self._subscription)
+
+    def _take_one(self, handle: Any) -> Any:
+        one = self._take_raw(handle)
+        if (
+            not one
+            and self._kind in _WITH_BUFFERS
+            and (one := handle.take_message(self._kind, False))
+        ):
+            return serialize_message(one[0]), one[1]
+        return one
+
+    def _take_raw(self, handle: Any) -> Any:
+        return handle.take_message(self._kind, True)
 
 
 class JointInbox:
