@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import VertexRayError, explain, required_module
 from ..robot.xacro_expansion import split_assignments
 from ..scene.options import CENTERS, METHODS
-from . import check, inspect, srdf
+from . import check, init, inspect, srdf
 
 BAD_INPUT = 2
 _POSE = "X Y Z [ROLL PITCH YAW]"
@@ -58,6 +58,32 @@ def _parser() -> argparse.ArgumentParser:
         description="Collision checks on meshes and robots, without ROS.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    starting = commands.add_parser("init", help="write the node's parameter file for a robot")
+    starting.set_defaults(run=init.run)
+    starting.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
+    starting.add_argument(
+        "--moveit-config",
+        action=_OneValue,
+        metavar="PACKAGE",
+        help="a name or a folder; gives the SRDF, the joints' limits and the controllers",
+    )
+    starting.add_argument("--srdf", action=_OneValue, metavar="FILE", help="default: MoveIt's")
+    starting.add_argument(
+        "--controller",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a ros2_control controller to guard; may be repeated; default: MoveIt's",
+    )
+    _add_robot_arguments(starting)
+    starting.add_argument(
+        "-o",
+        "--output",
+        default="cell.yaml",
+        metavar="FILE",
+        help="a new file, or - for standard output; default: %(default)s",
+    )
 
     checking = commands.add_parser(
         "check",

@@ -14,8 +14,7 @@ from ..robot.xacro_expansion import parse_assignments
 from ..scene.pair_rules import Ruling
 from ..scene.scene import Scene
 from . import inputs, output
-
-_ALWAYS = 0.95  # of the samples, as in MoveIt's Setup Assistant
+from .sampling import ALWAYS, collision_shares
 
 
 def run(options: Namespace) -> int:
@@ -35,7 +34,7 @@ def run(options: Namespace) -> int:
     robot = Robot(blueprint)
     output.warn(robot.warnings)
 
-    scene, collisions = Scene(robot), Counter[tuple[str, str]]()
+    scene = Scene(robot)
     by_default = scene.snapshot()
     adjacent = by_default.pairs(Ruling.RIGIDLY_JOINED) + by_default.pairs(Ruling.ADJACENT)
     disabled = dict.fromkeys(adjacent, "Adjacent")
@@ -44,18 +43,15 @@ def run(options: Namespace) -> int:
     touching += by_default.pairs(Ruling.ALWAYS_WITHIN_PADDING)
     for a, b in touching:
         scene.include(a, b)
-    with output.progress(samples, desc="sampling", unit=" poses") as advance_to:
-        for done, q in enumerate(robot.random_configurations(samples, seed), start=1):
-            collisions.update(contact.names for contact in scene.check(q).contacts)
-            advance_to(done)
+    shares = collision_shares(scene, robot, samples, seed)
     at_rest = {contact.names for contact in scene.check({}).contacts}
     by_design = {None: touching, True: [], False: list(at_rest)}[options.keep_default]
     for pair in scene.pairs:
-        if collisions[pair] >= _ALWAYS * samples:
+        if shares[pair] >= ALWAYS:
             disabled[pair] = "Always"
         elif pair in at_rest and pair in by_design:
             disabled[pair] = "Default"
-        elif options.never and collisions[pair] == 0 and pair not in at_rest:
+        elif options.never and shares[pair] == 0 and pair not in at_rest:
             disabled[pair] = "Never"
 
     enabled = [pair for pair in touching if pair not in disabled and options.keep_default]
@@ -71,7 +67,7 @@ def run(options: Namespace) -> int:
         output.warn(["these pairs collide with all joints at 0; check which ones are meant to:"])
     for a, b in doubtful:
         state = "disabled" if (a, b) in disabled else "still checked"
-        line = f"  {a} {b} ({collisions[a, b] / samples:.1%} of the samples): {state}"
+        line = f"  {a} {b} ({shares[a, b]:.1%} of the samples): {state}"
         print(printable(line), file=sys.stderr)
     return 0
 

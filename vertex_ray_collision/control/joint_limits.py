@@ -7,10 +7,9 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 import numpy as np
-import yaml
 
 from .. import values
-from ..errors import VertexRayError, about, explain
+from ..errors import VertexRayError, about
 from ..geometry import resources
 from ..robot.fingers import fingers
 from ..robot.kinematics import JointValues
@@ -133,10 +132,7 @@ def read_limits(
     """Reads MoveIt's joint_limits.yaml. Its scaling factors are for planners, and do not count."""
     path = resources.resolve(file, package_paths)
     with about(str(path)):
-        try:
-            document = yaml.load(resources.read_bytes(path), yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise VertexRayError(f"not valid YAML: {explain(error)}") from None
+        document = resources.read_yaml(path)
         joints = document.get("joint_limits") if isinstance(document, dict) else None
         if not isinstance(joints, dict) or not all(isinstance(it, dict) for it in joints.values()):
             raise VertexRayError("expected `joint_limits:` and the joints under it, as MoveIt has")

@@ -6,8 +6,10 @@ import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple, TypeAlias
 from urllib.parse import unquote
+
+import yaml
 
 from .. import limits
 from ..errors import VertexRayError
@@ -154,6 +156,27 @@ def read_bytes(path: Path, most: int = limits.DESCRIPTION_BYTES) -> bytes:
 def read_text(path: Path) -> str:
     """Reads a regular file as text."""
     return decode(read_bytes(path))
+
+
+def read_yaml(path: Path) -> Any:
+    """Reads a YAML file, and leaves all its values as text."""
+    text = read_text(path)
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise VertexRayError(explain_yaml(error, text)) from None
+
+
+def explain_yaml(error: Exception, text: str) -> str:
+    """Words a YAML error, and points out characters that an editor does not show."""
+    mark = getattr(error, "problem_mark", None)
+    if mark is None:
+        return f"not valid YAML: {' '.join(str(error).split())}"
+    message = f"line {mark.line + 1}: not valid YAML: {getattr(error, 'problem', '')}"
+    lines = "".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
+    if "\N{NO-BREAK SPACE}" in lines:
+        return f"{message}; replace the no-break space there with a plain one"
+    return f"{message}; use spaces, not tabs" if "\t" in lines else message
 
 
 def decode(data: bytes) -> str:

@@ -62,19 +62,7 @@ def _parameters(text: str) -> Iterator[tuple[tuple[str, ...], Any]]:
             yield from _leaves(loader, ())
             loader.get_event()  # the document's end
     except (yaml.YAMLError, RecursionError) as error:
-        raise VertexRayError(_explain(error, text)) from None
-
-
-def _explain(error: Exception, text: str) -> str:
-    """Words a YAML error, and points out characters that an editor does not show."""
-    mark = getattr(error, "problem_mark", None)
-    if mark is None:
-        return f"not valid YAML: {' '.join(str(error).split())}"
-    message = f"line {mark.line + 1}: not valid YAML: {getattr(error, 'problem', '')}"
-    lines = "".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
-    if "\N{NO-BREAK SPACE}" in lines:
-        return f"{message}; replace the no-break space there with a plain one"
-    return f"{message}; use spaces, not tabs" if "\t" in lines else message
+        raise VertexRayError(resources.explain_yaml(error, text)) from None
 
 
 def _leaves(loader: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:

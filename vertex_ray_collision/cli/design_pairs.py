@@ -1,0 +1,59 @@
+"""Finds the pairs of links that touch by design, and those that may."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..robot.fingers import fingers
+from ..robot.robot import Robot
+from ..scene.scene import Scene
+from ..values import Floats
+from .sampling import ALWAYS, collision_shares
+
+_SAMPLES = 2000
+_MOSTLY = 0.5  # of the samples
+
+
+class DesignPairs(NamedTuple):
+    """Each pair with what was seen of it, in words.
+
+    Attributes:
+        certain: No check of these could tell anything.
+        doubtful: These touch at rest, but a robot can also drive them into each other.
+    """
+
+    certain: dict[tuple[str, str], str]
+    doubtful: dict[tuple[str, str], str]
+
+
+def find(scene: Scene, robot: Robot) -> DesignPairs:
+    """Looks among the scene's checked pairs. At rest, each joint is as near 0 as it can be."""
+    lower, upper = robot.joint_limits.T
+    rest, is_finger = np.clip(0.0, lower, upper), fingers(robot)
+    at_rest = _colliding(scene, rest)
+    ends = [np.where(is_finger & np.isfinite(limit), limit, rest) for limit in (lower, upper)]
+    gripping = _colliding(scene, ends[0]) | _colliding(scene, ends[1])
+    found = DesignPairs({}, {})
+    for pair, share in collision_shares(scene, robot, _SAMPLES, seed=0).items():
+        if share >= ALWAYS:
+            found.certain[pair] = f"they touch in {share:.0%} of all poses"
+        elif pair in gripping and is_finger[_joints_between(robot, *pair)].all():
+            found.certain[pair] = "they meet when the gripper moves"
+        elif pair in at_rest:
+            kind = found.certain if share > _MOSTLY else found.doubtful
+            kind[pair] = f"they touch at rest, and in {share:.0%} of all poses"
+    return found
+
+
+def _colliding(scene: Scene, q: Floats) -> set[tuple[str, str]]:
+    return {contact.names for contact in scene.check(q).contacts}
+
+
+def _joints_between(robot: Robot, first: str, second: str) -> list[int]:
+    drives, between = robot.kinematics.drives, set[int]()
+    for link in (first, second):
+        frame = robot.kinematics.mounts[link].frame
+        while frame >= 0:
+            between ^= {frame}
+            frame = drives[frame].parent
+    return [drives[frame].variable for frame in between]

@@ -1,0 +1,93 @@
+"""The section `guard` of the file that `init` writes."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from ..control.joint_limits import StoredLimits, read_limits
+from ..errors import about
+from ..robot.fingers import fingers
+from ..robot.robot import Robot
+from ..values import choice
+from .moveit_config import MoveItConfig
+from .yaml_lines import comment, entry, indented
+
+_ACCELERATION = 1.0  # rad/s² or m/s², as MoveIt assumes where it knows none
+_VELOCITY = 0.5  # rad/s or m/s
+
+
+def lines(robot: Robot, moveit: MoveItConfig, named: Sequence[str]) -> list[str]:
+    """Returns the section, for the controllers that are named, or else MoveIt's, or else any."""
+    arm = _arm_joints(robot)
+    stored = read_limits(moveit.joint_limits) if moveit.joint_limits else StoredLimits({}, {})
+    controllers = {name: moveit.controllers.get(name, []) for name in named}
+    controllers = controllers or _arm_controllers(moveit, arm)
+    for name, joints in controllers.items():
+        with about(f"MoveIt's controller {name}"):
+            for joint in joints:
+                choice(joint, "joint", robot.joint_names)
+    if not (controllers or arm):
+        return [comment("There is no guard, since the robot has no arm or leg to guard.")]
+
+    keys = [entry("joint_limits", str(moveit.joint_limits))] if moveit.joint_limits else []
+    if len(controllers) > 1:
+        keys.append("controllers:")
+        for name, joints in controllers.items():
+            own = [*_controller(name, joints), *_limits(robot, stored, joints, arm)]
+            keys += indented([f"{name.strip('/').replace('/', '_')}:", *indented(own)])
+    else:
+        name, joints = next(iter(controllers.items()), ("", arm))
+        keys = [*_controller(name, joints), *keys, *_limits(robot, stored, joints, arm)]
+    heading = "The guard stops commands short of a collision. To only watch, delete this section."
+    return [comment(heading), "guard:", *indented(keys)]
+
+
+def _arm_joints(robot: Robot) -> list[str]:
+    """Returns the joints that a controller can drive, but for grippers and wheels."""
+    kinematics, is_finger = robot.kinematics, fingers(robot)
+    branches: list[int] = []  # for each frame, the first one after the root
+    for frame, drive in enumerate(kinematics.drives):
+        branches.append(frame if drive.parent < 0 else branches[drive.parent])
+    variables = list(zip(branches, (drive.variable for drive in kinematics.drives), strict=True))
+    limbs = {branch for branch, joint in variables if not kinematics.is_continuous[joint]}
+    on_limbs = {joint for branch, joint in variables if branch in limbs}
+    single = {joint.name for joint in robot.description.joints}  # unlike a floating joint's six
+    return [
+        name
+        for index, name in enumerate(robot.joint_names)
+        if name in single and index in on_limbs and not is_finger[index]
+    ]
+
+
+def _arm_controllers(moveit: MoveItConfig, arm: list[str]) -> dict[str, list[str]]:
+    """Of several controllers for one joint, only the first is taken."""
+    chosen, free = {}, set(arm)
+    for name, joints in moveit.controllers.items():
+        if (own := set(joints) & set(arm)) and own <= free:
+            chosen[name] = joints
+            free -= own
+    return chosen
+
+
+def _controller(name: str, joints: list[str]) -> Iterator[str]:
+    if name:
+        yield entry("controller", name)
+    else:
+        yield comment("Name your ros2_control controller, and keep only the joints that it has.")
+        yield comment("controller: joint_trajectory_controller")
+    if joints:
+        yield entry("joints", joints)
+
+
+def _limits(robot: Robot, stored: StoredLimits, joints: list[str], arm: list[str]) -> Iterator[str]:
+    """Yields what no file gives. Without `joints`, it must suit any of the arm's."""
+    speeds = dict(zip(robot.joint_names, robot.velocity_limits.tolist(), strict=True))
+    speeds = {joint: speed for joint, speed in speeds.items() if math.isfinite(speed)}
+    for key, known, guess, meaning in (
+        ("max_acceleration", stored.acceleration, _ACCELERATION, "what the joints can brake with"),
+        ("max_velocity", speeds | stored.velocity, _VELOCITY, "their top speed"),
+    ):
+        possible = joints or arm or robot.joint_names
+        if not known.keys() >= set(possible):
+            limits = [known.get(joint, guess) for joint in possible]
+            value = limits if joints and len(set(limits)) > 1 else min(limits)
+            yield entry(key, value, f"{guess} is a cautious guess; give {meaning}")
