@@ -125,4 +125,6 @@ def test_the_node_logs_the_fit_once(depth_scale, is_warning, error):
         health.record(cell.verdicts[-1], 0)
         lines += [line for line in news.lines() if "from the robot in the median" in line[1]]
     assert [warns for warns, _ in lines] == [is_warning]
-    assert float(health.entry("", 1).values["eye_fit_mm"]) == pytest.approx(error, abs=1)
+    values = health.entry("", 1).values
+    assert float(values["eye_fit_mm"]) == pytest.approx(error, abs=1)
+    assert values["eye_fit"] == ("poor" if is_warning else "good")

@@ -25,7 +25,7 @@ class FitNews:
         for name, known in sensors_of(scene).items():
             fit, self_filter = known.fit, known.options.self_filter
             error = -math.inf if fit.error is None else fit.error
-            is_poor = error > _POOR_ERROR * self_filter or fit.through > _POOR_THROUGH
+            is_poor = _is_poor(known)
             if name in self._told:
                 old, was_poor, when = self._told[name]
                 has_changed = abs(error - old) > _NEW_ERROR * self_filter or is_poor != was_poor
@@ -38,10 +38,17 @@ class FitNews:
 
 def fit_values(scene: Snapshot) -> dict[str, str]:
     """Return the errors of the sensors that have seen the robot, for /diagnostics."""
-    fits = {name: known.fit for name, known in sensors_of(scene).items()}
-    return {
-        f"{n}_fit_mm": f"{1e3 * it.error:.1f}" for n, it in fits.items() if it.error is not None
-    }
+    values = {}
+    for name, known in sensors_of(scene).items():
+        if known.fit.error is not None:
+            values[f"{name}_fit_mm"] = f"{1e3 * known.fit.error:.1f}"
+            values[f"{name}_fit"] = "poor" if _is_poor(known) else "good"
+    return values
+
+
+def _is_poor(known: Sensed) -> bool:
+    fit = known.fit
+    return (fit.error or 0) > _POOR_ERROR * known.options.self_filter or fit.through > _POOR_THROUGH
 
 
 def _describe(known: Sensed) -> str:
