@@ -113,8 +113,7 @@ else
 endif
 	@touch $@
 
-# The kernel takes the cores that the other steps leave, since those wait for one another.
-INSTALL := $(COMPILER) nice $(PIP) --no-compile --no-deps --editable .
+INSTALL := $(COMPILER) $(PIP) --no-compile --no-deps --editable .
 
 $(VENV)/package.done: $(VENV)/venv.done setup.py package.xml $(KERNEL)
 	@echo "Building the kernel."
