@@ -48,13 +48,9 @@ def touch_pace(now: Situation, asked: Floats) -> tuple[float, list[Pair]]:
 
 def _fastest(now: Situation, name: str, velocity: Floats) -> float:
     """Returns the speed of the fastest corner of a body's box."""
-    assert now.scene.robot is not None
-    body, kinematics, instant = now.scene.body(name), now.scene.robot.kinematics, 1e-4
-    row, q = list(kinematics.mounts).index(body.holder), now.tracking.settled
-    change = kinematics.link_poses(q + velocity * instant)[row] - kinematics.link_poses(q)[row]
-    speeds = [0.0]
-    for element in body.elements:
-        corners = np.array(np.meshgrid(*element.mesh.bounds.T, [1.0])).reshape(4, -1)
-        moves = change @ body.holder_from_body @ element.body_from_mesh @ corners
-        speeds.append(float(np.linalg.norm(moves, axis=0).max()) / instant)
-    return max(speeds)
+    body = now.scene.body(name)
+    now.twists.place(now.scene.base, now.tracking.settled)
+    pose, jacobian = now.twists.of_link(body.holder)
+    linear, angular = np.split(jacobian @ velocity, 2)
+    corners = np.vstack([it.corners(pose @ body.holder_from_body) for it in body.elements])
+    return float(np.linalg.norm(linear + np.cross(angular, corners - pose[:3, 3]), axis=1).max())

@@ -41,9 +41,5 @@ def _corners_by_frame(robot: Robot) -> dict[int, Floats]:
     parts, poses = defaultdict(list), robot.link_poses({})
     for link, elements in robot.elements.items():
         for element in elements:
-            pose = poses[link] @ element.body_from_mesh
-            corners = np.array(np.meshgrid(*element.mesh.bounds.T)).reshape(3, -1).T
-            parts[robot.kinematics.mounts[link].frame].append(
-                corners @ pose[:3, :3].T + pose[:3, 3]
-            )
+            parts[robot.kinematics.mounts[link].frame].append(element.corners(poses[link]))
     return {frame: np.concatenate(own) for frame, own in parts.items()}

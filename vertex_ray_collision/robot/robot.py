@@ -16,6 +16,7 @@ from ..errors import VertexRayError, VertexRayWarning, about, printable
 from ..geometry import formats, poses, resources, sources
 from ..geometry.cloud import Geometry
 from ..geometry.mesh import Mesh
+from ..geometry.poses import apply
 from ..geometry.resources import PackagePaths, PathLike
 from ..values import Floats
 from . import documents, joining
@@ -38,6 +39,11 @@ class Element:
     body_from_mesh: Floats
     source: str = "mesh"
     obstacles_only: bool = False
+
+    def corners(self, frame_from_body: Floats) -> Floats:
+        """Return the corners of the box around the mesh, (8, 3), in another frame."""
+        in_mesh = np.array(np.meshgrid(*self.mesh.bounds.T)).reshape(3, -1).T
+        return apply(frame_from_body @ self.body_from_mesh, in_mesh)
 
 
 class LinkElement(Element):

@@ -173,11 +173,7 @@ def _corners(scene: Snapshot, link: str) -> Floats:
     """Return the corners of the boxes around a link's meshes, in the world."""
     pose = scene.pose(link)
     assert pose is not None
-    boxes = [
-        apply(pose @ it.body_from_mesh, np.array(np.meshgrid(*it.mesh.bounds.T)).reshape(3, -1).T)
-        for it in scene.body(link).elements
-    ]
-    return np.vstack(boxes)
+    return np.vstack([element.corners(pose) for element in scene.body(link).elements])
 
 
 def _near(cloud: Cloud, place: Floats) -> Floats:
