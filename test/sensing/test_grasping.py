@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from support import joint, link, urdf
+from support.driving import unhurried_guard
 from support.monitor_cell import why_unknown
 from support.watched import CAMERAS, DT, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, render
 
@@ -35,6 +36,26 @@ def test_a_touch_link_closes_in_slowly_and_goes_at_most_a_centimetre_past(x):
     assert speeds.max() > 0.3
     assert speeds[gaps[1:] < 0.03].max() <= 0.055
     assert set(cell.states) == {"clear"}
+
+
+def test_a_trajectory_slows_to_the_touch_speed_and_keeps_its_path():
+    wall, scene = ((0.65, 0, 0), (0.1, 3, 3)), Scene(Robot.load(GANTRY))
+    pose, path = CAMERAS["wrist"][1], [np.array([0.2, 0.0])]
+    scene.set_joints(path[0])
+    Sensor(scene, "eye", touch_links=["tool"]).update(
+        RAYS * render(pose, [wall])[..., None], pose, 0
+    )
+    guard = unhurried_guard(scene)
+    guard.follow(path[0], path[0], DT)
+    guard.start_trajectory([0, 1], [path[0], [0.575, 0.075]], np.zeros((2, 2)))
+    for _ in range(120):
+        path.append(guard.follow_trajectory(path[-1], DT).position)
+    x, y = np.transpose(path)
+    speeds = np.diff(x) / DT
+    assert path[-1] == pytest.approx([0.575, 0.075], abs=1e-4)  # 5 mm from the wall
+    assert y == pytest.approx((x - 0.2) / 5, abs=1e-6)
+    assert speeds.max() > 0.3
+    assert speeds[x[1:] > 0.55].max() <= 0.055
 
 
 def test_the_node_carries_what_lies_between_closing_fingers_until_they_open():

@@ -168,7 +168,8 @@ class SafetyFilter:
         yielded = self._yielding.share(now, allowed)
         share = min(share, yielded)
         if wish.stride:
-            rate = share * wish.stride[1].rate if share < 1 else 1.0
+            asked_rate = (wish.stride[0].rate + wish.stride[1].rate) / 2  # that of the velocity
+            rate = share * asked_rate if share < 1 else 1.0
             choice = self._search.along(now, *wish.stride, min(self._pace, rate))
         else:
             choice = self._search.run(now, wish._replace(velocity=allowed * min(self._pace, share)))
