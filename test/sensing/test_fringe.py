@@ -1,11 +1,13 @@
 """What a stereo camera adds around the robot is left out, and real things there are not."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from support import HERE, at
-from support.sensors import covered, plate_scene
+from support.sensors import covered, has, plate_scene
 
-from vertex_ray_collision import Mesh, Scene, Sensor
+from vertex_ray_collision import Mesh, Scene, Sensor, VertexRayError
 
 # A pixel is 2 mm wide at the plate, whose edge is at column 50.
 _V, _U = np.mgrid[-40:40, -50:70] * 0.002 + 0.001
@@ -65,6 +67,29 @@ def test_a_small_thing_is_followed_into_the_fringe_and_stays_when_it_merges():
     assert not collides(*way[:-4], image())
 
 
+def test_the_fringe_shows_free_what_is_well_before_it(instruction_set):
+    fattened = slice(None), slice(50, 68), PLATE
+    scene, sensor = plate_scene()
+    scene.set_joints([-0.1])
+    for time, points in enumerate([image((ROWS, slice(55, 70), 0.8)), image(fattened)]):
+        sensor.update(points, HERE, time)
+        assert has(sensor, RAYS[38, 63] * 0.8) == (time == 0)
+
+
+@pytest.mark.parametrize(("height", "is_real"), [(0.025, False), (0.06, True)])
+def test_a_bump_of_noise_on_a_modelled_surface_does_not_creep_into_the_fringe(height, is_real):
+    scene, sensor = plate_scene()
+    scene.add("wall", Mesh.box((1, 1, 0.1)), at(0, 0, 1.25))
+    scene.set_joints([-0.1])
+    noise = np.random.default_rng(0).normal(0, 0.003, _U.shape)
+    for time, column in enumerate(range(86, 55, -6)):
+        rows, columns = slice(36, 41), slice(column, column + 5)
+        foot = slice(35, 42), slice(column - 1, column + 6), 1.182
+        points = image(foot, (rows, columns, 1.2 - height), background=1.2 + noise)
+        sensor.update(points, HERE, time)
+    assert has(sensor, points[38, columns.start]) == is_real
+
+
 @pytest.mark.parametrize(("z", "is_kept"), [(0.1, False), (0.6, True)])
 def test_an_island_in_a_blank_counts_unless_something_is_too_near(instruction_set, z, is_kept):
     scene = Scene()
@@ -72,3 +97,45 @@ def test_an_island_in_a_blank_counts_unless_something_is_too_near(instruction_se
     sensor, points = Sensor(scene, "camera"), image((ROWS, slice(80, 85), 0.4), background=0)
     sensor.update(points, HERE, 0)
     assert covered(sensor, points[ROWS, 82]).tolist() == [is_kept] * 15
+
+
+def wall_and_blank(*patches):
+    """A wall at 2 m, which ends at column 90."""
+    return image((slice(None), slice(None, 90), WALL), *patches, background=0)
+
+
+def near_a_finger(place):
+    scene = Scene()
+    scene.add("finger", Mesh.box((0.02, 0.02, 0.002)), at(*place))
+    return Sensor(scene, "camera")
+
+
+@pytest.mark.parametrize(
+    "patches",
+    [
+        [(ROWS, slice(100, 106), WALL), (37, slice(90, 100), WALL)],  # on a neck, behind the finger
+        [(ROWS, slice(85, 91), 0.4)],  # tiny, and mostly before the wall
+    ],
+)
+@pytest.mark.parametrize(("z", "is_kept"), [(0.1, False), (0.6, True)])
+def test_false_matches_may_hang_on_to_a_real_surface(instruction_set, patches, z, is_kept):
+    sensor, points = near_a_finger((0.02, 0, z)), wall_and_blank(*patches)
+    sensor.update(points, HERE, 0)
+    assert has(sensor, points[32, patches[0][1].stop - 1]) == is_kept
+
+
+def test_a_tiny_island_elsewhere_counts_from_its_second_frame_in_one_place(instruction_set):
+    sensor, kept = near_a_finger((0, 0.2, 0.1)), []
+    for time, depth in enumerate([0, 0.3, 0.4, 0.4]):
+        sensor.update(wall_and_blank((ROWS, slice(100, 106), depth)), HERE, time)
+        kept.append(bool((sensor.cloud.points[:, 2] < 1).any()))
+    assert kept == [False, False, False, True]
+
+
+@pytest.mark.parametrize(("rows", "is_refused"), [(28, False), (48, True)])
+def test_false_matches_on_a_near_link_do_not_pass_for_a_wrong_unit(rows, is_refused):
+    scene, sensor = plate_scene()
+    scene.set_joints([-0.108])  # it hides 17 columns, from 10 cm
+    points = image((slice(None),) * 2 + (3.0,), (slice(rows), slice(16), 1.0))
+    with pytest.raises(VertexRayError, match="10 times") if is_refused else nullcontext():
+        sensor.update(points, at(0, 0, 0.89), 0)

@@ -163,3 +163,24 @@ def test_a_full_memory_drops_the_farthest_points_and_warns(monkeypatch):
     with pytest.warns(VertexRayWarning, match="memory is full"):
         sensor.update(ELSEWHERE, HERE, 1)
     assert covered(sensor, line).tolist() == [True] * 10 + [False] * 20
+
+
+@pytest.mark.parametrize("speed", [0.4, 1.6])
+def test_a_ball_that_flies_through_the_view_leaves_no_trail(speed):
+    scene, sensor = plate_scene()
+    scene.set_joints([0.0])
+    v, u = np.mgrid[-20:20, -80:80] * 0.005
+    rays = np.stack([u, v, np.ones_like(u)], axis=-1)
+    squares, seen = (rays**2).sum(axis=-1), 0
+    background = np.where(np.abs(u) < 0.13, 0.99, 2.0)  # the plate, fattened by 3 cm
+    for time in np.arange(0, 1 / speed, 1 / 30):
+        centre = np.array([speed * time - 0.5, 0, 0.8])
+        along = rays @ centre
+        inside = along**2 - squares * (centre @ centre - 0.05**2)
+        depths = np.where(inside > 0, (along - np.sqrt(inside.clip(0))) / squares, background)
+        sensor.update(rays * depths[..., None], HERE, time)
+        near = sensor.cloud.points[sensor.cloud.points[:, 2] < 0.9]
+        seen += bool(len(near))
+        assert (np.linalg.norm(near - centre, axis=1) < 0.11).all()
+    assert seen > 15 / speed
+    assert not len(near)

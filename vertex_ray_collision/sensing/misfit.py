@@ -20,6 +20,7 @@ _UNITS = 1 / 1000, 1 / 100, 1 / 10, 1 / 8, 1 / 4, 4, 8, 10, 100, 1000  # as driv
 # For a guess to count, this share of the rays to the robot must end on it. For a solid, so must
 # this share of those to it, and of all.
 _OF_ROBOT, _OF_SOLID, _OF_ALL = 0.25, 0.6, 0.2
+_OF_STRAY = 0.4  # in place of the first, if they are few enough to be false matches
 
 
 class Misfit:
@@ -90,6 +91,7 @@ class Misfit:
         for name, tally in counts.items():
             if name == ROBOT:  # a surface that merely runs through it does not end at its outline
                 least = max(_OF_ROBOT * tally.meeting, rays.robot["explains"].sum() / 2)
+                least = max(least, min(tally.stray, _OF_STRAY * tally.meeting))
             else:
                 least = max(_OF_SOLID * tally.meeting, _OF_ALL * len(points))
             if tally.flush >= max(least, FEWEST_ON, tally.through) and (by_solids or name == ROBOT):

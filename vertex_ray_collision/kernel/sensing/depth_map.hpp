@@ -116,6 +116,13 @@ class DepthMap {
     return unpacked(least);
   }
 
+  // The same for a ball in the sensor's frame.
+  std::optional<Return> nearest_around(const Vec3& center, double radius) const {
+    const Direction<double> way = direction_of(center);
+    return nearest_around({float(way.face), float(way.u), float(way.v)}, float(radius),
+                          float(norm(center)));
+  }
+
   // Whether the four cells around a direction show something besides the robot.
   bool shows_more_than_robot(Direction<float> direction) const {
     const int face = int(direction.face);
@@ -187,5 +194,12 @@ class DepthMap {
   std::shared_ptr<uint32_t[]> cells_;
   unsigned faces_in_use_ = 0;  // a bit for each
 };
+
+inline bool sees_free(const View& view, const Vec3& place, double radius) {
+  if (!view.faces_in_use) return false;
+  const Vec3 point = view.world_from_sensor.undo(place);
+  const auto nearest = DepthMap(view).nearest_around(point, radius);
+  return nearest && nearest->label < Label::kFringe && nearest->range > norm(point);
+}
 
 }  // namespace vrc::VRC_ISA

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -120,7 +121,8 @@ struct VoxelMemory {
   double horizon = kInfinity;
   // While the origin is unknown: the boxes of the robot's meshes since it last moved.
   std::vector<OrientedBox> robot_boxes;
-  View view;  // of the last frame; it has no faces if the origin was unknown
+  View view;                   // of the last frame; it has no faces if the origin was unknown
+  std::vector<Vec3> suspects;  // places in the world where a hole in the image may be a thing
 };
 
 // Where the ray of a return first meets some bodies. All doubles, so that Python gets an array.

@@ -82,13 +82,13 @@ class Fringe {
         (stands_out ? well_before : doubtful).push_back(pixel);
         if (share < 1) before.push_back(pixel);
       }
-    image_.set(well_before, Label::kDoubtful);
+    image_.set(well_before, Label::kFringe);
     keep_patches(well_before, kAreaBefore, false);
-    image_.set(doubtful, Label::kDoubtful);
+    image_.set(doubtful, Label::kFringe);
     doubtful.insert(doubtful.end(), well_before.begin(), well_before.end());
     keep_joined(doubtful, int(kFollowed * pixels) + 1);
     keep_patches(doubtful, kAreaApart, true);
-    const auto is_doubtful = [&](int pixel) { return labels_[pixel] == Label::kDoubtful; };
+    const auto is_doubtful = [&](int pixel) { return labels_[pixel] == Label::kFringe; };
     before.erase(std::remove_if(before.begin(), before.end(), is_doubtful), before.end());
     return before;
   }
@@ -98,13 +98,13 @@ class Fringe {
   // followed. Otherwise whatever touches the fringe would make all of it real.
   static constexpr double kBorder = 0.4, kFollowed = 1.5;
   static constexpr double kAreaBefore = 5e-4, kAreaApart = 8e-4;  // square metres
-  static constexpr size_t kSmallestPatch = 8;                      // pixels
-  static constexpr double kArrival = 0.02;                         // metres from a voxel
+  static constexpr size_t kSmallestPatch = 8;                     // pixels
+  static constexpr double kArrival = 0.02;                        // metres from a voxel
 
   void keep_joined(const std::vector<int>& doubtful, int steps) {
     std::vector<int> front, next;
     for (const int pixel : doubtful)
-      if (labels_[pixel] == Label::kDoubtful)
+      if (labels_[pixel] == Label::kFringe)
         image_.for_joined(pixel, Label::kKept, [&](int real) { front.push_back(real); });
     for (int step = 0; step < steps; ++step, front.swap(next)) {
       next.clear();
@@ -113,7 +113,7 @@ class Fringe {
   }
 
   void keep_neighbours(int pixel, std::vector<int>& kept) {
-    image_.for_joined(pixel, Label::kDoubtful, [&](int other) {
+    image_.for_joined(pixel, Label::kFringe, [&](int other) {
       labels_[other] = Label::kKept;
       kept.push_back(other);
     });
@@ -126,7 +126,7 @@ class Fringe {
       return remembered_ && remembered_->place_near(frame_.point(pixel), kArrival);
     };
     for (const int first : doubtful) {
-      if (labels_[first] != Label::kDoubtful) continue;
+      if (labels_[first] != Label::kFringe) continue;
       labels_[first] = Label::kKept;
       patch.assign(1, first);
       bool is_attached = false;
@@ -138,10 +138,27 @@ class Fringe {
       const double side = frame_.tolerances.pixel * norm(frame_.point(first));
       const bool is_large = double(patch.size()) * side * side >= large;
       const bool may_be_real = !is_attached && patch.size() >= kSmallestPatch;
-      if (!(may_be_real && (is_large || std::any_of(patch.begin(), patch.end(), was_seen))))
+      const auto has_arrived = [&] {
+        return !is_bump(patch) && std::any_of(patch.begin(), patch.end(), was_seen);
+      };
+      if (!(may_be_real && (is_large || has_arrived())))
         rejected.insert(rejected.end(), patch.begin(), patch.end());
     }
-    image_.set(rejected, Label::kDoubtful);
+    image_.set(rejected, Label::kFringe);
+  }
+
+  // Noise raises bumps on a modelled surface, each beside the last. They blend into it, while most
+  // of a thing's outline stands before the background.
+  bool is_bump(const std::vector<int>& patch) const {
+    int blending = 0;
+    for (const int pixel : patch) {
+      const double behind = norm(frame_.point(pixel)) * (1 + frame_.tolerances.depth);
+      image_.for_joined(pixel, Label::kModelled, [&](int) { ++blending; });
+      image_.for_neighbours(pixel, [&](int other) {
+        blending -= labels_[other] != Label::kNoReturn && norm(frame_.point(other)) > behind;
+      });
+    }
+    return blending > 0;
   }
 
   const LabelledImage& image_;

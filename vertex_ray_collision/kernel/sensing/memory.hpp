@@ -11,6 +11,8 @@ constexpr double kHoldingDistance = 5;
 // A checked return also stands in for a point behind it by up to this share of the point's distance
 // from the robot. Otherwise noise would pile up behind every far surface.
 constexpr double kStandInShare = 0.05;
+// A thing this far (metres) before a return in the robot's fringe would not have merged with it.
+constexpr double kFringeDepth = 0.1;
 
 class Recall {
  public:
@@ -161,6 +163,7 @@ class Recall {
   double margin(Label label, bool near_robot, double distance) const {
     const double noise = max(options_.self_filter, options_.voxel);
     if (label == Label::kDoubtful) return kInfinity;
+    if (label == Label::kFringe) return kFringeDepth;
     if (near_robot) return label == Label::kRobot ? 2 * noise : noise / 2;
     if (label == Label::kModelled) return -options_.voxel / 2;  // it is that surface, or gone
     return label == Label::kKept ? -kStandInShare * distance : noise / 2;

@@ -56,12 +56,9 @@ inline uint32_t vouching_for(const Vec3& place, double radius, const std::vector
                              const std::vector<DepthMap>& depths, uint32_t vouching) {
   for (size_t i = 0; i < views.size(); ++i) {
     const Vec3 point = views[i].world_from_sensor.undo(place);
-    const auto range = float(norm(point));
-    const Direction<double> way = direction_of(point);
-    const auto nearest = depths[i].nearest_around({float(way.face), float(way.u), float(way.v)},
-                                                  float(radius), range);
-    if (!nearest || nearest->label == Label::kDoubtful) continue;
-    if (nearest->range > range)
+    const auto nearest = depths[i].nearest_around(point, radius);
+    if (!nearest || nearest->label >= Label::kFringe) continue;
+    if (nearest->range > norm(point))
       vouching |= 1u << i;
     else if (nearest->label == Label::kKept)
       vouching &= ~(1u << i);
@@ -130,6 +127,9 @@ inline Shadow cast_shadow(const World& world, const VoxelMemory& memory,
     else
       centers.push_back(center);
   }
+  for (const Vec3& place : memory.suspects)
+    if (options.reach.holds(place) && !vouching_for(place, options.cell / 2, views, depths, 0))
+      centers.push_back(place);
   std::sort(after.seen_free.begin(), after.seen_free.end());
   clear_around_links(world, options, centers);
   after.cloud = std::make_shared<Shape>(std::move(centers), kHalfDiagonal * options.cell);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "doubt.hpp"
+#include "holes.hpp"
 #include "memory.hpp"
 #include "raised.hpp"
 #include "unseen.hpp"
@@ -94,7 +95,8 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   if (!before.voxels.empty())
     earlier.emplace(*before.cloud, pose.undo(before.cloud->mesh_from_shape));
   std::vector<int> hiding;
-  if (frame.width) hiding = mark_doubtful(LabelledImage(frame, buffers.labels), world, earlier);
+  if (frame.width)
+    hiding = mark_doubtful(LabelledImage(frame, buffers.labels), world, earlier, before.view);
   std::shared_ptr<Shape> raised;
   if (const double flush = frame.tolerances.flush; earlier && flush < options.self_filter)
     raised = raised_returns(xyz, buffers.labels, *earlier, options.self_filter + options.voxel,
@@ -106,7 +108,12 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   DepthMap depths;
   enter_returns(xyz, frame, buffers, depths, after);
   for (const Vec3& point : frame.left) enter_point(point, false, buffers.voxels, after);
+  std::vector<Hole> holes;
+  if (frame.width && frame.origin_known)
+    holes = HoleFinder(LabelledImage(frame, buffers.labels)).find();
+  for (const Hole& hole : holes) enter_as_doubtful(hole, depths);
   after.view = depths.view(pose);
+  after.suspects = suspect_places(holes, frame, options, before, after.view);
 
   Recall recall(frame, after.grid, depths, robot, raised.get(), options);
   std::vector<Voxel> remembered = unseen(before, buffers.voxels, after.grid);
