@@ -8,6 +8,7 @@ from support import SLIDER, at, cube, joint, link, urdf
 from support.cells import over_table, random_scene, up
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
+from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
 
 WALL = Mesh.box((0.005, 1, 1))
@@ -140,3 +141,23 @@ def test_a_body_inside_another_is_told_from_one_that_crosses_its_surface():
     scene = over_table(thickness=0.5)
     enclosed = [scene.distances(up(z)).is_enclosed.tolist() for z in (0.01, -0.01, -0.1)]
     assert enclosed == [[False], [False], [True]]
+
+
+def test_planes_never_part_two_arms_that_some_two_places_on_their_paths_bring_together(
+    instruction_set,
+):
+    arm, random = Robot.load(DATA / "arm.urdf"), np.random.default_rng(0)
+    robot = Robot.join({"left": (arm, at()), "right": (arm, at(0.8, rpy=(0, 0, np.pi)))})
+    scene, is_left = Scene(robot, self_collision=False), np.arange(8) < 4
+    parted = met = 0
+    for _ in range(60):
+        start = np.tile([0, 0.4, 1.0, 0], 2) + random.normal(0, 0.4, 8)
+        moves = np.vstack([np.zeros(8), random.normal(0, 0.15, (3, 8))]).cumsum(axis=0)
+        paths = start + moves * is_left, start + moves * ~is_left
+        left = scene.snapshot().unseparated(*paths, 0.0, {}, np.zeros(8), 0.0)
+        dense = np.linspace(moves[:-1], moves[1:], 8).reshape(-1, 8)
+        qs = start + (dense * is_left)[:, None] + dense * ~is_left
+        do_meet = scene.check_configurations(qs.reshape(-1, 8), threads=1).any()
+        assert left or not do_meet
+        parted, met = parted + (not left), met + do_meet
+    assert min(parted, met) > 10

@@ -1,8 +1,9 @@
 """Proves an arm's way clear of every place that another arm has reserved.
 
-So the two cannot touch, whatever their rates and lags, and wherever either stops. The other's way
-is halved until the arm clears each part, which is taken at its middle and padded by its length.
-A pair that starts too near a short part only must get no nearer to it.
+So the two cannot touch, whatever their rates and lags, and wherever either stops. Planes between
+the two ways clear most pairs. For the rest, the other's way is halved until the arm clears each
+part, which is taken at its middle and padded by its length. A pair that starts too near a short
+part only must get no nearer to it.
 """
 
 from bisect import bisect
@@ -20,50 +21,55 @@ from .way import Way
 
 _RESOLUTION = 1e-5  # metres
 _SHORT = 0.1  # of the margin; a part that stays so near to its middle is not halved
-_MOST_CHECKS, _QUICK_CHECKS = 32, 3
+_MOST_CHECKS = 32
+_LEG, _MOST_PIECES = 0.06, 6  # metres, and the most parts that a longer leg is cut into
+
+
+def is_apart(now: Situation, velocity: Floats) -> bool:
+    """Returns whether planes alone show the whole margin to all other arms."""
+    return not any(
+        _unseparated(now, now.way(velocity, None), it, now.margin, {}) for it in now.others
+    )
 
 
 def first_crossing(
-    now: Situation, velocity: Floats, course: Course | None, lookout: Lookout | None
+    now: Situation, velocity: Floats, course: Course | None, lookout: Lookout
 ) -> Pair | None:
-    """Returns a pair for which the proof fails, if any.
-
-    Without a lookout, it only has a quick try at the whole margin.
-    """
+    """Returns a pair for which the proof fails, if any."""
     for other in now.others:
         if pair := _crossing(now, now.way(velocity, course), other, lookout):
             return pair
     return None
 
 
-def _crossing(now: Situation, way: Way, other: Reservation, lookout: Lookout | None) -> Pair | None:
-    levers, short, here = now.twists.levers, _SHORT * now.margin, way.places[0]
-    scene, path, pair = now.across(other), way.places.copy(), None
-    parts = [np.vstack([here, np.where(other.joints, other.places, here)])]
-    padding = now.margin * (0.5 if lookout else 1) + now.error + now.error_of(other)
-    floors = _floors(lookout)
-    for _ in range(_MOST_CHECKS if lookout else _QUICK_CHECKS):
+def _crossing(now: Situation, way: Way, other: Reservation, lookout: Lookout) -> Pair | None:
+    path, parts, floors = way.places.copy(), [_path_of(other, way)], _floors(lookout)
+    padding = now.margin / 2 + now.error + now.error_of(other)
+    if not (left := _unseparated(now, way, other, now.margin / 2, floors)):
+        return None
+    bodies = {name for pair in left for name in pair}.intersection(now.moved)
+    scene, pair = now.across(other, bodies), left[0]
+    for _ in range(_MOST_CHECKS):
         part = parts.pop()
-        first, second = _halves(part, levers)
+        first, second = _halves(part, now.twists.levers)
         travels = scene.travels(second[0], part)
         longest = max(travels.values(), default=0.0)
+        is_short = longest <= _SHORT * now.margin
         path[:, other.joints] = second[0, other.joints]
+        resolution = _RESOLUTION if is_short else min(max(longest / 4, _RESOLUTION), 1)
         motion = scene.check_path(
-            path,
-            _RESOLUTION if lookout and longest <= short else min(max(longest, short) / 4, 1),
-            now.time_left(),
-            escape=bool(lookout) and longest <= short,
+            *(path, resolution, now.time_left(), is_short),
             extra_padding=padding,
             floors=floors,
             speeds=travels,
         )
         if motion.names:
             pair, place = motion.names, _place(path, (motion.segment or 0) + (motion.fraction or 0))
-            if lookout and pair not in floors and longest < padding:
+            if pair not in floors and longest < padding:
                 lookout.add(now, now.measure(place, other))  # for a floor with its own doubt only
             if pair not in floors and pair in (floors := _floors(lookout)):
                 parts.append(part)
-            elif longest <= short:
+            elif is_short:
                 return pair
             else:
                 parts += [first, second]
@@ -72,8 +78,30 @@ def _crossing(now: Situation, way: Way, other: Reservation, lookout: Lookout | N
     return pair
 
 
-def _floors(lookout: Lookout | None) -> dict[Pair, float]:
-    return {pair: floor.usual for pair, floor in lookout.floors.items()} if lookout else {}
+def _unseparated(
+    now: Situation, way: Way, other: Reservation, margin: float, floors: dict[Pair, float]
+) -> list[Pair]:
+    paths = (_refined(path, now.twists.levers) for path in (way.places, _path_of(other, way)))
+    error = now.error + now.error_of(other)
+    return now.across(other).unseparated(next(paths), next(paths), margin, floors, now.doubt, error)
+
+
+def _path_of(other: Reservation, way: Way) -> Floats:
+    """Returns the other's way from where it is measured, while this arm stands."""
+    here = way.places[0]
+    return np.vstack([here, np.where(other.joints, other.places, here)])
+
+
+def _floors(lookout: Lookout) -> dict[Pair, float]:
+    return {pair: floor.usual for pair, floor in lookout.floors.items()}
+
+
+def _refined(path: Floats, levers: Floats) -> Floats:
+    """Returns the path with further places in its long legs, along which links then bend less."""
+    legs = path[1:] - path[:-1]
+    counts = np.minimum(np.abs(legs) @ levers // _LEG + 1, _MOST_PIECES).astype(int)
+    steps = np.repeat(legs / counts[:, None], counts, axis=0)
+    return np.concatenate([path[:1], path[0] + steps.cumsum(axis=0)])
 
 
 def _place(path: Floats, index: float) -> Floats:

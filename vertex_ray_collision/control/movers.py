@@ -11,6 +11,8 @@ from ..values import Bools, Floats
 from .sighted import Sighted
 from .trends import PATIENCE, Trends
 
+_SIGHTED_SPREAD = 0.1  # of the speed of what a sensor sees, whose middle shifts with the view
+
 SeenAt = Callable[[str], float]  # gives the time at which a body was where the scene has it
 
 
@@ -47,16 +49,18 @@ class Movers:
 
     def going_on(self) -> tuple[Snapshot, Drifts]:
         """Returns the scene with the things that its sensors see move, and how its bodies go on."""
-        found: dict[Piece, Drift] = {}
+        scene, found = self._scene, dict[Piece, Drift]()
+        assert scene is not None
         for piece, (place, age, velocity, spread) in self._positions.moving(self._now):
+            if piece[0] != BASE and piece[0] not in scene:
+                spread += _SIGHTED_SPREAD * float(np.linalg.norm(velocity))
             found[piece] = Drift(place, velocity, spread=spread, age=age)
         for piece, (value, age, rate, spread) in self._axes.moving(self._now):
             axes, rates = value.reshape(3, 3).T, rate.reshape(3, 3).T
             spin = np.cross(axes, rates).sum(axis=0) / (2 * axes[0] @ axes[0])
             drift = found.get(piece) or Drift(self._positions.last(piece), age=age)
             found[piece] = drift._replace(spin=spin, spread=drift.spread + spread / 2)
-        base, scene = found.pop((BASE, 0), None), self._scene
-        assert scene is not None
+        base = found.pop((BASE, 0), None)
         if things := {name for name, _ in found if name not in scene}:
             if self._whole is None or self._whole[0] is not scene:
                 self._whole = scene, self._sighted.added_to(scene, things)

@@ -10,7 +10,7 @@ from ..scene.snapshot import Snapshot
 from ..values import Floats
 from . import proof
 from .course import Course
-from .crossing import first_crossing
+from .crossing import first_crossing, is_apart
 from .dampers import Dampers
 from .floors import Floors, Pair
 from .goals.goal import Wish
@@ -96,7 +96,7 @@ class Search:
             and look
             and look.holds_for(now)
             and proof.is_open(now, velocity, look.floors)
-            and not first_crossing(now, velocity, None, None)
+            and is_apart(now, velocity)
         ):
             return Choice(velocity, [], limit)
 

@@ -1,5 +1,6 @@
 """What one step is decided on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -106,9 +107,10 @@ class Situation:
             self._way = velocity, way
         return self._way[1]
 
-    def across(self, other: Reservation) -> Snapshot:
-        """Returns the scene with only the pairs that both this arm and another one move."""
-        return self.scene.focused(self.moved, [it for it in other.bodies if it in self.scene])
+    def across(self, other: Reservation, own: Collection[str] = ()) -> Snapshot:
+        """Returns the scene with only the pairs of another arm with this one, or with `own`."""
+        others = [name for name in other.bodies if name in self.scene]
+        return self.scene.focused(own or self.moved, others)
 
     def error_of(self, other: Reservation) -> float:
         """Returns the metres by which any point of another arm may be off its prediction."""

@@ -110,7 +110,7 @@ class Trends(Generic[Key]):
         found = moves.any(axis=1), rates[each, best], errors[each, best]
         for key, does_move, rate, spread in zip(keys, *found, strict=True):
             if does_move:
-                self._moving[key] = rate, float(spread), now + PATIENCE
+                self._moving[key] = rate, 2 * float(spread), now + PATIENCE
             else:
                 self._moving.pop(key, None)
 

@@ -11,7 +11,7 @@ from .floors import Pair
 from .movers import Movers
 from .situation import Situation
 
-_REST_SPEED = 0.01  # m/s
+_REST_SPEED = 0.005  # m/s; half of what is promised, since the lags are not known exactly
 _AWAY = 0.5  # a cosine
 _WATCH = 0.5  # seconds for which an arm that stands looks ahead
 _GAIN = 0.6  # the share of the error in the time to rest that one step makes up

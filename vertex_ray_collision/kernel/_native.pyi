@@ -113,6 +113,18 @@ class World:
         /,
     ) -> tuple[list[tuple[int, int]], bytes]:
         """The pairs, and rows of time, rest, away and normal (3)."""
+    def unseparated(
+        self,
+        first: _Array,
+        first_count: int,
+        second: _Array,
+        second_count: int,
+        extra_padding: float,
+        floors: Sequence[tuple[int, int, float]],
+        doubt: _Array,
+        error: float,
+        /,
+    ) -> list[tuple[int, int]]: ...
     def travels(self, place: _Array, path: _Array, count: int, /) -> dict[int, float]:
         """By slot, how far a body gets from where `place` has it, on the lines between rows."""
     def is_colliding(self, q: _Array, /) -> bool: ...

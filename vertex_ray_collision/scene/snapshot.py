@@ -207,7 +207,7 @@ class Snapshot:
         margin, escape = _margin(margin), values.flag(escape, "escape")
         timeout = values.number(timeout, "timeout", 0, math.inf)
         entry = self.table.entry
-        rows = [(entry(a).slot, entry(b).slot, floor) for (a, b), floor in (floors or {}).items()]
+        rows = self._floor_rows(floors or {})
         travel = [(entry(name).slot, speed * duration) for name, speed in (speeds or {}).items()]
         impact = self.world.first_impact(
             path, len(path), margin, timeout, escape, degree, extra_padding, rows, travel
@@ -216,6 +216,27 @@ class Snapshot:
             return Motion(False)
         a, b, segment, fraction = impact
         return Motion(True, fraction, self.names(a, b), segment)
+
+    def unseparated(
+        self,
+        first: Floats,
+        second: Floats,
+        extra_padding: float,
+        floors: Mapping[tuple[str, str], float],
+        doubt: Floats,
+        error: float,
+    ) -> list[tuple[str, str]]:
+        """Returns the pairs that no planes show apart, wherever two arms are on a path each.
+
+        The paths start alike. `extra_padding` and `floors` are those of `check_path`.
+
+        Args:
+            doubt: By how much each joint may be off. A pair with neither a floor nor a `pad` rule
+                also keeps as much of that as bears on it, and at most `error` metres.
+        """
+        paths, rows = (first, len(first), second, len(second)), self._floor_rows(floors)
+        left = self.world.unseparated(*paths, extra_padding, rows, doubt, error)
+        return [self.names(a, b) for a, b in left]
 
     def travels(self, place: Floats, path: Floats) -> dict[str, float]:
         """Returns how far at most the bodies that a path moves get from where `place` has them."""
@@ -279,6 +300,10 @@ class Snapshot:
             pair = self.names(a, b)
             fractions[pair] = min(fraction, fractions.get(pair, 1.0))
         return fractions
+
+    def _floor_rows(self, floors: Mapping[tuple[str, str], float]) -> list[tuple[int, int, float]]:
+        entry = self.table.entry
+        return [(entry(a).slot, entry(b).slot, floor) for (a, b), floor in floors.items()]
 
     def _slots(self, names: Iterable[str]) -> Ints:
         return np.array([self.table.entry(name).slot for name in names], np.int64)

@@ -72,6 +72,25 @@ py::object first_impact(const World& world, const py::buffer& path, size_t count
   return impact ? py::object(to_tuple(*impact)) : py::none();
 }
 
+py::list unseparated(const World& world, const py::buffer& first, size_t first_count,
+                     const py::buffer& second, size_t second_count, double extra,
+                     const std::vector<FloorRow>& floor_rows, const py::buffer& joint_doubt,
+                     double error) {
+  require(first_count > 1 && second_count > 1, "a path needs two rows");
+  const Chain& chain = *world.model->chain;
+  const Joints one(chain, first, first_count), other(chain, second, second_count);
+  const Floors floors = to_floors(extra, floor_rows, {});
+  const JointDoubt doubt{copy_of<double>(joint_doubt), error};
+  require(doubt.joints.size() == chain.variable_count && error >= 0, "bad doubt");
+  py::list slots;
+  for (const BodyPair& pair : without_gil([&] {
+         return queries().unseparated(world, one.data(), first_count, other.data(), second_count,
+                                      floors, doubt);
+       }))
+    slots.append(py::make_tuple(pair.a, pair.b));
+  return slots;
+}
+
 // `ends` holds each motion's start and then its end.
 py::bytes check_motions(const World& world, const py::buffer& ends, size_t count, double margin,
                         bool escape, size_t threads) {
@@ -100,6 +119,7 @@ void bind_motions(WorldClass& world) {
   world.def("first_impact", bind::first_impact)
       .def("closing_speeds", closing_speeds)
       .def("travels", bind::travels)
+      .def("unseparated", bind::unseparated)
       .def("check_motions", check_motions)
       .def("sweep", bind::sweep);
 }

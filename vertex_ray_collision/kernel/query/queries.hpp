@@ -53,6 +53,12 @@ struct MotionOptions {
   const Floors* floors = nullptr;
 };
 
+// By how much each joint may be off, and so any two points of the robot between them.
+struct JointDoubt {
+  std::vector<double> joints;
+  double metres;
+};
+
 struct EncounterOptions {
   std::vector<double> times;        // seconds from now, of the rows of the robot's way
   std::vector<uint8_t> is_guarded;  // per joint
@@ -120,6 +126,10 @@ struct Queries {
   // The pairs of elements that something other than the guarded joints may bring together.
   std::vector<Encounter> (*encounters)(const World&, const double* path, const EncounterOptions&,
                                        Watchdog&);
+  // The pairs that planes do not show apart, wherever two arms are on a path each.
+  std::vector<BodyPair> (*unseparated)(const World&, const double* first, size_t first_count,
+                                       const double* second, size_t second_count, const Floors&,
+                                       const JointDoubt&);
   // The pairs that come within `margin` on the way between two worlds of one builder.
   std::vector<Impact> (*sweep)(const World& before, const World& after, double margin);
   // The vertex rays of a shape in the mesh's frame: start, end, start, end.

@@ -11,15 +11,16 @@
 #include "hits.hpp"
 #include "motion/encounters.hpp"
 #include "motion/joint_motion.hpp"
+#include "motion/separation.hpp"
 #include "motion/sweep.hpp"
 #include "nearest.hpp"
 
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name,       any_contact,  contacts,   nearest,  distances, clearances, nearer,
-          hits,       first_impact, encounters, sweep,    rays,      encloses,   take_frame,
-          trace_rays, cast_shadow,  arrivals,   contains, first_wall};
+  return {name,       any_contact,  contacts,    nearest,     distances, clearances, nearer,
+          hits,       first_impact, encounters,  unseparated, sweep,     rays,       encloses,
+          take_frame, trace_rays,   cast_shadow, arrivals,    contains,  first_wall};
 }
 
 }  // namespace vrc::VRC_ISA
