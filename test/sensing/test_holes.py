@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from support import HERE
+from support import HERE, at
 from support.sensors import plate_scene
 
-from vertex_ray_collision import Cloud, check_pair
+from vertex_ray_collision import Cloud, Mesh, check_pair
 
 _V, _U = np.mgrid[-60:60, -80:80] * 0.002 + 0.001
 RAYS = np.stack([_U, _V, np.ones_like(_U)], axis=-1)
@@ -44,6 +44,17 @@ def test_it_must_last_two_frames_and_stays_until_its_place_is_seen_free(instruct
     assert not shuns(after(image(), image(HOLE)))
     assert shuns(after(image(), image(HOLE), image(HOLE), *[hidden] * 8))
     assert not shuns(after(image(HOLE), hidden, image()))
+
+
+def test_a_thing_that_is_known_explains_its_hole(instruction_set):
+    seen = image((*HOLE[:2], 1.25))
+    assert not shuns(after(seen, image(HOLE), image(HOLE)), (0, 0, 1.0))
+
+    scene, sensor = plate_scene()
+    sensor.update(image(HOLE), HERE, 0)
+    scene.add("block", Mesh.box(0.04), at(0, 0, 1.25))
+    sensor.update(image(HOLE), HERE, 1)
+    assert not shuns(scene)
 
 
 @pytest.mark.parametrize(

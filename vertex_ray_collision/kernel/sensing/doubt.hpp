@@ -31,13 +31,11 @@ inline void ignore_mixed(const LabelledImage& image) {
 }
 
 // Returns the pixels of what stands before the robot's outline.
-inline std::vector<int> mark_doubtful(const LabelledImage& image, const World& world,
+inline std::vector<int> mark_doubtful(const LabelledImage& image,
+                                      const std::vector<KnownBody>& known,
                                       const std::optional<KnownBody>& remembered,
                                       const View& before) {
-  std::vector<KnownBody> known =
-      known_bodies(world, image.frame.world_from_sensor, [](uint32_t) { return true; });
-  if (remembered) known.push_back(*remembered);
-  Islands::mark(image, std::move(known), before);
+  Islands::mark(image, known, before);
   ignore_mixed(image);
   return Fringe(image, remembered).mark();
 }

@@ -58,6 +58,10 @@ struct SensorFrame {
   Reach lasting{};           // where voxels do not expire
   std::vector<Vec3> left{};  // points in the world at which the robot has put something down
 
+  bool is_new(uint32_t slot) const {
+    return std::binary_search(new_bodies.begin(), new_bodies.end(), slot);
+  }
+
   Vec3 point(size_t i) const {
     if (floats) return {floats[3 * i], floats[3 * i + 1], floats[3 * i + 2]};
     return {doubles[3 * i], doubles[3 * i + 1], doubles[3 * i + 2]};

@@ -103,28 +103,45 @@ inline void enter_as_doubtful(const Hole& hole, DepthMap& depths) {
   depths.add(Directions(middle), std::vector(count, Label::kDoubtful).data(), count);
 }
 
-// The places in the world where a dropped thing may be. They lie along each hole that the frame
-// before had too, wherever it is of such a thing's size, and stay until they are seen free.
+// Points along a hole, in the sensor's frame, wherever it is of a dropped thing's size. There are
+// none if one of these bodies lies there, since that explains the hole.
+inline std::vector<Vec3> points_along(const Hole& hole, double pixel, const SensorOptions& options,
+                                      const std::vector<KnownBody>& known) {
+  constexpr double kSmallest = 0.015, kLargest = 0.045, kFarthest = 10;  // metres
+  constexpr double kOffRim = 0.9;  // of the rim's range; anything farther may be the rim itself
+  const double angle = hole.height * pixel, rim = min(norm(hole.left), norm(hole.right));
+  const double nearest = max(kSmallest / angle, options.min_range);
+  const double farthest = std::min({kLargest / angle, rim, options.max_range, kFarthest});
+  std::vector<Vec3> points;
+  for (double range = nearest; range < farthest; range += options.voxel)
+    for (const double share : {0.25, 0.75}) {
+      const Vec3 point = hole.way(share) * range;
+      if (range < kOffRim * rim && is_near_any(known, point, 0)) return {};
+      points.push_back(point);
+    }
+  return points;
+}
+
+// The places in the world where a dropped thing may be: along each hole that the frame before had
+// too. They stay until they are seen free, or a new body takes their place.
 inline std::vector<Vec3> suspect_places(const std::vector<Hole>& holes, const SensorFrame& frame,
                                         const SensorOptions& options, const VoxelMemory& before,
-                                        const View& view) {
-  constexpr double kSmallest = 0.015, kLargest = 0.045, kFarthest = 10;  // metres
+                                        const View& view, const std::vector<KnownBody>& known) {
+  const Transform& pose = frame.world_from_sensor;
+  std::vector<KnownBody> fresh;
+  std::copy_if(known.begin(), known.end(), std::back_inserter(fresh),
+               [&](const KnownBody& body) { return frame.is_new(body.slot); });
   std::set<std::array<double, 3>> cells;
   std::vector<Vec3> places;
   const auto add = [&](const Vec3& place, const View& unless_free_in) {
     if (sees_free(unless_free_in, place, options.voxel)) return;
+    if (is_near_any(fresh, pose.undo(place), options.self_filter)) return;
     const auto cell = [&](int axis) { return std::floor(place[axis] / (2 * options.voxel)); };
     if (cells.insert({cell(0), cell(1), cell(2)}).second) places.push_back(place);
   };
-  for (const Hole& hole : holes) {
-    const double angle = hole.height * frame.tolerances.pixel;
-    const double rim = min(min(norm(hole.left), norm(hole.right)), options.max_range);
-    const double nearest = max(kSmallest / angle, options.min_range);
-    const double farthest = min(min(kLargest / angle, rim), kFarthest);
-    for (double range = nearest; range < farthest; range += options.voxel)
-      for (const double share : {0.25, 0.75})
-        add(frame.world_from_sensor * (hole.way(share) * range), before.view);
-  }
+  for (const Hole& hole : holes)
+    for (const Vec3& point : points_along(hole, frame.tolerances.pixel, options, known))
+      add(pose * point, before.view);
   for (const Vec3& place : before.suspects)
     if (frame.lasting.holds(place)) add(place, view);
   return places;

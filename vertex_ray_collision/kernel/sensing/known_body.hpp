@@ -7,7 +7,7 @@ namespace vrc::VRC_ISA {
 
 // A mesh or a carried cloud that the scene already has, as it stood when the frame was taken.
 struct KnownBody {
-  KnownBody(const Shape& mesh, const Transform& sensor_from_shape, uint32_t its_slot = 0)
+  KnownBody(const Shape& mesh, const Transform& sensor_from_shape, uint32_t its_slot = ~0u)
       : shape(&mesh),
         pose(sensor_from_shape),
         bounds(Box{mesh.half * -1, mesh.half}.moved(pose)),
@@ -51,6 +51,12 @@ struct KnownBody {
   Box bounds;
   uint32_t slot;
 };
+
+inline bool is_near_any(const std::vector<KnownBody>& bodies, const Vec3& point, double reach) {
+  return std::any_of(bodies.begin(), bodies.end(), [&](const KnownBody& body) {
+    return body.bounds.gap({point, point}) <= reach && body.place_near(point, reach);
+  });
+}
 
 // The elements of the bodies that have a pose and whose slots are `wanted`. A cloud that is an
 // obstacle explains no return, since it may be another sensor's.

@@ -94,9 +94,11 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   std::optional<KnownBody> earlier;
   if (!before.voxels.empty())
     earlier.emplace(*before.cloud, pose.undo(before.cloud->mesh_from_shape));
+  std::vector<KnownBody> known = known_bodies(world, pose, [](uint32_t) { return true; });
+  if (earlier) known.push_back(*earlier);
   std::vector<int> hiding;
   if (frame.width)
-    hiding = mark_doubtful(LabelledImage(frame, buffers.labels), world, earlier, before.view);
+    hiding = mark_doubtful(LabelledImage(frame, buffers.labels), known, earlier, before.view);
   std::shared_ptr<Shape> raised;
   if (const double flush = frame.tolerances.flush; earlier && flush < options.self_filter)
     raised = raised_returns(xyz, buffers.labels, *earlier, options.self_filter + options.voxel,
@@ -113,7 +115,7 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
     holes = HoleFinder(LabelledImage(frame, buffers.labels)).find();
   for (const Hole& hole : holes) enter_as_doubtful(hole, depths);
   after.view = depths.view(pose);
-  after.suspects = suspect_places(holes, frame, options, before, after.view);
+  after.suspects = suspect_places(holes, frame, options, before, after.view, known);
 
   Recall recall(frame, after.grid, depths, robot, raised.get(), options);
   std::vector<Voxel> remembered = unseen(before, buffers.voxels, after.grid);
@@ -124,12 +126,8 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
     const bool robot_moved = note_motion(robot.bodies(), pose, after.robot_boxes);
     recall.forget_from_any_origin(remembered, robot_moved);
   }
-  if (const std::vector<uint32_t>& slots = frame.new_bodies; !slots.empty()) {
-    const auto is_new = [&](uint32_t slot) {
-      return std::binary_search(slots.begin(), slots.end(), slot);
-    };
-    recall.drop_explained(remembered, filter(is_new));
-  }
+  if (!frame.new_bodies.empty())
+    recall.drop_explained(remembered, filter([&](uint32_t slot) { return frame.is_new(slot); }));
   after.horizon = recall.drop_excess(remembered);
   for (size_t first = 0; first < remembered.size(); first += PointBatch::kSize) {
     const VoxelKeys keys = VoxelKeys::of(remembered, first);
