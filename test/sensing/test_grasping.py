@@ -4,12 +4,12 @@ import pickle
 
 import numpy as np
 import pytest
-from support import joint, link, urdf
+from support import at, joint, link, urdf
 from support.driving import unhurried_guard
 from support.monitor_cell import why_unknown
 from support.watched import CAMERAS, DT, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, render
 
-from vertex_ray_collision import Robot, Scene, Sensor, VertexRayError
+from vertex_ray_collision import Cloud, Robot, Scene, Sensor, VertexRayError
 
 FINGER = '<box size="0.06 0.01 0.02"/>', "0.05 0 0"
 # Two fingers reach from the tool along x, and are twice the last joint's value apart.
@@ -100,6 +100,17 @@ def test_what_joins_the_grasped_part_is_carried_only_if_it_comes_along(comes_alo
     assert reach == pytest.approx(0.25 if comes_along else 0.09, abs=0.015)
     left = sensor.cloud.points[sensor.cloud.points[:, 2] > -0.1]
     assert bool(len(left)) != comes_along
+
+
+def test_no_shadow_lies_among_held_points():
+    scene, block = Scene(Robot.load(GANTRY)), np.mgrid[:5, :5, :5].reshape(3, -1).T * 0.01 - 0.02
+    scene.set_joints([0, 0])
+    scene.add("eye/held", Cloud(block), at(0.01, 0.01, 0.21))
+    scene.attach("eye/held", "tool")
+    Sensor(scene, "eye", touch_links=["tool"]).update([[0, 0, 0.2]], at(0.01, 0.01, -0.05), 0)
+    heights = scene.snapshot().body("eye").sensed.shadow.cloud.points[:, 2]
+    assert heights.min() < 0.19 < 0.23 < heights.max()
+    assert not (np.abs(heights - 0.21) < 0.015).any()
 
 
 def test_a_misspelt_touch_link_is_named():

@@ -105,6 +105,19 @@ inline void clear_around_links(const World& world, const ShadowOptions& options,
   centers.resize(count);
 }
 
+// What lies among the points of a grasped thing is that thing, and must not pin it down.
+inline void clear_within_held(const World& world, double radius, std::vector<Vec3>& centers) {
+  const auto is_robot = [&](uint32_t slot) { return !world.body(slot).is_obstacle; };
+  for (const KnownBody& body : known_bodies(world, Transform{}, is_robot)) {
+    if (!body.shape->cloud) continue;
+    const auto is_within = [&](const Vec3& center) {
+      const bool is_in_box = largest(abs(body.pose.undo(center)) - body.shape->half) <= 0;
+      return is_in_box && body.place_near(center, radius);
+    };
+    centers.erase(std::remove_if(centers.begin(), centers.end(), is_within), centers.end());
+  }
+}
+
 inline Shadow cast_shadow(const World& world, const VoxelMemory& memory,
                           const std::vector<View>& views, const ShadowOptions& options,
                           const Shadow& before) {
@@ -131,8 +144,10 @@ inline Shadow cast_shadow(const World& world, const VoxelMemory& memory,
     if (options.reach.holds(place) && !vouching_for(place, options.cell / 2, views, depths, 0))
       centers.push_back(place);
   std::sort(after.seen_free.begin(), after.seen_free.end());
+  const double radius = kHalfDiagonal * options.cell;
   clear_around_links(world, options, centers);
-  after.cloud = std::make_shared<Shape>(std::move(centers), kHalfDiagonal * options.cell);
+  clear_within_held(world, radius, centers);
+  after.cloud = std::make_shared<Shape>(std::move(centers), radius);
   return after;
 }
 
