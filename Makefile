@@ -18,7 +18,7 @@ unexport PYTHONPATH LD_LIBRARY_PATH _ROS_WHEELS_BOOTSTRAP_COMPLETE RMW_IMPLEMENT
 export AMENT_PREFIX_PATH := $(abspath $(VENV))
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo setup test lint test-jazzy sanitize bench bench-node hostile accuracy cameras simulate soak picture clean
+.PHONY: demo setup test lint test-jazzy test-arm sanitize bench bench-node hostile accuracy cameras simulate soak picture clean
 
 # The demo has a DDS domain of its own, so that its frames never reach a robot's.
 demo:
@@ -44,6 +44,9 @@ test-jazzy:
 	$(MAKE) $(SIDE_BY_SIDE) VENV=.venv-jazzy ROS=jazzy PYTHON=$(PYTHON310) .venv-jazzy/package.done .venv-jazzy/moveit.done
 	.venv-jazzy/bin/python -m pip install --quiet pytest pytest-xdist example-robot-data rosbags mcap
 	AMENT_PREFIX_PATH=$(abspath .venv-jazzy) .venv-jazzy/bin/python -m pytest $(PARALLEL) $(ARGS)
+
+test-arm: $(VENV)/venv.done
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python tools/emulate_arm.py $(ARGS)
 
 sanitize: setup
 	$(BIN)/python tools/sanitize.py $(ARGS)
@@ -95,7 +98,7 @@ picture: setup
 	$(BIN)/python -m tools.rviz_picture $(ARGS)
 
 clean:
-	rm -rf .venv .venv-jazzy build *.egg-info vertex_ray_collision/kernel/*.so
+	rm -rf .venv .venv-jazzy .venv-arm build *.egg-info vertex_ray_collision/kernel/*.so
 
 $(VENV)/venv.done:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "Python 3.10 or later is needed")'
