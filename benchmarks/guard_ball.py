@@ -76,13 +76,14 @@ def run(seed: int, is_guarded: bool = True) -> Outcome:
     guard = Guard(cell.scene, MARGIN, cell.fastest, random.choice([5.0, 15.0]), timeout=math.inf)
     guard.reset(commanded=command)
     shapes, outcome = Shapes(cell, np.eye(4)), Outcome(None, [], [])
-    poses, gap = shapes.place(cell.whole(plant.q))[0], math.inf
+    motors, gap = cell.whole(plant.motors), math.inf
     for index in range(round((arrival + 0.8) / _DT)):
-        time, q, before, last_gap = index * _DT, cell.whole(plant.q), poses, gap
-        place, poses = aim + flight * (time - arrival), shapes.place(q)[0]
+        time, q, before, last_gap = index * _DT, cell.whole(plant.q), motors, gap
+        place, motors = aim + flight * (time - arrival), cell.whole(plant.motors)
         gap, shape, point = nearest(shapes, q, place)
         if gap <= 0:
-            move = point - apply(before[shape] @ inverse(poses[shape]), point[None])[0]
+            earlier, present = (shapes.place(it)[0][shape] for it in (before, motors))
+            move = point - apply(earlier @ inverse(present), point[None])[0]
             way_there = (place - point) / np.linalg.norm(place - point)
             return outcome._replace(towards=float(move @ way_there) / _DT)
         if index % _FRAME == 0:
