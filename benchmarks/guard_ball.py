@@ -72,18 +72,18 @@ def run(seed: int, is_guarded: bool = True) -> Outcome:
     flight = speed * np.cos(rise) * np.array([np.cos(side), np.sin(side), -np.tan(rise)])
 
     command = middle - wanted * (arrival - 0.15)
-    plant, see = cell.plant(command, random), watcher(cell, way, random)
+    # Without gravity compensation, the simulated gears rattle at up to 5 cm/s even at rest.
+    plant, see = cell.plant(command, random, sags=False), watcher(cell, way, random)
     guard = Guard(cell.scene, MARGIN, cell.fastest, random.choice([5.0, 15.0]), timeout=math.inf)
     guard.reset(commanded=command)
     shapes, outcome = Shapes(cell, np.eye(4)), Outcome(None, [], [])
-    motors, gap = cell.whole(plant.motors), math.inf
+    poses, gap = shapes.place(cell.whole(plant.q))[0], math.inf
     for index in range(round((arrival + 0.8) / _DT)):
-        time, q, before, last_gap = index * _DT, cell.whole(plant.q), motors, gap
-        place, motors = aim + flight * (time - arrival), cell.whole(plant.motors)
+        time, q, before, last_gap = index * _DT, cell.whole(plant.q), poses, gap
+        place, poses = aim + flight * (time - arrival), shapes.place(q)[0]
         gap, shape, point = nearest(shapes, q, place)
         if gap <= 0:
-            earlier, present = (shapes.place(it)[0][shape] for it in (before, motors))
-            move = point - apply(earlier @ inverse(present), point[None])[0]
+            move = point - apply(before[shape] @ inverse(poses[shape]), point[None])[0]
             way_there = (place - point) / np.linalg.norm(place - point)
             return outcome._replace(towards=float(move @ way_there) / _DT)
         if index % _FRAME == 0:

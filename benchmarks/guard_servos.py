@@ -68,16 +68,11 @@ class ServoArm:
     @property
     def q(self) -> np.ndarray:
         """Where the links truly are."""
-        return self.motors + self._data.qpos[self._motors + 1]
-
-    @property
-    def motors(self) -> np.ndarray:
-        """Where the motors are. Under load, the links rattle about that even while they stand."""
-        return self._data.qpos[self._motors]
+        return self._data.qpos[self._motors] + self._data.qpos[self._motors + 1]
 
     def measure(self) -> np.ndarray:
         """Returns what the encoders read."""
-        q = self.q if self._sees_backlash else self.motors
+        q = self.q if self._sees_backlash else self._data.qpos[self._motors]
         return (
             np.round((q + self._random.normal(0, self._noise, len(q))) / self._count) * self._count
         )
