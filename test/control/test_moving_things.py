@@ -2,12 +2,12 @@
 
 import numpy as np
 import pytest
-from support import GANTRY, at, box
+from support import GANTRY, at, box, watched
 from support.driving import follow, unhurried_guard
 from support.servos import cells
 from support.supervised import Supervised
 
-from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
+from vertex_ray_collision import Mesh, Robot, Scene, Sensor, VertexRayError
 
 DT = 0.01
 BALL = Mesh.sphere(0.05)
@@ -221,3 +221,46 @@ def test_an_arm_on_servos_is_at_rest_when_a_ball_arrives(seed):
     outcome = guard_ball.run(seed)
     assert (outcome.towards or 0) <= guard_ball.TOWARDS
     assert min(outcome.far, default=1) > 0.9
+
+
+def camera_on(scene, pose, boxes, flying=0.0):
+    """Returns what gives a sensor its frame. Some pixels at edges land between the surfaces."""
+    sensor, random = Sensor(scene, "eye"), np.random.default_rng(0)
+
+    def see(time):
+        depths = watched.render(pose(time), [*boxes(time), watched.FLOOR, watched.FAR_WALL])
+        step = np.roll(depths, 1, axis=1) - depths
+        flies = (np.abs(step) > 0.05) & (random.random(step.shape) < flying)
+        depths = depths + step * flies * random.random(step.shape)
+        sensor.update(watched.RAYS * depths[..., None], pose(time), time)
+
+    return see
+
+
+def test_what_a_camera_sees_move_is_taken_to_go_on():
+    scene, above = gantry_scene(), at(1.0, 0, 0.8, (np.pi, 0, 0))
+    see = camera_on(scene, lambda _: above, lambda t: [((1.4 - t, 0, 0), (0.1, 0.1, 0.02))])
+    run = drive(scene, [0, 0.5], 1.0, see)
+    gaps = 1.34 - DT * np.arange(1, 101) - run.qs[:, 1]
+    assert "thing 1 that eye sees may run into cube" in {step.reason for step in run.steps}
+    assert run.velocities[np.abs(gaps) < 0.02, 1].max() <= 0.01
+
+
+def test_flying_pixels_before_a_camera_that_moves_are_no_things():
+    scene = gantry_scene()
+    posts = [((0.4 + 0.1 * i, 0.15 * i - 0.3, 0), (0.04, 0.06, 0.5)) for i in range(5)]
+
+    def pose(time):
+        return at(0.05, 0.3 - 0.5 * time, 0.1, (-np.pi / 2, 0, -np.pi / 2))
+
+    run = drive(scene, [0, 0.1], 1.2, camera_on(scene, pose, lambda _: posts, flying=0.5))
+    assert not any(step.names or step.is_fault for step in run.steps)
+
+
+def test_a_sensor_without_a_frame_holds_the_robot():
+    scene = gantry_scene()
+    see = camera_on(scene, lambda _: at(1.0, 0, 0.8, (np.pi, 0, 0)), lambda _: [])
+    run = drive(scene, [0, 0.5], 0.2, lambda time: time > 0.1 and see(time))
+    assert run.steps[5].reason == "sensor 'eye' has had no good frame; give it one"
+    assert not run.qs[:10].any()
+    assert run.qs[-1, 1] > 0

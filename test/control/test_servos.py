@@ -52,7 +52,7 @@ def test_a_sagging_arm_stops_above_the_table_slides_and_follows_back(name, rate)
     assert (arm.hand(arm.q)[:2, 3] - start).min() > 0.8 * way
 
     if name == "SO-101":  # its jaw must not open to keep the end of the chain level
-        assert np.ptp([step.position[5] for step in arm.steps[rate // 2 :]]) < 0.01
+        assert np.ptp([step.position[5] for step in arm.steps[rate // 2 :]]) < 0.001
 
     back = arm.reach(1, aside, arm.ready)
     assert "stopped" not in [step.state for step in back[rate // 5 :]]

@@ -29,7 +29,7 @@ class Movers:
         self._scene: Snapshot | None = None
         self._positions, self._axes = Trends[Piece](3), Trends[Piece](9)
         self._joints, self._values = Trends[int](1), list[float]()
-        self._changed: dict[str, float] = {}  # when each body last has, if lately
+        self._places: dict[Piece, tuple[Floats, float]] = {}  # of what has lately changed, and when
         self._sighted = Sighted()
         self._whole: tuple[Snapshot, Snapshot] | None = None  # a scene, and that with those things
         self._now = 0.0
@@ -58,7 +58,7 @@ class Movers:
         for piece, (value, age, rate, spread) in self._axes.moving(self._now):
             axes, rates = value.reshape(3, 3).T, rate.reshape(3, 3).T
             spin = np.cross(axes, rates).sum(axis=0) / (2 * axes[0] @ axes[0])
-            drift = found.get(piece) or Drift(self._positions.last(piece), age=age)
+            drift = found.get(piece) or Drift(self._places[piece][0], age=age)
             found[piece] = drift._replace(spin=spin, spread=drift.spread + spread / 2)
         base = found.pop((BASE, 0), None)
         if things := {name for name, _ in found if name not in scene}:
@@ -91,16 +91,17 @@ class Movers:
         if not pieces:
             return
         now = self._now
-        self._changed = {name: it for name, it in self._changed.items() if now - it < PATIENCE}
-        self._changed |= {name: now for name, _ in pieces}
+        self._places = {key: it for key, it in self._places.items() if now <= it[1] + PATIENCE}
+        self._places |= {key: (it, now) for key, it in zip(pieces, poses[:, :3, 3], strict=True)}
         times = np.array([self._seen_at(name) for name, _ in pieces])
-        axes = poses[:, :3, :3] * np.maximum(radii, 1e-3)[:, None, None]
+        sizes = 2 ** np.ceil(np.log2(np.maximum(radii, 1e-3)))  # so that growing is no turning
+        axes = poses[:, :3, :3] * sizes[:, None, None]
         self._positions.add(pieces, times, poses[:, :3, 3], now)
         self._axes.add(pieces, times, axes.reshape(-1, 9), now)
 
     def _guess_seen_at(self, name: str) -> float:
         """A pose that has long been the same is taken as still true."""
-        changed = self._changed.get(name, self._now)
+        _, changed = self._places.get((name, 0), (None, self._now))
         return changed if self._now - changed < PATIENCE else self._now
 
 

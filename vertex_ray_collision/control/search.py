@@ -148,6 +148,9 @@ class Search:
         """The slide is chosen before the acceleration, so that it is the same at any rate."""
         tracking, steering = now.tracking, self._steering
         low, high = now.allowed()
+        is_finger = now.limits.is_finger  # those give way, but never help
+        low = np.where(is_finger, np.maximum(low, np.minimum(wanted, 0)), low)
+        high = np.where(is_finger, np.minimum(high, np.maximum(wanted, 0)), high)
         twists, asked = now.twists, wish.velocity
         twists.place(now.scene.base, tracking.position)
         way = np.abs(asked).max() * now.limits.braking_time(asked) / 2

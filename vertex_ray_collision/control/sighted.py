@@ -7,7 +7,7 @@ from ..geometry.poses import IDENTITY, apply
 from ..robot.robot import Element
 from ..scene.body import Body
 from ..scene.snapshot import Snapshot
-from ..sensing.arrivals import Arrivals
+from ..sensing.arrivals import RIM, Arrivals
 from ..sensing.sensed import Sensed, sensors_of
 from ..values import Floats
 
@@ -40,7 +40,7 @@ class Sighted:
             for number, thing in arrivals.things.items():
                 if (name := _name(sensor, number)) in names:
                     elements = (Element(Cloud(thing.points, known.options.radius), IDENTITY),)
-                    body = Body(name, elements, padding=known.options.padding)
+                    body = Body(name, elements, padding=known.options.padding + RIM)
                     builder.put(body, scene.pose(sensor), like=[sensor])
         return builder.snapshot()
 

@@ -59,10 +59,6 @@ class Trends(Generic[Key]):
             last = self._last[self._rows[key]]
             yield key, Trend(last[:-1], max(now - last[-1], 0.0), rate, spread)
 
-    def last(self, key: Key) -> Floats:
-        """Returns a signal's newest value."""
-        return self._last[self._rows[key], :-1]
-
     def _rows_of(self, keys: Sequence[Key], now: float) -> Ints:
         """When there are new signals, it drops those that have long been the same."""
         if new := [key for key in keys if key not in self._rows]:

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from ..errors import VertexRayError
 from ..geometry.poses import IDENTITY
 from ..robot.robot import Element
 from ..scene.body import Body, Role
 from ..scene.snapshot import Snapshot
-from ..sensing.sensed import sensors_of
+from ..sensing.sensed import NO_FRAME, sensors_of
 
 
 def shadow_name(sensor: str) -> str:
@@ -25,7 +26,7 @@ class Unseen:
         self._last: tuple[Snapshot, Snapshot] | None = None
 
     def added_to(self, scene: Snapshot) -> Snapshot:
-        """Returns the scene with those bodies."""
+        """Returns the scene with those bodies, or raises VertexRayError if a sensor is blind."""
         if not scene.table.sensed_bodies:
             return scene
         if self._last is None or self._last[0] is not scene:
@@ -33,6 +34,9 @@ class Unseen:
         return self._last[1]
 
     def _extended(self, scene: Snapshot) -> Snapshot:
+        for body in scene.table.sensed_bodies:
+            if body.sensed == NO_FRAME:
+                raise VertexRayError(f"sensor '{body.name}' has had no good frame; give it one")
         builder = scene.edit()
         for sensor, known in sensors_of(scene).items():
             elements = (Element(known.shadow.cloud, IDENTITY),)

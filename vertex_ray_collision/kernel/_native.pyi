@@ -236,8 +236,8 @@ def take_frame(
 def trace_rays(world: World, points: _Array, pose: _Array, options: SensorOptions, /) -> bytes:
     """For each point, a `Meeting` with the robot and one with the solids."""
 
-def arrivals(cloud: Shape, earlier: View, /) -> bytes:
-    """The points of the cloud that the view saw well past."""
+def arrivals(cloud: Shape, earlier: View, latest: View, width: float, /) -> bytes:
+    """The points of the cloud that one view saw well past, and that lie in a surface."""
 
 def cast_shadow(
     world: World,

@@ -10,9 +10,10 @@ from ..geometry.cloud import Cloud
 from ..kernel import _native
 from ..values import Floats
 
+RIM = 0.02  # metres along the outline of a thing, whose points are left out
 _SPAN = 0.15  # seconds back to the view that a frame is compared with
 _CELL = 0.06  # metres; points in cells that touch are one thing
-_FEWEST_POINTS, _MOST_THINGS = 5, 8
+_FEWEST_POINTS, _MOST_THINGS = 4, 8
 _FASTEST, _WOBBLE = 4.0, 0.05  # m/s and metres by which a thing's middle may shift
 _LOST = 0.5  # seconds after which a thing that is not seen is dropped
 _HALF_OF_THE_NEIGHBOURS = np.array(list(np.ndindex(3, 3, 3)))[14:] - 1
@@ -47,7 +48,8 @@ class Arrivals:
         views.append((time, view))
         while len(views) > 2 and views[1][0] <= time - _SPAN:
             views.popleft()
-        points = np.frombuffer(_native.arrivals(cloud._shape, views[0][1])).reshape(-1, 3)
+        found = _native.arrivals(cloud._shape, views[0][1], view, RIM)
+        points = np.frombuffer(found).reshape(-1, 3)
         before = {key: it for key, it in self.things.items() if 0 <= time - it.time < _LOST}
         seen: dict[int, Thing] = {}
         for group in _groups(points):

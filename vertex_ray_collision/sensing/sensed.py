@@ -15,6 +15,7 @@ from .reach import reach_of
 
 _MOST_SENSORS = 32  # whose views count for one shadow
 _CELL = 2  # voxels
+NO_FRAME = "no frame"  # in place of a Sensed, until the library's sensor has had one
 
 
 class Shadow:

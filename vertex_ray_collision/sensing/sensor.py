@@ -16,13 +16,14 @@ from ..scene.scene import Scene
 from .fit import Fit
 from .memory import Frame, Memory
 from .options import SensorOptions
+from .sensed import NO_FRAME
 
 
 class Sensor:
     """Adds an obstacle to a scene and fills it with what a sensor sees and the scene lacks.
 
     Within the robot's reach, a point is forgotten only when a later frame sees its place free. The
-    obstacle is empty until the first frame.
+    obstacle is empty until the first frame, and a Guard holds the robot till then.
 
     Args:
         scene: The scene to add the obstacle to.
@@ -79,6 +80,7 @@ class Sensor:
         self._time: float | None = None
         self._warn(self._options.padding_warning())
         scene.add(name, self._memory.cloud, padding=self._options.padding)
+        self.clear()
         for rule in self._options.touch_rules(name):
             scene.pad(*rule)
 
@@ -147,7 +149,8 @@ class Sensor:
         before, held = self._memory.held, memory.held
         with self._scene._editing() as builder:  # at once, for the scene's other threads
             body = builder.bodies[values.choice(self._name, "body", builder.bodies)]
-            builder.put(replace(body, elements=elements, sensed=memory.sensed), IDENTITY)
+            sensed = NO_FRAME if time is None else memory.sensed
+            builder.put(replace(body, elements=elements, sensed=sensed), IDENTITY)
             for name in before.keys() - held.keys():
                 if name in builder.bodies:
                     builder.remove(name)

@@ -67,9 +67,9 @@ std::shared_ptr<Shadow> cast_shadow(const World& world, const VoxelMemory& memor
   });
 }
 
-py::bytes arrivals(const Shape& cloud, const View& earlier) {
+py::bytes arrivals(const Shape& cloud, const View& earlier, const View& latest, double width) {
   require(bool(cloud.cloud), "the shape is no cloud");
-  return bytes_of(without_gil([&] { return queries().arrivals(cloud, earlier); }));
+  return bytes_of(without_gil([&] { return queries().arrivals(cloud, earlier, latest, width); }));
 }
 
 SensorOptions make_sensor_options(double voxel, double self_filter, double memory,

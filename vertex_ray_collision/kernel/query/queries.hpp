@@ -143,7 +143,8 @@ struct Queries {
   std::vector<Trace> (*trace_rays)(const World&, const SensorFrame&, const SensorOptions&);
   Shadow (*cast_shadow)(const World&, const VoxelMemory&, const std::vector<View>& views,
                         const ShadowOptions&, const Shadow& before);
-  std::vector<Vec3> (*arrivals)(const Shape& cloud, const View& earlier);
+  std::vector<Vec3> (*arrivals)(const Shape& cloud, const View& earlier, const View& latest,
+                                double width);
   // In a shape's frame: whether a point is in its material, and the first face on an endless ray.
   bool (*contains)(const Shape&, const Vec3& point);
   std::optional<Crossing> (*first_wall)(const Shape&, const Vec3& start, const Vec3& way);
