@@ -73,6 +73,18 @@ def test_a_trajectory_controller_keeps_the_limits_however_late_the_guard_is(seed
     cell.assert_smooth_and_clear()
 
 
+def test_the_delay_that_lateness_adds_is_not_taken_for_a_blocked_robot():
+    cell, random = Supervised(output="trajectory", max_acceleration=1.25), np.random.default_rng(1)
+    cell.run(1, [0, 0.5, 0])
+    cell.run(1, [0, -0.5, 0])
+    for index in range(14):
+        command, cell.runs = [0, 0.5 * (-1) ** (index // 6), 0], True
+        cell.run(random.uniform(0.05, 0.3), command)
+        cell.runs = False
+        cell.run(random.choice([0.03, 0.05, 0.08]), command)
+    assert not any(cycle.is_fault for cycle in cell.cycles[40:])
+
+
 def test_a_trajectory_controller_brakes_on_the_proved_path_if_the_guard_dies():
     cell = Supervised(output="trajectory")
     last = cell.run(0.25, [-1, 0.5, 0]).step

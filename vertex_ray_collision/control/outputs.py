@@ -13,6 +13,7 @@ STALL = 0.1  # seconds without a new position, after which a robot stands
 _LAST_REPEATS = 5  # of a position that is held
 _DELIVERY = 0.01  # seconds that a trajectory is given to reach its controller
 _LEAST_SLACK, _CALMING_TIME = 0.015, 30.0  # seconds
+_SLACK_GROWTH = 0.015  # seconds per second; a sudden delay would look like a blocked robot
 _OVERLAP = 0.05  # seconds of the past that it repeats, so that it takes over without a seam
 
 
@@ -131,7 +132,7 @@ class TrajectoryOutput(Output):
 
     def __init__(self, options: GuardOptions, now: float, tick: float) -> None:
         super().__init__(options, now, tick)
-        self._slack = self._least_slack = max(_LEAST_SLACK, tick)
+        self._slack = self._needed_slack = self._least_slack = max(_LEAST_SLACK, tick)
         controller_period = 1 / (options.controller_rate or USUAL_RATE)  # it samples that far ahead
         self._lead = self._slack + _DELIVERY + controller_period + self.period
         self._recent: deque[Point] = deque()
@@ -145,8 +146,9 @@ class TrajectoryOutput(Output):
             if guard:
                 guard.brake(now - self.due, "")
             self.due = now
-        slack = self._slack * (2 if is_late else 1 - self.period / _CALMING_TIME)
-        more = max(min(slack, STALL), self._least_slack) - self._slack
+        slack = self._needed_slack * (2 if is_late else 1 - self.period / _CALMING_TIME)
+        self._needed_slack = max(min(slack, STALL), self._least_slack)
+        more = min(self._needed_slack - self._slack, _SLACK_GROWTH * self.period)
         self.due, self._lead, self._slack = self.due - more, self._lead + more, self._slack + more
 
     def is_too_late(self, now: float) -> bool:
