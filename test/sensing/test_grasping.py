@@ -9,7 +9,7 @@ from support.driving import unhurried_guard
 from support.monitor_cell import why_unknown
 from support.watched import CAMERAS, DT, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, render
 
-from vertex_ray_collision import Cloud, Robot, Scene, Sensor, VertexRayError
+from vertex_ray_collision import Cloud, Mesh, Robot, Scene, Sensor, VertexRayError
 
 FINGER = '<box size="0.06 0.01 0.02"/>', "0.05 0 0"
 # Two fingers reach from the tool along x, and are twice the last joint's value apart.
@@ -100,6 +100,38 @@ def test_what_joins_the_grasped_part_is_carried_only_if_it_comes_along(comes_alo
     assert reach == pytest.approx(0.25 if comes_along else 0.09, abs=0.015)
     left = sensor.cloud.points[sensor.cloud.points[:, 2] > -0.1]
     assert bool(len(left)) != comes_along
+
+
+def grasping(places, closed):
+    """A block of 4 cm is at each of these places, while the hand comes, closes and backs off."""
+    scene, pose = Scene(Robot.load(GRIPPER), self_collision=False), CAMERAS["above"][1]
+    sensor = Sensor(scene, "eye", touch_links=HAND)
+    way = [(0.2, 0, 0.04), (0.42, 0, 0.04), (0.42, 0, closed), (0.32, 0, closed)]
+    for time, (q, x) in enumerate(zip(way, places, strict=False)):
+        boxes = [((x, 0, 0), (0.06, 0.04, 0.03)), ((*q[:2], 0), (0.04,) * 3), FLOOR]
+        scene.set_joints(q)
+        sensor.update(RAYS * (render(pose, boxes) + 1e-5 * time)[..., None], pose, time)
+    return scene.snapshot()
+
+
+def test_a_small_thing_is_taken_whole():
+    held = grasping([0.5] * 3, 0.02).body("eye/held").elements[0].mesh
+    assert held.bounds[1, 0] > 0.1  # the fingers end at 0.08
+
+
+def test_what_is_seen_not_to_come_along_is_not_held():
+    assert "eye/held" in grasping([0.5, 0.5, 0.5, 0.4], 0.02)
+    assert "eye/held" not in grasping([0.5] * 4, 0.037)
+
+
+def test_fingers_that_are_to_stand_do_not_help_a_slide():
+    scene, q = Scene(Robot.load(GRIPPER), self_collision=False), np.array([0.0, 0.0, 0.02])
+    scene.add("post", Mesh.box((0.02, 0.04, 0.1)), at(0.06, 0.1))
+    guard = unhurried_guard(scene)
+    for _ in range(40):
+        q = guard.follow([0, 0.3, 0.02], q, DT).position
+    assert q[1] > 0.03
+    assert q[2] == pytest.approx(0.02, abs=1e-4)
 
 
 def test_no_shadow_lies_among_held_points():

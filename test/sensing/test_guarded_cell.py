@@ -94,6 +94,18 @@ def test_the_guard_stays_out_of_a_crate_of_which_only_the_lid_is_seen():
     assert set(cell.states) == {"clear"}
 
 
+@pytest.mark.parametrize("start", [0.2, 0.3])
+def test_no_way_out_of_a_shadow_leads_into_a_crate(start):
+    cell = Watched("above", [CRATE, FLOOR], (start, 0)).ready()
+    cell.boxes.append(((0.3, 0, 0.25), (0.14, 0.1, 0.03)))  # a hand passes overhead
+    cell.run(0.5, [0.5, 0])
+    cell.boxes.pop()
+    cell.run(0.7, [0.5, 0])
+    assert cell.gaps(CRATE).min() > 0.02
+    cell.run(0.8, [0.1, 0])
+    assert cell.q[0] < 0.15
+
+
 def test_a_robot_that_stands_in_a_shadow_is_clear_and_can_leave():
     lamp = (0.5, 0, 0.2), (0.3, 0.3, 0.02)
     cell = Watched("above", [lamp, FLOOR], (0.5, 0)).ready()

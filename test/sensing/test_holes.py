@@ -81,3 +81,16 @@ def test_the_hole_that_opencv_leaves_of_a_far_block_is_shunned():
     depths, depth = matcher.depths(left, right), matcher.focal * BASELINE / 15
     assert depths[depths > 0].min() > depth + 0.5
     assert shuns(after(matcher.rays * depths[..., None]), (0, 0, depth))
+
+
+@pytest.mark.parametrize(
+    ("modelled", "is_shunned"), [([], False), (["table"], True), (["table", "box"], False)]
+)
+def test_a_black_thing_is_shunned_on_a_modelled_surface(instruction_set, modelled, is_shunned):
+    scene, sensor = plate_scene()
+    bodies = {"table": ((1, 1, 0.1), 1.55), "box": ((0.1, 0.1, 0.1), 1.45)}
+    for name in modelled:
+        scene.add(name, Mesh.box(bodies[name][0]), at(0, 0, bodies[name][1]))
+    sensor.update(image((slice(42, 78), slice(62, 98), 0)) * 0.75, HERE, 0)
+    assert shuns(scene, (0.03, 0.03, 1.3)) == is_shunned
+    assert not shuns(scene, (0, 0, 1.1))

@@ -79,6 +79,22 @@ def test_frame_names_show_wrong_axes_where_no_model_is_in_view(kind):
     assert "ahead" in why_unknown(cell.verdicts[-1])
 
 
+@pytest.mark.parametrize(
+    ("mistaken", "words"),
+    [
+        (lambda points, pose: (points * (1, -1, -1), pose), "OpenGL"),
+        (lambda points, pose: (points, inverse(pose)), "inverted"),
+        (lambda points, pose: (points, at(*999 * pose[:3, 3]) @ pose), "millimetres"),
+        (lambda points, pose: (points @ pose[:3, :3].T + pose[:3, 3], pose), "world's frame"),
+    ],
+)
+def test_a_mistake_that_turns_the_view_from_the_model_is_named(mistaken, words):
+    pose = at(0.1, -0.4, 0.6, (-2.5, 0.1, -0.7))
+    points = RAYS * render(pose, [((0.5, 0, 0), (0.2,) * 3), FLOOR])[..., None]
+    with pytest.raises(VertexRayError, match=words):
+        watching()[1].update(*mistaken(points, pose), 0)
+
+
 def test_a_camera_that_is_far_off_or_late_is_named():
     scene, sensor = watching()
     with pytest.raises(VertexRayError, match="sees through the robot; check its calibration"):

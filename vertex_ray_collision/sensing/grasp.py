@@ -12,6 +12,7 @@ import numpy as np
 
 from ..geometry.cloud import Cloud
 from ..geometry.poses import IDENTITY, apply, inverse
+from ..kernel import _native
 from ..robot.fingers import fingers
 from ..robot.robot import Element, Robot
 from ..scene.body import Body, Role
@@ -23,6 +24,7 @@ from .sensed import Shadow
 
 _CLOSING, _OPENING = 0.001, 0.002  # metres that each finger moves
 _LARGEST = 0.25  # metres from the fingers, of a thing
+_SMALL = 0.1  # metres across a thing that is taken whole
 _JOINED, _APART = 1.8, 2.5  # voxels between the centres of two that touch, and two that do not
 
 
@@ -74,6 +76,14 @@ class Grip:
             return replace(grip, opening=opening), nothing
         return self._with_followers(scene, seen, options), nothing
 
+    def checked(self, scene: Snapshot, view: _native.View, options: SensorOptions) -> Grip:
+        """Return an empty grip if a frame sees through most of what it holds."""
+        if self.held is None or scene.pose(self.holder) is None:
+            return self
+        held = Cloud(apply(self.pose(scene), self._points()), options.radius)
+        missing = np.frombuffer(_native.arrivals(held._shape, view, view, 0)).reshape(-1, 3)
+        return replace(self, held=None, rest=None) if len(missing) > len(held) / 2 else self
+
     def pose(self, scene: Snapshot) -> Floats:
         """Return world from the holder."""
         pose = scene.pose(self.holder)
@@ -108,6 +118,7 @@ class Grip:
             return self
         joined = near[_joined(near, is_between, step)]
         is_taken = _are_near(joined, near[is_between], options.self_filter / 2 + 1e-6)
+        is_taken |= np.linalg.norm(np.ptp(joined, axis=0)) < _SMALL
         to_holder = inverse(self.pose(scene))
         rest = _Rest(apply(to_holder, joined[~is_taken]), middle, near)
         points = apply(to_holder, np.vstack([joined[is_taken], hidden]))

@@ -89,7 +89,11 @@ class Memory:
             VertexRayError: The frame is blank or frozen, or it contradicts the model.
         """
         memory, frame, left = self._checked(frame)._gripping(frame)
-        return memory._with_points(frame, left)
+        memory = memory._with_points(frame, left)
+        view, options = memory.voxels.view, self.options
+        return replace(
+            memory, grips=tuple(it.checked(frame.scene, view, options) for it in memory.grips)
+        )
 
     def overflow_warning(self) -> str | None:
         """Say so if the last frame pushed remembered points out for lack of room."""

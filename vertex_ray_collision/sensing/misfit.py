@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..errors import VertexRayError
+from ..geometry.poses import apply, inverse
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .fit import FEWEST_ON, ROBOT, Fit, tallies
@@ -15,6 +16,8 @@ _AXES = {
     "it looks along z, but its frame has x ahead; use the camera's optical frame": _TO_LINK_AXES,
     "it looks along x, as Gazebo's clouds do, but its frame has z ahead; use the camera's link "
     "as its frame": _TO_LINK_AXES.T,
+    "it looks along -z, as in OpenGL and MuJoCo, but its frame has z ahead; turn that frame half "
+    "round its x axis": np.diag([1.0, -1, -1]),
 }
 _UNITS = 1 / 1000, 1 / 100, 1 / 10, 1 / 8, 1 / 4, 4, 8, 10, 100, 1000  # as drivers mix them up
 # For a guess to count, this share of the rays to the robot must end on it. For a solid, so must
@@ -67,7 +70,7 @@ class Misfit:
         return next((name for name in passed if name in before.seen or not before.seen), None)
 
     def _mistake(self, by_solids: bool) -> str:
-        """Return the wrong unit or axes that would explain the frame, if any would."""
+        """Return the wrong unit, axes or pose that would explain the frame, if any would."""
         rays, within = self._rays, self._options.self_filter
         for factor in _UNITS:
             ranges = rays.ranges * factor
@@ -75,16 +78,24 @@ class Misfit:
                 np.count_nonzero(np.abs(ranges - meetings["range"]) <= within)
                 for meetings in (rays.robot, rays.solid)
             )
-            if near >= FEWEST_ON and self._would_fit(rays.points * factor, by_solids):
+            if near >= FEWEST_ON and self._would_fit(rays.points * factor, self._pose, by_solids):
                 return (
                     f"its ranges are {1 / factor:g} times those of the model; multiply its "
                     f"depth_scale by {factor:g}"
                 )
-        fitting = (fix for fix, to in _AXES.items() if self._would_fit(rays.points @ to, by_solids))
-        return next(fitting, "")
+        points, pose, in_metres = rays.points, self._pose, self._pose.copy()
+        in_metres[:3, 3] /= 1000
+        in_own_frame = apply(inverse(pose), points)
+        guesses: dict[str, tuple[Floats, Floats]] = {
+            **{fix: (points @ to, pose) for fix, to in _AXES.items()},
+            "its pose is inverted; give world from sensor": (points, inverse(pose)),
+            "its pose is in millimetres; give it in metres": (points, in_metres),
+            "its points are in the world's frame, not in its own": (in_own_frame, pose),
+        }
+        return next((fix for fix, it in guesses.items() if self._would_fit(*it, by_solids)), "")
 
-    def _would_fit(self, points: Floats, by_solids: bool) -> bool:
-        rays = Rays.traced(points, self._pose, self._scene, self._options)
+    def _would_fit(self, points: Floats, pose: Floats, by_solids: bool) -> bool:
+        rays = Rays.traced(points, pose, self._scene, self._options)
         counts = tallies(rays, self._scene, self._options.self_filter)
         if any(tally.is_seen_through for tally in counts.values()):
             return False

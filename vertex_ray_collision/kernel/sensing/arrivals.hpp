@@ -6,7 +6,8 @@
 namespace vrc::VRC_ISA {
 
 // The balls of a cloud that an earlier view saw well past, in the frame of the cloud's points. Each
-// must lie in a surface that the latest view shows `width` to most sides, as no flying pixel does.
+// must lie in a surface that the latest view shows `width` to most sides, as no flying pixel does,
+// unless that is 0.
 inline std::vector<Vec3> arrivals(const Shape& cloud, const View& earlier, const View& latest,
                                   double width) {
   constexpr float kGap = 0.04f, kGapPerMetre = 0.03f;  // beyond what noise explains
@@ -39,7 +40,7 @@ inline std::vector<Vec3> arrivals(const Shape& cloud, const View& earlier, const
       const auto is_past = [gap](double past) { return past > gap; };
       const auto is_level = [width](double past) { return std::abs(past) < 1.5 * width; };
       if (count_around(earlier, place, radius, is_past) == 4 &&
-          count_around(latest, place, width, is_level) >= 3)
+          (width == 0 || count_around(latest, place, width, is_level) >= 3))
         found.push_back(place);
     }
   }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <utility>
@@ -152,6 +153,8 @@ struct Shadow {
   std::shared_ptr<Shape> cloud;  // a ball around each that no sensor has seen free
   // The keys of the others, sorted, each with a bit for each sensor that has.
   std::vector<std::pair<uint64_t, uint32_t>> seen_free;
+  // By the slot of each link that stands in it: the cloud of the last shadow in which it did not.
+  std::map<uint32_t, std::shared_ptr<Shape>> on_entry;
 };
 
 }  // namespace vrc

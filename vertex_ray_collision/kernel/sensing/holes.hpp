@@ -1,5 +1,6 @@
-// A stereo matcher drops a thing that covers few pixels. That leaves a hole in the background,
-// about twice as wide as high: the thing, and beside it what it hides from the second eye.
+// A hole in an image may be a thing. A stereo matcher drops one that covers few pixels, which
+// leaves a hole about twice as wide as high: the thing, and beside it what it hides from the second
+// eye. A black thing leaves a hole of any shape, which stands out where the model promises returns.
 #pragma once
 
 #include "depth_map.hpp"
@@ -21,26 +22,36 @@ struct Hole {
   int width, height;  // pixels
 };
 
+struct Holes {
+  std::vector<Hole> small;
+  // For each large one in a modelled surface, the points that it lacks of that surface.
+  std::vector<std::vector<Vec3>> large;
+};
+
 class HoleFinder {
  public:
-  explicit HoleFinder(const LabelledImage& image)
-      : image_(image), states_(image.frame.count, kNew) {}
+  HoleFinder(const LabelledImage& image, double spacing)
+      : image_(image), spacing_(spacing), states_(image.frame.count, kNew) {}
 
-  // Finds none in an image that poor texture has riddled with holes, since they then tell nothing.
-  std::vector<Hole> find() {
+  Holes find() {
     const std::vector<Label>& labels = image_.labels;
-    std::vector<Hole> holes;
+    Holes holes;
     int count = 0;
     for (int pixel = image_.width; pixel < int(labels.size()); ++pixel) {
       if (labels[pixel] != Label::kNoReturn || labels[pixel - 1] == Label::kNoReturn) continue;
       if (states_[pixel] != kNew) continue;
-      if (is_enclosed(pixel) && patch_.size() >= kSmallest)
-        if (const Hole hole = measured(); hole.is_in_one_surface()) {
-          if (++count > kMostHoles) return {};
-          if (is_oblong(hole)) holes.push_back(hole);
+      if (is_enclosed(pixel) && patch_.size() >= kSmallest) {
+        const Hole hole = measured();
+        if (is_large(hole) && is_in_modelled()) {
+          holes.large.push_back(lacking(hole));
+        } else if (patch_.size() <= kLargest && hole.is_in_one_surface()) {
+          ++count;
+          if (is_oblong(hole)) holes.small.push_back(hole);
         }
+      }
       for (const int member : patch_) states_[member] = kDone;
     }
+    if (count > kMostHoles) holes.small.clear();  // poor texture has riddled the image
     return holes;
   }
 
@@ -50,7 +61,7 @@ class HoleFinder {
 
   enum State : uint8_t { kNew, kInPatch, kDone };
 
-  // Whether a pixel's blank is small, and borders on neither the robot nor the image's edge.
+  // Whether a pixel's blank borders on neither the robot nor the image's edge.
   bool is_enclosed(int first) {
     patch_.assign(1, first);
     states_[first] = kInPatch;
@@ -62,7 +73,7 @@ class HoleFinder {
         states_[other] = kInPatch;
         patch_.push_back(other);
       });
-      if (sides < 4 || patch_.size() > kLargest) return false;
+      if (sides < 4) return false;
     }
     return true;
   }
@@ -89,7 +100,42 @@ class HoleFinder {
     return is_solid && aspect >= kNarrowest && aspect <= kWidest;
   }
 
+  double pixel_side(const Hole& hole) const {
+    return image_.frame.tolerances.pixel * norm(hole.left);
+  }
+
+  bool is_large(const Hole& hole) const {
+    constexpr double kSide = 0.06;  // metres on the surface
+    const double thickness = double(patch_.size()) / std::max(hole.width, hole.height);
+    return thickness * pixel_side(hole) >= kSide;
+  }
+
+  bool is_in_modelled() const {
+    int votes = 0;  // three quarters of its rim
+    for (const int pixel : patch_)
+      image_.for_neighbours(pixel, [&](int other) {
+        if (states_[other] != kInPatch) votes += image_.labels[other] == Label::kModelled ? 1 : -3;
+      });
+    return votes >= 0;
+  }
+
+  // Between the returns at the ends of its rows.
+  std::vector<Vec3> lacking(const Hole& hole) const {
+    const int stride = int(std::clamp(spacing_ / pixel_side(hole), 1.0, 1e3));
+    std::vector<Vec3> points;
+    for (const int first : patch_) {
+      if (states_[first - 1] == kInPatch || first / image_.width % stride) continue;
+      int end = first;
+      while (states_[end] == kInPatch) ++end;
+      const Vec3 left = image_.frame.point(first - 1), right = image_.frame.point(end);
+      for (int pixel = first; pixel < end; pixel += stride)
+        points.push_back(left + (right - left) * ((pixel - first + 1.0) / (end - first + 1)));
+    }
+    return points;
+  }
+
   const LabelledImage& image_;
+  const double spacing_;  // metres
   std::vector<State> states_;
   std::vector<int> patch_;
 };
@@ -122,9 +168,30 @@ inline std::vector<Vec3> points_along(const Hole& hole, double pixel, const Sens
   return points;
 }
 
-// The places in the world where a dropped thing may be: along each hole that the frame before had
+// Points before a large hole, as high as a thing may stand there. There are none if one of these
+// bodies hides some of it. Near the sensor, its minimum range explains the hole.
+inline std::vector<Vec3> points_before(const std::vector<Vec3>& lacking,
+                                       const SensorOptions& options,
+                                       const std::vector<KnownBody>& known) {
+  constexpr double kTallest = 0.3, kBlindZone = 0.35;  // metres
+  for (const KnownBody& body : known) {
+    const auto hides = [&](const Vec3& point) {
+      return body.hides(point - unit(point) * 3 * options.self_filter, 0);
+    };
+    if (!body.is_housing() && std::any_of(lacking.begin(), lacking.end(), hides)) return {};
+  }
+  std::vector<Vec3> points;
+  for (const Vec3& point : lacking) {
+    const double nearest = std::max({norm(point) - kTallest, kBlindZone, options.min_range});
+    for (double range = norm(point); range > nearest; range -= 2 * options.voxel)
+      points.push_back(unit(point) * range);
+  }
+  return points;
+}
+
+// The places in the world where such a thing may be: along each hole that the frame before had
 // too. They stay until they are seen free, or a new body takes their place.
-inline std::vector<Vec3> suspect_places(const std::vector<Hole>& holes, const SensorFrame& frame,
+inline std::vector<Vec3> suspect_places(const Holes& holes, const SensorFrame& frame,
                                         const SensorOptions& options, const VoxelMemory& before,
                                         const View& view, const std::vector<KnownBody>& known) {
   const Transform& pose = frame.world_from_sensor;
@@ -139,7 +206,9 @@ inline std::vector<Vec3> suspect_places(const std::vector<Hole>& holes, const Se
     const auto cell = [&](int axis) { return std::floor(place[axis] / (2 * options.voxel)); };
     if (cells.insert({cell(0), cell(1), cell(2)}).second) places.push_back(place);
   };
-  for (const Hole& hole : holes)
+  for (const std::vector<Vec3>& lacking : holes.large)
+    for (const Vec3& point : points_before(lacking, options, known)) add(pose * point, before.view);
+  for (const Hole& hole : holes.small)
     for (const Vec3& point : points_along(hole, frame.tolerances.pixel, options, known))
       add(pose * point, before.view);
   for (const Vec3& place : before.suspects)

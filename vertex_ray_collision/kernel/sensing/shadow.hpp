@@ -2,6 +2,7 @@
 #pragma once
 
 #include "depth_map.hpp"
+#include "way_out.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -66,45 +67,6 @@ inline uint32_t vouching_for(const Vec3& place, double radius, const std::vector
   return vouching;
 }
 
-// A link that stands in the shadow shows that it is empty there, and must be able to leave.
-inline void clear_around_links(const World& world, const ShadowOptions& options,
-                               std::vector<Vec3>& centers) {
-  constexpr double kRoom = 0.1;  // metres
-  const Transform frame{Transform{}.rotation, options.reach.center};
-  const auto may_show_it = [&](uint32_t slot) {
-    const std::vector<uint32_t>& touching = options.touching;
-    return !world.body(slot).is_obstacle &&
-           std::find(touching.begin(), touching.end(), slot) == touching.end();
-  };
-  const auto batch_at = [&](size_t first) {
-    return PointBatch(std::min(PointBatch::kSize, centers.size() - first),
-                      [&](size_t i) { return centers[first + i] - frame.origin; });
-  };
-  std::vector<KnownBody> outside = known_bodies(world, frame, may_show_it), inside;
-  for (size_t first = 0; first < centers.size(); first += PointBatch::kSize) {
-    const PointBatch batch = batch_at(first);
-    const Box bounds = batch.bounds();
-    const auto is_outside = [&](const KnownBody& body) {
-      uint64_t points = bounds.gap(body.bounds) > 0 ? 0 : batch.near(body, 0) & batch.all();
-      while (points)
-        if (body.place_near(batch[pop_point(points)], 0)) return false;
-      return true;
-    };
-    const auto found = std::partition(outside.begin(), outside.end(), is_outside);
-    inside.insert(inside.end(), found, outside.end());
-    outside.erase(found, outside.end());
-  }
-  if (inside.empty()) return;
-  BodyFilter links(std::move(inside), kRoom);
-  size_t count = 0;
-  for (size_t first = 0; first < centers.size(); first += PointBatch::kSize) {
-    const PointBatch batch = batch_at(first);
-    uint64_t others = batch.all() & ~links.matches(batch, batch.bounds(), batch.all());
-    while (others) centers[count++] = centers[first + pop_point(others)];
-  }
-  centers.resize(count);
-}
-
 // What lies among the points of a grasped thing is that thing, and must not pin it down.
 inline void clear_within_held(const World& world, double radius, std::vector<Vec3>& centers) {
   const auto is_robot = [&](uint32_t slot) { return !world.body(slot).is_obstacle; };
@@ -145,7 +107,7 @@ inline Shadow cast_shadow(const World& world, const VoxelMemory& memory,
       centers.push_back(place);
   std::sort(after.seen_free.begin(), after.seen_free.end());
   const double radius = kHalfDiagonal * options.cell;
-  clear_around_links(world, options, centers);
+  open_ways_out(world, options, before, after, centers);
   clear_within_held(world, radius, centers);
   after.cloud = std::make_shared<Shape>(std::move(centers), radius);
   return after;

@@ -110,10 +110,10 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   DepthMap depths;
   enter_returns(xyz, frame, buffers, depths, after);
   for (const Vec3& point : frame.left) enter_point(point, false, buffers.voxels, after);
-  std::vector<Hole> holes;
+  Holes holes;
   if (frame.width && frame.origin_known)
-    holes = HoleFinder(LabelledImage(frame, buffers.labels)).find();
-  for (const Hole& hole : holes) enter_as_doubtful(hole, depths);
+    holes = HoleFinder(LabelledImage(frame, buffers.labels), options.voxel).find();
+  for (const Hole& hole : holes.small) enter_as_doubtful(hole, depths);
   after.view = depths.view(pose);
   after.suspects = suspect_places(holes, frame, options, before, after.view, known);
 
