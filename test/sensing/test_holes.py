@@ -42,6 +42,7 @@ def test_a_hole_is_shunned_where_it_may_be_a_small_thing_and_is_no_collision(ins
 def test_it_must_last_two_frames_and_stays_until_its_place_is_seen_free(instruction_set):
     hidden = image((slice(None), slice(None, 100), 0))
     assert not shuns(after(image(), image(HOLE)))
+    assert not shuns(after(hidden, image(HOLE)))
     assert shuns(after(image(), image(HOLE), image(HOLE), *[hidden] * 8))
     assert not shuns(after(image(HOLE), hidden, image()))
 

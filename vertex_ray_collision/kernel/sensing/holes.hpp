@@ -141,12 +141,12 @@ class HoleFinder {
 };
 
 // Otherwise the returns around a hole would show its place free.
-inline void enter_as_doubtful(const Hole& hole, DepthMap& depths) {
+inline void enter_hole(const Hole& hole, DepthMap& depths) {
   const size_t count = std::min(size_t(hole.width), PointBatch::kSize);
   const double before_rim = norm(hole.left) / 2;
   const PointBatch middle(
       count, [&](size_t i) { return hole.way((double(i) + 0.5) / double(count)) * before_rim; });
-  depths.add(Directions(middle), std::vector(count, Label::kDoubtful).data(), count);
+  depths.add(Directions(middle), std::vector(count, Label::kHole).data(), count);
 }
 
 // Points along a hole, in the sensor's frame, wherever it is of a dropped thing's size. There are
@@ -206,11 +206,17 @@ inline std::vector<Vec3> suspect_places(const Holes& holes, const SensorFrame& f
     const auto cell = [&](int axis) { return std::floor(place[axis] / (2 * options.voxel)); };
     if (cells.insert({cell(0), cell(1), cell(2)}).second) places.push_back(place);
   };
+  const auto had_hole = [&](const Vec3& place) {
+    if (!before.view.faces_in_use) return true;
+    const Vec3 point = before.view.world_from_sensor.undo(place);
+    const auto nearest = DepthMap(before.view).nearest_around(point, options.voxel);
+    return nearest && nearest->label == Label::kHole;
+  };
   for (const std::vector<Vec3>& lacking : holes.large)
     for (const Vec3& point : points_before(lacking, options, known)) add(pose * point, before.view);
   for (const Hole& hole : holes.small)
     for (const Vec3& point : points_along(hole, frame.tolerances.pixel, options, known))
-      add(pose * point, before.view);
+      if (had_hole(pose * point)) add(pose * point, before.view);
   for (const Vec3& place : before.suspects)
     if (frame.lasting.holds(place)) add(place, view);
   return places;

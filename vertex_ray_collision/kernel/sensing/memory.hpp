@@ -162,7 +162,7 @@ class Recall {
   // clearly farther, and most of all where the self filter may have swallowed the point.
   double margin(Label label, bool near_robot, double distance) const {
     const double noise = max(options_.self_filter, options_.voxel);
-    if (label == Label::kDoubtful) return kInfinity;
+    if (label >= Label::kDoubtful) return kInfinity;
     if (label == Label::kFringe) return kFringeDepth;
     if (near_robot) return label == Label::kRobot ? 2 * noise : noise / 2;
     if (label == Label::kModelled) return -options_.voxel / 2;  // it is that surface, or gone

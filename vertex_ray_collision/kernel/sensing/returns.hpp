@@ -8,7 +8,16 @@ namespace vrc::VRC_ISA {
 
 // A return that is ignored adds no voxel, but shows how far its ray was free. A doubtful one shows
 // nothing. One in the fringe adds none either, and shows only that its ray was free well before it.
-enum class Label : uint8_t { kRobot, kModelled, kIgnored, kKept, kFringe, kDoubtful, kNoReturn };
+enum class Label : uint8_t {
+  kRobot,
+  kModelled,
+  kIgnored,
+  kKept,
+  kFringe,
+  kDoubtful,
+  kHole,
+  kNoReturn
+};
 
 template <class Number>
 inline PointBatch batch_at(const Number* xyz, size_t first, size_t count) {

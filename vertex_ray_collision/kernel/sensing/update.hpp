@@ -113,7 +113,7 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   Holes holes;
   if (frame.width && frame.origin_known)
     holes = HoleFinder(LabelledImage(frame, buffers.labels), options.voxel).find();
-  for (const Hole& hole : holes.small) enter_as_doubtful(hole, depths);
+  for (const Hole& hole : holes.small) enter_hole(hole, depths);
   after.view = depths.view(pose);
   after.suspects = suspect_places(holes, frame, options, before, after.view, known);
 
