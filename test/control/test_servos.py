@@ -21,6 +21,13 @@ def test_hostile_and_hand_like_commands_touch_nothing(seed, steps):
     assert counts["held by a pair"] > 0
 
 
+def test_commanded_values_leave_room_for_the_sag_of_an_arm_that_is_stretched_out():
+    cells()
+    from benchmarks import guard_hostile
+
+    assert guard_hostile.run(319, 520)["contacts"] == 0
+
+
 def test_the_judge_sees_an_unguarded_arm_hit_things():
     cell, _ = cells().among_thin_things("Panda", np.random.default_rng(0))
     from benchmarks.guard_judge import Judge

@@ -15,8 +15,8 @@ _JOINT_WEIGHT = 0.1  # and so does turning any one joint, which decides where th
 _FINGER_WEIGHT = 100.0  # times its square, so that no gripper opens to help a slide
 _HELD_TURN_WEIGHT, _CARRIER_WEIGHT = 3.0, 0.02  # the first two, for a command about one link
 _STIFFENING = 0.15  # added to that weight's square, for each radian to a target
-_SAG, _JOINT_SAG = 0.015, 0.04  # metres at an end and radians in a joint, as hobby servos have
-_SAG_PER_LEVER = 0.04  # radians for each metre that the end is out, which makes a long arm sag more
+_SAG, _JOINT_SAG = 0.015, 0.06  # metres at an end and radians in a joint, as hobby servos have
+_SAG_PER_AREA = 0.085  # rad/m²; both the lever and the weight on it grow as an arm reaches out
 
 _CROSS = np.zeros((3, 3, 3))
 _CROSS[[0, 1, 2], [1, 2, 0], [2, 0, 1]] = 1
@@ -130,7 +130,7 @@ class Twists:
         """Returns how far each joint may give way, (joints,), if gravity is not compensated."""
         falls = -self._end_jacobians()[:, 2] * self._can_sag
         squares = np.maximum((falls * falls).sum(axis=1), 1e-9)[:, None]
-        sags = falls * np.maximum(_SAG / squares, _SAG_PER_LEVER)
+        sags = falls * np.maximum(_SAG / squares, _SAG_PER_AREA * np.sqrt(squares))
         sags = np.vstack([sags, np.zeros(len(self._can_sag))])  # there may be no end
         most = sags[np.abs(sags).argmax(axis=0), np.arange(sags.shape[1])]
         return np.asarray(np.clip(most, -_JOINT_SAG, _JOINT_SAG))
