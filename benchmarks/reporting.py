@@ -1,8 +1,11 @@
-"""What the benchmarks print: tables, the machine, and memory in use."""
+"""What the benchmarks print, and write into the page of figures."""
 
 import os
 import platform
 import re
+import shlex
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,28 @@ def table(header: list[str], rows: list[list[Any]]) -> str:
     """Markdown."""
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def publish(name: str, header: list[str], rows: list[list[Any]]) -> None:
+    """Print a table. If FIGURES names a page, also put it in the place of that page's table."""
+    text = table(header, rows)
+    print(text, end="\n\n", flush=True)
+    if not os.environ.get("FIGURES"):
+        return
+    page = Path(os.environ["FIGURES"])
+    start, end = f"<!-- {name} -->", f"<!-- end of {name} -->"
+    before, _, rest = page.read_text(encoding="utf-8").partition(start)
+    if end not in rest:
+        sys.exit(f"{page} has no place for this table: add the lines {start} and {end}")
+    after = rest.partition(end)[2]
+    page.write_text(f"{before}{start}\n{text}\n\n{_origin()}\n{end}{after}", encoding="utf-8")
+
+
+def _origin() -> str:
+    """Return the command, the commit and the machine of this run."""
+    command = shlex.join(["python", *sys.orig_argv[1:]])
+    commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], text=True).strip()
+    return f"<sub>`{command}` at {commit}; {machine()}</sub>"
 
 
 def machine() -> str:
