@@ -36,9 +36,9 @@ def test_poses_agree_with_real_tf2(order):
             ours = Lookup(buffer, answer["fixed"], [answer["frame"]]).locate(
                 101 * SECOND, 100 * SECOND
             )
-            assert bool(ours.gaps) == (answer["values"] is None), answer
-            refused += bool(ours.gaps)
-            if not ours.gaps:
+            assert bool(ours.failures) == (answer["values"] is None), answer
+            refused += bool(ours.failures)
+            if not ours.failures:
                 np.testing.assert_allclose(
                     ours.poses, from_quaternions(np.array([answer["values"]])), atol=1e-7
                 )
@@ -81,7 +81,7 @@ def test_a_repeated_stamp_is_replaced_and_going_static_drops_the_history():
     send(buffer, "world", "a", 0, x=3, static=True)
     assert look(buffer, 99, ["a"]).poses[0, 0, 3] == 3
     send(buffer, "world", "a", 100, x=4)
-    assert "stale" in look(buffer, 101, ["a"]).gaps[0].reason
+    assert "stale" in look(buffer, 101, ["a"]).failures[0].reason
 
 
 def test_a_rounded_quaternion_is_a_rotation():
@@ -108,29 +108,29 @@ def test_a_bad_transform_is_dropped_reported_and_not_papered_over(bad, words, st
     buffer, good = Buffer(), {"parent": "world", "child": "a", "static": static}
     send(buffer, **good, seconds=1)
     send(buffer, **good | bad, seconds=1.1)
-    assert words in look(buffer, 1.1, ["a"]).gaps[0].reason
+    assert words in look(buffer, 1.1, ["a"]).failures[0].reason
     assert (buffer.dropped, words in buffer.last_drop) == (1, True)
     send(buffer, **good, seconds=1.2)
-    assert not look(buffer, 1.2, ["a"]).gaps
+    assert not look(buffer, 1.2, ["a"]).failures
 
 
 def test_stamps_from_the_future_neither_stay_fresh_nor_hide_what_follows():
     buffer = Buffer()
     send(buffer, "world", "a", 1000, x=9, now=1)
-    assert "future" in look(buffer, 1, ["a"]).gaps[0].reason
+    assert "future" in look(buffer, 1, ["a"]).failures[0].reason
     send(buffer, "world", "a", 1.1, x=1)
     assert look(buffer, 1.1, ["a"]).poses[0, 0, 3] == 1
     send(buffer, "world", "a", 2.1, now=1.2)  # as localisers do
-    assert not look(buffer, 1.3, ["a"]).gaps
-    assert "stale" in look(buffer, 1.8, ["a"]).gaps[0].reason
+    assert not look(buffer, 1.3, ["a"]).failures
+    assert "stale" in look(buffer, 1.8, ["a"]).failures[0].reason
 
 
 def test_a_loop_is_named():
     buffer = Buffer()
     send(buffer, "b", "a", 1)
     send(buffer, "a", "b", 1)
-    assert "loop" in look(buffer, 1, ["a"]).gaps[0].reason
-    assert list(look(buffer, 1, ["world"], fixed="a").gaps) == [0]
+    assert "loop" in look(buffer, 1, ["a"]).failures[0].reason
+    assert list(look(buffer, 1, ["world"], fixed="a").failures) == [0]
 
 
 def test_pruning_bounds_memory_and_keeps_what_bodies_hang_from():
@@ -143,7 +143,7 @@ def test_pruning_bounds_memory_and_keeps_what_bodies_hang_from():
         buffer.tidy((step - 10) * SECOND, ["body"])
     assert len(buffer.frames) == 14
     assert len(buffer.frames["steady"].stamps) == 11
-    assert look(buffer, 999, ["body"]).gaps[0].age == 999
+    assert look(buffer, 999, ["body"]).failures[0].age == 999
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -199,8 +199,8 @@ def test_shared_histories_and_kept_plans_change_no_answer(seed):
         if step % 10 == 0:
             fast.tidy(0, [])
         ours, theirs = kept.locate(now, SECOND), Lookup(plain, fixed, *request).locate(now, SECOND)
-        assert (ours.gaps.keys(), ours.stamp) == (theirs.gaps.keys(), theirs.stamp)
+        assert (ours.failures.keys(), ours.stamp) == (theirs.failures.keys(), theirs.stamp)
         np.testing.assert_allclose(ours.poses, theirs.poses, atol=1e-9)
         shared += fast.frames["a"] is fast.frames["b"]
-        known += not ours.gaps
+        known += not ours.failures
     assert 300 < shared < 1500 and known > 700

@@ -177,7 +177,7 @@ def test_fast_frames_give_up_history_and_slow_ones_keep_theirs(monkeypatch):
         buffer.add(tf_message([("world", f, stamp, STILL) for f in frames]), False, stamp, stamp)
     buffer.tidy(0, [])
     assert [len(buffer.frames[f].samples) for f in ("slow", *FRAMES[:10])] == [10] + [100] * 10
-    assert list(Lookup(buffer, "world", ["slow", FRAMES[0]]).at(5 * SECOND).gaps) == [1]
+    assert list(Lookup(buffer, "world", ["slow", FRAMES[0]]).at(5 * SECOND).failures) == [1]
 
 
 def test_the_names_of_frames_that_have_gone_are_forgotten_without_a_trace():

@@ -5,7 +5,7 @@ import pytest
 from support import at, cube, joint, link, urdf
 
 from vertex_ray_collision import Robot
-from vertex_ray_collision.robot.misfit import Misfit
+from vertex_ray_collision.robot.misfit import JointMisfit
 
 LIMITS = '<limit lower="0.5" upper="6" velocity="1" effort="1"/>'
 ROBOT = Robot.load(
@@ -26,7 +26,7 @@ ROBOT = Robot.load(
 
 
 def misfits(robot, poses, tolerance=0.005):
-    found = (Misfit(robot).find(poses, [name], tolerance) for name in poses)
+    found = (JointMisfit(robot).find(poses, [name], tolerance) for name in poses)
     return {joint.child for joint in found if joint}
 
 
@@ -57,7 +57,7 @@ def test_real_robots_fit(robots, name):
 def test_an_error_is_found_unless_the_joint_explains_it(error, found):
     poses = ROBOT.link_poses(np.ones(len(ROBOT.joint_names)))
     for name in "bcdefg":
-        joint = Misfit(ROBOT).find(poses | {name: poses[name] @ error}, [name], 0.005)
+        joint = JointMisfit(ROBOT).find(poses | {name: poses[name] @ error}, [name], 0.005)
         assert (joint and joint.child) == (name if name in found else None)
 
 

@@ -68,12 +68,12 @@ class SceneRig(MonitorRig):
     def settle(self):
         for _ in range(200):
             verdict = self.tick(0.1)
-            if not validity.situation(self.monitor).is_loading:
+            if not validity.current_scene(self.monitor).is_loading:
                 return verdict
         raise AssertionError("it is still loading")
 
     def answer(self, request):
-        return validity.answer(request, validity.situation(self.monitor))
+        return validity.answer(request, validity.current_scene(self.monitor))
 
     def pairs(self, request):
         found = self.answer(request)

@@ -128,8 +128,10 @@ class News:
             by_frame = {f: mounts[link].frame for link, f in context.scene.link_frames.items()}
             if first in by_frame and by_frame[first] == by_frame.get(second):
                 return True
-        located = Lookup(context.buffer, first, [second]).locate(context.time.now, context.timeout)
-        return not located.gaps and located.stamp is None
+        located = Lookup(context.buffer, first, [second]).locate(
+            context.time.now, context.time.timeout
+        )
+        return not located.failures and located.stamp is None
 
 
 def _is_for_srdf(snapshot: Snapshot, pair: tuple[str, str]) -> bool:

@@ -6,11 +6,11 @@ from ..control.options import GuardOptions
 from ..control.supervisor import Sight
 from ..errors import explain
 from ..robot.description import Joint
-from ..robot.misfit import Misfit
+from ..robot.misfit import JointMisfit
 from ..wire.cdr import SECOND
 from .verdict import Verdict
 
-_misfit_of = lru_cache(4)(Misfit)  # a process may hold several nodes
+_misfit_of = lru_cache(4)(JointMisfit)  # a process may hold several nodes
 
 
 def sight_of(verdict: Verdict, options: GuardOptions) -> Sight:

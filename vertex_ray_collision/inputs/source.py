@@ -42,11 +42,6 @@ class Context:
         """The transforms."""
         return self.tracker.buffer
 
-    @property
-    def timeout(self) -> int:
-        """The parameter `tf_timeout`, in nanoseconds."""
-        return self.time.timeout
-
 
 class Source(ABC):
     """One input. It decodes messages, and returns changes to the scene and causes of `unknown`.

@@ -7,8 +7,11 @@ some do not number the messages. All give the graph, the time of sending and the
 from collections.abc import Iterable, Iterator
 
 from ..errors import listed
+from ..wire.cdr import SECOND
 from ..world.time import Time
 from .messages import Input, Message, Publisher, Publishers
+
+_LONGEST_INTERVAL = 5 * SECOND  # signs that are further apart are of separate conflicts
 
 
 class Stream:
@@ -59,3 +62,34 @@ class Stream:
         self.ever += len(after - before)
         self._left = self._time.steady, [p for p in self.publishers if p.id not in after]
         self.publishers = publishers
+
+
+class Rivalries:
+    """Keeps a conflict between publishers in force between its signs, since one may be slow.
+
+    Conflicts go by any name. Times are steady, in nanoseconds.
+    """
+
+    def __init__(self) -> None:
+        self._signs: dict[str, tuple[int, int]] = {}  # the last sign, and the end of the hold
+
+    def note(self, name: str, time: Time, least: int) -> None:
+        """Hold a conflict for `least`, or for twice the time since its last sign if longer."""
+        now = time.steady
+        last, until = self._signs.get(name, (now, now))
+        interval = now - last if now - last <= _LONGEST_INTERVAL else 0
+        if time.pause > least:  # the node itself stood still, which says nothing of the publisher
+            interval = max(interval - time.pause, 0)
+        self._signs[name] = now, max(until, now + max(least, 2 * interval))
+
+    def is_held(self, name: str, now: int) -> bool:
+        """Return whether the conflict is still in force."""
+        return name in self._signs and now <= self._signs[name][1]
+
+    def tidy(self, now: int) -> None:
+        """Forget the conflicts that are over and too old to bear on a new one."""
+        self._signs = {
+            name: (last, until)
+            for name, (last, until) in self._signs.items()
+            if now <= max(until, last + _LONGEST_INTERVAL)
+        }

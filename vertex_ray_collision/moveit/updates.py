@@ -77,7 +77,7 @@ class Updates:
     @property
     def is_late(self) -> bool:
         """Whether `model` lacks more than messages that still count as on their way."""
-        due = self._context.time.steady - min(IN_TRANSIT, self._context.timeout)
+        due = self._context.time.steady - min(IN_TRANSIT, self._context.time.timeout)
         return self._lacks_frame or any(one.arrived <= due or one.loss for one in self._waiting)
 
     def add(self, update: Update, is_newer: Callable[[Update], bool] = lambda _: False) -> None:

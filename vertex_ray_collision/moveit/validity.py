@@ -49,7 +49,7 @@ class Validity(NamedTuple):
         return not self.contacts and not self.doubt
 
 
-class Situation(NamedTuple):
+class CurrentScene(NamedTuple):
     """What a request is checked against. It never changes, so another thread may answer.
 
     Attributes:
@@ -68,7 +68,7 @@ class Situation(NamedTuple):
         return bool(self.world.placed.robot and scene and scene.is_behind)
 
 
-def situation(monitor: Monitor) -> Situation:
+def current_scene(monitor: Monitor) -> CurrentScene:
     """Return the monitor's scene as it stands."""
     world, context = monitor.state(), monitor.context
     scenes = (one.installed() for one in monitor.sources if isinstance(one, PlanningSceneSource))
@@ -77,10 +77,10 @@ def situation(monitor: Monitor) -> Situation:
     if frame and frame not in context.scene.link_frames:
         fixed, links = context.scene.fixed_frame, context.scene.link_frames
         poses = context.tracker.fresh_poses(fixed, links, {frame: frame})
-    return Situation(world, next(scenes, None), poses.get(frame))
+    return CurrentScene(world, next(scenes, None), poses.get(frame))
 
 
-def answer(request: Any, now: Situation) -> Validity:
+def answer(request: Any, now: CurrentScene) -> Validity:
     """Check the state in a request of GetStateValidity, laid over the present one."""
     doubt = now.world.doubt or ("the planning scene is still loading" if now.is_loading else "")
     try:
@@ -91,7 +91,7 @@ def answer(request: Any, now: Situation) -> Validity:
     return Validity(now.world.frame if robot.parts else planning_frame(robot), contacts, doubt)
 
 
-def _contacts(request: Any, now: Situation) -> list[ContactInformation]:
+def _contacts(request: Any, now: CurrentScene) -> list[ContactInformation]:
     world, robot = now.world, now.world.robot
     installed = now.planning_scene or Installed(Model(), {}, {})
     if (frame_pose := now.planning_pose) is None:

@@ -82,7 +82,7 @@ class Player:
         held = self._records(self._routes_of(*latched.latched_topics(self._topics)))
         early, awaited = latched.find(held, self._topics, bag.start, self.clock.start)
         self._receive([*self._publishers(), *early])
-        records = each_pose_newest(self._inputs(), lambda: context.time.now + context.timeout)
+        records = each_pose_newest(self._inputs(), lambda: context.time.now + context.time.timeout)
         in_gap = False
         for time, messages in ticks(records, bag.start, bag.end, context.settings.rate):
             self._time = time
@@ -189,7 +189,7 @@ class Player:
         topic = self._routes[OBSTACLES]
         times = (time for time, _, _ in self._bag.records({topic}))
         delay = next(times, self._bag.start) - self._bag.start
-        if delay > self.monitor.context.timeout:
+        if delay > self.monitor.context.time.timeout:
             self._warn(
                 f"{topic} is not latched, and starts at {delay / SECOND:.1f} s; obstacles that "
                 "were sent before the recording began are missing"

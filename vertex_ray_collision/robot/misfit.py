@@ -15,7 +15,7 @@ _MOST_TURNS = 1000  # each way, of a joint without limits
 _PAST_LIMITS = 0.1  # radians, by which a joint may be measured beyond them
 
 
-class Misfit:
+class JointMisfit:
     """Compares measured link poses with a robot's joints, apart from planar and floating ones."""
 
     def __init__(self, robot: Robot) -> None:

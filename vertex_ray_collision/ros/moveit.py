@@ -151,7 +151,10 @@ class ValidityServer:
     """Answers in the executor's thread, beside the ticks. What it cannot check is not valid."""
 
     def __init__(
-        self, node: Node, situation: Callable[[], validity.Situation], warn: Callable[[str], None]
+        self,
+        node: Node,
+        situation: Callable[[], validity.CurrentScene],
+        warn: Callable[[str], None],
     ) -> None:
         self._messages, services = require(_SERVICE)
         self._clock, self._situation, self._warn = node.get_clock(), situation, warn
@@ -179,7 +182,7 @@ class ValidityServer:
             self._warn(f"check_state_validity says not valid: {doubt}")
         return response
 
-    def _settled(self) -> validity.Situation:
+    def _settled(self) -> validity.CurrentScene:
         """Wait a while for the objects that were sent ahead of the request."""
         deadline = time.monotonic() + _LOAD_PATIENCE
         while (now := self._situation()).is_loading and time.monotonic() < deadline:

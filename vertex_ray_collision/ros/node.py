@@ -127,10 +127,10 @@ class CollisionNode(Node):
             self._receive()
             return self._monitor.state()
 
-    def _situation(self) -> validity.Situation:
+    def _situation(self) -> validity.CurrentScene:
         with self._threads.lock:
             self._receive()
-            return validity.situation(self._monitor)
+            return validity.current_scene(self._monitor)
 
     def _receive(self) -> None:
         self._monitor.receive(within_budget(self._inputs.take(), time.thread_time_ns))

@@ -118,7 +118,7 @@ class Settings:
         return [*map(_ignore_rule, self.ignore_pairs), *map(_pad_rule, self.pair_padding)]
 
     @cached_property
-    def guarded_names(self) -> list[str]:
+    def padded_names(self) -> list[str]:
         """The names that `pair_padding` keeps further off, and that can be no marker's.
 
         A misspelt one would leave its pair with less padding than was meant. A planning scene's

@@ -11,7 +11,7 @@ from ..values import Floats, Ints
 from ..wire.transforms import Names
 from .buffer import Buffer
 from .history import Bracket, History, Sample
-from .paths import Gap, PathFold
+from .paths import NoPose, PathFold
 from .steps import Place
 
 _STILL = np.array([0.0, 0, 0, 0, 0, 0, 1])
@@ -100,15 +100,15 @@ class Composer:
         asked: dict[int, int],
     ) -> None:
         """`asked` gives, by index into `frames`, the index (slot) of that frame's time."""
-        self.gaps: dict[int, Gap] = {}
+        self.failures: dict[int, NoPose] = {}
         self._histories = buffer.frames
         self._readings: dict[tuple[History, int, bool], _Reading] = {}
         self._steps: list[tuple[int, _Reading, str, _Factors]] = []  # with base and frame
         self._ends = np.zeros(len(frames), dtype=np.intp)
         folds = [self._fold(fixed, slot, time) for slot, time in enumerate(times)]
         for index, slot in asked.items():
-            if isinstance(end := folds[slot](frames[index]), Gap):
-                self.gaps[index] = end
+            if isinstance(end := folds[slot](frames[index]), NoPose):
+                self.failures[index] = end
             else:
                 self._ends[index] = end
         self._lay_out_rows()
@@ -144,7 +144,7 @@ class Composer:
         return stack.take(self._ends, axis=0)
 
     def _fold(self, fixed: str, slot: int, time: Instant) -> PathFold[int]:
-        def parent(frame: str, upward: bool) -> str | Gap | None:
+        def parent(frame: str, upward: bool) -> str | NoPose | None:
             if (history := self._histories.get(frame)) is None:
                 return None
             key = history, slot, upward
@@ -152,7 +152,7 @@ class Composer:
                 reading = self._readings[key] = _Reading(*key, time.bracket(history, upward))
             if reading.bracket is None:
                 reason = "has no transform for the time of the other frames; check its stamps"
-                return Gap(f"frame '{frame}' {reason}", frame)
+                return NoPose(f"frame '{frame}' {reason}", frame)
             reading.parents[frame] = reading.bracket[0].names.parent_of(frame)
             return reading.parents[frame]
 

@@ -12,7 +12,7 @@ from ..wire.cdr import SECOND
 from .buffer import Buffer
 from .composer import Composer, Instant, Replaced, Timing
 from .history import History
-from .paths import Gap, PathFold
+from .paths import NoPose, PathFold
 
 _TIMELESS = 1 << 63  # later than any stamp: the time of a path with only static transforms
 _NOTHING: Replaced = {}
@@ -33,28 +33,28 @@ _Path: TypeAlias = tuple[_Edge, ...]
 class _Group(NamedTuple):
     """The frames that are behind the same moving transforms, and are looked up alike."""
 
-    path: _Path | Gap
+    path: _Path | NoPose
     together: bool
     may_age: bool
 
 
 class Located(NamedTuple):
-    """A pose for each frame that was asked for, except those whose index is in `gaps`."""
+    """A pose for each frame that was asked for, except those whose index is in `failures`."""
 
     poses: Floats
-    gaps: dict[int, Gap]
+    failures: dict[int, NoPose]
     stamp: int | None  # of the frames looked up together; None if none of them moves
 
     def by_name(self, names: Iterable[str]) -> dict[str, Floats]:
         """Return the poses that there are, given a name for each frame."""
-        return {name: self.poses[row] for row, name in enumerate(names) if row not in self.gaps}
+        return {name: self.poses[row] for row, name in enumerate(names) if row not in self.failures}
 
 
 class Moment:
     """The time at which a `locate` took each group of frames."""
 
     def __init__(
-        self, frames: Sequence[str], groups: Mapping[_Group, list[int]], times: list[int | Gap]
+        self, frames: Sequence[str], groups: Mapping[_Group, list[int]], times: list[int | NoPose]
     ) -> None:
         self._frames = frames
         self._timed = [
@@ -75,7 +75,7 @@ class Moment:
         times = [
             time + history.lead
             for (path, _, _), _, time in self._timed
-            if not isinstance(path, Gap) and any(edge.history is history for edge in path)
+            if not isinstance(path, NoPose) and any(edge.history is history for edge in path)
         ]
         return bool(times) and min(times) >= stamp
 
@@ -109,11 +109,11 @@ class Lookup:
         self._frames, self._together = [*together, *apart], len(together)
         self._version = -1
         self._groups: dict[_Group, list[int]] = {}
-        self._paths: list[_Path | Gap] = []
+        self._paths: list[_Path | NoPose] = []
         self._composers: dict[tuple[Timing, tuple[int | None, ...]], Composer] = {}
         self._moving: list[History] = []  # on all valid paths
         self._of_robot: set[History] = set()  # on those of the frames `together`
-        self._times: list[int | Gap] = []  # by group, in the last `locate`
+        self._times: list[int | NoPose] = []  # by group, in the last `locate`
         self._all_equally_new = False
 
     def locate(self, now: int, timeout: int, replaced: Replaced = _NOTHING) -> Located:
@@ -129,8 +129,8 @@ class Lookup:
             common if group.together and isinstance(time, int) else time
             for group, time in zip(self._groups, newest, strict=True)
         ]
-        poses, gaps = self._compose(self._times, Timing.ALIGNED, replaced)
-        return Located(poses, gaps, None if common == _TIMELESS else common)
+        poses, failures = self._compose(self._times, Timing.ALIGNED, replaced)
+        return Located(poses, failures, None if common == _TIMELESS else common)
 
     def moment(self) -> Moment:
         """Return the times of the last `locate`."""
@@ -138,13 +138,13 @@ class Lookup:
 
     def span_since(self, before: Moment) -> tuple[int, int] | None:
         """Return the times between which frames have moved on since then, if any has."""
-        spans = [it for it in self._spans(before) if not isinstance(it, Gap) and it[0] < it[1]]
+        spans = [it for it in self._spans(before) if not isinstance(it, NoPose) and it[0] < it[1]]
         return (min(spans)[0], max(end for _, end in spans)) if spans else None
 
     def between(self, before: Moment, time: int, replaced: Replaced) -> Located:
         """Return the poses at a time, but none earlier than `before` or later than last located."""
         times = [
-            s if isinstance(s, Gap) else min(max(time, s[0]), s[1]) for s in self._spans(before)
+            s if isinstance(s, NoPose) else min(max(time, s[0]), s[1]) for s in self._spans(before)
         ]
         return Located(*self._compose(times, Timing.ALIGNED, replaced), time)
 
@@ -157,15 +157,15 @@ class Lookup:
         lagging = not self._all_equally_new and any(
             edge.history.stamps[-1] - edge.history.lead != time
             for group, time in zip(self._groups, self._times, strict=True)
-            if isinstance(time, int) and not isinstance(group.path, Gap)
+            if isinstance(time, int) and not isinstance(group.path, NoPose)
             for edge in group.path
         )
         if not (lagging or replaced):
             return None
         of_robot = self._of_robot
-        times: list[int | Gap] = []
+        times: list[int | NoPose] = []
         for (path, _, _), time in zip(self._groups, self._times, strict=True):
-            if isinstance(path, Gap) or isinstance(time, Gap):
+            if isinstance(path, NoPose) or isinstance(time, NoPose):
                 times.append(time)
             elif path and not path[-1].upward and path[-1].history not in of_robot:
                 times.append(path[-1].history.stamps[-1])
@@ -177,16 +177,18 @@ class Lookup:
         """Return the poses at exactly this stamp, however old it is, as tf2 would."""
         self._find_paths()
         times = [_invalid(group.path) or stamp for group in self._groups]
-        poses, gaps = self._compose(times, Timing.STAMPED, _NOTHING)
+        poses, failures = self._compose(times, Timing.STAMPED, _NOTHING)
         if not self._buffer.disputed.isdisjoint(self.crossed):
-            dispute_on = PathFold[Gap | None](self._fixed, None, self._parent, self._dispute)
-            gaps |= {i: gap for i, frame in enumerate(self._frames) if (gap := dispute_on(frame))}
-        return Located(poses, gaps, stamp)
+            dispute_on = PathFold[NoPose | None](self._fixed, None, self._parent, self._dispute)
+            failures |= {
+                i: failure for i, frame in enumerate(self._frames) if (failure := dispute_on(frame))
+            }
+        return Located(poses, failures, stamp)
 
     def in_step(self, first: int, second: int) -> bool:
         """Return whether the transforms between two located frames have one newest stamp."""
         a, b = self._paths[first], self._paths[second]
-        if isinstance(a, Gap) or isinstance(b, Gap):
+        if isinstance(a, NoPose) or isinstance(b, NoPose):
             return False
         between = {edge.history for edge in a} ^ {edge.history for edge in b}
         return len({history.stamps[-1] for history in between}) <= 1
@@ -194,38 +196,38 @@ class Lookup:
     def is_below_fixed(self, index: int) -> bool:
         """Return whether a frame has a valid path that crosses no moving transform upward."""
         path = self._paths[index]
-        return not isinstance(path, Gap) and not any(edge.upward for edge in path)
+        return not isinstance(path, NoPose) and not any(edge.upward for edge in path)
 
-    def _spans(self, before: Moment) -> list[tuple[int, int] | Gap]:
+    def _spans(self, before: Moment) -> list[tuple[int, int] | NoPose]:
         keys = ((self._frames[rows[0]], group.together) for group, rows in self._groups.items())
         starts = map(before.by_frame.get, keys)
         return [
-            end if isinstance(end, Gap) else (end if start is None else min(start, end), end)
+            end if isinstance(end, NoPose) else (end if start is None else min(start, end), end)
             for start, end in zip(starts, self._times, strict=True)
         ]
 
-    def _dispute(self, _: Gap | None, frame: str, upward: bool) -> Gap | None:
+    def _dispute(self, _: NoPose | None, frame: str, upward: bool) -> NoPose | None:
         reason = f"frame '{frame}' is given different places; stop one of its publishers"
-        return Gap(reason, frame) if frame in self._buffer.disputed else None
+        return NoPose(reason, frame) if frame in self._buffer.disputed else None
 
-    def _parent(self, frame: str, upward: bool) -> str | Gap | None:
+    def _parent(self, frame: str, upward: bool) -> str | NoPose | None:
         if (history := self._buffer.frames.get(frame)) and not history.samples:
             return _faulty(frame, history)
         return self._buffer.parent_of(frame)
 
     def _compose(
         self,
-        times: list[int | Gap],
+        times: list[int | NoPose],
         timing: Timing,
         replaced: Replaced,
         of_robot: Collection[History] = (),
-    ) -> tuple[Floats, dict[int, Gap]]:
+    ) -> tuple[Floats, dict[int, NoPose]]:
         slots: dict[int, int] = {}  # the distinct times, numbered
         wanted: list[int | None] = []  # each group's slot
-        gaps: dict[int, Gap] = {}
+        failures: dict[int, NoPose] = {}
         for time, members in zip(times, self._groups.values(), strict=True):
-            if isinstance(time, Gap):
-                gaps.update(dict.fromkeys(members, time))
+            if isinstance(time, NoPose):
+                failures.update(dict.fromkeys(members, time))
                 wanted.append(None)
             else:
                 wanted.append(slots.setdefault(time, len(slots)))
@@ -242,7 +244,7 @@ class Lookup:
             self._composers[key] = composer
             poses = composer.poses(instants, replaced)
             assert poses is not None
-        return poses, gaps | composer.gaps
+        return poses, failures | composer.failures
 
     def _find_paths(self) -> None:
         """Group the frames by the moving transforms that are now between them and the fixed one."""
@@ -250,9 +252,9 @@ class Lookup:
         if self._version == buffer.version:
             return
 
-        def extend(path: _Path | Gap, frame: str, upward: bool) -> _Path | Gap:
+        def extend(path: _Path | NoPose, frame: str, upward: bool) -> _Path | NoPose:
             history, self.crossed[frame] = buffer.frames[frame], False
-            if isinstance(path, Gap):
+            if isinstance(path, NoPose):
                 return path
             if history.fault:
                 return _faulty(frame, history)
@@ -263,7 +265,7 @@ class Lookup:
             return (*path, _Edge(history, frame, upward))
 
         self.crossed = {}
-        path_to = PathFold[_Path | Gap](self._fixed, (), self._parent, extend)
+        path_to = PathFold[_Path | NoPose](self._fixed, (), self._parent, extend)
         self._paths = [path_to(frame) for frame in self._frames]
         above_fixed = set(buffer.ancestry(self._fixed))
         for frame in self._frames[: self._together]:
@@ -274,11 +276,13 @@ class Lookup:
         for index, path in enumerate(self._paths):
             group = _Group(path, index < self._together, index in self._may_age)
             self._groups.setdefault(group, []).append(index)
-        edges = [(g, edge) for g in self._groups if not isinstance(g.path, Gap) for edge in g.path]
+        edges = [
+            (g, edge) for g in self._groups if not isinstance(g.path, NoPose) for edge in g.path
+        ]
         self._moving = list({edge.history: None for _, edge in edges})
         self._of_robot = {edge.history for group, edge in edges if group.together}
 
-    def _newest_times(self, now: int, timeout: int) -> list[int | Gap]:
+    def _newest_times(self, now: int, timeout: int) -> list[int | NoPose]:
         """Return `_newest_time` for each group. While all is fresh, a history is looked at once."""
         times, oldest = {}, now
         for history in self._moving:
@@ -288,17 +292,17 @@ class Lookup:
         if now - oldest > timeout:
             return [self._newest_time(group, now, timeout) for group in self._groups]
         self.oldest_age = now - oldest
-        newest: list[int | Gap] = []
+        newest: list[int | NoPose] = []
         for path, _, _ in self._groups:
-            if isinstance(path, Gap):
+            if isinstance(path, NoPose):
                 newest.append(path)
             else:
                 newest.append(min([times[edge.history] for edge in path]) if path else _TIMELESS)
         return newest
 
-    def _newest_time(self, group: _Group, now: int, timeout: int) -> int | Gap:
+    def _newest_time(self, group: _Group, now: int, timeout: int) -> int | NoPose:
         """Return the oldest of the path's newest times, if all of the path is fresh."""
-        if isinstance(group.path, Gap):
+        if isinstance(group.path, NoPose):
             return group.path
         newest = _TIMELESS
         for history, frame, upward in group.path:
@@ -312,14 +316,14 @@ class Lookup:
                 fix = "check its publisher, or raise tf_timeout"
                 if now - history.arrival < age - timeout:
                     fix = "it arrives with old stamps, so check the clocks and use_sim_time"
-                return Gap(f"frame '{frame}' is stale; {fix}", frame, age / SECOND)
+                return NoPose(f"frame '{frame}' is stale; {fix}", frame, age / SECOND)
             newest = min(newest, history.stamps[-1] - history.lead)
         return newest
 
 
-def _invalid(path: _Path | Gap) -> Gap | None:
-    return path if isinstance(path, Gap) else None
+def _invalid(path: _Path | NoPose) -> NoPose | None:
+    return path if isinstance(path, NoPose) else None
 
 
-def _faulty(frame: str, history: History) -> Gap:
-    return Gap(f"the latest transform of frame '{frame}' {history.fault}", frame)
+def _faulty(frame: str, history: History) -> NoPose:
+    return NoPose(f"the latest transform of frame '{frame}' {history.fault}", frame)

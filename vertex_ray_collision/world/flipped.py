@@ -46,7 +46,7 @@ class Flipped:
                 views.append(word)
         _, *choices = product([{}, *sides[True]], [{}, *sides[False]])
         poses = (_poses(lookup, newest, robot | others) for robot, others in choices)
-        return tuple(self._scene.copy_at(one, newest.gaps) for one in poses)
+        return tuple(self._scene.copy_at(one, newest.failures) for one in poses)
 
     def growth(self, lookup: Lookup, newest: Located) -> dict[str, float]:
         """Return how far each body may be from its newest pose, relative to the robot.
@@ -86,15 +86,17 @@ class Flipped:
     def _displacements(self, newest: Located, other: Floats) -> Iterator[tuple[str, float]]:
         """Only the points that the robot can reach matter. Its first body is the origin."""
         scene, robot = self._scene, self._scene.robot
-        if robot is None or 0 in newest.gaps:
+        if robot is None or 0 in newest.failures:
             return
         before, after = (inverse(poses[0]) @ poses for poses in (newest.poses, other))
-        of_robot = [r for r, f in enumerate(scene.frames) if f.of_robot and r not in newest.gaps]
+        of_robot = [
+            r for r, f in enumerate(scene.frames) if f.of_robot and r not in newest.failures
+        ]
         apart = np.linalg.norm(before[of_robot, :3, 3], axis=1).max() if robot.parts else 0.0
         for row in np.flatnonzero(np.abs(after - before).max(axis=(1, 2)) > 1e-6).tolist():
             motion = after[row] @ inverse(before[row])
             most = _displacement(motion, np.zeros(3), _span(robot) + apart)
-            for name in () if row in newest.gaps else scene.names_on(scene.frames[row]):
+            for name in () if row in newest.failures else scene.names_on(scene.frames[row]):
                 body = framed(scene.builder.bodies[name])
                 for element in body.elements:
                     pose = before[row] @ body.frame_from_body @ element.body_from_mesh
@@ -110,7 +112,7 @@ def _poses(lookup: Lookup, newest: Located, choice: dict[str, Place]) -> Floats:
     """A hidden obstacle that TF no longer reaches stays where `newest` has kept it."""
     located = lookup.newest(choice)
     assert located
-    located.poses[list(located.gaps)] = newest.poses[list(located.gaps)]
+    located.poses[list(located.failures)] = newest.poses[list(located.failures)]
     return located.poses
 
 

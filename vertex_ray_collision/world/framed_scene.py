@@ -182,7 +182,7 @@ class FramedScene:
             Cause(Doubt.REFUSED, subject, reason) for subject, reason in self._refused.items()
         ]
         causes += self.cell.causes
-        for name in self.settings.guarded_names:
+        for name in self.settings.padded_names:
             if name not in self.builder.bodies:
                 choices = suggest(name, [body.name for body in self.builder.bodies.robot_bodies])
                 causes.append(

@@ -14,7 +14,7 @@ from ..scene.results import Contact
 from ..tf.buffer import Buffer
 from ..tf.flips import Flips
 from ..tf.lookup import Located, Lookup, Moment
-from ..tf.paths import Gap
+from ..tf.paths import NoPose
 from ..values import Floats
 from ..wire.cdr import SECOND
 from .cause import Cause, Doubt
@@ -77,14 +77,14 @@ class Tracker:
             self._last_seen = {f: pose for f, pose in self._last_seen.items() if f in hidden}
         self._grow_hidden()
         self._keep_hidden(located)
-        common = snapshot = scene.place(located.poses, located.gaps)
+        common = snapshot = scene.place(located.poses, located.failures)
         if newest := lookup.newest():
             self._keep_hidden(newest)
-            snapshot = scene.place(newest.poses, newest.gaps)
+            snapshot = scene.place(newest.poses, newest.failures)
         self._newest = newest = newest or located
         return WorldState(
             time.now if located.stamp is None else located.stamp,
-            self._causes(newest.gaps | located.gaps),
+            self._causes(newest.failures | located.failures),
             snapshot,
             scene.fixed_frame,
             time.steady + time.longest_age - lookup.oldest_age,
@@ -201,16 +201,16 @@ class Tracker:
         """Leave a hidden frame where it was, once TF no longer reaches back to its last stamp."""
         for row in self._lookup.stale_ages:
             frame = self._scene.frames[row]
-            if row not in located.gaps:
+            if row not in located.failures:
                 self._last_seen[frame] = located.poses[row].copy()
             elif frame in self._last_seen and self._lookup.is_below_fixed(row):
                 located.poses[row] = self._last_seen[frame]
-                del located.gaps[row]
+                del located.failures[row]
 
-    def _causes(self, gaps: Mapping[int, Gap]) -> list[Cause]:
-        unplaced: dict[Gap, list[str]] = {}
-        for row, gap in sorted(gaps.items()):
-            unplaced.setdefault(gap, []).extend(self._scene.names_on(self._scene.frames[row]))
+    def _causes(self, failures: Mapping[int, NoPose]) -> list[Cause]:
+        unplaced: dict[NoPose, list[str]] = {}
+        for row, failure in sorted(failures.items()):
+            unplaced.setdefault(failure, []).extend(self._scene.names_on(self._scene.frames[row]))
         causes = []
         for (reason, frame, age), names in unplaced.items():
             kind = Doubt.MISSING if age is None else Doubt.STALE

@@ -74,16 +74,16 @@ class Way:
             start, first = before.located, before.snapshot
         else:
             start = lookup.between(before.moment, span[0], jumped)
-            first = self._scene.copy_at(start.poses, start.gaps)
+            first = self._scene.copy_at(start.poses, start.failures)
         times = _legs(span, corners, 0 if first is end else _largest_turn(start, located))
         views = (lookup.between(before.moment, time, jumped) for time in times[1:-1])
-        snapshots = [self._scene.copy_at(view.poses, view.gaps) for view in views]
+        snapshots = [self._scene.copy_at(view.poses, view.failures) for view in views]
         return _first_touches([first, *snapshots, end], times) | touches
 
 
 def _largest_turn(start: Located, end: Located) -> float:
     traces = np.einsum("nij,nij->n", start.poses[:, :3, :3], end.poses[:, :3, :3])
-    traces[[*start.gaps, *end.gaps]] = 3
+    traces[[*start.failures, *end.failures]] = 3
     return float(np.arccos(max((traces.min(initial=3) - 1) / 2, -1)))
 
 

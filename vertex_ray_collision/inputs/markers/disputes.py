@@ -8,9 +8,8 @@ from ...wire.cdr import SECOND
 from ...wire.markers import Action, Marker
 from ...world.cause import Cause, Doubt
 from ...world.time import Time
-from ..holds import Holds
 from ..messages import Message
-from ..stream import Stream
+from ..stream import Rivalries, Stream
 from .names import concerns, content_of, subject_of
 
 _WINDOW = 5 * SECOND
@@ -36,7 +35,7 @@ class Disputes:
         self._owners: dict[str, Message] = {}  # each obstacle's last message, without the data
         self._overruled: dict[tuple[str, Hashable], float] = {}  # until when it may insist
         self._disputes: dict[str, _Dispute] = {}
-        self._holds = Holds()
+        self._rivalries = Rivalries()
 
     def hear(self, name: str, old: Marker | None, new: Marker, message: Message) -> None:
         """Take the marker that adds, changes or deletes an obstacle."""
@@ -63,7 +62,7 @@ class Disputes:
         if has_insisted:
             lasts = time.elapsed + old.lifetime if old.lifetime > 0 else math.inf
             self._disputes[name] = _Dispute(self._stream.node_names([owner, message]), lasts)
-            self._holds.note(name, time, time.timeout)
+            self._rivalries.note(name, time, time.timeout)
         if len(self._overruled) > _MOST_OVERRULED:
             del self._overruled[next(iter(self._overruled))]
 
@@ -79,7 +78,7 @@ class Disputes:
         self._owners = {name: owner for name, owner in self._owners.items() if name in present}
         self._overruled = {key: end for key, end in self._overruled.items() if now <= end}
         self._disputes = {name: it for name, it in self._disputes.items() if self._lasts(name)}
-        self._holds.tidy(now)
+        self._rivalries.tidy(now)
 
     def causes(self) -> list[Cause]:
         """Return a cause for each disputed obstacle."""
@@ -96,4 +95,4 @@ class Disputes:
 
     def _lasts(self, name: str) -> bool:
         is_unsettled = self._time.elapsed < self._disputes[name].unsettled_until
-        return is_unsettled or self._holds.is_held(name, self._time.steady)
+        return is_unsettled or self._rivalries.is_held(name, self._time.steady)

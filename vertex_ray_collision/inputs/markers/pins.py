@@ -50,7 +50,7 @@ class Pins:
         pinned = self._pinned.get(subject)
         self._forget(subject)
         time = self._context.time
-        in_future = stamp > time.now + self._context.timeout
+        in_future = stamp > time.now + self._context.time.timeout
         sighting = _Sighting(body, stamp, time.steady, None if in_future else time.jumps)
         self._follow_tree()
         if pinned and pinned[:2] == (body.frame, stamp):  # TF may no longer reach back that far
@@ -129,19 +129,19 @@ class Pins:
         lookup = self._lookups[anchor, body.frame]
         located = lookup.at(stamp)
         same_clock = jumps == context.time.jumps  # or else TF's pose at that stamp is another one
-        if same_clock and not located.gaps:
+        if same_clock and not located.failures:
             self._fix(subject, sighting, anchor, located.poses[0])
             return
-        located = lookup.locate(context.time.now, context.timeout)
-        in_time = same_clock and context.time.steady - arrival <= context.timeout
-        if located.stamp is None or not in_time or stamp < located.stamp - context.timeout:
+        located = lookup.locate(context.time.now, context.time.timeout)
+        in_time = same_clock and context.time.steady - arrival <= context.time.timeout
+        if located.stamp is None or not in_time or stamp < located.stamp - context.time.timeout:
             self.errors[subject] = (
                 f"TF cannot place frame '{body.frame}' at the marker's stamp; send it again with a "
                 "recent stamp, or set frame_locked"
             )
         self._early[subject] = anchor, sighting
         if first:
-            placed = body if located.gaps else _moved(body, anchor, located.poses[0])
+            placed = body if located.failures else _moved(body, anchor, located.poses[0])
             self._changes.append(Put(subject, placed))
 
 

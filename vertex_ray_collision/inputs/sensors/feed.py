@@ -14,7 +14,7 @@ from ...scene.body import Body
 from ...sensing.memory import Frame, Memory
 from ...sensing.options import USUAL_MEMORY
 from ...settings.sensors import SensorSettings
-from ...tf.paths import Gap
+from ...tf.paths import NoPose
 from ...wire.cdr import SECOND
 from ...world.cause import Cause, Doubt
 from ...world.changes import Change, Put
@@ -131,7 +131,7 @@ class Feed:
             return
         for frame in reversed(self.frames.waiting):
             view = self._viewpoints.at(frame.header)
-            if isinstance(view, Gap):
+            if isinstance(view, NoPose):
                 self._delay = f"TF cannot place its frames at their stamps: {view.reason}"
                 continue
             frame = self.frames.take(frame)

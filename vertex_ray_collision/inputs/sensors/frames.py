@@ -14,10 +14,9 @@ from ...values import Floats
 from ...wire import sensors as wire
 from ...wire.cdr import SECOND
 from ...wire.lenses import Intrinsics
-from ..holds import Holds
 from ..messages import Message
 from ..source import Context
-from ..stream import Stream
+from ..stream import Rivalries, Stream
 from .viewpoint import OPTICAL, Viewpoint
 
 _MOST_WAITING = 6  # frames that TF has not reached yet
@@ -123,7 +122,7 @@ class FrameQueue:
         self._camera_error = ""
         self._repeats = False
         self._senders: dict[str, tuple[Hashable, Hashable, int]] = {}  # the last two, by topic
-        self._rivals = Holds()
+        self._rivals = Rivalries()
         self._publisher = ""  # of the last message
         self._listed: set[str] = set()  # the publishers at the last frame
         self._replaced: set[str] = set()  # and those of them that another one has followed

@@ -6,7 +6,7 @@ from ...geometry.poses import inverse
 from ...scene.snapshot import Snapshot
 from ...settings.sensors import SensorSettings
 from ...tf.lookup import Lookup
-from ...tf.paths import Gap
+from ...tf.paths import NoPose
 from ...tf.world_frames import up_to_world
 from ...values import Floats
 from ...wire.sensors import Header
@@ -46,7 +46,7 @@ class Viewpoints:
         self._made_for: object = None
         self._lookup = Lookup(context.buffer, "", [])
 
-    def at(self, header: Header) -> Viewpoint | Gap:
+    def at(self, header: Header) -> Viewpoint | NoPose:
         """Return the viewpoint of a frame, or why TF does not have it.
 
         An obstacle that TF cannot place at the stamp, such as one behind a slow localiser, is taken
@@ -58,15 +58,15 @@ class Viewpoints:
             self._made_for = frames, header.frame, anchor
             names = [*(frame.name for frame in frames), header.frame, sensor_frame or header.frame]
             self._lookup = Lookup(context.buffer, anchor, [], names)
-        poses, gaps, _ = self._lookup.at(header.stamp)
-        for row in sorted(gaps, reverse=True):
+        poses, failures, _ = self._lookup.at(header.stamp)
+        for row in sorted(failures, reverse=True):
             if row >= len(frames) or frames[row].of_robot:
-                return gaps[row]
-        if gaps:
-            newest = self._lookup.locate(context.time.now, context.timeout)
-            poses[list(gaps)] = newest.poses[list(gaps)]
-            gaps = {row: gap for row, gap in gaps.items() if row in newest.gaps}
-        snapshot = context.scene.copy_at(poses[:-2], gaps)
+                return failures[row]
+        if failures:
+            newest = self._lookup.locate(context.time.now, context.time.timeout)
+            poses[list(failures)] = newest.poses[list(failures)]
+            failures = {row: failure for row, failure in failures.items() if row in newest.failures}
+        snapshot = context.scene.copy_at(poses[:-2], failures)
         sensor_from_frame = inverse(poses[-1]) @ poses[-2]
         known, child = self._is_origin_known(header.frame), self._optical_child(header)
         return Viewpoint(snapshot, poses[-1], anchor, sensor_from_frame, known, child)
@@ -78,8 +78,8 @@ class Viewpoints:
             return ""
         for name, history in buffer.frames.items():
             if OPTICAL in name and history.static and header.frame in buffer.ancestry(name):
-                poses, gaps, _ = Lookup(buffer, header.frame, [], [name]).at(header.stamp)
-                if not gaps and poses[0, 0, 2] > _ALIGNED:
+                poses, failures, _ = Lookup(buffer, header.frame, [], [name]).at(header.stamp)
+                if not failures and poses[0, 0, 2] > _ALIGNED:
                     return name
         return ""
 
