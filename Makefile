@@ -51,6 +51,7 @@ test-arm: $(VENV)/venv.done
 sanitize: setup
 	$(BIN)/python tools/sanitize.py $(ARGS)
 
+# The benchmarks print their tables. `make bench FIGURES=docs/figures.md` also writes them there.
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 	$(BIN)/python -m benchmarks.motions
@@ -86,7 +87,6 @@ accuracy: setup
 cameras: setup
 	$(BIN)/python -m benchmarks.stereo_accuracy
 	$(BIN)/python -m benchmarks.picking
-	$(BIN)/python -m benchmarks.picking --stereo
 
 simulate: setup $(VENV)/moveit.done
 	$(BIN)/python -m tools.simulation $(ARGS)

@@ -29,6 +29,13 @@ def look_at(eye: Any, target: Any) -> np.ndarray:
     return pose
 
 
+def pinhole_rays(width: int, height: int, focal: float) -> np.ndarray:
+    """Each pixel's point at a depth of 1, (height, width, 3)."""
+    v, u = np.mgrid[:height, :width]
+    x, y = (u - (width - 1) / 2) / focal, (v - (height - 1) / 2) / focal
+    return np.stack([x, y, np.ones_like(x)], axis=-1).astype(np.float32)
+
+
 def placed_links(robot: Robot, q: Any) -> list[Placed]:
     poses = robot.link_poses(q)
     return [
@@ -52,9 +59,7 @@ class Camera:
         self.focal = 525 * width / 640
         self._noise, self._flying = noise, flying
         self._random = np.random.default_rng(0)
-        v, u = np.mgrid[:height, :width]
-        x, y = (u - (width - 1) / 2) / self.focal, (v - (height - 1) / 2) / self.focal
-        self.rays = np.stack([x, y, np.ones_like(x)], axis=-1).astype(np.float32)
+        self.rays = pinhole_rays(width, height, self.focal)
         self._scenes: dict[Mesh, Any] = {}
 
     def render(

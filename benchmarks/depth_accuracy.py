@@ -1,4 +1,10 @@
-"""Penetration depths against Coal: real concave links, and convex bodies."""
+"""Penetration depths against Coal: real concave links, and convex bodies.
+
+The links are placed as in `pair_accuracy`. The second is moved by our depth plus 10 µm along our
+normal; Coal and a winding number then say whether the two are parted. For one pair in twenty they
+also judge a search of 1,000 directions for a shorter way out. Convex depths are compared with
+Coal's, and may differ by 1% or 0.1 mm.
+"""
 
 import argparse
 from dataclasses import dataclass
@@ -12,10 +18,10 @@ from vertex_ray_collision.geometry.poses import apply, from_quaternions
 
 from . import pair_accuracy
 from .peers import coal_pose
-from .reporting import table
+from .reporting import publish
 
 EXTRA = 1e-5  # metres beyond the depth, at which the bodies only touch
-DEPTHS = {"to 1 mm": 1e-3, "1 to 5 mm": 5e-3, "5 to 20 mm": 2e-2, "deeper": np.inf}
+DEEP = 0.02  # metres
 
 
 @dataclass(frozen=True)
@@ -117,34 +123,28 @@ def measure_convex(count: int, seed: int = 0) -> np.ndarray:
     return np.array(rows)
 
 
-def measure_batch(seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """1,000 concave pairs, 50 of them with a dense search, and 1,000 convex ones."""
-    return measure_concave(1000, 50, seed=seed), measure_convex(1000, seed)
-
-
-def report(batches: list[tuple[np.ndarray, np.ndarray]]) -> str:
-    concave, convex = (np.vstack(own) for own in zip(*batches, strict=True))
+def _row(concave: np.ndarray) -> list[str]:
     depths, parted, dense = concave.T
-    band, rows = np.searchsorted(list(DEPTHS.values()), depths), []
-    for index, name in enumerate(DEPTHS):
-        own = band == index
-        excess = (depths / dense - 1)[own & ~np.isnan(dense)]
-        counts = own.sum(), parted[own].sum(), len(excess), (excess > 0.01).sum()
-        rows.append([name, *(f"{int(n):,}" for n in counts), f"{excess.max(initial=0):.1%}"])
-    ours, theirs = convex.T
-    errors = np.abs(ours - theirs)
-    beyond = np.sum(errors > np.maximum(0.01 * theirs, 1e-4))
-    return (
-        table(["Depth", "Pairs", "Parted", "Searched", "Over 1% deeper", "At most"], rows)
-        + f"\n\nConvex pairs: {len(ours):,}; over 1% and 0.1 mm from Coal's depth: {beyond}; "
-        + f"largest difference: {errors.max():.1e} m"
-    )
+    excess = (depths / dense - 1)[~np.isnan(dense)]
+    deeper = f"{(excess > 0.01).sum()} of {len(excess)}"
+    return [f"{len(depths):,}", f"{parted.sum():,.0f}", deeper, f"{excess.max(initial=0):.1%}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--batches", type=int, default=10, help="of 1,000 pairs")
-    print(report([measure_batch(seed) for seed in range(parser.parse_args().batches)]))
+    parser.add_argument("--batches", type=int, default=10, help="each has its own seed")
+    parser.add_argument("--count", type=int, default=1000, help="pairs in a batch")
+    options = parser.parse_args()
+    count, seeds = options.count, range(options.batches)
+    concave = np.vstack([measure_concave(count, count // 20, seed=seed) for seed in seeds])
+    is_deep = concave[:, 0] > DEEP
+    rows = [["to 20 mm", *_row(concave[~is_deep])], ["deeper", *_row(concave[is_deep])]]
+    ours, theirs = np.vstack([measure_convex(count, seed) for seed in seeds]).T
+    beyond = np.sum(np.abs(ours - theirs) > np.maximum(0.01 * theirs, 1e-4))
+    note = f"Of {len(ours):,} convex depths, {beyond} are over 1% and 0.1 mm off Coal's."
+    publish(
+        "depth_accuracy", ["Depth", "Pairs", "Parted", "Over 1% too long", "At most"], rows, note
+    )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,11 @@
-"""A ball flies at an arm on servos in physics. It fails if they touch while the arm closes in."""
+"""A ball flies at an arm on servos in MuJoCo. It fails if they touch while the arm closes in.
 
-import argparse
+The 10 cm ball crosses the way of the hand at 0.5 to 1.6 m/s; one in five passes over the arm. At
+33 Hz, a tracker with 2 mm of noise or Embree's camera overhead shows it. `max_speed` is 1.6 m/s.
+Coal finds the first touch. The ball counts as leaving for the 0.8 s after it was due, within 1.5 m,
+which includes the time that the arm takes to speed up again.
+"""
+
 import math
 import sys
 from collections.abc import Callable
@@ -16,10 +21,11 @@ from .camera import ROOM, Camera, look_at, placed_links
 from .guard_cell import MARGIN, Cell, over_table
 from .guard_judge import Shapes
 from .peers import coal_pose
-from .reporting import table
+from .reporting import publish
+from .seeds import seed_parser, seeds
 
-WAYS = "tracked", "tracked, with max_speed", "seen by a camera", "seen by a camera, with max_speed"
-ARMS = "Panda", "UR5"
+WAYS = "tracked", "tracked, `max_speed`", "camera", "camera, `max_speed`"
+ROBOTS = "Panda", "UR5"
 FASTEST, RADIUS = 1.6, 0.05  # m/s and metres
 TOWARDS = 0.01  # m/s; a servo that lags never quite stops
 FAR = 1.5  # metres from the arm
@@ -57,10 +63,10 @@ def watcher(cell: Cell, way: str, random: np.random.Generator) -> Callable[..., 
     return see
 
 
-def run(seed: int, is_guarded: bool = True) -> Outcome:
+def run(seed: int) -> Outcome:
     """The arm sweeps over its table, and the ball crosses the way that its hand would take."""
     random = np.random.default_rng(seed)
-    cell, way = over_table(ARMS[seed // len(WAYS) % len(ARMS)]), WAYS[seed % len(WAYS)]
+    cell, way = over_table(ROBOTS[seed // len(WAYS) % len(ROBOTS)]), WAYS[seed % len(WAYS)]
     speed, turn = random.uniform(0.5, FASTEST), random.uniform(0.4, 0.9) * random.choice([-1, 1])
     arrival = _START + random.uniform(1.7, 2) / speed
     wanted, middle = np.zeros(len(cell.fastest)), cell.whole(np.array(cell.arm.ready))
@@ -92,7 +98,7 @@ def run(seed: int, is_guarded: bool = True) -> Outcome:
         if time > _START / 2 and (gap > FAR or (gap > last_gap and time > arrival)):
             kept = outcome.far if gap > FAR else outcome.leaving
             kept.append(step.velocity[0] / wanted[0])
-        command = step.position if is_guarded else command + wanted * _DT
+        command = step.position
         plant.advance(command[: len(cell.joints)], _DT)
     return outcome
 
@@ -111,31 +117,26 @@ def nearest(shapes: Shapes, q: np.ndarray, place: np.ndarray) -> tuple[float, in
     return best
 
 
+def _row(outcomes: list[Outcome]) -> list[str]:
+    speeds = [it.towards for it in outcomes if it.towards is not None]
+    far = [share for it in outcomes for share in it.far]
+    leaving = [share for it in outcomes for share in it.leaving]
+    return [
+        f"{len(speeds)} of {len(outcomes)}",
+        f"{1000 * max(speeds, default=0):.0f}",
+        *(f"{np.mean(shares or [np.nan]):.0%}" for shares in (far, leaving)),
+    ]
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--first-seed", type=int, default=0)
-    options = parser.parse_args()
     outcomes: dict[str, list[Outcome]] = {way: [] for way in WAYS}
-    for seed in range(options.first_seed, options.first_seed + options.runs):
-        outcomes[WAYS[seed % len(WAYS)]].append(outcome := run(seed))
-        kept = [round(float(np.mean(it or [np.nan])), 2) for it in outcome[1:]]
-        print(f"seed {seed}, {WAYS[seed % len(WAYS)]}: {outcome.towards}, {kept}", file=sys.stderr)
-    rows, fastest = [], 0.0
-    for way, own in outcomes.items():
-        speeds = [it.towards for it in own if it.towards is not None]
-        fastest = max([fastest, *speeds])
-        kept = [np.mean([s for it in own for s in it[column]] or [np.nan]) for column in (1, 2)]
-        most = f"{1000 * max(speeds, default=0):.0f}"
-        rows.append([way.capitalize(), len(own), len(speeds), most, *(f"{it:.0%}" for it in kept)])
-    head = ["The ball is", "Runs", "Touched", "Most speed towards it, mm/s"]
-    print(
-        table(
-            [*head, f"Speed kept beyond {FAR} m", "While it leaves"],
-            [list(map(str, row)) for row in rows],
-        )
-    )
-    sys.exit(fastest > TOWARDS)
+    for seed in seeds(seed_parser(__doc__, runs=1000).parse_args()):
+        way = WAYS[seed % len(WAYS)]
+        outcomes[way].append(outcome := run(seed))
+        print(f"seed {seed}, {way}: {_row([outcome])}", file=sys.stderr)
+    header = ["Ball", "Touched", "Towards it, mm/s", f"Speed beyond {FAR} m", "While it leaves"]
+    publish("guard_ball", header, [[way, *_row(own)] for way, own in outcomes.items()])
+    sys.exit(any((it.towards or 0) > TOWARDS for own in outcomes.values() for it in own))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,12 @@
-"""Hostile and hand-like commands through the guard, on servos in physics. A breach fails it."""
+"""Hostile and hand-like commands through the guard, on servos in MuJoCo. A breach fails it.
 
-import argparse
+The servos' stiffness, lag, delay, friction, backlash and encoders are drawn at random. Most sag,
+and the payload changes. Each arm stands among 1 mm plates and wires, a corner and two clouds. The
+commands, at 30 to 250 Hz, are a hand's reaches, noise, reversals, or full speed at whatever is
+nearest. The guard is told the command that the servos hold at the start. Coal judges where the
+links truly were. 400 runs make a million steps.
+"""
+
 import math
 import sys
 from collections import Counter
@@ -12,7 +18,8 @@ from vertex_ray_collision.geometry.poses import turn, twist_between
 
 from .guard_cell import ARMS, MARGIN, Cell, among_thin_things, hostile, like_a_hand
 from .guard_judge import Judge
-from .reporting import table
+from .reporting import publish
+from .seeds import seed_parser, seeds
 
 STEPS = 3200, 3200, 400, 3200  # of a run of each arm; the SO-101's meshes are large and slow
 BREACHES = ("contacts", "joint limits broken")
@@ -80,22 +87,24 @@ def twist_of(cell: Cell, q: np.ndarray, velocity: np.ndarray) -> np.ndarray:
     return twist_between(here, there) / 1e-6
 
 
+def tally(total: Counter[str], held: str) -> tuple[list[str], list[list[str]]]:
+    """Returns the header and the one row of a table. `held` names the steps that were limited."""
+    header = ["Steps", held.capitalize(), "With a fault", "Contacts", "Limits broken"]
+    return header, [[f"{total[key]:,}" for key in ("steps", held, "faults", *BREACHES)]]
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=400, help="400 make a million steps")
-    parser.add_argument("--first-seed", type=int, default=0)
+    parser = seed_parser(__doc__, runs=400)
     parser.add_argument("--hand", action="store_true", help="send twists and poses")
-    options = parser.parse_args()
+    options, total = parser.parse_args(), Counter[str]()
     calls = OF_THE_HAND if options.hand else CALLS
-    totals = {name: Counter[str]() for name in ARMS}
-    for seed in range(options.first_seed, options.first_seed + options.runs):
+    for seed in seeds(options):
         counts = run(seed, STEPS[seed % len(ARMS)], calls)
-        totals[list(ARMS)[seed % len(ARMS)]].update(counts)
-        print(f"seed {seed}, {calls[seed % len(calls)]}: {dict(+counts)}", file=sys.stderr)
-    columns = ["steps", "held by a pair", "faults", *BREACHES]
-    rows = [[name, *(f"{own[column]:,}" for column in columns)] for name, own in totals.items()]
-    print(table(["Robot", *(column.capitalize() for column in columns)], rows))
-    sys.exit(any(own[breach] for own in totals.values() for breach in BREACHES))
+        total += counts
+        name, call = list(ARMS)[seed % len(ARMS)], calls[seed % len(calls)]
+        print(f"seed {seed}, {name}, {call}: {dict(+counts)}", file=sys.stderr)
+    publish("guard_hand" if options.hand else "guard_hostile", *tally(total, "held by a pair"))
+    sys.exit(any(total[breach] for breach in BREACHES))
 
 
 if __name__ == "__main__":

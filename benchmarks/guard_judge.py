@@ -8,7 +8,7 @@ import coal
 import numpy as np
 import pinocchio as pin
 
-from vertex_ray_collision import Cloud, Mesh
+from vertex_ray_collision import Cloud, Mesh, Robot
 
 from .guard_cell import Cell
 from .peers import add_pairs, coal_model, coal_pose, load_in_pinocchio, pinocchio_q
@@ -27,12 +27,17 @@ def _shape(geometry: Mesh | Cloud) -> Any:
     return coal_model(Mesh(corners.reshape(-1, 3), faces.reshape(-1, 3), solid=False))
 
 
+def _units(model: pin.Model, robot: Robot) -> np.ndarray:
+    """Returns the matrix from our joint values to Pinocchio's. No joint may be endless."""
+    return np.array([pinocchio_q(model, robot, q) for q in np.eye(len(robot.joint_names))])
+
+
 class Judge:
     """The cell's pairs in Coal. Each ball of a cloud is the smallest octahedron around it."""
 
     def __init__(self, cell: Cell) -> None:
         self._model, links, bodies = _load(cell.arm.urdf)
-        self._robot, self._geometry = cell.robot, pin.GeometryModel()
+        self._units, self._geometry = _units(self._model, cell.robot), pin.GeometryModel()
         for link in links.geometryObjects:
             self._geometry.addGeometryObject(link)
         for name, (shape, pose) in cell.obstacles.items():
@@ -49,9 +54,7 @@ class Judge:
             self._model, self._geometry, state
         )
         callback = pin.CollisionCallBackDefault(self._geometry, state, True)
-        # These arms have no endless joints, so Pinocchio's values are linear in ours.
-        units = [pinocchio_q(self._model, self._robot, q) for q in np.eye(qs.shape[1])]
-        places = qs @ np.array(units)
+        places = qs @ self._units
         return np.array(
             [pin.computeCollisions(self._model, data, manager, callback, q) for q in places]
         )
@@ -65,10 +68,9 @@ class Shapes:
     """One arm's collision shapes, as Pinocchio loads and places them."""
 
     def __init__(self, cell: Cell, base: np.ndarray) -> None:
-        self._model, self._geometry, self.links = _load(cell.arm.urdf)
+        self._model, self._geometry, _ = _load(cell.arm.urdf)
         self._data, self._state = self._model.createData(), pin.GeometryData(self._geometry)
-        self._base, count = base, len(cell.robot.joint_names)
-        self._units = np.array([pinocchio_q(self._model, cell.robot, q) for q in np.eye(count)])
+        self._base, self._units = base, _units(self._model, cell.robot)
         self.shapes = [it.geometry for it in self._geometry.geometryObjects]
         for shape in self.shapes:
             shape.computeLocalAABB()

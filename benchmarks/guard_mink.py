@@ -21,7 +21,7 @@ from vertex_ray_collision import Guard, Mesh
 
 from .guard_cell import MARGIN, Cell, among_thin_things, like_a_hand
 from .guard_judge import Judge
-from .guard_servos import axis_of, numbers, placed, skeleton
+from .mjcf import axis_of, numbers, placed, skeleton
 from .reporting import table
 
 DT, STEPS, ACCELERATION = 0.01, 600, 5.0

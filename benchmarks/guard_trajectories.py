@@ -1,6 +1,10 @@
-"""Trajectories through the guard, on servos in physics, among obstacles that appear and go."""
+"""Trajectories through the guard, on servos in MuJoCo, among obstacles that appear and go.
 
-import argparse
+They are lines, cubics and quintics, and a quarter of them are too fast for the joints. Balls, wires
+and plates are put on their paths beyond the braking distance, and taken away again. Coal judges
+contacts, and SciPy's spline is the path. A breach fails it.
+"""
+
 import math
 import sys
 from typing import NamedTuple
@@ -11,9 +15,10 @@ from scipy.interpolate import BPoly, CubicSpline
 from vertex_ray_collision import Guard, Mesh
 from vertex_ray_collision.geometry.poses import from_rpy
 
-from .guard_cell import ARMS, MARGIN, Cell, over_table
+from .guard_cell import MARGIN, Cell, over_table
 from .guard_judge import Judge
-from .reporting import table
+from .reporting import publish
+from .seeds import seed_parser, seeds
 
 ORDER = ["Panda", "UR5", "Two arms"] * 3 + ["SO-101"]  # the SO-101's meshes are large and slow
 _ROOM = 0.06  # metres, for a Panda, between a path or a moving arm and what is not in its way
@@ -127,11 +132,8 @@ def run(seed: int) -> Outcome:
             soon = [*np.linspace(path[-1], steps[-1].position, 6), *plan.curve(ahead)]
             if thing := _obstacle_ahead(cell, plan, progress, soon, random):
                 cell.scene.add("thing", *thing.obstacles["thing"])
-                obstacles, since, until = (
-                    obstacles + 1,
-                    len(path) - 1,
-                    time + random.uniform(0.5, 2.5),
-                )
+                obstacles += 1
+                since, until = len(path) - 1, time + random.uniform(0.5, 2.5)
         steps.append(guard.follow_trajectory(cell.whole(plant.measure()), dt))
         plant.advance(steps[-1].position[:count], dt)
         path.append(cell.whole(plant.q))
@@ -160,25 +162,22 @@ def is_breach(outcome: Outcome) -> bool:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--first-seed", type=int, default=0)
-    options = parser.parse_args()
-    outcomes: dict[str, list[Outcome]] = {name: [] for name in ARMS}
-    for seed in range(options.first_seed, options.first_seed + options.runs):
-        outcomes[ORDER[seed % len(ORDER)]].append(outcome := run(seed))
+    outcomes = []
+    for seed in seeds(seed_parser(__doc__, runs=1000).parse_args()):
+        outcomes.append(outcome := run(seed))
         print(f"seed {seed}: {outcome}{' BREACH' * is_breach(outcome)}", file=sys.stderr)
-    rows = []
-    for name, own in outcomes.items():
-        lates = [it.late for it in own if it.late is not None]
-        counts = [len(own), *(sum(it[column] for it in own) for column in range(1, 5))]
-        worst = f"{max((it.off_path for it in own), default=0) * 1e3:.2f} mm"
-        rows.append(
-            [name, *map(str, counts), worst, f"{sum(t <= 0 for t in lates)} of {len(lates)}"]
-        )
-    columns = ["Trajectories", "Obstacles", "Waits", "Contacts", "Joint limits broken"]
-    print(table(["Robot", *columns, "Furthest from the path", "Unhindered, and on time"], rows))
-    sys.exit(any(is_breach(outcome) for own in outcomes.values() for outcome in own))
+    lates = [it.late for it in outcomes if it.late is not None]
+    columns = {
+        "Trajectories": f"{len(outcomes):,}",
+        "Obstacles": f"{sum(it.obstacles for it in outcomes):,}",
+        "Waits": sum(it.waits for it in outcomes),
+        "Contacts": sum(it.contacts for it in outcomes),
+        "Limits broken": sum(it.limits_broken for it in outcomes),
+        "Path kept within": f"{math.ceil(1e4 * max(it.off_path for it in outcomes)) / 10} mm",
+        "Unhindered, on time": f"{sum(late <= 0 for late in lates)} of {len(lates)}",
+    }
+    publish("guard_trajectories", list(columns), [list(columns.values())])
+    sys.exit(any(map(is_breach, outcomes)))
 
 
 if __name__ == "__main__":

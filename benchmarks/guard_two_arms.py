@@ -1,6 +1,9 @@
-"""Two arms at one table, each with a hostile commander of its own. A contact fails it."""
+"""Two arms at one table, each with a hostile commander of its own. A breach fails it.
 
-import argparse
+They stand 0.6 to 1.1 m apart, on the servos of `guard_hostile`. Each commander drives its arm at
+the other, reaches like a hand or falls silent. Coal judges. 100 runs make 200,000 steps.
+"""
+
 import math
 import sys
 from collections import Counter
@@ -12,12 +15,13 @@ from vertex_ray_collision import Guard, Robot, Scene
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from .guard_cell import MARGIN, Cell, hostile, like_a_hand, over_table
+from .guard_hostile import BREACHES, tally
 from .guard_judge import Shapes, contacts_between
-from .reporting import table
+from .reporting import publish
+from .seeds import seed_parser, seeds
 
 COUPLES = ("Panda", "Panda"), ("UR5", "UR5"), ("Panda", "UR5")
 STEPS = 2000
-BREACHES = ("contacts", "joint limits broken")
 
 
 class TwoArms:
@@ -120,21 +124,13 @@ def run(seed: int, steps: int) -> Counter[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="100 make 200,000 steps")
-    parser.add_argument("--first-seed", type=int, default=0)
-    options = parser.parse_args()
-    totals = {couple: Counter[str]() for couple in COUPLES}
-    for seed in range(options.first_seed, options.first_seed + options.runs):
+    total = Counter[str]()
+    for seed in seeds(seed_parser(__doc__, runs=100).parse_args()):
         counts = run(seed, STEPS)
-        totals[COUPLES[seed % len(COUPLES)]].update(counts)
-        print(f"seed {seed}: {dict(+counts)}", file=sys.stderr)
-    columns = ["steps", "held by the other arm", "faults", *BREACHES]
-    rows = [
-        [" and ".join(names), *(f"{own[it]:,}" for it in columns)] for names, own in totals.items()
-    ]
-    print(table(["Arms", *(column.capitalize() for column in columns)], rows))
-    sys.exit(any(own[breach] for own in totals.values() for breach in BREACHES))
+        total += counts
+        print(f"seed {seed}, {COUPLES[seed % len(COUPLES)]}: {dict(+counts)}", file=sys.stderr)
+    publish("guard_two_arms", *tally(total, "held by the other arm"))
+    sys.exit(any(total[breach] for breach in BREACHES))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,11 @@
-"""Motion checks against dense and coarse sampling, for real arms among thin plates and wires."""
+"""Motion checks against dense and coarse sampling, for real arms among thin plates and wires.
+
+The Panda, UR5 and xArm7 move among four 1 mm plates and four 2 mm wires, with self-collision on.
+They carry no thin tool, which sampling would step over more easily. A refusal is wrong if Coal puts
+the pair beyond the 0.1 mm margin at the fraction that is reported.
+"""
 
 import argparse
-import time
 from collections import Counter
 
 import numpy as np
@@ -12,7 +16,7 @@ from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
 
 from . import robots
 from .pair_accuracy import coal_distance
-from .reporting import table
+from .reporting import publish
 from .workload import Obstacle, Workload, always_colliding
 
 DENSE, COARSE = 2e-4, 0.05  # radians between samples, for the joint that moves most
@@ -59,17 +63,9 @@ def measure(count: int, seed: int = 0) -> Counter[str]:
         ends = starts + (others - starts) / 3
         free = ~scene.check_configurations(starts) & ~scene.check_configurations(ends)
         for q0, q1 in list(zip(starts[free], ends[free], strict=True))[:_MOTIONS_PER_SCENE]:
-            times = [time.perf_counter()]
             motion = scene.check_motion(q0, q1)
-            times.append(time.perf_counter())
-            coarse = _first_sampled(scene, q0, q1, COARSE)
-            times.append(time.perf_counter())
-            dense = _first_sampled(scene, q0, q1, DENSE)
-            times.append(time.perf_counter())
-            for key, seconds in zip(("proof", "coarse", "dense"), np.diff(times), strict=True):
-                totals[f"{key} µs"] += round(1e6 * seconds)
+            coarse, dense = (_first_sampled(scene, q0, q1, step) for step in (COARSE, DENSE))
             totals["motions"] += 1
-            totals["refused"] += motion.colliding
             if dense is not None:
                 totals["colliding"] += 1
                 totals["coarse missed"] += coarse is None
@@ -84,18 +80,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=1000)
     totals = measure(parser.parse_args().count)
-    labels = {
-        "proof": "`check_motion`",
-        "coarse": f"every {COARSE} rad",
-        "dense": f"every {DENSE} rad",
+    columns = {
+        "Motions": "motions",
+        "Colliding": "colliding",
+        "Missed": "proof missed",
+        "Wrongly refused": "refused beyond the margin",
+        f"Missed by {COARSE} rad steps": "coarse missed",
     }
-    rows = [
-        [label, totals[f"{key} missed"], f"{totals[f'{key} µs'] / totals['motions']:,.0f}"]
-        for key, label in labels.items()
-    ]
-    print(table(["Check", "Collisions missed", "Mean µs per motion"], rows), end="\n\n")
-    for key in ("motions", "colliding", "refused", "refused beyond the margin"):
-        print(f"{key}: {totals[key]}")
+    publish("motion_accuracy", list(columns), [[f"{totals[key]:,}" for key in columns.values()]])
 
 
 if __name__ == "__main__":

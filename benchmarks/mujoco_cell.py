@@ -16,11 +16,12 @@ import mujoco
 import numpy as np
 import pinocchio as pin
 
+from vertex_ray_collision import Mesh, Scene
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots
 from .camera import look_at
-from .guard_servos import numbers, placed, skeleton
+from .mjcf import numbers, placed, skeleton
 from .stereo import BASELINE, StereoMatcher
 
 
@@ -47,6 +48,20 @@ CAMERAS = {
 _STIFFNESS = (4500, 4500, 3500, 3500, 2000, 2000, 2000, 1000, 1000)
 _LAG = 0.05  # seconds
 _MUJOCO_FROM_OPTICAL = np.diag([1.0, -1.0, -1.0, 1.0])
+
+
+def camera_pose(camera: str, q: np.ndarray) -> np.ndarray:
+    """World from one of CAMERAS, by our own kinematics."""
+    link, link_from_camera, *_ = CAMERAS[camera]
+    return robots.load("Panda").link_poses(q)[link] @ link_from_camera
+
+
+def table_scene(self_collision: bool) -> Scene:
+    """The part of the cell that is modelled: the Panda and its table."""
+    scene = Scene(robots.load("Panda"), self_collision=self_collision)
+    scene.add("table", Mesh.box(TABLE.size), from_rpy(TABLE.centre))
+    scene.ignore("panda_link0", "table")
+    return scene
 
 
 class PandaCell:

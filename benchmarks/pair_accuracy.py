@@ -1,4 +1,9 @@
-"""Verdicts and distances against Coal, on pairs of real link meshes placed near contact."""
+"""Verdicts and distances against Coal, on pairs of real link meshes placed near contact.
+
+The links are the Panda's, UR5's, xArm7's, Talos's and G1's, turned at random. Coal says whether the
+surfaces cross and how far apart they are; a winding number says whether one is inside the other.
+Up to 10 µm apart, either verdict is allowed. `outward` covers the same line segments as `inward`.
+"""
 
 import argparse
 from collections import Counter
@@ -14,7 +19,7 @@ from vertex_ray_collision.geometry.poses import apply, from_quaternions, inverse
 
 from . import robots
 from .peers import coal_model, coal_pose
-from .reporting import table
+from .reporting import publish
 
 BAND = 1e-5
 _coal_model = cache(coal_model)
@@ -90,15 +95,14 @@ def measure(count: int, seed: int = 0) -> tuple[Counter[str], float]:
         if theirs == 0:
             kind = "crossing"
         elif theirs <= BAND:
-            kind = "in the band"
+            kind = "within 10 µm"
         elif is_inside(a, pose_a, b, pose_b) or is_inside(b, pose_b, a, pose_a):
             kind = "contained"
         else:
             kind = "apart"
         counts[kind] += 1
         counts[f"complete {kind}"] += colliding
-        for method in ("inward", "outward"):
-            counts[f"{method} {kind}"] += check_pair(a, pose_a, b, pose_b, method).colliding
+        counts[f"inward {kind}"] += check_pair(a, pose_a, b, pose_b, "inward").colliding
         if not colliding:
             worst = max(worst, abs(distance(a, pose_a, b, pose_b).distance - theirs))
     return counts, worst
@@ -108,16 +112,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=100_000)
     counts, worst = measure(parser.parse_args().count)
-    kinds, methods = (
-        ("crossing", "contained", "in the band", "apart"),
-        ("complete", "inward", "outward"),
-    )
     rows = [
-        [kind, f"{counts[kind]:,}", *(f"{counts[f'{m} {kind}']:,}" for m in methods)]
-        for kind in kinds
+        [kind, *(f"{counts[key]:,}" for key in (kind, f"complete {kind}", f"inward {kind}"))]
+        for kind in ("crossing", "contained", "within 10 µm", "apart")
     ]
-    print(table(["Pairs", "Count", *(f"Colliding by `{method}`" for method in methods)], rows))
-    print(f"\nLargest difference from Coal's distance: {worst:.1e} m")
+    note = f"Distances are within {worst:.1e} m of Coal's."
+    publish("pair_accuracy", ["Pairs", "Count", "Colliding", "By `inward`"], rows, note)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,10 @@
 """A teleoperated Panda in MuJoCo picks up a cube that nobody modelled, and sets it down in a tray.
 
-It has a fixed camera and one on its wrist, with only `touch_links` set.
+It has a fixed camera and one on its wrist, with only `touch_links` set. Their depths are cast
+by MuJoCo at 212 x 120, or come from OpenCV's stereo matcher at 640 x 360, which needs OpenGL.
 """
 
-import argparse
+import sys
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,18 +12,19 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
-from vertex_ray_collision import Guard, Mesh, Scene, Sensor, VertexRayError
-from vertex_ray_collision.geometry.poses import from_rpy
+from vertex_ray_collision import Guard, Sensor, VertexRayError
 
 from . import robots
-from .mujoco_cell import CAMERAS, TABLE, Box, PandaCell
-from .reporting import table
+from .mujoco_cell import CAMERAS, TABLE, Box, PandaCell, camera_pose, table_scene
+from .reporting import publish
+from .seeds import seed_parser, seeds
 from .stereo import miscalibration
 
 TOUCH_LINKS = ["panda_hand", "panda_leftfinger", "panda_rightfinger"]
 FINGERS = set(TOUCH_LINKS[1:])
 CUBE, TRAY, RIM, GAP = 0.04, 0.2, 0.025, 0.04  # metres; a box stands that gap from the cube
 DT, FRAME_STEPS, DELAY_STEPS = 0.025, 4, 2  # 10 frames a second, each 50 ms late
+SIZES = {"cast": (212, 120), "stereo": (640, 360)}  # of the images, by the source of their depths
 _OPEN, _TOP, _FLOOR = 0.04, TABLE.centre[2] + TABLE.size[2] / 2, 0.005
 _LEADER_SPEED, _PATIENCE = 0.3, 3.0  # m/s, and the seconds that it waits for the robot
 
@@ -84,9 +86,7 @@ class Run:
         self._boxes, self._robot = layout(random), robots.load("Panda")
         self.cell = PandaCell(self._boxes, size, seed)
         self._see = self.cell.stereo if stereo else self.cell.cast
-        self.scene = Scene(self._robot)
-        self.scene.add("table", Mesh.box(TABLE.size), from_rpy(TABLE.centre))
-        self.scene.ignore("panda_link0", "table")
+        self.scene = table_scene(self_collision=True)
         self.scene.ignore(*FINGERS)
         self.sensors = {name: Sensor(self.scene, name, touch_links=TOUCH_LINKS) for name in CAMERAS}
         self._errors = {name: miscalibration(random) for name in CAMERAS}
@@ -114,8 +114,7 @@ class Run:
             self._frames.append((self._steps, self.cell.q, {it: self._see(it) for it in CAMERAS}))
         if self._frames and self._frames[0][0] + DELAY_STEPS <= self._steps:
             self._show(*self._frames.popleft())
-        self.last = self.guard.follow(target, self.cell.q, DT)
-        self.cell.advance(self.last.position, DT)
+        self.cell.advance(self.guard.follow(target, self.cell.q, DT).position, DT)
         self._contacts |= self.cell.contacts()
         self._collisions += self.scene.is_colliding(self.cell.q)
         self._steps += 1
@@ -123,8 +122,7 @@ class Run:
     def _show(self, step: int, q: np.ndarray, images: dict[str, np.ndarray]) -> None:
         self.scene.set_joints(q)
         for name, depths in images.items():
-            link, link_from_camera, *_ = CAMERAS[name]
-            pose = self._robot.link_poses(q)[link] @ link_from_camera @ self._errors[name]
+            pose = camera_pose(name, q) @ self._errors[name]
             points = self.cell.matchers[name].rays * depths[..., None]
             try:
                 self.sensors[name].update(points, pose, step * DT)
@@ -164,17 +162,18 @@ class Run:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(0, 20), help="first, and past last")
-    parser.add_argument("--stereo", action="store_true", help="OpenCV's matcher; needs OpenGL")
-    arguments, rows = parser.parse_args(), []
-    for seed in range(*arguments.seeds):
-        it = Run(seed, (640, 360) if arguments.stereo else (212, 120), arguments.stereo).outcome()
-        wrong = ", ".join(map(" with ".join, sorted(it.wrong_contacts))) or "none"
-        times = f"{it.seconds:.1f}", f"{it.collisions * DT:.2f}"
-        rows.append([seed, it.is_in_tray, wrong, f"{1000 * it.drop:.0f}", *times, len(it.refusals)])
-    header = ["Seed", "In the tray", "Other contacts", "Drop, mm", "Seconds", "In collision"]
-    print(table([*header, "Frames refused"], rows))
+    parser = seed_parser(__doc__, runs=20)
+    parser.add_argument("--depths", nargs="+", choices=SIZES, default=list(SIZES))
+    options, rows = parser.parse_args(), []
+    for depths in options.depths:
+        outcomes = []
+        for seed in seeds(options):
+            outcomes.append(Run(seed, SIZES[depths], stereo=depths == "stereo").outcome())
+            print(f"seed {seed}, {depths}: {outcomes[-1]}", file=sys.stderr)
+        in_tray = sum(it.is_in_tray for it in outcomes)
+        touched = sum(bool(it.wrong_contacts) for it in outcomes)
+        rows.append([depths, f"{in_tray} of {len(outcomes)}", touched])
+    publish("picking", ["Depths", "Cubes in the tray", "Picks with other contacts"], rows)
 
 
 if __name__ == "__main__":

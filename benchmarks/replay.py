@@ -1,4 +1,7 @@
-"""How fast a bag replays, and in how much memory: a Panda among six obstacles, TF at 100 Hz."""
+"""How fast a bag replays, and in how much memory: a Panda among six obstacles, TF at 100 Hz.
+
+The times include the command's start-up. Closest approaches are measured on a second core.
+"""
 
 import argparse
 import json
@@ -7,7 +10,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import yaml
@@ -18,7 +20,7 @@ from vertex_ray_collision.geometry.poses import IDENTITY
 
 from . import robots, workload
 from .cell_files import cell_parameters
-from .reporting import machine, table
+from .reporting import publish
 
 RATE = 100
 # The command, which then prints its own peak memory. A child's rusage includes its parent's peak.
@@ -65,7 +67,7 @@ def write_bag(path: Path, storage: str, work: workload.Workload, messages: list[
             bag.write("/tf", number / RATE, message)
 
 
-def replay(bag: Path, *options: str) -> list[Any]:
+def replay(bag: Path, *options: str) -> list[str]:
     """Run the command in a process of its own, and count its start-up too."""
     began = time.perf_counter()
     command = [sys.executable, "-c", _COMMAND, "replay", str(bag), "--json", *options]
@@ -74,35 +76,25 @@ def replay(bag: Path, *options: str) -> list[Any]:
     assert done.returncode in (0, 1), done.stderr
     found = json.loads(done.stdout)
     assert found["unknown_duration"] == 0, found["events"]
-    return [
-        f"{found['duration']:.0f}",
-        len(found["events"]),
-        len(found["closest"]),
-        f"{seconds:.1f}",
-        f"{found['duration'] / seconds:.1f}",
-        f"{int(done.stderr.split()[-1]) / 1024:.0f}",
-    ]
+    return [f"{found['duration'] / seconds:.1f}", f"{int(done.stderr.split()[-1]) / 1024:.0f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10, help="of the long bag")
+    parser.add_argument("--minutes", type=float, default=10, help="of the bag")
     minutes = parser.parse_args().minutes
     work = workload.make("Panda", 1)
     messages = transforms(work, 60 * minutes)
-    rows = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         given = "--params", str(write_parameters(work, folder))
+        rows = []
+        for storage in ("mcap", "sqlite3"):
+            write_bag(folder / storage, storage, work, messages)
+            rows.append([storage, *replay(folder / storage, *given)])
         plot = "--plot", str(folder / "plot.png")
-        for storage, options in (("mcap", ()), ("sqlite3", ()), ("mcap", plot)):
-            for count in (len(messages) // 10 + 1, len(messages)):
-                bag = folder / f"{storage}_{count}"
-                if not bag.exists():
-                    write_bag(bag, storage, work, messages[:count])
-                rows.append([" ".join([storage, *options[:1]]), *replay(bag, *given, *options)])
-    header = ["Bag", "Length (s)", "Collisions", "Pairs", "Replay (s)", "Times real time"]
-    print(machine(), table([*header, "Peak memory (MiB)"], rows), sep="\n\n")
+        rows.append(["mcap, `--plot`", *replay(folder / "mcap", *given, *plot)])
+    publish("replay", [f"{minutes:g}-minute bag", "Times real time", "Peak MiB"], rows)
 
 
 if __name__ == "__main__":

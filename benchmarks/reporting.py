@@ -13,14 +13,17 @@ from vertex_ray_collision.kernel import _native
 
 
 def table(header: list[str], rows: list[list[Any]]) -> str:
-    """Markdown."""
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+    """Return a table in Markdown."""
+    lines = ["| " + " | ".join(map(str, cells)) + " |" for cells in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
-def publish(name: str, header: list[str], rows: list[list[Any]]) -> None:
-    """Print a table. If FIGURES names a page, also put it in the place of that page's table."""
-    text = table(header, rows)
+def publish(name: str, header: list[str], rows: list[list[Any]], note: str = "") -> None:
+    """Print a table and a note under it. If FIGURES names a page, also write them there.
+
+    They replace what stands between `<!-- name -->` and `<!-- end of name -->`.
+    """
+    text = f"{table(header, rows)}\n\n{note}".rstrip()
     print(text, end="\n\n", flush=True)
     if not os.environ.get("FIGURES"):
         return
@@ -36,7 +39,8 @@ def publish(name: str, header: list[str], rows: list[list[Any]]) -> None:
 def _origin() -> str:
     """Return the command, the commit and the machine of this run."""
     command = shlex.join(["python", *sys.orig_argv[1:]])
-    commit = subprocess.check_output(["git", "rev-parse", "--short", "HEAD"], text=True).strip()
+    git = ["git", "-C", Path(__file__).parent, "rev-parse", "--short", "HEAD"]
+    commit = subprocess.check_output(git, text=True).strip()
     return f"<sub>`{command}` at {commit}; {machine()}</sub>"
 
 

@@ -20,11 +20,13 @@ from vertex_ray_collision.inputs.configured import load_scene
 from vertex_ray_collision.settings.parameters import Settings, parse
 from vertex_ray_collision.wire import markers
 
+from .reporting import publish
+
 _FRAME_RATE = 5  # low enough for software rendering to keep up
 _SECONDS, _ROUNDS = 4.0, 3
 _BUDGETS = (Settings.marker_triangles, Settings.marker_rays), (20_000, 1500)
 # Whether the markers are locked, and where along x they stand.
-_CASES = {"In view": (True, 0.0), "Unseen": (True, 50.0), "Unseen and unlocked": (False, 50.0)}
+_IN_VIEW, _UNSEEN, _UNLOCKED = (True, 0.0), (True, 50.0), (False, 50.0)
 _DELETE_ALL = markers.Marker("", 0, "", action=markers.Action.DELETEALL)
 
 
@@ -42,8 +44,7 @@ def main() -> None:
     demo = panda_scene()
     frames = demo.frames(0.0)
     verdict = check_at(load_scene(parse(demo.parameters)), {"world": IDENTITY, **frames})
-    print("Milliseconds a frame: median (range)")
-    print(f"| Budgets | Triangles drawn | {' | '.join(_CASES)} |")
+    rows = []
     with Rig() as rig, open_rviz(rig, frame_rate=_FRAME_RATE) as rviz:
         publisher = rig.publisher(MarkerArray, MARKERS)
 
@@ -60,10 +61,11 @@ def main() -> None:
         for triangles, rays in _BUDGETS:
             settings = parse(demo.parameters | {"marker_triangles": triangles, "marker_rays": rays})
             drawing = Drawing().markers(verdict, settings)
-            costs = np.array([[cost(drawing, *c) for c in _CASES.values()] for _ in range(_ROUNDS)])
-            cells = [f"{np.median(c):.0f} ({min(c):.0f} to {max(c):.0f})" for c in costs.T]
-            drawn = sum(len(marker.shades) for marker in drawing)
-            print(f"| {triangles}, {rays} | {drawn} | {' | '.join(cells)} |")
+            cases = _IN_VIEW, _UNSEEN, _UNLOCKED
+            costs = [[cost(drawing, *case) for case in cases] for _ in range(_ROUNDS)]
+            whole, unseen, unlocked = np.median(costs, axis=0)
+            rows.append([f"{triangles}, {rays}", f"{whole:.0f}", f"{unseen - unlocked:.0f}"])
+    publish("rviz_cost", ["`marker_triangles`, `marker_rays`", "Frame, ms", "Rebuilding, ms"], rows)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,11 @@
-"""A Panda in front of a simulated depth camera with noise, flying pixels and 50 ms of delay."""
+"""A Panda in an unmodelled room, before a depth camera with noise, flying pixels and delay.
+
+Embree casts the 640 x 480 frames, which come at 30 Hz and 50 ms late. The noise is 1.5 mm at 1 m.
+At each depth edge, half of the pixels on both sides land anywhere between the two surfaces.
+"""
 
 import argparse
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,13 +14,14 @@ from vertex_ray_collision.geometry.poses import IDENTITY, apply, from_rpy
 
 from . import robots
 from .camera import ROOM, TABLE, Camera, Placed, look_at, placed_links
-from .reporting import table
+from .reporting import publish
 
 RATE = 30
 DELAY = 0.05
 CAMERA_POSE = look_at((1.3, 0.5, 1.2), (0.2, 0, 0.3))
 READY = np.array([0, -0.3, 0, -2.0, 0, 1.8, 0.8])
 BLOCK = Mesh.box(0.03)
+WAYS = [(1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1)]  # from the hand to a ball that comes at it
 
 
 def joints(robot: Robot, arm: np.ndarray) -> np.ndarray:
@@ -34,21 +38,13 @@ def swinging(robot: Robot, time: float) -> np.ndarray:
 class Cell:
     """The robot, the camera, and a scene that holds only what the camera shows."""
 
-    def __init__(
-        self,
-        camera: Camera,
-        modelled_table: bool = False,
-        image: bool = True,
-        start: float = 0.0,
-        **options: Any,
-    ) -> None:
+    def __init__(self, camera: Camera, modelled_table: bool = False) -> None:
         self.robot = robots.load("Panda")
         self.scene = Scene(self.robot, self_collision=False)
-        self.sensor = Sensor(self.scene, "camera", **options)
+        self.sensor = Sensor(self.scene, "camera")
         if modelled_table:
             self.scene.add("table", *TABLE)
-        self.time = start
-        self._camera, self._image = camera, image
+        self.time, self._camera = 0.0, camera
         self._room = camera.render(CAMERA_POSE, ROOM)
 
     def render(self, q: np.ndarray, things: Sequence[Placed] = ()) -> np.ndarray:
@@ -56,9 +52,8 @@ class Cell:
 
     def show(self, q: np.ndarray, depths: np.ndarray, period: float = 1 / RATE) -> None:
         """Give the sensor one frame, taken with the robot at `q`."""
-        points = self._camera.points(depths)
         self.scene.set_joints(q)
-        self.sensor.update(points if self._image else points.reshape(-1, 3), CAMERA_POSE, self.time)
+        self.sensor.update(self._camera.points(depths), CAMERA_POSE, self.time)
         self.time += period
 
     def gap_to(self, point: np.ndarray) -> float:
@@ -136,68 +131,20 @@ def gap_at_alarm(cell: Cell, speed: float, way: Sequence[float]) -> float:
             return truth.clearance().distance
 
 
-def plate_on_arm(cell: Cell, thickness: float, seconds: float = 10) -> tuple[float, int]:
-    """Lay a 6 cm plate on the still arm, leave it there, and lift it off again.
-
-    Returns:
-        The share of the frames that report it while it lies there, and how many frames still do
-        once it is 10 cm away.
-    """
-    q, plate = joints(cell.robot, READY), Mesh.box((0.06, 0.06, thickness))
-    truth = Scene(cell.robot, self_collision=False)
-    truth.set_joints(q)
-    above = cell.robot.link_poses(q)["panda_link5"][:3, 3] + (0, 0, 0.3)
-    truth.add("plate", plate, from_rpy(above))
-    while (gap := truth.clearance().distance) > 1e-4:
-        above -= (0, 0, gap)
-        truth.set_pose("plate", from_rpy(above))
-
-    def collides(height: float, period: float = 1 / RATE) -> bool:
-        cell.show(q, cell.render(q, [(plate, from_rpy(above + np.array([0, 0, height])))]), period)
-        return cell.scene.is_colliding(q)
-
-    heights = np.linspace(0.1, 0, 13)  # at 0.25 m/s
-    for height in heights:
-        collides(height)
-    share = np.mean([collides(0, seconds / RATE) for _ in range(RATE)])
-    for height in heights[::-1]:
-        collides(height)
-    return float(share), sum(collides(0.1) for _ in range(10))
-
-
-WAYS = [(1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=2000)
-    parser.add_argument("--start", type=float, default=0, help="seconds into the arm's motion")
-    parser.add_argument("--part", choices=["alarms", "list", "memory", "approach", "plate"])
-    arguments = parser.parse_args()
-    frames, camera, rows = arguments.frames, Camera(), []
-    if arguments.part in (None, "alarms"):
-        alarms = false_alarms(Cell(camera, start=arguments.start), frames)
-        rows.append([f"False alarms in {frames:,} frames", alarms])
-    if arguments.part in (None, "list"):
-        for count in (1, 5):
-            alarms = false_alarms(Cell(camera, image=False, min_points=count), 200)
-            rows.append([f"In 200 frames given as (n, 3), min_points {count}", alarms])
-    if arguments.part in (None, "memory"):
-        gap = hidden_block(Cell(camera), 60, rate=10)
-        rows.append(["Least gap to a block hidden for a minute, mm", f"{1000 * gap:.0f}"])
-        for name, modelled in (("unmodelled", False), ("modelled", True)):
-            count = frames_to_forget(Cell(camera, modelled))
-            rows.append([f"Frames until a block on a table is gone, table {name}", count])
-    if arguments.part in (None, "approach"):
-        for speed in (0.1, 0.25, 0.5):
-            gap = min(gap_at_alarm(Cell(camera), speed, way) for way in WAYS)
-            rows.append([f"Least gap to a ball reported at {speed} m/s, mm", f"{1000 * gap:.0f}"])
-    if arguments.part in (None, "plate"):
-        for millimetres in (2, 5, 10, 15):
-            share, late = plate_on_arm(Cell(camera), millimetres / 1000)
-            plate = f"a {millimetres} mm plate on the still arm"
-            rows.append([f"Frames that report {plate}; once it is off", f"{share:.0%}; {late}"])
-    print(table(["Simulated camera", "Result"], rows))
+    parser.add_argument("--frames", type=int, default=500)
+    frames, camera = parser.parse_args().frames, Camera()
+    alarms = false_alarms(Cell(camera), frames)
+    to_block = hidden_block(Cell(camera), 60, rate=0.5)
+    to_ball = min(gap_at_alarm(Cell(camera), 0.5, way) for way in WAYS)
+    rows = [
+        ["False alarms", f"{alarms} of {frames:,}"],
+        ["Least gap to a block hidden for a minute", f"{1000 * to_block:.0f} mm"],
+        ["Least gap to a ball reported at 0.5 m/s", f"{1000 * to_ball:.0f} mm"],
+        ["Frames until a removed block is gone", frames_to_forget(Cell(camera))],
+    ]
+    publish("sensor_accuracy", ["Flying pixels", "Result"], rows)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,9 @@
-"""What is inside example-robot-data's collision meshes, against Embree and a flood fill."""
+"""What is inside example-robot-data's collision meshes, against Embree and a flood fill.
+
+Embree casts 256 rays from each point. It is outside if a quarter of them get away, and enclosed if
+none gets away or reaches the flood, which passes no gap under about 2% of the mesh's diagonal. The
+reference leaves the rest undecided: points partly in view, round a corner, or in a cavity.
+"""
 
 import argparse
 from collections import Counter
@@ -13,13 +18,13 @@ from vertex_ray_collision import Mesh, VertexRayError, check_pair
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots
-from .reporting import table
+from .reporting import publish
 
 RAYS = 256
 ESCAPES_OUTSIDE = 0.25  # the share of a point's rays that get away, from which it is outside
 FRONTS_IN_CAVITY = 0.75  # the share that end on a triangle's front, from which it is in a cavity
 CELLS = 128  # of the flood fill, along the diagonal; it gets through no crack under three wide
-KINDS = ("enclosed", "outside", "in a cavity", "round a corner", "partly in view")
+KINDS = ("enclosed", "outside", "undecided")
 _SPECK = Mesh.box(1e-7)
 
 
@@ -80,13 +85,10 @@ def vote(shape: trimesh.Trimesh, points: np.ndarray, random: np.random.Generator
         return np.asarray(of_rays.reshape(-1, RAYS).mean(axis=1))
 
     escapes = share(faces < 0)
-    cases = {
-        "outside": escapes >= ESCAPES_OUTSIDE,
-        "partly in view": escapes > 0,
-        "round a corner": share(flooded(shape, on_the_way).any(axis=0)) > 0,
-        "in a cavity": share(approach * shape.volume < 0) >= FRONTS_IN_CAVITY,
-    }
-    return np.select(list(cases.values()), list(cases), "enclosed")
+    is_round_a_corner = share(flooded(shape, on_the_way).any(axis=0)) > 0
+    is_in_cavity = share(approach * shape.volume < 0) >= FRONTS_IN_CAVITY
+    is_open = (escapes > 0) | is_round_a_corner | is_in_cavity
+    return np.select([escapes >= ESCAPES_OUTSIDE, is_open], ["outside", "undecided"], "enclosed")
 
 
 def holds(mesh: Mesh, points: np.ndarray) -> np.ndarray:
@@ -109,18 +111,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, help="other meshes to check instead")
     parser.add_argument("--count", type=int, default=200, help="points per mesh")
-    arguments = parser.parse_args()
-    meshes = {str(path): Mesh.load(path) for path in arguments.files} or collision_meshes()
+    options = parser.parse_args()
+    meshes = {str(path): Mesh.load(path) for path in options.files} or collision_meshes()
     total = Counter[tuple[str, bool]]()
     for name, mesh in meshes.items():
-        counts = measure(mesh, arguments.count)
+        counts = measure(mesh, options.count)
         total += counts
         missed, false_alarms = counts["enclosed", False], counts["outside", True]
         if missed or false_alarms:
             print(f"{name}: {missed} enclosed points are clear, {false_alarms} outside are hit")
     rows = [[k, f"{total[k, True] + total[k, False]:,}", f"{total[k, True]:,}"] for k in KINDS]
-    print(f"{len(meshes)} meshes\n")
-    print(table(["By the rays", "Points", "Colliding"], rows))
+    publish("solid_accuracy", [f"Points of {len(meshes)} meshes", "Count", "Colliding"], rows)
 
 
 if __name__ == "__main__":

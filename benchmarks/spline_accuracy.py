@@ -1,4 +1,9 @@
-"""Splines against dense sampling of SciPy's, for the Panda near a thin pane and a wire."""
+"""Splines against dense sampling of SciPy's, for the Panda near a thin pane and a wire.
+
+Half are cubics and half quintics, through three points each. A miss is a sample that collides
+before the reported time, or in a trajectory that was called clear. A refusal is wrong where SciPy's
+spline is 1 mm off or more.
+"""
 
 import argparse
 from collections import Counter
@@ -6,19 +11,18 @@ from collections import Counter
 import numpy as np
 from scipy.interpolate import BPoly
 
-from vertex_ray_collision import Mesh, Robot, Scene
+from vertex_ray_collision import Mesh, Scene
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots
-from .reporting import table
+from .reporting import publish
 
 _SAMPLES = 2000  # for each trajectory
-OFF = 1e-3  # metres; a trajectory that stays this far off must not be refused
+OFF = 1e-3  # metres from which a refusal or a clearance is wrong
 
 
 def cell() -> Scene:
-    robot = Robot.load(robots.URDFS["Panda"], package_paths=[robots.SHARE])
-    scene = Scene(robot, self_collision=False)
+    scene = Scene(robots.load("Panda"), self_collision=False)
     scene.add("pane", Mesh.box((0.001, 0.8, 0.8)), from_rpy((0.55, 0, 0.6)))
     scene.add("wire", Mesh.cylinder(0.001, 1.5), from_rpy((-0.2, 0.35, 0.7)))
     return scene
@@ -48,20 +52,23 @@ def compare(scene: Scene, order: int, count: int, seed: int) -> Counter[str]:
             outcomes["refused"] += bool(scene.clearances(curve(result.time))[0] >= OFF)
         else:
             sampled = scene.clearances(curve(at), 0.02, threads=1).min()
-            outcomes["clearance"] += bool(abs(result.clearance - sampled) > 1e-3)
+            outcomes["clearance"] += bool(abs(result.clearance - sampled) > OFF)
     return outcomes
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=200)
-    count, scene, rows = parser.parse_args().count, cell(), []
-    for order, name in ((1, "cubic"), (2, "quintic")):
-        outcomes = compare(scene, order, count, seed=order)
-        keys = "all", "colliding", "missed", "refused", "clearance"
-        rows.append([name, *(str(outcomes[key]) for key in keys)])
-    header = ["Spline", "Trajectories", "Colliding", "Missed", "Refused 1 mm off"]
-    print(table([*header, "Clearance off by over 1 mm"], rows))
+    parser.add_argument("--count", type=int, default=200, help="of each degree")
+    count, scene = parser.parse_args().count, cell()
+    outcomes = compare(scene, 1, count, seed=1) + compare(scene, 2, count, seed=2)
+    columns = {
+        "Splines": "all",
+        "Colliding": "colliding",
+        "Missed": "missed",
+        "Wrongly refused": "refused",
+        "Clearance 1 mm off": "clearance",
+    }
+    publish("spline_accuracy", list(columns), [[outcomes[key] for key in columns.values()]])
 
 
 if __name__ == "__main__":

@@ -7,6 +7,8 @@ import numpy as np
 
 from vertex_ray_collision.geometry.poses import from_rpy
 
+from .camera import pinhole_rays
+
 BASELINE = 0.05  # metres, as on a RealSense D435
 
 
@@ -16,9 +18,7 @@ class StereoMatcher:
     def __init__(self, width: int, height: int, degrees_across: float, min_range: float) -> None:
         self.width, self.height, self.min_range = width, height, min_range
         self.focal = width / 2 / math.tan(math.radians(degrees_across) / 2)
-        v, u = np.mgrid[:height, :width]
-        x, y = (u - (width - 1) / 2) / self.focal, (v - (height - 1) / 2) / self.focal
-        self.rays = np.stack([x, y, np.ones_like(x)], axis=-1).astype(np.float32)
+        self.rays = pinhole_rays(width, height, self.focal)
         # The penalties and filters are those of OpenCV's own sample.
         self._matcher = cv2.StereoSGBM.create(
             numDisparities=16 * math.ceil(self.focal * BASELINE / min_range / 16),

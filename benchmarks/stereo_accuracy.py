@@ -1,18 +1,18 @@
 """A Panda in MuJoCo before a stereo camera of 640 x 480, with OpenCV's matcher. Needs OpenGL.
 
-The calibration is off by 5 mm and 0.5 degrees, and each frame is 50 ms late.
+MuJoCo draws a textured room for two eyes 5 cm apart. The minimum range is 0.28 m, or 0.15 m on the
+wrist. The calibration is off by 5 mm and 0.5 degrees, and each frame is 50 ms late.
 """
 
 import argparse
 
 import numpy as np
 
-from vertex_ray_collision import Guard, Mesh, Scene, Sensor, VertexRayError
-from vertex_ray_collision.geometry.poses import from_rpy
+from vertex_ray_collision import Guard, Sensor, VertexRayError
 
 from . import robots
-from .mujoco_cell import CAMERAS, TABLE, Box, PandaCell
-from .reporting import table
+from .mujoco_cell import CAMERAS, Box, PandaCell, camera_pose, table_scene
+from .reporting import publish
 from .sensor_accuracy import DELAY, swinging
 from .stereo import miscalibration
 
@@ -26,15 +26,12 @@ class Trial:
     def __init__(self, seed: int, side: float = 0.03, camera: str = "fixed") -> None:
         self.random, self.robot = np.random.default_rng(seed), robots.load("Panda")
         self.cell = PandaCell({"block": Box((side,) * 3, _AWAY)}, (640, 480), seed)
-        self.scene = Scene(self.robot, self_collision=False)
-        self.scene.add("table", Mesh.box(TABLE.size), from_rpy(TABLE.centre))
-        self.scene.ignore("panda_link0", "table")
+        self.scene = table_scene(self_collision=False)
         self._sensor = Sensor(self.scene, camera)
         self._camera, self._error = camera, miscalibration(self.random)
 
     def show(self, q: np.ndarray, depths: np.ndarray, time: float) -> None:
-        link, link_from_camera, *_ = CAMERAS[self._camera]
-        pose = self.robot.link_poses(q)[link] @ link_from_camera @ self._error
+        pose = camera_pose(self._camera, q) @ self._error
         self.scene.set_joints(q)
         self._sensor.update(self.cell.matchers[self._camera].rays * depths[..., None], pose, time)
 
@@ -78,8 +75,8 @@ def least_gap_to_block(seed: int) -> float:
     return min(gaps)
 
 
-def gap_at_alarm(seed: int, side: float) -> float:
-    """A block comes up to the still arm at 0.15 m/s, in view. It is 0 if that is not reported."""
+def touches_unreported(seed: int, side: float) -> bool:
+    """A block comes up to the still arm at 0.15 m/s, in view."""
     trial, step = Trial(seed, side), 0.01
     cell = trial.cell
     while True:
@@ -100,14 +97,8 @@ def gap_at_alarm(seed: int, side: float) -> float:
         cell.move("block", places[index])
         trial.show(q, cell.stereo("fixed"), index / 15)
         if trial.scene.is_colliding(q):
-            return max(gaps[index + 1], 0)  # it has come a step nearer meanwhile
-    return 0.0
-
-
-def _summary(gaps: list[float]) -> str:
-    passed = [1000 * gap for gap in gaps if gap > 0] or [0]
-    missed = sum(gap <= 0 for gap in gaps)
-    return f"{missed} of {len(gaps)}; {min(passed):.0f} and {np.median(passed):.0f}"
+            return gaps[index + 1] <= 0  # it has come a step nearer meanwhile
+    return True
 
 
 def main() -> None:
@@ -115,19 +106,21 @@ def main() -> None:
     parser.add_argument("--part", choices=["fixed", "wrist", "block", "approach"])
     parser.add_argument("--frames", type=int, default=500, help="for each of four calibrations")
     parser.add_argument("--trials", type=int, default=20)
-    arguments, rows = parser.parse_args(), []
-    seeds = range(arguments.trials)
+    options, rows = parser.parse_args(), []
+    frames, trials = options.frames, options.trials
     for camera in CAMERAS:
-        if arguments.part in (None, camera):
-            alarms = [false_alarms(seed, arguments.frames, camera) for seed in range(1, 5)]
-            rows.append([f"False alarms in 4 x {arguments.frames} frames, {camera}", alarms])
-    if arguments.part in (None, "block"):
-        gaps = [least_gap_to_block(seed) for seed in seeds]
-        rows.append(["3 cm blocks that the arm touches; least and median gap, mm", _summary(gaps)])
-    for side in (0.1, 0.03) if arguments.part in (None, "approach") else ():
-        gaps = [gap_at_alarm(seed, side) for seed in seeds]
-        rows.append([f"{100 * side:g} cm blocks that touch unreported; likewise", _summary(gaps)])
-    print(table(["Stereo camera", "Result"], rows))
+        if options.part in (None, camera):
+            alarms = sum(false_alarms(seed, frames, camera) for seed in range(1, 5))
+            rows.append([f"False alarms, {camera} camera", f"{alarms} of {4 * frames:,}"])
+    if options.part in (None, "block"):
+        gaps = 1000 * np.array([least_gap_to_block(seed) for seed in range(trials)])
+        touched = f"{(gaps <= 0).sum()} of {trials}; {gaps.min():.0f} mm"
+        rows.append(["3 cm blocks that the guarded arm touches; least gap", touched])
+    for side in (0.1, 0.03) if options.part in (None, "approach") else ():
+        missed = sum(touches_unreported(seed, side) for seed in range(trials))
+        label = f"{100 * side:g} cm blocks that reach the still arm unreported"
+        rows.append([label, f"{missed} of {trials}"])
+    publish("stereo_accuracy", ["Stereo matcher", "Result"], rows)
 
 
 if __name__ == "__main__":
