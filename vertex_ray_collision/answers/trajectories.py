@@ -1,4 +1,8 @@
-"""Answers what-if requests: a joint trajectory against the obstacles as they are now."""
+"""Answers what-if requests: a joint trajectory against the obstacles as they are now.
+
+It is clear only if each way that a controller may take is: from now and a little later, with the
+robot's velocity and without, both ways round for a continuous joint, and behind its commands.
+"""
 
 import itertools
 import math

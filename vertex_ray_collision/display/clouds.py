@@ -28,7 +28,11 @@ def checked_points(verdict: Verdict, name: str) -> NDArray[Any] | None:
 
 
 def hit_points(verdict: Verdict) -> NDArray[Any]:
-    """Return every hit as a HIT_POINT row. body_a cast the ray and body_b was hit."""
+    """Return every hit as a HIT_POINT row. body_a cast the ray and body_b was hit.
+
+    They count the URDF's links with geometry, depth first from the root, then `links` and carried
+    objects, then obstacles: those from parameters by name, and markers as they arrived.
+    """
     rows = [np.empty((0, len(HIT_POINT.names or ())))]
     listed_bodies = verdict.snapshot.bodies if verdict.snapshot and verdict.contacts else []
     numbers = {body.name: number for number, body in enumerate(listed_bodies)}

@@ -31,6 +31,8 @@ class Mesh:
         vertices: Positions in metres, (n, 3).
         faces: Three vertex indices per triangle, (m, 3).
         solid: None makes a closed mesh a solid and any other a surface. True or False forces it.
+            Cracks and narrow holes count as closed, as does what open parts enclose together; the
+            mouth of a tube or a bin does not. Walls that are wound inwards leave a cavity.
     """
 
     def __init__(self, vertices: ArrayLike, faces: ArrayLike, solid: bool | None = None) -> None:

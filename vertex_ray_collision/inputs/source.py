@@ -82,7 +82,10 @@ class Source(ABC):
         """Learn that the publishers of one of `streams` have changed."""
 
     def update(self) -> Iterable[Change]:
-        """Return the changes to the scene. This runs after each delivery, even of no inputs."""
+        """Return the changes to the scene. This runs after each delivery, even of no inputs.
+
+        If it raises, the answer is unknown until the node is restarted.
+        """
         return ()
 
     def tidy(self) -> None:  # noqa: B027

@@ -1,6 +1,7 @@
 """All the node's threads. They start and stop here, and nowhere else.
 
-docs/development.md lists what each owns and does.
+The ticker owns the monitor and the subscriptions, and publishes the boolean. The guard's thread
+owns the guard and its topics. Each worker does one kind of slow work, and is named after it.
 
 rclpy's executor is the caller's thread. To change parameters or take the scene for a request, it
 borrows the monitor by holding `lock`. All else that passes between threads is immutable.

@@ -16,7 +16,8 @@ class Distances:
     Attributes:
         names: The two bodies of each pair.
         distances: Metres between the unpadded surfaces, (n,). A negative one is a depth: moving
-            the second body that far along the normal parts the two.
+            the second body that far along the normal parts the two. For concave bodies that shift
+            is locally least, and a part that is too wide for its slot must leave the slot.
         points: One point on each body, (n, 2, 3). The second is the first plus distance times
             normal.
         normals: The unit vector along which the second body gets away, (n, 3).

@@ -180,7 +180,9 @@ class Scene(SceneState):
             q1: Those at the end.
             margin: A moving pair that comes this close, in metres, may count as touching.
             escape: Whether a pair that collides at `q0` fails the motion only if it gets closer
-                or deeper, by over `margin`, before it is free.
+                or deeper, by over `margin`, before it is free. It may not leave on the far side of
+                a thin wall, nor come back once free. Each call measures from its own start, so a
+                chain of calls can creep closer by a margin each; `check_path` cannot.
         """
         path = np.array([self._vector(q0), self._vector(q1)])
         return self._current().check_path(path, margin, math.inf, escape)
