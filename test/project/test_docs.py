@@ -75,7 +75,9 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text())
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", it).lower().replace(" ", "-") for it in headings
+            ]
     assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text()
 
 
@@ -103,7 +105,7 @@ def test_the_body_keys_and_marker_namespaces():
     assert dict(table("two-arms.md", "`robots.<name>.`")) == ROBOT_KEYS
     assert {row[0]: row[2] for row in table("sensors.md", "Key")} == SENSOR_KEYS
     assert {row[0]: row[2] for row in table("guard.md", "Key")} == GUARD_KEYS
-    assert tuple(row[0] for row in table("markers.md", "Namespace")) == NAMESPACES
+    assert tuple(row[0] for row in table("node.md", "Namespace")) == NAMESPACES
 
 
 def test_the_parameters_are_those_of_the_running_node(rig):
@@ -135,7 +137,8 @@ def test_the_topics_are_those_of_the_running_node(rig):
     rows = table("node.md", "Topic")
     assert [row[0] for row in rows if row[1] == "out"] == list(topics.OUTPUTS)
     assert {row[0] for row in rows if row[1] == "in"} == set(topics.INPUTS)
-    for topic, direction, kind, depth, latched, _ in rows:
+    for topic, direction, kind, queue, _ in rows:
+        depth, _, latched = queue.partition(", ")
         ask = getattr(
             rig.node, f"get_{'publishers' if direction == 'out' else 'subscriptions'}_info_by_topic"
         )
@@ -147,7 +150,7 @@ def test_the_topics_are_those_of_the_running_node(rig):
         )[0]
         assert end.topic_type == kind.replace("/", "/msg/")
         assert (end.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL) == (
-            latched == "yes"
+            latched == "latched"
         )
         assert (end.qos_profile.reliability == ReliabilityPolicy.RELIABLE) == (topic != "/clock")
         assert (topics.OUTPUTS | topics.INPUTS)[topic][1].depth == int(depth)
