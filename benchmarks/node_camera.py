@@ -1,122 +1,149 @@
-"""The node with a 640 x 480 depth camera at 30 Hz: the Panda swings, and is checked at 100 Hz."""
+"""The node with a 640 x 480 depth camera at 30 Hz: the Panda swings, and is checked at 100 Hz.
+
+Nothing in the room is modelled. The guard runs at 250 Hz and gets no commands. A frame's intake is
+from its bytes to its cloud, shadow and moving things. Its age is from when it is sent to the first
+of the guard's cycles that has it, so it includes DDS and half a cycle. Both are medians.
+"""
 
 import argparse
 import os
+import sys
 import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import CameraInfo, Image
-from std_msgs.msg import Bool
+from sensor_msgs.msg import CameraInfo, Image, JointState
+from std_msgs.msg import Bool, Float64MultiArray
 
 from tools.monitor_rig import frames_message, joint_frames
 from tools.rig import Rig
 from tools.sensor_messages import camera_info_message, depth_message
 from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.wire.cdr import HEADER_SIZE, SECOND
+from vertex_ray_collision.wire.joints import encode_state
 
-from . import robots
+from . import robots, timed_node
 from .camera import ROOM, Camera, placed_links
 from .node_traffic import CHECK_RATE, MARK, restamped
-from .reporting import machine, table
+from .reporting import publish
 from .sensor_accuracy import CAMERA_POSE, DELAY, RATE, swinging
 
 _TRANSFORMS_PER_FRAME = 4
 _PROFILE = Path(__file__).parents[1] / "config" / "large_frames.xml"
 _PROFILE_VARIABLE = "FASTDDS_DEFAULT_PROFILES_FILE"
 _FRAMES = 30  # played forwards and backwards
+_GUARD_RATE = 250.0
+_WARM_UP = 3.0  # seconds
 
 
 class Footage:
-    """The camera's images, and the robot's frames at four times that rate."""
+    """The camera's images, and the robot's frames and joint states at four times that rate."""
 
     def __init__(self) -> None:
         self.robot, camera = robots.load("Panda"), Camera()
         room = camera.render(CAMERA_POSE, ROOM)
         self.info = camera_info_message(camera.width, camera.height, camera.focal, "optical")
-        self.images, self.frames = [], []
+        self.images, self.frames, self.states = [], [], []
         for step in range(_FRAMES * _TRANSFORMS_PER_FRAME + 1):
             q = swinging(self.robot, step / _TRANSFORMS_PER_FRAME / RATE)
             self.frames.append(frames_message(joint_frames(self.robot, q), MARK))
+            self.states.append(encode_state(self.robot.joint_names, MARK, q, 0 * q))
             if step % _TRANSFORMS_PER_FRAME == 0:
                 depths = camera.render(CAMERA_POSE, placed_links(self.robot, q), room)
                 self.images.append(depth_message(camera.measure(depths), "optical", MARK))
-        self._step = 0
 
-    def play(self, rig: Rig, cameras: tuple[Any, Any] | None, seconds: float) -> None:
-        """Send TF on time, and each image `DELAY` after it was taken."""
-        rate, last = RATE * _TRANSFORMS_PER_FRAME, len(self.frames) - 1
-        start, taken = time.perf_counter(), []
+
+class Player:
+    """Sends TF and joint states on time, and each image `DELAY` after it was taken.
+
+    Attributes:
+        sent: When each image went out, by its stamp.
+    """
+
+    def __init__(self, rig: Rig, footage: Footage) -> None:
+        self._rig, self._footage, publisher = rig, footage, rig.node.create_publisher
+        self._info = publisher(CameraInfo, "camera/camera_info", qos_profile_sensor_data)
+        self._images = publisher(Image, "camera/depth", 5)
+        self._states = publisher(JointState, "joint_states", 10)
+        self._step, self._taken = 0, list[tuple[int, bytes]]()
+        self.sent: dict[int, int] = {}
+
+    def play(self, seconds: float) -> None:
+        rig, footage = self._rig, self._footage
+        rate, last = RATE * _TRANSFORMS_PER_FRAME, len(footage.frames) - 1
+        start = time.perf_counter()
         for count in range(1, int(seconds * rate) + 1):
             self._step += 1
             index, stamp = last - abs(self._step % (2 * last) - last), rig.now()
-            rig.tf.publish(restamped(self.frames[index], stamp))
-            if cameras and index % _TRANSFORMS_PER_FRAME == 0:
-                taken.append((stamp, self.images[index // _TRANSFORMS_PER_FRAME]))
-            if cameras and taken and stamp - taken[0][0] >= DELAY * SECOND:
-                then, image = taken.pop(0)
-                cameras[0].publish(self.info)
-                cameras[1].publish(restamped(image, then))
+            rig.tf.publish(restamped(footage.frames[index], stamp))
+            self._states.publish(restamped(footage.states[index], stamp))
+            if index % _TRANSFORMS_PER_FRAME == 0:
+                self._taken.append((stamp, footage.images[index // _TRANSFORMS_PER_FRAME]))
+            if self._taken and stamp - self._taken[0][0] >= DELAY * SECOND:
+                self._send_image(*self._taken.pop(0))
             rig.wait(max(start + count / rate - time.perf_counter(), 1e-5))
 
+    def _send_image(self, stamp: int, image: bytes) -> None:
+        message = restamped(image, stamp)
+        self._info.publish(self._footage.info)
+        self.sent[stamp] = self._rig.now()
+        self._images.publish(message)
 
-def measure(footage: Footage, with_camera: bool, seconds: float) -> list[str]:
+
+def measure(footage: Footage, parts: dict[str, Any], seconds: float) -> list[str]:
     parameters = {
         "rate": CHECK_RATE,
         "robot_description": str(robots.URDFS["Panda"]),
         "package_paths": [str(robots.SHARE)],
         "self_collision": False,
+        **parts,
     }
-    if with_camera:
-        parameters["sensors"] = {"camera": {"topic": "camera/depth", "type": "depth"}}
     flags: list[tuple[float, int]] = []
     os.environ[_PROFILE_VARIABLE] = str(_PROFILE)
     with Rig() as rig:
         del os.environ[_PROFILE_VARIABLE]  # only the sender needs it
-        node = rig.launch(parameters)
+        node = rig.launch(parameters, program=[sys.executable, "-m", timed_node.__name__])
 
         def note(message: bytes, info: Any) -> None:
             flags.append((info["source_timestamp"] / SECOND, message[HEADER_SIZE]))
 
         rig.node.create_subscription(Bool, f"{NODE_NAME}/in_collision", note, 100, raw=True)
+        rig.watch(Float64MultiArray, f"{NODE_NAME}/guard/safe_command", raw=True)
         rig.tf_static.publish(frames_message({"optical": (footage.robot.root, CAMERA_POSE)}, 0))
-        cameras = (
-            rig.node.create_publisher(CameraInfo, "camera/camera_info", qos_profile_sensor_data),
-            rig.node.create_publisher(Image, "camera/depth", 5),
-        )
+        player = Player(rig, footage)
         rig.until(lambda: flags)
-        footage.play(rig, cameras if with_camera else None, 6 if with_camera else 1)
-        count, (used, _), start = len(flags), node.usage(), time.perf_counter()
-        footage.play(rig, cameras if with_camera else None, seconds)
-        took = time.perf_counter() - start
-        share, memory = (node.usage()[0] - used) / took, node.usage()[1]
-    times, alarms = np.array(flags[count:]).T
-    return [
-        f"640 x 480 at {RATE * seconds / took:.0f} Hz" if with_camera else "none",
-        f"{1 / np.diff(times).mean():.1f}",
-        "{:.1f} / {:.1f}".format(*1e3 * np.percentile(np.diff(times), [99, 100])),
-        f"{alarms.sum():.0f}",
-        f"{share:.0%}",
-        f"{memory:.0f}",
-    ]
+        player.play(_WARM_UP)
+        flags.clear()
+        player.sent.clear()
+        (used, _), start = node.usage(), time.perf_counter()
+        player.play(seconds)
+        share = (node.usage()[0] - used) / (time.perf_counter() - start)
+        times, alarms = np.array(flags).T
+        assert not alarms.any(), f"{alarms.sum():.0f} were not clear\n{node.log}"
+        delays = _intake_and_age(node.log, player.sent) if "guard" in parts else ["", ""]
+    return [f"{share:.0%}", f"{1e3 * np.percentile(np.diff(times), 99):.1f}", *delays]
+
+
+def _intake_and_age(log: str, sent: dict[int, int]) -> list[str]:
+    lines = (line.partition(timed_node.PREFIX)[2].split() for line in log.splitlines())
+    uses = [tuple(map(int, line)) for line in lines if line]
+    rows = [(intake, used - sent[stamp]) for stamp, intake, used in uses if stamp in sent]
+    print(f"The guard used {len(rows)} of {len(sent)} frames.")
+    return [f"{1e3 * median / SECOND:.1f}" for median in np.median(rows, axis=0)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=8)
+    parser.add_argument("--seconds", type=float, default=4)
     seconds, footage = parser.parse_args().seconds, Footage()
-    header = [
-        "Camera",
-        "Checks a second",
-        "Interval, ms: 99th / longest",
-        "Not clear",
-        "Share of a core",
-        "Resident MB",
-    ]
-    rows = [measure(footage, with_camera, seconds) for with_camera in (False, True)]
-    print(machine(), table(header, rows), sep="\n\n")
+    camera = {"sensors": {"camera": {"topic": "camera/depth", "type": "depth"}}}
+    guard = {"joints": footage.robot.joint_names, "max_acceleration": 15.0, "rate": _GUARD_RATE}
+    cases = {"a camera": camera, "and a guard": {**camera, "guard": guard}}
+    header = ["The node with", "Share of a core", "Between checks, ms: 99th", "Intake, ms"]
+    rows = [[name, *measure(footage, parts, seconds)] for name, parts in cases.items()]
+    publish("node-camera", [*header, "Age at the guard, ms"], rows)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+from collections.abc import Callable
 
 import coal
 import numpy as np
@@ -9,16 +10,21 @@ import pinocchio as pin
 
 from vertex_ray_collision import Robot, Scene, Sensor
 from vertex_ray_collision.geometry.poses import apply
+from vertex_ray_collision.sensing.options import USUAL_MEMORY
+from vertex_ray_collision.sensing.sensed import sensors_of
 
 from . import robots, workload
 from .camera import ROOM, Camera, Placed, look_at, placed_links
 from .peers import Pinocchio
-from .reporting import machine, table
+from .reporting import publish
 from .sensor_accuracy import CAMERA_POSE, RATE, swinging
 from .timing import race
 
 OURS = "ours"
 Times = dict[str, dict[str, float]]
+Frames = list[tuple[np.ndarray, np.ndarray]]  # joint values and points
+Watching = tuple[Sensor, Callable[[], None]]
+_FRAMES_A_ROUND = 4
 VIEWS = {"the table": look_at((0.9, 0.2, 1.3), (0.25, 0, 0)), "the room": CAMERA_POSE}
 
 
@@ -49,32 +55,45 @@ class OctreePeer(Pinocchio):
         return min(map(self.pair_distance, range(len(self.pairs))))
 
 
-def intake(robot: Robot, pose: np.ndarray, rounds: int) -> tuple[Times, int]:
-    """The times for one frame of the swinging arm once the memory is full, and the voxels held."""
-    camera = Camera()
-    room = camera.render(pose, surroundings())
-    qs = [swinging(robot, step / RATE) for step in range(RATE)]
-    frames = [(q, camera.points(camera.render(pose, placed_links(robot, q), room))) for q in qs]
+def watching(robot: Robot, pose: np.ndarray, frames: Frames, is_guarded: bool) -> Watching:
+    """Return a sensor whose memory is full, and what gives it some more frames."""
     scene = Scene(robot, self_collision=False)
     sensor = Sensor(scene, "camera")
     steps = enumerate(itertools.cycle(frames + frames[::-1]))
 
-    def take_frames(count: int = 4) -> None:
+    def take_frames(count: int = _FRAMES_A_ROUND) -> None:
         for step, (q, points) in itertools.islice(steps, count):
             scene.set_joints(q)
             sensor.update(points, pose, step / RATE)
+            if is_guarded:
+                known = sensors_of(scene.snapshot())["camera"]
+                known.arrivals.are_needed = bool(known.shadow.cloud)
 
-    take_frames(6 * RATE)
+    take_frames(round((USUAL_MEMORY + 0.5) * RATE))
+    return sensor, take_frames
+
+
+def intake(robot: Robot, pose: np.ndarray, rounds: int) -> list[str]:
+    """Return the voxels held, and the times for one frame of the swinging arm."""
+    camera = Camera()
+    room = camera.render(pose, surroundings())
+    qs = [swinging(robot, step / RATE) for step in range(RATE)]
+    frames = [(q, camera.points(camera.render(pose, placed_links(robot, q), room))) for q in qs]
+    sensor, alone = watching(robot, pose, frames, is_guarded=False)
+    _, guarded = watching(robot, pose, frames, is_guarded=True)
     in_world = apply(pose, frames[0][1].reshape(-1, 3).astype(float))
     assert np.isfinite(in_world).all(), "every pixel must have a return"
     builds = {
-        OURS: take_frames,
-        "Coal": lambda: [coal.makeOctree(in_world, 0.01) for _ in range(4)],
+        "Coal": lambda: [coal.makeOctree(in_world, 0.01) for _ in range(_FRAMES_A_ROUND)],
+        "alone": alone,
+        "guarded": guarded,
     }
-    return race(builds, 4, rounds), len(sensor.cloud)
+    peer, *ours = (it["median"] / 1e3 for it in race(builds, _FRAMES_A_ROUND, rounds).values())
+    figures = [peer, *(figure for time in ours for figure in (time, peer / time))]
+    return [f"{len(sensor.cloud):,}", *(f"{figure:.1f}" for figure in figures)]
 
 
-def queries(robot: Robot, rounds: int, count: int = 300) -> dict[str, tuple[Times, int]]:
+def queries(robot: Robot, rounds: int, count: int = 300) -> dict[str, Times]:
     """Against one frame without flying pixels, which would leave no configuration clear."""
     camera, scene = Camera(flying=0), Scene(robot, self_collision=False)
     sensor = Sensor(scene, "camera")
@@ -105,17 +124,15 @@ def queries(robot: Robot, rounds: int, count: int = 300) -> dict[str, tuple[Time
     races["distance"] = race(distances, len(clear), 1)  # Coal takes seconds for each
     # A ball reaches up to 3.7 mm past its cell.
     assert np.allclose(found["ours"], found["peer"], rtol=0, atol=0.004), found
-    return {name: (times, len(sensor.cloud)) for name, times in races.items()}
+    return races
 
 
-def report(results: dict[str, tuple[Times, int]]) -> str:
-    rows = []
-    for task, (times, voxels) in results.items():
-        medians = {name: time["median"] for name, time in times.items()}
-        ours = medians.pop(OURS)
-        peer = min(medians.values())
-        rows.append([task, f"{voxels:,}", f"{ours:,.1f}", f"{peer:,.1f}", f"{peer / ours:.1f}"])
-    return table(["Depth camera", "Voxels", "Ours, µs", "Coal, µs", "Times faster"], rows)
+def compared(times: Times) -> list[str]:
+    """Return our time, the fastest peer's, and their ratio."""
+    medians = {name: time["median"] for name, time in times.items()}
+    ours = medians.pop(OURS)
+    peer = min(medians.values())
+    return [f"{ours:,.1f}", f"{peer:,.1f}", f"{peer / ours:,.1f}"]
 
 
 def main() -> None:
@@ -123,13 +140,14 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--part", choices=["frames", "queries"])
     options, robot = parser.parse_args(), robots.load("Panda")
-    results = {}
     if options.part != "queries":
-        for view, pose in VIEWS.items():
-            results[f"taking in a frame of {view}"] = intake(robot, pose, options.rounds)
+        header = ["A frame of", "Voxels", "Coal's octree, ms", "Ours, ms", "Times faster"]
+        rows = [[view, *intake(robot, pose, options.rounds)] for view, pose in VIEWS.items()]
+        publish("frame-intake", [*header, "With a guard, ms", "Times faster"], rows)
     if options.part != "frames":
-        results |= queries(robot, options.rounds)
-    print(machine(), report(results), sep="\n\n")
+        header = ["Against a frame's cloud", "Ours, µs", "Coal, µs", "Times faster"]
+        rows = [[task, *compared(times)] for task, times in queries(robot, options.rounds).items()]
+        publish("cloud-queries", header, rows)
 
 
 if __name__ == "__main__":
