@@ -1,7 +1,7 @@
-"""Follows the things that move into space which a sensor has seen free."""
+"""Finds the things that have moved into space which a sensor saw free."""
 
-from collections import deque
-from itertools import count
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -11,62 +11,49 @@ from ..kernel import _native
 from ..values import Floats
 
 RIM = 0.02  # metres along the outline of a thing, whose points are left out
-_SPAN = 0.15  # seconds back to the view that a frame is compared with
+SPAN = 0.15  # seconds back to the view that a frame is compared with
+_MOST_VIEWS = 32  # that are kept, however close their times are
 _CELL = 0.06  # metres; points in cells that touch are one thing
 _FEWEST_POINTS, _MOST_THINGS = 4, 8
-_FASTEST, _WOBBLE = 4.0, 0.05  # m/s and metres by which a thing's middle may shift
-_LOST = 0.5  # seconds after which a thing that is not seen is dropped
 _HALF_OF_THE_NEIGHBOURS = np.array(list(np.ndindex(3, 3, 3)))[14:] - 1
 _STRIDES = np.array([1 << 40, 1 << 20, 1])
 
 
 class Thing(NamedTuple):
-    """The front of something that moves, when it was last seen, in the frame of the points."""
+    """The front of something that moves, in the frame of the sensor's points."""
 
-    points: Floats
+    cloud: Cloud
     middle: Floats
-    time: float
 
 
 class Arrivals:
-    """For one sensor.
+    """The things in one frame. Only a guard needs them, so none are sought until one has asked.
+
+    Args:
+        views: The latest frames, oldest first, each with its time on the sensor's clock.
 
     Attributes:
-        things: By a number that each keeps from frame to frame.
+        are_needed: Whether to seek them in the frames that follow.
     """
 
-    def __init__(self) -> None:
-        self._views: deque[tuple[float, _native.View]] = deque()
-        self._numbers = count(1)
-        self.things: dict[int, Thing] = {}
+    def __init__(
+        self, views: tuple[tuple[float, _native.View], ...] = (), things: tuple[Thing, ...] = ()
+    ) -> None:
+        self._views, self.things = views, things
+        self.are_needed = len(views) > 1
 
-    def update(self, cloud: Cloud, view: _native.View, time: float) -> list[int]:
-        """Take a frame's cloud and view, and return the numbers of the things that are in it."""
-        views = self._views
-        if views and time < views[-1][0]:  # the clock has started anew
-            views.clear()
-        views.append((time, view))
-        while len(views) > 2 and views[1][0] <= time - _SPAN:
-            views.popleft()
+    def after(self, cloud: Cloud, view: _native.View, elapsed: float) -> Arrivals:
+        """Return those of the next frame."""
+        if not (self.are_needed and self._views):
+            return Arrivals(((0.0, view),))
+        time = self._views[-1][0] + elapsed
+        views = (*self._views, (time, view))[-_MOST_VIEWS:]
+        while len(views) > 2 and views[1][0] <= time - SPAN:
+            views = views[1:]
         found = _native.arrivals(cloud._shape, views[0][1], view, RIM)
-        points = np.frombuffer(found).reshape(-1, 3)
-        before = {key: it for key, it in self.things.items() if 0 <= time - it.time < _LOST}
-        seen: dict[int, Thing] = {}
-        for group in _groups(points):
-            thing = Thing(group, group.mean(axis=0), time)
-            seen[_take_match(before, thing) or next(self._numbers)] = thing
-        self.things = before | seen
-        return list(seen)
-
-
-def _take_match(before: dict[int, Thing], thing: Thing) -> int | None:
-    """Remove the nearest of the earlier things that it can be, and return its number."""
-    ways = {key: float(np.linalg.norm(thing.middle - it.middle)) for key, it in before.items()}
-    for key in sorted(ways, key=ways.__getitem__):
-        if ways[key] <= _WOBBLE + _FASTEST * min(thing.time - before[key].time, _SPAN):
-            del before[key]
-            return key
-    return None
+        groups = _groups(np.frombuffer(found).reshape(-1, 3))
+        things = (Thing(Cloud(points, cloud.radius), points.mean(axis=0)) for points in groups)
+        return Arrivals(views, tuple(things))
 
 
 def _groups(points: Floats) -> list[Floats]:

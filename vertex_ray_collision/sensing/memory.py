@@ -13,6 +13,7 @@ from ..kernel import _native
 from ..scene.body import Body, Role
 from ..scene.snapshot import Snapshot
 from ..values import Floats
+from .arrivals import Arrivals
 from .blank import BlindZone, blank_share
 from .fit import Fit
 from .frozen import Showing, first_showing
@@ -68,6 +69,7 @@ class Memory:
     objects: frozenset[tuple[str, object]] = frozenset()
     fit: Fit = field(default_factory=Fit)
     shadow: Shadow = field(default_factory=Shadow.none)
+    arrivals: Arrivals = field(default_factory=Arrivals)
     grips: tuple[Grip, ...] = ()
     blind_zone: BlindZone = field(default_factory=BlindZone)
     showing: Showing | None = None
@@ -75,7 +77,7 @@ class Memory:
     @property
     def sensed(self) -> Sensed:
         """What goes with the cloud into the scene."""
-        return Sensed(self.options, self.fit, self.shadow, self.voxels.view)
+        return Sensed(self.options, self.fit, self.shadow, self.voxels.view, self.arrivals)
 
     @property
     def held(self) -> dict[str, Body]:
@@ -164,12 +166,14 @@ class Memory:
             options.for_kernel(),
             self.voxels,
         )
+        cloud = Cloud._from_kernel(voxels.cloud, options.radius)
         return replace(
             self,
-            cloud=Cloud._from_kernel(voxels.cloud, options.radius),
+            cloud=cloud,
             voxels=voxels,
             objects=(self.objects & objects) | new,
             shadow=self.shadow.behind(voxels, self.name, scene, options),
+            arrivals=self.arrivals.after(cloud, voxels.view, frame.elapsed),
         )
 
     def _tolerances(

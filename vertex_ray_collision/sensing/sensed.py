@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..geometry.cloud import Cloud
 from ..kernel import _native
 from ..scene.snapshot import Snapshot
+from .arrivals import Arrivals
 from .fit import Fit
 from .options import SensorOptions
 from .reach import reach_of
@@ -81,6 +82,7 @@ class Sensed:
     fit: Fit
     shadow: Shadow
     view: _native.View | None = None
+    arrivals: Arrivals = field(default_factory=Arrivals)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Sensed, (self.options, self.fit, self.shadow)

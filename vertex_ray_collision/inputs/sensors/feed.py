@@ -223,4 +223,5 @@ def _prepare(
     )
     if is_guarded:
         memory.shadow.prepare()
+        memory.arrivals.are_needed = True
     return _Known(memory, view.anchor, bool(view.snapshot.robot), stamp, frame.arrival, checksum)
