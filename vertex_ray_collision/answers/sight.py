@@ -1,4 +1,4 @@
-"""Hands the guard the scene of a verdict, if that is complete."""
+"""Hands the guard the scene of a world state, if that is complete."""
 
 from functools import lru_cache, partial
 
@@ -8,34 +8,34 @@ from ..errors import explain
 from ..robot.description import Joint
 from ..robot.misfit import JointMisfit
 from ..wire.cdr import SECOND
-from .verdict import Verdict
+from ..world.state import WorldState
 
 _misfit_of = lru_cache(4)(JointMisfit)  # a process may hold several nodes
 
 
-def sight_of(verdict: Verdict, options: GuardOptions) -> Sight:
+def sight_of(world: WorldState, options: GuardOptions) -> Sight:
     """Return what the guard may go by. This never raises.
 
     Any cause of `unknown` counts, also beside a collision. A collision alone does not, since the
     robot must be able to back off.
     """
     try:
-        if verdict.causes or verdict.snapshot is None:
-            return Sight(problem=f"the scene is unknown: {verdict.causes[0]}")
-        scene, robot = verdict.what_if(), verdict.robot
+        if world.causes or world.snapshot is None:
+            return Sight(problem=f"the scene is unknown: {world.causes[0]}")
+        scene, robot = world.what_if(), world.robot
         holders = {body.holder for body in scene.robot_bodies} & robot.description.links.keys()
-        if misfit := _misfit_of(robot).find(verdict.joints.link_poses, holders, options.margin / 2):
+        if misfit := _misfit_of(robot).find(world.joints.link_poses, holders, options.margin / 2):
             return Sight(problem=_explain_misfit(misfit))
         moving = robot.kinematics.joints_moving(holders)
         names = [name for name in moving if name not in options.joints]
         joints = {joint.name: joint for joint in robot.description.joints}
         own = [joints.get(name) or joints[name.rpartition("/")[0]] for name in names]
         links = {link for joint in own for link in (joint.parent, joint.child)}
-        poses = {link: pose for link, pose in verdict.joints.link_poses.items() if link in links}
+        poses = {link: pose for link, pose in world.joints.link_poses.items() if link in links}
         by_tf = robot.kinematics.joint_values(poses)
         others = {name: by_tf.get(name) for name in names}
-        all_by_tf = partial(robot.kinematics.joint_values, verdict.joints.link_poses)
-        return Sight(scene, "", verdict.expires / SECOND, others, all_by_tf, age_of=verdict.age_of)
+        all_by_tf = partial(robot.kinematics.joint_values, world.joints.link_poses)
+        return Sight(scene, "", world.expires / SECOND, others, all_by_tf, age_of=world.age_of)
     except Exception as error:
         return Sight(problem=f"the scene is unknown: {explain(error)}")
 

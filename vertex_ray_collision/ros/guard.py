@@ -7,10 +7,10 @@ from collections.abc import Callable
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from ..answers.verdict import Verdict
 from ..control.projection import Projector
 from ..control.traffic import Traffic
 from ..inputs.source import Context
+from ..world.state import WorldState
 from .guard_commands import serve_hold
 from .guard_controller import GuardedController
 from .guard_status import GuardStatus, Overview
@@ -53,10 +53,10 @@ class GuardTopics:
         self.actions = [it.commands.action for it in self._controllers if it.commands.action]
         node.create_timer(_LOOK_PERIOD, self._look, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
-    def see(self, verdict: Verdict) -> None:
-        """Take a tick's verdict, in the ticker's thread."""
+    def see(self, world: WorldState) -> None:
+        """Take the world as it stands, in the ticker's thread."""
         for controller in self._controllers:
-            controller.see(verdict)
+            controller.see(world)
 
     def run(self, stopping: threading.Event) -> None:
         """Guard until `stopping` is set, and then until the robot is at rest."""

@@ -8,7 +8,6 @@ import numpy as np
 from rclpy.node import Node
 
 from ..answers.sight import sight_of
-from ..answers.verdict import Verdict
 from ..control.options import JOINT_STATE, TRAJECTORY, VELOCITY, GuardOptions
 from ..control.outputs import Point
 from ..control.supervisor import Cycle, Sight, State, Supervisor
@@ -18,6 +17,7 @@ from ..inputs.source import Context
 from ..robot.joint_states import JointState
 from ..wire import joints
 from ..wire.cdr import SECOND
+from ..world.state import WorldState
 from . import clocks
 from .guard_commands import GuardCommands
 from .guard_status import GuardStatus
@@ -54,11 +54,11 @@ class GuardedController:
         """Whether it was told to close, and the robot is at rest."""
         return self._repeats >= _LAST_REPEATS
 
-    def see(self, verdict: Verdict) -> None:
-        """Take a tick's verdict, in the ticker's thread."""
-        sight = sight_of(verdict, self._watch.options)
+    def see(self, world: WorldState) -> None:
+        """Take the world as it stands, in the ticker's thread."""
+        sight = sight_of(world, self._watch.options)
         if sight.scene is not None and (frames := self.commands.frames):
-            found = self._context.tracker.fresh_poses(verdict.frame, {}, {it: it for it in frames})
+            found = self._context.tracker.fresh_poses(world.frame, {}, {it: it for it in frames})
             sight = replace(sight, frames={frame: found.get(frame) for frame in frames})
         self._sight = sight
 

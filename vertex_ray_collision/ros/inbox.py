@@ -50,6 +50,11 @@ class Inbox:
             node, kind, topic, self._passed_on.append, qos, callback_group=_NeverRun()
         )
 
+    @property
+    def handle(self) -> Any:
+        """The subscription's, for a wait set."""
+        return self._subscription.handle
+
     def take(self) -> list[Message]:
         """Return what has arrived, oldest first, and no more than the queue holds."""
         topic = self._topic

@@ -17,6 +17,7 @@ from ..settings.parameters import Settings
 from ..settings.params_file import NODE_NAME
 from ..world.state import WorldState
 from . import clocks, moveit, parameters, topics
+from .doorbell import Doorbell
 from .guard import GuardTopics
 from .outputs.events import EventTopic
 from .outputs.health import HealthReports
@@ -67,7 +68,11 @@ class CollisionNode(Node):
             self._guard = GuardTopics(self, threads, context, log.warn)
         declared.warn_of_unused_overrides(log.warn)
         declared.on_change(self._configure)
-        threads.start_ticker(self._tick, self._poll, lambda: context.settings.rate)
+        self._frame_topics = {sensor.topic for sensor in context.settings.sensors}
+        self._doorbell, self._is_known = Doorbell(self, len(self._frame_topics)), False
+        threads.loader.on_done = self._doorbell.ring
+        pause = self._await_frames if self._frame_topics else time.sleep
+        threads.start_ticker(self._tick, self._catch_up, lambda: context.settings.rate, pause)
         if self._guard:
             threads.start_guard(self._guard.run)
 
@@ -141,12 +146,25 @@ class CollisionNode(Node):
         except Exception as error:
             self._verdict_topics.fail(error)
 
+    def _await_frames(self, seconds: float) -> bool:
+        return self._doorbell.wait(self._inputs.inboxes(self._frame_topics), seconds)
+
+    def _catch_up(self) -> None:
+        """Between ticks, begin a frame that has come, and hand the guard one that is ready."""
+        self._poll()
+        try:
+            if self._guard and self._doorbell.was_rung and self._is_known:
+                self._guard.see(self._monitor.state())
+        except Exception as error:
+            self._verdict_topics.fail(error)
+
     def _tick(self) -> None:
         started = time.perf_counter()
         self._poll()
         verdict = self._verdict_topics.publish(
             self._monitor.check(), self._monitor.context.settings
         )
+        self._is_known = not verdict.causes
         if self._guard:
             self._guard.see(verdict)
         try:

@@ -1,6 +1,6 @@
 """Turns what arrives on the node's topics into the monitor's inputs."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Protocol
 
 from rclpy.node import Node
@@ -32,19 +32,19 @@ class Subscription:
     def __init__(self, node: Node, name: str, topic: Topic) -> None:
         self._node, self._name, self._kind = node, name, topic.kind
         qos = overridden(node, name, "subscription", topic.qos)
-        self._inbox = Inbox(node, topic.kind, name, qos)
+        self.inbox = Inbox(node, topic.kind, name, qos)
         self._watch = PublisherWatch(node, topic.kind, name, qos)
 
     def take(self, now: int) -> list[Input]:
         """Return the inputs since the last call."""
-        return self._with_publishers(now, self._inbox.take(), count=False)
+        return self._with_publishers(now, self.inbox.take(), count=False)
 
     def _with_publishers(self, now: int, messages: list[Message], count: bool) -> list[Input]:
         changed = self._watch.refresh(now, {one.publisher for one in messages}, count)
         return [Publishers(self._name, self._watch.living), *messages] if changed else [*messages]
 
     def _subscribe_again(self, qos: QoSProfile) -> None:
-        old, self._inbox = self._inbox, Inbox(self._node, self._kind, self._name, qos)
+        old, self.inbox = self.inbox, Inbox(self._node, self._kind, self._name, qos)
         old.close()
 
 
@@ -57,9 +57,9 @@ class LatchedSubscription(Subscription):
 
     def take(self, now: int) -> list[Input]:
         """Return the inputs since the last call."""
-        inputs = self._with_publishers(now, self._inbox.take(), count=True)
+        inputs = self._with_publishers(now, self.inbox.take(), count=True)
         if self._stream.needs_roll_call:
-            self._subscribe_again(self._inbox.qos)
+            self._subscribe_again(self.inbox.qos)
             inputs.append(RollCall(self._name))
         return inputs
 
@@ -75,15 +75,15 @@ class ChangeSubscription(Subscription):
 
     def take(self, now: int) -> list[Input]:
         """Return the inputs since the last call, and a Loss if a queue was full."""
-        name, depth = self._name, self._inbox.qos.depth
+        name, depth = self._name, self.inbox.qos.depth
         fetched = (
             [one._replace(fetched=True) for one in self._second.take()] if self._second else []
         )
-        taken = self._inbox.take()
+        taken = self.inbox.take()
         inputs = self._with_publishers(now, fetched + taken, count=True)
         if max(len(taken), len(fetched)) >= depth:
             inputs.insert(0, Loss(name, f"messages on {name} came too fast, and some were dropped"))
-        is_needed = any(p.latched for p in self._watch.living) and not is_latched(self._inbox.qos)
+        is_needed = any(p.latched for p in self._watch.living) and not is_latched(self.inbox.qos)
         if is_needed and self._second is None:
             self._second = Inbox(self._node, self._kind, name, queue(depth, latched=True))
         elif self._second and not is_needed:
@@ -101,7 +101,7 @@ class AdaptiveSubscription(Subscription):
 
     def __init__(self, node: Node, name: str, topic: Topic) -> None:
         super().__init__(node, name, topic)
-        self._is_chosen = self._inbox.qos is not topic.qos
+        self._is_chosen = self.inbox.qos is not topic.qos
 
     def take(self, now: int) -> list[Input]:
         """Return the inputs since the last call."""
@@ -109,8 +109,8 @@ class AdaptiveSubscription(Subscription):
         changed = inputs and isinstance(inputs[0], Publishers)
         if changed and watch.living and not self._is_chosen:
             all_latched = all(publisher.latched for publisher in watch.living)
-            qos = queue(self._inbox.qos.depth, all_latched, watch.all_reliable)
-            if qos != self._inbox.qos:
+            qos = queue(self.inbox.qos.depth, all_latched, watch.all_reliable)
+            if qos != self.inbox.qos:
                 self._subscribe_again(qos)
         return inputs
 
@@ -145,6 +145,11 @@ class Subscriptions:
                 taken = [Loss(name, f"reading {name} failed ({explain(error)})")]
             inputs = taken + inputs if name == "/clock" else inputs + taken
         return inputs
+
+    def inboxes(self, topics: Collection[str]) -> list[Inbox]:
+        """Return those that the messages on these topics come into at present."""
+        taps = (self._taps[topic] for topic in topics)
+        return [tap.inbox for tap in taps if isinstance(tap, Subscription)]
 
     def _tap(self, name: str) -> Tap:
         if name.endswith(RELAYED):

@@ -10,10 +10,24 @@ borrows the monitor by holding `lock`. All else that passes between threads is i
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 _SHORTEST_PAUSE = 0.0002  # seconds; even when late, since others need the lock too
 _LONGEST_PAUSE = 0.1  # between ticks that are further apart, the inputs are still taken
+
+
+class Loader(ThreadPoolExecutor):
+    """Calls `on_done` once the result of a job can be taken."""
+
+    on_done: Callable[[], None] | None = None
+
+    def submit(self, job: Any, /, *arguments: Any, **options: Any) -> Future[Any]:
+        """As any executor's."""
+        future = super().submit(job, *arguments, **options)
+        if on_done := self.on_done:
+            future.add_done_callback(lambda _: on_done())
+        return future
 
 
 class Threads:
@@ -22,10 +36,10 @@ class Threads:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.stopping = threading.Event()
-        self._workers: list[ThreadPoolExecutor] = []
+        self.loader = Loader(2, "loader")
+        self._workers: list[ThreadPoolExecutor] = [self.loader]
         self._ticker: threading.Thread | None = None
         self._guard: threading.Thread | None = None
-        self.loader = self._worker("loader", 2)
         self.bodies = self._worker("bodies")
         self.status = self._worker("status")
         self.distances = self._worker("distances")
@@ -35,15 +49,20 @@ class Threads:
         self.log = self._worker("log")
 
     def start_ticker(
-        self, tick: Callable[[], None], poll: Callable[[], None], rate: Callable[[], float]
+        self,
+        tick: Callable[[], None],
+        poll: Callable[[], None],
+        rate: Callable[[], float],
+        pause: Callable[[float], bool | None],
     ) -> None:
-        """Call `tick` at the given rate and `poll` in long pauses, each under `lock`.
+        """Call `tick` at the given rate, and `poll` in long pauses or if `pause` returns true.
 
-        Neither may raise. An rclpy timer would cost half as much again as a tick, and would queue
-        behind every other callback. The time is steady, so ticks go on while a simulation stands.
+        Those two run under `lock`, and none may raise. An rclpy timer would cost half as much again
+        as a tick, and would queue behind every other callback. The time is steady, so ticks go on
+        while a simulation stands.
         """
         self._ticker = threading.Thread(
-            target=self._run, args=(tick, poll, rate), name="ticker", daemon=True
+            target=self._run, args=(tick, poll, rate, pause), name="ticker", daemon=True
         )
         self._ticker.start()
 
@@ -60,25 +79,31 @@ class Threads:
         for worker in self._workers:
             worker.shutdown(wait=False, cancel_futures=True)
 
-    def _worker(self, name: str, threads: int = 1) -> ThreadPoolExecutor:
-        self._workers.append(ThreadPoolExecutor(threads, name))
+    def _worker(self, name: str) -> ThreadPoolExecutor:
+        self._workers.append(ThreadPoolExecutor(1, name))
         return self._workers[-1]
 
     def _run(
-        self, tick: Callable[[], None], poll: Callable[[], None], rate: Callable[[], float]
+        self,
+        tick: Callable[[], None],
+        poll: Callable[[], None],
+        rate: Callable[[], float],
+        pause: Callable[[float], bool | None],
     ) -> None:
         last = time.monotonic() - 1 / rate()
         while not self.stopping.is_set():
             period = 1 / rate()
             left = last + period - time.monotonic()
-            time.sleep(min(max(left, _SHORTEST_PAUSE), _LONGEST_PAUSE))
+            is_early = pause(min(max(left, _SHORTEST_PAUSE), _LONGEST_PAUSE))
             with self.lock:
-                if left > _LONGEST_PAUSE:
+                if left > _LONGEST_PAUSE or (is_early and time.monotonic() < last + period):
                     poll()
                 else:
                     # Late ticks do not pile up.
                     last = max(last + period, time.monotonic() - period)
                     tick()
+            if is_early:
+                time.sleep(_SHORTEST_PAUSE)
 
 
 def wait_for_others(seconds: float) -> bool:
