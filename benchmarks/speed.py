@@ -1,4 +1,10 @@
-"""Our speed beside Pinocchio with Coal, python-fcl, and trimesh with Embree, on one thread."""
+"""Our speed beside Pinocchio with Coal, python-fcl, and trimesh with Embree, on one thread.
+
+Times are for one configuration, kinematics included. Pinocchio runs with and without its broad
+phase, singly and in batches. FCL stands behind a vectorised pass over bounding boxes, and so does
+Embree, whose faster variant also culls single rays. Coal and FCL use exact primitives, and stop
+early where we do. The run fails if Coal finds a colliding pair that we do not.
+"""
 
 import argparse
 import json
