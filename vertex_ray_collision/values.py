@@ -46,6 +46,13 @@ def choice(value: object, name: str, choices: Collection[str]) -> str:
     return value
 
 
+def text(value: object, name: str) -> str:
+    """`value` if it is a string."""
+    if not isinstance(value, str):
+        raise VertexRayError(f"{name} must be text; got {value!r}")
+    return value
+
+
 def as_array(value: object) -> NDArray[Any]:
     """`value` as an array. What is ragged becomes one object, which no check on numbers passes."""
     try:
@@ -87,8 +94,10 @@ def scale(value: object) -> Floats:
 
 
 def texts(value: object, name: str) -> tuple[str, ...]:
-    """Returns `value` as strings, less the blank ones. One string, or None, stands for a list."""
-    items = [value] if isinstance(value, str) else [] if value is None else value
+    """`value` as strings, less the blank ones. One string, or None, stands for a list."""
+    if value is None:
+        return ()
+    items = [value] if isinstance(value, str) else value
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         raise VertexRayError(f"{name} must be a list of strings; got {value!r}")
     return tuple(item for item in items if item.strip())

@@ -13,7 +13,7 @@ from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.geometry.poses import from_rpy, to_quaternion
 from vertex_ray_collision.inputs.messages import Message
 from vertex_ray_collision.inputs.overload import TF_BUDGET, within_budget
-from vertex_ray_collision.tf import pruning
+from vertex_ray_collision.tf import history
 from vertex_ray_collision.tf.buffer import Buffer
 from vertex_ray_collision.tf.lookup import Lookup
 from vertex_ray_collision.wire import transforms
@@ -170,7 +170,7 @@ def test_a_backlog_within_the_budget_is_taken_whole():
 
 
 def test_fast_frames_give_up_history_and_slow_ones_keep_theirs(monkeypatch):
-    monkeypatch.setattr(pruning, "_MOST_TRANSFORMS", 1010)
+    monkeypatch.setattr(history, "_MOST_TRANSFORMS", 1010)
     buffer = Buffer()
     for step in range(1000):
         stamp, frames = step * SECOND // 100, FRAMES[:10] + ["slow"] * (step % 100 == 0)

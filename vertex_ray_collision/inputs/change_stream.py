@@ -2,6 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ..wire.cdr import SECOND
 from ..world.time import Time
@@ -29,10 +30,10 @@ class ChangeStream(Stream):
         self._age = 0  # the steady time since the first delivery
         self._earlier: set[Publisher] = set()  # that were there before the node, until heard
         self._gone: deque[str] = deque(maxlen=_MOST_REMEMBERED)
-        self._deaf_until = -1  # the steady time until which a new publisher may be an old one
+        self._stall_ends = -1  # the steady time until which peers find the node again
         self._awaited = Counter[tuple[str, int]]()  # the publisher and next number of each series
         self._series = Counter[str]()  # how many there are, by publisher
-        self._judged: deque[str] = deque(maxlen=_MOST_REMEMBERED)  # publishers whose start is known
+        self._started: deque[str] = deque(maxlen=_MOST_REMEMBERED)  # whose start is known
         self._seen: dict[tuple[int, int], None] = {}  # by time sent and content
         self._recent: deque[tuple[int, Message]] = deque()  # each with the time when it came
         self._forgotten = 0  # the time sent of the last one that has left `_recent`
@@ -44,8 +45,9 @@ class ChangeStream(Stream):
             if isinstance(item, Publishers):
                 yield from self._change_publishers(item)
             elif isinstance(item, Message) and not item.fetched and item.number == 1:
-                self._judged.append(item.publisher)
-        yield from self._fit_in([it for it in items if isinstance(it, Message) and it.fetched])
+                self._started.append(item.publisher)
+        fetched = [it for it in items if isinstance(it, Message) and it.fetched]
+        yield from self._insert_latched(fetched)
         for item in items:
             if isinstance(item, Loss | LateStart):
                 yield item
@@ -56,15 +58,15 @@ class ChangeStream(Stream):
                     yield item
 
     def update(self) -> Iterator[Input]:
-        """A node that stands still for long is dropped by its peers, which then send it nothing."""
+        """Yield a loss after a long stall, in which the node's peers may have dropped it."""
         time, recent = self._time, self._recent
         self._age += time.pause
         while recent and (time.steady - recent[0][0] > _KEPT_FOR or len(recent) > _MOST_REMEMBERED):
             self._forgotten = recent.popleft()[1].sent
         if time.pause > LONGEST_SAFE_PAUSE:
-            self._deaf_until = time.steady + REDISCOVERY
-        if time.steady <= self._deaf_until and (self.ever or self._seen):
-            self._deaf_until = -1
+            self._stall_ends = time.steady + REDISCOVERY
+        if time.steady <= self._stall_ends and (self.ever or self._seen):
+            self._stall_ends = -1
             yield Loss(self.topic, "the node stood still for so long that it may have missed some")
 
     def _change_publishers(self, change: Publishers) -> Iterator[Input]:
@@ -80,13 +82,13 @@ class ChangeStream(Stream):
         elif any(id in self._gone for id in after - before):
             yield Loss(self.topic, f"a publisher on {self.topic} was out of reach for a while")
 
-    def _fit_in(self, fetched: list[Message]) -> Iterator[Input]:
+    def _insert_latched(self, fetched: list[Message]) -> Iterator[Input]:
         """Yield what was latched earlier, and then again the live messages that it must precede."""
         history, is_too_late = [], False
         for message in fetched:
-            is_first, is_new = message.publisher not in self._judged, self._is_new(message)
+            is_first, is_new = message.publisher not in self._started, self._is_new(message)
             if is_first:
-                self._judged.append(message.publisher)
+                self._started.append(message.publisher)
             if is_first and message.number > 1:
                 is_new = True
                 yield LateStart(self.topic, _CUT_SHORT, message.publisher)
@@ -102,22 +104,20 @@ class ChangeStream(Stream):
             yield Loss(self.topic, "latched messages came long after newer ones")
 
     def _look_for_gap(self, message: Message, in_burst: bool) -> Iterator[Input]:
-        """A number that continues no series starts a new one, if a new publisher explains it."""
+        """Yield a loss or a late start if a message's number continues no publisher's series."""
         publisher, number = message.publisher, message.number
         if not number:
             yield from self._suspect_start(message)
             return
         key = publisher, number
         self._awaited[publisher, number + 1] += 1
-        if len(self._awaited) > _MOST_REMEMBERED:
-            del self._awaited[next(iter(self._awaited))]
+        _trim(self._awaited)
         if awaiting := self._awaited.pop(key, 0):
             self._awaited.update([key] * (awaiting - 1))
             return
         is_new = number == 1 or self._series[publisher] < (1 if publisher else max(self.ever, 1))
         self._series[publisher] += is_new
-        if len(self._series) > _MOST_REMEMBERED:
-            del self._series[next(iter(self._series))]
+        _trim(self._series)
         if number == 1:
             return
         if in_burst or not is_new:
@@ -126,7 +126,7 @@ class ChangeStream(Stream):
             yield LateStart(self.topic, _HEARD_LATE, publisher)
 
     def _suspect_start(self, message: Message) -> Iterator[LateStart]:
-        """Without numbers, a publisher that was there before the node may have been under way."""
+        """Yield a possible late start for an unnumbered message of a publisher older than us."""
         if message.number or not self._earlier:
             return
         if message.publisher in self._series:
@@ -137,10 +137,15 @@ class ChangeStream(Stream):
             yield LateStart(self.topic, _UNDER_WAY, message.publisher, silence=self._age)
 
     def _is_new(self, message: Message) -> bool:
-        """A latched publisher's messages come twice, once by each subscription."""
+        """Return whether a message is new. A latched one comes by each of two subscriptions."""
         key = message.sent, hash(message.data)
         is_new = key not in self._seen or not message.sent
         self._seen[key] = None
-        if len(self._seen) > _MOST_REMEMBERED:
-            del self._seen[next(iter(self._seen))]
+        _trim(self._seen)
         return is_new
+
+
+def _trim(remembered: dict[Any, Any]) -> None:
+    """Drop the oldest entry if there are too many."""
+    if len(remembered) > _MOST_REMEMBERED:
+        del remembered[next(iter(remembered))]

@@ -62,11 +62,11 @@ class ClockSource(Source):
         time.now, self._heard, self._fault = now, time.steady, ""
 
     def lose(self, loss: Loss) -> None:
-        """The time is in doubt until the next good message."""
+        """Keep the time in doubt until the next good message."""
         self._fault = f"{loss.reason}; fix the publisher of /clock"
 
     def update(self) -> Iterable[Change]:
-        """Note for how long the simulated time has not been heard, and when a jump is past."""
+        """Note for how long /clock has been silent, and admit old stamps again after a jump."""
         time = self.context.time
         buffer = self.context.buffer
         if old := buffer.old_stamps:

@@ -27,13 +27,14 @@ class DescriptionSource(Source):
     Living publishers that latch different texts contradict each other, so neither one wins.
 
     Args:
-        name: The robot's in `Settings.each_robot`.
+        name: The robot's key in `Settings.each_robot`.
     """
 
     def __init__(self, context: Context, name: str) -> None:
         self._name = name
         self._stream = LatchedStream(context.settings.each_robot[name].topic(URDF), context.time)
-        super().__init__(context, *[self._stream] * context.settings.reads_description_of(name))
+        streams = [self._stream] if context.settings.reads_description_of(name) else []
+        super().__init__(context, *streams)
         self._prefix: str | None = None  # as TF has shown it
         self._sought_in = -1  # the buffer's version
         self._robot = Loading[Robot](context.loader, context.time)
@@ -50,7 +51,7 @@ class DescriptionSource(Source):
             self._load_chosen()
 
     def lose(self, loss: Loss) -> None:
-        """The robot may have changed, so it is in doubt until a description comes again."""
+        """Keep the robot in doubt until a description comes again."""
         self._loss = f"{loss.reason}; publish it again"
 
     def prepare(self, settings: Settings, given: Collection[str]) -> Callable[[], None]:
@@ -120,7 +121,7 @@ class DescriptionSource(Source):
         return [Cause(kind, self._stream.topic, reason)]
 
     def _seek_prefix(self) -> Iterator[Change]:
-        """A prefix that TF has shown gives way only to a more telling one."""
+        """Find the robot's frame prefix in TF. Only a more specific one replaces it later."""
         cell, buffer = self.context.scene.cell, self.context.buffer
         if cell.robot is None or self._sought_in == buffer.version:
             return
@@ -133,6 +134,7 @@ class DescriptionSource(Source):
             yield SetPrefix(self._name, self._prefix)
 
     def _has_prefixed_twin(self) -> bool:
+        """Return whether a robot with the same root link has a frame prefix in TF."""
         loaded, each = self.context.scene.cell.loaded, self.context.settings.each_robot
         return any(
             robot.root == loaded[self._name].root
@@ -141,6 +143,7 @@ class DescriptionSource(Source):
         )
 
     def _choose(self) -> None:
+        """Load one of the standing descriptions if it is new, and note whether they conflict."""
         try:
             texts = [Reader(message.data).string() for message in self._standing]
         except VertexRayError:
@@ -156,7 +159,7 @@ class DescriptionSource(Source):
             )
             if self._chosen in texts:
                 return
-        elif was_disputed and self._is_lesser(texts[0]):
+        elif was_disputed and self._is_other_smaller_robot(texts[0]):
             self._conflict = (
                 "the publisher of the robot has gone, and the one that remains gives another, "
                 "smaller one; start it again, or restart this node"
@@ -166,8 +169,8 @@ class DescriptionSource(Source):
             self._chosen = texts[0]
             self._load_chosen()
 
-    def _is_lesser(self, text: str) -> bool:
-        """Return whether a URDF is no new version of the robot, but a small other one."""
+    def _is_other_smaller_robot(self, text: str) -> bool:
+        """Return whether a URDF has fewer <collision> elements, and none of the robot's links."""
         robot = self.context.scene.cell.loaded.get(self._name)
         if robot is None or text.count("<collision") >= (self._chosen or "").count("<collision"):
             return False
@@ -185,7 +188,7 @@ class DescriptionSource(Source):
 
 
 def _document(text: str) -> Document:
-    """Unlike the parameter, the topic never names a file, and is never run through xacro."""
+    """Return a message's text as a URDF. It never names a file, nor runs through xacro."""
     if "<" not in text:
         raise VertexRayError("the message holds no XML; publish the URDF's text")
     return Document(text, "URDF")

@@ -13,7 +13,7 @@ from .source import Context, Source
 from .stream import Stream
 
 TOPIC = "joint_states"
-# Stands for all that relays listen to. Each topic is a publisher here, and its node the relay.
+# A stream of all the topics that relays read. A publisher's id is a topic, and its node the relay.
 RELAYED = "joint_states/sources"
 UNASKED = ""  # the id that stands for a node which has yet to say whether it is a relay
 _MOST_UNREAD = 100  # messages
@@ -39,10 +39,10 @@ class JointSource(Source):
         self._unread[message.topic].append(message.data)
 
     def lose(self, loss: Loss) -> None:
-        """Its joints are left to TF."""
+        """Do nothing: TF gives the joints that have no fresh reading."""
 
     def causes(self) -> list[Cause]:
-        """There are none."""
+        """Return none, since the verdict does not depend on joint_states."""
         return []
 
     def measured(self) -> dict[str, Reading]:
@@ -58,9 +58,10 @@ class JointSource(Source):
 
 
 class RelaySource(Source):
-    """A relay gives every joint a fresh stamp, even its last value or a default of 0.
+    """Checks that the inputs of a relay, such as joint_state_publisher, are fresh.
 
-    So TF looks fresh whatever the driver does, and it is the relay's own inputs that must be.
+    A relay gives every joint a fresh stamp, even its last value or a default of 0. So TF looks
+    fresh whatever the driver does.
     """
 
     def __init__(self, context: Context, robot: RobotSettings) -> None:
@@ -77,7 +78,7 @@ class RelaySource(Source):
         self._topics[message.publisher] = now
 
     def lose(self, loss: Loss) -> None:
-        """Its joints go stale."""
+        """Do nothing: the joints go stale by themselves."""
 
     def publishers_changed(self, topic: str) -> None:
         """Start anew once no relay is left."""
@@ -85,7 +86,7 @@ class RelaySource(Source):
             self._topics, self._states = {}, JointStates()
 
     def causes(self) -> list[Cause]:
-        """Return a cause while TF may hold made-up values, which it may for `tf_timeout` after."""
+        """Return a cause while a relay makes up values, and for `tf_timeout` after that."""
         time, topic = self.context.time, self._robot.topic(TOPIC)
         if reason := self._find_doubt():
             self._doubt = time.elapsed, reason

@@ -16,8 +16,8 @@ class LatchedStream(Stream):
     """Knows which messages stand, so that its source can see whether they contradict each other.
 
     Where a message's publisher cannot be found in the graph, it may be an update or a rival's, and
-    its publisher may be the one that has left. So it stands until a roll call has not brought it
-    again.
+    its publisher may be the one that has left. The node then subscribes again (a roll call), and
+    the messages that do not come again are dropped.
     """
 
     def __init__(self, topic: str, time: Time) -> None:
@@ -40,7 +40,7 @@ class LatchedStream(Stream):
         return self._is_unsure and self._answered is None
 
     def ask_again(self) -> None:
-        """Have a roll call made."""
+        """Ask for a roll call."""
         self._is_unsure = True
 
     def admit(self, inputs: Iterable[Input]) -> Iterator[Input]:

@@ -1,4 +1,4 @@
-"""Publishers whose first messages were missed, until what they sent then no longer matters."""
+"""The publishers whose first messages the node has missed."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
@@ -12,13 +12,13 @@ _MATCHING = SECOND // 2  # that a publisher may need to find a new node
 
 
 @dataclass
-class _Doubt:
-    """What has been heard of one such publisher. Times are elapsed ones.
+class _LatePublisher:
+    """What has been heard of a publisher whose start was missed. Times are elapsed ones.
 
     Attributes:
         silence: As in LateStart, until the suspicion is confirmed.
         unrepeated: The names in its first message that have not come again.
-        over: When all that it may have sent has expired, or None if some things never do.
+        expiry: When all that it may have sent has expired, or None if some things never do.
     """
 
     reason: str
@@ -26,61 +26,63 @@ class _Doubt:
     silence: int | None
     unrepeated: set[str] | None = None
     contents: dict[str, Hashable] = field(default_factory=dict)
-    over: int | None = 0
+    expiry: int | None = 0
 
 
 class LateStarts:
-    """A publisher that sends only what changes may have sent something once, and never again.
+    """Keeps the scene in doubt while a missed message may have held something that is not repeated.
 
-    One that repeats a thing unchanged sends all that it has, and one that gives everything a
-    lifetime has to. A mere suspicion holds if the publisher keeps changing what it first named, at
-    a rate that explains its silence until then: a stream that the node has come in on.
+    The doubt ends when the publisher repeats a thing unchanged, since it then sends all that it
+    has, or when the lifetimes that it gives have run out. Without numbered messages, a late start
+    is only suspected. It is confirmed if the publisher keeps changing what it first named, at a
+    rate that explains its silence until then.
     """
 
     def __init__(self, time: Time) -> None:
         self._time = time
-        self._doubts: dict[str, _Doubt] = {}  # by publisher
+        self._late: dict[str, _LatePublisher] = {}  # by publisher
 
     def add(self, start: LateStart) -> None:
         """Note a publisher whose start was missed, ahead of its message."""
-        doubt = _Doubt(start.reason, self._time.elapsed, start.silence)
-        self._doubts.setdefault(start.publisher, doubt)
+        late = _LatePublisher(start.reason, self._time.elapsed, start.silence)
+        self._late.setdefault(start.publisher, late)
 
     def hear(self, publisher: str, contents: Mapping[str, Hashable], lifetime: int = 0) -> None:
         """Take what a message adds, by name, and its longest lifetime if all of it has one."""
-        doubt = self._doubts.get(publisher)
-        if doubt is None or not contents:
+        late = self._late.get(publisher)
+        if late is None or not contents:
             return
-        if any(doubt.contents.get(name) == content for name, content in contents.items()):
+        if any(late.contents.get(name) == content for name, content in contents.items()):
             self.end(publisher)
             return
-        if len(doubt.contents) < limits.BODIES:
-            doubt.contents.update(contents)
-        if doubt.over is not None:
-            doubt.over = max(doubt.over, doubt.since + lifetime) if lifetime > 0 else None
-        if doubt.silence is not None:
-            self._judge(publisher, doubt, doubt.silence, set(contents))
+        if len(late.contents) < limits.BODIES:
+            late.contents.update(contents)
+        if late.expiry is not None:
+            late.expiry = max(late.expiry, late.since + lifetime) if lifetime > 0 else None
+        if late.silence is not None:
+            self._confirm(publisher, late, late.silence, set(contents))
 
     def is_doubted(self, publisher: str) -> bool:
         """Return whether `hear` has any use for this publisher's messages."""
-        return publisher in self._doubts
+        return publisher in self._late
 
     def end(self, publisher: str | None = None) -> None:
         """Learn that a publisher starts afresh, or that all of them do."""
-        self._doubts = {p: d for p, d in self._doubts.items() if publisher not in (None, p)}
+        self._late = {p: d for p, d in self._late.items() if publisher not in (None, p)}
 
     def reason(self) -> str:
         """Return why something may be missing, or nothing."""
         now = self._time.elapsed
-        self._doubts = {p: d for p, d in self._doubts.items() if not d.over or now <= d.over}
-        return next((d.reason for d in self._doubts.values() if d.silence is None), "")
+        self._late = {p: d for p, d in self._late.items() if not d.expiry or now <= d.expiry}
+        return next((d.reason for d in self._late.values() if d.silence is None), "")
 
-    def _judge(self, publisher: str, doubt: _Doubt, silence: int, names: set[str]) -> None:
-        period = self._time.elapsed - doubt.since
-        doubt.unrepeated = names if doubt.unrepeated is None else doubt.unrepeated - names
+    def _confirm(self, publisher: str, late: _LatePublisher, silence: int, names: set[str]) -> None:
+        """Confirm a suspected late start, or drop it, once the publisher's rate shows."""
+        period = self._time.elapsed - late.since
+        late.unrepeated = names if late.unrepeated is None else late.unrepeated - names
         if period > 2 * silence + SECOND:
             self.end(publisher)
-        elif not doubt.unrepeated and silence <= period + _MATCHING:
-            doubt.silence = None
-        elif not doubt.unrepeated:
+        elif not late.unrepeated and silence <= period + _MATCHING:
+            late.silence = None
+        elif not late.unrepeated:
             self.end(publisher)

@@ -1,4 +1,4 @@
-"""The one recipe for geometry that comes in a message: it is built when it is first needed."""
+"""Geometry that comes in a message. It is built when it is first needed."""
 
 import hashlib
 import weakref

@@ -58,7 +58,7 @@ class Source(ABC):
 
     @property
     def gives_obstacles(self) -> bool:
-        """Whether it would tell of an obstacle, so that a scene without any is a finding."""
+        """Whether it supplies obstacles, so that a scene that has none for now may be clear."""
         return False
 
     @abstractmethod

@@ -24,27 +24,25 @@ class TransformSource(Source):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, Stream("/tf", context.time))
-        self._losses: dict[
-            str | None, tuple[int, str]
-        ] = {}  # elapsed time and reason, by publisher
+        self._losses: dict[str | None, tuple[int, str]] = {}  # elapsed time and reason
 
     def receive(self, message: Message) -> None:
         """Store a message's transforms."""
         time = self.context.time
         stalled = time.pause > _LONGEST_USUAL_PAUSE and not self.context.settings.use_sim_time
-        latest, waited = time.now + time.timeout + LEAD, time.pause if stalled else 0
-        buffer = self.context.buffer
-        buffer.add(message.data, False, time.now, latest, message.publisher, waited)
+        waited = time.pause if stalled else 0
+        latest = time.now + time.timeout + LEAD
+        self.context.buffer.add(message.data, False, time.now, latest, message.publisher, waited)
         if self._losses:
             self._losses.pop(message.publisher, None)
 
     def lose(self, loss: Loss) -> None:
-        """Any frame may have moved, until that publisher's next message or until it is stale."""
+        """Keep TF in doubt until that publisher's next message, or for `tf_timeout`."""
         self.context.buffer.count_drop(loss.reason)
         self._losses[loss.publisher] = self.context.time.elapsed, loss.reason
 
     def update(self) -> Iterable[Change]:
-        """Forget the losses that freshness now covers."""
+        """Forget the losses that are older than `tf_timeout`."""
         since = self.context.time.elapsed - self.context.time.timeout
         self._losses = {key: loss for key, loss in self._losses.items() if loss[0] >= since}
         return ()
@@ -61,7 +59,7 @@ class TransformSource(Source):
 
 
 class StaticTransformSource(Source):
-    """Each living publisher's transform of a frame counts, whatever others or /tf say of it."""
+    """Takes /tf_static. Each living publisher's transform of a frame is checked, beside others'."""
 
     def __init__(self, context: Context) -> None:
         self._stream = LatchedStream("/tf_static", context.time)
@@ -132,7 +130,7 @@ class StaticTransformSource(Source):
         }
 
     def _take_claims(self) -> None:
-        """A frame whose rival has gone is where those that remain put it."""
+        """List each frame's standing transforms. Once one has gone, the newest other holds."""
         buffer, before = self.context.buffer, self._claims
         self._claims, self._listed_for = {}, ()
         for read in self._read.values():

@@ -100,9 +100,9 @@ class _Tree:
         links = self._description.links
         virtual = {self._virtual.name} if self._virtual else set()
         if entry.tag == "joint":
-            return virtual & {text(entry, "name").strip()} or {
-                _known(entry, "name", "joint", self._joints)
-            }
+            if text(entry, "name").strip() in virtual:
+                return virtual
+            return {_known(entry, "name", "joint", self._joints)}
         if entry.tag == "link":
             above = self._above.get(_known(entry, "name", "link", links))
             return {above.name} if above else virtual

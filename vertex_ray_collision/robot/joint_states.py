@@ -39,26 +39,26 @@ class JointStates:
     def receive(self, state: JointState, now: float) -> list[str]:
         """Takes one message, and returns the joints for which it has a valid, new position.
 
-        What repeats a stamp other than 0 is no news. Nor is a message without all its positions.
+        A repeated stamp other than 0 is passed over, as is a message without all its positions.
         """
         stamp, names, positions, velocities = state
         if len(positions) != len(names):
             return []
         if len(velocities) != len(names):
             velocities = [math.nan] * len(names)
-        news = []
+        updated = []
         for name, position, velocity in zip(names, positions, velocities, strict=True):
             old, new = self.readings.get(name), Reading(position, velocity, stamp, now)
             if not new.is_valid:
                 self.readings[name] = new
             elif not (old and stamp and old.stamp == stamp):
                 self.readings[name] = new
-                news.append(name)
-        return news
+                updated.append(name)
+        return updated
 
     def position(self, joint: str, since: float = -math.inf) -> float | None:
         """Returns a joint's position, unless that is invalid or came before the time `since`."""
         reading = self.readings.get(joint)
-        return (
-            reading.position if reading and reading.is_valid and reading.arrival >= since else None
-        )
+        if reading is None or not reading.is_valid or reading.arrival < since:
+            return None
+        return reading.position

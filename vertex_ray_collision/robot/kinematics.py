@@ -99,7 +99,7 @@ class Kinematics:
             frame, offset = self.mounts[joint.parent]
             offset = offset @ joint.parent_from_joint
             for name, kind, axis in self._freedoms[joint.name]:
-                source, multiplier, shift = self.mimics.get(name, Mimic(name, 1.0, 0.0))
+                source, multiplier, shift = self.source_of(name)
                 along = _frame_along(axis)
                 rows.append((frame, kind, offset @ along, self.index[source], multiplier, shift))
                 frame, offset = len(rows) - 1, poses.inverse(along)
@@ -111,6 +111,10 @@ class Kinematics:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kinematics, (self._description,)
+
+    def source_of(self, joint: str) -> Mimic:
+        """Returns how a joint follows the one that it mimics, or else itself."""
+        return self.mimics.get(joint, Mimic(joint, 1.0, 0.0))
 
     def _resolve_mimics(self) -> dict[str, Mimic]:
         """Expresses each mimic joint in terms of a joint that moves by itself."""
@@ -144,10 +148,10 @@ class Kinematics:
         return Mimic(self.names[0], 0.0, mimic.offset)  # a fixed source: it stays at its offset
 
     def _velocity_limits(self) -> Floats:
-        """Each variable may go no faster than its own joint, and every mimic of it, allows."""
+        """Returns the top speed that each variable's own joint, and all its mimics, allow."""
         fastest = np.full(len(self.names), math.inf)
         for joint in self._joints:
-            source, multiplier, _ = self.mimics.get(joint.name, Mimic(joint.name, 1.0, 0.0))
+            source, multiplier, _ = self.source_of(joint.name)
             if source in self.index and multiplier:
                 variable = self.index[source]
                 fastest[variable] = min(fastest[variable], joint.velocity / abs(multiplier))
@@ -224,16 +228,16 @@ class Kinematics:
         return [self.names[variable] for variable in sorted(variables)]
 
     @cached_property
-    def _dials(self) -> dict[str, tuple[Floats, Floats, Floats]]:
+    def _angle_axes(self) -> dict[str, tuple[Floats, Floats, Floats]]:
         """For each variable a frame along its axis, and where the angles 0 and 90° point."""
-        dials = {}
+        axes = {}
         for joint in self._joints:
             for name, _, axis in self._freedoms[joint.name]:
                 along = _frame_along(axis)[:3, :3]
                 # Of a floating joint's turns, yaw and pitch are read off where x has gone.
                 x = _X if joint.type == "floating" and axis is not _X else along[:, 0]
-                dials[name] = along, x, np.cross(axis, x)
-        return dials
+                axes[name] = along, x, np.cross(axis, x)
+        return axes
 
     def joint_values(self, link_poses: Mapping[str, Floats]) -> dict[str, float]:
         """Returns the values of those joints whose two links have poses, in any one frame."""
@@ -248,7 +252,7 @@ class Kinematics:
                 if kind == _PRISMATIC:
                     result[name] = float(axis @ motion[:3, 3])
                     continue
-                along, x, y = self._dials[name]
+                along, x, y = self._angle_axes[name]
                 turned = rotation @ x
                 sine, cosine = y @ turned, x @ turned
                 is_locked = math.hypot(sine, cosine) < _LOCKED  # roll then takes the whole turn

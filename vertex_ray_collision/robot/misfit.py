@@ -1,4 +1,4 @@
-"""Finds a link that has been measured where no values of the joints can put it."""
+"""Finds the joint at which measured link poses do not fit the URDF, whatever its value."""
 
 import math
 from collections.abc import Collection, Mapping

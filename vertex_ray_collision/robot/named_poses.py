@@ -66,7 +66,7 @@ def _values(entry: Element, joint: Joint) -> Pose:
 
 
 def _floating(entry: Element) -> Pose:
-    """MoveIt writes a floating joint as x, y, z and a quaternion x, y, z, w."""
+    """A floating joint's variables, from MoveIt's x, y, z and quaternion x, y, z, w."""
     row = numbers(entry, "value", 7)
     if math.hypot(*row[3:]) < 1e-9:
         raise fault(entry, "needs a quaternion that is not zero")

@@ -16,7 +16,6 @@ from ..errors import VertexRayError, VertexRayWarning, about, printable
 from ..geometry import formats, poses, resources, sources
 from ..geometry.cloud import Geometry
 from ..geometry.mesh import Mesh
-from ..geometry.poses import apply
 from ..geometry.resources import PackagePaths, PathLike
 from ..values import Floats
 from . import documents, joining
@@ -43,7 +42,7 @@ class Element:
     def corners(self, frame_from_body: Floats) -> Floats:
         """Return the corners of the box around the mesh, (8, 3), in another frame."""
         in_mesh = np.array(np.meshgrid(*self.mesh.bounds.T)).reshape(3, -1).T
-        return apply(frame_from_body @ self.body_from_mesh, in_mesh)
+        return poses.apply(frame_from_body @ self.body_from_mesh, in_mesh)
 
 
 class LinkElement(Element):

@@ -16,8 +16,10 @@ from .attributes import fault, numbers, origin, required_child, text
 from .description import VISUALS_HINT, Collision, Description, Joint, Mimic
 from .documents import Document
 
-_JOINT_TYPES = ("fixed", "revolute", "continuous", "prismatic", "planar", "floating")
+_ONE_AXIS = ("revolute", "continuous", "prismatic")
+_JOINT_TYPES = ("fixed", *_ONE_AXIS, "planar", "floating")
 _XACRO_DEFINITIONS = ("xacro:property", "xacro:arg", "xacro:macro")
+_MISSPELT = ("collision", "collisions", "colision")  # in any case
 _SIZES = {
     "box": (("size", 3),),
     "sphere": (("radius", 1),),
@@ -75,10 +77,7 @@ class Parser:
 
     def _collisions(self, link: str, element: Element) -> list[Collision]:
         for other in element:
-            if (
-                other.tag.lower() in ("collision", "collisions", "colision")
-                and other.tag != "collision"
-            ):
+            if other.tag != "collision" and other.tag.lower() in _MISSPELT:
                 raise fault(other, "would not be checked; name it <collision>")
         if parts := element.findall("collision"):
             return self._shapes(link, parts, obstacles_only=False)
@@ -90,7 +89,7 @@ class Parser:
             return self._shapes(link, visuals, obstacles_only=self.use_visuals is None)
 
     def _shapes(self, link: str, parts: list[Element], obstacles_only: bool) -> list[Collision]:
-        """Every shape of a part counts, though urdfdom reads only the first."""
+        """Returns every shape of each part, though urdfdom reads only the first."""
         found = []
         for part in parts:
             geometry = required_child(part, "geometry")
@@ -133,7 +132,7 @@ class Parser:
         if kind in ("revolute", "prismatic") and (given := element.find("limit")) is not None:
             lower, upper = (numbers(given, key, 1, "0", math.inf)[0] for key in ("lower", "upper"))
             span = min(lower, upper), max(lower, upper)
-        if kind in _JOINT_TYPES[1:4] and (given := element.find("mimic")) is not None:
+        if kind in _ONE_AXIS and (given := element.find("mimic")) is not None:
             source = text(given, "joint")
             if source in joints:
                 factors = numbers(given, "multiplier", 1, "1") + numbers(given, "offset", 1, "0")
@@ -143,12 +142,12 @@ class Parser:
                     f"joint '{name}' mimics the unknown joint '{source}', so it moves by itself"
                 )
         unit_axis = axis / np.linalg.norm(axis)
-        velocity = self._velocity(name, element) if kind in _JOINT_TYPES[1:4] else math.inf
+        velocity = self._velocity(name, element) if kind in _ONE_AXIS else math.inf
         parent, moved = ends
         return Joint(name, kind, parent, moved, origin(element), unit_axis, span, mimic, velocity)
 
     def _velocity(self, name: str, joint: Element) -> float:
-        """CAD exporters write 0 for "not set", and MoveIt reads it as no limit too."""
+        """Returns the velocity limit. CAD exporters write 0 for none, and MoveIt reads it so."""
         limit = joint.find("limit")
         if limit is None or limit.get("velocity", "").strip().lower() in ("inf", "infinity"):
             return math.inf

@@ -80,7 +80,7 @@ def check_count(group: str, count: int) -> None:
 
 
 def parse_bodies(given: Mapping[str, object]) -> tuple[BodySettings, ...]:
-    """Links first, each group by name."""
+    """Return the bodies that the parameters give: links and then obstacles, each by name."""
     grouped: dict[tuple[str, str], dict[str, Any]] = {}
     for parameter, value in given.items():
         if parts := split_key(parameter):
@@ -121,7 +121,12 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
     if "touch_links" in keys and not carried:
         raise VertexRayError("only a carried obstacle has touch_links; set `carried`")
     xyz, rpy = (values.floats(keys.get(key, (0, 0, 0)), key, (3,)) for key in ("xyz", "rpy"))
-    color = values.floats(keys["color"], "color", (3,)).tolist() if "color" in keys else None
+    color = max_speed = None
+    if "color" in keys:
+        parts = values.floats(keys["color"], "color", (3,)).tolist()
+        color = tuple(values.number(part, "color", 0, 1) for part in parts)
+    if "max_speed" in keys:
+        max_speed = values.number(keys["max_speed"], "max_speed", 0, limits.SPEED)
     return BodySettings(
         name,
         is_link,
@@ -133,10 +138,8 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
         values.flag(keys.get("y_up", True), "y_up"),
         carried,
         values.number(keys.get("padding", 0.0), "padding", 0, limits.MESH_SIZE),
-        tuple(values.number(part, "color", 0, 1) for part in color) if color else None,
-        values.number(keys["max_speed"], "max_speed", 0, limits.SPEED)
-        if "max_speed" in keys
-        else None,
+        color,
+        max_speed,
         values.texts(keys.get("touch_links"), "touch_links"),
     )
 

@@ -41,6 +41,7 @@ _SPANS = {
 _AUTO, _SEVERAL, _NAME = "auto", "controllers", r"[^\W\d]\w*"
 _KINDS = {"input": INPUTS, "output": OUTPUTS}
 _LIMITS = "max_acceleration", "max_velocity"
+_SWITCHES = {"controller", "joints"}  # either one switches a guard on
 
 
 def parse_guard(given: Mapping[str, object], paths: PackagePaths) -> tuple[GuardOptions, ...]:
@@ -58,8 +59,9 @@ def parse_guard(given: Mapping[str, object], paths: PackagePaths) -> tuple[Guard
     for name in values.texts(plain.pop(_SEVERAL, None), f"guard.{_SEVERAL}"):
         by_name.setdefault(name, {})
     if not by_name:
-        return tuple(filter(None, [_options(plain, paths)]))
-    for key in sorted(plain.keys() & {"controller", "joints"}):
+        only = _options(plain, paths)
+        return (only,) if only else ()
+    if key := min(plain.keys() & _SWITCHES, default=""):
         raise VertexRayError(
             f"guard.{key} cannot be the same for all of guard.{_SEVERAL}; "
             f"move it to guard.{_SEVERAL}.<name>.{key}"
@@ -90,7 +92,7 @@ def _named(name: str, given: Mapping[str, object], package_paths: PackagePaths) 
                 "the name becomes part of topics, so use only letters, digits and _; "
                 "give the controller's own name as its key `controller`"
             )
-        if not keys.keys() & {"controller", "joints"}:
+        if not keys.keys() & _SWITCHES:
             keys["controller"] = name
         if (options := _options(keys, package_paths)) is None:
             raise VertexRayError("it has no controller and no joints; give one, or remove it")
@@ -98,9 +100,10 @@ def _named(name: str, given: Mapping[str, object], package_paths: PackagePaths) 
 
 
 def _options(keys: dict[str, object], package_paths: PackagePaths) -> GuardOptions | None:
-    if keys and not keys.keys() & {"joints", "controller"}:
+    if keys and not keys.keys() & _SWITCHES:
         raise VertexRayError("guard.joints is missing; give that, or guard.controller")
-    joints, controller = _joints(keys.pop("joints", None)), _controller(keys.pop("controller", ""))
+    joints = _joints(keys.pop("joints", None))
+    controller = _controller(keys.pop("controller", ""))
     if not (joints or controller):
         return None
     if not keys.keys() & {"max_acceleration", "joint_limits"}:

@@ -7,16 +7,22 @@ from typing import Any
 
 from .. import values
 from ..control.options import GuardOptions
-from ..errors import VertexRayError, about, suggest
+from ..errors import VertexRayError, suggest
 from ..geometry.sources import rviz_turns_gltf
 from ..scene.options import Options
 from ..scene.pair_rules import PadRule, PairRule, Rule, is_glob, matches
 from .bodies import BodySettings, parse_bodies, split_key
 from .guard import parse_guard
-from .robots import RobotSettings, parse_robots, split_assignments
+from .robots import RobotSettings, parse_robots, xacro_words
 from .sensors import SensorSettings, parse_sensors
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides")
+_EXAMPLE_KEYS = {
+    "links": "<name>.mesh",
+    "obstacles": "<name>.mesh",
+    "sensors": "<name>.topic",
+    "guard": "joints",
+}
 
 
 def _parameter(
@@ -119,19 +125,19 @@ class Settings:
 
     @cached_property
     def padded_names(self) -> list[str]:
-        """The names that `pair_padding` keeps further off, and that can be no marker's.
+        """The names that `pair_padding` gives a padding above 0, and that must be in the scene.
 
-        A misspelt one would leave its pair with less padding than was meant. A planning scene's
-        objects may have any name and come at any time, so with one there are none.
+        A misspelt one would leave its pair with less padding than was meant. Markers and a
+        planning scene's objects may come at any time, so names that they can have are left out.
         """
         if self.planning_scene != "none":
             return []
         wider = (rule for rule in self.rules if isinstance(rule, PadRule) and rule.padding > 0)
         names = (name for rule in wider for name in rule[:2] if not is_glob(name))
-        return [name for name in names if "/" not in name or self._is_a_robots(name)]
+        return [name for name in names if "/" not in name or self._is_under_a_robot(name)]
 
-    def _is_a_robots(self, name: str) -> bool:
-        """A marker's name ends in its id, whatever its namespace."""
+    def _is_under_a_robot(self, name: str) -> bool:
+        """Return whether a name starts with a robot's. One that ends in an id is a marker's."""
         under = tuple(f"{robot.name}/" for robot in self.of_robots)
         return name.startswith(under) and not name.rpartition("/")[2].lstrip("-").isdigit()
 
@@ -201,17 +207,7 @@ def parse(given: Mapping[str, object]) -> Settings:
         elif name.startswith("guard."):
             of_guard[name] = value
         elif not is_ros_own(name):
-            head, dot, rest = name.partition(".")
-            known = [*PARAMETERS, _ROS_OWN[0]]
-            known += [
-                f"{group}.{rest if dot else '<name>.mesh'}" for group in ("links", "obstacles")
-            ]
-            known.append(f"sensors.{rest if dot else '<name>.topic'}")
-            known.append(f"guard.{rest if dot else 'joints'}")
-            with about(f"unknown parameter '{name}'"):
-                if head in ("links", "obstacles"):
-                    raise VertexRayError(f"give each body a name, as in {head}.table.box")
-                raise VertexRayError(suggest(name, known))
+            raise VertexRayError(f"unknown parameter '{name}': {_fix(name)}")
     bodies = parse_bodies(of_bodies)
     sensors = parse_sensors(of_sensors, (body.name for body in bodies))
     guards = parse_guard(of_guard, plain.get("package_paths", ()))
@@ -221,6 +217,15 @@ def parse(given: Mapping[str, object]) -> Settings:
     if robots:
         _check_beside_robots(settings)
     return settings
+
+
+def _fix(unknown: str) -> str:
+    """Return what to do about an unknown parameter."""
+    head, dot, rest = unknown.partition(".")
+    if head in ("links", "obstacles"):
+        return f"give each body a name, as in {head}.table.box"
+    grouped = [f"{group}.{rest if dot else key}" for group, key in _EXAMPLE_KEYS.items()]
+    return suggest(unknown, [*PARAMETERS, "use_sim_time", *grouped])
 
 
 def _check_beside_robots(settings: Settings) -> None:
@@ -262,7 +267,7 @@ def _convert(name: str, value: object) -> Any:
     if name == "planning_scene":
         return values.choice(value, name, ("none", "follow", "own"))
     if name == "xacro_args":
-        return split_assignments(value, name)
+        return xacro_words(value, name)
     if spec.default is None:
         return None if value is None else values.number(value, name, *spec.metadata["span"])
     if isinstance(spec.default, bool):
@@ -270,7 +275,5 @@ def _convert(name: str, value: object) -> Any:
     if isinstance(spec.default, int | float):
         return type(spec.default)(values.number(value, name, *spec.metadata["span"]))
     if isinstance(spec.default, str):
-        if not isinstance(value, str):
-            raise VertexRayError(f"{name} must be text; got {value!r}")
-        return value
+        return values.text(value, name)
     return values.texts(value, name)

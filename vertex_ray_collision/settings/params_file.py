@@ -18,7 +18,7 @@ _SECTION = "ros__parameters"
 
 
 class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """libyaml, which rcl reads with too. 1e-3 is a number."""
+    """Reads as rcl does: through libyaml, and with 1e-3 as a number."""
 
 
 _Loader.add_implicit_resolver(
@@ -66,7 +66,7 @@ def _parameters(text: str) -> Iterator[tuple[tuple[str, ...], Any]]:
 
 
 def _leaves(loader: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:
-    """Keys are text, as in rcl."""
+    """Yields the values in the next YAML node. Keys are text, as in rcl."""
     if not loader.check_event(yaml.MappingStartEvent):
         value = _value(loader)
         if value is not None or keys[-1:] not in ((), (_SECTION,)):
@@ -79,7 +79,7 @@ def _leaves(loader: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
 
 
 def _value(loader: Any) -> Any:
-    """A list's tag, such as launch writes, is passed over, as in rcl."""
+    """Reads a scalar or a list. A list's tag, such as launch writes, is passed over, as in rcl."""
     if loader.check_event(yaml.SequenceStartEvent):
         loader.get_event()
         items = []
@@ -109,7 +109,7 @@ def _scalar(loader: Any) -> Any:
 
 
 def has_bodies(section: Iterable[str]) -> bool:
-    """Whether a section is meant for a node like ours."""
+    """Whether a section names bodies, sensors or robots, and so is meant for a collision node."""
     return any(name.startswith(("links.", "obstacles.", "sensors.", "robots")) for name in section)
 
 
@@ -121,19 +121,25 @@ def applies(pattern: str, node: str) -> bool:
 
 
 def read(path: Path, node: str) -> dict[str, Any]:
-    """One node's parameters. Bodies given only to other names would be missed: an error."""
+    """Return one node's parameters. Raises if the file has bodies only for other nodes."""
     found = sections(path)
-    own = {
-        k: v for name, section in found.items() if applies(name, node) for k, v in section.items()
-    }
-    strays = [name for name, section in found.items() if has_bodies(section)]
-    named = any(applies(name, node) and "*" not in name for name in found)
-    if strays and not named and not any(applies(name, node) for name in strays):
-        raise VertexRayError(
-            f"{path} has bodies for {listed(strays)}, but this node is {node}; "
-            "name the section after the node, or `/**`"
-        )
-    return own
+    with_bodies = [name for name, section in found.items() if has_bodies(section)]
+    gets_bodies = any(applies(name, node) for name in with_bodies)
+    if with_bodies and not gets_bodies and not _is_named(node, found):
+        raise _misaddressed(path, with_bodies, node)
+    own = (section for name, section in found.items() if applies(name, node))
+    return {key: value for section in own for key, value in section.items()}
+
+
+def _is_named(node: str, patterns: Iterable[str]) -> bool:
+    return any(applies(name, node) and "*" not in name for name in patterns)
+
+
+def _misaddressed(path: Path, others: list[str], node: str) -> VertexRayError:
+    return VertexRayError(
+        f"{path} has bodies for {listed(others)}, but this node is {node}; "
+        "name the section after the node, or `/**`"
+    )
 
 
 def check_meant_for(paths: Sequence[Path], node: str) -> None:
@@ -141,13 +147,10 @@ def check_meant_for(paths: Sequence[Path], node: str) -> None:
     own = [name for path in paths for name in read(path, node) if not is_ros_own(name)]
     for path in paths:
         found = sections(path)
-        if any(applies(name, node) and "*" not in name for name in found):
+        if _is_named(node, found):
             continue
         if has_bodies(found.get(f"/{NODE_NAME}", ())):
-            raise VertexRayError(
-                f"{path} has bodies for /{NODE_NAME}, but this node is {node}; "
-                "name the section after the node, or `/**`"
-            )
+            raise _misaddressed(path, [f"/{NODE_NAME}"], node)
         if (others := [name for name in found if not applies(name, node)]) and not own:
             raise VertexRayError(
                 f"{path} is for {listed(others, 5)}, and has no parameters for this node, {node}. "

@@ -35,11 +35,11 @@ class RobotSettings:
 
     @property
     def frame_prefixes(self) -> list[str]:
-        """Those that it may have, the most telling first."""
+        """The prefixes that its frames may have, the most specific first."""
         if self.frame_prefix is not None:
             return [self.frame_prefix]
         stems = dict.fromkeys([self.name, self.name.rpartition("/")[2]])
-        return [*(stem + joint for stem in stems for joint in "/_"), ""]
+        return [*(stem + mark for stem in stems for mark in "/_"), ""]
 
     def topic(self, name: str) -> str:
         """Return the name of a topic in its namespace."""
@@ -87,8 +87,8 @@ def parse_robots(namespaces: tuple[str, ...], given: Mapping[str, object]) -> li
     return list(robots.values())
 
 
-def split_assignments(value: object, name: str) -> tuple[str, ...]:
-    """Return xacro arguments, which may be given as one text."""
+def xacro_words(value: object, name: str) -> tuple[str, ...]:
+    """Return the name:=value words of `xacro_args`, which may be a list or one text."""
     if isinstance(value, str):
         value = re.split(r"\s+(?=\S+:=)", value.strip())
     words = values.texts(value, name)
@@ -99,7 +99,6 @@ def split_assignments(value: object, name: str) -> tuple[str, ...]:
 
 def _convert(name: str, value: object) -> object:
     if name.endswith(".xacro_args"):
-        return split_assignments(value, name)
-    if not isinstance(value, str):
-        raise VertexRayError(f"{name} must be text; got {value!r}")
-    return value if value.strip() else ""
+        return xacro_words(value, name)
+    text = values.text(value, name)
+    return text if text.strip() else ""

@@ -79,12 +79,12 @@ def parse_sensors(given: Mapping[str, object], taken: Iterable[str]) -> tuple[Se
             if name in bodies:
                 raise VertexRayError("a link or an obstacle has the same name; rename one")
             sensors.append(_parse_sensor(name, keys))
-    topic_types(sensors)
+    topic_types(sensors)  # raises if a topic has two types
     return tuple(sensors)
 
 
 def topic_types(sensors: Iterable[SensorSettings]) -> dict[str, str]:
-    """Return what each topic carries: one of TYPES, or CAMERA_INFO. The latter come first."""
+    """Return what each topic carries: CAMERA_INFO, whose topics come first, or one of TYPES."""
     uses = [(sensor.camera_info, CAMERA_INFO) for sensor in sensors if sensor.camera_info]
     uses += [(sensor.topic, sensor.type) for sensor in sensors]
     types: dict[str, str] = {}

@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from ..wire.cdr import SECOND
 from ..wire.transforms import Decoder, Names
-from .history import CACHE_TIME, History, Sample
-from .pruning import drop_old_samples, spare_frames
+from .history import CACHE_TIME, History, Sample, drop_old_samples, spare_frames
 from .validation import faults_of
 
 LEAD = SECOND  # localisers date their transforms ahead by up to about this much
@@ -20,8 +19,8 @@ class Buffer:
 
     Attributes:
         watched: The frames on the paths that have been looked up.
-        disputed: Those of them that are given places too far apart to have one at a past stamp.
-        old_stamps: Those that a transform from before a jump of the clock may have.
+        disputed: Those of them that flip so far that they have no pose at a past stamp.
+        old_stamps: The stamps that a transform from before a jump of the clock may have.
         version: Changes whenever the shape of the tree, or a frame's validity, may have.
     """
 
@@ -138,6 +137,7 @@ class Buffer:
         return ""
 
     def _own_history(self, child: str, static: bool, now: int) -> History:
+        """Return a frame's history, after copying it if other frames share it."""
         history = self.frames.get(child)
         if history is None:
             history = self.frames[child] = History(static, now)
@@ -166,9 +166,8 @@ class Buffer:
         if history is None:
             history = History(False, now, shared=True, shared_by=names)
             self.frames.update(dict.fromkeys(names.children, history))
-        self._store(
-            names.children[0], history, stamp, sample, _arrival(history, stamp, now, waited)
-        )
+        arrival = _arrival(history, stamp, now, waited)
+        self._store(names.children[0], history, stamp, sample, arrival)
         return True
 
     def _store_successors(
@@ -220,6 +219,7 @@ class Buffer:
             history.insert(stamp, sample)
 
     def _share(self, names: Names) -> None:
+        """Give the frames of a message one history, if theirs are all equal."""
         first, *others = (self.frames.get(child) for child in names.children)
         if first is None or first.static or first.shared or first.fault or not others:
             return
@@ -234,4 +234,5 @@ def _content(history: History) -> tuple[object, ...]:
 
 
 def _arrival(history: History, stamp: int, now: int, waited: int) -> int:
+    """Return when a transform came, if it may have lain in a queue for `waited`."""
     return min(max(stamp - history.lead, now - waited), now) if waited else now

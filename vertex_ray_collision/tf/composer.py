@@ -23,7 +23,7 @@ _TURN_BACK = 0, 0, 0, -1, -1, -1, 1
 _SHIFT_BACK = -1, -1, -1, 0, 0, 0, 0
 
 
-Replaced: TypeAlias = Mapping[str, Place]  # by frame, what is to be taken whatever the time
+Replaced: TypeAlias = Mapping[str, Place]  # by frame, a transform to use in place of the buffer's
 
 
 class Timing(enum.Enum):
@@ -53,8 +53,8 @@ class Instant(NamedTuple):
         return history.around(self.time)
 
 
-class _Reading:
-    """The frames that are read from one history, at one time (slot) and in one direction."""
+class _Selection:
+    """The frames that are taken from one history, at one time (slot) and in one direction."""
 
     def __init__(self, history: History, slot: int, upward: bool, bracket: Bracket | None) -> None:
         self.history, self.slot, self.upward, self.bracket = history, slot, upward, bracket
@@ -102,8 +102,8 @@ class Composer:
         """`asked` gives, by index into `frames`, the index (slot) of that frame's time."""
         self.failures: dict[int, NoPose] = {}
         self._histories = buffer.frames
-        self._readings: dict[tuple[History, int, bool], _Reading] = {}
-        self._steps: list[tuple[int, _Reading, str, _Factors]] = []  # with base and frame
+        self._selections: dict[tuple[History, int, bool], _Selection] = {}
+        self._steps: list[tuple[int, _Selection, str, _Factors]] = []  # with base and frame
         self._ends = np.zeros(len(frames), dtype=np.intp)
         folds = [self._fold(fixed, slot, time) for slot, time in enumerate(times)]
         for index, slot in asked.items():
@@ -117,28 +117,28 @@ class Composer:
     def poses(self, times: list[Instant], replaced: Replaced) -> Floats | None:
         """Return the poses, (frames, 4, 4), or None if the tree has another shape by now."""
         older, brackets, between = [self._static_rows], [], False
-        for reading in self._moving:
-            bracket = times[reading.slot].bracket(reading.history, reading.upward)
-            if bracket is None or (values := reading.values(bracket[0])) is None:
+        for selection in self._moving:
+            bracket = times[selection.slot].bracket(selection.history, selection.upward)
+            if bracket is None or (values := selection.values(bracket[0])) is None:
                 return None
             older.append(values)
             brackets.append(bracket)
             between = between or bracket[2] > 0
-        for reading in self._missing:
-            if times[reading.slot].bracket(reading.history, reading.upward):
+        for selection in self._missing:
+            if times[selection.slot].bracket(selection.history, selection.upward):
                 return None
         rows = np.concatenate(older)
         if between:
             newer = [self._static_rows]
-            for reading, bracket, values in zip(self._moving, brackets, older[1:], strict=True):
-                newer.append(reading.values_towards(bracket[1], values))
+            for selection, bracket, values in zip(self._moving, brackets, older[1:], strict=True):
+                newer.append(selection.values_towards(bracket[1], values))
             ratios = np.repeat([0.0, *(bracket[2] for bracket in brackets)], self._row_counts)
             rows = _interpolate(rows, np.concatenate(newer), ratios[:, None])
         for frame, place in replaced.items():
-            for reading, row in self._rows.get(frame, ()):
-                if reading.parents[frame] == place.parent:
+            for selection, row in self._rows.get(frame, ()):
+                if selection.parents[frame] == place.parent:
                     rows[row] = place.values
-        stack = poses.from_quaternions(rows.take(self._places) * self._signs)
+        stack = poses.from_quaternions(rows.take(self._value_indices) * self._signs)
         for bases in self._rounds:
             stack = stack.take(bases, axis=0) @ stack
         return stack.take(self._ends, axis=0)
@@ -148,52 +148,55 @@ class Composer:
             if (history := self._histories.get(frame)) is None:
                 return None
             key = history, slot, upward
-            if (reading := self._readings.get(key)) is None:
-                reading = self._readings[key] = _Reading(*key, time.bracket(history, upward))
-            if reading.bracket is None:
+            if (selection := self._selections.get(key)) is None:
+                selection = self._selections[key] = _Selection(*key, time.bracket(history, upward))
+            if selection.bracket is None:
                 reason = "has no transform for the time of the other frames; check its stamps"
                 return NoPose(f"frame '{frame}' {reason}", frame)
-            reading.parents[frame] = reading.bracket[0].names.parent_of(frame)
-            return reading.parents[frame]
+            selection.parents[frame] = selection.bracket[0].names.parent_of(frame)
+            return selection.parents[frame]
 
         def add_step(base: int, frame: str, upward: bool) -> int:
-            reading = self._readings[self._histories[frame], slot, upward]
+            selection = self._selections[self._histories[frame], slot, upward]
             for factors in (_TURN_BACK, _SHIFT_BACK) if upward else (_WHOLE,):
-                self._steps.append((base, reading, frame, factors))
+                self._steps.append((base, selection, frame, factors))
                 base = len(self._steps)
             return base
 
         return PathFold(fixed, 0, parent, add_step)
 
     def _lay_out_rows(self) -> None:
-        """Give each step its row: the static transforms first, and then each moving reading's."""
+        """Give each step its row: the static transforms first, and then each moving selection's."""
         static_rows, rows = [_STILL], {}
-        self._moving: list[_Reading] = []
-        self._missing: list[_Reading] = []
-        for reading in self._readings.values():
-            if reading.bracket is None:
-                self._missing.append(reading)
-            elif reading.history.static:
-                (frame,), sample = reading.parents, reading.bracket[0]
-                rows[reading, frame] = len(static_rows)
+        self._moving: list[_Selection] = []
+        self._missing: list[_Selection] = []
+        for selection in self._selections.values():
+            if selection.bracket is None:
+                self._missing.append(selection)
+            elif selection.history.static:
+                (frame,), sample = selection.parents, selection.bracket[0]
+                rows[selection, frame] = len(static_rows)
                 static_rows.append(sample.values[sample.names.rows[frame]])
             else:
-                self._moving.append(reading)
-        for reading in self._moving:
-            for frame in reading.parents:
-                rows[reading, frame] = len(rows) + 1
-        self._rows: dict[str, list[tuple[_Reading, int]]] = {}
-        for (reading, frame), row in rows.items():
-            self._rows.setdefault(frame, []).append((reading, row))
+                self._moving.append(selection)
+        for selection in self._moving:
+            for frame in selection.parents:
+                rows[selection, frame] = len(rows) + 1
+        self._rows: dict[str, list[tuple[_Selection, int]]] = {}
+        for (selection, frame), row in rows.items():
+            self._rows.setdefault(frame, []).append((selection, row))
         self._static_rows = np.array(static_rows)
-        self._row_counts = [len(static_rows), *(len(reading.parents) for reading in self._moving)]
+        self._row_counts = [
+            len(static_rows),
+            *(len(it.parents) for it in self._moving),
+        ]
         step_rows = np.array([0, *(rows[step[1:3]] for step in self._steps)])
         factors = np.array([_WHOLE, *(step[3] for step in self._steps)], np.float64)
-        self._places = 7 * step_rows[:, None] * (factors != 0) + np.arange(7)
+        self._value_indices = 7 * step_rows[:, None] * (factors != 0) + np.arange(7)
         self._signs = np.where(factors == 0, 1.0, factors)
 
     def _plan_products(self) -> None:
-        """Each round of products doubles every step's reach towards the fixed frame."""
+        """Plan the rounds of products. Each doubles every step's reach towards the fixed frame."""
         self._rounds: list[Ints] = []
         bases = np.array([0, *(step[0] for step in self._steps)])
         while np.count_nonzero(bases):
@@ -202,7 +205,7 @@ class Composer:
 
 
 def _interpolate(older: Floats, newer: Floats, ratio: Floats) -> Floats:
-    """Linear in position, and spherical the short way in rotation."""
+    """Interpolate linearly in position, and spherically the short way in rotation."""
     a, b = (r[:, 3:] / np.linalg.norm(r[:, 3:], axis=1, keepdims=True) for r in (older, newer))
     cosine = (a * b).sum(axis=1, keepdims=True)
     angle = np.maximum(np.arccos(np.minimum(np.abs(cosine), 1)), 1e-8)

@@ -1,4 +1,4 @@
-"""What the frames' sudden steps mean: further places that a frame may be in, and jumps.
+"""Finds the frames that flip between places, and those that jump.
 
 A frame that leaves a place suddenly and comes back to it flips, as under two publishers or a
 detector's outliers. Nothing tells which place is right, so it counts as being in each. If noise
@@ -11,22 +11,22 @@ from typing import NamedTuple
 from ..wire.cdr import SECOND
 from .buffer import Buffer
 from .history import Sample
-from .steps import OTHER_PARENT, SAME_PLACE, Place, Step, Steps
+from .steps import OTHER_PARENT, SAME_PLACE, FrameStep, Place, StepFinder
 from .world_frames import is_world_frame
 
 _FASTEST = 30.0  # m/s; a sudden step that is faster is a jump
-_DISPUTED = 0.02  # a frame that flips further places nothing that was seen from it
+_DISPUTED = 0.02  # metres; what was seen from a frame that flips further cannot be placed
 _HARDEST = 20.0  # m/s², of the motion that may explain a flip
-_MEMORY = 5 * SECOND  # for a place that was left
+_MEMORY = 5 * SECOND  # for which a place that was left is remembered
 _MOST_PLACES = 4  # of one frame, beside its newest
 
 
-class _Left(NamedTuple):
-    """A place that was left by a step of some `size`. It counts for `hold` from that `time`.
+class _PastPlace(NamedTuple):
+    """A place that a frame left by a step of `size` at `time`. It is checked for `hold` longer.
 
     Attributes:
         is_foreign: Whether it came between two successive transforms of another publisher.
-        is_disputed: Whether it is that, or no motion explains the step.
+        is_disputed: Whether it is foreign, or no motion explains the step.
     """
 
     place: Place
@@ -46,11 +46,11 @@ class _Track:
         absence: For how long it had been away from there, if it had been there before.
     """
 
-    left: list[_Left] = field(default_factory=list)
-    entry: Step | None = None
+    left: list[_PastPlace] = field(default_factory=list)
+    entry: FrameStep | None = None
     absence: int | None = None
 
-    def take(self, place: Place, within: float) -> _Left | None:
+    def take(self, place: Place, within: float) -> _PastPlace | None:
         """Remove and return the nearest place that was left, if it is that near."""
         nearest = min(self.left, key=lambda left: place.distance(left.place), default=None)
         if nearest is None or place.distance(nearest.place) > within:
@@ -58,7 +58,7 @@ class _Track:
         self.left.remove(nearest)
         return nearest
 
-    def add(self, left: _Left) -> None:
+    def add(self, left: _PastPlace) -> None:
         """Keep a place. If there are too many, the oldest goes, and first one that is not held."""
         self.left.append(left)
         if len(self.left) > _MOST_PLACES:
@@ -80,7 +80,7 @@ class Flips:
         self.latched: dict[str, list[Place]] = {}
         self.jumps: dict[str, int] = {}
         self.corners: set[int] = set()
-        self._buffer, self._steps = buffer, Steps(buffer)
+        self._buffer, self._steps = buffer, StepFinder(buffer)
         self._tracks: dict[str, _Track] = {}
         self._now = self._steady = self._timeout = 0
 
@@ -96,16 +96,16 @@ class Flips:
             self._list_places()
 
     def keep(self, frame: str, sample: Sample) -> None:
-        """Let a moving frame's place count on, as a static transform is about to replace it."""
-        left = _Left(Place.of(frame, sample), OTHER_PARENT, self._now, self._timeout)
+        """Keep checking a moving frame's place, which a static transform is about to replace."""
+        left = _PastPlace(Place.of(frame, sample), OTHER_PARENT, self._now, self._timeout)
         self._tracks.setdefault(frame, _Track()).add(left)
 
     def forget(self) -> None:
         """Start anew, after the clock has jumped back."""
         self._tracks, self.jumps, self.corners = {}, {}, set()
 
-    def _note_jump(self, step: Step) -> None:
-        """By REP 105, a localiser corrects the robot's pose by moving a world frame."""
+    def _note_jump(self, step: FrameStep) -> None:
+        """Note a step that is too fast for a body, or a localiser's correction by REP 105."""
         (start, _), (end, _) = step.start, step.end
         self.corners.add(start)
         is_too_fast = step.size > _FASTEST * max(end - start, step.period) / SECOND
@@ -113,9 +113,10 @@ class Flips:
         if step.size < OTHER_PARENT and (is_too_fast or is_correction):
             self.jumps[step.frame] = end
 
-    def _note_flip(self, step: Step, track: _Track) -> None:
+    def _note_flip(self, step: FrameStep, track: _Track) -> None:
         start, end = (Place.of(step.frame, sample) for _, sample in (step.start, step.end))
-        returned, is_foreign = track.take(end, step.size / 3), _was_foreign(track.entry, step)
+        returned = track.take(end, step.size / 3)
+        is_foreign = _was_foreign(track.entry, step)
         if not (returned or is_foreign or step.is_sudden):
             return
         hold = self._hold(step, track, returned is not None)
@@ -124,23 +125,22 @@ class Flips:
             hold = max(hold, self._timeout, 2 * (self._now - max(times, default=self._now)))
         seconds = min(abs(step.end[0] - step.start[0]), abs(step.period)) / SECOND
         is_disputed = is_foreign or step.size > _HARDEST * seconds**2 / 2
-        track.add(_Left(start, step.size, self._now, hold, is_foreign, is_disputed))
+        track.add(_PastPlace(start, step.size, self._now, hold, is_foreign, is_disputed))
         track.entry = step
         track.absence = self._now - returned.time if returned else None
 
-    def _hold(self, step: Step, track: _Track, has_returned: bool) -> int:
-        """Return for how long the place that a step leaves still counts."""
-        if (
-            has_returned and track.entry and step.start[1] is track.entry.end[1]
-        ):  # it may be a slow publisher's word
+    def _hold(self, step: FrameStep, track: _Track, has_returned: bool) -> int:
+        """Return for how long the place that a step leaves is still checked."""
+        stayed_for_one = track.entry is not None and step.start[1] is track.entry.end[1]
+        if has_returned and stayed_for_one:  # that transform may be a slow publisher's
             return max(self._timeout, 2 * (track.absence or 0))
         if has_returned and track.absence is not None and track.absence <= self._timeout:
             return self._timeout
         if any(left.hold >= self._timeout > self._now - left.time for left in track.left):
             return self._timeout  # it flips already
         is_early = step.end[0] - step.start[0] < step.period
-        is_others = step.end[1].publisher != step.start[1].publisher
-        if (is_early or is_others) and step.size > 2 * step.previous_size:
+        is_from_another = step.end[1].publisher != step.start[1].publisher
+        if (is_early or is_from_another) and step.size > 2 * step.previous_size:
             return min(2 * step.period, self._timeout)  # its own next transform is still to come
         return 0
 
@@ -163,8 +163,8 @@ class Flips:
                 disputed.add(frame)
         self._buffer.disputed = disputed
 
-    def _held_places(self, frame: str, last: Sample) -> list[_Left]:
-        """A frame that has since moved on smoothly, and further than it flipped, only bounced."""
+    def _held_places(self, frame: str, last: Sample) -> list[_PastPlace]:
+        """Return the past places to check. One that the frame has smoothly left behind is none."""
         if (track := self._tracks.get(frame)) is None:
             return []
         here = Place.of(frame, last)
@@ -180,7 +180,7 @@ class Flips:
         return [left for left in track.left if self._now - left.time < left.hold]
 
 
-def _was_foreign(entry: Step | None, step: Step) -> bool:
+def _was_foreign(entry: FrameStep | None, step: FrameStep) -> bool:
     """Return whether the one transform between two steps interrupted another publisher's series."""
     if entry is None or step.start[1] is not entry.end[1]:
         return False

@@ -30,7 +30,7 @@ class _Edge(NamedTuple):
 _Path: TypeAlias = tuple[_Edge, ...]
 
 
-class _Group(NamedTuple):
+class _FrameGroup(NamedTuple):
     """The frames that are behind the same moving transforms, and are looked up alike."""
 
     path: _Path | NoPose
@@ -54,7 +54,10 @@ class Moment:
     """The time at which a `locate` took each group of frames."""
 
     def __init__(
-        self, frames: Sequence[str], groups: Mapping[_Group, list[int]], times: list[int | NoPose]
+        self,
+        frames: Sequence[str],
+        groups: Mapping[_FrameGroup, list[int]],
+        times: list[int | NoPose],
     ) -> None:
         self._frames = frames
         self._timed = [
@@ -108,7 +111,7 @@ class Lookup:
         self._buffer, self._fixed, self._may_age = buffer, fixed, may_age
         self._frames, self._together = [*together, *apart], len(together)
         self._version = -1
-        self._groups: dict[_Group, list[int]] = {}
+        self._groups: dict[_FrameGroup, list[int]] = {}
         self._paths: list[_Path | NoPose] = []
         self._composers: dict[tuple[Timing, tuple[int | None, ...]], Composer] = {}
         self._moving: list[History] = []  # on all valid paths
@@ -142,7 +145,7 @@ class Lookup:
         return (min(spans)[0], max(end for _, end in spans)) if spans else None
 
     def between(self, before: Moment, time: int, replaced: Replaced) -> Located:
-        """Return the poses at a time, but none earlier than `before` or later than last located."""
+        """Return the poses at a time, which is clamped between `before` and the last `locate`."""
         times = [
             s if isinstance(s, NoPose) else min(max(time, s[0]), s[1]) for s in self._spans(before)
         ]
@@ -274,7 +277,7 @@ class Lookup:
         buffer.watched.update(self.crossed)
         self._groups, self._composers, self._version = {}, {}, buffer.version
         for index, path in enumerate(self._paths):
-            group = _Group(path, index < self._together, index in self._may_age)
+            group = _FrameGroup(path, index < self._together, index in self._may_age)
             self._groups.setdefault(group, []).append(index)
         edges = [
             (g, edge) for g in self._groups if not isinstance(g.path, NoPose) for edge in g.path
@@ -300,7 +303,7 @@ class Lookup:
                 newest.append(min([times[edge.history] for edge in path]) if path else _TIMELESS)
         return newest
 
-    def _newest_time(self, group: _Group, now: int, timeout: int) -> int | NoPose:
+    def _newest_time(self, group: _FrameGroup, now: int, timeout: int) -> int | NoPose:
         """Return the oldest of the path's newest times, if all of the path is fresh."""
         if isinstance(group.path, NoPose):
             return group.path

@@ -37,8 +37,8 @@ class Place(NamedTuple):
         return min(dist(self.values, other.values), dist(self.values, (*position, -x, -y, -z, -w)))
 
 
-class Step(NamedTuple):
-    """A frame's way from one transform to the next that arrived.
+class FrameStep(NamedTuple):
+    """A frame's move from one transform to the next that arrived.
 
     Attributes:
         period: The nanoseconds between the stamps of the step before, and `previous_size` its size.
@@ -54,15 +54,15 @@ class Step(NamedTuple):
     is_sudden: bool
 
 
-class Steps:
-    """Reads the arrivals of the frames that are looked up."""
+class StepFinder:
+    """Finds the steps in the new transforms of the frames that are looked up."""
 
     def __init__(self, buffer: Buffer) -> None:
         self._buffer = buffer
         self._watched: dict[History, list[str]] = {}
         self._watched_for: object = None
 
-    def take(self, followed: Collection[str]) -> Iterator[Step]:
+    def take(self, followed: Collection[str]) -> Iterator[FrameStep]:
         """Yield in order the new steps that are sudden, and all of the `followed` frames."""
         for frame, arrivals in self._candidates(followed):
             places = [Place.of(frame, sample) for _, sample in arrivals]
@@ -77,7 +77,8 @@ class Steps:
                 before, start, end = arrivals[i : i + 3]
                 is_sudden |= start[1].publisher != end[1].publisher
                 if is_sudden or frame in followed:
-                    yield Step(frame, start, end, size, start[0] - before[0], previous, is_sudden)
+                    period = start[0] - before[0]
+                    yield FrameStep(frame, start, end, size, period, previous, is_sudden)
 
     def _candidates(self, followed: Collection[str]) -> Iterator[tuple[str, list[Arrival]]]:
         """Yield the frames that may have such steps. This rules out all others at one go."""
@@ -97,12 +98,13 @@ class Steps:
             return
         changes = np.concatenate(before) - 2 * np.concatenate(start) + np.concatenate(end)
         is_kink = np.einsum("ij,ij->i", changes, changes) > (SAME_PLACE / 2) ** 2
-        first = 0
-        for frames, arrivals in tracks if followed or is_kink.any() else ():
-            own = is_kink[first : (first := first + len(frames) * (len(arrivals) - 2))]
-            for frame, has_kink in zip(
-                frames, own.reshape(-1, len(frames)).any(axis=0), strict=True
-            ):
+        if not (followed or is_kink.any()):
+            return
+        stop = 0
+        for frames, arrivals in tracks:
+            first, stop = stop, stop + len(frames) * (len(arrivals) - 2)
+            kinks = is_kink[first:stop].reshape(-1, len(frames)).any(axis=0)
+            for frame, has_kink in zip(frames, kinks, strict=True):
                 if has_kink or frame in followed:
                     yield frame, arrivals
 
@@ -117,7 +119,7 @@ class Steps:
 
 
 def _rows(frames: list[str], samples: list[Sample]) -> list[Floats]:
-    """Return the frames' rows of each sample. Under another parent than at first, they are far."""
+    """Return the frames' rows of each sample, moved far away where their parents have changed."""
     parents = [samples[0].names.parent_of(frame) for frame in frames]
     names, result = None, []
     for sample in samples:
@@ -126,7 +128,6 @@ def _rows(frames: list[str], samples: list[Sample]) -> list[Floats]:
             rows = [names.rows[frame] for frame in frames]
             chosen = slice(rows[0], rows[0] + 1) if len(rows) == 1 else np.array(rows)
             is_elsewhere = [names.parents[row] for row in rows] != parents
-        result.append(
-            sample.values[chosen] + OTHER_PARENT if is_elsewhere else sample.values[chosen]
-        )
+        values = sample.values[chosen]
+        result.append(values + OTHER_PARENT if is_elsewhere else values)
     return result

@@ -89,6 +89,14 @@ class Reader:
         """A Time or a Duration."""
         return int(self.numbers("i", 1)[0]) * SECOND + self.length()
 
+    def header(self) -> tuple[int, str]:
+        """A Header's stamp and frame_id."""
+        return self.time(), self.string()
+
+    def strings(self) -> list[str]:
+        """A sequence of strings."""
+        return [self.string() for _ in range(self.length())]
+
 
 class Writer:
     """Writes little-endian."""

@@ -42,8 +42,7 @@ def encode(stamp: int, frame: str, hardware_id: str, entries: Sequence[Entry]) -
 def decode(data: bytes) -> Iterator[Entry]:
     """Yield the message's entries, reading each when it is asked for."""
     reader = Reader(data)
-    reader.time()
-    reader.skip_bytes()  # frame_id
+    reader.header()
     for _ in range(reader.length()):
         level = Level(min(reader.numbers("B", 1)[0], Level.STALE))
         name, message = reader.string(), reader.string()

@@ -26,5 +26,5 @@ def decode_pose(data: bytes) -> tuple[str, Floats]:
 
 def _framed(data: bytes, count: int) -> tuple[str, Floats]:
     reader = Reader(data)
-    reader.time()
-    return reader.string().lstrip("/"), np.array(reader.numbers("d", count))
+    _, frame = reader.header()
+    return frame.lstrip("/"), np.array(reader.numbers("d", count))

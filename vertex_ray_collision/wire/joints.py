@@ -8,12 +8,12 @@ from .cdr import Reader, Writer
 
 
 def decode_state(data: bytes) -> JointState:
-    """Raises VertexRayError if the message is damaged."""
+    """Return a JointState, or raise VertexRayError if it is damaged."""
     reader = Reader(data)
-    stamp = reader.time()
-    reader.string()  # frame_id
-    names = [reader.string() for _ in range(reader.length())]
-    return JointState(stamp, names, reader.sequence("d").tolist(), reader.sequence("d").tolist())
+    stamp, _ = reader.header()
+    names = reader.strings()
+    positions, velocities = reader.sequence("d"), reader.sequence("d")
+    return JointState(stamp, names, positions.tolist(), velocities.tolist())
 
 
 def decode_positions(data: bytes) -> tuple[list[str], Floats]:
@@ -22,13 +22,12 @@ def decode_positions(data: bytes) -> tuple[list[str], Floats]:
     The two begin alike on every distribution. The positions of the second are its `reference`.
     """
     reader = Reader(data)
-    reader.time()
-    reader.string()  # frame_id
-    return [reader.string() for _ in range(reader.length())], reader.sequence("d")
+    reader.header()
+    return reader.strings(), reader.sequence("d")
 
 
 def decode_array(data: bytes) -> Floats:
-    """Return the numbers. The layout is ignored, as forward controllers ignore it."""
+    """Return a Float64MultiArray's numbers. Its layout is ignored, as by forward controllers."""
     reader = Reader(data)
     for _ in range(reader.length()):
         reader.string()  # label
@@ -38,7 +37,7 @@ def decode_array(data: bytes) -> Floats:
 
 
 def encode_array(numbers: Floats) -> bytes:
-    """Return the message, with an empty layout."""
+    """Return a Float64MultiArray with an empty layout."""
     writer = Writer()
     writer.numbers("I", 0, 0)
     writer.sequence("d", numbers)

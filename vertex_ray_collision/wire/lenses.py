@@ -43,6 +43,7 @@ def _equidistant(x: Floats, y: Floats, coefficients: tuple[float, ...]) -> Float
     return np.asarray(np.array([x, y]) * bent / radius)
 
 
+# By distortion_model: the function, and the most coefficients that it takes.
 _MODELS: dict[str, tuple[Callable[[Floats, Floats, tuple[float, ...]], Floats], int]] = {
     "plumb_bob": (_brown_conrady, 8),
     "rational_polynomial": (_brown_conrady, 8),
@@ -59,7 +60,8 @@ def check_lens(camera: Intrinsics) -> None:
             f"its distortion_model is '{camera.model}'; {suggest(camera.model, _MODELS)}, or use "
             "the rectified image"
         )
-    if any(camera.distortion[_MODELS[camera.model][1] :]) or not np.isfinite(camera[-1]).all():
+    _, count = _MODELS[camera.model]
+    if any(camera.distortion[count:]) or not np.isfinite(camera.distortion).all():
         raise VertexRayError(f"its distortion does not fit {camera.model}; use the rectified image")
 
 

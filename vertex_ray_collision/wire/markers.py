@@ -54,13 +54,13 @@ class Marker(NamedTuple):
 
 
 def decode(data: bytes) -> list[Marker]:
-    """Raises VertexRayError if the message is damaged."""
+    """Return the markers, or raise VertexRayError if the message is damaged."""
     reader = Reader(data)
     return [_read(reader) for _ in range(reader.length())]
 
 
 def _read(reader: Reader) -> Marker:
-    """Runs of numbers are read in one step each, since a message may hold thousands of markers."""
+    """Read one marker. A message may hold thousands, so each run of numbers takes one step."""
     seconds, nanoseconds = reader.run("iI")
     frame, ns = reader.string(), reader.string()
     number, kind, action = reader.run("3i")

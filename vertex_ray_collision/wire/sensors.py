@@ -76,8 +76,8 @@ def intrinsics_of(data: bytes, rectified: bool = True) -> Intrinsics:
     left, top, roi_height, roi_width = reader.numbers("I", 4)
     reader.skip("B", 1)  # do_rectify
     is_distorted = not rectified and distortion.any()
-    by_k = is_distorted or not p[0]
-    fx, cx, fy, cy = (k[0], k[2], k[4], k[5]) if by_k else (p[0], p[2], p[5], p[6])
+    uses_k = is_distorted or not p[0]
+    fx, cx, fy, cy = (k[0], k[2], k[4], k[5]) if uses_k else (p[0], p[2], p[5], p[6])
     if not (fx > 1e-3 and fy > 1e-3 and abs(cx) + abs(cy) + fx + fy < 1e9):
         raise VertexRayError("it has no valid focal length and centre; calibrate the camera")
     camera = Intrinsics(
@@ -165,12 +165,12 @@ def scan_points(data: bytes, infinity: float = np.inf) -> Points:
 
 def _open(data: bytes) -> tuple[Reader, Header]:
     reader = Reader(data)
-    stamp, frame = reader.time(), reader.string().removeprefix("/")
-    return reader, Header(stamp, frame, reader.offset)
+    stamp, frame = reader.header()
+    return reader, Header(stamp, frame.removeprefix("/"), reader.offset)
 
 
 def _row_step(payload: NDArray[Any], height: int, width: int, step: int, row_step: int) -> int:
-    """Many publishers do not set it, so it counts only where the rows are padded."""
+    """Return the bytes in a row. Many publishers do not set `row_step`, unless rows are padded."""
     limits.check_points(height * width)
     if len(payload) == height * width * step:
         return width * step

@@ -12,7 +12,7 @@ from .cdr import SECOND, Reader
 _DERIVATIVES = ("positions", "velocities", "accelerations")
 
 
-class Trajectory(NamedTuple):
+class JointTrajectory(NamedTuple):
     """The joints' names, and the points as `Spline` holds them."""
 
     joint_names: list[str]
@@ -24,25 +24,24 @@ class Trajectory(NamedTuple):
 def header_of(data: bytes) -> tuple[int, str]:
     """Return the header's stamp and frame_id, or 0 and nothing if even those cannot be read."""
     try:
-        reader = Reader(data)
-        return reader.time(), reader.string()
+        return Reader(data).header()
     except VertexRayError:
         return 0, ""
 
 
-def decode(data: bytes, check_count: Callable[[int], object] = int) -> Trajectory:
-    """Raises VertexRayError if the message is damaged or a point lacks a value for a joint.
+def decode(data: bytes, check_count: Callable[[int], object] = int) -> JointTrajectory:
+    """Return the trajectory. Raises VertexRayError if it is damaged or lacks a joint's value.
 
     Args:
         check_count: May refuse the number of points, before any is read.
     """
     reader = Reader(data)
-    reader.time()
-    reader.string()
-    names = [reader.string() for _ in range(reader.length())]
+    reader.header()
+    names = reader.strings()
     absent = np.zeros(len(names))
     rows, times, orders = [], [], []
-    check_count(count := reader.length())
+    count = reader.length()
+    check_count(count)
     for index in range(count):
         given = [reader.sequence("d") for _ in _DERIVATIVES]
         for kind, row in zip(_DERIVATIVES, given, strict=True):
@@ -57,4 +56,4 @@ def decode(data: bytes, check_count: Callable[[int], object] = int) -> Trajector
         orders.append(sum(len(row) > 0 for row in given[1:]))
         times.append(reader.time() / SECOND)
     derivatives = np.array(rows, np.float64).reshape(len(rows), 3, len(names)).swapaxes(0, 1)
-    return Trajectory(names, np.array(times), derivatives, np.array(orders, np.int64))
+    return JointTrajectory(names, np.array(times), derivatives, np.array(orders, np.int64))

@@ -95,7 +95,7 @@ class Decoder:
         self._names_of = lru_cache(_MOST_NAME_LISTS)(self._look_up)
 
     def _learn_names(self) -> None:
-        """Bytes that are not UTF-8 are escaped, so that different names stay so."""
+        """Fetch the kernel's new names. What is not UTF-8 is escaped, so that names stay apart."""
         for name in self._reader.names_from(len(self._names)):
             self._names.append(name.decode(errors="surrogateescape"))
             self._name_bytes += len(name) + _BYTES_PER_NAME

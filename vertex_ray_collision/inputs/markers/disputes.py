@@ -24,7 +24,7 @@ class _Dispute(NamedTuple):
 
 
 class Disputes:
-    """One change by another publisher is an update. If the overruled one insists, it is a dispute.
+    """Finds disputes: another publisher changes an obstacle, and the overruled one insists.
 
     Where the middleware does not say who sent a message, and the graph has several publishers, an
     obstacle's version stands for its publisher: it insists by coming back within `tf_timeout`.
@@ -67,7 +67,7 @@ class Disputes:
             del self._overruled[next(iter(self._overruled))]
 
     def settle(self, marker: Marker) -> None:
-        """Take a marker as the new word on all that it names. Call this ahead of `hear`."""
+        """Let a marker settle the disputes over all that it names. Call this ahead of `hear`."""
         for name, dispute in self._disputes.items():
             if concerns(marker, name):
                 self._disputes[name] = dispute._replace(unsettled_until=0)

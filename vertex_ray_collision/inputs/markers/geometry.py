@@ -72,7 +72,7 @@ def _check_placement(marker: Marker) -> None:
 
 
 def _list_shape(marker: Marker) -> Shape:
-    """A POINTS marker uses only x and y of its scale, and may have points of no size."""
+    """Return a list marker's shape. POINTS uses only x and y of its scale, and those may be 0."""
     points, is_points = marker.points, marker.kind == Kind.POINTS
     sizes = marker.scale[:2] if is_points else marker.scale
     if min(sizes) < 0 or (min(sizes) == 0 and not is_points):
@@ -91,7 +91,7 @@ def _from_balls(centers: Floats, radius: float) -> Elements:
 
 
 def _from_cubes(centers: Floats, sizes: tuple[float, ...]) -> Elements:
-    """The cubes are grown by a hair, so that neighbours share no vertex and each stays closed."""
+    """Return the cubes as one mesh. They are grown slightly, so that no two share a vertex."""
     corners, faces = primitives.box(np.array(sizes) * (1 + 1e-5))
     centers = np.unique(centers, axis=0)
     all_faces = faces + len(corners) * np.arange(len(centers))[:, None, None]

@@ -38,7 +38,7 @@ class _Version(NamedTuple):
             raise VertexRayError(self.shape.error)
         return self
 
-    def looks_like(self, other: "_Version") -> bool:
+    def has_shape_of(self, other: "_Version") -> bool:
         """Return whether both have one shape, or name one file at one scale."""
         a, b = self.marker, other.marker
         is_file = a.kind == b.kind == Kind.MESH_RESOURCE
@@ -48,10 +48,10 @@ class _Version(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class _Obstacle:
-    """The newest version that was not refused, and the one that is checked."""
+    """An obstacle's newest version that was not refused, and the one that is in the scene."""
 
     newest: _Version | None = None
-    shown: _Version | None = None
+    checked: _Version | None = None
 
 
 class Obstacles:
@@ -84,7 +84,7 @@ class Obstacles:
             if version.shape.cost <= min(self._budget, QUICK):
                 self._budget -= version.shape.cost
                 self._stop_loading(name)
-                self._show(name, obstacle, version.built())
+                self._put(name, obstacle, version.built())
             else:
                 self._load(name, obstacle, version)
             obstacle.newest = version
@@ -128,21 +128,22 @@ class Obstacles:
         return causes
 
     def _load(self, name: str, obstacle: _Obstacle, version: _Version) -> None:
-        """A file that is in the scene already is moved at once, and only looked at again."""
-        if (shown := obstacle.shown) and version.looks_like(shown):
-            self._show(name, obstacle, version._replace(shape=shown.shape))
+        """Build a version in the loader. If its shape is in the scene already, move that now."""
+        if (checked := obstacle.checked) and version.has_shape_of(checked):
+            self._put(name, obstacle, version._replace(shape=checked.shape))
         is_file = version.marker.kind == Kind.MESH_RESOURCE
-        if is_file and obstacle.newest and not version.looks_like(obstacle.newest):
+        if is_file and obstacle.newest and not version.has_shape_of(obstacle.newest):
             self._stop_loading(name)
         if name not in self._loads:
             self._loads[name] = Loading(self._context.loader, self._context.time)
         self._loads[name].request(partial(_Version.built, version))
 
     def _is_overdue(self, name: str) -> bool:
-        newest, shown = self._obstacles[name].newest, self._obstacles[name].shown
-        if newest is None or shown is None or name in self._errors:
+        newest, checked = self._obstacles[name].newest, self._obstacles[name].checked
+        if newest is None or checked is None or name in self._errors:
             return True
-        is_other_file = newest.marker.kind == Kind.MESH_RESOURCE and not newest.looks_like(shown)
+        is_file = newest.marker.kind == Kind.MESH_RESOURCE
+        is_other_file = is_file and not newest.has_shape_of(checked)
         return is_other_file or self._loads[name].delay > self._context.time.timeout
 
     def _stop_loading(self, name: str) -> None:
@@ -151,10 +152,10 @@ class Obstacles:
 
     def _finish(self, name: str, obstacle: _Obstacle, loading: Loading[_Version]) -> None:
         if version := loading.take():
-            if (newest := obstacle.newest) and newest.looks_like(version):
+            if (newest := obstacle.newest) and newest.has_shape_of(version):
                 version = newest._replace(shape=version.shape)
-            self._warn_of_size(version, obstacle.shown)
-            self._show(name, obstacle, version)
+            self._warn_of_size(version, obstacle.checked)
+            self._put(name, obstacle, version)
         if loading.error:
             self._errors[name] = loading.error
         if not loading.is_busy:
@@ -167,7 +168,7 @@ class Obstacles:
             for warning in unit_warnings(marker.mesh_resource, mesh):
                 self._context.warn(warning)
 
-    def _show(self, name: str, obstacle: _Obstacle, version: _Version) -> None:
+    def _put(self, name: str, obstacle: _Obstacle, version: _Version) -> None:
         marker, carried = version.marker, version.marker.ns == CARRIED
         body = FramedBody(
             name,
@@ -178,11 +179,10 @@ class Obstacles:
             frame_from_body=version.frame_from_body,
             stamp=marker.stamp,
         )
-        obstacle.shown = version
+        obstacle.checked = version
         self._errors.pop(name, None)
-        self._pins.put(
-            subject_of(name), body, 0 if carried or marker.frame_locked else marker.stamp
-        )
+        follows_frame = carried or marker.frame_locked
+        self._pins.put(subject_of(name), body, 0 if follows_frame else marker.stamp)
 
     def _set_lifetime(self, name: str, lifetime: int) -> None:
         if lifetime > 0:

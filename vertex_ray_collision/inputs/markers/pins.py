@@ -52,9 +52,9 @@ class Pins:
         time = self._context.time
         in_future = stamp > time.now + self._context.time.timeout
         sighting = _Sighting(body, stamp, time.steady, None if in_future else time.jumps)
-        self._follow_tree()
+        self._update_anchors()
         if pinned and pinned[:2] == (body.frame, stamp):  # TF may no longer reach back that far
-            self._fix(subject, sighting, *pinned[2:])
+            self._pin_at(subject, sighting, *pinned[2:])
             return
         if stamp and (anchor := self._anchor_of(body.frame)):
             self._pin(subject, anchor, sighting, first=True)
@@ -69,7 +69,7 @@ class Pins:
     def update(self) -> list[Change]:
         """Pin the bodies that TF can now place, and return all changes since the last call."""
         if self._following:
-            self._follow_tree()
+            self._update_anchors()
         for subject, (anchor, sighting) in list(self._early.items()):
             self._pin(subject, anchor, sighting, first=False)
         changes, self._changes = self._changes, []
@@ -85,14 +85,14 @@ class Pins:
                 del self._following[frame]
 
     def _follow(self, subject: str, sighting: _Sighting) -> None:
-        """Let a body follow its frame, which TF or the robot may yet show to be the robot's."""
+        """Let a body follow its frame, until that turns out to move with the robot."""
         frame = sighting.body.frame
         self._changes.append(Put(subject, sighting.body))
         if sighting.stamp:
             self._following.setdefault(frame, {})[subject] = sighting
             self._frames[subject] = frame
 
-    def _fix(
+    def _pin_at(
         self, subject: str, sighting: _Sighting, anchor: str, anchor_from_frame: Floats
     ) -> None:
         body = sighting.body
@@ -100,7 +100,7 @@ class Pins:
         self._pinned[subject] = body.frame, sighting.stamp, anchor, anchor_from_frame
         self._follow(subject, sighting._replace(body=_moved(body, anchor, anchor_from_frame)))
 
-    def _follow_tree(self) -> None:
+    def _update_anchors(self) -> None:
         scene, buffer = self._context.scene, self._context.buffer
         if self._tree == (buffer.version, scene.builder):
             return
@@ -123,14 +123,16 @@ class Pins:
         return next((self._anchors[name] for name in above if name in self._anchors), "")
 
     def _pin(self, subject: str, anchor: str, sighting: _Sighting, first: bool) -> None:
-        context, (body, stamp, arrival, jumps) = self._context, sighting
+        """Pin a body at its stamp or, until TF has reached that, by the newest transforms."""
+        context = self._context
+        body, stamp, arrival, jumps = sighting
         if (anchor, body.frame) not in self._lookups:
             self._lookups[anchor, body.frame] = Lookup(context.buffer, anchor, [body.frame])
         lookup = self._lookups[anchor, body.frame]
         located = lookup.at(stamp)
         same_clock = jumps == context.time.jumps  # or else TF's pose at that stamp is another one
         if same_clock and not located.failures:
-            self._fix(subject, sighting, anchor, located.poses[0])
+            self._pin_at(subject, sighting, anchor, located.poses[0])
             return
         located = lookup.locate(context.time.now, context.time.timeout)
         in_time = same_clock and context.time.steady - arrival <= context.time.timeout

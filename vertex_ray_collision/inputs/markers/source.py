@@ -33,7 +33,7 @@ class _Received(NamedTuple):
 
 
 class MarkerSource(Source):
-    """Markers are changes, so one that was lost leaves the scene in doubt until DELETEALL."""
+    """The obstacles on ~/obstacles. A lost message leaves the scene in doubt until DELETEALL."""
 
     def __init__(self, context: Context) -> None:
         self._stream = ChangeStream(TOPIC, context.time)
@@ -61,7 +61,7 @@ class MarkerSource(Source):
         self._enqueue(loss)
 
     def start_late(self, start: LateStart) -> None:
-        """Queue it likewise."""
+        """Queue the late start, in its place among the messages."""
         self._enqueue(start)
 
     def update(self) -> list[Change]:
@@ -106,7 +106,7 @@ class MarkerSource(Source):
         self._waiting.append(item)
 
     def _take(self, message: Message, senders: frozenset[Publisher]) -> int:
-        """Return the number of markers."""
+        """Apply one message, and return its number of markers."""
         try:
             received = markers.decode(message.data)
             self._apply(received, message, senders)
@@ -118,7 +118,7 @@ class MarkerSource(Source):
     def _apply(
         self, received: list[Marker], message: Message, senders: frozenset[Publisher]
     ) -> None:
-        """What is deleted and added again loads nothing."""
+        """Apply the net effect of a message, so that what it deletes and adds is not rebuilt."""
         present = self._obstacles.markers
         deleted: dict[str, Marker] = {}
         added: dict[str, Marker] = {}
@@ -141,10 +141,9 @@ class MarkerSource(Source):
             if name in present and name not in added:
                 self._disputes.hear(name, present[name], marker, message)
                 self._obstacles.remove(name)
+        rows = np.array([marker.pose for marker in added.values()]).reshape(-1, 7)
         with np.errstate(all="ignore"):  # a bad pose is refused when its marker is added
-            placed = poses.from_quaternions(
-                np.array([m.pose for m in added.values()]).reshape(-1, 7)
-            )
+            placed = poses.from_quaternions(rows)
         for (name, marker), pose in zip(added.items(), placed, strict=True):
             if name not in present and len(present) >= limits.BODIES:
                 self._loss = f"obstacles past the limit of {limits.BODIES:,} were dropped"
@@ -153,7 +152,7 @@ class MarkerSource(Source):
             self._obstacles.add(name, marker, pose.copy())
 
     def _start_afresh(self, wipe: Marker, publisher: str) -> None:
-        """Whoever wipes a namespace sends all that it has. The empty one ends all doubt."""
+        """End the doubt about a DELETEALL's publisher or, if its ns is empty, about all."""
         self._late_starts.end(publisher if wipe.ns else None)
         if not wipe.ns:
             self._loss = self._stream.mismatch

@@ -20,14 +20,14 @@ _LEASES = range(8 * SECOND, 25 * SECOND)  # likewise, if it was killed
 
 
 @dataclass(eq=False)
-class _Feed:
+class _Channel:
     """What one publisher sends in one namespace. Times are elapsed ones.
 
     Attributes:
         senders: The publishers in the graph that it may be.
         heard: The time of its last message, and `period` the time since the one before.
         live: The time until which each obstacle moves, or lives, by what it has sent.
-        contents: Its last word on each obstacle, also on one that it has deleted, with the time.
+        contents: What it last sent for each obstacle, and when, even if it has deleted that since.
         moved: When it last moved each obstacle. The empty name is for replacing one by another.
         has_deleted: Whether it has deleted one since it last added any.
     """
@@ -48,9 +48,10 @@ class _Feed:
             before, content = self.contents.get(name), content_of(marker)
             self.contents[name] = content, now
             key = name if before else ""
+            has_changed = before[0] != content if before else self.has_deleted
             if marker.lifetime > 0:
                 self.live[name] = now + marker.lifetime
-            elif before[0] != content if before else self.has_deleted:
+            elif has_changed:
                 moved[key] = now
                 if now - self.moved.get(key, -2 * _LAST_MOMENTS) <= _LAST_MOMENTS:
                     self.live[name] = now
@@ -70,15 +71,15 @@ class _Feed:
             self.live.pop(name, None)
 
     def live_at(self, time: int) -> set[str]:
-        """A single message, as from `ros2 topic pub --once`, keeps nothing up to date."""
+        """Return the obstacles that it kept up to date then. A single message keeps none."""
         return {n for n, end in self.live.items() if end >= time and self.period is not None}
 
 
 @dataclass(eq=False)
 class _Orphans:
-    """The obstacles that were live when some publishers left, or when their feed fell silent."""
+    """The obstacles that were live when some publishers left, or when their channel fell silent."""
 
-    feed: _Feed
+    channel: _Channel
     gone: set[Publisher]
     names: set[str]
     is_silent: bool
@@ -90,11 +91,11 @@ class _Orphans:
 
 
 class Trackers:
-    """Orphans last until their node is heard again, or until they are sent again or deleted."""
+    """Keeps orphans in doubt until their node is heard again, or they are sent again or deleted."""
 
     def __init__(self, stream: Stream, time: Time) -> None:
         self._stream, self._time = stream, time
-        self._feeds: dict[tuple[str, str], _Feed] = {}  # by publisher and namespace
+        self._channels: dict[tuple[str, str], _Channel] = {}  # by publisher and namespace
         self._heard: dict[str, int] = {}  # by publisher
         self._orphans: list[_Orphans] = []
         self._living: tuple[Publisher, ...] | None = None  # as of the last search
@@ -107,23 +108,24 @@ class Trackers:
         by_namespace: dict[str, dict[str, Marker]] = {}
         for name, marker in added.items():
             by_namespace.setdefault(marker.ns, {})[name] = marker
-        renamed = []  # the feeds that go on under new names
+        renamed = []  # the channels that go on under new names
         for namespace, markers in by_namespace.items():
-            feed = self._feed(publisher, namespace, senders)
-            renamed += [] if markers.keys() <= feed.contents.keys() else [feed]
-            feed.add(markers, now)
+            channel = self._channel(publisher, namespace, senders)
+            if not markers.keys() <= channel.contents.keys():
+                renamed.append(channel)
+            channel.add(markers, now)
         for orphans in self._orphans:
-            if publisher == orphans.feed.publisher and (publisher or orphans.is_silent):
+            if publisher == orphans.channel.publisher and (publisher or orphans.is_silent):
                 is_back = True
             else:
                 has_restarted = orphans.nodes <= {it.node for it in senders - orphans.gone}
-                is_back = has_restarted or orphans.feed in renamed
+                is_back = has_restarted or orphans.channel in renamed
             orphans.names -= set(orphans.names) if is_back else added.keys()
 
     def delete(self, marker: Marker) -> None:
         """Take a marker that deletes obstacles, also such as have expired."""
-        for feed in self._feeds.values():
-            feed.delete(marker)
+        for channel in self._channels.values():
+            channel.delete(marker)
         for orphans in self._orphans:
             orphans.names = {name for name in orphans.names if not concerns(marker, name)}
 
@@ -133,41 +135,42 @@ class Trackers:
         if living is self._living and not heartbeat:
             return
         self._living, ids = living, {publisher.id for publisher in living}
-        for feed in self._feeds.values():
-            silence = now - self._heard[feed.publisher]
+        for channel in self._channels.values():
+            silence = now - self._heard[channel.publisher]
             is_silent = 0 < heartbeat < silence
-            gone = {it for it in feed.senders if is_silent or it.id not in ids}
+            gone = {it for it in channel.senders if is_silent or it.id not in ids}
             if not gone:
                 continue
-            stopped = (
-                feed.heard if is_silent or now - feed.heard in _LEASES else now - _LAST_MOMENTS
-            )
-            self._orphans.append(_Orphans(feed, gone, feed.live_at(stopped), is_silent, now))
-            feed.senders -= gone
+            may_be_killed = now - channel.heard in _LEASES
+            stopped = channel.heard if is_silent or may_be_killed else now - _LAST_MOMENTS
+            self._orphans.append(_Orphans(channel, gone, channel.live_at(stopped), is_silent, now))
+            channel.senders -= gone
 
     def tidy(self) -> None:
         """Forget what can no longer be a cause."""
         since = self._time.elapsed - _LEASES.stop
         self._orphans = [orphans for orphans in self._orphans if orphans.names]
-        for feed in self._feeds.values():
-            feed.live = {name: end for name, end in feed.live.items() if end >= since}
-            feed.contents = {
+        for channel in self._channels.values():
+            channel.live = {name: end for name, end in channel.live.items() if end >= since}
+            channel.contents = {
                 name: it
-                for name, it in feed.contents.items()
-                if it[1] >= since or name in feed.live
+                for name, it in channel.contents.items()
+                if it[1] >= since or name in channel.live
             }
-            feed.moved = {name: time for name, time in feed.moved.items() if time >= since}
-        self._feeds = {key: it for key, it in self._feeds.items() if it.live or it.heard >= since}
-        self._heard = {publisher: self._heard[publisher] for publisher, _ in self._feeds}
+            channel.moved = {name: time for name, time in channel.moved.items() if time >= since}
+        self._channels = {
+            key: it for key, it in self._channels.items() if it.live or it.heard >= since
+        }
+        self._heard = {publisher: self._heard[publisher] for publisher, _ in self._channels}
 
     def causes(self) -> list[Cause]:
-        """Return a cause for each feed that has gone. One that only may have gets some time."""
+        """Return a cause for each publisher that has gone, after a wait if that is unsure."""
         causes = []
         for orphans in self._orphans:
-            feed, names = orphans.feed, listed(sorted(orphans.names), 3)
-            is_silent = self._time.elapsed - feed.heard > 2 * (feed.period or 0)
+            channel, names = orphans.channel, listed(sorted(orphans.names), 3)
+            is_silent = self._time.elapsed - channel.heard > 2 * (channel.period or 0)
             is_overdue = self._time.elapsed - orphans.time > self._time.timeout
-            if names and (is_silent or is_overdue or not feed.senders):
+            if names and (is_silent or is_overdue or not channel.senders):
                 reason = (
                     f"the publisher ({listed(sorted(orphans.nodes))}) that kept {names} up to date "
                     "has gone; start it again, or delete them"
@@ -175,11 +178,11 @@ class Trackers:
                 causes.append(Cause(Doubt.STALE, "obstacles", reason))
         return causes
 
-    def _feed(self, publisher: str, namespace: str, senders: frozenset[Publisher]) -> _Feed:
-        now, feed = self._time.elapsed, self._feeds.get((publisher, namespace))
-        if feed and (publisher or feed.senders & senders):
-            feed.senders, feed.heard, feed.period = senders, now, now - feed.heard
+    def _channel(self, publisher: str, namespace: str, senders: frozenset[Publisher]) -> _Channel:
+        now, channel = self._time.elapsed, self._channels.get((publisher, namespace))
+        if channel and (publisher or channel.senders & senders):
+            channel.senders, channel.heard, channel.period = senders, now, now - channel.heard
         else:
-            feed = self._feeds[publisher, namespace] = _Feed(publisher, senders, now)
+            channel = self._channels[publisher, namespace] = _Channel(publisher, senders, now)
         self._living = None  # one of the senders may have left already
-        return feed
+        return channel
