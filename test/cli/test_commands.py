@@ -47,6 +47,12 @@ def test_two_meshes(run):
         assert (status, out.split()[:3]) == (1, ["collision", "binary.stl:a", "binary.stl:b"])
 
 
+@pytest.mark.parametrize("option", ["--pose-b 1 0 0", "--scale-b 2"])
+def test_an_option_for_a_mesh_that_is_not_given_is_refused(run, option):
+    status, _, errors = run(f"check BOX --params cell.yaml {option}")
+    assert (status, "-b for the second" in errors) == (2, True)
+
+
 def test_a_robot_with_the_nodes_parameter_file(run):
     line = "check slider.urdf --params cell.yaml --frame cart 0 5 0 --json --joints"
     status, out, _ = run(f"{line} -0.5")

@@ -7,23 +7,23 @@ from typing import Any
 
 from ..answers.verdict import Verdict, check_at
 from ..errors import VertexRayError
-from . import inputs, output
+from . import output, pose_options, scene_options
 from .plot import plot
 
 _DEPTH_SECONDS = 10.0
 
 
 def run(options: Namespace) -> int:
-    """0 for clear, 1 for a collision."""
+    """Prints the verdict, and returns 0 for clear or 1 for a collision."""
     if options.plot:
         output.require_plot(options.plot)
-    loaded = inputs.load(options)
+    loaded = scene_options.load(options)
     try:
         if not loaded.scene.builder.snapshot().pair_count:
             raise VertexRayError(
                 "no pair would be checked; add a mesh or obstacles, or run `inspect`"
             )
-        frames = inputs.frame_poses(options, loaded)
+        frames = pose_options.frame_poses(options, loaded.scene, loaded.warnings.extend)
     finally:
         output.warn(loaded.warnings)
     verdict = check_at(loaded.scene, frames)
@@ -81,8 +81,6 @@ def _text(summary: dict[str, Any]) -> list[str]:
     between = "" if summary["colliding"] else " between {} and {}".format(*clearance["names"])
     lines.append(f"clearance: {clearance['distance']:.6f} m{between}")
     for contact in summary["contacts"]:
-        if contact["depth"]:
-            lines.append(
-                "depth: {:.6f} m between {} and {}".format(contact["depth"], *contact["names"])
-            )
+        if depth := contact["depth"]:
+            lines.append("depth: {:.6f} m between {} and {}".format(depth, *contact["names"]))
     return [*lines, f"pairs checked: {summary['pairs_checked']}"]

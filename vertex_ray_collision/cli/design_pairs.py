@@ -1,5 +1,6 @@
-"""Finds the pairs of links that touch by design, and those that may."""
+"""Finds the pairs of links that touch by design, by sampling the robot's configurations."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,9 @@ from ..robot.fingers import fingers
 from ..robot.robot import Robot
 from ..scene.scene import Scene
 from ..values import Floats
-from .sampling import ALWAYS, collision_shares
+from . import output
 
+ALWAYS = 0.95  # of the samples, as in MoveIt's Setup Assistant
 _SAMPLES = 2000
 _MOSTLY = 0.5  # of the samples
 
@@ -18,7 +20,7 @@ class DesignPairs(NamedTuple):
     """Each pair with what was seen of it, in words.
 
     Attributes:
-        certain: No check of these could tell anything.
+        certain: These touch so often, or so plainly on purpose, that checking them is useless.
         doubtful: These touch at rest, but a robot can also drive them into each other.
     """
 
@@ -27,7 +29,7 @@ class DesignPairs(NamedTuple):
 
 
 def find(scene: Scene, robot: Robot) -> DesignPairs:
-    """Looks among the scene's checked pairs. At rest, each joint is as near 0 as it can be."""
+    """Sorts out the scene's checked pairs. At rest, each joint is as near 0 as it can be."""
     lower, upper = robot.joint_limits.T
     rest, is_finger = np.clip(0.0, lower, upper), fingers(robot)
     at_rest = _colliding(scene, rest)
@@ -43,6 +45,18 @@ def find(scene: Scene, robot: Robot) -> DesignPairs:
             kind = found.certain if share > _MOSTLY else found.doubtful
             kind[pair] = f"they touch at rest, and in {share:.0%} of all poses"
     return found
+
+
+def collision_shares(
+    scene: Scene, robot: Robot, samples: int, seed: int
+) -> dict[tuple[str, str], float]:
+    """Returns the share of the samples in which each checked pair collides."""
+    collisions = Counter[tuple[str, str]]()
+    with output.progress(samples, desc="sampling", unit=" poses") as advance_to:
+        for done, q in enumerate(robot.random_configurations(samples, seed), start=1):
+            collisions.update(contact.names for contact in scene.check(q).contacts)
+            advance_to(done)
+    return {pair: collisions[pair] / samples for pair in scene.pairs}
 
 
 def _colliding(scene: Scene, q: Floats) -> set[tuple[str, str]]:

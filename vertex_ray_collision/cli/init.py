@@ -15,7 +15,7 @@ from ..inputs.configured import load_scene
 from ..robot.robot import Robot
 from ..scene.scene import Scene
 from ..settings import parameters as node_settings
-from . import design_pairs, init_guard, inputs, moveit_config, output
+from . import design_pairs, init_guard, moveit_config, output, scene_options
 from .design_pairs import DesignPairs
 from .yaml_lines import comment, entry, indented, item
 
@@ -67,18 +67,19 @@ def _robot_parameters(options: Namespace, srdf: str | Path | None) -> dict[str, 
 
 def _address(argument: str, folders: list[Path]) -> str:
     if argument == "-" or argument.startswith("package://"):
-        return inputs.text_or_path(argument)
+        return scene_options.text_or_path(argument)
     return str(resources.resolve(argument, folders).absolute())
 
 
 def _robot(given: dict[str, Any]) -> list[str]:
-    """A URDF that came on standard input is left to the topic."""
+    """Returns the robot's lines. A URDF that came on standard input is left to the topic."""
     heading = "Without robot_description, the robot comes from the topic of that name."
     left_out = []
     if "<" in given["robot_description"]:
         heading = "The robot comes from the topic robot_description."
-        is_xacro = given.get("robot_description_semantic", "").endswith(".xacro")
-        left_out = ["robot_description", *["xacro_args"] * (not is_xacro)]
+        left_out.append("robot_description")
+        if not given.get("robot_description_semantic", "").endswith(".xacro"):
+            left_out.append("xacro_args")
     return [comment(heading), *(entry(*it) for it in given.items() if it[0] not in left_out)]
 
 
@@ -96,7 +97,7 @@ def _pairs(pairs: DesignPairs) -> list[str]:
 
 
 def _pattern(name: str) -> str:
-    """`ignore_pairs` splits its entries at spaces and commas."""
+    """Returns a glob for a name with spaces or commas, at which `ignore_pairs` would split it."""
     return re.sub(r"[\s,]", "?", glob.escape(name)) if re.search(r"[\s,]", name) else name
 
 

@@ -59,7 +59,7 @@ def _arm_joints(robot: Robot) -> list[str]:
 
 
 def _arm_controllers(moveit: MoveItConfig, arm: list[str]) -> dict[str, list[str]]:
-    """Of several controllers for one joint, only the first is taken."""
+    """Returns MoveIt's controllers of the arm's joints; of several for one joint, the first."""
     chosen, free = {}, set(arm)
     for name, joints in moveit.controllers.items():
         if (own := set(joints) & set(arm)) and own <= free:
@@ -79,7 +79,7 @@ def _controller(name: str, joints: list[str]) -> Iterator[str]:
 
 
 def _limits(robot: Robot, stored: StoredLimits, joints: list[str], arm: list[str]) -> Iterator[str]:
-    """Yields what no file gives. Without `joints`, it must suit any of the arm's."""
+    """Yields guesses for the limits that no file gives; without `joints`, for all of the arm's."""
     speeds = dict(zip(robot.joint_names, robot.velocity_limits.tolist(), strict=True))
     speeds = {joint: speed for joint, speed in speeds.items() if math.isfinite(speed)}
     for key, known, guess, meaning in (

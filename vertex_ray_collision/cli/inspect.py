@@ -6,12 +6,12 @@ from typing import Any
 from ..errors import listed
 from ..geometry.mesh import Mesh
 from ..world.framed_scene import framed
-from . import inputs, output
+from . import output, scene_options
 
 
 def run(options: Namespace) -> int:
     """Prints the bodies, joints, groups and poses, the skipped pairs and why, and any warnings."""
-    loaded = inputs.load(options)
+    loaded = scene_options.load(options)
     snapshot = loaded.scene.builder.snapshot()
     robot = snapshot.robot
     robot = robot.with_fixed_bases({}) if robot and robot.parts else robot

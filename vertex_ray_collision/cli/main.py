@@ -58,26 +58,31 @@ def _parser() -> argparse.ArgumentParser:
         description="Collision checks on meshes and robots, without ROS.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for add_command in (_add_init, _add_check, _add_inspect, _add_replay, _add_srdf):
+        add_command(commands)
+    return parser
 
-    starting = commands.add_parser("init", help="write the node's parameter file for a robot")
-    starting.set_defaults(run=init.run)
-    starting.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
-    starting.add_argument(
+
+def _add_init(commands: Any) -> None:
+    parser = commands.add_parser("init", help="write the node's parameter file for a robot")
+    parser.set_defaults(run=init.run)
+    parser.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
+    parser.add_argument(
         "--moveit-config",
         action=_OneValue,
         metavar="PACKAGE",
         help="a name or a folder; gives the SRDF, the joints' limits and the controllers",
     )
-    starting.add_argument("--srdf", action=_OneValue, metavar="FILE", help="default: MoveIt's")
-    starting.add_argument(
+    parser.add_argument("--srdf", action=_OneValue, metavar="FILE", help="default: MoveIt's")
+    parser.add_argument(
         "--controller",
         action="append",
         default=[],
         metavar="NAME",
         help="a ros2_control controller to guard; may be repeated; default: MoveIt's",
     )
-    _add_robot_arguments(starting)
-    starting.add_argument(
+    _add_robot_arguments(parser)
+    parser.add_argument(
         "-o",
         "--output",
         default="cell.yaml",
@@ -85,24 +90,26 @@ def _parser() -> argparse.ArgumentParser:
         help="a new file, or - for standard output; default: %(default)s",
     )
 
-    checking = commands.add_parser(
+
+def _add_check(commands: Any) -> None:
+    parser = commands.add_parser(
         "check",
         help="check two meshes, or a robot and its obstacles",
         description="Exits 0 for clear, 1 for collision and 2 for bad input. Metres and radians.",
     )
-    checking.set_defaults(run=check.run)
-    checking._negative_number_matcher = re.compile(r"-\.?\d")  # -1e-3 is no option
-    _add_scene_arguments(checking)
+    parser.set_defaults(run=check.run)
+    parser._negative_number_matcher = re.compile(r"-\.?\d")  # -1e-3 is no option
+    _add_scene_arguments(parser)
     for side, which in (("a", "first"), ("b", "second")):
         help_text = f"the {which} mesh's {_POSE}"
-        checking.add_argument(f"--pose-{side}", nargs="+", type=float, metavar="N", help=help_text)
-    checking.add_argument(
+        parser.add_argument(f"--pose-{side}", nargs="+", type=float, metavar="N", help=help_text)
+    parser.add_argument(
         "--joints",
         nargs="+",
         metavar="VALUE",
         help="all joints in order, or the SRDF's named poses and NAME=VALUE pairs; others are 0",
     )
-    checking.add_argument(
+    parser.add_argument(
         "--frame",
         nargs="+",
         action="append",
@@ -110,28 +117,32 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("NAME", "N"),
         help=f"where a frame that is no link is: NAME {_POSE}, relative to the robot's root",
     )
-    checking.add_argument("--method", choices=METHODS, help="default: complete")
-    checking.add_argument("--center", choices=CENTERS, help="default: mean")
-    checking.add_argument("--padding", type=float, help="pairs this close collide")
-    checking.add_argument("--plot", metavar="PNG", help="draw the bodies, rays and hits")
+    parser.add_argument("--method", choices=METHODS, help="default: complete")
+    parser.add_argument("--center", choices=CENTERS, help="default: mean")
+    parser.add_argument("--padding", type=float, help="pairs this close collide")
+    parser.add_argument("--plot", metavar="PNG", help="draw the bodies, rays and hits")
 
-    inspecting = commands.add_parser("inspect", help="list what would be checked")
-    inspecting.set_defaults(run=inspect.run)
-    _add_scene_arguments(inspecting)
 
-    replaying = commands.add_parser(
+def _add_inspect(commands: Any) -> None:
+    parser = commands.add_parser("inspect", help="list what would be checked")
+    parser.set_defaults(run=inspect.run)
+    _add_scene_arguments(parser)
+
+
+def _add_replay(commands: Any) -> None:
+    parser = commands.add_parser(
         "replay",
         help="list the collisions and closest approaches in a recorded bag",
         description="Exits 0 for no collision, 1 for a collision and 2 for bad input, which "
         "includes a bag without a collision that could not all be checked.",
     )
-    replaying.set_defaults(run=_replay)
-    replaying.add_argument("bag", help="a bag's folder, or one .mcap or .db3 file")
-    replaying.add_argument(
+    parser.set_defaults(run=_replay)
+    parser.add_argument("bag", help="a bag's folder, or one .mcap or .db3 file")
+    parser.add_argument(
         "--urdf", action=_OneValue, metavar="FILE", help="default: the bag's robot_description"
     )
-    _add_node_arguments(replaying)
-    replaying.add_argument(
+    _add_node_arguments(parser)
+    parser.add_argument(
         "--remap",
         nargs=2,
         action="append",
@@ -139,31 +150,32 @@ def _parser() -> argparse.ArgumentParser:
         metavar=("NAME", "TOPIC"),
         help="the bag's topic for one of the node's, such as tf or obstacles; may be repeated",
     )
-    replaying.add_argument(
+    parser.add_argument(
         "--what-if",
         action="store_true",
         help="accept a result that lacks collisions which the recorded node reported",
     )
-    replaying.add_argument("--plot", metavar="PNG", help="draw the clearance over time")
+    parser.add_argument("--plot", metavar="PNG", help="draw the clearance over time")
 
-    sampling = commands.add_parser("srdf", help="write an SRDF of the pairs not worth checking")
-    sampling.set_defaults(run=srdf.run)
-    sampling.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
-    _add_robot_arguments(sampling)
-    sampling.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
-    sampling.add_argument("--force", action="store_true", help="replace FILE if it is an SRDF")
-    sampling.add_argument("--samples", type=int, default=20000, help="default: %(default)s")
-    sampling.add_argument("--seed", type=int, default=0, help="default: %(default)s")
-    sampling.add_argument(
+
+def _add_srdf(commands: Any) -> None:
+    parser = commands.add_parser("srdf", help="write an SRDF of the pairs not worth parser")
+    parser.set_defaults(run=srdf.run)
+    parser.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
+    _add_robot_arguments(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    parser.add_argument("--force", action="store_true", help="replace FILE if it is an SRDF")
+    parser.add_argument("--samples", type=int, default=20000, help="default: %(default)s")
+    parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")
+    parser.add_argument(
         "--never", action="store_true", help="also disable pairs that collided in no sample"
     )
-    sampling.add_argument(
+    parser.add_argument(
         "--keep-default",
         action=argparse.BooleanOptionalAction,
         help="whether pairs that collide with all joints at 0 stay checked; default: those that "
         "are checked without an SRDF",
     )
-    return parser
 
 
 def _add_robot_arguments(parser: argparse.ArgumentParser) -> None:

@@ -13,7 +13,7 @@ _NO = "false", "False", "FALSE", "no", "off"
 
 
 class MoveItConfig(NamedTuple):
-    """What a configuration has of these.
+    """The files and controllers that a configuration package has.
 
     Attributes:
         controllers: The joints of each trajectory controller, with the default ones first.
@@ -35,7 +35,7 @@ NONE = MoveItConfig([], None, {})
 
 
 def read(where: str, package_paths: resources.PackagePaths) -> MoveItConfig:
-    """Takes the package's name, its folder or its config folder."""
+    """Returns the configuration in a package, given by its name, folder or config folder."""
     is_name = where.replace("-", "_").isidentifier() and not Path(where).exists()
     with about("--moveit-config"):
         root = resources.resolve(f"package://{where}" if is_name else where, package_paths)
@@ -52,10 +52,10 @@ def read(where: str, package_paths: resources.PackagePaths) -> MoveItConfig:
             f"--moveit-config: {root} has no SRDF and no joint_limits.yaml; give its package"
         )
     controllers = {}
-    for path in named("moveit_controllers.yaml", "controllers.yaml")[:1]:
-        controllers = _of_moveit(path)
-    for path in named("ros2_controllers.yaml")[:1]:
-        controllers = controllers or _of_ros2_control(path)
+    if files := named("moveit_controllers.yaml", "controllers.yaml"):
+        controllers = _of_moveit(files[0])
+    if not controllers and (files := named("ros2_controllers.yaml")):
+        controllers = _of_ros2_control(files[0])
     return MoveItConfig(srdfs, limits, controllers)
 
 
@@ -73,7 +73,7 @@ def _of_moveit(path: Path) -> dict[str, list[str]]:
 
 
 def _of_ros2_control(path: Path) -> dict[str, list[str]]:
-    """For a move_group that asks the controller manager."""
+    """Returns ros2_control's trajectory controllers, for a MoveIt that lists none itself."""
     with _expecting(path, "`controller_manager`, and each of its controllers with its `joints`"):
         document = resources.read_yaml(path)
         nodes = {name.strip("/"): keys.get(_SECTION, {}) for name, keys in document.items()}

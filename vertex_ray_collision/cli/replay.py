@@ -20,7 +20,7 @@ from ..replay.findings import Findings
 from ..replay.player import Player
 from ..settings import parameters, params_file
 from ..wire.cdr import SECOND
-from . import inputs, output, timeline
+from . import output, scene_options, timeline
 
 _CLOSEST_SHOWN = 5  # with an obstacle, and as many again within the robot
 _MOST_WARNINGS = 100
@@ -28,7 +28,7 @@ _BAR = "replaying {percentage:3.0f}%|{bar}| {n:.0f} of {total:.0f} s [{elapsed}<
 
 
 def run(options: Namespace) -> int:
-    """0 for no collision in all of the bag after its start, 1 for a collision."""
+    """Prints the findings, and returns 1 for a collision or 0 for none in all of the bag."""
     warnings: list[str] = []
 
     def warn(text: str) -> None:
@@ -52,7 +52,7 @@ def run(options: Namespace) -> int:
             timeline.plot(options.plot, _headline(summary), summary, curves)
     if findings.collisions:
         return 1
-    audit.require_meaning(findings)
+    audit.require_complete(findings)
     return 0
 
 
@@ -95,7 +95,7 @@ def _node(options: Namespace, recorded: Sequence[str]) -> str | None:
         return node
     if len(recorded) == 1:
         return recorded[0]
-    named = inputs.node_named_in(Path(options.params)) if options.params else None
+    named = scene_options.node_named_in(Path(options.params)) if options.params else None
     if recorded and named not in recorded:
         raise VertexRayError(f"the bag has several nodes ({listed(recorded)}); choose with --node")
     usual = f"/{params_file.NODE_NAME}"
@@ -110,8 +110,8 @@ def _parameters(options: Namespace, node: str) -> dict[str, Any]:
         params_file.check_meant_for([Path(options.params)], node)
         given = params_file.read(Path(options.params), node)
     if options.urdf:
-        given["robot_description"] = inputs.text_or_path(options.urdf)
-    given = inputs.with_options(given, options)
+        given["robot_description"] = scene_options.text_or_path(options.urdf)
+    given = scene_options.with_options(given, options)
     has_files = given.get("robot_description") or given.get("robot_description_semantic")
     if options.xacro_args and not has_files:
         raise VertexRayError(

@@ -13,8 +13,8 @@ from ..robot.robot import Blueprint, Robot
 from ..robot.xacro_expansion import parse_assignments
 from ..scene.pair_rules import Ruling
 from ..scene.scene import Scene
-from . import inputs, output
-from .sampling import ALWAYS, collision_shares
+from . import output, scene_options
+from .design_pairs import ALWAYS, collision_shares
 
 
 def run(options: Namespace) -> int:
@@ -24,7 +24,7 @@ def run(options: Namespace) -> int:
     if options.output:
         _require_replaceable(Path(options.output), options.force)
     blueprint = Blueprint.read(
-        inputs.text_or_path(options.urdf),
+        scene_options.text_or_path(options.urdf),
         None,
         options.package_path,
         bool(options.use_visuals),
@@ -73,7 +73,7 @@ def run(options: Namespace) -> int:
 
 
 def _require_replaceable(path: Path, force: bool) -> None:
-    """Even --force replaces nothing but an SRDF."""
+    """Raises if the file exists, unless it is an SRDF and `force` is set."""
     if path.exists() and not force:
         raise VertexRayError(f"{path} exists; pass --force to replace it")
     if path.is_file() and path.stat().st_size:

@@ -10,11 +10,11 @@ from ..inputs.source import Context
 from ..wire.cdr import SECOND
 from ..world.cause import Cause, Doubt
 from ..world.changes import Change
+from .frame_poses import planning_frame
 from .installer import SUBJECT
 from .messages import FOLLOWED_TOPIC as TOPIC
 from .messages import SCENE, Decode, size_of
 from .model import LOST, Model
-from .posture import planning_frame
 from .source import PlanningSceneSource
 from .updates import Update
 
@@ -49,7 +49,7 @@ def content_of(scene: Any) -> tuple[Any, ...]:
     return scene.world, attached, scene.allowed_collision_matrix, links, scene.link_scale
 
 
-class _Question(NamedTuple):
+class _SceneRequest(NamedTuple):
     components: int
     asked_at: int
     answers: list[Any]
@@ -67,7 +67,7 @@ class FollowedScene(PlanningSceneSource):
         model = Model(is_copy=True).with_fault(LOST, "no full scene has come yet")
         super().__init__(context, decode, model, [TOPIC])
         self._service = service
-        self._question: _Question | None = None
+        self._question: _SceneRequest | None = None
         self._patience, self._objects_due = _FIRST_PATIENCE, 0
         self._heard_at: int | None = None  # None until this move_group has been asked
         self._provoked_at: int | None = None  # until the full scene comes
@@ -89,7 +89,7 @@ class FollowedScene(PlanningSceneSource):
         self.updates.add(self.update_of(message))
 
     def note(self, update: Update) -> None:
-        """A full scene is move_group's own. After a change, the old answers no longer fit it."""
+        """Stop waiting for a full scene once it comes, and forget old answers after a change."""
         if not update.message.is_diff:
             self._provoked_at = None
         elif size_of(SCENE, update.message):
@@ -101,7 +101,7 @@ class FollowedScene(PlanningSceneSource):
         self._question = self._provoked_at = None
 
     def start_late(self, start: LateStart) -> None:
-        """That does no harm, since a new move_group counts only from a full scene on."""
+        """Do nothing, since a new move_group counts only from a full scene on."""
 
     def publishers_changed(self, topic: str) -> None:
         """Start again when a move_group comes or goes. One that had fallen silent is replaced."""
@@ -130,7 +130,7 @@ class FollowedScene(PlanningSceneSource):
         return changes
 
     def keep_after(self) -> int:
-        """A diff may overtake an answer."""
+        """Return the time of the open question, since later diffs may overtake its answer."""
         return self._question.asked_at if self._question else self.context.time.steady
 
     def causes(self) -> list[Cause]:
@@ -164,13 +164,14 @@ class FollowedScene(PlanningSceneSource):
 
     def _ask(self, service: SceneService) -> None:
         now = self.context.time.steady
-        components = (
-            EVERYTHING if self._is_lost() else OBJECTS if now >= self._objects_due else NAME
-        )
+        if self._is_lost():
+            components = EVERYTHING
+        else:
+            components = OBJECTS if now >= self._objects_due else NAME
         self._heard_at = self._heard_at or now
-        self._question = _Question(components, now, service.ask(components))
+        self._question = _SceneRequest(components, now, service.ask(components))
 
-    def _gather(self, question: _Question) -> None:
+    def _gather(self, question: _SceneRequest) -> None:
         answers, expected = list(question.answers), max(len(self._servers()), 1)
         if len(answers) < expected and self._since(question.asked_at) >= self._patience:
             self._question, self._patience = None, min(2 * self._patience, _LONGEST_PATIENCE)
@@ -183,7 +184,7 @@ class FollowedScene(PlanningSceneSource):
         if question.components != NAME:
             self._take(question, answers)
 
-    def _take(self, question: _Question, answers: list[Any]) -> None:
+    def _take(self, question: _SceneRequest, answers: list[Any]) -> None:
         """Take the scene that all servers gave. If they differ, have move_group publish its own."""
         now, size = self.context.time.steady, max(size_of(SCENE, scene) for scene in answers)
         pause = 1 + size / _TRIANGLES_PER_SECOND if size <= _MOST_TRIANGLES else 1e9
@@ -196,8 +197,7 @@ class FollowedScene(PlanningSceneSource):
             self._disputed = []
         elif self._is_lost() or set(map(id, answers)) != set(map(id, self._disputed)):
             self._provoked_at, self._disputed = self._provoked_at or now, answers
-            scales = (
-                one for one in answers[0].link_scale if all(one in s.link_scale for s in answers)
-            )
-            if self._service and (unchanged := next(scales, None)):
+            scales = [scene.link_scale for scene in answers]
+            shared = (one for one in scales[0] if all(one in others for others in scales))
+            if self._service and (unchanged := next(shared, None)):
                 self._service.provoke(unchanged)

@@ -12,9 +12,9 @@ from ..robot.robot import Robot
 from ..world.cause import Cause, Doubt
 from ..world.changes import Change, PadLink, Put, SetRules
 from .bodies import Installed, body_name, body_of, rules_of, usable_padding
+from .frame_poses import planning_frame
 from .model import Model
 from .objects import OCTOMAP, SceneObject
-from .posture import planning_frame
 
 SUBJECT = "planning scene"
 
@@ -26,7 +26,7 @@ _COST_OF_A_BODY = 50
 
 
 class Installer:
-    """An object's old body stays checked until its new one is built."""
+    """Turns a model's objects into bodies. An old body stays checked until its new one is built."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -80,11 +80,9 @@ class Installer:
         return causes
 
     def _late(self) -> list[str]:
-        """An octomap is a sensor's stream, so the one before counts as fresh for `tf_timeout`."""
-        loading = self._loads.get(OCTOMAP)
-        is_fresh = (
-            loading and OCTOMAP in self._world and loading.delay <= self._context.time.timeout
-        )
+        """Return the ids whose bodies are out of date. An octomap gets `tf_timeout` to load."""
+        loading, timeout = self._loads.get(OCTOMAP), self._context.time.timeout
+        is_fresh = loading and OCTOMAP in self._world and loading.delay <= timeout
         return [id for id in self._due | self._loads if id != OCTOMAP or not is_fresh]
 
     def _build_due(self, robot: Robot) -> Iterator[Change]:

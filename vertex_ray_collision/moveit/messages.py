@@ -88,7 +88,7 @@ def transform_of(transform: Any) -> Floats:
 
 
 def _matrix(place: Any, turn: Any) -> Floats:
-    """A zero quaternion is no turn, as in MoveIt."""
+    """Return a pose. A zero quaternion is no turn, as in MoveIt."""
     xyz, xyzw = (place.x, place.y, place.z), (turn.x, turn.y, turn.z, turn.w)
     if not any(xyz) and xyzw == _NO_TURN:
         return IDENTITY

@@ -13,12 +13,12 @@ from .updates import Update
 
 
 class OwnScene(PlanningSceneSource):
-    """Starts empty, with the SRDF's matrix. Nobody else holds the scene, so none can be asked."""
+    """A planning scene that only this node keeps. It starts empty, with the SRDF's matrix."""
 
     def __init__(self, context: Context, decode: Decode) -> None:
         super().__init__(context, decode, Model(), OWN_TOPICS)
         self._late_starts = LateStarts(context.time)
-        self._has_had_all = False  # since the node started
+        self._had_full_scene = False  # since the node started
 
     def fix_for_loss(self) -> str:
         """Return what brings a full scene."""
@@ -30,12 +30,12 @@ class OwnScene(PlanningSceneSource):
         self.updates.add(new, lambda other: other.kind != new.kind and other.sent > new.sent > 0)
 
     def note(self, update: Update) -> None:
-        """A full scene makes up for a missed start, and so does repeating objects unchanged."""
+        """End the doubt about a missed start on a full scene, or on objects repeated unchanged."""
         message = update.message
         state = message.robot_state if update.kind == SCENE and not message.is_diff else None
         if state and not state.is_diff and messages.has_joints(state):
             self._late_starts.end()
-            self._has_had_all = True
+            self._had_full_scene = True
         elif self._late_starts.is_doubted(update.kind + update.publisher):
             world, attached = messages.objects_in(update.kind, message)
             added = (one for one in world + attached if messages.operation_of(one) == Operation.ADD)
@@ -44,7 +44,7 @@ class OwnScene(PlanningSceneSource):
 
     def start_late(self, start: LateStart) -> None:
         """Keep the scene in doubt until that publisher repeats what we missed."""
-        if start.silence is None or not self._has_had_all:
+        if start.silence is None or not self._had_full_scene:
             self._late_starts.add(start._replace(publisher=TYPES[start.topic] + start.publisher))
 
     def causes(self) -> list[Cause]:

@@ -29,11 +29,11 @@ class SemanticsSource(Source):
 
     def receive(self, message: Message) -> None:
         """Take an SRDF."""
-        Reader(message.data).string()
+        Reader(message.data).string()  # raises if it is damaged
         self._loss = ""
 
     def lose(self, loss: Loss) -> None:
-        """The SRDF may have changed, so it is in doubt until one comes again."""
+        """Keep the SRDF in doubt until one comes again."""
         self._loss = f"{loss.reason}; publish it again"
 
     def update(self) -> Iterator[Change]:

@@ -9,10 +9,10 @@ from ..inputs.source import Context, Source
 from ..world.cause import Cause, Doubt
 from ..world.changes import Change
 from .bodies import Installed, usable_padding
+from .frame_poses import planning_frame
 from .installer import SUBJECT, Installer
 from .messages import SCENE, TYPES, Decode
 from .model import LOST, LOST_OBJECTS, Model
-from .posture import planning_frame
 from .updates import IN_TRANSIT, Update, Updates
 
 
@@ -29,7 +29,7 @@ class PlanningSceneSource(Source):
 
     @property
     def gives_obstacles(self) -> bool:
-        """It does."""
+        """Always, since an empty planning scene says that there is no obstacle."""
         return True
 
     @abstractmethod

@@ -1,4 +1,4 @@
-"""The planning scene is what its messages give, applied in the order in which they were sent."""
+"""Applies a planning scene's messages in the order in which they were sent."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,9 +11,9 @@ from ..inputs.source import Context
 from ..robot.robot import Robot
 from ..values import Floats
 from ..wire.cdr import SECOND
+from .frame_poses import planning_frame
 from .messages import OBJECT, SCENE, Decode, Operation, frame_of, objects_in, operation_of, size_of
 from .model import LOST, LOST_OBJECTS, Model
-from .posture import planning_frame
 
 # A message may be on its way for this long: overtaken by one on another topic, or being read.
 IN_TRANSIT = SECOND // 4
@@ -31,7 +31,7 @@ class Update:
     Attributes:
         arrived: The steady time.
         is_partial: Whether it is a full scene that was asked for without its octomap.
-        seen: Its frames, as TF had them when it was read.
+        from_tf: Its frames, as TF had them when it was read.
         job: Its reading, and after that its applying, if the loader does those.
         after: The scene that it has led to.
     """
@@ -44,7 +44,7 @@ class Update:
     message: Any = None
     is_partial: bool = False
     loss: str = ""
-    seen: dict[str, Floats] | None = None
+    from_tf: dict[str, Floats] | None = None
     job: Future[Any] | None = None
     after: Model | None = None
 
@@ -89,7 +89,7 @@ class Updates:
         while (last := self._waiting or self._applied) and is_newer(last[-1]):
             newer.append(last.pop())
         for one in newer:
-            one.job = one.job if one.seen is None else None
+            one.job = one.job if one.from_tf is None else None
         self._waiting += [update, *reversed(newer)]
 
     def advance(self, robot: Robot, keep_after: int) -> None:
@@ -101,9 +101,9 @@ class Updates:
         self._work, self._lacks_frame = 0, False
         look_up = cache(partial(self._look_up, robot))
         for update in self._waiting:
-            if self._work < _WORK_PER_DELIVERY and update.seen is None and self._read(update):
+            if self._work < _WORK_PER_DELIVERY and update.from_tf is None and self._read(update):
                 frames = _frames_of(update, planning_frame(robot))
-                update.seen = look_up(frames) if frames else {}
+                update.from_tf = look_up(frames) if frames else {}
         self._work = 0
         while self._waiting and self._work < _WORK_PER_DELIVERY and self._apply_next(robot):
             self._applied.append(self._waiting.pop(0))
@@ -147,14 +147,14 @@ class Updates:
     def _apply_next(self, robot: Robot) -> bool:
         """Return whether the first waiting update has been applied."""
         update = self._waiting[0]
-        if update.seen is None:
+        if update.from_tf is None:
             return False
         size = 0 if update.loss else size_of(update.kind, update.message)
         model = self._run(update, size, partial(_applied, update, self._newest(), robot))
         if model is None:
             return False
         if model.lacked_frame and self._context.time.steady < update.arrived + _FRAME_PATIENCE:
-            update.seen, self._lacks_frame = None, True
+            update.from_tf, self._lacks_frame = None, True
             return False
         update.after = model
         return True
@@ -174,4 +174,4 @@ def _frames_of(update: Update, planning: str) -> frozenset[str]:
 def _applied(update: Update, before: Model, robot: Robot) -> Model:
     if update.loss:
         return before.with_fault(LOST_OBJECTS if update.kind == OBJECT else LOST, update.loss)
-    return before.after(update.kind, update.message, robot, update.seen or {}, update.is_partial)
+    return before.after(update.kind, update.message, robot, update.from_tf or {}, update.is_partial)

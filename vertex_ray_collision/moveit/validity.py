@@ -17,9 +17,9 @@ from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..world.state import WorldState
 from .bodies import Installed, body_name, body_of, rules_of
+from .frame_poses import FramePoses, in_frame, planning_frame
 from .messages import Operation, has_joints, operation_of
 from .model import Model
-from .posture import Posture, in_frame, planning_frame
 from .source import PlanningSceneSource
 
 BODY_TYPES = {Role.LINK: 0, Role.OBSTACLE: 1, Role.CARRIED: 2}  # as ContactInformation has them
@@ -73,11 +73,11 @@ def current_scene(monitor: Monitor) -> CurrentScene:
     world, context = monitor.state(), monitor.context
     scenes = (one.installed() for one in monitor.sources if isinstance(one, PlanningSceneSource))
     frame = planning_frame(context.scene.robot) if context.scene.robot else ""
-    poses = world.joints.link_poses
+    known = world.joints.link_poses
     if frame and frame not in context.scene.link_frames:
         fixed, links = context.scene.fixed_frame, context.scene.link_frames
-        poses = context.tracker.fresh_poses(fixed, links, {frame: frame})
-    return CurrentScene(world, next(scenes, None), poses.get(frame))
+        known = context.tracker.fresh_poses(fixed, links, {frame: frame})
+    return CurrentScene(world, next(scenes, None), known.get(frame))
 
 
 def answer(request: Any, now: CurrentScene) -> Validity:
@@ -97,15 +97,15 @@ def _contacts(request: Any, now: CurrentScene) -> list[ContactInformation]:
     if (frame_pose := now.planning_pose) is None:
         raise VertexRayError(f"the planning frame '{planning_frame(robot)}' has no pose in TF")
     state, attached = request.robot_state, installed.attached
-    posture = Posture(robot, in_frame(frame_pose, world.joints.link_poses), state)
+    poses = FramePoses(robot, in_frame(frame_pose, world.joints.link_poses), state)
     with about("robot_state"):
-        given = posture.given
+        given = poses.given
         if state.attached_collision_objects or (attached and not state.is_diff):
             builder = world.placed.edit()
-            attached = _attach(builder, state, installed, posture, now.planning_scene is None)
+            attached = _attach(builder, state, installed, poses, now.planning_scene is None)
             world = replace(world, snapshot=builder.snapshot())
         drives = state.multi_dof_joint_state.joint_names and planning_frame(robot) != robot.root
-        base = frame_pose @ posture.base if drives else None
+        base = frame_pose @ poses.base if drives else None
     snapshot = world.known_part(base)
     with about("robot_state"):
         holders = [body.holder for body in snapshot.robot_bodies]
@@ -123,14 +123,14 @@ def _contacts(request: Any, now: CurrentScene) -> list[ContactInformation]:
 
 
 def _attach(
-    builder: SceneBuilder, state: Any, installed: Installed, posture: Posture, own: bool
+    builder: SceneBuilder, state: Any, installed: Installed, poses: FramePoses, own: bool
 ) -> dict[str, str]:
     """Give the robot the request's attached objects, and return their bodies' names by id.
 
     Args:
         own: Whether this node's own rules decide the pairs, as there is no planning scene.
     """
-    robot, model = posture.robot, installed.model.copy()
+    robot, model = poses.robot, installed.model.copy()
     if has_joints(state) and not state.is_diff:
         model.attached = {}
     for one in state.attached_collision_objects:
@@ -138,7 +138,7 @@ def _attach(
         with about(f"attached object '{given.id}'"):
             if operation == Operation.ADD:
                 link = values.choice(one.link_name, "link", robot.description.links)
-                held = model.in_link(given, link, posture)
+                held = model.in_link(given, link, poses)
                 model.attached[given.id] = held.attached_to(link, one.touch_links)
             elif operation != Operation.REMOVE:
                 raise VertexRayError("a request can only ADD or REMOVE it")

@@ -17,7 +17,7 @@ from .player import Player
 
 
 class Audit:
-    """Is told of every tick. The ticks before the first complete check are the bag's start.
+    """Counts the time that could not be checked, but for the start-up before the first check.
 
     Args:
         what_if: Whether the result is meant to differ from what the recorded node reported.
@@ -74,8 +74,8 @@ class Audit:
         if (findings.collisions or self._what_if) and (missed := self._missed(findings)):
             yield missed
 
-    def require_meaning(self, findings: Findings) -> None:
-        """Raise VertexRayError unless the lack of a collision in these findings shows something."""
+    def require_complete(self, findings: Findings) -> None:
+        """Raise VertexRayError unless all of the bag was checked, as the recorded node did."""
         if self._unchecked:
             ((cause, _),) = self._unchecked.most_common(1)
             if not self.has_checked:

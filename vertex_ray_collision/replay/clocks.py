@@ -57,9 +57,9 @@ class StampClock:
         return writer.finish()
 
     def _following(self) -> tuple[int, int] | None:
-        """A stamp that is repeated, or a little late, tells nothing new."""
-        news = (it for it in self._readings if not 0 <= self._last[1] - it[1] <= self._timeout)
-        return next(news, None)
+        """Return the next arrival and stamp, passing over repeated and slightly late stamps."""
+        later = (it for it in self._readings if not 0 <= self._last[1] - it[1] <= self._timeout)
+        return next(later, None)
 
 
 class NodeClock(NamedTuple):

@@ -25,18 +25,18 @@ class Approach(NamedTuple):
     is_self: bool
 
 
-class _Moment(NamedTuple):
+class _TimedSnapshot(NamedTuple):
     snapshot: Snapshot
     time: int
 
 
 class Closest:
-    """Is told of every tick, and is right to within a few micrometres.
+    """Keeps each pair's least distance, to within a few micrometres.
 
     Most ticks are measured in batches, beside the replay, but always in their order.
 
     Args:
-        has_stood: Whether a pair has really stood as the last verdict's snapshot has it.
+        is_real: Whether a pair's two poses in the last verdict's snapshot held at one time.
         worker: Runs the batches.
 
     Attributes:
@@ -44,14 +44,14 @@ class Closest:
     """
 
     def __init__(
-        self, clearance_limit: float, has_stood: Callable[[Pair], bool], worker: Executor
+        self, clearance_limit: float, is_real: Callable[[Pair], bool], worker: Executor
     ) -> None:
         self.limit = math.inf
-        self._clearance_limit, self._has_stood, self._worker = clearance_limit, has_stood, worker
+        self._clearance_limit, self._is_real, self._worker = clearance_limit, is_real, worker
         self._approaches: dict[Pair, Approach] = {}
         self._names_version: int | None = None
         self._known = _native.Approaches()
-        self._batch: list[_Moment] = []
+        self._batch: list[_TimedSnapshot] = []
         self._running: Future[None] | None = None
 
     def record(self, verdict: Verdict, time: int) -> None:
@@ -63,7 +63,7 @@ class Closest:
             if snapshot.pair_count > _MOST_PAIRS and self.limit != self._clearance_limit:
                 self._catch_up()
                 self.limit = self._clearance_limit
-        self._batch.append(_Moment(verdict.common or snapshot, time))
+        self._batch.append(_TimedSnapshot(verdict.common or snapshot, time))
         if verdict.common is not snapshot:
             self._catch_up()
             self._measure_newest(snapshot, time)
@@ -89,8 +89,8 @@ class Closest:
         self._measure(self._batch)
         self._running, self._batch = None, []
 
-    def _measure(self, batch: list[_Moment]) -> None:
-        worlds = tuple(moment.snapshot.world for moment in batch)
+    def _measure(self, batch: list[_TimedSnapshot]) -> None:
+        worlds = tuple(timed.snapshot.world for timed in batch)
         for index, a, b, distance, padding, is_self in self._known.nearer(worlds, self.limit):
             snapshot, time = batch[index]
             pair = snapshot.names(a, b)
@@ -98,12 +98,11 @@ class Closest:
                 self._approaches[pair] = Approach(distance, time, padding, is_self)
 
     def _measure_newest(self, snapshot: Snapshot, time: int) -> None:
-        """This view mixes times, so a pair counts only if it has really stood like that."""
-        for _, a, b, distance, padding, is_self in self._known.nearer(
-            (snapshot.world,), self.limit
-        ):
+        """Measure a snapshot that mixes times, but only the pairs whose poses held together."""
+        nearer = self._known.nearer((snapshot.world,), self.limit)
+        for _, a, b, distance, padding, is_self in nearer:
             pair = snapshot.names(a, b)
-            if distance < self._least(pair) and self._has_stood(pair):
+            if distance < self._least(pair) and self._is_real(pair):
                 self._approaches[pair] = Approach(distance, time, padding, is_self)
             else:
                 self._known.set_least(a, b, self._least(pair))

@@ -11,7 +11,7 @@ from .closest import Closest
 
 
 class Findings:
-    """Is told of every tick. Times are the recorder's, in nanoseconds."""
+    """Collects the episodes and closest approaches. Times are the recorder's, in nanoseconds."""
 
     def __init__(self, bag: Bag, closest: Closest) -> None:
         self.had_obstacles = False
@@ -25,7 +25,8 @@ class Findings:
         """Take one tick."""
         self._ticks += 1
         self._ended += (it for it in self._episodes.record(verdict, time) if it.end is not None)
-        self._unknown += 0 if self._unknown_since is None else time - self._unknown_since
+        if self._unknown_since is not None:
+            self._unknown += time - self._unknown_since
         self._unknown_since = time if verdict.causes else None
         self._closest.record(verdict, time)
         if (snapshot := verdict.snapshot) and not self.had_obstacles:

@@ -31,7 +31,7 @@ _DAMAGED = "messages were lost in a damaged or missing part of the bag"
 _AWAITED = "what it latched before the recording began may not have been recorded yet"
 
 
-class _AtOnce(Executor):
+class _InlineLoader(Executor):
     """A loader that takes no time by the bag's clock, so that every run gives the same answer."""
 
     has_worked = False
@@ -58,7 +58,7 @@ class Player:
         self, bag: Bag, router: Router, settings: Settings, warn: Callable[[str], None]
     ) -> None:
         self._bag, self._router, self._warn = bag, router, warn
-        self._time, self._loader = bag.start, _AtOnce()
+        self._time, self._loader = bag.start, _InlineLoader()
         self.clock = clock = self._choose_clock(settings)
         settings = replace(settings, use_sim_time=clock.reads_clock or bool(clock.stamp_clock))
         of_moveit = partial(moveit.sources, decode=recorded.decode)
@@ -183,7 +183,7 @@ class Player:
         return clock
 
     def _warn_of_late_obstacles(self) -> None:
-        """A recorder never gets what a volatile publisher sent before the recording began."""
+        """Warn if a volatile publisher may have sent obstacles before the recording began."""
         if OBSTACLES not in self._routes or self._topics[OBSTACLES].latched:
             return
         topic = self._routes[OBSTACLES]
@@ -196,7 +196,7 @@ class Player:
             )
 
     def _publishers(self) -> Iterator[Publishers]:
-        """A bag says how many publishers a topic had, but not which of them sent a message."""
+        """Yield as many nameless publishers as the bag says that a topic had."""
         for name in (*topics_of(self.monitor.context.settings, URDF), FOLLOWED_SCENE):
             if topic := self._topics.get(name):
                 numbers = range(1, max(topic.publishers, 1) + 1)

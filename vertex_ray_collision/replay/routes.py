@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 
 from ..errors import VertexRayError, listed, suggest
+from ..inputs import joints
 from ..inputs.markers import source as markers
 from ..moveit import messages as moveit
 from ..settings.parameters import Settings
@@ -10,12 +11,8 @@ from ..settings.params_file import NODE_NAME
 from ..settings.sensors import CAMERA_INFO, CLEAR_TOPIC, topic_types
 from .bag import RecordedTopic
 
-OBSTACLES, FOLLOWED_SCENE, OWN_SCENE = (
-    markers.TOPIC,
-    moveit.FOLLOWED_TOPIC,
-    tuple(moveit.OWN_TOPICS),
-)
-JOINT_STATES = "joint_states"
+OBSTACLES, JOINT_STATES = markers.TOPIC, joints.TOPIC
+FOLLOWED_SCENE, OWN_SCENE = moveit.FOLLOWED_TOPIC, tuple(moveit.OWN_TOPICS)
 _TYPES = {
     "/clock": "rosgraph_msgs/msg/Clock",
     "/tf": "tf2_msgs/msg/TFMessage",
@@ -119,7 +116,8 @@ class Router:
     def routes(self, names: Collection[str], settings: Settings) -> dict[str, str]:
         """Return the bag's topic for each of these names that has one, and warn of all doubts."""
         known = [_bare(name) for name in (*names, "/clock", *topics_of(settings, JOINT_STATES))]
-        for name in self._remaps.keys() - set(known):
+        if unknown := self._remaps.keys() - set(known):
+            name = min(unknown)
             raise VertexRayError(f"--remap: the node does not read {name}; {suggest(name, known)}")
         kinds = {name: _SENSOR_TYPES[kind] for name, kind in topic_types(settings.sensors).items()}
         found = {name: self.find(name, kinds.get(name, "")) for name in names}
@@ -175,7 +173,7 @@ class Router:
 
 
 def _may_hold(name: str, topic: RecordedTopic, kinds: Collection[str]) -> bool:
-    """Only its name shows whether an Image is one of depths."""
+    """Return whether a topic has messages of these kinds. An Image needs "depth" in its name."""
     is_picture = topic.type == _SENSOR_TYPES["depth"] and "depth" not in name
     return topic.type in kinds and topic.messages > 0 and not is_picture
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..errors import VertexRayError
 from ..geometry import poses
-from ..robot.description import Joint, Mimic
+from ..robot.description import Joint
 from ..robot.robot import Robot
 from ..values import Floats
 from ..wire import joints
@@ -21,7 +21,7 @@ class StatePublisher:
         self._frame_of = frame_of
         self._fixed = [joint for joint in lacking if joint.type == "fixed"]
         self.moving = [j for j in lacking if j.type not in ("fixed", "planar", "floating")]
-        self._mimics = robot.kinematics.mimics
+        self._source_of = robot.kinematics.source_of
         self._rest = {j.name: poses.to_quaternion(j.parent_from_joint).tolist() for j in lacking}
 
     def static(self) -> bytes:
@@ -37,7 +37,7 @@ class StatePublisher:
         positions = dict(zip(state.names, state.positions, strict=False))
         moved = []
         for joint in self.moving:
-            source, multiplier, offset = self._mimics.get(joint.name, Mimic(joint.name, 1.0, 0.0))
+            source, multiplier, offset = self._source_of(joint.name)
             if source in positions:
                 moved.append((joint, positions[source] * multiplier + offset))
         return self._message(state.stamp, moved)

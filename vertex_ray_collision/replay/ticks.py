@@ -84,7 +84,7 @@ def _in_order(transforms: Transforms, newest: dict[str, int], latest: int) -> li
 
 
 def _idle_times(ticked: int, heard: int, until: int, period: int) -> Iterator[int]:
-    """The steps grow during a long silence, in which little can change any more."""
+    """Yield the times of the ticks in a silence. They grow further apart as it lasts."""
     while ticked - heard < _LONGEST_IDLE:
         step = min(max(period, (ticked - heard) // 100), _LONGEST_IDLE_STEP)
         if until - ticked <= step + step // 2:

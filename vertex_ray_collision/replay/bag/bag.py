@@ -12,7 +12,7 @@ import yaml
 from ... import limits
 from ...errors import VertexRayError, about
 from . import compression, mcap, sqlite
-from .records import GAP, Block, Content, Damage, Record, RecordedTopic
+from .records import GAP, Content, Damage, MessageBlock, Record, RecordedTopic
 
 _SUFFIXES = (".mcap", ".db3")
 _PACKED = ".zstd"
@@ -46,25 +46,25 @@ class Bag:
 
     def __init__(self, path: Path, scratch: Path) -> None:
         self._path = path
-        self._blocks: list[Block] = []
+        self._blocks: list[MessageBlock] = []
         self.topics: dict[str, RecordedTopic] = {}
         metadata = _read_metadata(path / "metadata.yaml")
         losses: dict[str, None] = {}
         gaps: list[int] = []  # the number of blocks before each
         for name, content in _bag_contents(path, metadata, scratch):
-            if isinstance(content, Block):
+            if isinstance(content, MessageBlock):
                 self._add(content)
             elif isinstance(content, RecordedTopic):
                 self.topics.setdefault(content.name, content)
             else:
                 losses[f"{name}: {content.reason}"] = None
                 gaps.append(len(self._blocks))
-        self.damage = self.warnings = list(losses)
+        self.damage, self.warnings = list(losses), list(losses)
         if not self._blocks:
             raise VertexRayError(self.damage[0] if self.damage else f"{path} holds no message")
         if path.is_dir() and not metadata:
             lack = "the bag has no readable metadata.yaml; a crash may have cut the recording short"
-            self.warnings = [lack, *self.damage]
+            self.warnings.insert(0, lack)
         times = [time for block in self._blocks for time in (block.start, block.end)]
         if metadata and self.damage:
             times += metadata.start, metadata.end
@@ -83,18 +83,18 @@ class Bag:
                 if topic != _OPENING:
                     yield time, topic, data
 
-    def _add(self, block: Block) -> None:
+    def _add(self, block: MessageBlock) -> None:
         self._blocks.append(block)
         for name, count in block.counts.items():
             topic = self.topics[name]
             self.topics[name] = topic._replace(messages=topic.messages + count)
 
 
-def _gap(time: int) -> Block:
-    return Block(time, time, {GAP: 1}, lambda _: [(time, GAP, b"")])
+def _gap(time: int) -> MessageBlock:
+    return MessageBlock(time, time, {GAP: 1}, lambda _: [(time, GAP, b"")])
 
 
-def _read_when_due(block: Block, topics: Collection[str]) -> Iterator[Record]:
+def _read_when_due(block: MessageBlock, topics: Collection[str]) -> Iterator[Record]:
     yield block.start, _OPENING, b""
     yield from block.read(topics)
 
@@ -166,7 +166,7 @@ def _numbers(name: str) -> list[int]:
 
 
 def _skips_a_number(previous: str, name: str) -> bool:
-    """A recorder numbers the files of a split bag, at the start or at the end of their names."""
+    """Return whether a file of a split bag is missing between two, by the numbers in the names."""
     steps = (b - a for a, b in zip(_numbers(previous), _numbers(name), strict=False) if a != b)
     return next(steps, 0) > 1
 

@@ -19,7 +19,7 @@ from mcap.stream_reader import StreamReader
 from ... import limits
 from ...errors import VertexRayError
 from .compression import unpack
-from .records import Block, Content, Damage, Record, RecordedTopic, check_one_run
+from .records import Content, Damage, MessageBlock, Record, RecordedTopic, check_one_run
 
 MAGIC = b"\x89MCAP0\r\n"
 _SECTION_BYTES = 1 << 20
@@ -64,7 +64,8 @@ def contents(path: Path) -> Iterator[Content]:
         if named := [message for message in messages if message.channel_id in topics]:
             times = [message.log_time for message in named]
             counts = Counter(topics[message.channel_id] for message in named)
-            yield Block(min(times), max(times), counts, partial(_messages, path, start, topics))
+            read = partial(_messages, path, start, topics)
+            yield MessageBlock(min(times), max(times), counts, read)
         if section.damage or len(named) < len(messages):
             yield Damage(section.damage or "the names of some of its topics are lost")
         start = section.following

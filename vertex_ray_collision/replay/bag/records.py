@@ -40,7 +40,7 @@ class RecordedTopic(NamedTuple):
         return RecordedTopic("/" + name.lstrip("/"), kind, len(durabilities), latched)
 
 
-class Block(NamedTuple):
+class MessageBlock(NamedTuple):
     """Messages that are read at one go.
 
     Attributes:
@@ -69,4 +69,4 @@ def check_one_run(clock_times: Iterable[int]) -> None:
         )
 
 
-Content: TypeAlias = RecordedTopic | Block | Damage
+Content: TypeAlias = RecordedTopic | MessageBlock | Damage

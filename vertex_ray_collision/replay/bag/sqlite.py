@@ -9,7 +9,7 @@ from pathlib import Path
 from shlex import quote
 
 from ...errors import VertexRayError
-from .records import Block, Content, Record, RecordedTopic, check_one_run
+from .records import Content, MessageBlock, Record, RecordedTopic, check_one_run
 
 MAGIC = b"SQLite format 3\0"
 
@@ -35,7 +35,8 @@ def contents(path: Path, scratch: Path) -> Iterator[Content]:
         for number, count, _, _ in rows:
             counts[names[number]] += count
         if times := [int(time) for row in rows for time in row[2:]]:
-            yield Block(min(times), max(times), counts, partial(_messages, path, names, counts))
+            read = partial(_messages, path, names, counts)
+            yield MessageBlock(min(times), max(times), counts, read)
 
 
 def _messages(

@@ -1,4 +1,4 @@
-"""The command line's files and options as the node's settings, bodies and frames."""
+"""Turns the command line's files and options into the node's parameters, and loads its scene."""
 
 import sys
 from argparse import Namespace
@@ -7,22 +7,20 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..errors import VertexRayError, listed
-from ..geometry import formats, poses, resources
+from ..geometry import formats, resources
 from ..inputs.configured import load_scene
-from ..robot.robot import Robot
 from ..settings import parameters as node_settings
 from ..settings import params_file
 from ..settings.parameters import Settings
-from ..values import Floats, floats
+from ..settings.params_file import NODE_NAME
 from ..world.framed_scene import FramedScene
-from . import joints
+from .pose_options import ROOT, xyz_rpy
 
 _MESH_OPTIONS = ("pose_a", "pose_b", "scale_a", "scale_b")
 _SHAPE_SUFFIXES = (*formats.SUFFIXES, ".pcd")
-_ROOT = "<root>"  # the frame of an obstacle that is given beside a URDF
 
 
-class Inputs(NamedTuple):
+class Loaded(NamedTuple):
     """Everything loaded, as the node would have it."""
 
     settings: Settings
@@ -30,8 +28,8 @@ class Inputs(NamedTuple):
     warnings: list[str]
 
 
-def load(options: Namespace) -> Inputs:
-    """Options on the command line override the parameter file."""
+def load(options: Namespace) -> Loaded:
+    """Returns the scene of the parameter file and the options, which override that."""
     given = _from_file(Path(options.params), options.node) if options.params else {}
     shapes = [file for file in options.files if Path(file).suffix.lower() in _SHAPE_SUFFIXES]
     robots = [file for file in options.files if file not in shapes]
@@ -39,14 +37,18 @@ def load(options: Namespace) -> Inputs:
         raise VertexRayError(
             f"give mesh files ({listed(_SHAPE_SUFFIXES)}), or one URDF and at most one of them"
         )
+    sides = ("b" if robots else "ab")[: len(shapes)]
+    if any(getattr(options, name, None) for name in _MESH_OPTIONS if name[-1] not in sides):
+        raise VertexRayError(
+            "--pose and --scale are for mesh files: -a for the first file, -b for the second; "
+            "use --joints for a robot"
+        )
     if shapes and not robots:
         given |= _mesh_parameters(options)
-    elif any(getattr(options, name, None) for name in _MESH_OPTIONS if not shapes or "_a" in name):
-        raise VertexRayError("--pose and --scale are for mesh files; use --joints for a robot")
     elif robots:
         given["robot_description"] = text_or_path(robots[0])
         for file in shapes:
-            given |= _body_parameters(options, f"obstacles.{Path(file).name}", file, "b", _ROOT)
+            given |= _body_parameters(options, f"obstacles.{Path(file).name}", file, "b", ROOT)
     given = with_options(given, options)
     waits_for_topic = node_settings.parse(given).use_robot_description == "true"
     settings = node_settings.parse(given | {"use_robot_description": False})
@@ -56,7 +58,7 @@ def load(options: Namespace) -> Inputs:
     warnings = [
         f"{sensor.label} has no points here; only the node reads it" for sensor in settings.sensors
     ]
-    return Inputs(settings, load_scene(settings, warnings.append), warnings)
+    return Loaded(settings, load_scene(settings, warnings.append), warnings)
 
 
 def with_options(given: dict[str, Any], options: Namespace) -> dict[str, Any]:
@@ -89,23 +91,16 @@ def text_or_path(argument: str) -> str:
 def node_named_in(path: Path) -> str | None:
     """Return the full name of the collision node that a parameter file is for, if it names one."""
     found = params_file.sections(path)
-    ours = [
-        name
-        for name, section in found.items()
-        if "*" not in name
-        and (
-            name.endswith(params_file.NODE_NAME)
-            or len(found) == 1
-            or params_file.has_bodies(section)
-        )
-    ]
+    ours = [name for name in found if "*" not in name]
+    if len(found) > 1:
+        ours = [it for it in ours if it.endswith(NODE_NAME) or params_file.has_bodies(found[it])]
     if len(ours) > 1:
         raise VertexRayError(f"{path} is for several nodes ({listed(ours)}); choose with --node")
     return ours[0] if ours else None
 
 
 def _from_file(path: Path, node: str | None) -> dict[str, Any]:
-    node = node or node_named_in(path) or params_file.NODE_NAME
+    node = node or node_named_in(path) or NODE_NAME
     return params_file.read(path, "/" + node.lstrip("/"))
 
 
@@ -128,68 +123,8 @@ def _mesh_parameters(options: Namespace) -> dict[str, Any]:
 def _body_parameters(
     options: Namespace, label: str, file: str, side: str, frame: str
 ) -> dict[str, Any]:
-    pose = _six(getattr(options, f"pose_{side}", None) or [0, 0, 0], f"--pose-{side}")
+    pose = xyz_rpy(getattr(options, f"pose_{side}", None) or [0, 0, 0], f"--pose-{side}")
     body: dict[str, Any] = {"mesh": file, "frame": frame, "xyz": pose[:3], "rpy": pose[3:]}
     body["scale"] = getattr(options, f"scale_{side}") or 1.0
     body["y_up"] = options.y_up is not False
     return {f"{label}.{key}": value for key, value in body.items()}
-
-
-def _six(words: list[Any], option: str) -> list[float]:
-    if len(words) not in (3, 6):
-        raise VertexRayError(
-            f"{option} takes X Y Z, or X Y Z ROLL PITCH YAW; got {len(words)} values"
-        )
-    numbers = [joints.number(word, option) for word in words]
-    return list(floats([*numbers, 0, 0, 0][:6], option, (6,)))
-
-
-def frame_poses(options: Namespace, inputs: Inputs) -> dict[str, Floats]:
-    """Returns every frame's pose relative to the robot's root, or else to the fixed frame.
-
-    Warnings about the joint values are added to those of `inputs`.
-    """
-    scene, robot = inputs.scene, inputs.scene.robot
-    given = {}
-    for name, *words in options.frame:
-        if name in given:
-            raise VertexRayError(f"--frame {name}: that frame already has a pose")
-        pose = _six(words, f"--frame {name}")
-        given[name] = poses.rigid(poses.from_rpy(pose[:3], pose[3:]), f"--frame {name}")
-    known: dict[str, Floats] = {} if robot else {scene.fixed_frame: poses.IDENTITY}
-    if robot:
-        robot = _on_bases(scene, robot, given) if robot.parts else robot
-        q = joints.parse(options.joints or [], robot)
-        if options.joints:
-            inputs.warnings.extend(joints.limit_warnings(q, robot))
-        link_poses = robot.link_poses(q)
-        known = {frame: link_poses[link] for link, frame in scene.link_frames.items()}
-        known[_ROOT] = poses.IDENTITY
-    elif options.joints:
-        raise VertexRayError("--joints needs a URDF")
-    for name in given.keys() & known.keys():
-        raise VertexRayError(f"--frame {name}: that frame already has a pose")
-    known |= given
-    for frame in scene.frames:
-        if frame.name not in known:
-            raise _unplaced(next(scene.names_on(frame)), frame.name)
-    return known
-
-
-def _on_bases(scene: FramedScene, robot: Robot, given: dict[str, Floats]) -> Robot:
-    """Returns several robots, fixed at the poses of their bases, which it takes out of `given`."""
-    bases = {robot.root: poses.IDENTITY}
-    for link, frame in scene.cell.bases.items():
-        if frame != scene.fixed_frame and frame not in given:
-            raise _unplaced(link, frame)
-        bases[link] = poses.IDENTITY if frame == scene.fixed_frame else given[frame]
-    for frame in {*scene.cell.bases.values()} - {scene.fixed_frame}:
-        del given[frame]
-    return robot.with_fixed_bases(robot.kinematics.joint_values(bases))
-
-
-def _unplaced(body: str, frame: str) -> VertexRayError:
-    return VertexRayError(
-        f"'{body}' is in frame '{frame}', which only TF knows; "
-        f"say where it is with --frame {frame} X Y Z"
-    )

@@ -1,4 +1,4 @@
-"""Where the robot stands for one message: as TF has it, except for the message's own joints."""
+"""The poses that one message is read against: TF's, except for its own joints and frames."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -24,27 +24,27 @@ def planning_frame(robot: Robot) -> str:
     return joint.parent_frame.removeprefix("/") if joint and joint.type != "fixed" else robot.root
 
 
-class Posture:
+class FramePoses:
     """The poses of links and other frames in the planning frame.
 
     Args:
-        seen: The poses that TF gives, in the planning frame, by link or frame.
+        from_tf: The poses that TF gives, in the planning frame, by link or frame.
         state: The message's RobotState, if it has one.
 
     Attributes:
-        frames: The message's own fixed frames, which outrank TF.
+        fixed: The message's own fixed frames, which outrank TF.
     """
 
-    def __init__(self, robot: Robot, seen: Mapping[str, Floats], state: Any = None) -> None:
-        self.robot, self.seen = robot, seen
-        self.frames: dict[str, Floats] = {}
+    def __init__(self, robot: Robot, from_tf: Mapping[str, Floats], state: Any = None) -> None:
+        self.robot, self.from_tf = robot, from_tf
+        self.fixed: dict[str, Floats] = {}
         self._state = state if state and has_joints(state) else None
 
     def link(self, name: str) -> Floats:
         """Return a link's pose. Raises VertexRayError if it is not known."""
         kinematics = self.robot.kinematics
-        if self._state is None and name in self.seen:
-            return self.seen[name]
+        if self._state is None and name in self.from_tf:
+            return self.from_tf[name]
         moving = kinematics.joints_moving([name])
         if lost := [joint for joint in moving if joint not in self._joints]:
             raise UnknownFrameError(f"TF does not give the position of {listed(lost)}")
@@ -60,9 +60,9 @@ class Posture:
             return IDENTITY
         if joint and joint.name in self._transforms:
             return self._transforms[joint.name]
-        if root not in self.seen:
+        if root not in self.from_tf:
             raise UnknownFrameError(f"TF does not join '{root}' to '{planning_frame(self.robot)}'")
-        return self.seen[root]
+        return self.from_tf[root]
 
     @cached_property
     def given(self) -> dict[str, float]:
@@ -109,7 +109,7 @@ class Posture:
         kinematics = self.robot.kinematics
         own = {name: value for name, value in self.given.items() if name in kinematics.index}
         is_whole = len(own) == len(kinematics.names)
-        return own if is_whole else kinematics.joint_values(self.seen) | own
+        return own if is_whole else kinematics.joint_values(self.from_tf) | own
 
     @cached_property
     def _links(self) -> dict[str, Floats]:
