@@ -23,11 +23,13 @@ def nodes(context: LaunchContext) -> list[Action]:
     )
     assignments = shlex.split(xacro_args)
     steered = IfCondition(LaunchConfiguration("keys")).evaluate(context)
-    name = "cubes" if steered and scene != "guard" else scene
+    name = scenes.chosen(scene, steered)
     parameters = scenes.make(name, urdf, srdf, (), assignments).parameters
     parameters["y_up"] = y_up
     options = ["--no-node", f"--scene={scene}", f"--urdf={urdf}", f"--duration={duration}"]
     options += [f"--srdf={srdf}", *assignments]
+    if steered:
+        options.append("--keys")
     view_file = "cubes.rviz" if name == "cubes" and not urdf else "collision.rviz"
     view = Path(get_package_share_directory(PACKAGE), "config", view_file)
     return [
@@ -41,7 +43,7 @@ def nodes(context: LaunchContext) -> list[Action]:
         Node(
             package=PACKAGE,
             executable="collision_demo",
-            arguments=options + ["--keys"] * steered,
+            arguments=options,
             output="screen",
             on_exit=Shutdown(),
         ),

@@ -163,11 +163,8 @@ class MonitorRig:
 
     def set_publishers(self, topic: str, ids: Iterable[str], mismatch: str = "") -> None:
         """Say who publishes a topic. The node of the publishers `a` and `a#2` is `/a`."""
-        self.inputs.append(
-            Publishers(
-                topic, tuple(Publisher(id, f"/{id.partition('#')[0]}", mismatch) for id in ids)
-            )
-        )
+        listed = (Publisher(id, f"/{id.partition('#')[0]}", mismatch) for id in ids)
+        self.inputs.append(Publishers(topic, tuple(listed)))
 
     def set(self, **changed: Any) -> None:
         """Change parameters."""

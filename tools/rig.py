@@ -45,6 +45,13 @@ GLOBAL_TOPICS = ("tf", "tf_static", "clock", "diagnostics", "rosout", "parameter
 _domains = itertools.count(os.getpid())
 
 
+class _WithoutAliases(yaml.SafeDumper):
+    """Repeats a value that occurs twice, since rcl reads no aliases."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
 def _claim_domain(claim: socket.socket) -> int:
     """A domain that no other rig on this machine has; it is ours while `claim` is open."""
     for number in itertools.islice(_domains, 100):
@@ -164,10 +171,8 @@ class Rig:
         """Starts the node with these parameters, or this text as its parameter file."""
         file = self.folder / f"{len(self._processes)}.yaml"
         if not isinstance(parameters, str):
-            dumper = type("Plain", (yaml.SafeDumper,), {"ignore_aliases": lambda *_: True})
-            parameters = yaml.dump(
-                {"/**": {"ros__parameters": {**self._defaults, **parameters}}}, Dumper=dumper
-            )
+            section = {"ros__parameters": {**self._defaults, **parameters}}
+            parameters = yaml.dump({"/**": section}, Dumper=_WithoutAliases)
         file.write_text(parameters)
         return self.run([*program, *self.ros_arguments(namespace), "--params-file", str(file)])
 
@@ -184,7 +189,7 @@ class Rig:
         return received
 
     def publisher(self, kind: Any, topic: str, qos: Any = 100) -> Any:
-        """Returns once someone listens."""
+        """Returns a publisher, once someone listens to it."""
         publisher = self.node.create_publisher(kind, topic, qos)
         self.until(publisher.get_subscription_count)
         self.wait(0.2)
@@ -226,7 +231,7 @@ class Process:
         return self._log.read_text()
 
     def stop(self) -> int:
-        """As Ctrl-C does; returns the exit status."""
+        """Ends the process as Ctrl-C does, and returns its exit status."""
         self.popen.send_signal(signal.SIGINT)
         try:
             return self.popen.wait(10)
@@ -269,7 +274,7 @@ class Checker:
             raise TimeoutError(f"never {state} '{words}': {self.statuses[-1]}\n{error}") from None
 
     def set(self, name: str, value: Any) -> Any:
-        """The SetParametersResult."""
+        """Sets a parameter, and returns the SetParametersResult."""
         message = Parameter(name, value=value).to_parameter_msg()
         return self.rig.call(
             SetParameters, f"{self.name}/set_parameters", parameters=[message]

@@ -68,16 +68,8 @@ def open_rviz(
 @contextlib.contextmanager
 def _virtual_screen(width: int, height: int) -> Iterator[str]:
     """Run Xvfb, and give the name of its display."""
-    command = [
-        "Xvfb",
-        "-displayfd",
-        "1",
-        "-nolisten",
-        "tcp",
-        "-screen",
-        "0",
-        f"{width}x{height}x24",
-    ]
+    screen = "-screen", "0", f"{width}x{height}x24"
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", *screen]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             yield f":{server.stdout.readline().strip()}"

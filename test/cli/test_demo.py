@@ -5,11 +5,13 @@ import select
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 from support import ROOT
 
-from vertex_ray_collision.demo import scenes
+from vertex_ray_collision.demo import keys, scenes
+from vertex_ray_collision.demo.main import main
 
 DEMO = [sys.executable, "-m", "vertex_ray_collision.demo.main"]
 WITHOUT_ROS = """
@@ -67,8 +69,8 @@ def test_arrow_keys_steer_the_cube(rig):
         )
     output, deadline = "", time.monotonic() + 60
     try:
-        for count, keys in enumerate([b"", b"\x1b[D" * 8, b"\x1b[A" * 9], start=1):
-            os.write(terminal, keys)
+        for count, typed in enumerate([b"", b"\x1b[D" * 8, b"\x1b[A" * 9], start=1):
+            os.write(terminal, typed)
             while len(changes(output)) < count and time.monotonic() < deadline:
                 output += (
                     os.read(terminal, 1024).decode()
@@ -116,3 +118,34 @@ def test_two_guarded_arms_keep_off_each_other_and_the_ball(rig):
     told = " ".join(changes(demo.log))
     assert all(words in told for words in ("left/hand right/", " ball", "free")), told
     assert nearest(demo.log) >= 5
+
+
+def test_a_key_drives_the_guarded_hand_until_it_is_no_longer_held(monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: now)
+    monkeypatch.setattr(keys, "time", clock)
+    terminal, typist = os.pipe2(os.O_NONBLOCK)
+    keyboard, now = keys.Keyboard(terminal), 100.0
+    try:
+        assert not keyboard.hand_velocity().any()
+        for typed, direction in (
+            (b"\x1b[A", (0, 1, 0)),
+            (b"\x1bOB", (0, -1, 0)),  # as a terminal in application mode sends it
+            (b"\x1b[C", (1, 0, 0)),
+            (b"\x1b[C\x1b[D", (-1, 0, 0)),
+            (b"\x1b[5~", (0, 0, 1)),
+            (b"\x1b[6~", (0, 0, -1)),
+            (b"A", (0, 0, -1)),  # a letter is no arrow, so the key before still holds
+            (b"", (0, 0, 0)),
+        ):
+            now += 0.3
+            os.write(typist, typed)
+            assert keyboard.hand_velocity() / 0.4 == pytest.approx(direction), typed
+    finally:
+        os.close(terminal)
+        os.close(typist)
+
+
+@pytest.mark.parametrize("other", [("--scene", "two_arms"), ("--urdf", "arm.urdf")])
+def test_keys_are_refused_where_they_would_steer_nothing(other, capsys):
+    assert main(["--keys", *other]) == 2
+    assert "leave out" in capsys.readouterr().err

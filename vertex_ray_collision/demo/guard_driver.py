@@ -8,18 +8,16 @@ import numpy as np
 from geometry_msgs.msg import TwistStamped
 from sensor_msgs.msg import CameraInfo, Image, JointState
 from std_msgs.msg import Float64MultiArray, Header
-from tf2_msgs.msg import TFMessage
 
 from ..values import Floats
-from .driver import tf_message
-from .guard_listener import GUARD, GuardListener
+from .driver import GUARD, RATE, GuardedDriver
 from .guarded_cell import GuardedCell, careless_command, servos
 
-_RATE, _CAMERA_RATE = 50.0, 5.0
+_CAMERA_RATE = 5.0
 
 
-class GuardDriver(GuardListener):
-    """The commander waits until the guard is ready.
+class OneArmDriver(GuardedDriver):
+    """The node of the scene `guard`. Its commander waits until the guard is ready.
 
     Args:
         hand_velocity: Gives the velocity that is wanted of the hand, in place of the commander.
@@ -29,27 +27,26 @@ class GuardDriver(GuardListener):
         super().__init__()
         self._cell, self._controller = GuardedCell(), servos()
         self._hand_velocity = hand_velocity
-        self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._states = self.create_publisher(JointState, "joint_states", 10)
         self._commands = self.create_publisher(Float64MultiArray, f"{GUARD}/command", 10)
         self._twists = self.create_publisher(TwistStamped, f"{GUARD}/twist", 10)
         self._images = self.create_publisher(Image, "camera/depth", 2)
         self._info = self.create_publisher(CameraInfo, "camera/camera_info", 2)
         self.create_subscription(Float64MultiArray, f"{GUARD}/safe_command", self._on_output, 1)
-        self.create_timer(1 / _RATE, self._move)
+        self.create_timer(1 / RATE, self._move)
         self.create_timer(1 / _CAMERA_RATE, self._look)
 
     def _on_output(self, message: Float64MultiArray) -> None:
         self._controller.command(np.array(message.data), time.monotonic())
 
     def _move(self) -> None:
-        q, stamp = self._publish_robot()
+        q, header = self._publish_robot()
         self.nearest = min(self.nearest, self._cell.clearance(q))
         names = self._cell.robot.joint_names
-        self._states.publish(JointState(header=stamp, name=names, position=q.tolist()))
+        self._states.publish(JointState(header=header, name=names, position=q.tolist()))
         is_on = self._start is not None
         if self._hand_velocity:
-            twist = TwistStamped(header=stamp)
+            twist = TwistStamped(header=header)
             linear = twist.twist.linear
             linear.x, linear.y, linear.z = (self._hand_velocity() * is_on).tolist()
             self._twists.publish(twist)
@@ -59,7 +56,7 @@ class GuardDriver(GuardListener):
 
     def _publish_robot(self) -> tuple[Floats, Header]:
         q, stamp = self._controller.advance(time.monotonic()), self.get_clock().now().to_msg()
-        self._tf.publish(tf_message(self._cell.frames(q), stamp))
+        self._publish_frames(self._cell.frames(q), stamp)
         return q, Header(stamp=stamp)
 
     def _look(self) -> None:
@@ -67,10 +64,8 @@ class GuardDriver(GuardListener):
         camera, header.frame_id = self._cell.camera, "camera"
         size = {"header": header, "width": camera.width, "height": camera.height}
         f, (x, y) = camera.focal, camera.center.tolist()
-        k, p = (
-            [f, 0.0, x, 0.0, f, y, 0.0, 0.0, 1.0],
-            [f, 0.0, x, 0.0, 0.0, f, y, 0.0, 0.0, 0.0, 1.0, 0.0],
-        )
+        k = [f, 0.0, x, 0.0, f, y, 0.0, 0.0, 1.0]
+        p = [f, 0.0, x, 0.0, 0.0, f, y, 0.0, 0.0, 0.0, 1.0, 0.0]
         self._info.publish(CameraInfo(k=k, p=p, **size))
         data = array.array("B", self._cell.depths(q).astype("<f4").tobytes())
         self._images.publish(Image(encoding="32FC1", step=4 * camera.width, data=data, **size))

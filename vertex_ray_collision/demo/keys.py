@@ -38,12 +38,12 @@ class Keyboard:
         self._held = np.zeros(3), 0.0  # a direction, and until when
 
     def frames(self, _: float) -> dict[str, Floats]:
-        """Takes the place of the scene's own motion."""
+        """Returns the cube's pose, a step further for each key since the last call."""
         self._position += _STEP * sum(self._moves(), np.zeros(3))
         return {"sliding_cube": poses.from_rpy(self._position)}
 
     def hand_velocity(self) -> Floats:
-        """Takes the place of the guard's commander."""
+        """Returns the velocity of the last key, or zero once that no longer counts as held."""
         if moves := self._moves():
             self._held = moves[-1], time.monotonic() + _HELD
         return self._held[0] * _SPEED * (time.monotonic() < self._held[1])
@@ -59,7 +59,7 @@ class Keyboard:
 
 @contextmanager
 def keyboard() -> Iterator[Keyboard]:
-    """Reads the terminal itself, since `ros2 launch` passes on no standard input."""
+    """Opens the terminal itself, since `ros2 launch` passes on no standard input."""
     try:
         terminal = os.open("/dev/tty", os.O_RDONLY | os.O_NONBLOCK)
     except OSError:

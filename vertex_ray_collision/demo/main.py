@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """0 when the demo has run, 2 when it could not."""
+    """Runs the demo, and returns 0, or 2 if it could not run."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     split = words.index("--ros-args") if "--ros-args" in words else len(words)
     xacro_args, own_words = split_assignments(words[:split])
@@ -59,26 +59,26 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise VertexRayError("--keys steers the cube; leave out --urdf")
         if options.keys and options.scene == "two_arms":
             raise VertexRayError("the two arms have their own commanders; leave out --keys")
-        name = "cubes" if options.keys and options.scene != "guard" else options.scene
+        name = scenes.chosen(options.scene, options.keys)
         scene = scenes.make(
             name, options.urdf, options.srdf, options.package_path, xacro_args, options.y_up
         )
         if importlib.util.find_spec("rclpy") is None and not options.keys:
             print("ROS 2 is not installed here, so the scene runs through the library alone.")
-            run = _guard_without_ros if name in scenes.GUARDED else _run_without_ros
-            run(scene, min(duration, scenes.PERIOD))
+            _run_without_ros(name, scene, min(duration, scenes.PERIOD))
             return 0
         with contextlib.ExitStack() as stack:
             keyboard = stack.enter_context(keys.keyboard()) if options.keys else None
             if keyboard:
                 print(keys.GUARD_HELP if name == "guard" else keys.HELP, flush=True)
-            _run(scene, keyboard, duration, not options.no_node, ros_arguments)
+            _run(name, scene, keyboard, duration, not options.no_node, ros_arguments)
     except (VertexRayError, ImportError) as error:
         return node_main.give_up("collision_demo", error)
     return 0
 
 
 def _run(
+    name: str,
     scene: DemoScene,
     keyboard: keys.Keyboard | None,
     duration: float,
@@ -88,21 +88,20 @@ def _run(
     with node_main.ros_session() as running, contextlib.ExitStack() as stack:
         from rclpy.executors import SingleThreadedExecutor
 
-        from .driver import Driver
-        from .guard_driver import GuardDriver
-        from .guard_listener import GuardListener
+        from .driver import Driver, FrameDriver, GuardedDriver
+        from .guard_driver import OneArmDriver
         from .two_arms_driver import TwoArmsDriver
 
         node = None
         if start_node:
             node = stack.enter_context(_node_process(scene.parameters, ros_arguments))
-        driver: Driver | GuardListener
-        if "robots" in scene.parameters:
+        driver: Driver
+        if name == "two_arms":
             driver = TwoArmsDriver()
-        elif "guard.joints" in scene.parameters:
-            driver = GuardDriver(keyboard.hand_velocity if keyboard else None)
+        elif name == "guard":
+            driver = OneArmDriver(keyboard.hand_velocity if keyboard else None)
         else:
-            driver = Driver(keyboard.frames if keyboard else scene.frames)
+            driver = FrameDriver(keyboard.frames if keyboard else scene.frames)
         executor = SingleThreadedExecutor()
         stack.callback(driver.destroy_node)
         stack.callback(executor.shutdown)
@@ -114,7 +113,7 @@ def _run(
                 raise VertexRayError("the node has stopped; see its message above")
             if driver.elapsed == 0 and time.monotonic() > deadline:
                 raise VertexRayError(f"no answer after {_PATIENCE:g} s: {driver.waiting_for}")
-        if isinstance(driver, GuardListener):
+        if isinstance(driver, GuardedDriver):
             _tell_nearest(driver.nearest)
 
 
@@ -134,16 +133,15 @@ def _node_process(
                 process.send_signal(signal.SIGINT)
 
 
-def _run_without_ros(scene: DemoScene, duration: float) -> None:
+def _run_without_ros(name: str, scene: DemoScene, duration: float) -> None:
+    if name in scenes.GUARDED:
+        cell = two_arms if name == "two_arms" else guarded_cell
+        _tell_nearest(cell.run_in_library(scene.parameters["guard.max_acceleration"], duration))
+        return
     loaded, narrator = load_scene(settings.parse(scene.parameters)), Narrator()
     for seconds in np.arange(0, duration, 1 / 30).tolist():
         verdict = check_at(loaded, {"world": IDENTITY, **scene.frames(seconds)})
         narrator.tell(seconds, verdict.state, [" ".join(pair) for pair in verdict.colliding_pairs])
-
-
-def _guard_without_ros(scene: DemoScene, duration: float) -> None:
-    cell = two_arms if "robots" in scene.parameters else guarded_cell
-    _tell_nearest(cell.run_in_library(scene.parameters["guard.max_acceleration"], duration))
 
 
 def _tell_nearest(metres: float) -> None:

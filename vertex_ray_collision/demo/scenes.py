@@ -28,6 +28,11 @@ class DemoScene(NamedTuple):
     frames: Callable[[float], dict[str, Floats]]
 
 
+def chosen(name: str, has_keys: bool) -> str:
+    """The scene to show for a name. With keys, it is one that they can steer."""
+    return "cubes" if has_keys and name != "guard" else name
+
+
 def make(
     name: str,
     urdf: str = "",
@@ -60,7 +65,8 @@ def make(
     # The first joint sweeps from side to side; the others rock about a pose that reaches out.
     lower, upper = np.clip(kinematics.limits, -math.pi, math.pi).T
     rest, swing = (lower + upper) / 2, (upper - lower) * 0.08
-    rest[1:2] += 2 * swing[1:2] * bool(urdf)
+    if urdf:
+        rest[1:2] += 2 * swing[1:2]
     swing[:1] = np.minimum((upper - lower)[:1] / 2, 1.5)
 
     def frames(time: float) -> dict[str, Floats]:

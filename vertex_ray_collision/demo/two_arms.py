@@ -36,13 +36,13 @@ def careless_target(name: str, time: float) -> Floats:
 
 
 def ball_pose(time: float) -> Floats:
-    """The ball swings into the left arm's way, just before that arm gets there."""
+    """Returns the ball's pose. It swings into the left arm's way, just ahead of that arm."""
     away = (1 - math.cos(math.tau * (time / PERIOD - 0.66))) / 2
     return poses.from_rpy((0.68 + away**2, -0.55, 0.42))
 
 
 class TwoArmCell:
-    """What is really there."""
+    """The true arms and ball, against which the demo measures the guard."""
 
     def __init__(self) -> None:
         self.arm = Robot.load(DATA / "arm.urdf")

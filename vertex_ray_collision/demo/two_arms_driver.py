@@ -7,24 +7,20 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
-from tf2_msgs.msg import TFMessage
 
-from .driver import tf_message
-from .guard_listener import GUARD, GuardListener
+from .driver import GUARD, RATE, GuardedDriver
 from .guarded_cell import servos
 from .two_arms import BASES, TwoArmCell, careless_target
 
-_RATE = 50.0
 _COMMAND_RATES = {"left": 50.0, "right": 20.0}
 
 
-class TwoArmsDriver(GuardListener):
-    """The commanders and the ball wait until the guard is ready."""
+class TwoArmsDriver(GuardedDriver):
+    """The node of the scene `two_arms`. The commanders and the ball wait for the guard."""
 
     def __init__(self) -> None:
         super().__init__()
         self._cell, self._servos = TwoArmCell(), {name: servos() for name in BASES}
-        self._tf = self.create_publisher(TFMessage, "/tf", 100)
         self._states = {
             it: self.create_publisher(JointState, f"{it}/joint_states", 10) for it in BASES
         }
@@ -33,7 +29,7 @@ class TwoArmsDriver(GuardListener):
             self.create_subscription(Float64MultiArray, output, partial(self._on_output, name), 1)
             commands = self.create_publisher(Float64MultiArray, f"{GUARD}/{name}/command", 10)
             self.create_timer(1 / rate, partial(self._command, name, commands))
-        self.create_timer(1 / _RATE, self._move)
+        self.create_timer(1 / RATE, self._move)
 
     def _on_output(self, name: str, message: Float64MultiArray) -> None:
         self._servos[name].command(np.array(message.data), time.monotonic())
@@ -49,5 +45,5 @@ class TwoArmsDriver(GuardListener):
                 JointState(header=header, name=joints, position=own.tolist())
             )
         q, elapsed = np.concatenate(list(each.values())), self.elapsed
-        self._tf.publish(tf_message(self._cell.frames(q, elapsed), header.stamp))
+        self._publish_frames(self._cell.frames(q, elapsed), header.stamp)
         self.nearest = min(self.nearest, self._cell.clearance(q, elapsed))
