@@ -4,10 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from support import ROOT, SLIDER
 
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.geometry import poses
 from vertex_ray_collision.inputs.configured import load_scene
 from vertex_ray_collision.settings import bodies, params_file
 from vertex_ray_collision.settings import parameters as settings
@@ -123,12 +123,11 @@ def test_a_file_that_would_lose_parameters_is_refused(text, words):
         read(text)
 
 
-def test_tf_transformations_and_the_fallback_agree():
-    pytest.importorskip("tf_transformations", reason="tf_transformations is not on PyPI")
-    for xyz, rpy in np.random.default_rng(0).uniform(-4, 4, (50, 2, 3)):
-        np.testing.assert_allclose(
-            bodies.pose_from_rpy(xyz, rpy), poses.from_rpy(xyz, rpy), atol=1e-12
-        )
+def test_a_bodys_rpy_turns_about_the_fixed_axes_as_in_scipy():
+    for rpy in np.random.default_rng(0).uniform(-4, 4, (10, 3)):
+        (body,) = bodies.parse_bodies({"links.a.box": 1.0, "links.a.rpy": rpy.tolist()})
+        expected = Rotation.from_euler("xyz", rpy).as_matrix()
+        np.testing.assert_allclose(body.frame_from_body[:3, :3], expected, atol=1e-12)
 
 
 def test_bodies_under_the_plain_name_are_not_lost_on_a_node_in_a_namespace():

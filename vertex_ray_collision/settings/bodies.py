@@ -132,7 +132,7 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
         is_link,
         shape,
         keys["frame"].removeprefix("/") if "frame" in keys else None,
-        poses.rigid(pose_from_rpy(xyz, rpy), "xyz"),
+        poses.rigid(poses.from_rpy(xyz, rpy), "xyz"),
         scale,
         solid,
         values.flag(keys.get("y_up", True), "y_up"),
@@ -142,17 +142,6 @@ def _parse_body(name: str, is_link: bool, keys: dict[str, Any]) -> BodySettings:
         max_speed,
         values.texts(keys.get("touch_links"), "touch_links"),
     )
-
-
-def pose_from_rpy(xyz: Floats, rpy: Floats) -> Floats:
-    """Return the pose of a URDF origin, through tf_transformations where that imports."""
-    try:
-        from tf_transformations import euler_matrix
-    except (ImportError, AttributeError):  # an old transforms3d fails to import on a new NumPy
-        return poses.from_rpy(xyz, rpy)
-    pose = np.array(euler_matrix(*rpy, axes="sxyz"), dtype=np.float64)
-    pose[:3, 3] = xyz
-    return pose
 
 
 def _size(kind: str, value: Any) -> tuple[float, ...]:
