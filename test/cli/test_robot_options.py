@@ -2,7 +2,6 @@
 
 import io
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -133,17 +132,6 @@ def test_y_up(run, monkeypatch):
         assert "1 x 2 x 3" in run(f"inspect {line}")[1]
     for line in ("box.urdf --y-up", "box.glb"):
         assert "1 x 3 x 2" in run(f"inspect {line}")[1]
-
-
-@pytest.mark.parametrize("command", ["check", "srdf --samples 100"])
-def test_no_command_needs_tqdm(run, command):
-    code = (
-        "import sys; sys.modules['tqdm'] = None; from vertex_ray_collision.cli.main import main; "
-    )
-    code += "sys.exit(main())"
-    arguments = [*command.split(), "pair.xacro", "gap:=1"]
-    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 def test_check_prints_the_depth_of_overlaps_only(run):

@@ -210,8 +210,8 @@ def test_a_bag_without_messages_is_bad_input(kind):
     assert (status, "holds no message" in errors) == (2, True)
 
 
-@pytest.mark.parametrize(("blocked", "status"), [("rclpy", 1), ("tqdm", 1), ("mcap", 2)])
-def test_it_needs_no_ros_or_tqdm_and_says_so_when_it_lacks_a_reader(blocked, status):
+@pytest.mark.parametrize(("blocked", "status"), [("rclpy", 1), ("mcap", 2)])
+def test_it_needs_no_ros_and_says_so_when_it_lacks_a_reader(blocked, status):
     record(ballast=10)
     expected = replay().found
     code = f"import sys; sys.modules['{blocked}'] = None\n"

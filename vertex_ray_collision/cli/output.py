@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from ..errors import VertexRayError, printable, required_module
 
 _PNG = b"\x89PNG"
@@ -27,12 +29,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 @contextmanager
 def progress(total: float, **style: Any) -> Iterator[Callable[[float], object]]:
-    """Yields a function that moves a bar on standard error, where tqdm is installed."""
-    try:
-        from tqdm import tqdm
-    except ImportError:
-        yield lambda _done: None
-        return
+    """Yields a function that moves a bar on standard error."""
     with tqdm(total=total, mininterval=0.5, **style) as bar:
         yield lambda done: bar.update(done - bar.n)
 
