@@ -39,6 +39,20 @@ def test_the_nearest_point_is_found_or_there_is_none():
     assert 50 < solved < 150
 
 
+def test_a_joint_that_is_bound_from_both_sides_alike_is_as_one_that_is_left_out():
+    random, project = np.random.default_rng(0), Projector.nearest
+    for _ in range(200):
+        root, is_free = random.normal(size=(8, 8)), np.arange(8) < random.integers(2, 7)
+        metric, target = root @ root.T + 0.01 * np.eye(8), random.normal(size=8) * is_free
+        rows, bounds = random.normal(size=(4, 8)), -random.uniform(0, 0.1, 4)
+        pins = np.eye(8)[~is_free]
+        pinned = np.vstack([rows, pins, -pins]), np.concatenate([bounds, np.zeros(2 * len(pins))])
+        found, _ = project(target, Projector.unit_ball(metric), *pinned)
+        ball = Projector.unit_ball(metric[np.ix_(is_free, is_free)])
+        expected, _ = project(target[is_free], ball, rows[:, is_free], bounds)
+        assert found == pytest.approx(np.pad(expected, (0, len(pins))), abs=1e-7)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_jacobians_agree_with_how_the_frames_move(seed):
     random = np.random.default_rng(seed)

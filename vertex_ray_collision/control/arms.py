@@ -77,7 +77,7 @@ class Arm:
         """Whether it has been told to stand, and has arrived."""
         tracking = self.filter.tracking
         left = np.abs(tracking.estimate - tracking.settled) / self.filter.limits.scale
-        return not tracking.velocity.any() and (left.max() < NOISE or tracking.still_time > 0.2)
+        return not tracking.is_moving and (left.max() < NOISE or tracking.still_time > 0.2)
 
 
 def limits_of_parts(robot: Robot, limits: JointLimits) -> list[JointLimits]:

@@ -39,7 +39,7 @@ class Blockage:
     def allow(self, wanted: Floats, tracking: Tracking, dt: float) -> Floats:
         """Returns the velocity to ask for. It restarts `tracking` if the robot stays elsewhere."""
         off, is_finger = tracking.deviation / self._tolerance, self._limits.is_finger
-        worst = float(np.abs(off).max())
+        worst = max(map(abs, off.tolist()))
         if self.reason or worst > 1:
             self._update(off, tracking)
         if not self.reason:
@@ -48,7 +48,7 @@ class Blockage:
                 self._patience = _PATIENCE
             return wanted
         self._healthy_time = 0.0
-        if worst > 1 and tracking.still_time > self._patience and not tracking.velocity.any():
+        if worst > 1 and tracking.still_time > self._patience and not tracking.is_moving:
             self._patience *= 4  # if it gives way again at once, it is pushed or overloaded
             tracking.restart(tracking.measured)
             return np.zeros(len(wanted))
@@ -58,6 +58,11 @@ class Blockage:
         way = self._relief - tracking.position
         back = self._limits.towards(way * (is_held & (way * off > 0)), dt)
         return np.where(is_held | (is_held & ~is_finger).any(), back, wanted)
+
+    def is_arm_off(self, tracking: Tracking) -> bool:
+        """Returns whether the arm is further from its commands than lag and sag explain."""
+        is_off = np.abs(tracking.deviation) > self._tolerance
+        return bool((is_off & ~self._limits.is_finger).any())
 
     def _update(self, off: Floats, tracking: Tracking) -> None:
         is_finger, sizes = self._limits.is_finger, np.abs(off)

@@ -93,7 +93,7 @@ class Trajectory:
         positions[:, [limits.names.index(name) for name in self.joints]] = self.spline.derivatives[
             0
         ]
-        positions = limits.eased_in(positions)
+        positions = np.array([limits.eased_in(row) for row in positions])
         for point, joint in np.argwhere((positions < limits.lower) | (positions > limits.upper)):
             raise VertexRayError(
                 f"point {point} puts {limits.names[joint]} at {positions[point, joint]:.4g}, "

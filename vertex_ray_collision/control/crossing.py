@@ -43,39 +43,60 @@ def first_crossing(
 
 
 def _crossing(now: Situation, way: Way, other: Reservation, lookout: Lookout) -> Pair | None:
-    path, parts, floors = way.places.copy(), [_path_of(other, way)], _floors(lookout)
-    padding = now.margin / 2 + now.error + now.error_of(other)
-    if not (left := _unseparated(now, way, other, now.margin / 2, floors)):
+    left = _unseparated(now, way, other, now.margin / 2, lookout.floors.usual)
+    if not left:
         return None
-    bodies = {name for pair in left for name in pair}.intersection(now.moved)
-    scene, pair = now.across(other, bodies), left[0]
+    bodies = {name for pair in left for name in pair}.intersection(now.views.moved)
+    check = _PartCheck(now, way, other, bodies, lookout)
+    parts, pair = [_path_of(other, way)], left[0]
     for _ in range(_MOST_CHECKS):
-        part = parts.pop()
-        first, second = _halves(part, now.twists.levers)
-        travels = scene.travels(second[0], part)
-        longest = max(travels.values(), default=0.0)
-        is_short = longest <= _SHORT * now.margin
-        path[:, other.joints] = second[0, other.joints]
-        resolution = _RESOLUTION if is_short else min(max(longest / 4, _RESOLUTION), 1)
-        motion = scene.check_path(
-            *(path, resolution, now.time_left(), is_short),
-            extra_padding=padding,
-            floors=floors,
-            speeds=travels,
-        )
-        if motion.names:
-            pair, place = motion.names, _place(path, (motion.segment or 0) + (motion.fraction or 0))
-            if pair not in floors and longest < padding:
-                lookout.add(now, now.measure(place, other))  # for a floor with its own doubt only
-            if pair not in floors and pair in (floors := _floors(lookout)):
-                parts.append(part)
-            elif is_short:
-                return pair
-            else:
-                parts += [first, second]
+        failed, instead = check.run(parts.pop())
+        if failed and not instead:
+            return failed
+        parts, pair = parts + instead, failed or pair
         if not parts:
             return None
     return pair
+
+
+class _PartCheck:
+    """Proves the way of some of an arm's bodies clear of one part of another arm's way."""
+
+    def __init__(
+        self, now: Situation, way: Way, other: Reservation, bodies: set[str], lookout: Lookout
+    ) -> None:
+        self._now, self._other, self._lookout = now, other, lookout
+        self._scene = now.views.between(bodies, other)
+        self._path, self._floors = way.places.copy(), lookout.floors.usual
+        self._padding = now.margin / 2 + now.error + now.error_of(other)
+
+    def run(self, part: Floats) -> tuple[Pair | None, list[Floats]]:
+        """Returns the pair that fails, if one does, and any parts to try in place of this one."""
+        now, path, joints = self._now, self._path, self._other.joints
+        first, second = _halves(part, now.twists.levers)
+        travels = self._scene.travels(second[0], part)
+        longest = max(travels.values(), default=0.0)
+        is_short = longest <= _SHORT * now.margin
+        path[:, joints] = second[0, joints]
+        resolution = _RESOLUTION if is_short else min(max(longest / 4, _RESOLUTION), 1)
+        motion = self._scene.check_path(
+            *(path, resolution, now.time_left(), is_short),
+            extra_padding=self._padding,
+            floors=self._floors,
+            speeds=travels,
+        )
+        if not (pair := motion.names):
+            return None, []
+        if pair not in self._floors and longest < self._padding:
+            self._look_at(_place(path, (motion.segment or 0) + (motion.fraction or 0)))
+            if pair in self._floors:
+                return pair, [part]
+        return pair, [] if is_short else [first, second]
+
+    def _look_at(self, place: Floats) -> None:
+        """Gives the pairs there floors, which have only the doubt that bears on each."""
+        self._lookout.add(self._now, self._now.measure(place, self._other))
+        self._floors = self._lookout.floors.usual
 
 
 def _unseparated(
@@ -83,17 +104,14 @@ def _unseparated(
 ) -> list[Pair]:
     paths = (_refined(path, now.twists.levers) for path in (way.places, _path_of(other, way)))
     error = now.error + now.error_of(other)
-    return now.across(other).unseparated(next(paths), next(paths), margin, floors, now.doubt, error)
+    scene = now.views.across(other)
+    return scene.unseparated(next(paths), next(paths), margin, floors, now.doubt, error)
 
 
 def _path_of(other: Reservation, way: Way) -> Floats:
     """Returns the other's way from where it is measured, while this arm stands."""
     here = way.places[0]
     return np.vstack([here, np.where(other.joints, other.places, here)])
-
-
-def _floors(lookout: Lookout) -> dict[Pair, float]:
-    return {pair: floor.usual for pair, floor in lookout.floors.items()}
 
 
 def _refined(path: Floats, levers: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """What the joints allow: positions, velocities, accelerations, and how long braking takes."""
 
-import copy
 import math
 import os
 from collections.abc import Collection, Mapping
@@ -11,18 +10,17 @@ import numpy as np
 from .. import values
 from ..errors import VertexRayError, about
 from ..geometry import resources
+from ..kernel import _native
 from ..robot.fingers import fingers
 from ..robot.kinematics import JointValues
 from ..robot.robot import Robot
-from ..values import Bools, Floats
+from ..values import Floats
 
 _FASTEST = 1e3  # rad/s or m/s; stands in for a velocity limit that the URDF does not give
 _METRES_PER_RADIAN = 0.25
-_PAST_LIMIT = 0.02  # radians; a target that is no further beyond a limit counts as at it
-_STANDING_SHARE = 0.05  # of the fastest joint's speed
 
 
-class JointLimits:
+class JointLimits(_native.JointLimits):
     """The limits of each joint. One whose velocity limit is 0 is never moved.
 
     Attributes:
@@ -33,7 +31,7 @@ class JointLimits:
     def __init__(
         self, robot: Robot, max_velocity: JointValues | None, max_acceleration: JointValues
     ) -> None:
-        self.names, self.is_finger = robot.joint_names, fingers(robot)
+        self._robot, self.names, self.is_finger = robot, robot.joint_names, fingers(robot)
         self.lower, self.upper = np.ascontiguousarray(robot.kinematics.limits_with_mimics().T)
         self.scale = np.where(robot.kinematics.turns, 1.0, _METRES_PER_RADIAN)
         self.turns_fully = robot.kinematics.turns & (self.upper - self.lower > math.tau - 0.01)
@@ -52,71 +50,14 @@ class JointLimits:
                 "give what the joint can brake with, in rad/s² or m/s²"
             )
         self.acceleration[~self.is_movable] = math.inf
+        rows = self.lower, self.upper, self.velocity, self.acceleration, self.scale
+        super().__init__(np.array([*rows, self.is_finger, self.turns_fully]))
 
     def only(self, joints: Collection[str]) -> "JointLimits":
         """Returns the limits under which no other joints move."""
-        own = copy.copy(self)
-        own.is_movable = self.is_movable & np.isin(self.names, list(joints))
-        own.velocity = self.velocity * own.is_movable
-        own.acceleration = np.where(own.is_movable, self.acceleration, math.inf)
-        return own
-
-    def braking_time(self, velocity: Floats) -> float:
-        """Returns the seconds to rest when all joints brake in proportion."""
-        return float(max((np.abs(velocity) / self.acceleration).tolist()))
-
-    def accelerated(self, velocity: Floats, wanted: Floats, dt: float) -> Floats:
-        """Returns the velocity after `dt` of changing straight towards the wanted one."""
-        time = self.braking_time(wanted - velocity)
-        return velocity + (wanted - velocity) * (dt / time) if time > dt * (1 + 1e-9) else wanted
-
-    def braked(self, velocity: Floats, dt: float) -> Floats:
-        """Returns the velocity after `dt` of braking. Its direction stays the same."""
-        return self.accelerated(velocity, np.zeros(len(velocity)), dt)
-
-    def towards(self, way: Floats, dt: float) -> Floats:
-        """Returns the highest velocity along `way` from which the joints can stop at its end."""
-        # Going at way / time takes `squared / time` to brake, which covers squared / time² / 2.
-        squared = self.braking_time(way)
-        return way / (dt if squared <= dt * dt else (dt + math.sqrt(dt * dt + 2 * squared)) / 2)
-
-    def room(self, q: Floats) -> tuple[Floats, Floats]:
-        """Returns how far each joint may move down and up. One past a limit may only return."""
-        return np.minimum(self.lower - q, 0), np.maximum(self.upper - q, 0)
-
-    def eased_in(self, targets: Floats) -> Floats:
-        """Returns the targets, with those just past a limit, and a finger's, at that limit."""
-        inside = np.minimum(np.maximum(targets, self.lower), self.upper)
-        is_near = np.abs(targets - inside) <= _PAST_LIMIT * self.scale
-        return np.where(is_near | self.is_finger, inside, targets)
-
-    def slowed(
-        self, wanted: Floats, low: Floats, high: Floats, fastest: Floats
-    ) -> tuple[Floats, str]:
-        """Returns `wanted`, slowed as a whole to lie between two velocities, and what slows it.
-
-        A joint that was asked to stand is held on its own, so that noise in it holds no other.
-        """
-        held = np.minimum(np.maximum(wanted, low), high)
-        if held.tolist() == wanted.tolist():
-            return wanted, ""
-        shares = np.divide(held, wanted, out=np.ones(len(held)), where=wanted != 0)
-        slowing = np.where(stands(wanted) | self.is_finger, 1.0, shares)
-        joint = int((slowing if slowing.min() < 1 else shares).argmin())
-        kind = "speed" if abs(held[joint]) == fastest[joint] else "position"
-        slowed = np.minimum(np.maximum(wanted * slowing.min(), low), high)
-        return slowed, f"{self.names[joint]} is at its {kind} limit"
-
-    def hardest_pressed(self, change: Floats) -> str:
-        """Returns, in words, which joint takes longest over a change of velocity."""
-        joint = int((np.abs(change) / self.acceleration).argmax())
-        return f"{self.names[joint]} is at its acceleration limit"
-
-
-def stands(wanted: Floats) -> Bools:
-    """Returns which joints a velocity asks to stand, as compared with the fastest."""
-    speeds = np.abs(wanted)
-    return np.asarray(speeds <= _STANDING_SHARE * speeds.max())
+        moves = self.is_movable & np.isin(self.names, list(joints))
+        velocity, acceleration = np.where(moves, [self.velocity, self.acceleration], 0.0)
+        return JointLimits(self._robot, velocity, acceleration)
 
 
 class StoredLimits(NamedTuple):

@@ -32,8 +32,15 @@ class Movers:
         self._places: dict[Piece, tuple[Floats, float]] = {}  # of what has lately changed, and when
         self._sighted = Sighted()
         self._whole: tuple[Snapshot, Snapshot] | None = None  # a scene, and that with those things
+        self._max_speeds: dict[str, float] = {}  # by body
         self._now = 0.0
         self._seen_at: SeenAt = self._guess_seen_at
+
+    @property
+    def are_still(self) -> bool:
+        """Whether nothing is seen to move, and nothing has a `max_speed`."""
+        signals = self._positions, self._axes, self._joints
+        return not (self._max_speeds or any(it.show_motion for it in signals))
 
     def watch(self, scene: Snapshot, q: Floats, now: float, seen_at: SeenAt | None = None) -> None:
         """Takes the scene and the joints. Without `seen_at`, what has changed was seen just now."""
@@ -45,7 +52,7 @@ class Movers:
             self._follow_bodies(scene, self._scene or scene)
             for name, middle, time in self._sighted.update(scene, self._seen_at):
                 self._positions.add([(name, 0)], np.array([time]), middle[None], now)
-            self._scene = scene
+            self._scene, self._max_speeds = scene, _max_speeds(scene)
 
     def going_on(self) -> tuple[Snapshot, Drifts]:
         """Returns the scene with the things that its sensors see move, and how its bodies go on."""
@@ -79,7 +86,7 @@ class Movers:
         assert self._scene is not None
         return {
             (name, index): Drift(spread=speed, age=max(self._now - self._seen_at(name), 0))
-            for name, speed in _max_speeds(self._scene).items()
+            for name, speed in self._max_speeds.items()
             for index in range(len(self._scene.body(name).elements))
         }
 

@@ -62,7 +62,7 @@ class Output:
         """Returns what to send for the guard's last step, if anything, and goes on to the next."""
         points = self._points(guard) if guard else []
         self.due += self.period
-        if guard is None or guard.tracking.velocity.any():
+        if guard is None or guard.tracking.is_moving:
             self._repeats = 0
             return points
         self._repeats = self._repeats + 1 if is_held else 0
@@ -139,7 +139,7 @@ class TrajectoryOutput(Output):
 
     def catch_up(self, now: float, guard: SafetyFilter | None) -> None:
         is_late = guard is not None and self.is_too_late(now)
-        while guard and guard.tracking.velocity.any() and self.is_too_late(now):
+        while guard and guard.tracking.is_moving and self.is_too_late(now):
             guard.brake(self.period, "")
             self.take(guard, False)
         if self.is_too_late(now):

@@ -9,6 +9,7 @@ from . import proof
 from .course import Course
 from .floors import Pair
 from .lookout import Lookout
+from .path import require_scipy
 from .situation import Situation
 from .way import on_path
 
@@ -39,6 +40,7 @@ class Pacer:
     """A path is blocked where a pair would sink below its floor, and waits at the whole margin."""
 
     def __init__(self, lookout: Lookout) -> None:
+        require_scipy()
         self._lookout = lookout
         self.forget()
 
@@ -53,7 +55,7 @@ class Pacer:
         self._rate = min(self._rate + dt / _RECOVERY_TIME, 1.0)
         names: list[Pair] = []
         if later.rate > (most := min(self._rate, pace)):
-            later, names = course.advanced(dt, most, now.fastest), self._slowed_by
+            later, names = course.advanced(dt, most, now.tracking.fastest), self._slowed_by
         stop = later.coasted(now.overrun).stop
         if block := self._look(now, course, stop):
             slowest = course.braked(dt)
@@ -65,7 +67,7 @@ class Pacer:
                     return Stride(None, None, names)
                 share = (allowed - first) / (stop - first)
                 rate = slowest.rate + (later.rate - slowest.rate) * share
-                later = course.advanced(dt, max(rate, 1e-9), now.fastest)
+                later = course.advanced(dt, max(rate, 1e-9), now.tracking.fastest)
                 if later.coasted(now.overrun).stop > min(block.last, stop):
                     return Stride(None, None, names)
         velocity, keeps_up = course.step_to(later, now.tracking, dt)

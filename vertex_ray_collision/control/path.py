@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..errors import required_module
 from ..scene.trajectory import Spline
 from ..values import Floats
 from .joint_limits import JointLimits
@@ -137,6 +138,12 @@ def _within(curves: Floats, limits: JointLimits) -> Floats:
     samples = _bernstein(curves.shape[1] - 1, np.linspace(0, 1, 33)) @ curves
     leaves = ((samples < lower - 1e-9) | (samples > upper + 1e-9)).any(axis=1, keepdims=True)
     return np.where(leaves, np.clip(curves, lower, upper), curves)
+
+
+def require_scipy() -> None:
+    """Imports what paths need, so that no step waits for it. Raises VertexRayError without it."""
+    with required_module("scipy", "the guard"):
+        import scipy.interpolate  # noqa: F401
 
 
 def _rounded(curves: Floats, times: Floats, levers: Floats) -> Any:

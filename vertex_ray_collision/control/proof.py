@@ -13,12 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import VertexRayError
+from ..kernel._native import Floors, curves_through
 from ..scene.body import Role
 from ..scene.distances import Distances
 from ..scene.results import Motion
 from ..scene.snapshot import Snapshot
 from ..values import Floats
-from .floors import Floor, Pair
+from .floors import Pair
 from .situation import Situation
 
 _FINE, _COARSE = 1e-5, 1e-4  # resolutions, in metres
@@ -37,11 +38,12 @@ class Failure(NamedTuple):
     rates: Floats
 
 
-def prove(now: Situation, velocity: Floats, floors: dict[Pair, Floor]) -> Failure | None:
+def prove(now: Situation, velocity: Floats, floors: Floors) -> Failure | None:
     """Returns how a velocity fails, if it does. Pairs without a floor keep half the margin."""
     settled, duration = now.tracking.settled, now.duration(velocity)
     places, rates = now.tracking.predict(velocity, duration)
-    if found := prove_commands(now, _line(settled, places[-1]), 2, floors):
+    line = np.array([settled, (settled + places[-1]) / 2, places[-1]])  # as a quadratic curve
+    if found := prove_commands(now, line, 2, floors):
         pair, share = found
         time = np.full(len(velocity), max(share, 0.1) * duration)
         return Failure(pair, settled + velocity * share * duration, time)
@@ -49,32 +51,29 @@ def prove(now: Situation, velocity: Floats, floors: dict[Pair, Floor]) -> Failur
 
 
 def prove_commands(
-    now: Situation, points: Floats, degree: int, floors: dict[Pair, Floor]
+    now: Situation, points: Floats, degree: int, floors: Floors
 ) -> tuple[Pair, float] | None:
     """Returns the first pair to sink below its floor on Bezier curves, and after how many."""
-    anchored = {pair: floor.anchored for pair, floor in floors.items()}
-    motion = _check(now, points, anchored, _FINE, escape=True, degree=degree)
+    motion = _check(now, points, floors.anchored, _FINE, escape=True, degree=degree)
     return (motion.names, _index(motion)) if motion.names else None
 
 
 def first_below(
-    now: Situation, points: Floats, degree: int, floors: dict[Pair, Floor], pair: Pair, level: float
+    now: Situation, points: Floats, degree: int, floors: Floors, pair: Pair, level: float
 ) -> float:
     """Returns after how many of the curves one pair sinks below a level, or another its floor."""
-    raised = {name: floor.anchored for name, floor in floors.items()} | {pair: level}
+    raised = floors.anchored | {pair: level}
     motion = _check(now, points, raised, _COARSE, escape=False, degree=degree)
     return _index(motion) if motion.names else math.inf
 
 
-def prove_lagging(
-    now: Situation, places: Floats, rates: Floats, floors: dict[Pair, Floor]
-) -> Failure | None:
+def prove_lagging(now: Situation, places: Floats, rates: Floats, floors: Floors) -> Failure | None:
     """Returns how the way through these predicted places fails, if it does."""
-    if np.abs(places[0] - now.tracking.settled).max() <= _FINE and not now.tracking.lag.any():
+    if not now.tracking.has_lag and np.abs(places[0] - now.tracking.settled).max() <= _FINE:
         return None
 
     # A robot that is below its usual floor gets no nearer, whatever has become of the commands.
-    curve, usual = _curve(places), {pair: floor.usual for pair, floor in floors.items()}
+    curve, usual = curves_through(places), floors.usual
     motion = _check(now, curve, usual, _COARSE, escape=False)
     if motion.names and not (motion.segment or motion.fraction):
         if pair := _endangered(now, places, usual):
@@ -89,11 +88,7 @@ def prove_lagging(
 
 def is_open(now: Situation, velocity: Floats, floors: dict[Pair, float]) -> bool:
     """Returns whether both ways keep the whole margin, or these floors, out to the horizon."""
-    settled, duration = now.tracking.settled, now.duration(velocity)
-    curve = _curve(now.tracking.predict(velocity, duration)[0])
-    further = settled + velocity * max(now.horizon, duration)
-    path = np.concatenate([curve, _line(curve[-1], further)[1:], _line(further, settled)[1:]])
-    padding = now.margin + now.widest_error
+    path, padding = now.round_trip(velocity), now.margin + now.widest_error
     return not now.scene.check_path(
         path, _COARSE, now.time_left(), degree=2, extra_padding=padding, floors=floors
     )
@@ -144,15 +139,3 @@ def _check(
 
 def _index(motion: Motion) -> float:
     return (motion.segment or 0) + (motion.fraction or 0.0)
-
-
-def _curve(places: Floats) -> Floats:
-    """Returns the control points of quadratic Bezier curves, each through three of the places."""
-    points = places.copy()
-    points[1::2] = 2 * places[1::2] - (places[:-1:2] + places[2::2]) / 2
-    return points
-
-
-def _line(start: Floats, end: Floats) -> Floats:
-    """Returns a straight line as a quadratic Bezier curve."""
-    return np.array([start, (start + end) / 2, end])

@@ -1,6 +1,5 @@
 """One step from what is asked to what is commanded, for the library and the node alike."""
 
-import math
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -22,6 +21,7 @@ from .tracking import Tracking
 from .traffic import Reservation, Traffic
 from .twists import Twists
 from .unseen import Unseen
+from .views import Views
 from .way import way_of
 from .yielding import Yielding
 
@@ -92,6 +92,7 @@ class SafetyFilter:
         self._movers = movers or Movers(self.twists.levers, limits.is_movable)
         self._yielding = Yielding(self._movers)
         self._traffic, self._robot = traffic, scene.robot
+        self._views = Views(scene, self.twists)
         self._moved: list[str] = []  # the bodies, in the last step that saw the scene
 
     def start(
@@ -121,21 +122,17 @@ class SafetyFilter:
 
     def pursue(self, scene: Snapshot, goal: Goal, dt: float) -> Step:
         """Takes the step that is nearest to a goal's wish. Only the goal may raise."""
-        tracking, limits = self.tracking, self.limits
+        limits = self.limits
         now = Situation(
-            *(scene, tracking, limits, self.twists, self._margin, dt, self.overrun),
-            was_held=self._was_held,
-            grips=self.blockage.grips,
-            others=self._others(),
+            *(scene, self.tracking, limits, self.twists, self._margin, dt, self.overrun),
+            *(self._was_held, self.blockage.grips, self._others()),
         )
         wish = goal.wish(now)
-        asked, now.deadline = wish.velocity * limits.is_movable, math.inf
+        asked = wish.velocity * limits.is_movable
         try:
-            now.scene = self._unseen.added_to(scene)
-            if self._traffic:
-                now.scene, self._moved = now.own_pairs, now.moved
+            self._show(scene, now)
             now.deadline = perf_counter() + self._timeout  # only now: a first shadow takes a while
-            choice = self._choose(now, wish._replace(velocity=asked))
+            choice = self._choose(now, Wish(asked, *wish[1:]))
         except Exception as error:  # whatever went wrong, the way last proved is still there
             if perf_counter() < now.deadline:
                 return self.brake(dt, explain(error), is_fault=True)
@@ -150,17 +147,25 @@ class SafetyFilter:
         """Takes one step of braking along the way last proved."""
         velocity, course = self._braked(dt)
         self._advance(velocity, dt, course, None)
-        position = self.tracking.position.copy()
+        position = self.tracking.position
         return Step(velocity.copy(), STOPPED, [], reason, position, 0 * velocity, is_fault)
+
+    def _show(self, scene: Snapshot, now: Situation) -> None:
+        """Gives the search the scene with what is unseen, less the pairs of other arms alone."""
+        if (whole := self._unseen.added_to(scene)) is not self._views.whole:
+            self._views = Views(whole, self.twists)
+        now.views, now.scene = self._views, whole
+        if self._traffic:
+            now.scene, self._moved = self._views.own, self._views.moved
 
     def _others(self) -> list[Reservation]:
         return self._traffic.besides(self, self._robot) if self._traffic else []
 
     def _choose(self, now: Situation, wish: Wish) -> Choice:
         allowed = self.blockage.allow(wish.velocity, self.tracking, now.dt)
-        if allowed.tolist() != wish.velocity.tolist():
+        if allowed is not wish.velocity and allowed.tolist() != wish.velocity.tolist():
             is_arm = self.blockage.holds_arm
-            if is_arm and self.tracking.course and self.tracking.velocity.any():
+            if is_arm and self.tracking.course and self.tracking.is_moving:
                 self._yielding.forget()
                 return Choice(None, [], "")  # it stops on its path before it goes back
             wish = Wish(allowed) if is_arm else wish._replace(velocity=allowed, stride=None)
@@ -172,11 +177,13 @@ class SafetyFilter:
             rate = share * asked_rate if share < 1 else 1.0
             choice = self._search.along(now, *wish.stride, min(self._pace, rate))
         else:
-            choice = self._search.run(now, wish._replace(velocity=allowed * min(self._pace, share)))
+            if (share := min(self._pace, share)) < 1:
+                wish = wish._replace(velocity=allowed * share)
+            choice = self._search.run(now, wish)
         step = self._braked(now.dt) if choice.velocity is None else (choice.velocity, choice.course)
         if not self._yielding.allows(now, *step, is_slowed=yielded < 1):
             choice = choice._replace(velocity=None)
-        return choice._replace(names=choice.names or touching)
+        return choice._replace(names=touching) if touching and not choice.names else choice
 
     def _advance(
         self, velocity: Floats, dt: float, course: Course | None, now: Situation | None
@@ -184,7 +191,7 @@ class SafetyFilter:
         tracking, joints = self.tracking, self.limits.is_movable
         if self._traffic:
             step = velocity, course
-            way = now.way(*step) if now else way_of(tracking, self.limits, *step, dt, self.overrun)
+            way = now.way(*step) if now else way_of(tracking, *step, dt, self.overrun)
             reservation = Reservation(
                 self._robot, joints, self._moved, way.places, tracking.doubt * joints
             )
@@ -217,5 +224,5 @@ class SafetyFilter:
         self._advance(velocity, now.dt, course, now)
         names += threats
         self._was_held = bool(names) or self.blockage.holds_arm
-        position, is_fault = self.tracking.position.copy(), self.blockage.holds_arm
+        position, is_fault = self.tracking.position, self.blockage.holds_arm
         return Step(velocity.copy(), state, names, reason, position, asked, is_fault, directions)

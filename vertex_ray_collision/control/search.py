@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from ..scene.body import Body
 from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
@@ -11,8 +9,7 @@ from ..values import Floats
 from . import proof
 from .course import Course
 from .crossing import first_crossing, is_apart
-from .dampers import Dampers
-from .floors import Floors, Pair
+from .floors import Pair, floors_for
 from .goals.goal import Wish
 from .joint_limits import JointLimits
 from .lookout import Lookout
@@ -45,16 +42,16 @@ class _Look(NamedTuple):
     floors: dict[Pair, float]
 
     def holds_for(self, now: Situation) -> bool:
-        way = np.abs(now.tracking.position - self.position) / now.limits.scale
+        way = max(map(abs, ((now.tracking.position - self.position) / now.limits.scale).tolist()))
         is_same = self.bodies == now.scene.robot_bodies
-        return is_same and way.max() <= _FRESH_WAY and all(b in now.scene for _, b in self.floors)
+        return is_same and way <= _FRESH_WAY and all(b in now.scene for _, b in self.floors)
 
 
 class Search:
     """One guard's steering and proofs."""
 
     def __init__(self, scene: Snapshot, limits: JointLimits, margin: float) -> None:
-        self._lookout = Lookout(Floors(scene, margin, limits.is_movable))
+        self._lookout = Lookout(floors_for(scene, margin, limits.is_movable))
         self._steering, self._pacer = Steering(limits), Pacer(self._lookout)
         self._last_look: _Look | None = None
 
@@ -66,7 +63,7 @@ class Search:
 
     def directions(self, pairs: list[Pair]) -> Floats:
         """Returns which way each of the last choice's pairs is blocked, (pairs, 3)."""
-        return self._lookout.directions(pairs)
+        return self._lookout.directions(pairs).reshape(-1, 3)
 
     def along(self, now: Situation, course: Course, later: Course, pace: float) -> Choice:
         """Returns what to command on a path. It raises once the time is up."""
@@ -80,13 +77,11 @@ class Search:
 
     def run(self, now: Situation, wish: Wish) -> Choice:
         """Returns what to command on a straight line. It raises once the time is up."""
-        limits, tracking, last = now.limits, now.tracking, now.tracking.velocity
-        if not (wish.velocity.any() or last.any()):
+        tracking, lookout = now.tracking, self._lookout
+        if not (tracking.is_moving or wish.velocity.any()):
             return Choice(wish.velocity, [], "")
-        wanted, limit = limits.slowed(wish.velocity, *now.allowed(), now.fastest)
-        velocity = limits.accelerated(last, wanted, now.dt)
-        if velocity is not wanted:
-            limit = limit or limits.hardest_pressed(wanted - last)
+        wanted, velocity, joint, kind = now.within_limits(wish.velocity)
+        limit = kind and f"{now.limits.names[joint]} is at its {kind} limit"
         now.weigh_doubt(velocity)
 
         # In the open, one proof saves measuring the distances.
@@ -100,67 +95,39 @@ class Search:
         ):
             return Choice(velocity, [], limit)
 
-        near = self._measure_here(now)
-        dampers = self._lookout.look(now, near, wanted)
-        passes = keeps_limits and dampers.allow(wanted) and dampers.allow(velocity)
-        chosen, names = self._attempt(now, wish, wanted, dampers, velocity if passes else None)
-        narrow = self._lookout.narrow_floors(near)
-        self._last_look = (
-            None if names else _Look(now.scene.robot_bodies, tracking.position, narrow)
-        )
+        lookout.look(now, self._measure_here(now), wanted)
+        passes = keeps_limits and lookout.allows(wanted) and lookout.allows(velocity)
+        chosen, names = self._attempt(now, wish, wanted, velocity if passes else None)
+        self._last_look = None
+        if not names:
+            bodies = now.scene.robot_bodies
+            self._last_look = _Look(bodies, tracking.position, lookout.narrow_floors())
         return Choice(chosen, names, limit or "a joint is near its position limit")
 
     def _measure_here(self, now: Situation) -> Distances:
         near = now.measure(now.tracking.settled)
         if not near or near.distances[0] > 0:
             return near
-        proof.refuse_if_enclosed(now.scene, near, set(now.moved))
+        proof.refuse_if_enclosed(now.scene, near, set(now.views.moved))
         now.is_in_contact = True
         return now.measure(now.tracking.settled)
 
     def _attempt(
-        self,
-        now: Situation,
-        wish: Wish,
-        wanted: Floats,
-        dampers: Dampers,
-        velocity: Floats | None,
+        self, now: Situation, wish: Wish, wanted: Floats, velocity: Floats | None
     ) -> tuple[Floats | None, list[Pair]]:
         """Tries `velocity` first, if there is one. Each proof that fails adds to the dampers."""
         names: list[Pair] = []
         for attempt in range(1, _ATTEMPTS + 1):
             if velocity is None:
-                velocity, names = self._steer(now, wish, wanted, dampers)
+                velocity, names = self._steering.steer(now, wish, wanted, self._lookout.dampers)
+                self._lookout.remember(names)
             if not now.stops_within_limits(velocity):
                 break
             if (failure := proof.prove(now, velocity, self._lookout.floors)) is None:
                 pair = first_crossing(now, velocity, None, self._lookout)
                 return (None, [pair]) if pair else (velocity, names)
             names = [failure.pair]
-            dampers += self._lookout.look_at(now, failure, velocity)
+            self._lookout.look_at(now, failure, velocity)
             braked = now.limits.braked(now.tracking.velocity, now.dt)
             velocity = (velocity + braked) / 2 if attempt == _ATTEMPTS - 1 else None
         return None, names
-
-    def _steer(
-        self, now: Situation, wish: Wish, wanted: Floats, dampers: Dampers
-    ) -> tuple[Floats, list[Pair]]:
-        """The slide is chosen before the acceleration, so that it is the same at any rate."""
-        tracking, steering = now.tracking, self._steering
-        low, high = now.allowed()
-        is_finger = now.limits.is_finger  # those give way, but never help
-        low = np.where(is_finger, np.maximum(low, np.minimum(wanted, 0)), low)
-        high = np.where(is_finger, np.minimum(high, np.maximum(wanted, 0)), high)
-        twists, asked = now.twists, wish.velocity
-        twists.place(now.scene.base, tracking.position)
-        way = np.abs(asked).max() * now.limits.braking_time(asked) / 2
-        steering.set_metric(twists.metric_of(wish.link, way) if wish.link else twists.metric(way))
-        if wish.slides:
-            sliding, holding = steering.slide(wanted, dampers, low, high, of_joints=not wish.link)
-        else:
-            back = wish.correction * np.abs(wanted).max() / max(np.abs(asked).max(), 1e-12)
-            sliding, holding = steering.slow([wanted - back, back + 0 * wanted], dampers)
-        velocity, more = steering.reach(sliding, dampers, low, high, tracking.velocity, now.dt)
-        names = list(dict.fromkeys(holding + more))
-        self._lookout.remember(names)
-        return velocity, names

@@ -26,8 +26,7 @@ from .goals.trajectory import TrajectoryGoal
 from .options import GuardOptions
 from .outputs import STALL, Point, output_for
 from .safety_filter import STOPPED, SafetyFilter, Step
-from .setpoint import SETTLING, Setpoint
-from .tracking import NOISE
+from .takeover import Takeover
 from .traffic import Traffic
 
 _COMPARISON_PERIOD = 0.2  # seconds; working out the joint values from TF is slow
@@ -114,14 +113,14 @@ class Supervisor:
         self.options, self._clock, self._traffic = options, clock, traffic
         self.commander = Commander(options.command_timeout)
         self.feedback = Feedback(options.joints, options.joint_states_timeout)
-        self.setpoint = Setpoint(self.feedback, clock())
-        self._started = self._last_motion = clock()
-        self.output, self._last_cycle = output_for(options, clock(), tick), clock()
+        self.output = output_for(options, clock(), tick)
+        self._takeover = Takeover(self.feedback, self.output.period, clock())
+        self.setpoint = self._takeover.setpoint
+        self._started = self._last_cycle = clock()
         self._stall = STALL + tick + self.output.period
         self._robot: Robot | None = None
         self._guard: SafetyFilter | None = None  # while it commands the robot
         self._follows = False  # whether the last step was towards a command
-        self._has_arrived = False  # whether the robot, while held, has been just where it was sent
         self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
         self._sighted = Sight(), 0.0  # the last sight, and when it was first read
         self._failure = "", -math.inf  # the reason, and until when it holds
@@ -129,7 +128,7 @@ class Supervisor:
     @property
     def is_at_rest(self) -> bool:
         """Whether the last command was to stand still."""
-        return self._guard is None or not self._guard.tracking.velocity.any()
+        return self._guard is None or not self._guard.tracking.is_moving
 
     @property
     def is_commanded(self) -> bool:
@@ -185,8 +184,7 @@ class Supervisor:
             self.commander.expire(now + STALL)
         self._last_cycle = now
         self.output.catch_up(now, self._guard)
-        self._last_motion = self._last_motion if self.is_at_rest else now
-        self.setpoint.watch(now)
+        self._takeover.watch(self.is_at_rest, now)
         step = None
         try:
             state, reason = self._take_stock(sight, now, order)
@@ -223,22 +221,17 @@ class Supervisor:
         return self._filter
 
     def _check_start(self, execution: Execution) -> None:
-        places, tracking = [self._q], self._guard and self._guard.tracking
-        if tracking:
-            places = [tracking.measured, *[tracking.sent_to] * (not self._is_far())]
+        places = [self._q]
+        if guard := self._guard:
+            tracking, is_off = guard.tracking, guard.blockage.is_arm_off(guard.tracking)
+            places = [tracking.measured] if is_off else [tracking.measured, tracking.sent_to]
         execution.check_start(self._filter.limits, places, self._filter.tolerance)
-
-    def _is_far(self) -> bool:
-        """Returns whether the arm is further from its commands than lag and sag explain."""
-        own = self._filter
-        return bool(
-            ((np.abs(own.tracking.deviation) > own.tolerance) & ~own.limits.is_finger).any()
-        )
 
     def _check_trajectory(self) -> None:
         """After a pause, a trajectory neither begins nor goes on from somewhere else."""
         if self._running_trajectory():
-            if self._guard is None or (self.is_at_rest and self._is_far()):
+            guard = self._guard
+            if guard is None or (self.is_at_rest and guard.blockage.is_arm_off(guard.tracking)):
                 self.commander.end_trajectory("something else has moved the robot")
         elif (execution := self.commander.execution) and not execution.is_cancelled:
             try:
@@ -331,7 +324,8 @@ class Supervisor:
             self._filter.overrun = self.output.timeout + self.output.wait + self.output.period
         self._pursuit = Pursuit(limits)
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
-        self._guarded = self.output.joints = [limits.names.index(name) for name in options.joints]
+        self._guarded = [limits.names.index(name) for name in options.joints]
+        self.output.joints = self._takeover.joints = self._guarded
         self._q, self._robot = np.zeros(len(limits.names)), scene.robot
         self._comparison = "", -math.inf
 
@@ -353,21 +347,9 @@ class Supervisor:
         return joint and f"joint_states and TF disagree about {joint}; are both of this robot?"
 
     def _check_takeover(self, sight: Sight, now: float) -> str:
-        """Returns why a robot that the guard does not command cannot be taken over yet.
-
-        A robot that had stood just where it was sent does not sag. If it leaves that place while it
-        is held, something else has moved it, and the guard lets go.
-        """
-        if self._guard and self.is_at_rest:
-            tracking = self._guard.tracking
-            off = np.abs(tracking.measured - tracking.position) / self._guard.limits.scale
-            if self._has_arrived and off.max() > NOISE:
-                self._guard = None
-            self._has_arrived |= off.max() < NOISE / 4 and self.feedback.is_still()
-        if self._guard and now - self._last_motion > SETTLING + self.output.period:
-            off = np.abs(self._commanded() - self._guard.tracking.position)
-            if (off > NOISE / 4 * self._guard.limits.scale).any():  # someone else has commanded it
-                self._guard = None
+        """Returns why a robot that the guard does not command cannot be taken over yet."""
+        if self._guard and self._takeover.is_lost(self._guard, now):
+            self._guard = None
         self._check_trajectory()
         if self._guard:
             return ""
@@ -382,20 +364,13 @@ class Supervisor:
             return "the guard waits for the controller's state"
         return self._disagreement(sight, now, _TF_LAG)
 
-    def _commanded(self) -> Floats:
-        """Returns what the controller holds, over all the robot's joints, with NaN if unknown."""
-        commanded, scale = np.full(len(self._q), np.nan), self._filter.limits.scale[self._guarded]
-        commanded[self._guarded] = self.setpoint.positions(self._clock(), scale)
-        return commanded
-
     def _follow(self, sight: Sight) -> Step:
         assert sight.scene is not None
         if self._guard is None:
-            still = np.zeros(len(self._q))
-            self._filter.start(self._q.copy(), still, self.output.drifts, self._commanded())
+            self._takeover.start(self._filter, self._q, self.output.drifts, self._clock())
             self._guard, self._pursuit = self._filter, Pursuit(self._filter.limits)
         if not self._follows:
-            self._has_arrived = False
+            self._takeover.end_hold()
         goal = self._pursuit.goal_for(self._resolved(sight))
         return self._guard.pursue(sight.scene, goal, self.output.period)
 

@@ -19,9 +19,9 @@ def touch_pace(now: Situation, asked: Floats) -> tuple[float, list[Pair]]:
     that hold something.
     """
     share, names, levers = 1.0, [], now.twists.levers
-    for sensor, known in sensors_of(now.scene).items() if asked.any() else ():
+    for sensor, known in sensors_of(now.scene).items():
         options = known.options
-        if not (touching := options.touching(now.scene)):
+        if not (asked.any() and (touching := options.touching(now.scene))):
             continue
         speed, zone = options.touch_speed, options.padding + now.margin
         held = next((name for name in touching if is_held(name)), None)

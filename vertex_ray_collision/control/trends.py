@@ -41,6 +41,11 @@ class Trends(Generic[Key]):
         self._last = np.empty((0, width + 1))  # the newest value, with its time
         self._moving: dict[Key, tuple[Floats, float, float]] = {}  # rate, spread and end
 
+    @property
+    def show_motion(self) -> bool:
+        """Whether `moving` may yield anything."""
+        return bool(self._moving)
+
     def add(self, keys: Sequence[Key], times: Floats, values: Floats, now: float) -> None:
         """Takes what some signals were at these times. A repeated value is no sample."""
         rows = self._rows_of(keys, now)

@@ -4,6 +4,7 @@ import numpy as np
 
 from .. import values
 from ..errors import VertexRayError
+from ..kernel import _native
 from ..robot.misfit import reaches
 from ..robot.robot import Robot
 from ..values import Floats, Ints
@@ -23,12 +24,6 @@ _CROSS[[0, 1, 2], [1, 2, 0], [2, 0, 1]] = 1
 _CROSS[[1, 2, 0], [0, 1, 2], [2, 0, 1]] = -1
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
-    """Returns the cross products of rows, (n, 3). For few rows it is far quicker than NumPy's."""
-    products: Floats = (a[:, :, None] * b[:, None, :]).reshape(-1, 9) @ _CROSS.reshape(9, 3)
-    return products
-
-
 class Twists:
     """The frames of the kinematic chain, at the last `place`.
 
@@ -44,30 +39,28 @@ class Twists:
         self.size = size = float(min(self.levers[is_movable].max(), 1.0))
         count, joints = len(drives), len(kinematics.names)
         self._chain, self._mounts = kinematics.chain, kinematics.mounts
-        self._turns = np.array([[float(drive.turns)] for drive in drives])
-        self._slides = 1 - self._turns
         # How fast each frame's joint, if it carries the frame in the first index, moves per joint.
-        self._rates = np.zeros((count + 1, count, joints))
+        rates = np.zeros((count + 1, count, joints))
         for frame, drive in enumerate(drives):
-            self._rates[frame] = self._rates[drive.parent]
-            self._rates[frame, frame, drive.variable] = drive.multiplier
+            rates[frame] = rates[drive.parent]
+            rates[frame, frame, drive.variable] = drive.multiplier
         of_arms = is_movable & ~limits.is_finger
         moved = [frame for frame, drive in enumerate(drives) if of_arms[drive.variable]]
-        self._ends = [frame for frame in moved if self._rates[moved, frame].any(axis=1).sum() <= 1]
+        self._ends = [frame for frame in moved if rates[moved, frame].any(axis=1).sum() <= 1]
         self._weights = np.array([1, 1, 1, *[_TURN_WEIGHT * size] * 3])[:, None]
         self._joint_metric = np.diag(np.where(limits.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
-        self._carriers = self._rates.any(axis=1) & is_movable  # the joints that move each frame
+        self._carriers = rates.any(axis=1) & is_movable  # the joints that move each frame
         self._moved = {link for link, it in self._mounts.items() if self._carriers[it.frame].any()}
         self._is_finger, self._joints = limits.is_finger, robot.description.joints
         self._can_sag = kinematics.turns & is_movable
 
     def place(self, base: Floats, q: Floats) -> None:
         """Puts the robot's root at `base` and its joints at `q`."""
-        self._frames = frames = base @ np.frombuffer(self._chain.poses(q)).reshape(-1, 4, 4)
-        axes = frames[:, :3, 2]
-        spins = axes * self._turns
-        screws = np.concatenate([_cross(frames[:, :3, 3], spins) + axes * self._slides, spins], 1)
-        self._jacobians = screws.T @ self._rates
+        frames, jacobians, ends = _native.place_frames(self._chain, base, q, self._ends)
+        self._frames = np.frombuffer(frames).reshape(-1, 4, 4)
+        self._jacobians = np.frombuffer(jacobians).reshape(-1, 6, len(q))
+        # Each end's linear and angular velocity per joint velocity.
+        self._end_jacobians = np.frombuffer(ends).reshape(-1, 6, len(q))
 
     def metric(self, way: float) -> Floats:
         """Returns the matrix, (joints, joints), by which two velocities count as near.
@@ -79,7 +72,7 @@ class Twists:
             way: How far off the target is. An arm that a far one presses on a wall would buckle
                 along the motions that leave its ends in place, so those then count for more.
         """
-        rows = self._end_jacobians() * self._weights
+        rows = self._end_jacobians * self._weights
         flat = rows.reshape(-1, rows.shape[2])
         metric: Floats = flat.T @ flat + self._joint_metric * (_JOINT_WEIGHT**2 + _STIFFENING * way)
         return metric
@@ -128,7 +121,7 @@ class Twists:
 
     def likely_sag(self) -> Floats:
         """Returns how far each joint may give way, (joints,), if gravity is not compensated."""
-        falls = -self._end_jacobians()[:, 2] * self._can_sag
+        falls = -self._end_jacobians[:, 2] * self._can_sag
         squares = np.maximum((falls * falls).sum(axis=1), 1e-9)[:, None]
         sags = falls * np.maximum(_SAG / squares, _SAG_PER_AREA * np.sqrt(squares))
         sags = np.vstack([sags, np.zeros(len(self._can_sag))])  # there may be no end
@@ -138,13 +131,6 @@ class Twists:
     def moves(self, link: str) -> bool:
         """Returns whether a movable joint moves this link."""
         return link in self._moved
-
-    def _end_jacobians(self) -> Floats:
-        """Returns each end's linear and angular velocity per joint velocity, (ends, 6, joints)."""
-        rows: Floats = self._jacobians[self._ends]
-        origins = self._frames[self._ends, :3, 3]
-        rows[:, :3] += (origins @ _CROSS.reshape(3, 9)).reshape(-1, 3, 3) @ rows[:, 3:]
-        return rows
 
 
 def levers(robot: Robot) -> Floats:

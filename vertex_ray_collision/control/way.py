@@ -7,12 +7,9 @@ import numpy as np
 
 from ..values import Floats
 from .course import Course
-from .joint_limits import JointLimits
 from .tracking import Tracking
 
 _SAMPLE_TIME, _MOST_SAMPLES = 0.025, 24  # of the commands on a path
-_INSTANT = 1e-3  # seconds
-_BRAKING = np.linspace(0, 1, 5)  # shares of the braking on a straight line
 
 
 class Way(NamedTuple):
@@ -23,21 +20,13 @@ class Way(NamedTuple):
 
 
 def way_of(
-    tracking: Tracking,
-    limits: JointLimits,
-    velocity: Floats,
-    course: Course | None,
-    dt: float,
-    overrun: float,
+    tracking: Tracking, velocity: Floats, course: Course | None, dt: float, overrun: float
 ) -> Way:
     """Returns the way for a step that ends at `course`, or else brakes on a straight line."""
     if course:
         start = max(course.place - course.rate * dt, course.path.start)
         return on_path(tracking, start, course, dt, overrun)
-    step, braking = dt + overrun, max(limits.braking_time(velocity), _INSTANT)
-    times = np.concatenate([[0], step + braking * _BRAKING])
-    lasted = np.concatenate([[0], step + braking * (_BRAKING - _BRAKING**2 / 2)])
-    return Way(*tracking.predict_along(times, lasted[:, None] * velocity))
+    return Way(*tracking.predict_braking(velocity, dt + overrun))
 
 
 def on_path(tracking: Tracking, start: float, later: Course, dt: float, overrun: float) -> Way:

@@ -36,13 +36,16 @@ class Yielding:
 
     def share(self, now: Situation, asked: Floats) -> float:
         """Returns the share of a velocity that may be tried."""
-        speed = _speed(now, asked)
+        speed = _speed(now, asked) if self._most_speed < math.inf else 0.0
         return self._most_speed / speed if speed > self._most_speed else 1.0
 
     def allows(
         self, now: Situation, velocity: Floats, course: Course | None, is_slowed: bool
     ) -> bool:
         """Returns whether a step may be taken. `is_slowed` if its `share` was under 1."""
+        if self._movers.are_still and not self.threats:
+            self._most_speed = math.inf
+            return True
         foreseen, possible = self._encounters(now, velocity, course)
         ahead = [it for it in foreseen + possible if it.away < _AWAY and velocity.any()]
         slack = min((it.time / _LEAD - it.rest for it in ahead), default=math.inf)
@@ -70,7 +73,7 @@ class Yielding:
         times = np.append(times, max(2 * times[-1], _WATCH))
         places = np.vstack([places, places[-1]])
         places = places + np.clip(times[:, None] * others, *now.limits.room(places[0]))
-        own_pairs = scene.focused(now.moved)
+        own_pairs = scene.focused(now.views.moved)
 
         def meet(drifts: Drifts, watch: float) -> list[Encounter]:
             return own_pairs.encounters(

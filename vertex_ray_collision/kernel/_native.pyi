@@ -1,8 +1,9 @@
 """The C++ kernel. Arrays go in C-contiguous and come back as bytes, of float64 unless noted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, overload
 
+from numpy import float64
 from numpy.typing import NDArray
 
 _Array: TypeAlias = NDArray[Any]
@@ -250,6 +251,177 @@ def cast_shadow(
     before: Shadow,
     /,
 ) -> Shadow: ...
+
+# The guard's arithmetic. Here arrays may have any strides, and come back as new arrays. Unless
+# noted, they are (joints,).
+_Floats: TypeAlias = NDArray[float64]
+_Pair: TypeAlias = tuple[str, str]
+_Distances: TypeAlias = Any  # as the scene gives them
+# a velocity, and the pairs that hold it
+_Steered: TypeAlias = tuple[_Floats, list[_Pair]]
+
+NOISE: float  # radians within which an encoder flickers
+
+class JointLimits:
+    def __init__(self, rows: _Array, /) -> None:
+        """Lower, upper, velocity, acceleration, scale, is_finger and turns_fully."""
+    def braking_time(self, velocity: _Floats, /) -> float:
+        """The seconds to rest when all joints brake in proportion."""
+    def accelerated(self, velocity: _Floats, wanted: _Floats, dt: float, /) -> _Floats:
+        """The velocity after `dt` of changing straight towards the wanted one."""
+    def braked(self, velocity: _Floats, dt: float, /) -> _Floats: ...
+    def towards(self, way: _Floats, dt: float, /) -> _Floats:
+        """The highest velocity along `way` from which the joints can stop at its end."""
+    def room(self, q: _Floats, /) -> tuple[_Floats, _Floats]:
+        """How far each joint may move down and up. One past a limit may only return."""
+    def eased_in(self, targets: _Floats, /) -> _Floats:
+        """The targets, with those just past a limit, and a finger's, at that limit."""
+
+class Tracking:
+    """Only `velocity` and `drifts` may be set."""
+
+    position: _Floats  # the last command
+    velocity: _Floats  # likewise
+    is_moving: bool  # whether that is not 0
+    drifts: bool  # whether the robot may take velocities, and so end up anywhere off the positions
+    measured: _Floats  # the last reading, with any turns that the driver has wrapped away
+    turns: _Floats  # those turns
+    offset: _Floats  # where a joint comes to rest, less its command
+    settled: _Floats  # where the robot would come to rest under the last command
+    sent_to: _Floats  # the position that goals and joint limits apply to
+    estimate: _Floats  # where the robot is now
+    lag: _Floats  # seconds
+    has_lag: bool
+    doubt: _Floats  # by how much the joints have lately been off the model
+    deviation: _Floats  # of the last reading, from anything that lag and offset can explain
+    fastest: _Floats  # each joint's speed limit, or what it can do if that is less
+    still_time: float  # the seconds for which no joint has been seen to move
+
+    def __init__(self, limits: JointLimits, latency: float | None, /) -> None: ...
+    def observe(self, reading: _Floats, /) -> None: ...
+    def shows_lag(self, dt: float, /) -> bool:
+        """Whether the readings are known to be more than the commands handed back."""
+    def guess(self, sag: _Floats, /) -> None:
+        """Follows `observe` if the readings may be commands. The robot may sag by up to `sag`."""
+    def place_others(self, reading: _Floats, /) -> None:
+        """Puts the joints that the guard does not move where they are."""
+    def nearest_command(self) -> _Floats:
+        """The command, of late or since each joint last moved, that is nearest to the reading."""
+    def predict(self, velocity: _Floats, duration: float, /) -> tuple[_Floats, _Floats]:
+        """Places on the way to rest, (9, joints), and their rates per velocity."""
+    def predict_braking(self, velocity: _Floats, step: float, /) -> tuple[_Floats, _Floats]:
+        """Times and places, if the velocity lasts for `step` seconds and then brakes."""
+    def predict_along(self, times: _Floats, moves: _Floats, /) -> tuple[_Floats, _Floats]:
+        """Likewise, for commands that are this far from the last one at times from 0."""
+    def _restart(self, measured: _Floats, commanded: _Floats, /) -> None: ...
+    def _advance(self, velocity: _Floats, dt: float, /) -> None: ...
+    def _retract(self) -> None: ...
+
+def curves_through(places: _Floats, /) -> _Floats:
+    """The control points of quadratic Bezier curves, each through three of the rows."""
+
+class Leader:
+    def __init__(self, size: int, /) -> None: ...
+    def move(self, change: _Floats, dt: float, /) -> None:
+        """Takes note of a new target, which is this far from the last."""
+    def advance(
+        self, dt: float, time_for: Callable[[_Floats], float], /
+    ) -> tuple[_Floats, _Floats]:
+        """Where to be before the next step, less the target, and the velocity to have."""
+
+class Follower:
+    target: _Floats  # the last command that was taken up, unwrapped
+
+    def __init__(self, size: int, /) -> None: ...
+    def _velocity(self, newest: _Floats, tracking: Tracking, dt: float, /) -> _Floats: ...
+
+class Situation:
+    """Its attributes cannot be set."""
+
+    horizon: float  # the seconds that steering looks ahead
+    doubt: _Floats  # by how much each joint may be off the prediction, also the other arms'
+    error: float  # the metres by which any point of this arm may be off it
+    widest_error: float  # likewise, if the lags are off too, as far as they may be
+
+    def __init__(
+        self, tracking: Tracking, levers: _Floats, margin: float, dt: float, overrun: float, /
+    ) -> None: ...
+    def weigh_doubt(self, velocity: _Floats, /) -> None:
+        """Works out both errors, for a step at about this velocity."""
+    def duration(self, velocity: _Floats, /) -> float:
+        """For how long this velocity would have to last to cover a step and its braking."""
+    def stops_within_limits(self, velocity: _Floats, /) -> bool: ...
+    def within_limits(self, wanted: _Floats, /) -> tuple[_Floats, _Floats, int, str]:
+        """It, slowed; what the joints reach of that in this step; a joint and its limit's kind."""
+    def round_trip(self, velocity: _Floats, /) -> _Floats:
+        """Quadratic curves along the predicted way, on to the horizon, and back."""
+    def _add_doubt(self, of_other_arm: _Floats, /) -> None: ...
+
+class Floors:
+    """Those of all the pairs that were seen in this step. Each dict is a copy."""
+
+    usual: dict[_Pair, float]
+    anchored: dict[_Pair, float]  # lower, for a pair that was found too near
+
+    def __init__(
+        self, margin: float, is_movable: _Array, levers: _Floats, tight: set[_Pair], /
+    ) -> None: ...
+    def __contains__(self, pair: _Pair, /) -> bool: ...
+
+class Dampers: ...
+
+class Lookout:
+    floors: Floors
+    dampers: Dampers
+
+    def __init__(self, floors: Floors, /) -> None: ...
+    def forget(self) -> None: ...
+    def begin(self, now: Situation, near: _Distances, /) -> None:
+        """Begins a step. `near` is from where the robot has been sent."""
+    def add(self, now: Situation, near: _Distances, /) -> _Floats:
+        """Keeps the floors of pairs that are new in this step, and returns each row's level."""
+    def allows(self, velocity: _Floats, /) -> bool: ...
+    def remember(self, limiting: list[_Pair], /) -> None: ...
+    def narrow_floors(self) -> dict[_Pair, float]:
+        """The floors of those pairs that only must not touch."""
+    def directions(self, pairs: list[_Pair], /) -> _Floats:
+        """The way from each pair's first body to its second, where it was last seen."""
+    def _damp_lags(self, now: Situation, wanted: _Floats, /) -> None: ...
+    def _damp_sinking(self, now: Situation, wanted: _Floats, /) -> None: ...
+    def _damp_at(
+        self, now: Situation, near: _Distances, end: _Floats, wanted: _Floats, /
+    ) -> None: ...
+    def _damp_ahead(
+        self, now: Situation, near: _Distances, end: _Floats, wanted: _Floats, /
+    ) -> None: ...
+    def _damp_failure(
+        self, now: Situation, near: _Distances, rates: _Floats, velocity: _Floats, /
+    ) -> None: ...
+
+class Scope: ...
+
+class Steering:
+    def __init__(self, limits: JointLimits, /) -> None: ...
+    def _begin(self, now: Situation, wanted: _Floats, metric: _Floats, /) -> None: ...
+    def _sliding(self, wanted: _Floats, standing_joints_help: bool, /) -> Scope: ...
+    def _reachable(self, last: _Floats, dt: float, /) -> Scope: ...
+    def _works_around(self, velocity: _Floats, wanted: _Floats, /) -> bool: ...
+    def _nearest(self, target: _Floats, dampers: Dampers, scope: Scope, /) -> _Steered: ...
+    def _slow(self, parts: _Floats, dampers: Dampers, /) -> _Steered: ...
+
+def unit_ball(metric: _Floats, /) -> _Floats:
+    """The matrix that maps the unit ball to that of a positive definite metric."""
+
+def project(
+    target: _Floats, ball: _Floats, rows: _Floats, bounds: _Floats, /
+) -> tuple[_Floats, _Floats] | None:
+    """The nearest x with `rows @ x >= bounds`, and weights that are positive where rows hold it."""
+
+def place_frames(
+    chain: Chain, base: _Array, q: _Array, ends: Sequence[int], /
+) -> tuple[bytes, bytes, bytes]:
+    """Poses; Jacobians about the world's origin, the base's last; the ends' about their own."""
+
 def instruction_sets() -> list[str]:
     """Those that this processor runs, fastest first."""
 

@@ -5,6 +5,7 @@
 #include "bind/clouds.hpp"
 #include "bind/distances.hpp"
 #include "bind/encounters.hpp"
+#include "bind/guard.hpp"
 #include "bind/motions.hpp"
 #include "bind/queries.hpp"
 #include "bind/sensors.hpp"
@@ -54,4 +55,5 @@ PYBIND11_MODULE(_native, module) {
   bind_encounters(world);
   bind_sensors(module);
   bind_tf(module);
+  guard::bind_all(module);
 }

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from ..control.projection import Projector
+from ..control.path import require_scipy
 from ..control.traffic import Traffic
 from ..inputs.source import Context
 from ..world.state import WorldState
@@ -33,7 +33,7 @@ class GuardTopics:
     def __init__(
         self, node: Node, threads: Threads, context: Context, warn: Callable[[str], None]
     ) -> None:
-        Projector()  # imports SciPy, which would hold up the first cycle
+        require_scipy()
         settings = context.settings
         self._states = JointInbox(node, settings)
         self._watches: list[WiringWatch] = []

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from ...geometry import poses
+from ...kernel._native import Leader
 from ...values import Floats
 from ..commands import Pose, Twist
 from ..joint_limits import JointLimits
 from ..situation import Situation
 from .goal import Wish
-from .leader import Leader
 from .reach import Reach
 
 _RIGHTING_TIME = 0.1  # seconds in which a link that a twist does not turn is turned back

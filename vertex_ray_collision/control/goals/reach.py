@@ -127,8 +127,7 @@ class Reach:
 def _nearest(
     wanted: Floats, metric: Floats, rows: Floats, bounds: Floats
 ) -> tuple[Floats, Floats] | None:
-    projector = Projector()
-    return projector.nearest(wanted, projector.unit_ball(metric), rows, bounds)
+    return Projector.nearest(wanted, Projector.unit_ball(metric), rows, bounds)
 
 
 def _slowed(

@@ -82,7 +82,7 @@ class TrajectoryGoal:
         if tracking.course is not course and not course.is_over:
             if now.was_held:  # the place then stays with the robot
                 course = course.nearer_to(tracking.position)
-            if now.was_held or not tracking.velocity.any():
+            if now.was_held or not tracking.is_moving:
                 course = course.matching(tracking.velocity)
         course = self._course = self._gripping(course, tracking)
         if course.is_over:
@@ -102,7 +102,9 @@ class TrajectoryGoal:
         limits, tracking, dt = self._limits, now.tracking, now.dt
         error = (course.position - tracking.position) * limits.is_movable
         is_left_behind = 2 * math.sqrt(limits.braking_time(error)) > _CATCHING_UP
-        later = course.braked(dt) if is_left_behind else course.advanced(dt, 1.0, now.fastest)
+        later = (
+            course.braked(dt) if is_left_behind else course.advanced(dt, 1.0, now.tracking.fastest)
+        )
         if now.twists.levers @ np.abs(error) <= _ON_PATH:
             velocity, keeps_up = course.step_to(later, tracking, dt)
             if keeps_up:
@@ -162,5 +164,6 @@ class TrajectoryGoal:
         limits, derivatives = self._limits, spline.derivatives.copy()
         wraps = (limits.turns_fully & np.isinf(limits.upper)) | (turns != 0)
         derivatives[0] += short_way(derivatives[0, 0], q, wraps) - derivatives[0, 0]
-        derivatives[0] = np.where(limits.is_movable, limits.eased_in(derivatives[0]), q)
+        eased = [limits.eased_in(row) for row in derivatives[0]]
+        derivatives[0] = np.where(limits.is_movable, eased, q)
         return replace(spline, derivatives=derivatives)
