@@ -95,6 +95,7 @@ soak: setup
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 picture: setup
+	$(BIN)/python -m tools.guard_picture
 	$(BIN)/python -m tools.rviz_picture $(ARGS)
 
 clean:

@@ -4,6 +4,7 @@ import sysconfig
 import warnings
 from functools import cache
 from pathlib import Path
+from xml.etree import ElementTree
 
 from vertex_ray_collision import Robot, VertexRayWarning
 
@@ -27,7 +28,16 @@ def srdf(name: str) -> Path:
     return URDFS[name].parents[1] / "srdf" / _SRDFS[name]
 
 
-def load_quietly(urdf: Path, srdf: Path | None = None, **options: object) -> Robot:
+def visuals_only(name: str) -> str:
+    """The text of a URDF, without its collision geometry."""
+    urdf = ElementTree.parse(URDFS[name]).getroot()
+    for link in urdf.iter("link"):
+        for collision in link.findall("collision"):
+            link.remove(collision)
+    return ElementTree.tostring(urdf, encoding="unicode")
+
+
+def load_quietly(urdf: Path | str, srdf: Path | None = None, **options: object) -> Robot:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", VertexRayWarning)
         return Robot.load(urdf, srdf, [SHARE], **options)

@@ -1,4 +1,4 @@
-"""Takes the README's animation: the real node checking a Panda, drawn by RViz 2 under Xvfb.
+"""Takes the README's animation of the rays: the real node on a Panda, in RViz 2 under Xvfb.
 
 It needs `rviz2` and `Xvfb` on the path. The robot moves a step at a time and waits for RViz, so the
 animation is smooth however slowly that draws.
@@ -8,7 +8,6 @@ import argparse
 import math
 import sys
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image
@@ -16,10 +15,11 @@ from PIL import Image
 from benchmarks import robots
 from vertex_ray_collision.demo import scenes
 
+from .gif import save_gif
 from .rig import Rig
 from .rviz_rig import MISSING, RViz, open_rviz
 
-_WINDOW = 1680, 1200  # the picture is scaled down, which smooths its edges
+_WINDOW = 1680, 1200
 _CAMERA = {
     "Distance": 1.68,
     "Pitch": 0.3,
@@ -31,12 +31,8 @@ _SETTLE = 0.5  # seconds for which the view must stand still
 
 def panda_scene() -> scenes.DemoScene:
     """Return a Panda that swings between the demo's obstacles, checked by its visual meshes."""
-    urdf = ElementTree.parse(robots.URDFS["Panda"]).getroot()
-    for link in urdf.iter("link"):
-        for collision in link.findall("collision"):
-            link.remove(collision)
     parameters = scenes.make("arm").parameters | {
-        "robot_description": ElementTree.tostring(urdf, encoding="unicode"),
+        "robot_description": robots.visuals_only("Panda"),
         "package_paths": [str(robots.SHARE)],
         "use_visuals": True,
         "self_collision": False,
@@ -79,14 +75,6 @@ def film(scene: scenes.DemoScene, times: np.ndarray) -> list[Image.Image]:
     return views[1:]
 
 
-def save(views: list[Image.Image], path: Path) -> None:
-    """Write ten frames a second. With one palette for all of them, only what moves takes room."""
-    frames = [view.reduce(2) for view in views]
-    palette = Image.fromarray(np.vstack(frames)).quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=2)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    first.save(path, save_all=True, append_images=rest, duration=100, loop=0)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=Path("docs/images/demo.gif"))
@@ -95,7 +83,7 @@ def main() -> None:
     if MISSING:
         sys.exit(MISSING)
     times = np.linspace(0, scenes.PERIOD, options.frames, endpoint=False)
-    save(film(panda_scene(), times), options.output)
+    save_gif(film(panda_scene(), times), options.output)
 
 
 if __name__ == "__main__":
