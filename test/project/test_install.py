@@ -50,4 +50,5 @@ def test_a_wheel_from_the_source_package_checks_a_robot_without_ros():
         checked = run("fresh/bin/vertex-ray-collision", "check", arm, "--joints", *joints.split())
         assert (checked.returncode, checked.stdout.split()[0]) == (status, word)
     node = run("fresh/bin/collision_node")
-    assert (node.returncode, "'rclpy' cannot be imported" in node.stderr) == (2, True)
+    assert node.returncode == 2
+    assert "'rclpy' cannot be imported" in node.stderr

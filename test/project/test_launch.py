@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, at, guarded
+from support import CASES, ROOT, at, guarded
 
 pytest.importorskip("launch_ros", reason="launch_ros is not on PyPI; run these with `colcon test`")
 if shutil.which("ros2") is None:
@@ -18,6 +18,7 @@ if shutil.which("ros2") is None:
 from tools.rig import GLOBAL_TOPICS, LATCHED, Checker
 from vertex_ray_collision.demo.scenes import DATA
 
+XACRO = CASES / "files" / "needs_argument.urdf.xacro"
 # A daemon would outlive the test. Without one, `ros2` must be given time to discover the node.
 NO_DAEMON = "--no-daemon", "--spin-time=3"
 # Includes one of our launch files with all its topics inside the rig's namespace.
@@ -76,25 +77,23 @@ def test_beside_a_robot_in_a_namespace_on_simulated_time(rig):
 
 
 def test_a_xacro_file_with_arguments(rig):
-    path = ROOT / "test" / "cases" / "files" / "needs_argument.urdf.xacro"
     wall = "{box: [0.1, 1.0, 1.0], frame: a, xyz: [1.0, 0.0, 0.0]}"
     Path("cell.yaml").write_text(f"/**: {{ros__parameters: {{obstacles: {{wall: {wall}}}}}}}")
     command = documented(rig, "README.md", "ros2 launch .* collision.launch")
-    robot = [f"urdf:={path}", "xacro_args:=side:=2", "y_up:=true"]
+    robot = [f"urdf:={XACRO}", "xacro_args:=side:=2", "y_up:=true"]
     launch = rig.run([*command, "rviz:=false", "namespace:=left", *robot])
     Checker(rig, launch, "left").reaches("collision", "a wall")
 
 
 def test_one_argument_follows_move_group(rig):
     pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
-    from support.moveit import BENT, RECORDED, START, frames_at
+    from support.moveit import BENT, CRATE, RECORDED, START, frames_at
 
     from tools.move_group_stand_in import MoveGroup
-    from tools.moveit_messages import solid
 
     Path("arm.urdf").write_text(RECORDED["urdf"])
     rig.frames = frames_at(BENT)
-    MoveGroup(rig.node, RECORDED["srdf"], START, solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base"))
+    MoveGroup(rig.node, RECORDED["srdf"], START, CRATE)
     where = ["urdf:=arm.urdf", f"namespace:={rig.namespace}", "namespaced_tf:=true"]
     launch = rig.run([*documented(rig, "docs/moveit.md", "ros2 launch"), *where])
     Checker(rig, launch, "").reaches("collision", "fore crate")
@@ -109,9 +108,8 @@ def test_one_argument_keeps_a_planning_scene_of_its_own(rig):
 
 
 def test_the_demo_with_a_xacro_file_of_the_users(rig):
-    path = ROOT / "test" / "cases" / "files" / "needs_argument.urdf.xacro"
     command = documented(rig, "README.md", "ros2 launch .* demo")
-    launch = rig.run([*command, "rviz:=false", f"urdf:={path}", "xacro_args:=side:=2"])
+    launch = rig.run([*command, "rviz:=false", f"urdf:={XACRO}", "xacro_args:=side:=2"])
     Checker(rig, launch, "").reaches("collision", "a shelf")
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import yaml
 
-from support import at, probe_scene
 from vertex_ray_collision.cli.main import main
+
+from . import at, probe_scene
 
 NODE = "/vertex_ray_collision"
 

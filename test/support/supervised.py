@@ -1,7 +1,5 @@
 """The node's guard on the real monitor, without DDS and on a clock of the test's own."""
 
-from unittest.mock import patch
-
 import numpy as np
 import pytest
 
@@ -10,12 +8,12 @@ from tools.trajectory_controller import TrajectoryController
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.answers.sight import sight_of
 from vertex_ray_collision.control.commands import from_array
-from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.robot.joint_states import JointState
 
 from . import guarded
+from .driving import unhurried
 from .guarded import JOINTS, START
 
 DT = 0.01
@@ -49,9 +47,7 @@ class Supervised:
     def now(self):
         return 1000 + len(self.qs) * DT
 
-    @patch.object(
-        Situation, "time_left", lambda _: 60.0
-    )  # a busy machine must not make a step late
+    @unhurried
     def run(self, seconds, command=None):
         for _ in range(round(seconds / DT)):
             self.qs.append(q := self.robot.advance(self.now + DT))

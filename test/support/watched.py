@@ -1,7 +1,6 @@
 """A guarded gantry before a depth camera, on the node's monitor and supervisor, without DDS."""
 
 import math
-from unittest.mock import patch
 
 import numpy as np
 
@@ -10,11 +9,11 @@ from tools.sensor_messages import camera_info_message, depth_message
 from vertex_ray_collision import Robot
 from vertex_ray_collision.answers.sight import sight_of
 from vertex_ray_collision.control.commands import from_array
-from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Supervisor
 from vertex_ray_collision.robot.joint_states import JointState
 
 from . import at, cube, joint, link, urdf
+from .driving import unhurried
 
 # A 4 cm cube that slides along x and y.
 GANTRY = urdf(
@@ -93,7 +92,7 @@ class Watched:
         self.verdicts.clear()
         return self
 
-    @patch.object(Situation, "time_left", lambda _: 60.0)  # however busy the machine is
+    @unhurried
     def run(self, seconds, command=None):
         """Returns the guard's last cycle."""
         guard = self._guard
