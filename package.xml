@@ -3,13 +3,14 @@
 <package format="3">
   <name>vertex_ray_collision</name>
   <version>0.3.0</version>
-  <description>Tells a robot whether it is touching anything: exact mesh collision checks over TF.</description>
+  <description>Keeps a robot from touching what it should not: exact mesh collision checks, and a guard for its commands.</description>
   <maintainer email="maintainers@example.org">The vertex_ray_collision maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <build_depend>pybind11-dev</build_depend>
   <build_depend>python3-dev</build_depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
@@ -37,11 +38,13 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
-  <!-- Optional at run time: the planning scene and ~/check_state_validity use it if it is there. -->
+  <test_depend>builtin_interfaces</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <!-- Optional at run time: the guard and the planning scene use them if they are there. -->
   <test_depend>control_msgs</test_depend>
   <test_depend>controller_manager_msgs</test_depend>
   <test_depend>moveit_msgs</test_depend>
-  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

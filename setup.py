@@ -25,11 +25,10 @@ def pybind11_headers() -> list[str]:
 
 
 class BuildInParallel(build_ext):
-    """Compiles the kernel's files side by side. VERTEX_RAY_UNOPTIMISED names those to hurry."""
+    """Compiles the kernel's files side by side, those in VERTEX_RAY_UNOPTIMISED with -Og."""
 
     def build_extension(self, ext: Extension) -> None:
         compile_all = self.compiler.compile
-
         unoptimised = os.environ.get("VERTEX_RAY_UNOPTIMISED", "").split()
 
         def compile_one(source: str, options: dict[str, Any]) -> str:
@@ -82,8 +81,8 @@ setup(
     install_requires=(HERE / "requirements/package.txt").read_text().splitlines(),
     extras_require={
         "plot": ["matplotlib>=3.5"],
-        "replay": ["mcap>=1.2.1", "rosbags>=0.11.9"],
-        "test": ["pytest"],
+        "replay": ["lz4", "mcap>=1.2.1", "rosbags>=0.11.9", "zstandard"],
+        "test": ["pytest"],  # tells `colcon test` which runner to use
     },
     entry_points={
         "console_scripts": [
