@@ -1,4 +1,8 @@
-"""The booleans while a large object arrives, and while validity requests come without a pause."""
+"""The booleans while a large object arrives, and while validity requests come without a pause.
+
+A Panda stands over a table, with `planning_scene: own` and 100 checks a second. One Python client
+asks for random states, each after the last answer.
+"""
 
 import argparse
 import time
@@ -18,14 +22,14 @@ from vertex_ray_collision.settings.params_file import NODE_NAME
 
 from . import robots
 from .node_traffic import watch_flags
-from .reporting import machine, table
+from .reporting import publish
 
 _READY = [0.0, -0.785, 0.0, -2.356, 0.0, 1.571, 0.785, 0.02]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=10)
+    parser.add_argument("--seconds", type=float, default=4)
     seconds, urdf = parser.parse_args().seconds, robots.URDFS["Panda"]
     srdf = robots.srdf("Panda")
     robot = Robot.load(urdf, srdf, [robots.SHARE])
@@ -47,7 +51,7 @@ def main() -> None:
             first = len(flags) - 1
             outcome = work()
             gaps = np.diff([when for when, _ in flags[first:]])
-            rows.append([label, f"{1 / gaps.mean():.0f}", f"{1e3 * gaps.max():.0f}", outcome])
+            rows.append([label, f"{1e3 * gaps.max():.0f}", outcome])
 
         def send_object() -> str:
             start = time.perf_counter()
@@ -72,8 +76,8 @@ def main() -> None:
         rig.until(lambda: client.service_is_ready() and flags and not flags[-1][1])
         rig.wait(0.5)
         measure("a 50,000-triangle object arrives", send_object)
-        measure("validity requests, each after the last answer", ask)
-    print(machine(), table(["While", "Booleans a second", "Longest gap, ms", ""], rows), sep="\n\n")
+        measure("validity requests come", ask)
+    publish("moveit_load", ["While", "Longest gap between booleans, ms", "Result"], rows)
 
 
 if __name__ == "__main__":

@@ -1,144 +1,162 @@
-"""The node's cost and delay: Talos, TF at 500 Hz, checks at 100 Hz."""
+"""The node's cost and delay: Talos, TF at 500 Hz, checks at 100 Hz.
+
+All joints sway all the time, among the speed benchmark's obstacles. In contact, 13 pairs overlap.
+The share of a core is that of the whole process, with the middleware's threads. The delay runs from
+publishing the first transforms that collide to receiving true, and includes the wait for a tick.
+"""
 
 import argparse
+import itertools
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import serialize_message
-from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Bool, Float64
+from std_msgs.msg import Bool
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
-from visualization_msgs.msg import MarkerArray
 
-from tools.monitor_rig import joint_frames
-from tools.rig import LATCHED, Rig, transforms
+from tools.monitor_rig import frames_message, joint_frames
+from tools.rig import LATCHED, Rig
 from vertex_ray_collision.geometry.poses import IDENTITY
+from vertex_ray_collision.ros.topics import OUTPUTS
 from vertex_ray_collision.settings.params_file import NODE_NAME
 
 from . import robots, workload
 from .cell_files import cell_parameters
 from .node_traffic import CHECK_RATE, MARK, TF_RATE, deserialising_share, restamped, watch_flags
-from .reporting import machine, table
+from .reporting import publish
+
+CLEAR, IN_CONTACT, IN_AND_OUT = "clear", "in contact", "touching 10 times a second"
+# Radians, in each joint. The period is no multiple of a tick's, so delays of all lengths occur.
+_SWAY = 0.005 * np.sin(np.linspace(0, 2 * np.pi, 51, endpoint=False))[:, None]
+_SETTLING = 1.5  # seconds; after start-up, and for new subscribers to get everything
+
+
+class Motion(NamedTuple):
+    """TF messages that are sent round and round, and whether the robot collides in each."""
+
+    messages: list[bytes]
+    colliding: list[bool]
+
+
+class Cost(NamedTuple):
+    """What the node took and gave during one motion."""
+
+    share: float  # of a core
+    checks: float  # a second
+    delays: list[float]  # seconds from a collision on TF to the boolean
 
 
 class Talos:
-    """Among the speed benchmark's obstacles, with its frames in a clear and a colliding pose."""
+    """Among the speed benchmark's obstacles, with all its joints swaying."""
 
     def __init__(self) -> None:
-        work = workload.make("Talos", 2000)
-        self.robot, colliding = work.robot, work.scene().check_configurations(work.qs)
-        self.poses = work.qs[~colliding][0], work.qs[colliding][0]
-        self.messages = [self._message(q) for q in self.poses]
-        self._work = work
+        self._work = work = workload.make("Talos", 200)
+        self.robot, self._collides = work.robot, work.scene().check_configurations
+        self.clear = next(q for q in work.qs if not self._collides(q + _SWAY).any())
+        self.in_contact = next(q for q in work.qs if self._collides(q + _SWAY).all())
+        way = np.linspace(self.clear, self.in_contact, 2000)
+        heading = way[-1] - way[0]
+        self.motions = {
+            CLEAR: self._motion(self.clear + _SWAY),
+            IN_CONTACT: self._motion(self.in_contact + _SWAY),
+            IN_AND_OUT: self._motion(way[self._collides(way).argmax()] + _SWAY * heading),
+        }
 
     def parameters(self, folder: Path) -> dict[str, Any]:
         own = {"rate": CHECK_RATE, "robot_description": str(robots.URDFS["Talos"])}
         return own | cell_parameters(self._work, folder)
 
-    def _message(self, q: np.ndarray) -> bytes:
-        frames = joint_frames(self.robot, q)
-        frames[self.robot.root] = "world", IDENTITY
-        assert len(frames) == 60
-        return serialize_message(transforms(frames, MARK))
+    def _motion(self, qs: np.ndarray) -> Motion:
+        root = {self.robot.root: ("world", IDENTITY)}
+        messages = [frames_message(root | joint_frames(self.robot, q), MARK) for q in qs]
+        return Motion(messages, self._collides(qs).tolist())
 
 
-def stream(
-    rig: Rig, talos: Talos, flags: list[Any], seconds: float, flip: bool = True
-) -> list[float]:
-    """Sends TF, changing pose at random times. Returns the delays until the boolean followed."""
-    random, start = np.random.default_rng(0), time.perf_counter()
-    state, next_flip, flipped, delays = 0, start + 0.1, None, []
-    for count in range(1, int(seconds * TF_RATE)):
-        if flip and flipped is None and time.perf_counter() > next_flip:
-            state, flipped = 1 - state, time.perf_counter()
-        rig.tf.publish(restamped(talos.messages[state], rig.now()))
-        rig.wait(max(start + count / TF_RATE - time.perf_counter(), 1e-5))
-        if flipped and flags and flags[-1][1] == state and flags[-1][0] > flipped:
-            delays.append(
-                next(t for t, flag in flags[-9:] if flag == state and t > flipped) - flipped
-            )
-            flipped, next_flip = None, time.perf_counter() + random.uniform(0.02, 0.06)
-    return delays
+def send(rig: Rig, motion: Motion, seconds: float) -> list[tuple[float, bool]]:
+    """Send TF for about that long, in whole rounds. Return each message's time and state."""
+    rounds = max(round(seconds * TF_RATE / len(motion.messages)), 1)
+    start, sent = time.perf_counter(), []
+    for message, colliding in [*zip(*motion, strict=True)] * rounds:
+        sent.append((time.perf_counter(), colliding))
+        rig.tf.publish(restamped(message, rig.now()))
+        rig.wait(max(start + len(sent) / TF_RATE - time.perf_counter(), 1e-5))
+    return sent
 
 
-def long_trajectory(talos: Talos) -> bytes:
+def measure(rig: Rig, node: Any, flags: list[Any], motion: Motion, seconds: float) -> Cost:
+    send(rig, motion, _SETTLING)
+    first, (used, _) = len(flags), node.usage()
+    sent = send(rig, motion, seconds)
+    elapsed, answers = sent[-1][0] - sent[0][0], flags[first:]
+    share = (node.usage()[0] - used) / elapsed
+    assert {flag for _, flag in answers} == set(motion.colliding), node.log
+    touches = [when for (_, before), (when, now) in itertools.pairwise(sent) if now and not before]
+    trues = [heard for heard, flag in answers if flag]
+    delays = [next(heard for heard in trues if heard > when) - when for when in touches[:-1]]
+    return Cost(share, len(answers) / elapsed, delays)
+
+
+def subscribe_to_all(rig: Rig, talos: Talos) -> None:
+    for topic, known in OUTPUTS.items():
+        if "<name>" not in topic:
+            name = topic.replace("~", NODE_NAME)
+            rig.node.create_subscription(known.kind, name, lambda _: None, 10, raw=True)
+    idle = rig.other_node("idle")
+    for link in talos.robot.elements:
+        idle.create_subscription(Bool, f"{NODE_NAME}/bodies/{link}/in_collision", print, LATCHED)
+
+
+def long_trajectory(rig: Rig, talos: Talos, flags: list[Any]) -> str:
+    """Return a sentence on how long 10,000 points take to answer, and on the booleans meanwhile."""
     wiggle = 0.002 * np.sin(np.arange(10_000) / 20)
-    points = [JointTrajectoryPoint(positions=(talos.poses[0] + step).tolist()) for step in wiggle]
-    return serialize_message(JointTrajectory(joint_names=talos.robot.joint_names, points=points))
+    points = [JointTrajectoryPoint(positions=(talos.clear + step).tolist()) for step in wiggle]
+    request = serialize_message(JointTrajectory(joint_names=talos.robot.joint_names, points=points))
+    answers = rig.watch(DiagnosticArray, f"{NODE_NAME}/trajectory_status")
+    requests = rig.publisher(JointTrajectory, f"{NODE_NAME}/check_trajectory")
+    send(rig, talos.motions[CLEAR], 0.5)
+    first, start = len(flags), time.perf_counter()
+    requests.publish(request)
+    while not answers:
+        send(rig, talos.motions[CLEAR], 0)
+    took, gaps = time.perf_counter() - start, np.diff([when for when, _ in flags[first - 1 :]])
+    assert answers[0].status[0].message == "clear", answers[0]
+    return (
+        f"A trajectory of 10,000 points takes {took:.1f} s, with booleans at most "
+        f"{1e3 * gaps.max():.0f} ms apart."
+    )
+
+
+def _timing(label: str, costs: dict[str, Cost]) -> list[str]:
+    delays = "{:.1f} / {:.1f}".format(*1e3 * np.percentile(costs[IN_AND_OUT].delays, [50, 95]))
+    return [label, f"{min(cost.checks for cost in costs.values()):.0f}", delays]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=4, help="for each figure")
     seconds, talos = parser.parse_args().seconds, Talos()
-    rows, request = [], long_trajectory(talos)
-    with Rig() as rig:
-        node = rig.launch(talos.parameters(rig.folder))
-        flags = watch_flags(rig)
-        rig.until(lambda: flags)
-        baseline = deserialising_share(talos.messages[0])
+    baseline = deserialising_share(talos.motions[CLEAR].messages[0])
+    alone, every = {}, {}
+    for name, motion in talos.motions.items():
+        with Rig() as rig:  # a node for each, since a leap would keep it watching for flips
+            node, flags = rig.launch(talos.parameters(rig.folder)), watch_flags(rig)
+            rig.until(flags.__len__)
+            alone[name] = measure(rig, node, flags, motion, seconds)
+            if name == CLEAR:
+                trajectory = long_trajectory(rig, talos, flags)
+            subscribe_to_all(rig, talos)
+            every[name] = measure(rig, node, flags, motion, seconds)
 
-        def measure(label: str) -> None:
-            stream(rig, talos, flags, 3)
-            count, (used, _) = len(flags), node.usage()
-            delays = 1e3 * np.percentile(stream(rig, talos, flags, seconds), [50, 99])
-            share, memory = (node.usage()[0] - used) / seconds, node.usage()[1]
-            rate = (len(flags) - count) / seconds
-            rows.append(
-                [
-                    label,
-                    f"{rate:.1f}",
-                    f"{share:.0%}",
-                    f"{share / baseline:.2f}",
-                    "{:.1f} / {:.1f}".format(*delays),
-                    f"{memory:.0f}",
-                ]
-            )
-
-        measure("the boolean")
-
-        answers = rig.watch(DiagnosticArray, f"{NODE_NAME}/trajectory_status")
-        requests = rig.publisher(JointTrajectory, f"{NODE_NAME}/check_trajectory")
-        stream(rig, talos, flags, 1, flip=False)
-        count, start = len(flags), time.perf_counter()
-        requests.publish(request)
-        while not answers:
-            stream(rig, talos, flags, 0.02, flip=False)
-        took, gaps = time.perf_counter() - start, np.diff([t for t, _ in flags[count - 1 :]])
-
-        topics = {
-            "status": DiagnosticArray,
-            "clearance": Float64,
-            "markers": MarkerArray,
-            "hit_points": PointCloud2,
-        }
-        for topic, kind in topics.items():
-            rig.node.create_subscription(kind, f"{NODE_NAME}/{topic}", lambda _: None, 10, raw=True)
-        rig.watch(DiagnosticArray, "diagnostics", raw=True)
-        idle = rig.other_node("idle")
-        for link in talos.robot.elements:
-            idle.create_subscription(
-                Bool, f"{NODE_NAME}/bodies/{link}/in_collision", print, LATCHED
-            )
-        measure("every topic")
-
-    header = [
-        "Subscribed",
-        "Checks a second",
-        "Share of a core",
-        "Of rclpy's deserialising",
-        "Delay, ms: median / 99th",
-        "Resident MB",
-    ]
-    print(machine(), table(header, rows), sep="\n\n")
-    print(f"\nDeserialising the stream in rclpy: {baseline:.0%} of a core.")
-    print(
-        f"A 10,000-point trajectory: {answers[0].status[0].message} after {took:.2f} s. Meanwhile "
-        f"{1 / gaps.mean():.1f} booleans a second, at most {1e3 * gaps.max():.0f} ms apart."
-    )
+    header = ["Share of a core", "The boolean alone", "Every topic", "Ratio"]
+    shares = ((name, alone[name].share, every[name].share) for name in talos.motions)
+    rows = [[name, f"{a:.0%}", f"{b:.0%}", f"{b / a:.2f}"] for name, a, b in shares]
+    publish("node_load", header, rows, f"rclpy takes {baseline:.0%} to deserialise that TF.")
+    header = ["Subscribed", "Checks a second", "Delay, ms: median / 95th"]
+    rows = [_timing("the boolean", alone), _timing("every topic", every)]
+    publish("node_delay", header, rows, trajectory)
 
 
 if __name__ == "__main__":

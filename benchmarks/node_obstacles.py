@@ -1,4 +1,7 @@
-"""What many obstacles cost the node: one that moves among 1,000, and 10,000 that stand still."""
+"""What many obstacles cost the node: a moving Panda's tick among boxes, and the real node's load.
+
+A tick takes one TF message, and checks the poses and the way to them. It is timed without ROS.
+"""
 
 import time
 
@@ -13,9 +16,9 @@ from vertex_ray_collision.wire.markers import Marker
 
 from . import robots
 from .node_traffic import watch_flags
-from .reporting import machine, table
+from .reporting import publish
 
-_TICKS = 3000
+_TICKS = 1500
 _READY = np.array([0, -0.6, 0, -2.2, 0, 1.7, 0.8, 0.02])
 
 
@@ -60,8 +63,8 @@ def one_moves(count: int) -> tuple[float, float]:
     return float(np.median(costs[0])), float(np.median(costs[1]))
 
 
-def all_still(count: int, seconds: float) -> list[object]:
-    """Return a row of figures for the real node at 30 checks a second."""
+def all_still(count: int, seconds: float) -> str:
+    """Return a sentence on the real node at 30 checks a second."""
     with Rig() as rig:
         rig.frames = dict(_frames(0))
         node, flags = rig.launch(_parameters()), watch_flags(rig)
@@ -74,21 +77,19 @@ def all_still(count: int, seconds: float) -> list[object]:
         times, raised = zip(*flags[first:], strict=True)
         assert not any(raised), node.log
         share, gaps = (node.usage()[0] - used) / seconds, np.diff(times)
-        return [f"{count:,}", f"{1 / gaps.mean():.1f}", f"{1e3 * gaps.max():.0f}", f"{share:.0%}"]
+    return (
+        f"Among {count:,}, the node makes {1 / gaps.mean():.0f} checks a second on {share:.0%} of "
+        "a core."
+    )
 
 
 def main() -> None:
     rows = []
-    for count in (10, 1000, 10_000):
+    for count in (6, 1000, 10_000):
         still, moving = one_moves(count)
-        rows.append([f"{count:,}", f"{still:.0f}", f"{moving:.0f}", f"{moving / still:.2f}"])
-    print(
-        machine(),
-        table(["Obstacles", "None moves, µs", "One moves, µs", "Ratio"], rows),
-        sep="\n\n",
-    )
-    header = ["Still obstacles", "Checks a second", "Longest gap, ms", "Share of a core"]
-    print("", table(header, [all_still(10_000, 12)]), sep="\n")
+        rows.append([f"{count:,}", f"{still:.0f}", f"{moving:.0f}"])
+    header = ["Boxes around a Panda", "Tick, µs", "If one moves"]
+    publish("node_obstacles", header, rows, all_still(10_000, 4))
 
 
 if __name__ == "__main__":

@@ -8,26 +8,22 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from rclpy.serialization import deserialize_message
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from tools.monitor_rig import Transform, joint_frames, stamped, tf_message
-from tools.rig import LATCHED, Rig, stamp
+from tools.rig import LATCHED, Rig
 from vertex_ray_collision.geometry.poses import IDENTITY
 from vertex_ray_collision.wire.cdr import SECOND
 
 from . import robots, workload
-from .node_traffic import CHECK_RATE, MARK, TF_RATE, deserialising_share, stamp_bytes, watch_flags
-from .reporting import machine, table
+from .node_traffic import CHECK_RATE, MARK, stamp_bytes, watch_flags
+from .reporting import publish
 
+_RATE = 1000  # messages a second
 _STEPS = 20  # poses, there and back
 _WALL = {"box": [0.1, 4.0, 4.0], "frame": "world", "xyz": [2.0, 0.0, 0.0]}
 _chance = random.Random(0)
-
-
-def _as_they_are(frames: list[Transform], _: int) -> list[Transform]:
-    return frames
 
 
 def _shuffled(frames: list[Transform], _: int) -> list[Transform]:
@@ -38,12 +34,6 @@ def _subset(frames: list[Transform], _: int) -> list[Transform]:
     return _chance.sample(frames, _chance.randint(1, len(frames)))
 
 
-def _jumping(frames: list[Transform], _: int) -> list[Transform]:
-    """The frames beside the robot's are somewhere else each time, so each needs inspecting."""
-    strays = [(*sent[:3], (_chance.random(), 0, 0, 0, 0, 0, 1)) for sent in frames[60:]]
-    return frames[:60] + strays
-
-
 class Case(NamedTuple):
     """`choose` makes a message of all frames and its number. `spread` parts their stamps, in ns."""
 
@@ -52,19 +42,15 @@ class Case(NamedTuple):
     frames: int = 60
     publishers: int = 1
     spread: int = 0
-    variants: int = 1200  # messages, which are sent round and round
+    variants: int = 600  # messages, which are sent round and round
 
 
 CASES = [
-    Case("60, shuffled", _shuffled),
-    Case("60, random subsets", _subset),
     Case("60, one a message", lambda frames, number: [frames[number % 60]]),
     Case("60, from three publishers", lambda frames, number: frames[number % 3 :: 3], publishers=3),
     Case("60, each with its own stamp", _shuffled, spread=1000),
-    Case("600, in order", _as_they_are, 600, variants=_STEPS),
     Case("600, shuffled", _shuffled, 600, variants=100),
     Case("600, random subsets", _subset, 600, variants=100),
-    Case("600, jumping, own stamps", _jumping, 600, spread=1000, variants=100),
 ]
 
 
@@ -92,19 +78,6 @@ class Sway:
         return made
 
 
-def ordinary_publisher(rig: Rig, sway: Sway) -> Callable[[int], None]:
-    """Return what sends TFMessage objects, as a publisher in Python does."""
-    messages = [deserialize_message(tf_message(step), TFMessage) for step in sway.steps]
-
-    def send(number: int) -> None:
-        message, now = messages[number % _STEPS], stamp(rig.now())
-        for transform in message.transforms:
-            transform.header.stamp = now
-        rig.tf.publish(message)
-
-    return send
-
-
 def raw_publishers(rig: Rig, sway: Sway, case: Case) -> Callable[[int], None]:
     """Return what sends a case's messages as bytes, which Python could not make at that rate."""
     messages = sway.messages(case)
@@ -119,72 +92,53 @@ def raw_publishers(rig: Rig, sway: Sway, case: Case) -> Callable[[int], None]:
     return send
 
 
-def stream(rig: Rig, send: Callable[[int], None], rate: int, seconds: float) -> float:
-    """Send for that long, and return the messages a second that it came to."""
+def stream(rig: Rig, send: Callable[[int], None], seconds: float) -> None:
     start, count = time.perf_counter(), 0
     while time.perf_counter() < start + seconds:
         send(count)
         count += 1
         if count % 2 == 0:
             rig.wait(2e-5)
-        time.sleep(max(start + count / rate - time.perf_counter(), 0))
-    return count / seconds
+        time.sleep(max(start + count / _RATE - time.perf_counter(), 0))
 
 
-def measure(sway: Sway, case: Case | None, seconds: float) -> list[Any]:
-    """Return the row of one case, or of the ordinary publisher, on a node of its own."""
+def measure(sway: Sway, case: Case, seconds: float) -> list[Any]:
+    """Return the row of one case, on a node of its own."""
     with Rig() as rig:
         node = rig.launch(
             {
                 "rate": CHECK_RATE,
                 "package_paths": [str(robots.SHARE)],
                 "obstacles": {"wall": _WALL},
-                # The ordinary case keeps the defaults, with which some links always collide.
-                **({"ignore_pairs": [" ".join(pair) for pair in sway.always]} if case else {}),
+                "ignore_pairs": [" ".join(pair) for pair in sway.always],
             }
         )
         description = rig.node.create_publisher(String, "robot_description", LATCHED)
         description.publish(String(data=robots.URDFS["Talos"].read_text()))
         flags = watch_flags(rig)
         rig.until(lambda: flags)
-        send = raw_publishers(rig, sway, case) if case else ordinary_publisher(rig, sway)
-        rate = 1000 if case else TF_RATE
+        send = raw_publishers(rig, sway, case)
         rig.wait(1)
-        stream(rig, send, rate, min(seconds, 4))
-        count, (used, memory_before) = len(flags), node.usage()
-        sent = stream(rig, send, rate, seconds)
-        share, memory = (node.usage()[0] - used) / seconds, node.usage()[1]
-    times, states = np.array(flags[count:]).T
-    baseline = 0 if case else deserialising_share(tf_message(sway.steps[0])) * sent / TF_RATE
+        stream(rig, send, 2)
+        count, (used, _) = len(flags), node.usage()
+        stream(rig, send, seconds)
+        share = (node.usage()[0] - used) / seconds
+    states = [state for _, state in flags[count:]]
     return [
-        case.label if case else "60, from an rclpy publisher",
-        f"{sent:.0f}",
-        f"{len(times) / seconds:.1f}",
-        f"{1e3 * np.diff(times).max():.0f}",
-        f"{1 - states.mean():.0%}" if case else "",
+        case.label,
+        f"{len(states) / seconds:.0f}",
+        f"{1 - np.mean(states):.0%}",
         f"{share:.0%}",
-        f"{share / baseline:.2f}" if baseline else "",
-        f"{memory_before:.0f} to {memory:.0f}",
     ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=8)
+    parser.add_argument("--seconds", type=float, default=3)
     parser.add_argument("--rows", type=int, nargs="+", help="only these, counted from 0")
-    options, sway, cases = parser.parse_args(), Sway(), [None, *CASES]
-    rows = [measure(sway, cases[i], options.seconds) for i in options.rows or range(len(cases))]
-    header = [
-        "Frames",
-        "Messages a second",
-        "Checks a second",
-        "Longest gap, ms",
-        "Clear",
-        "Share of a core",
-        "Of rclpy's deserialising",
-        "Resident MB",
-    ]
-    print(machine(), table(header, rows), sep="\n\n")
+    options, sway = parser.parse_args(), Sway()
+    rows = [measure(sway, CASES[i], options.seconds) for i in options.rows or range(len(CASES))]
+    publish("node_tf", ["Frames, at 1 kHz", "Checks a second", "Clear", "Share of a core"], rows)
 
 
 if __name__ == "__main__":

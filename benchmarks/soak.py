@@ -1,4 +1,9 @@
-"""A healthy but busy system for ten minutes: the node must never say unknown, nor grow."""
+"""A healthy but busy system for ten minutes: the node must never say unknown, nor grow.
+
+The demo arm moves while ten obstacles a second come and go in ever-new frames, a mesh of 4,800
+triangles changes as often, and a localiser dates its transforms ahead. The memory leaves out the
+pages of files, which Linux drops and so would hide a leak.
+"""
 
 import argparse
 import itertools
@@ -8,7 +13,6 @@ from collections import Counter
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Bool
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
@@ -22,10 +26,11 @@ from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
-from .reporting import megabytes, table
+from .reporting import megabytes, publish
 
 _ALIVE = 10  # obstacles at a time
 _IDS = 100  # they are used in turn, since the middleware keeps memory for each new topic name
+_REPORTS = 0.1, 0.25, 0.5, 0.75, 1  # shares of the run
 _PRIMITIVES = Kind.CUBE, Kind.SPHERE, Kind.CYLINDER
 
 
@@ -51,8 +56,9 @@ def _markers(number: int, random: np.random.Generator) -> bytes:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=int, default=10)
+    parser.add_argument("--minutes", type=float, default=10)
     minutes = parser.parse_args().minutes
+    due = [60 * minutes * share for share in _REPORTS]
     scene, random, states = scenes.make("arm"), np.random.default_rng(0), Counter[str]()
     with Rig() as rig:
         node = rig.launch(scene.parameters | {"swept": True})
@@ -61,7 +67,6 @@ def main() -> None:
         rig.node.create_subscription(
             DiagnosticArray, f"{NODE_NAME}/status", lambda m: states.update([_state_of(m)]), 100
         )
-        flags = rig.watch(Bool, f"{NODE_NAME}/in_collision", raw=True)
         obstacles = rig.publisher(MarkerArray, f"{NODE_NAME}/obstacles")
         tracker, localiser = (rig.publisher(TFMessage, "tf") for _ in range(2))
         start, rows, warm = time.monotonic(), [], False
@@ -79,18 +84,16 @@ def main() -> None:
             if elapsed > 5 and not warm:
                 warm = True
                 states.clear()
-                flags.clear()
-            if elapsed >= 60 * (len(rows) + 1):
+            if elapsed >= due[len(rows)]:
                 assert node.popen.poll() is None, node.log
                 assert "could not" not in node.log, node.log
                 unknown = states.total() - states["clear"] - states["collision"]
-                # Without the pages of files, which the kernel drops and so would hide a leak.
+                statuses = f"{unknown} of {states.total():,}"
                 memory = f"{megabytes('RssAnon', node.popen.pid):.1f}"
-                rows.append([len(rows) + 1, number, len(flags), states.total(), unknown, memory])
-                if len(rows) == minutes:
+                rows.append([f"{elapsed / 60:.1f}", f"{number:,}", statuses, memory])
+                if len(rows) == len(due):
                     break
-    header = ["Minute", "Obstacles and frames", "Booleans", "Statuses", "Unknown", "Anonymous MB"]
-    print(table(header, rows))
+    publish("soak", ["Minute", "Obstacles", "Statuses unknown", "Anonymous MB"], rows)
     for state in [state for state in states if state not in ("clear", "collision")][:5]:
         print(state)
 
