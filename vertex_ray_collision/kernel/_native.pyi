@@ -200,6 +200,15 @@ class TfReader:
         """The names' numbers, the stamps, the values, their magnitude and their norm's error."""
     def names_from(self, first: int, /) -> list[bytes]: ...
 
+def compose_tf(rows: _Array, products: _Array, wanted: _Array, /) -> bytearray:
+    """The poses of the `wanted` products, each given as a TfProduct in tf_math.hpp."""
+
+def kinked_rows(samples: list[_Array], least: float, /) -> set[int]:
+    """The rows in which some step between samples differs from the next by more than `least`."""
+
+def largest_turn(start: _Array, end: _Array, skipped: list[int], /) -> float:
+    """The radians by which any pose turns at most, but for those in the rows that are skipped."""
+
 # centre and radius
 _Reach: TypeAlias = tuple[float, float, float, float]
 # as in frame.hpp

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..geometry import poses
+from ..kernel import _native
 from ..values import Floats, Ints
 from ..wire.transforms import Names
 from .buffer import Buffer
@@ -15,13 +15,6 @@ from .paths import NoPose, PathFold
 from .steps import Place
 
 _STILL = np.array([0.0, 0, 0, 0, 0, 0, 1])
-# What a step makes of a transform's seven numbers. Where the factor is 0, it takes those of _STILL.
-# An inverse is two steps, the turn back and then the shift back.
-_Factors: TypeAlias = tuple[int, ...]
-_WHOLE = 1, 1, 1, 1, 1, 1, 1
-_TURN_BACK = 0, 0, 0, -1, -1, -1, 1
-_SHIFT_BACK = -1, -1, -1, 0, 0, 0, 0
-
 
 Replaced: TypeAlias = Mapping[str, Place]  # by frame, a transform to use in place of the buffer's
 
@@ -87,7 +80,7 @@ class _Selection:
 class Composer:
     """Knows which transforms to multiply, while the frames keep their parents.
 
-    Step i is step bases[i] times a transform or a part of one; step 0 is the fixed frame. Static
+    Each step is an earlier one times a transform or its inverse; step 0 is the fixed frame. Static
     transforms are read once, so a composer is for one version of the buffer.
     """
 
@@ -103,8 +96,8 @@ class Composer:
         self.failures: dict[int, NoPose] = {}
         self._histories = buffer.frames
         self._selections: dict[tuple[History, int, bool], _Selection] = {}
-        self._steps: list[tuple[int, _Selection, str, _Factors]] = []  # with base and frame
-        self._ends = np.zeros(len(frames), dtype=np.intp)
+        self._steps: list[tuple[int, _Selection, str]] = []  # each with its base and frame
+        self._ends = np.zeros(len(frames), dtype=np.int64)
         folds = [self._fold(fixed, slot, time) for slot, time in enumerate(times)]
         for index, slot in asked.items():
             if isinstance(end := folds[slot](frames[index]), NoPose):
@@ -112,7 +105,6 @@ class Composer:
             else:
                 self._ends[index] = end
         self._lay_out_rows()
-        self._plan_products()
 
     def poses(self, times: list[Instant], replaced: Replaced) -> Floats | None:
         """Return the poses, (frames, 4, 4), or None if the tree has another shape by now."""
@@ -138,10 +130,8 @@ class Composer:
             for selection, row in self._rows.get(frame, ()):
                 if selection.parents[frame] == place.parent:
                     rows[row] = place.values
-        stack = poses.from_quaternions(rows.take(self._value_indices) * self._signs)
-        for bases in self._rounds:
-            stack = stack.take(bases, axis=0) @ stack
-        return stack.take(self._ends, axis=0)
+        poses = _native.compose_tf(rows, self._products, self._ends)
+        return np.ndarray((len(self._ends), 4, 4), np.float64, poses)
 
     def _fold(self, fixed: str, slot: int, time: Instant) -> PathFold[int]:
         def parent(frame: str, upward: bool) -> str | NoPose | None:
@@ -158,10 +148,8 @@ class Composer:
 
         def add_step(base: int, frame: str, upward: bool) -> int:
             selection = self._selections[self._histories[frame], slot, upward]
-            for factors in (_TURN_BACK, _SHIFT_BACK) if upward else (_WHOLE,):
-                self._steps.append((base, selection, frame, factors))
-                base = len(self._steps)
-            return base
+            self._steps.append((base, selection, frame))
+            return len(self._steps)
 
         return PathFold(fixed, 0, parent, add_step)
 
@@ -190,18 +178,8 @@ class Composer:
             len(static_rows),
             *(len(it.parents) for it in self._moving),
         ]
-        step_rows = np.array([0, *(rows[step[1:3]] for step in self._steps)])
-        factors = np.array([_WHOLE, *(step[3] for step in self._steps)], np.float64)
-        self._value_indices = 7 * step_rows[:, None] * (factors != 0) + np.arange(7)
-        self._signs = np.where(factors == 0, 1.0, factors)
-
-    def _plan_products(self) -> None:
-        """Plan the rounds of products. Each doubles every step's reach towards the fixed frame."""
-        self._rounds: list[Ints] = []
-        bases = np.array([0, *(step[0] for step in self._steps)])
-        while np.count_nonzero(bases):
-            self._rounds.append(bases)
-            bases = bases.take(bases)
+        products = [(base, rows[it, frame], it.upward) for base, it, frame in self._steps]
+        self._products = np.array(products, np.int64)
 
 
 def _interpolate(older: Floats, newer: Floats, ratio: Floats) -> Floats:

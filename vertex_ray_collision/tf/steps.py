@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..kernel import _native
 from ..values import Floats
 from .buffer import Buffer
 from .history import Arrival, History, Sample
@@ -81,32 +82,19 @@ class StepFinder:
                     yield FrameStep(frame, start, end, size, period, previous, is_sudden)
 
     def _candidates(self, followed: Collection[str]) -> Iterator[tuple[str, list[Arrival]]]:
-        """Yield the frames that may have such steps. This rules out all others at one go."""
-        tracks: list[tuple[list[str], list[Arrival]]] = []
-        before: list[Floats] = []
-        start: list[Floats] = []
-        end: list[Floats] = []
+        """Yield the frames that may have such steps. The kernel rules out all others."""
         for history, frames in self._histories().items():
-            if len(arrivals := history.arrivals) > 2:
-                history.arrivals = arrivals[-2:]
-                tracks.append((frames, arrivals))
-                rows = _rows(frames, [sample for _, sample in arrivals])
-                before += rows[:-2]
-                start += rows[1:-1]
-                end += rows[2:]
-        if not tracks:
-            return
-        changes = np.concatenate(before) - 2 * np.concatenate(start) + np.concatenate(end)
-        is_kink = np.einsum("ij,ij->i", changes, changes) > (SAME_PLACE / 2) ** 2
-        if not (followed or is_kink.any()):
-            return
-        stop = 0
-        for frames, arrivals in tracks:
-            first, stop = stop, stop + len(frames) * (len(arrivals) - 2)
-            kinks = is_kink[first:stop].reshape(-1, len(frames)).any(axis=0)
-            for frame, has_kink in zip(frames, kinks, strict=True):
-                if has_kink or frame in followed:
-                    yield frame, arrivals
+            if len(arrivals := history.arrivals) <= 2:
+                continue
+            history.arrivals = arrivals[-2:]
+            samples, names = [sample for _, sample in arrivals], history.shared_by
+            if names and all(sample.names is names for sample in samples):
+                order, rows = names.children, [sample.values for sample in samples]
+            else:
+                order, rows = frames, _rows(frames, samples)
+            kinked = {order[row] for row in _native.kinked_rows(rows, SAME_PLACE / 2)}
+            if kinked or followed:
+                yield from ((it, arrivals) for it in frames if it in kinked or it in followed)
 
     def _histories(self) -> dict[History, list[str]]:
         buffer = self._buffer

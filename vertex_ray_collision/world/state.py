@@ -15,6 +15,8 @@ from .cause import Cause
 from .joints import Joints
 from .riders import Riders, mount
 
+_NO_JOINTS, _NO_RIDERS = Joints(), Riders()
+
 
 @dataclass(frozen=True, eq=False)
 class WorldState:
@@ -41,8 +43,8 @@ class WorldState:
     names_version: int = -1
     common: Snapshot | None = None
     flipped: tuple[Snapshot, ...] = ()
-    joints: Joints = field(default_factory=Joints)
-    riders: Riders = field(default_factory=Riders)
+    joints: Joints = _NO_JOINTS
+    riders: Riders = _NO_RIDERS
     growth: Mapping[str, float] = field(default_factory=dict)
     age_of: Callable[[str], float] = lambda _: 0.0
 

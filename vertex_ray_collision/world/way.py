@@ -3,8 +3,7 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
+from ..kernel import _native
 from ..scene.snapshot import Snapshot
 from ..tf.buffer import Buffer
 from ..tf.composer import Replaced
@@ -82,9 +81,7 @@ class Way:
 
 
 def _largest_turn(start: Located, end: Located) -> float:
-    traces = np.einsum("nij,nij->n", start.poses[:, :3, :3], end.poses[:, :3, :3])
-    traces[[*start.failures, *end.failures]] = 3
-    return float(np.arccos(max((traces.min(initial=3) - 1) / 2, -1)))
+    return _native.largest_turn(start.poses, end.poses, [*start.failures, *end.failures])
 
 
 def _legs(span: tuple[int, int], corners: set[int], turn: float) -> list[int]:

@@ -1,6 +1,7 @@
-// Reading TF messages for Python.
+// Reading TF messages, and reckoning with their transforms, for Python.
 #pragma once
 
+#include "../tf_math.hpp"
 #include "../tf_reader.hpp"
 #include "common.hpp"
 
@@ -16,7 +17,7 @@ py::tuple read_tf(TfReader& reader, const py::bytes& message, bool sort) {
     std::stable_sort(rows.begin(), rows.end(), by_child);
 
   std::vector<std::array<uint32_t, 2>> frames(rows.size());
-  std::vector<std::array<double, 7>> values(rows.size());
+  std::vector<TfValues> values(rows.size());
   py::list stamps(rows.size());
   py::int_ stamp;  // equal stamps share one object
   double magnitude = 0, norm_error = 0;
@@ -40,7 +41,45 @@ py::list names_from(const TfReader& reader, size_t first) {
   return names;
 }
 
+py::bytearray compose_tf(const py::handle& rows, const py::handle& products,
+                         const py::handle& wanted) {
+  const std::vector<Transform> all =
+      multiply(copy_of<TfValues, double>(rows), copy_of<TfProduct, int64_t>(products));
+  const std::vector<int64_t> numbers = copy_of<int64_t>(wanted);
+  std::vector<Matrix> poses(numbers.size());
+  for (size_t i = 0; i < poses.size(); ++i) poses[i] = to_matrix(all.at(size_t(numbers[i])));
+  return {reinterpret_cast<const char*>(poses.data()), poses.size() * sizeof(Matrix)};
+}
+
+py::set kinked_rows(const py::list& samples, double least) {
+  py::set kinked;
+  std::vector<TfValues> before, start;
+  for (const py::handle& sample : samples) {
+    std::vector<TfValues> end = copy_of<TfValues, double>(sample);
+    for (size_t row = 0; row < before.size(); ++row)
+      if (kink(before[row], start.at(row), end.at(row)) > least) kinked.add(row);
+    before = std::move(start);
+    start = std::move(end);
+  }
+  return kinked;
+}
+
+double largest_turn(const py::handle& from, const py::handle& to, const py::list& skipped) {
+  std::vector<Matrix> starts = copy_of<Matrix, double>(from), ends = copy_of<Matrix, double>(to);
+  for (const py::handle& row : skipped)
+    starts.at(row.cast<size_t>()) = ends.at(row.cast<size_t>()) = to_matrix({});
+  double least = 1;
+  for (size_t row = 0; row < starts.size(); ++row) {
+    const Transform start = to_transform(starts[row]), end = to_transform(ends.at(row));
+    least = std::min(least, cosine_between(start.rotation, end.rotation));
+  }
+  return std::acos(least);
+}
+
 void bind_tf(py::module_& module) {
+  module.def("compose_tf", compose_tf);
+  module.def("kinked_rows", kinked_rows);
+  module.def("largest_turn", largest_turn);
   py::class_<TfReader>(module, "TfReader")
       .def(py::init<>())
       .def("read", read_tf)
