@@ -9,7 +9,7 @@ from support.watched import CAMERAS, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, mod
 from tools.sensor_messages import cloud_message, depth_message
 from vertex_ray_collision import Mesh, Robot, Scene, Sensor, VertexRayError
 from vertex_ray_collision.answers.health import Health
-from vertex_ray_collision.answers.news import News
+from vertex_ray_collision.answers.logbook import Logbook
 from vertex_ray_collision.geometry.poses import inverse
 
 ABOVE = CAMERAS["above"][1]
@@ -134,12 +134,12 @@ def test_the_node_logs_the_fit_once(depth_scale, is_warning, error):
     cell = Watched("above", [FLOOR], (0.5, 0), text=LARGE, depth_scale=depth_scale / 1000)
     cell.boxes.append(((0.5, 0, 0), (0.2,) * 3))
     context, lines = cell.rig.monitor.context, []
-    news, health = News(context, []), Health(context)
+    logbook, health = Logbook(context, []), Health(context)
     for _ in range(3):
         cell.run(0.3)
-        news.record(cell.verdicts[-1])
+        logbook.record(cell.verdicts[-1])
         health.record(cell.verdicts[-1], 0)
-        lines += [line for line in news.lines() if "from the robot in the median" in line[1]]
+        lines += [line for line in logbook.lines() if "from the robot in the median" in line[1]]
     assert [warns for warns, _ in lines] == [is_warning]
     values = health.entry("", 1).values
     assert float(values["eye_fit_mm"]) == pytest.approx(error, abs=1)

@@ -14,7 +14,7 @@ _NEW_ERROR = 0.25  # of the self filter, from the last one that was told
 _QUIET = 5 * SECOND
 
 
-class FitNews:
+class FitLog:
     """Remembers what it has told of each sensor."""
 
     def __init__(self) -> None:

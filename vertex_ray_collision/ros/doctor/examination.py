@@ -10,8 +10,8 @@ from rclpy.node import Node
 from ... import values
 from ...errors import VertexRayError, about, listed
 from .listener import Listener, running_nodes
-from .lookout import Lookout
 from .survey import Answers, Surroundings
+from .surveyor import Surveyor
 from .trial import Trial
 
 _NAME = "vertex_ray_doctor"
@@ -58,15 +58,15 @@ class Examination:
         return names[0]
 
     def _watch(self, source: Listener | Trial, seconds: float) -> Surroundings:
-        lookout = Lookout(self._node, source.answers)
+        surveyor = Surveyor(self._node, source.answers)
 
         def update() -> bool:
-            lookout.update()
+            surveyor.update()
             is_dead = not source.answers.parameters
-            return (source.update() or is_dead) and not lookout.is_waiting()
+            return (source.update() or is_dead) and not surveyor.is_waiting()
 
         self._spin_until(update, seconds, seconds + _PATIENCE)
-        return lookout.finish()
+        return surveyor.finish()
 
     def _spin_until(self, is_done: Callable[[], object], shortest: float, longest: float) -> None:
         started = time.monotonic()

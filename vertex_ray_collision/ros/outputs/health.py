@@ -3,8 +3,8 @@
 from rclpy.node import Node
 
 from ...answers.health import Health
+from ...answers.logbook import Logbook
 from ...answers.monitor import Monitor
-from ...answers.news import News
 from ...answers.verdict import Verdict
 from ...wire import diagnostics
 from ...wire.cdr import SECOND
@@ -20,7 +20,7 @@ class HealthReports:
         context = monitor.context
         self._node, self._context, self._log, self._events = node, context, log, events
         self._publisher = topics.publisher(node, "/diagnostics")
-        self._health, self._news = Health(context), News(context, monitor.streams.values())
+        self._health, self._logbook = Health(context), Logbook(context, monitor.streams.values())
         self._reported: int | None = None
         self._other_tf = f"{node.get_namespace().rstrip('/')}/tf"
 
@@ -28,7 +28,7 @@ class HealthReports:
         """Take one tick and how long it took, and report if that is due."""
         self._health.record(verdict, seconds)
         time = self._context.time
-        if changed := self._news.record(verdict):
+        if changed := self._logbook.record(verdict):
             self._events.offer(time.now, changed)
         if self._reported is None:
             self._reported = time.steady
@@ -38,7 +38,7 @@ class HealthReports:
         entry = self._health.entry(name, (time.steady - self._reported) / SECOND)
         self._reported = time.steady
         self._publisher.publish(diagnostics.encode(time.now, "", name, [entry]))
-        lines = self._news.lines()
+        lines = self._logbook.lines()
         while not self._log.is_behind and (line := next(lines, None)):
             self._log.write(*line)
         self._look_for_other_tf()
@@ -46,7 +46,7 @@ class HealthReports:
     def close(self) -> None:
         """Once the threads have stopped, tell of what has happened since the last report."""
         self._events.flush()
-        self._log.close(self._news.collision_lines())
+        self._log.close(self._logbook.collision_lines())
 
     def _look_for_other_tf(self) -> None:
         """Nav2 moves TF into the robot's namespace, and /tf may then be another robot's."""

@@ -13,7 +13,7 @@ from ..wire.cdr import SECOND
 from ..world.cause import Cause
 from ..world.framed_scene import framed
 from .episodes import Episode, Episodes
-from .fits import FitNews
+from .fits import FitLog
 from .verdict import UNKNOWN, Verdict
 
 _REPEAT = 10 * SECOND  # between lines about the same thing
@@ -22,7 +22,7 @@ _LINE_LENGTH = 700  # characters, which fit into a line of the log at four bytes
 _MOST_UNTOLD = 100_000  # different pairs; the collisions of further ones are only counted
 
 
-class News:
+class Logbook:
     """Is told of every tick, and asked about once a second."""
 
     def __init__(self, context: Context, streams: Iterable[Stream]) -> None:
@@ -34,7 +34,7 @@ class News:
         self._introduced: object = False
         self._logged: dict[object, int] = {}  # the steady time, by what the line was about
         self._drops_logged = 0
-        self._fits = FitNews()
+        self._fits = FitLog()
         self._scene: Snapshot | None = None  # of the last tick
 
     def record(self, verdict: Verdict) -> Sequence[Episode]:

@@ -27,7 +27,7 @@ _MATCHING = 5.0  # seconds
 _DRIVEN = "revolute", "continuous", "prismatic"
 
 
-class Lookout:
+class Surveyor:
     """Call `update` every few milliseconds, and then `finish`."""
 
     def __init__(self, node: Node, answers: Answers) -> None:
