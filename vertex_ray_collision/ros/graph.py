@@ -40,7 +40,7 @@ class PublisherWatch:
         self._heard |= heard
         if count and not due and (heard or now - self._counted_at >= _COUNT_PERIOD):
             self._counted_at = now
-            due = self._node.count_publishers(self._resolved) != len(self.living)
+            due = count_publishers(self._node, self._resolved) != len(self.living)
         if not due:
             return False
         ends, before = self._node.get_publishers_info_by_topic(self._topic), self.living
@@ -63,6 +63,12 @@ class PublisherWatch:
         if is_latched(self._qos) and not is_latched(end.qos_profile):
             return "is volatile, and must be transient-local"
         return ""
+
+
+def count_publishers(node: Node, resolved: str) -> int:
+    """Count as rclpy does, which takes longer to resolve and check the name again than to count."""
+    with (handle := node.handle):
+        return int(handle.get_count_publishers(resolved))
 
 
 def _is_reliable(qos: QoSProfile) -> bool:

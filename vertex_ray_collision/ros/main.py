@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 
 from ..errors import VertexRayError, explain
+from .heap import return_large_blocks
 from .threads import wait_for_others
 
 _GRACE_SECONDS = 1.0  # for work on the side, at shutdown
@@ -71,6 +72,8 @@ def _spin(running: Callable[[], bool]) -> None:
 
     node, executor = CollisionNode(sys.argv), SingleThreadedExecutor()
     executor.add_node(node)
+    if not node.has_sensors:  # each frame needs the same blocks again, and fresh pages are slow
+        return_large_blocks()
     gc.freeze()  # a full collection through all the libraries would stall every thread for 0.1 s
     try:
         while running():

@@ -10,6 +10,7 @@ from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
 
 from ..answers.monitor import Monitor
+from ..inputs.messages import Input
 from ..inputs.overload import within_budget
 from ..moveit import validity
 from ..scene.scene import Scene
@@ -76,6 +77,11 @@ class CollisionNode(Node):
         if self._guard:
             threads.start_guard(self._guard.run)
 
+    @property
+    def has_sensors(self) -> bool:
+        """Whether any camera or scanner gives obstacles."""
+        return bool(self._frame_topics)
+
     def scene(self) -> Scene:
         """Return a Scene of the caller's own, with the robot and the obstacles as they stand.
 
@@ -129,20 +135,20 @@ class CollisionNode(Node):
 
     def _world(self) -> WorldState:
         with self._threads.lock:
-            self._receive()
+            self._receive(self._inputs.take_for_request())
             return self._monitor.state()
 
     def _situation(self) -> validity.CurrentScene:
         with self._threads.lock:
-            self._receive()
+            self._receive(self._inputs.take_for_request())
             return validity.current_scene(self._monitor)
 
-    def _receive(self) -> None:
-        self._monitor.receive(within_budget(self._inputs.take(), time.thread_time_ns))
+    def _receive(self, inputs: list[Input]) -> None:
+        self._monitor.receive(within_budget(inputs, time.thread_time_ns))
 
     def _poll(self) -> None:
         try:
-            self._receive()
+            self._receive(self._inputs.take())
         except Exception as error:
             self._verdict_topics.fail(error)
 

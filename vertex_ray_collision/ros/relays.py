@@ -11,6 +11,7 @@ from sensor_msgs.msg import JointState
 from ..inputs.joints import UNASKED
 from ..inputs.messages import Input, Publisher, Publishers
 from ..wire.cdr import SECOND
+from .graph import count_publishers
 from .inbox import Inbox
 from .topics import queue
 
@@ -39,7 +40,7 @@ class RelayInputs:
     def take(self, now: int) -> list[Input]:
         """Return the inputs since the last call. `now` is the steady time."""
         inputs: list[Input] = []
-        if (count := self._node.count_publishers(self._output)) != self._count:
+        if (count := count_publishers(self._node, self._output)) != self._count:
             self._count, self._changed_at = count, now
         is_new = now - self._changed_at < _PATIENCE
         if is_new or now - self._listed_at >= _PATIENCE:

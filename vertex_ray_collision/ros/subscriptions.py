@@ -48,6 +48,18 @@ class Subscription:
         old.close()
 
 
+class RequestSubscription(Subscription):
+    """A topic that only requests need. A tick follows its publishers, and leaves its messages."""
+
+    def take(self, now: int) -> list[Input]:
+        """Return a change of the publishers, if there is one."""
+        return self._with_publishers(now, [], count=False)
+
+    def take_messages(self) -> list[Message]:
+        """Return the messages that the queue holds."""
+        return self.inbox.take()
+
+
 class LatchedSubscription(Subscription):
     """A latched topic. Subscribing again has all its living publishers repeat themselves."""
 
@@ -130,7 +142,7 @@ class Subscriptions:
         overridden(node, "/clock", "subscription", INPUTS["/clock"].qos)  # to find errors now
 
     def take(self) -> list[Input]:
-        """Return all inputs since the last call.
+        """Return the inputs since the last call that a verdict depends on.
 
         The clock is read last and delivered first, so that no transform is newer than it need be.
         """
@@ -151,6 +163,14 @@ class Subscriptions:
         taps = (self._taps[topic] for topic in topics)
         return [tap.inbox for tap in taps if isinstance(tap, Subscription)]
 
+    def take_for_request(self) -> list[Input]:
+        """Return all inputs, with the messages that the ticks leave."""
+        inputs = self.take()
+        for tap in self._taps.values():
+            if isinstance(tap, RequestSubscription):
+                inputs += tap.take_messages()
+        return inputs
+
     def _tap(self, name: str) -> Tap:
         if name.endswith(RELAYED):
             return RelayInputs(self._node, name)
@@ -159,4 +179,6 @@ class Subscriptions:
             return LatchedSubscription(self._node, stream, topic)
         if isinstance(stream, ChangeStream):
             return ChangeSubscription(self._node, name, topic)
+        if topic.on_request:
+            return RequestSubscription(self._node, name, topic)
         return (AdaptiveSubscription if topic.adaptive else Subscription)(self._node, name, topic)

@@ -39,11 +39,13 @@ class Topic(NamedTuple):
 
     Attributes:
         adaptive: Whether the subscription becomes reliable, or latched, when all publishers are.
+        on_request: Whether no verdict depends on it, so that its messages can wait in their queue.
     """
 
     kind: Any
     qos: Any
     adaptive: bool = False
+    on_request: bool = False
 
 
 def queue(depth: int, latched: bool = False, reliable: bool = True) -> QoSProfile:
@@ -89,7 +91,7 @@ COMMANDS = {
 # But for joint_states, they exist only with a guard. Best effort matches every publisher.
 GUARD = {
     **{name: Topic(kind, queue(100, reliable=False)) for name, kind in COMMANDS.items()},
-    "joint_states": Topic(JointState, queue(100, reliable=False)),
+    "joint_states": Topic(JointState, queue(100, reliable=False), on_request=True),
     "~/guard/safe_command": Topic(Float64MultiArray, queue(10)),
     "~/guard/status": Topic(DiagnosticArray, queue(100)),
     "~/guard/markers": Topic(MarkerArray, queue(10)),

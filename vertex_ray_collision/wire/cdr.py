@@ -1,7 +1,7 @@
 """Plain CDR, ROS 2's wire format: each number is aligned to its size, after a 4-byte header."""
 
 import struct
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,17 @@ def _cut_short() -> VertexRayError:
 def _layout(order: str, codes: str) -> tuple[struct.Struct, int]:
     """Return a compiled format, and the size of its first number."""
     return struct.Struct(order + codes), _SIZES[codes.lstrip("0123456789")[0]]
+
+
+@lru_cache(1024)
+def _template(offset: int, *lengths: int) -> bytes:
+    """Return a format that puts the padding, the length and the final 0 around each string."""
+    template = b""
+    for length in lengths:
+        head = bytes(-offset % 4) + (length + 1).to_bytes(4, "little")
+        template += head.replace(b"%", b"%%") + b"%b\0"
+        offset = length + 1
+    return template
 
 
 class Reader:
@@ -112,26 +123,33 @@ class Writer:
         self._align(code)
         self._data += struct.pack(f"<{len(values)}{code}", *values)
 
+    def run(self, codes: str, *values: float) -> None:
+        """Numbers of a struct format whose sizes never grow, so that none is padded."""
+        layout, alignment = _layout("<", codes)
+        self._data += bytes((HEADER_SIZE - len(self._data)) % alignment) + layout.pack(*values)
+
     def sequence(self, code: str, rows: NDArray[Any]) -> None:
         """A sequence with one item per row."""
-        self.numbers("I", len(rows))
+        self.run("I", len(rows))
         if len(rows):
             self._align(code)
             self._data += rows.astype("<" + code, copy=False).tobytes()
 
     def strings(self, *texts: str) -> None:
         """One string after another."""
-        data = self._data
-        for text in texts:
-            encoded = text.encode(errors="backslashreplace").replace(b"\0", b" ")
-            data += bytes(-len(data) % 4) + (len(encoded) + 1).to_bytes(4, "little") + encoded
-            data.append(0)
+        encoded = "\0".join(texts).encode(errors="backslashreplace").split(b"\0")
+        if len(encoded) != len(texts):
+            encoded = [it.encode(errors="backslashreplace").replace(b"\0", b" ") for it in texts]
+        self._data += _template(len(self._data) % 4, *map(len, encoded)) % tuple(encoded)
 
     def time(self, nanoseconds: int) -> None:
         """A Time or a Duration."""
         seconds = min(nanoseconds // SECOND, 2**31 - 1)  # a message that was read may go past that
-        self.numbers("i", seconds)
-        self.numbers("I", nanoseconds - seconds * SECOND)
+        self.run("iI", seconds, nanoseconds - seconds * SECOND)
+
+    def embed(self, message: bytes) -> None:
+        """The fields of another message, which begin with a length and hold no double."""
+        self._data += bytes(-len(self._data) % 4) + message[HEADER_SIZE:]
 
     def finish(self) -> bytes:
         """The message."""

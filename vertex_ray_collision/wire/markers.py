@@ -65,7 +65,7 @@ def _read(reader: Reader) -> Marker:
     frame, ns = reader.string(), reader.string()
     number, kind, action = reader.run("3i")
     numbers = reader.run("10d4fiIB")
-    points = reader.sequence("d", 3).reshape(-1, 3)
+    points = reader.sequence("d", 3).reshape(-1, 3).copy()  # a view would keep the message alive
     reader.skip("f", 4 * reader.length())  # colors
     reader.skip_bytes()  # texture_resource
     reader.skip("I", 2)  # the texture's stamp,
@@ -99,18 +99,23 @@ def encode(markers: Sequence[Marker]) -> bytes:
     for marker in markers:
         writer.time(marker.stamp)
         writer.strings(marker.frame, marker.ns)
-        writer.numbers("i", marker.id, marker.kind, marker.action)
-        writer.numbers("d", *marker.pose, *marker.scale)
-        writer.numbers("f", *marker.color)
+        writer.run("3i", marker.id, marker.kind, marker.action)
+        writer.run("10d4f", *marker.pose, *marker.scale, *marker.color)
         writer.time(marker.lifetime)
-        writer.numbers("B", marker.frame_locked)
+        writer.run("B", marker.frame_locked)
         writer.sequence("d", marker.points)
-        writer.sequence("f", marker.shades[:, None] * (*marker.color[:3], 0) + (0, 0, 0, 1))
+        writer.sequence("f", _colors(marker))
         writer.strings("")  # texture_resource
         writer.time(0)
         writer.strings("", "")
-        writer.numbers("I", 0, 0)  # the texture's data, uv_coordinates
+        writer.run("2I", 0, 0)  # the texture's data, uv_coordinates
         writer.strings(marker.text, marker.mesh_resource, "")
-        writer.numbers("I", 0)  # mesh_file.data
-        writer.numbers("B", 0)
+        writer.run("IB", 0, 0)  # mesh_file.data, mesh_use_embedded_materials
     return writer.finish()
+
+
+def _colors(marker: Marker) -> Floats:
+    """Return a row of red, green, blue and alpha for each shade."""
+    if not len(marker.shades):
+        return marker.shades
+    return np.asarray(marker.shades[:, None] * (*marker.color[:3], 0) + (0, 0, 0, 1))
