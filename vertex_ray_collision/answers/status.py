@@ -2,90 +2,85 @@
 
 from typing import NamedTuple
 
-from ..scene.distances import Distances
-from ..values import Floats
+from ..scene.body import Role
+from ..scene.snapshot import Snapshot
 from ..wire.diagnostics import Entry, Level
 from ..world.cause import Cause
+from .near_pairs import NearPair, NearPairs, Pair, Wanted, near_pairs
 from .verdict import CLEAR, COLLISION, UNKNOWN, Verdict
 
 NEAR_PAIRS = 5  # listed at most with an obstacle, and as many again within the robot
 LEVELS = {CLEAR: Level.OK, COLLISION: Level.ERROR, UNKNOWN: Level.STALE}
 
 
-class NearPair(NamedTuple):
-    """One row of a Distances."""
-
-    distance: float
-    points: Floats
-    normal: Floats
-    padding: float
-    is_self: bool
-
-
 class Measured(NamedTuple):
-    """The colliding pairs of a verdict and its nearest others within `limit`, nearest first."""
+    """The distances that go with a verdict."""
 
-    pairs: dict[tuple[str, str], NearPair]
-    limit: float
+    obstacle_pairs: NearPairs
+    self_pairs: NearPairs
+
+    @property
+    def pairs(self) -> list[NearPair]:
+        """Those of both kinds, nearest first."""
+        return sorted(self.obstacle_pairs.pairs + self.self_pairs.pairs, key=lambda p: p.distance)
 
 
-def measure(verdict: Verdict, limit: float, count: int) -> Measured:
+def measure(
+    verdict: Verdict, limit: float, count: int, last: Measured | None = None, now: int = 0
+) -> Measured:
     """Measure the colliding pairs, and the `count` nearest others of each kind. It may take long.
 
     Self pairs are counted by themselves, or a robot's own wrist would crowd out every obstacle.
+
+    Args:
+        last: The result for an earlier verdict, which `near_pairs` may use again.
+        now: The steady time, in nanoseconds.
     """
-    if (snapshot := verdict.snapshot) is None:
-        return Measured({}, limit)
-    colliding = set(verdict.colliding_pairs)
-    pairs: dict[tuple[str, str], NearPair] = {}
-    for own in (False, True):
-        found = snapshot.distances(
-            None, limit, count=count + len(colliding), self_pairs=own, obstacle_pairs=not own
-        )
-        rows = _rows(found)
-        beyond = [names for names in rows if names not in colliding][count:]
-        pairs |= {names: pair for names, pair in rows.items() if names not in beyond}
-    if any(contact.names not in pairs for contact in verdict.contacts):  # padded beyond the limit
-        padded = _rows(snapshot.distances(None, 0, beyond_padding=True))
-        pairs |= {names: pair for names, pair in padded.items() if names in colliding}
-    return Measured(dict(sorted(pairs.items(), key=lambda item: item[1].distance)), limit)
+    colliding = frozenset(verdict.colliding_pairs)
+    of_robot = frozenset(pair for pair in colliding if _is_self(verdict.placed, pair))
+    common = count, limit, verdict.names_version
+    last_obstacle_pairs, last_self_pairs = last or (None, None)
+    return Measured(
+        near_pairs(verdict, Wanted(False, colliding - of_robot, *common), last_obstacle_pairs, now),
+        near_pairs(verdict, Wanted(True, of_robot, *common), last_self_pairs, now),
+    )
 
 
 def clearance(verdict: Verdict, measured: Measured | None) -> float:
     """Return the smallest distance, which is 0 unless the verdict is clear and was measured."""
     if verdict.state != CLEAR or measured is None:
         return 0.0
-    return max(min([measured.limit, *(pair.distance for pair in measured.pairs.values())]), 0.0)
+    return max(min(measured.obstacle_pairs.least, measured.self_pairs.least), 0.0)
 
 
 def obstacle_clearance(verdict: Verdict, measured: Measured | None) -> float:
     """Return the smallest signed distance to an obstacle. It is at most 0 if any is unknown."""
     if measured is None or verdict.state == UNKNOWN:
         return 0.0
-    distances = [pair.distance for pair in measured.pairs.values() if not pair.is_self]
-    return min([0.0 if verdict.causes else measured.limit, *distances])
+    least = measured.obstacle_pairs.least
+    return min(least, 0.0) if verdict.causes else least
+
+
+def earlier_depth(verdict: Verdict, measured: Measured | None) -> NearPair | None:
+    """Return the pair that gives the obstacle clearance, if that is from an earlier verdict."""
+    pairs = measured.obstacle_pairs.pairs if measured else []
+    return pairs[0] if pairs and pairs[0].snapshot is not verdict.snapshot else None
 
 
 def entries(verdict: Verdict, measured: Measured | None) -> list[Entry]:
     """Return the summary, then colliding pairs, near pairs and the causes of `unknown`."""
-    pairs = dict(measured.pairs) if measured else {}
-    summary = {
-        "clearance": f"{clearance(verdict, measured):.6f}",
-        "obstacle_clearance": f"{obstacle_clearance(verdict, measured):.6f}",
-        "colliding_pairs": len(verdict.colliding_pairs),
-        "unknown_causes": len(verdict.causes),
+    listed = {
+        pair.names: pair.entry if pair.snapshot is verdict.snapshot else pair.dated_entry
+        for pair in (measured.pairs if measured else ())
     }
-    if measured is None:
-        summary["distances"] = "not measured in time"
-    result = [Entry(LEVELS[verdict.state], "collision_check", verdict.state, summary)]
+    result = [_summary(verdict, measured)]
     for names in verdict.colliding_pairs:
-        values = _pair_values(names, 0.0, pairs.pop(names, None))
+        entry = listed.pop(names, None) or _unmeasured(names)
         if names in verdict.swept:
-            values["swept_fraction"] = f"{verdict.swept[names]:.4f}"
-        result.append(Entry(Level.ERROR, " ".join(names), COLLISION, values))
-    for names, pair in pairs.items():
-        values = _pair_values(names, max(pair.distance, 0.0), pair)
-        result.append(Entry(Level.WARN, " ".join(names), "near", values))
+            fraction = f"{verdict.swept[names]:.4f}"
+            entry = entry._replace(values={**entry.values, "swept_fraction": fraction})
+        result.append(entry)
+    result += listed.values()
     for cause in verdict.causes:
         result.append(Entry(Level.STALE, cause.subject, cause.reason, cause_values(cause)))
     return result
@@ -101,16 +96,24 @@ def cause_values(cause: Cause) -> dict[str, str]:
     return {key: value for key, value in values.items() if value}
 
 
-def _rows(found: Distances) -> dict[tuple[str, str], NearPair]:
-    distances, paddings = found.distances.tolist(), found.paddings.tolist()
-    rows = map(NearPair, distances, found.points, found.normals, paddings, found.is_self.tolist())
-    return dict(zip(found.names, rows, strict=True))
+def _is_self(snapshot: Snapshot, pair: Pair) -> bool:
+    return Role.OBSTACLE not in (snapshot.body(pair[0]).role, snapshot.body(pair[1]).role)
 
 
-def _pair_values(names: tuple[str, str], distance: float, pair: NearPair | None) -> dict[str, str]:
-    values = {"body_a": names[0], "body_b": names[1], "distance": f"{distance:.6f}"}
-    if pair:
-        vectors = {"point_a": pair.points[0], "point_b": pair.points[1], "normal": pair.normal}
-        values |= {key: "{:.6f} {:.6f} {:.6f}".format(*v.tolist()) for key, v in vectors.items()}
-        values |= {"signed_distance": f"{pair.distance:.6f}", "padding": f"{pair.padding:.6f}"}
-    return values
+def _summary(verdict: Verdict, measured: Measured | None) -> Entry:
+    values = {
+        "clearance": f"{clearance(verdict, measured):.6f}",
+        "obstacle_clearance": f"{obstacle_clearance(verdict, measured):.6f}",
+        "colliding_pairs": len(verdict.colliding_pairs),
+        "unknown_causes": len(verdict.causes),
+    }
+    if measured is None:
+        values["distances"] = "not measured in time"
+    entry = Entry(LEVELS[verdict.state], "collision_check", verdict.state, values)
+    earlier = earlier_depth(verdict, measured)
+    return earlier.date(entry) if earlier else entry
+
+
+def _unmeasured(names: Pair) -> Entry:
+    values = {"body_a": names[0], "body_b": names[1], "distance": "0.000000"}
+    return Entry(Level.ERROR, " ".join(names), COLLISION, values)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..geometry.mesh import Mesh
+from ..robot.robot import Element
 from ..scene.body import Body, Role
 from ..scene.snapshot import Snapshot
 from ..settings.parameters import Settings
@@ -33,6 +34,19 @@ class _Shape(NamedTuple):
     rays: Floats
 
 
+class _Ball(NamedTuple):
+    """A ball around one mesh. Its centre is in the body's frame, with 1 as a fourth number."""
+
+    body: str
+    centre: Floats
+    radius: float
+
+    @staticmethod
+    def around(body: Body, element: Element) -> "_Ball":
+        centre = element.body_from_mesh @ (*element.mesh.bounds.mean(axis=0), 1)
+        return _Ball(body.name, centre, math.hypot(*element.mesh.size) / 2)
+
+
 _ROBOT_LOOK = _Look(layers.ROBOT, layers.FRONT, 0.8)
 _OBSTACLE_LOOK = _Look(layers.OBSTACLES, layers.OBSTACLE_RAYS, 0.45)
 
@@ -52,7 +66,12 @@ class BodyDrawing:
     def __init__(self) -> None:
         self.unit = 0.01
         self.last_poses: dict[str, Floats] = {}
+        self._seen: object = (
+            None  # while it stays, so does `_prepared_for`, which is slower to tell
+        )
         self._prepared_for: object = None
+        self._robot: list[Body] = []
+        self._balls: list[_Ball] = []
         self._thinned: dict[tuple[Any, ...], Floats] = {}
         self._shapes: list[list[_Shape]] = []  # per body and mesh
         self._drawn: dict[tuple[Any, ...], list[Marker]] = {}
@@ -61,7 +80,12 @@ class BodyDrawing:
         self, snapshot: Snapshot, frame: str, states: dict[str, str], settings: Settings
     ) -> list[Marker]:
         """Return the markers of all bodies. One without a pose stays where it was last seen."""
-        self._prepare(snapshot, settings)
+        if (seen := (snapshot.table, snapshot.options, settings)) != self._seen:
+            self._prepare(snapshot, settings)
+            self._seen = seen
+        if (robot := snapshot.robot_bodies) != self._robot:
+            self._balls = [_Ball.around(body, it) for body in robot for it in body.elements]
+            self._robot = robot
         old, self._drawn = self._drawn, {}
         for i, body in enumerate(map(framed, snapshot.bodies)):
             pose = snapshot.pose(body.name)
@@ -75,6 +99,15 @@ class BodyDrawing:
             key = i, state, known, body.frame, body.frame_from_body.tobytes(), body.elements
             self._drawn[key] = old.get(key) or list(self._body(i, body, state, known))
         return [marker for own in self._drawn.values() for marker in own]
+
+    def robot_balls(self) -> tuple[Floats, Floats]:
+        """Return the centres and radii of balls around the robot's meshes, as last seen."""
+        seen = [ball for ball in self._balls if ball.body in self.last_poses]
+        if not seen:
+            return np.zeros((1, 3)), np.zeros(1)
+        poses = np.array([self.last_poses[ball.body] for ball in seen])
+        centres = np.einsum("nij,nj->ni", poses[:, :3], [ball.centre for ball in seen])
+        return centres, np.array([ball.radius for ball in seen])
 
     def _prepare(self, snapshot: Snapshot, settings: Settings) -> None:
         parts = [(body.name, body.role, [m for m, _ in _meshes(body)]) for body in snapshot.bodies]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..answers.status import Measured
 from ..answers.verdict import CLEAR, UNKNOWN, Verdict
-from ..geometry import poses
 from ..geometry.cloud import Cloud
 from ..scene.results import Hits, RayKind
 from ..scene.snapshot import Snapshot
@@ -31,8 +31,10 @@ class Drawing:
         self._bodies = BodyDrawing()
         self._thinned: dict[tuple[Cloud, int], Floats] = {}
 
-    def markers(self, verdict: Verdict, settings: Settings) -> list[Marker]:
-        """Return all that should be on the screen."""
+    def markers(
+        self, verdict: Verdict, settings: Settings, measured: Measured | None = None
+    ) -> list[Marker]:
+        """Return all that should be on the screen. Recent distances save measuring depths again."""
         if (snapshot := verdict.snapshot) is None:
             return []
         usual, states = verdict.body_states()
@@ -45,7 +47,7 @@ class Drawing:
         drawn += self._clouds(snapshot, states, settings.marker_triangles // 2)
         drawn += self._hits(verdict, math.ceil(settings.marker_rays * _HIT_SHARE))
         unit = self._bodies.unit
-        arrows = way_out.arrows(verdict, 25 * unit)
+        arrows = way_out.arrows(verdict, 25 * unit, measured)
         if len(arrows):
             drawn.append(style.lines(WAY_OUT, verdict.frame, arrows, 0.8 * unit, style.CYAN))
         lines = [f"{a} hits {b}" for a, b in verdict.colliding_pairs]
@@ -78,7 +80,7 @@ class Drawing:
         for (body, body_from_cloud, cloud), count in zip(found, counts, strict=True):
             if (points := old.get((cloud, count))) is None:
                 pose = self._bodies.last_poses[body.name] @ body_from_cloud
-                centres, _ = self._robot_balls(snapshot)
+                centres, _ = self._bodies.robot_balls()
                 points = thinning.cloud_points(cloud, pose, centres.mean(axis=0), count)
             self._thinned[cloud, count] = points
             pose = body.frame_from_body @ body_from_cloud
@@ -93,41 +95,34 @@ class Drawing:
                 text=body.name,
             )
 
-    def _robot_balls(self, snapshot: Snapshot | None) -> tuple[Floats, Floats]:
-        """Return the centres and radii of balls around the robot's meshes, as last seen."""
-        last_poses = self._bodies.last_poses
-        centres, radii = [], []
-        for body in snapshot.robot_bodies if snapshot else ():
-            for element in body.elements if body.name in last_poses else ():
-                pose = last_poses[body.name] @ element.body_from_mesh
-                centres.append(poses.apply(pose, element.mesh.bounds.mean(axis=0)))
-                radii.append(math.hypot(*element.mesh.size) / 2)
-        return np.array(centres or [np.zeros(3)]), np.array(radii or [0.0])
-
     def _hits(self, verdict: Verdict, most: int) -> Iterator[Marker]:
         hits = [contact.hits for contact in verdict.contacts if len(contact.hits)]
         if not hits:
             return
         counts = budget.shares([len(of_pair) for of_pair in hits], max(most, len(hits)))
-        rays = np.vstack(
-            [self._ends(h)[:: math.ceil(len(h) / n)] for h, n in zip(hits, counts, strict=True)]
-        )[:most]
+        steps = [math.ceil(len(of_pair) / n) for of_pair, n in zip(hits, counts, strict=True)]
+        rays = self._ends(hits, steps)[:most]
         unit = self._bodies.unit
         yield style.lines(HIT_RAYS, verdict.frame, rays.reshape(-1, 3), 0.3 * unit, style.YELLOW)
         dots = Marker(HIT_POINTS, 0, verdict.frame, Kind.SPHERE_LIST, points=rays[:, 1])
         yield dots._replace(scale=(1.4 * unit,) * 3, color=(*style.RED, layers.NEARLY_OPAQUE))
 
-    def _ends(self, hits: Hits) -> Floats:
-        """Return the start and end of each ray, (n, 2, 3). Long edges are cut short."""
-        longest = np.where(hits.kinds == RayKind.EDGE, _LONGEST_HIT_RAY * self._bodies.unit, np.inf)
-        share = np.minimum(longest / np.maximum(hits.distances, 1e-12), 1)[:, None]
-        return np.stack([hits.points + (hits.origins - hits.points) * share, hits.points], axis=1)
+    def _ends(self, hits: list[Hits], steps: list[int]) -> Floats:
+        """Return the start and end of every step-th ray, (n, 2, 3). Long edges are cut short."""
+        shown = (
+            (it.origins[::step], it.points[::step], it.distances[::step], it.kinds[::step])
+            for it, step in zip(hits, steps, strict=True)
+        )
+        origins, points, distances, kinds = map(np.concatenate, zip(*shown, strict=True))
+        longest = np.where(kinds == RayKind.EDGE, _LONGEST_HIT_RAY * self._bodies.unit, np.inf)
+        share = np.minimum(longest / np.maximum(distances, 1e-12), 1)[:, None]
+        return np.stack([points + (origins - points) * share, points], axis=1)
 
     def _label(self, ns: str, verdict: Verdict, lines: list[str]) -> Marker:
         """Return text above the robot, where it hides nothing."""
         if len(lines) > _MOST_LABELS:
             lines = [*lines[: _MOST_LABELS - 1], f"and {len(lines) - _MOST_LABELS + 1} more"]
-        centres, radii = self._robot_balls(verdict.snapshot)
+        centres, radii = self._bodies.robot_balls()
         height = 7 * self._bodies.unit
         place = centres.mean(axis=0)
         place[2] = (centres[:, 2] + radii).max() + height * (1 + len(lines) / 2)

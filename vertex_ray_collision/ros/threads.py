@@ -41,8 +41,7 @@ class Threads:
         self._ticker: threading.Thread | None = None
         self._guard: threading.Thread | None = None
         self.bodies = self._worker("bodies")
-        self.status = self._worker("status")
-        self.distances = self._worker("distances")
+        self.status = self._worker("status", 2)
         self.events = self._worker("events")
         self.display = self._worker("display")
         self.requests = self._worker("requests")
@@ -79,8 +78,8 @@ class Threads:
         for worker in self._workers:
             worker.shutdown(wait=False, cancel_futures=True)
 
-    def _worker(self, name: str) -> ThreadPoolExecutor:
-        self._workers.append(ThreadPoolExecutor(1, name))
+    def _worker(self, name: str, threads: int = 1) -> ThreadPoolExecutor:
+        self._workers.append(ThreadPoolExecutor(threads, name))
         return self._workers[-1]
 
     def _run(

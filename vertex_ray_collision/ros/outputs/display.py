@@ -6,24 +6,32 @@ Nothing is built for a topic without subscribers.
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor, Future
+from typing import Any
 
+from numpy.typing import NDArray
 from rclpy.node import Node
 from rclpy.time import Time
 from std_msgs.msg import Header
 
+from ...answers.status import Measured
 from ...answers.verdict import Verdict
 from ...display.clouds import checked_points, hit_points
 from ...display.drawing import Drawing
 from ...errors import explain
 from ...settings.parameters import Settings
 from ...settings.sensors import SensorSettings
+from ...wire.markers import Marker
 from .. import topics
 from .clouds import float_cloud
 from .markers import MarkerTopic
 
 
 class Display:
-    """Draws some of the verdicts. A failure here is logged, and leaves the booleans alone."""
+    """Draws some of the verdicts. A failure here is logged, and leaves the booleans alone.
+
+    Args:
+        distances: Gives those of the last status, if they are recent.
+    """
 
     def __init__(
         self,
@@ -31,8 +39,9 @@ class Display:
         worker: Executor,
         warn: Callable[[str], None],
         sensors: Iterable[SensorSettings],
+        distances: Callable[[], Measured | None],
     ) -> None:
-        self._worker, self._warn = worker, warn
+        self._worker, self._warn, self._distances = worker, warn, distances
         self._markers = MarkerTopic(node, "~/markers")
         self._cloud = topics.publisher(node, "~/hit_points")
         self._sensors = {
@@ -40,6 +49,9 @@ class Display:
             for sensor in sensors
         }
         self._drawing = Drawing()
+        self._shown: object = None  # all that the next two depend on
+        self._hits: NDArray[Any] | None = None
+        self._drawn: list[Marker] | None = None
         self._job: Future[None] | None = None
         self._due = 0.0
         self._last_error = ""
@@ -74,14 +86,36 @@ class Display:
         try:
             stamp = Time(nanoseconds=max(verdict.stamp, 0)).to_msg()
             header = Header(stamp=stamp, frame_id=verdict.frame)
+            is_still = self._is_as_before(verdict, settings)
             if hits and verdict.snapshot:
-                self._cloud.publish(float_cloud(header, hit_points(verdict)))
+                if self._hits is None:
+                    self._hits = hit_points(verdict)
+                self._cloud.publish(float_cloud(header, self._hits))
             for name in sensors:
                 if (points := checked_points(verdict, name)) is not None:
                     self._sensors[name].publish(float_cloud(header, points))
             if viewed:
-                self._markers.show(self._drawing.markers(verdict, settings), period)
+                self._markers.show(self._draw(verdict, settings, is_still), period)
         except Exception as error:
             if explain(error) != self._last_error:
                 self._warn(f"could not draw: {explain(error)}")
             self._last_error = explain(error)
+
+    def _is_as_before(self, verdict: Verdict, settings: Settings) -> bool:
+        """If it is not, forget what was made of the last verdict."""
+        views = verdict.snapshot, verdict.common, verdict.flipped
+        before, self._shown = (
+            self._shown,
+            (views, verdict.colliding_pairs, verdict.causes, settings),
+        )
+        if before != self._shown:
+            self._hits = self._drawn = None
+        return before == self._shown
+
+    def _draw(self, verdict: Verdict, settings: Settings, is_still: bool) -> list[Marker]:
+        """A moving scene may borrow older depths. One that stands gets its own, once."""
+        if not is_still:
+            return self._drawing.markers(verdict, settings, self._distances())
+        if self._drawn is None:
+            self._drawn = self._drawing.markers(verdict, settings)
+        return self._drawn

@@ -32,8 +32,10 @@ class VerdictTopics:
         self._threads = threads
         self._flag = topics.publisher(node, "~/in_collision")
         self._bodies = BodyTopics(node, log.warn)
-        self._status = StatusTopics(node, threads.distances)
-        self._display = Display(node, threads.display, log.warn, settings.sensors)
+        self._status = StatusTopics(node)
+        self._display = Display(
+            node, threads.display, log.warn, settings.sensors, self._status.recent_distances
+        )
         self._failure: tuple[float, Cause] | None = None
         self._for_bodies: Verdict | None = None
 
@@ -64,11 +66,9 @@ class VerdictTopics:
     def _publish(self, verdict: Verdict, settings: Settings) -> None:
         self._flag.publish(topics.FALSE if verdict.state == CLEAR else topics.TRUE)
         self._offer_to_bodies(verdict)
-        if self._status.has_news(verdict):
-            self._submit(
-                self._threads.status, self._status.publish, verdict, settings.clearance_limit
-            )
         self._display.offer(verdict, settings)
+        if self._status.offer(verdict):
+            self._submit(self._threads.status, self._status.publish, settings.clearance_limit)
 
     def _offer_to_bodies(self, verdict: Verdict) -> None:
         if self._bodies.has_news(verdict):
