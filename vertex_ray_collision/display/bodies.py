@@ -26,7 +26,7 @@ class _Look(NamedTuple):
     ray_opacity: float
 
 
-class _Shape(NamedTuple):
+class _DrawnMesh(NamedTuple):
     """What is drawn of one mesh, in the mesh's frame."""
 
     triangles: Floats
@@ -73,7 +73,7 @@ class BodyDrawing:
         self._robot: list[Body] = []
         self._balls: list[_Ball] = []
         self._thinned: dict[tuple[Any, ...], Floats] = {}
-        self._shapes: list[list[_Shape]] = []  # per body and mesh
+        self._shapes: list[list[_DrawnMesh]] = []  # per body and mesh
         self._drawn: dict[tuple[Any, ...], list[Marker]] = {}
 
     def markers(
@@ -132,10 +132,10 @@ class BodyDrawing:
                 self._thinned[key] = old[key] if key in old else draw(mesh, *options, most)
             return self._thinned[key]
 
-        def shape(mesh: Mesh, face_share: int, ray_share: int) -> _Shape:
+        def shape(mesh: Mesh, face_share: int, ray_share: int) -> _DrawnMesh:
             corners = thinned(thinning.triangles, mesh, face_share, len(mesh.faces))
             ends = thinned(thinning.rays, mesh, ray_share, len(mesh.vertices), snapshot.options)
-            return _Shape(corners, style.shades(corners), ends)
+            return _DrawnMesh(corners, style.shades(corners), ends)
 
         shapes = map(shape, meshes, faces, rays)
         self._shapes = [[next(shapes) for _ in own] for _, _, own in parts]

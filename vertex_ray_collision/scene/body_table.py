@@ -45,7 +45,7 @@ class _SharedDict(Generic[Key, Value]):
         return _SharedDict(shards)
 
 
-class Entry(NamedTuple):
+class BodyEntry(NamedTuple):
     """A body and its two numbers. Slots are used again after a removal, and serials never."""
 
     serial: int
@@ -64,13 +64,13 @@ class _FreeSlots(NamedTuple):
 class BodyTable(Mapping[str, Body]):
     """Maps names to bodies, in the order in which they were added. It never changes."""
 
-    _by_name: _SharedDict[str, Entry] = field(default_factory=_SharedDict)
+    _by_name: _SharedDict[str, BodyEntry] = field(default_factory=_SharedDict)
     _by_slot: _SharedDict[int, str] = field(default_factory=_SharedDict)
-    _robot: tuple[Entry, ...] = ()
+    _robot: tuple[BodyEntry, ...] = ()
     _count: int = 0
     _next_serial: int = 0
     _free: _FreeSlots | None = None
-    _noted: tuple[Entry, ...] = ()  # those of sensors, and those with a `max_speed`
+    _noted: tuple[BodyEntry, ...] = ()  # those of sensors, and those with a `max_speed`
 
     # Comparing contents, as a Mapping does, would take as long as the table is large.
     __eq__ = object.__eq__
@@ -88,7 +88,7 @@ class BodyTable(Mapping[str, Body]):
     def __len__(self) -> int:
         return self._count
 
-    def entry(self, name: str) -> Entry:
+    def entry(self, name: str) -> BodyEntry:
         """Returns the entry of this name, or raises KeyError."""
         return self._by_name[name]
 
@@ -98,7 +98,7 @@ class BodyTable(Mapping[str, Body]):
         return cache(self._by_slot.__getitem__)
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[BodyEntry]:
         """All entries, in order."""
         return sorted(self._by_name.values(), key=lambda entry: entry.serial)
 
@@ -124,10 +124,10 @@ class BodyTable(Mapping[str, Body]):
         self._check_room(body, old)
         by_slot, count, serial, free = self._by_slot, self._count, self._next_serial, self._free
         if old:
-            entry = Entry(old.serial, old.slot, body)
+            entry = BodyEntry(old.serial, old.slot, body)
         else:
             slot, free = free or (count, None)
-            entry = Entry(serial, slot, body)
+            entry = BodyEntry(serial, slot, body)
             by_slot, count, serial = by_slot.changed(slot, body.name), count + 1, serial + 1
         robot = self._robot_without(old)
         if body.role is not Role.OBSTACLE:
@@ -151,17 +151,17 @@ class BodyTable(Mapping[str, Body]):
             self._noted_without(old),
         )
 
-    def _noted_without(self, old: Entry | None) -> tuple[Entry, ...]:
+    def _noted_without(self, old: BodyEntry | None) -> tuple[BodyEntry, ...]:
         if old is None or not _is_noted(old.body):
             return self._noted
         return tuple(entry for entry in self._noted if entry is not old)
 
-    def _robot_without(self, old: Entry | None) -> tuple[Entry, ...]:
+    def _robot_without(self, old: BodyEntry | None) -> tuple[BodyEntry, ...]:
         if old is None or old.body.role is Role.OBSTACLE:
             return self._robot
         return tuple(entry for entry in self._robot if entry is not old)
 
-    def _check_room(self, body: Body, old: Entry | None) -> None:
+    def _check_room(self, body: Body, old: BodyEntry | None) -> None:
         is_obstacle = body.role is Role.OBSTACLE
         if old and (old.body.role is Role.OBSTACLE) == is_obstacle:
             return

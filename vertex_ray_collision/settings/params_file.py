@@ -17,11 +17,11 @@ NODE_NAME = "vertex_ray_collision"
 _SECTION = "ros__parameters"
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _RclYaml(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """Reads as rcl does: through libyaml, and with 1e-3 as a number."""
 
 
-_Loader.add_implicit_resolver(
+_RclYaml.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"),
     list("-+.0123456789"),
@@ -54,7 +54,7 @@ def sections(path: Path) -> dict[str, dict[str, Any]]:
 def _parameters(text: str) -> Iterator[tuple[tuple[str, ...], Any]]:
     """Yields each value with the keys above it, while the text is parsed."""
     try:
-        loader = _Loader(text)
+        loader = _RclYaml(text)
         loader.get_event()  # the stream's start
         if loader.check_event(yaml.StreamEndEvent):
             raise VertexRayError("the file is empty; start from config/collision.yaml")

@@ -38,7 +38,7 @@ class _PastPlace(NamedTuple):
 
 
 @dataclass
-class _Track:
+class _PastPlaces:
     """The places that a frame has left.
 
     Attributes:
@@ -81,28 +81,28 @@ class Flips:
         self.jumps: dict[str, int] = {}
         self.corners: set[int] = set()
         self._buffer, self._steps = buffer, StepFinder(buffer)
-        self._tracks: dict[str, _Track] = {}
+        self._past: dict[str, _PastPlaces] = {}
         self._now = self._steady = self._timeout = 0
 
     def update(self, steady: int, timeout: int) -> None:
         """Take the new transforms. `timeout` is the parameter's."""
         self._now += min(steady - self._steady, timeout)  # a stall says nothing of a frame's rhythm
         self._steady, self._timeout = steady, timeout
-        for step in self._steps.take(self._tracks):
+        for step in self._steps.take(self._past):
             if step.is_sudden:
                 self._note_jump(step)
-            self._note_flip(step, self._tracks.setdefault(step.frame, _Track()))
-        if self._tracks or self.latched or self.places:
+            self._note_flip(step, self._past.setdefault(step.frame, _PastPlaces()))
+        if self._past or self.latched or self.places:
             self._list_places()
 
     def keep(self, frame: str, sample: Sample) -> None:
         """Keep checking a moving frame's place, which a static transform is about to replace."""
         left = _PastPlace(Place.of(frame, sample), OTHER_PARENT, self._now, self._timeout)
-        self._tracks.setdefault(frame, _Track()).add(left)
+        self._past.setdefault(frame, _PastPlaces()).add(left)
 
     def forget(self) -> None:
         """Start anew, after the clock has jumped back."""
-        self._tracks, self.jumps, self.corners = {}, {}, set()
+        self._past, self.jumps, self.corners = {}, {}, set()
 
     def _note_jump(self, step: FrameStep) -> None:
         """Note a step that is too fast for a body, or a localiser's correction by REP 105."""
@@ -113,30 +113,30 @@ class Flips:
         if step.size < OTHER_PARENT and (is_too_fast or is_correction):
             self.jumps[step.frame] = end
 
-    def _note_flip(self, step: FrameStep, track: _Track) -> None:
+    def _note_flip(self, step: FrameStep, past: _PastPlaces) -> None:
         start, end = (Place.of(step.frame, sample) for _, sample in (step.start, step.end))
-        returned = track.take(end, step.size / 3)
-        is_foreign = _was_foreign(track.entry, step)
+        returned = past.take(end, step.size / 3)
+        is_foreign = _was_foreign(past.entry, step)
         if not (returned or is_foreign or step.is_sudden):
             return
-        hold = self._hold(step, track, returned is not None)
+        hold = self._hold(step, past, returned is not None)
         if is_foreign:
-            times = (left.time for left in track.left if left.is_foreign)
+            times = (left.time for left in past.left if left.is_foreign)
             hold = max(hold, self._timeout, 2 * (self._now - max(times, default=self._now)))
         seconds = min(abs(step.end[0] - step.start[0]), abs(step.period)) / SECOND
         is_disputed = is_foreign or step.size > _HARDEST * seconds**2 / 2
-        track.add(_PastPlace(start, step.size, self._now, hold, is_foreign, is_disputed))
-        track.entry = step
-        track.absence = self._now - returned.time if returned else None
+        past.add(_PastPlace(start, step.size, self._now, hold, is_foreign, is_disputed))
+        past.entry = step
+        past.absence = self._now - returned.time if returned else None
 
-    def _hold(self, step: FrameStep, track: _Track, has_returned: bool) -> int:
+    def _hold(self, step: FrameStep, past: _PastPlaces, has_returned: bool) -> int:
         """Return for how long the place that a step leaves is still checked."""
-        stayed_for_one = track.entry is not None and step.start[1] is track.entry.end[1]
+        stayed_for_one = past.entry is not None and step.start[1] is past.entry.end[1]
         if has_returned and stayed_for_one:  # that transform may be a slow publisher's
-            return max(self._timeout, 2 * (track.absence or 0))
-        if has_returned and track.absence is not None and track.absence <= self._timeout:
+            return max(self._timeout, 2 * (past.absence or 0))
+        if has_returned and past.absence is not None and past.absence <= self._timeout:
             return self._timeout
-        if any(left.hold >= self._timeout > self._now - left.time for left in track.left):
+        if any(left.hold >= self._timeout > self._now - left.time for left in past.left):
             return self._timeout  # it flips already
         is_early = step.end[0] - step.start[0] < step.period
         is_from_another = step.end[1].publisher != step.start[1].publisher
@@ -146,10 +146,10 @@ class Flips:
 
     def _list_places(self) -> None:
         self.places, disputed = {}, set()
-        for frame in [*self._tracks, *(self.latched.keys() - self._tracks.keys())]:
+        for frame in [*self._past, *(self.latched.keys() - self._past.keys())]:
             history = self._buffer.frames.get(frame)
             if history is None or not history.samples:
-                self._tracks.pop(frame, None)
+                self._past.pop(frame, None)
                 continue
             last = history.arrivals[-1][1] if history.arrivals else history.samples[-1]
             newest = Place.of(frame, history.samples[-1])
@@ -165,19 +165,19 @@ class Flips:
 
     def _held_places(self, frame: str, last: Sample) -> list[_PastPlace]:
         """Return the past places to check. One that the frame has smoothly left behind is none."""
-        if (track := self._tracks.get(frame)) is None:
+        if (past := self._past.get(frame)) is None:
             return []
         here = Place.of(frame, last)
-        moved_on = here.distance(Place.of(frame, track.entry.end[1] if track.entry else last))
-        track.left = [
+        moved_on = here.distance(Place.of(frame, past.entry.end[1] if past.entry else last))
+        past.left = [
             left
-            for left in track.left
+            for left in past.left
             if self._now - left.time <= max(left.hold, _MEMORY)
             and (left.is_foreign or moved_on <= left.size)
         ]
-        if not track.left:
-            del self._tracks[frame]
-        return [left for left in track.left if self._now - left.time < left.hold]
+        if not past.left:
+            del self._past[frame]
+        return [left for left in past.left if self._now - left.time < left.hold]
 
 
 def _was_foreign(entry: FrameStep | None, step: FrameStep) -> bool:
