@@ -5,7 +5,7 @@ import numpy as np
 from .. import values
 from ..errors import VertexRayError
 from ..kernel import _native
-from ..robot.misfit import reaches
+from ..robot.reaches import reaches
 from ..robot.robot import Robot
 from ..values import Floats, Ints
 from .joint_limits import JointLimits

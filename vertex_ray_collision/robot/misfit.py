@@ -8,9 +8,9 @@ import numpy as np
 from ..geometry.poses import IDENTITY
 from ..values import Floats
 from .description import Joint
+from .reaches import reaches
 from .robot import Robot
 
-_LEAST_REACH = 0.1  # metres, for what a link may carry
 _MOST_TURNS = 1000  # each way, of a joint without limits
 _PAST_LIMITS = 0.1  # radians, by which a joint may be measured beyond them
 
@@ -80,20 +80,6 @@ class JointMisfit:
         implied = sources * mimic.multiplier + mimic.offset
         offsets = implied - values[row]
         return float(implied[(_chord(offsets) if self._turns[row] else abs(offsets)).argmin()])
-
-
-def reaches(robot: Robot) -> dict[str, float]:
-    """Returns, for each link, about how far from its origin it and the links below it extend."""
-    found = dict.fromkeys(robot.description.links, _LEAST_REACH)
-    for link, elements in robot.elements.items():
-        for element in elements:
-            corner = np.abs(element.mesh.bounds).max(axis=0)
-            reach = np.linalg.norm(element.body_from_mesh[:3, 3]) + np.linalg.norm(corner)
-            found[link] = max(found[link], float(reach))
-    for joint in reversed(robot.description.joints):
-        below = float(np.linalg.norm(joint.parent_from_joint[:3, 3])) + found[joint.child]
-        found[joint.parent] = max(found[joint.parent], below)
-    return found
 
 
 def _axis(joint: Joint) -> Floats:

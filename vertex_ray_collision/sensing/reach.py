@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..robot.misfit import reaches
+from ..robot.reaches import reaches
 from ..robot.robot import Robot
 from ..scene.body import Body, Role
 from ..scene.snapshot import Snapshot

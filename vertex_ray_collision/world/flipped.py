@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 
 from ..geometry.poses import apply, inverse
-from ..robot.misfit import reaches
+from ..robot.reaches import reaches
 from ..robot.robot import Robot
 from ..scene.snapshot import Snapshot
 from ..tf.buffer import Buffer
