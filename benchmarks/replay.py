@@ -51,7 +51,7 @@ def transforms(work: workload.Workload, seconds: float) -> list[bytes]:
     for moment, q in zip(times.tolist(), qs, strict=True):
         frames = joint_frames(robot, q)
         messages.append(
-            frames_message({name: frames[name] for name in moving}, recording.at(moment))
+            frames_message({name: frames[name] for name in moving}, recording.stamp_at(moment))
         )
     return messages
 

@@ -4,12 +4,14 @@ import struct
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from vertex_ray_collision import Robot
 from vertex_ray_collision.answers.monitor import Monitor
 from vertex_ray_collision.answers.verdict import Verdict
+from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.geometry.poses import inverse, to_quaternion
 from vertex_ray_collision.inputs.messages import Input, Message, Publisher, Publishers
 from vertex_ray_collision.robot.kinematics import JointValues
@@ -22,6 +24,9 @@ from .middleware import Middleware, Network
 # A transform as it is sent: the parent, the child, the stamp, and x y z with a quaternion.
 Transform = tuple[str, str, int, Sequence[float]]
 Frames = Mapping[str, tuple[str, np.ndarray]]  # by child: the parent, and parent from child
+
+# Decorates what runs a Supervisor, whose steps are then in time however busy the machine is.
+unhurried = patch.object(Situation, "time_left", lambda _: 60.0)
 
 
 def tf_message(sent: Sequence[Transform], order: str = "<") -> bytes:

@@ -85,7 +85,7 @@ class Recording:
         """Add a message that was received this long after START."""
         if topic not in self._connections:
             self.declare(topic, kind)
-        self._messages.append((at(seconds), topic, data))
+        self._messages.append((stamp_at(seconds), topic, data))
 
     def move(
         self,
@@ -99,10 +99,12 @@ class Recording:
         """Add transforms at a steady rate. By default they are stamped as they are received."""
         for number in range(round(since * rate), round(until * rate) + 1):
             seconds = number / rate
-            self.write(topic, seconds, frames_message(frames(seconds), (stamp or at)(seconds)))
+            self.write(
+                topic, seconds, frames_message(frames(seconds), (stamp or stamp_at)(seconds))
+            )
 
 
-def at(seconds: float) -> int:
+def stamp_at(seconds: float) -> int:
     """Return the time this long after START, in nanoseconds."""
     return START + round(seconds * SECOND)
 

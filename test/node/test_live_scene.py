@@ -10,9 +10,10 @@ from builtin_interfaces.msg import Duration
 from rcl_interfaces.srv import GetParameters
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
-from support import BOX_STL, HERE, SLIDER, at, box, held_node, probe_scene
+from support import BOX_STL, HERE, SLIDER, at, box, probe_scene
 from support.live_cell import publisher_of_changes
 from support.markers import array, obstacle
+from support.programs import held_node
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.rig import LATCHED, values_of

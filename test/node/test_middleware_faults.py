@@ -13,9 +13,10 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Bool, String
-from support import HERE, at, held_node
+from support import HERE, at
 from support.live_cell import BEST_EFFORT, clear_node, stays_true
 from support.monitor_cell import ARM, CAMERA, CELL, IN_WALL
+from support.programs import held_node
 from tf2_msgs.msg import TFMessage
 
 from tools.rig import LATCHED, NODE, Checker, transforms

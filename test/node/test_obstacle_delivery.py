@@ -10,7 +10,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from rclpy.qos import QoSProfile
 from rclpy.serialization import serialize_message
 from support import HERE
-from support.live_cell import BEST_EFFORT, WIPE, clear_node, require_numbers, stays_true
+from support.live_cell import BEST_EFFORT, DELETE_ALL, clear_node, require_numbers, stays_true
 from support.markers import array, obstacle
 from support.monitor_cell import CELL
 from visualization_msgs.msg import Marker, MarkerArray
@@ -28,7 +28,7 @@ def test_a_burst_after_a_colliding_obstacle(rig, depth):
         obstacles.publish(others)
     rig.until(lambda: node.flags[-1].data)
     assert stays_true(node, 4)
-    obstacles.publish(array(WIPE))
+    obstacles.publish(array(DELETE_ALL))
     node.reaches("clear")
 
 
@@ -61,7 +61,7 @@ def test_a_restarted_node_does_not_forget_a_wall_that_was_sent_once(rig):
     node = rig.start(CELL)
     node.reaches("unknown", "all obstacles again")
     assert stays_true(node, 45)
-    obstacles.publish(array(WIPE))
+    obstacles.publish(array(DELETE_ALL))
     node.reaches("clear")
 
 
@@ -97,7 +97,7 @@ def test_a_best_effort_obstacle_publisher_is_named_or_opted_into(rig):
 
 def test_obstacles_that_were_latched_before_the_node_started_count_in_their_order(rig):
     latched = rig.node.create_publisher(MarkerArray, "vertex_ray_collision/obstacles", LATCHED)
-    for marker in (obstacle("old"), WIPE, obstacle("new")):
+    for marker in (obstacle("old"), DELETE_ALL, obstacle("new")):
         latched.publish(array(marker))
     rig.frames = {"tool": ("world", HERE)}
     node = rig.start(CELL)
@@ -106,7 +106,7 @@ def test_obstacles_that_were_latched_before_the_node_started_count_in_their_orde
     assert all(flag.data for flag in node.flags)
 
     volatile = rig.publisher(MarkerArray, f"{node.name}/obstacles")
-    latched.publish(array(WIPE))
+    latched.publish(array(DELETE_ALL))
     node.reaches("clear")
     volatile.publish(array(obstacle("other")))
     node.reaches("collision", "tool other/0")
@@ -129,7 +129,7 @@ def test_a_node_that_was_stopped_past_the_lease(rig):
     rig.until(lambda: len(node.flags) > before + 30 * 6)
     assert all(flag.data for flag in node.flags[before:])
     assert "all obstacles again" in node.statuses[-1].status[-1].message
-    obstacles.publish(array(WIPE))
+    obstacles.publish(array(DELETE_ALL))
     node.reaches("clear")
 
 
@@ -143,5 +143,5 @@ def test_a_latched_publisher_that_kept_only_its_last_message(rig):
     node = rig.start(CELL)
     node.reaches("unknown", "no longer holds all")
     assert all(flag.data for flag in node.flags)
-    latched.publish(array(WIPE))
+    latched.publish(array(DELETE_ALL))
     node.reaches("clear")

@@ -8,7 +8,8 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import serialize_message
-from support import GANTRY, HERE, at, held_node
+from support import GANTRY, HERE, at
+from support.programs import held_node
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from tools.rig import stamp, values_of

@@ -21,7 +21,7 @@ from support import mutated
 from support.replays import replay, touching
 
 from tools.monitor_rig import clock_message
-from tools.recording import Recording, at
+from tools.recording import Recording, stamp_at
 
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 HITS = [(0.3, 0.4), (2.7, 2.8)]
@@ -105,7 +105,7 @@ def test_two_runs_on_the_simulations_own_time_are_not_mixed(storage):
     with Recording("bag", storage, is_sorted=False) as bag:
         for _run in range(2):
             for tenth in range(10):
-                bag.write("/clock", tenth / 10, clock_message(at(tenth / 10)))
+                bag.write("/clock", tenth / 10, clock_message(stamp_at(tenth / 10)))
                 bag.move(touching(), tenth / 10, since=tenth / 10)
     status, _, errors = replay()
     assert (status, "without --use-sim-time" in errors) == (2, True)

@@ -33,7 +33,9 @@ def test_each_crossing_is_found_though_no_pose_touches(speed):
     with Recording("bag") as bag:
         for step, x in enumerate(path):
             bag.write(
-                "/tf", step / 50 / speed, frames_message(slider_at(x), recording.at(step / 50))
+                "/tf",
+                step / 50 / speed,
+                frames_message(slider_at(x), recording.stamp_at(step / 50)),
             )
     result = replay(parameters=cell("rail"))
     assert (len(result.spans("collision")), result.spans("unknown")) == (20, [])

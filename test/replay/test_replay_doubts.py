@@ -21,7 +21,7 @@ from vertex_ray_collision.wire.cdr import SECOND
 def test_an_obstacle_that_the_recorded_node_hit_and_the_replay_lacks_is_bad_input(ended, status):
     with Recording("bag") as bag:
         bag.move(probe_at(0), 1)
-        for end in (None, recording.at(ended)):
+        for end in (None, recording.stamp_at(ended)):
             episode = Episode(("probe", "crate/7"), START - 9 * SECOND, end)
             data = diagnostics.encode(end or episode.start, "", NODE, [episode.entry()])
             bag.write(f"{NODE}/events", max(ended, 0) if end else 0, data)
@@ -32,7 +32,7 @@ def test_an_obstacle_that_the_recorded_node_hit_and_the_replay_lacks_is_bad_inpu
 def test_a_collision_that_only_the_recorded_node_found_is_bad_input_unless_that_is_meant():
     with Recording("bag") as bag:
         bag.move(touching(), 1)
-        started = Episode(("probe", "wall"), recording.at(0.5))
+        started = Episode(("probe", "wall"), recording.stamp_at(0.5))
         data = diagnostics.encode(started.start, "", NODE, [started.entry()])
         bag.write(f"{NODE}/events", 0.5, data)
     assert replay(parameters=probe_scene(padding=0.01)).status == 1
@@ -46,7 +46,9 @@ def test_a_collision_that_only_the_recorded_node_found_is_bad_input_unless_that_
 )
 def test_poses_whose_stamps_went_back_are_checked(step, has_clock_of_recorder):
     def stamp(seconds):
-        return recording.at(seconds + step * (seconds >= 1) - 3600 * (not has_clock_of_recorder))
+        return recording.stamp_at(
+            seconds + step * (seconds >= 1) - 3600 * (not has_clock_of_recorder)
+        )
 
     with Recording("bag") as bag:
         bag.move(touching((1.13, 1.16)), 2, stamp=stamp)
@@ -62,7 +64,7 @@ def test_poses_that_come_after_newer_ones_are_checked(spans, status, delay):
     with Recording("bag") as bag:
         for step in range(200):
             seconds = step / 100
-            message = frames_message(touching(*spans)(seconds), recording.at(seconds))
+            message = frames_message(touching(*spans)(seconds), recording.stamp_at(seconds))
             bag.write("/tf", seconds + delay * (101 <= step < 104), message)
     assert replay().status == status
 
@@ -99,7 +101,7 @@ def test_each_of_a_frames_poses_in_one_message_is_checked(order):
     with Recording("bag") as bag:
         for step in range(5, 200, 5):
             times = [earlier / 100 for earlier in range(step - 4, step + 1)][::order]
-            sent = [one for t in times for one in stamped(frames(t), recording.at(t))]
+            sent = [one for t in times for one in stamped(frames(t), recording.stamp_at(t))]
             bag.write("/tf", step / 100, tf_message(sent))
     result = replay()
     assert (result.status, result.found["unknown_duration"]) == (1, 0)
@@ -109,7 +111,9 @@ def test_each_of_a_frames_poses_in_one_message_is_checked(order):
 def test_stamps_that_go_back_on_a_frame_without_a_body_do_not_matter():
     with Recording("bag") as bag:
         bag.move(probe_at(0), 1)
-        bag.move(lambda _: {"other": ("world", HERE)}, 1, stamp=lambda t: recording.at(t % 0.5))
+        bag.move(
+            lambda _: {"other": ("world", HERE)}, 1, stamp=lambda t: recording.stamp_at(t % 0.5)
+        )
     assert replay().found["events"] == []
 
 

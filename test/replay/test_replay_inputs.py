@@ -134,8 +134,8 @@ def test_a_simulation_without_its_clock_is_checked_at_any_speed(speed, rate, fir
 @pytest.mark.parametrize("offset", [-3600, -0.6, 0.1, 2])
 def test_with_a_recorder_whose_clock_is_off_frames_still_go_stale(offset):
     with Recording("bag") as bag:
-        bag.move(touching(*HIT), 2, stamp=lambda seconds: recording.at(seconds + offset))
-        bag.move(touching(), 4, since=2.01, stamp=lambda _: recording.at(2 + offset))
+        bag.move(touching(*HIT), 2, stamp=lambda seconds: recording.stamp_at(seconds + offset))
+        bag.move(touching(), 4, since=2.01, stamp=lambda _: recording.stamp_at(2 + offset))
     result = replay()
     assert result.spans("collision") == HIT
     unknown = [event for event in result.found["events"] if event["state"] == "unknown"]
@@ -148,7 +148,7 @@ def test_what_was_latched_before_the_recording_holds_from_its_start(published, u
     with Recording("bag") as bag:
         bag.move(touching(*HIT), 2)
         bag.write("/robot_description", 1.7, string_message(ROBOT))
-        static = frames_message({"table": ("world", HERE)}, recording.at(published))
+        static = frames_message({"table": ("world", HERE)}, recording.stamp_at(published))
         bag.write("/tf_static", 1.5, static)
     wall = WALL_ONLY["obstacles"]["wall"] | {"frame": "table"}
     result = replay(parameters={"obstacles": {"wall": wall}})
@@ -197,7 +197,7 @@ def test_a_sensor_sees_the_obstacle_and_its_silence_is_unknown(kind):
         bag.write("/eye/camera_info", 0, info, "sensor_msgs/msg/CameraInfo")
         for tenth in range(21):
             distance = 0.925 if tenth in (10, 11) else 0.5
-            bag.write(topic, tenth / 10, *frame(distance, recording.at(tenth / 10)))
+            bag.write(topic, tenth / 10, *frame(distance, recording.stamp_at(tenth / 10)))
     sensor = {"topic": topic, "type": kind, "memory": 0}
     result = replay(parameters=probe_scene(sensors={"eye": sensor}))
     assert result.spans("collision", "probe eye") == HIT

@@ -28,7 +28,7 @@ def test_a_collision_in_one_message_of_a_burst_is_found_whatever_the_rate():
         bag.move(touching(), 0.9)
         for number in range(1, 11):  # the recorder has stalled, and gets these all at once
             seconds = 0.9 + number / 100
-            data = frames_message(touching((0.95, 0.96))(seconds), recording.at(seconds))
+            data = frames_message(touching((0.95, 0.96))(seconds), recording.stamp_at(seconds))
             bag.write("/tf", 1, data)
         bag.move(touching((1.8, 9)), 2, since=1.01)
     result = replay(parameters=probe_scene(rate=1))

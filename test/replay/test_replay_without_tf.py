@@ -36,7 +36,7 @@ def joint_state(q, stamp):
     return bytes(TYPES.serialize_cdr(message, JOINT_STATE))
 
 
-def record(path, topics, until=2, stamp=recording.at):
+def record(path, topics, until=2, stamp=recording.stamp_at):
     robot = Robot.load(written("arm.urdf", ARM))
     with Recording(path) as bag:
         for step in range(101):
@@ -85,7 +85,10 @@ def test_two_robots_are_replayed_from_tf_or_from_their_joint_states(prefix):
     for path in ("tf", "joint_states"):
         with Recording(path) as bag:
             for seconds in np.linspace(0, 1, 51).tolist():
-                q, stamp = np.sin(np.pi * seconds) * np.array(two_arms.OUT), recording.at(seconds)
+                q, stamp = (
+                    np.sin(np.pi * seconds) * np.array(two_arms.OUT),
+                    recording.stamp_at(seconds),
+                )
                 frames = two_arms.frames(q, two_arms.OUT, prefix=prefix)
                 bases = {name: frames.pop(name) for name in list(frames) if name.endswith("base")}
                 if path == "tf":

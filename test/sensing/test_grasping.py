@@ -7,13 +7,13 @@ import pytest
 from support import at, joint, link, urdf
 from support.driving import unhurried_guard
 from support.monitor_cell import why_unknown
-from support.watched import CAMERAS, DT, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, render
+from support.watched import CAMERAS, DT, FAR_WALL, FLOOR, RAYS, XY_STAGE, Watched, render
 
 from vertex_ray_collision import Cloud, Mesh, Robot, Scene, Sensor, VertexRayError
 
 FINGER = '<box size="0.06 0.01 0.02"/>', "0.05 0 0"
 # Two fingers reach from the tool along x, and are twice the last joint's value apart.
-GRIPPER = GANTRY.replace(
+GRIPPER = XY_STAGE.replace(
     "</robot>",
     urdf(
         link("left", FINGER),
@@ -39,7 +39,7 @@ def test_a_touch_link_closes_in_slowly_and_goes_at_most_a_centimetre_past(x):
 
 
 def test_a_trajectory_slows_to_the_touch_speed_and_keeps_its_path():
-    wall, scene = ((0.65, 0, 0), (0.1, 3, 3)), Scene(Robot.load(GANTRY))
+    wall, scene = ((0.65, 0, 0), (0.1, 3, 3)), Scene(Robot.load(XY_STAGE))
     pose, path = CAMERAS["wrist"][1], [np.array([0.2, 0.0])]
     scene.set_joints(path[0])
     Sensor(scene, "eye", touch_links=["tool"]).update(
@@ -135,7 +135,7 @@ def test_fingers_that_are_to_stand_do_not_help_a_slide():
 
 
 def test_no_shadow_lies_among_held_points():
-    scene, block = Scene(Robot.load(GANTRY)), np.mgrid[:5, :5, :5].reshape(3, -1).T * 0.01 - 0.02
+    scene, block = Scene(Robot.load(XY_STAGE)), np.mgrid[:5, :5, :5].reshape(3, -1).T * 0.01 - 0.02
     scene.set_joints([0, 0])
     scene.add("eye/held", Cloud(block), at(0.01, 0.01, 0.21))
     scene.attach("eye/held", "tool")
@@ -147,14 +147,14 @@ def test_no_shadow_lies_among_held_points():
 
 def test_a_misspelt_touch_link_is_named():
     with pytest.raises(VertexRayError, match="did you mean 'tool'"):
-        Sensor(Scene(Robot.load(GANTRY)), "eye", touch_links=["toool"])
+        Sensor(Scene(Robot.load(XY_STAGE)), "eye", touch_links=["toool"])
     cell = Watched("wrist", [FAR_WALL], touch_links=["toool"])
     cell.run(0.5)
     assert "did you mean 'tool'" in why_unknown(cell.verdicts[-1])
 
 
 def test_a_scene_keeps_its_shadows_when_it_is_pickled():
-    scene = Scene(Robot.load(GANTRY))
+    scene = Scene(Robot.load(XY_STAGE))
     Sensor(scene, "eye").update([[0, 0, 1.0]], np.eye(4), 0)
     shadow = pickle.loads(pickle.dumps(scene)).snapshot().body("eye").sensed.shadow.cloud
     assert shadow.bounds[:, 2] == pytest.approx([1.01, 1.31], abs=0.03)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import at
 from support.monitor_cell import why_unknown
-from support.watched import CAMERAS, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, modelled, render
+from support.watched import CAMERAS, FAR_WALL, FLOOR, RAYS, XY_STAGE, Watched, modelled, render
 
 from tools.sensor_messages import depth_message
 from vertex_ray_collision import Guard, Mesh, Robot, Scene, Sensor
@@ -116,7 +116,7 @@ def test_a_robot_that_stands_in_a_shadow_is_clear_and_can_leave():
 
 @pytest.mark.parametrize(("sees_beneath", "end"), [(False, 0.25), (True, 0.5)])
 def test_a_second_camera_opens_the_shadow_that_it_sees_free(sees_beneath, end):
-    lamp, scene = ((0.5, 0, 0.2), (0.3, 0.3, 0.02)), Scene(Robot.load(GANTRY))
+    lamp, scene = ((0.5, 0, 0.2), (0.3, 0.3, 0.02)), Scene(Robot.load(XY_STAGE))
     poses = {"side": at(-0.2, 0, 0.0) @ CAMERAS["wrist"][1], "above": CAMERAS["above"][1]}
     scene.set_joints(q := np.array([0.0, 0.5]))
     for name, pose in poses.items():
@@ -149,7 +149,7 @@ def test_what_a_noisy_camera_takes_off_a_solid_is_kept_clear():
 
 
 def test_a_modelled_part_that_a_noisy_camera_has_seen_can_be_carried_off():
-    scene, pose, part = Scene(Robot.load(GANTRY)), CAMERAS["above"][1], (0.5, 0, -0.08)
+    scene, pose, part = Scene(Robot.load(XY_STAGE)), CAMERAS["above"][1], (0.5, 0, -0.08)
     scene.add("part", Mesh.box(0.1), at(*part))
     scene.set_joints(q := np.array([0.5, 0]))
     depths = render(pose, [(part, (0.1,) * 3), ((*q, 0), (0.04,) * 3), FLOOR])

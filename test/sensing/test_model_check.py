@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import at, cube
 from support.monitor_cell import why_unknown
-from support.watched import CAMERAS, FAR_WALL, FLOOR, GANTRY, RAYS, Watched, modelled, render
+from support.watched import CAMERAS, FAR_WALL, FLOOR, RAYS, XY_STAGE, Watched, modelled, render
 
 from tools.sensor_messages import cloud_message, depth_message
 from vertex_ray_collision import Mesh, Robot, Scene, Sensor, VertexRayError
@@ -14,7 +14,7 @@ from vertex_ray_collision.geometry.poses import inverse
 
 ABOVE = CAMERAS["above"][1]
 LINK_FROM_OPTICAL = at(rpy=(-np.pi / 2, 0, -np.pi / 2))
-LARGE = GANTRY.replace(cube(0.04), cube(0.2))
+LARGE = XY_STAGE.replace(cube(0.04), cube(0.2))
 PLATE = (0.54, 0, 0), (0.04, 0.2, 0.01)  # against the tool at (0.5, 0)
 
 
@@ -28,7 +28,7 @@ def watching(text=LARGE):
     return scene, Sensor(scene, "eye")
 
 
-@pytest.mark.parametrize(("text", "side"), [(GANTRY, 0.04), (LARGE, 0.2)])
+@pytest.mark.parametrize(("text", "side"), [(XY_STAGE, 0.04), (LARGE, 0.2)])
 @pytest.mark.parametrize(
     ("scale", "axes", "mount", "words"),
     [

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import SLIDER, at
 from support.monitor_cell import why_unknown
-from support.sensor_cell import FAR, NEAR, points_of, settle, show, slider
+from support.sensor_cell import FAR, NEAR, sensed_points, settle, show, slider
 
 from tools.monitor_rig import MonitorRig
 from tools.sensor_messages import cloud_message
@@ -43,7 +43,7 @@ def test_a_fault_gives_unknown_with_its_cause_until_good_frames_come(words):
     assert set(rig.states(1, lambda: FAULTS[words](rig))[25:]) == {"unknown"}
     verdict = rig.tick()
     assert words in why_unknown(verdict)
-    assert len(points_of(verdict)) == 1
+    assert len(sensed_points(verdict)) == 1
     assert rig.states(1, lambda: show(rig, FAR))[-1] == "clear"
 
 

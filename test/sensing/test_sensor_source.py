@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import HERE, SLIDER, at
 from support.monitor_cell import why_unknown
-from support.sensor_cell import FAR, NEAR, points_of, settle, show, slider
+from support.sensor_cell import FAR, NEAR, sensed_points, settle, show, slider
 
 from tools.monitor_rig import MonitorRig, string_message
 from tools.sensor_messages import camera_info_message, depth_message, scan_message
@@ -31,7 +31,9 @@ def test_the_newest_frame_wins_while_one_is_prepared():
         assert rig.tick().state == "clear"
     assert len(rig.loader.jobs) == 1
     rig.loads = True
-    assert [points_of(rig.tick())[0, 1] for _ in range(3)] == pytest.approx([1.005, 10.005, 10.005])
+    assert [sensed_points(rig.tick())[0, 1] for _ in range(3)] == pytest.approx(
+        [1.005, 10.005, 10.005]
+    )
 
 
 @pytest.mark.parametrize("time_offset", [0.0, -0.15])
@@ -44,14 +46,14 @@ def test_the_robot_is_filtered_as_it_stood_at_the_stamp(time_offset):
             show(rig, [[0.02 * (step - 10), 0.01, 0], *FAR], age=0.2 + time_offset)
     verdict = rig.tick()
     assert verdict.state == "clear"
-    assert len(points_of(verdict)) == 1
+    assert len(sensed_points(verdict)) == 1
 
 
 def test_depth_scale_gives_the_unit_of_an_image():
     rig = slider(type="depth", depth_scale=0.000125)
     rig.send("/camera_info", camera_info_message(1, 1, 8.0, "eye"))
     rig.states(0.1, lambda: rig.send("/points", depth_message(np.full((1, 1), 8), "eye", rig.now)))
-    assert np.allclose(points_of(rig.tick()), [(0, 0, 1)], atol=0.006)
+    assert np.allclose(sensed_points(rig.tick()), [(0, 0, 1)], atol=0.006)
 
 
 def test_a_frame_waits_for_tf_to_reach_its_stamp():
@@ -97,9 +99,9 @@ def test_a_wrist_camera_and_a_scanner_work_side_by_side():
     rig.send("/wrist/camera_info", camera_info_message(3, 3, 8.0, "optical"))
     assert rig.states(0.2, send)[-1] == "clear"
     verdict = rig.tick()
-    seen = points_of(verdict, "wrist")
+    seen = sensed_points(verdict, "wrist")
     assert np.allclose([seen.min(0), seen.max(0)], [(0.4, -0.1, 0.9), (0.6, 0.1, 0.9)], atol=0.006)
-    assert np.allclose(points_of(verdict, "scanner"), [(1, 0, 0)], atol=0.006)
+    assert np.allclose(sensed_points(verdict, "scanner"), [(1, 0, 0)], atol=0.006)
     rig.send("/wrist/camera_info", camera_info_message(6, 6, 8.0, "optical"))
     rig.states(0.1, send)
     assert "its CameraInfo is for 6 x 6" in why_unknown(rig.tick())
@@ -111,7 +113,7 @@ def test_modelled_obstacles_are_filtered_even_on_a_slow_frame():
     rig.states(0.1)
     verdict = settle(rig, [[0.89, 0, 0], *FAR])
     assert verdict.state == "clear"
-    assert len(points_of(verdict)) == 1
+    assert len(sensed_points(verdict)) == 1
 
 
 def test_frames_wait_for_the_robot_which_would_otherwise_be_remembered():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support import HERE, at
-from support.sensor_cell import FAR, NEAR, points_of, settle, show, slider
+from support.sensor_cell import FAR, NEAR, sensed_points, settle, show, slider
 
 
 def test_a_cloud_in_the_base_frame_is_seen_from_the_sensors_frame():
@@ -12,7 +12,7 @@ def test_a_cloud_in_the_base_frame_is_seen_from_the_sensors_frame():
     rig.tick()
     settle(rig, [[1, -0.5, 0]], frame="rail")  # behind the cube
     rig.states(6, lambda: show(rig, FAR, frame="rail"))
-    assert np.allclose(points_of(rig.tick()), [*FAR, [1, -0.5, 0]], atol=0.006)
+    assert np.allclose(sensed_points(rig.tick()), [*FAR, [1, -0.5, 0]], atol=0.006)
     assert not rig.warnings
     settle(rig := slider(), frame="rail")
     assert "set sensor_frame" in rig.warnings[0]
@@ -27,7 +27,7 @@ def test_the_zeros_of_a_cloud_that_was_moved_are_no_returns(keys):
     wall[::10] = 0.035, 0.001, 0.002
     verdict = settle(rig, wall, frame="rail")
     assert verdict.state == "clear"
-    assert points_of(verdict)[:, 1].min() > 1.9
+    assert sensed_points(verdict)[:, 1].min() > 1.9
 
 
 @pytest.mark.parametrize("frame", ["rail", "odom", "floor", "arm/base"])
@@ -64,4 +64,4 @@ def test_a_cloud_in_a_shared_frame_is_forgotten_at_once_on_request(keys):
     rig = slider(**keys)
     settle(rig, [[0.5, 0, 0]], frame="rail")
     rig.frames["cube"] = "rail", at(-0.5)
-    assert len(points_of(settle(rig, [[2, 0, 0]], frame="rail"))) == 1
+    assert len(sensed_points(settle(rig, [[2, 0, 0]], frame="rail"))) == 1

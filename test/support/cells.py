@@ -1,8 +1,10 @@
-"""Small cells for tests of motions, depth and allowed contact."""
+"""Small cells, as scenes or as the node's parameters, and what collides in them."""
 
 from vertex_ray_collision import Mesh, Robot, Scene
 
-from . import at, box, cube, joined, joint, link, random_pose, urdf
+from .meshes import box, joined
+from .poses import at, random_pose
+from .urdfs import cube, joint, link, urdf
 
 # Its joints are the position of the link `tool`, and then its tilt about y.
 TILTING_GANTRY = urdf(
@@ -69,3 +71,14 @@ def random_scene(random):
     for i in range(6):
         scene.add(f"plate{i}", Mesh.box((0.3, 0.3, 0.001)), random_pose(random, 0.6))
     return scene
+
+
+def probe_scene(**parameters):
+    """Node parameters: a link on the frame `probe`, and a wall whose near face is at x = 0.95."""
+    wall = {"box": [0.1, 1.0, 1.0], "frame": "world", "xyz": [1.0, 0.0, 0.0]}
+    return {"links": {"probe": {"box": [0.1] * 3}}, "obstacles": {"wall": wall}, **parameters}
+
+
+def names(report):
+    """The colliding pairs, in their order."""
+    return [contact.names for contact in report.contacts]

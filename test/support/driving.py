@@ -2,15 +2,10 @@
 
 from collections import deque
 from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
 from vertex_ray_collision import Guard
-from vertex_ray_collision.control.situation import Situation
-
-# Decorates what runs a Supervisor, whose steps are then in time however busy the machine is.
-unhurried = patch.object(Situation, "time_left", lambda _: 60.0)
 
 
 class Drive(NamedTuple):

@@ -12,7 +12,7 @@ from .markers import array, obstacle
 from .monitor_cell import CELL
 
 BEST_EFFORT = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
-WIPE = obstacle(ns="", action=Marker.DELETEALL)
+DELETE_ALL = obstacle(ns="", action=Marker.DELETEALL)
 
 
 def clear_node(rig, **parameters):
@@ -25,7 +25,7 @@ def clear_node(rig, **parameters):
 def publisher_of_changes(node):
     """It begins with DELETEALL, as the manual asks. Without numbers, nothing else shows a start."""
     publisher = node.rig.publisher(MarkerArray, f"{node.name}/obstacles")
-    publisher.publish(array(WIPE))
+    publisher.publish(array(DELETE_ALL))
     return publisher
 
 

@@ -1,16 +1,13 @@
 """Bags of a 0.1 m cube `probe` before a wall, whose near face is at x = 0.95, and their replays."""
 
-import io
 import json
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
 import yaml
 
-from vertex_ray_collision.cli.main import main
-
 from . import at, probe_scene
+from .programs import run_cli
 
 NODE = "/vertex_ray_collision"
 
@@ -37,9 +34,8 @@ def replay(*arguments, parameters=None, bag="bag"):
         given = probe_scene() if parameters is None else parameters
         Path("cell.yaml").write_text(yaml.safe_dump({"/**": {"ros__parameters": given}}))
         arguments += ("--params", "cell.yaml")
-    with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as errors:
-        status = main(["replay", str(bag), "--json", *arguments])
-    return Result(status, json.loads(out.getvalue() or "{}"), errors.getvalue())
+    status, out, errors = run_cli("replay", bag, "--json", *arguments)
+    return Result(status, json.loads(out or "{}"), errors)
 
 
 def probe_at(x):

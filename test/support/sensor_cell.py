@@ -30,5 +30,5 @@ def settle(rig, points=FAR, **options):
     return rig.tick()
 
 
-def points_of(verdict, name="eye"):
+def sensed_points(verdict, name="eye"):
     return checked_points(verdict, name).view("<f4").reshape(-1, 3)

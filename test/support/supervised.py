@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tools.monitor_rig import MonitorRig, dotted
+from tools.monitor_rig import MonitorRig, dotted, unhurried
 from tools.trajectory_controller import TrajectoryController
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.answers.sight import sight_of
@@ -13,7 +13,6 @@ from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.robot.joint_states import JointState
 
 from . import guarded
-from .driving import unhurried
 from .guarded import JOINTS, START
 
 DT = 0.01

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tools.monitor_rig import MonitorRig, root_frames
+from tools.monitor_rig import MonitorRig, root_frames, unhurried
 from tools.sensor_messages import camera_info_message, depth_message
 from vertex_ray_collision import Robot
 from vertex_ray_collision.answers.sight import sight_of
@@ -13,10 +13,9 @@ from vertex_ray_collision.control.supervisor import Supervisor
 from vertex_ray_collision.robot.joint_states import JointState
 
 from . import at, cube, joint, link, urdf
-from .driving import unhurried
 
 # A 4 cm cube that slides along x and y.
-GANTRY = urdf(
+XY_STAGE = urdf(
     *(link("base"), link("rail"), link("tool", cube(0.04))),
     joint("base", "rail", "prismatic", axis="1 0 0"),
     joint("rail", "tool", "prismatic", axis="0 1 0"),
@@ -58,7 +57,7 @@ class Watched:
         message: Makes a frame's message of its depths.
     """
 
-    def __init__(self, camera, boxes, start=(0.0, 0.0), more=None, text=GANTRY, **keys):
+    def __init__(self, camera, boxes, start=(0.0, 0.0), more=None, text=XY_STAGE, **keys):
         self.robot, self.camera, self.boxes = Robot.load(text), camera, list(boxes)
         self.joints = self.robot.joint_names
         given = {

@@ -1,7 +1,6 @@
 """Histories of a gantry that a careless commander drives, through the guard, at thin walls."""
 
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 
@@ -9,7 +8,6 @@ from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.answers import sight
 from vertex_ray_collision.answers.verdict import CLEAR, Verdict
 from vertex_ray_collision.control.commands import from_array
-from vertex_ray_collision.control.situation import Situation
 from vertex_ray_collision.control.supervisor import Sight, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.geometry.poses import from_rpy
@@ -17,7 +15,7 @@ from vertex_ray_collision.robot.joint_states import JointState
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.markers import Action, Marker
 
-from ..monitor_rig import MonitorRig
+from ..monitor_rig import MonitorRig, unhurried
 from .history import CALM, WARM_UP, History, robot
 from .run import Outcome, ViolationError
 
@@ -71,9 +69,9 @@ class GuardHistory(History):
     def bound(self) -> int:
         return 300
 
+    @unhurried
     def play(self) -> Outcome:
-        with patch.object(Situation, "time_left", lambda _: 60.0):  # however busy the machine is
-            return super().play()
+        return super().play()
 
     def act(self) -> None:
         if self.begins("guard restarted"):
