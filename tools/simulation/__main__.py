@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from .run import Outcome, ViolationError
 from .safeguards import SAFEGUARDS, without
+from .terms import Outcome, ViolationError
 
 _CHUNK = 100
 # Each kind of history: its module and class, and how many are played by default.
 PARTS = {
-    "tf": ("run", "Playback", 100_000),
+    "tf": ("tf_history", "TfHistory", 100_000),
     "follow": ("planning_scene", "FollowHistory", 2000),
     "own": ("planning_scene", "OwnHistory", 1000),
     "sensors": ("sensors", "SensorHistory", 1000),

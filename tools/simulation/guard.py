@@ -17,7 +17,7 @@ from vertex_ray_collision.wire.markers import Action, Marker
 
 from ..monitor_rig import MonitorRig, unhurried
 from .history import CALM, WARM_UP, History, robot
-from .run import Outcome, ViolationError
+from .terms import Outcome, ViolationError
 
 _JOINTS, _OBSTACLES = ["x", "y"], "~/obstacles"
 _CYCLE = 10  # milliseconds

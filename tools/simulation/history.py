@@ -15,9 +15,7 @@ from vertex_ray_collision.inputs.messages import Input, Message, Publisher, Publ
 
 from ..middleware import MIDDLEWARES, Network
 from ..monitor_rig import MonitorRig
-from .publishers import MILLISECOND
-from .run import RECOVERY, Outcome, ViolationError
-from .story import Fault
+from .terms import MILLISECOND, RECOVERY, Fault, Outcome, ViolationError
 
 WARM_UP = 1500  # until then, nothing touches and nothing fails
 CALM = 5000  # from then on, likewise

@@ -12,7 +12,7 @@ from vertex_ray_collision.geometry.poses import from_rpy
 from ..monitor_rig import MonitorRig
 from ..sensor_messages import camera_info_message, cloud_message, depth_message
 from .history import LATENCY, History, robot
-from .publishers import MILLISECOND
+from .terms import MILLISECOND
 
 _TOPIC, _INFO = "/camera/frames", "/camera/camera_info"
 _PERIOD, _TIMEOUT, _LONGEST_DELAY, _LONGEST_LEAD = 100, 500, 900, 2000

@@ -14,9 +14,9 @@ from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.markers import Action, Kind, Marker
 
 from ..monitor_rig import string_message, tf_message
-from .story import CALM, SIGHTING, WARM_UP, Story
+from .terms import MILLISECOND
+from .tf_story import CALM, SIGHTING, WARM_UP, Story
 
-MILLISECOND = 10**6
 MARKER_PERIOD = 100
 LONGEST_MARKER_DELAY = 300
 LONGEST_LEAD = 2000  # of a clock that is ahead

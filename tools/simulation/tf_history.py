@@ -1,10 +1,13 @@
-"""Plays one history to the monitor, and holds every verdict to the truth."""
+"""Histories of TF, the description, the obstacles' markers and the clock, which fail together.
+
+This is no `History`: its clock jumps and pauses, and several things collide, so its whole story is
+written first, and each publisher runs at its own rate.
+"""
 
 import heapq
 import itertools
 import random
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from vertex_ray_collision.answers.monitor import Monitor
 from vertex_ray_collision.answers.verdict import CLEAR, UNKNOWN, Verdict
@@ -13,27 +16,16 @@ from vertex_ray_collision.settings import parameters
 
 from ..middleware import Network
 from ..monitor_rig import ManualLoader, clock_message, dotted
-from . import publishers
-from .publishers import LONGEST_LEAD, LONGEST_MARKER_DELAY, MARKER_PERIOD, MILLISECOND, Sent
-from .story import CALM, WARM_UP, Story, Visit, make_story
+from . import tf_publishers as publishers
+from .terms import MILLISECOND, RECOVERY, Outcome, ViolationError
+from .tf_publishers import LONGEST_LEAD, LONGEST_MARKER_DELAY, MARKER_PERIOD, Sent
+from .tf_story import CALM, WARM_UP, Story, Visit, make_story
 
-RECOVERY = 4000  # milliseconds after the last fault, by when the answer must be clear again
 _LONG_STALL = 6000  # past the peers' patience, so what they send meanwhile is lost
 _REDISCOVERY = 5000
 
 
-class ViolationError(Exception):
-    """A verdict broke an invariant."""
-
-
-class Outcome(NamedTuple):
-    """How many ticks a history had, and the milliseconds from its last fault to a lasting clear."""
-
-    ticks: int
-    recovery: int
-
-
-class Playback:
+class TfHistory:
     """One monitor, and the network in front of it. `tell` gets a line for all that happens."""
 
     def __init__(self, seed: int, tell: Callable[[str], None] | None = None) -> None:

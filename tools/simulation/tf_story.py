@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..middleware import MIDDLEWARES, Middleware
+from .terms import Fault
 
 WARM_UP = 500  # until then, nothing moves and nothing fails
 CALM = 1600  # from then on, nothing touches and nothing fails
@@ -37,16 +38,6 @@ _HARD_TO_SEE = {
     "description": ["reach"],
     "node": ["crate", "crate", "arm"],
 }
-
-
-class Fault(NamedTuple):
-    """`size` is from 0 to 1, and each kind scales it as it needs."""
-
-    target: str
-    kind: str
-    start: int
-    end: int
-    size: float
 
 
 class Visit(NamedTuple):
