@@ -144,7 +144,7 @@ def test_the_srdf_for_talos_clears_its_neutral_pose_and_pinocchio_reads_it(run, 
     assert Scene(robots.load("Talos")).check().colliding
     options = "-o talos.srdf --no-keep-default"
     status, _, err = run(f"srdf {path} --package-path {robots.SHARE} {options}")
-    assert (status, "100%" in err, "  arm_left_7_link leg_left_3_link (" in err) == (0, True, True)
+    assert (status, "  arm_left_7_link leg_left_3_link (" in err) == (0, True)
     scene = Scene(robots.load_quietly(path, "talos.srdf"))
     assert not scene.check().contacts
     assert len(scene.pairs) > 1000

@@ -29,8 +29,8 @@ def warn(warnings: Iterable[str]) -> None:
 
 @contextmanager
 def progress(total: float, **style: Any) -> Iterator[Callable[[float], object]]:
-    """Yields a function that moves a bar on standard error."""
-    with tqdm(total=total, mininterval=0.5, **style) as bar:
+    """Yields a function that moves a bar on standard error, if that is a terminal."""
+    with tqdm(total=total, mininterval=0.5, leave=False, disable=None, **style) as bar:
         yield lambda done: bar.update(done - bar.n)
 
 

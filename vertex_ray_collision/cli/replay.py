@@ -72,7 +72,7 @@ def _play(
     closest = Closest(settings.clearance_limit, player.monitor.context.tracker.has_stood, worker)
     findings, audit = Findings(bag, closest), Audit(bag, player, node, options.what_if)
     duration = max((bag.end - bag.start) / SECOND, 1e-9)
-    with output.progress(duration, bar_format=_BAR, leave=False, disable=None) as advance_to:
+    with output.progress(duration, bar_format=_BAR) as advance_to:
         for time, verdict in player.verdicts():
             findings.record(verdict, time)
             audit.record(verdict, time)

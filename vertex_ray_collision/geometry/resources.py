@@ -77,7 +77,7 @@ def package_folders(package: str, package_paths: PackagePaths, base: Path | None
     if not found:
         raise VertexRayError(
             f"package '{package}' was not found; source its workspace, or add the folder that "
-            "holds it to package_paths"
+            "holds it to package_paths (--package-path)"
         )
 
 

@@ -153,7 +153,8 @@ def expand(source: Path | str, arguments: Arguments, package_paths: PackagePaths
             message = _explain(error, substitution_args.ArgException)
             defaulted = sorted(set(table) - set(values))
             if isinstance(_causes(error)[-1], OSError) and defaulted:
-                message += f"; these arguments were left at their defaults: {listed(defaulted)}"
+                names = listed(sorted(defaulted, key=lambda name: bool(table[name])))  # empty first
+                message += f"; set one as name:=value, of these that have their defaults: {names}"
             raise VertexRayError(message) from error
 
 
