@@ -7,6 +7,7 @@ package needs no ROS.
 from .control.guard import Guard
 from .control.safety_filter import Step
 from .errors import VertexRayError, VertexRayWarning
+from .from_params import guard_from_params, scene_from_params
 from .geometry.cloud import Cloud
 from .geometry.mesh import Mesh
 from .robot.robot import Robot
@@ -37,4 +38,6 @@ __all__ = [
     "VertexRayWarning",
     "check_pair",
     "distance",
+    "guard_from_params",
+    "scene_from_params",
 ]

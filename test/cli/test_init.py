@@ -10,6 +10,7 @@ import pytest
 from support import SLIDER, cube, joint, link, urdf, written
 
 from tools.monitor_rig import MonitorRig, root_frames
+from vertex_ray_collision import scene_from_params
 from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.inputs.configured import load_scene
@@ -103,6 +104,36 @@ def test_moveit_gives_the_srdf_the_limits_and_the_controller(where):
     assert (given["guard.controller"], "guard.max_acceleration" in given) == ("upper", False)
     assert limits_of(given)["turn"] == (0.7, 3.0)
     assert list(limits_of(given)) == ["lift", "turn"]
+
+
+def test_moveit_is_found_beside_the_urdf_and_its_srdf_by_the_robots_name():
+    written("src/arm_support/package.xml", "<name>arm_support</name>")
+    for name in ("arm", "test", "test_2"):
+        written(f"src/arms/srdf/for_{name}.srdf", f'<robot name="{name}"/>')
+    given = init(written("src/arm_support/urdf/a.urdf", SLIDER), "--moveit-config", "arms")
+    assert given["robot_description_semantic"].endswith("for_test.srdf")
+
+
+def test_the_example_table_is_under_a_raised_base():
+    parts = [link("world"), link("base", (cube(0.1), "0 0 0.05")), link("arm", cube(0.1))]
+    parts += [joint("world", "base", "fixed", "0 0 0.75"), joint("base", "arm", xyz="0 0 0.3")]
+    init(written("raised.urdf", urdf(*parts)))
+    text = Path("../cell.yaml").read_text().replace("# obst", "obst").replace("#   tab", "  tab")
+    nearest = scene_from_params(written("edited.yaml", text)).clearance()
+    assert (set(nearest.names), nearest.distance) == ({"base", "table"}, pytest.approx(0.005))
+
+
+def test_a_robot_that_collides_at_rest_is_told_a_clear_pose(capsys):
+    parts = [link("rail", cube(0.5)), link("carriage", (cube(0.1), "0 0 2"))]
+    parts += [link("cube", cube(0.5)), link("tip")]
+    parts += [joint("rail", "carriage", "prismatic", axis="0 1 0")]
+    parts += [joint("carriage", "cube", "prismatic", axis="1 0 0"), joint("cube", "tip")]
+    init(written("gantry.urdf", urdf(*parts)))
+    warning = capsys.readouterr().err
+    assert "sampling" not in warning  # no bar, since this is no terminal
+    words = warning.split("finds the robot clear with ")[1].split()
+    check = ["check", "--params", "../cell.yaml"]
+    assert (len(words), main(check), main(check + words)) == (2, 1, 0)
 
 
 def test_a_limit_that_moveit_lacks_is_a_cautious_guess():

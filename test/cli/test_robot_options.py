@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import trimesh
-from support import CASES, cube, joint, link, urdf
+from support import CASES, SLIDER, cube, joint, link, urdf
 
 from vertex_ray_collision.cli.main import main
 
@@ -143,3 +143,11 @@ def test_check_prints_the_depth_of_overlaps_only(run):
     for line, depth in (("gap:=0.07", 0.03), ("gap:=0.11 --padding 0.02", 0)):
         (contact,) = json.loads(run(f"check pair.xacro --json {line}")[1])["contacts"]
         assert contact["depth"] == pytest.approx(depth)
+
+
+def test_a_joint_that_is_left_out_stays_within_its_limits(run):
+    Path("slider.urdf").write_text(SLIDER.replace('lower="-3"', 'lower="1"'))
+    Path("wall.yaml").write_text(
+        "/**: {ros__parameters: {obstacles: {wall: {box: [0.02, 1.0, 1.0], frame: rail}}}}"
+    )
+    assert distance(run("check slider.urdf --params wall.yaml --json")) == 0.98

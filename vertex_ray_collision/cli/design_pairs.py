@@ -29,9 +29,9 @@ class DesignPairs(NamedTuple):
 
 
 def find(scene: Scene, robot: Robot) -> DesignPairs:
-    """Sorts out the scene's checked pairs. At rest, each joint is as near 0 as it can be."""
+    """Sorts out the scene's checked pairs."""
     lower, upper = robot.joint_limits.T
-    rest, is_finger = np.clip(0.0, lower, upper), fingers(robot)
+    rest, is_finger = robot.rest, fingers(robot)
     at_rest = _colliding(scene, rest)
     ends = [np.where(is_finger & np.isfinite(limit), limit, rest) for limit in (lower, upper)]
     gripping = _colliding(scene, ends[0]) | _colliding(scene, ends[1])
@@ -45,6 +45,20 @@ def find(scene: Scene, robot: Robot) -> DesignPairs:
             kind = found.certain if share > _MOSTLY else found.doubtful
             kind[pair] = f"they touch at rest, and in {share:.0%} of all poses"
     return found
+
+
+def clear_pose(scene: Scene, robot: Robot) -> dict[str, float] | None:
+    """Returns a few joint values that take the robot from rest to a clear pose, if it finds any."""
+    rest, spread = robot.rest, np.linspace(0, 1, _SAMPLES)[:, None]
+    samples = np.round(rest + spread * (robot.random_configurations(_SAMPLES, 0) - rest), 3)
+    samples = np.clip(samples, *robot.joint_limits.T)
+    q = next((sample for sample in samples if not scene.is_colliding(sample)), None)
+    if q is None:
+        return None
+    for joint in range(len(q)):
+        fewer = np.where(np.arange(len(q)) == joint, rest, q)
+        q = q if scene.is_colliding(fewer) else fewer
+    return {robot.joint_names[joint]: float(q[joint]) for joint in np.flatnonzero(q != rest)}
 
 
 def collision_shares(

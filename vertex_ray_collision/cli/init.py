@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import VertexRayError, listed, printable
 from ..geometry import resources
-from ..inputs.configured import load_scene
+from ..inputs.configured import load_scene, read_blueprint
 from ..robot.robot import Robot
 from ..scene.scene import Scene
 from ..settings import parameters as node_settings
@@ -24,10 +24,14 @@ def run(options: Namespace) -> int:
     """Writes the node's parameter file for a robot, and the next steps to standard error."""
     if options.output != "-" and os.path.lexists(options.output):
         raise VertexRayError(f"{options.output} exists, and is not replaced; name another with -o")
-    moveit = moveit_config.NONE
+    given, moveit = _robot_parameters(options), moveit_config.NONE
     if options.moveit_config:
-        moveit = moveit_config.read(options.moveit_config, options.package_path)
-    given = _robot_parameters(options, options.srdf or moveit.srdf())
+        urdf = given["robot_description"]
+        beside = Path(urdf).parent if os.path.isabs(urdf) else None
+        moveit = moveit_config.read(options.moveit_config, options.package_path, beside)
+        if not options.srdf:
+            srdf = moveit.srdf(lambda: _robot_name(given))
+            given |= {"robot_description_semantic": str(srdf.absolute())} if srdf else {}
     for name in options.controller:  # only to have the names checked
         node_settings.parse({"guard.controller": name, "guard.max_acceleration": 1})
     robot = load_scene(node_settings.parse(given), lambda text: output.warn([text])).robot
@@ -44,19 +48,36 @@ def run(options: Namespace) -> int:
     _write(text, options.output)
 
     if pairs.doubtful:
-        names = listed((" ".join(pair) for pair in pairs.doubtful), 3)
-        output.warn([f"these pairs touch at rest, and stay checked; see ignore_pairs: {names}"])
+        output.warn([_touch_at_rest(pairs, robot)])
     if len(pairs.certain) == len(scene.pairs):
         output.warn(["there is no pair to check yet, so the node says unknown; add an obstacle"])
     return 0
 
 
-def _robot_parameters(options: Namespace, srdf: str | Path | None) -> dict[str, Any]:
+def _touch_at_rest(pairs: DesignPairs, robot: Robot) -> str:
+    """Returns the warning that the robot collides at rest, with a pose in which it does not."""
+    names = listed((" ".join(pair) for pair in pairs.doubtful), 3)
+    warning = f"these pairs touch at rest, and stay checked; see ignore_pairs: {names}"
+    scene = Scene(robot)
+    for pair in pairs.certain:
+        scene.ignore(*map(glob.escape, pair))
+    if pose := design_pairs.clear_pose(scene, robot):
+        words = shlex.join(f"{joint}={value}" for joint, value in pose.items())
+        return f"{warning}. `check` finds the robot clear with --joints {words}"
+    return warning
+
+
+def _robot_name(given: dict[str, Any]) -> str:
+    settings = node_settings.parse(given)
+    return read_blueprint(settings, settings.each_robot[""]).description.name
+
+
+def _robot_parameters(options: Namespace) -> dict[str, Any]:
     """Returns the parameters that load the robot from any working directory."""
     folders = resources.folders(options.package_path)
     given = {
         "robot_description": _address(options.urdf, folders),
-        "robot_description_semantic": _address(str(srdf), folders) if srdf else None,
+        "robot_description_semantic": _address(options.srdf, folders) if options.srdf else None,
         "xacro_args": options.xacro_args or None,
         "package_paths": list(map(str, folders)) or None,
         "use_visuals": options.use_visuals,
@@ -102,7 +123,10 @@ def _pattern(name: str) -> str:
 
 
 def _obstacles(robot: Robot) -> list[str]:
-    box = "table: {box: [1.2, 0.8, 0.05], xyz: [0.0, 0.0, -0.03], " + entry("frame", robot.root)
+    """Returns an example: a table under the first link that has geometry and does not move."""
+    fixed = (link for link in robot.elements if not robot.kinematics.joints_moving([link]))
+    frame = entry("frame", next(fixed, robot.root))
+    box = "table: {box: [1.2, 0.8, 0.05], xyz: [0.0, 0.0, -0.03], " + frame
     return [
         comment("Add what stands around the robot. Sizes are metres."),
         *map(comment, ["obstacles:", *indented([box + "}"])]),

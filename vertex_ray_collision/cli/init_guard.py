@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..control.joint_limits import StoredLimits, read_limits
 from ..errors import about
-from ..robot.fingers import fingers
+from ..robot.arm_joints import arm_joints
 from ..robot.robot import Robot
 from ..values import choice
 from .moveit_config import MoveItConfig
@@ -17,7 +17,7 @@ _VELOCITY = 0.5  # rad/s or m/s
 
 def lines(robot: Robot, moveit: MoveItConfig, named: Sequence[str]) -> list[str]:
     """Returns the section, for the controllers that are named, or else MoveIt's, or else any."""
-    arm = _arm_joints(robot)
+    arm = arm_joints(robot)
     stored = read_limits(moveit.joint_limits) if moveit.joint_limits else StoredLimits({}, {})
     controllers = {name: moveit.controllers.get(name, []) for name in named}
     controllers = controllers or _arm_controllers(moveit, arm)
@@ -39,23 +39,6 @@ def lines(robot: Robot, moveit: MoveItConfig, named: Sequence[str]) -> list[str]
         keys = [*_controller(name, joints), *keys, *_limits(robot, stored, joints, arm)]
     heading = "The guard stops commands short of a collision. To only watch, delete this section."
     return [comment(heading), "guard:", *indented(keys)]
-
-
-def _arm_joints(robot: Robot) -> list[str]:
-    """Returns the joints that a controller can drive, but for grippers and wheels."""
-    kinematics, is_finger = robot.kinematics, fingers(robot)
-    branches: list[int] = []  # for each frame, the first one after the root
-    for frame, drive in enumerate(kinematics.drives):
-        branches.append(frame if drive.parent < 0 else branches[drive.parent])
-    variables = list(zip(branches, (drive.variable for drive in kinematics.drives), strict=True))
-    limbs = {branch for branch, joint in variables if not kinematics.is_continuous[joint]}
-    on_limbs = {joint for branch, joint in variables if branch in limbs}
-    single = {joint.name for joint in robot.description.joints}  # unlike a floating joint's six
-    return [
-        name
-        for index, name in enumerate(robot.joint_names)
-        if name in single and index in on_limbs and not is_finger[index]
-    ]
 
 
 def _arm_controllers(moveit: MoveItConfig, arm: list[str]) -> dict[str, list[str]]:

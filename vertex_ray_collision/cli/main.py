@@ -107,7 +107,7 @@ def _add_check(commands: Any) -> None:
         "--joints",
         nargs="+",
         metavar="VALUE",
-        help="all joints in order, or the SRDF's named poses and NAME=VALUE pairs; others are 0",
+        help="all joints in order, or the SRDF's named poses and NAME=VALUE pairs; default: near 0",
     )
     parser.add_argument(
         "--frame",

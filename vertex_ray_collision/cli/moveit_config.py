@@ -1,6 +1,7 @@
 """Finds the SRDF, the joints' limits and the controllers in a MoveIt configuration package."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -23,22 +24,34 @@ class MoveItConfig(NamedTuple):
     joint_limits: Path | None
     controllers: dict[str, list[str]]
 
-    def srdf(self) -> Path | None:
-        """Returns the SRDF, or raises if there are several."""
-        if len(self.srdfs) > 1:
+    def srdf(self, robot_name: Callable[[], str]) -> Path | None:
+        """Returns the SRDF; of several, the one that names the robot. Raises if that is unclear."""
+        if len(self.srdfs) < 2:
+            return next(iter(self.srdfs), None)
+        names_it = re.compile(rf"""<robot\b[^>]*\sname=["']{re.escape(robot_name())}["']""")
+        own = [path for path in self.srdfs if names_it.search(resources.read_text(path))]
+        if len(own) != 1:
             names = listed(path.name for path in self.srdfs)
-            raise VertexRayError(f"MoveIt has several SRDFs ({names}); choose with --srdf")
-        return next(iter(self.srdfs), None)
+            raise VertexRayError(
+                f"MoveIt has several SRDFs ({names}); choose with --srdf {self.srdfs[0].parent}/..."
+            )
+        return own[0]
 
 
 NONE = MoveItConfig([], None, {})
 
 
-def read(where: str, package_paths: resources.PackagePaths) -> MoveItConfig:
-    """Returns the configuration in a package, given by its name, folder or config folder."""
+def read(where: str, package_paths: resources.PackagePaths, beside: Path | None) -> MoveItConfig:
+    """Returns the configuration in a package, given by its name, folder or config folder.
+
+    A name is also looked for around the folder `beside`, as the URDF's meshes are.
+    """
     is_name = where.replace("-", "_").isidentifier() and not Path(where).exists()
     with about("--moveit-config"):
-        root = resources.resolve(f"package://{where}" if is_name else where, package_paths)
+        if is_name:
+            root = next(resources.package_folders(where, package_paths, beside))
+        else:
+            root = resources.resolve(where, package_paths)
 
     def named(*patterns: str) -> list[Path]:
         folders = root / "config", root / "srdf", root

@@ -10,6 +10,7 @@ from ..errors import VertexRayError, listed, suggest
 from ..geometry import poses
 from ..robot.robot import Robot
 from ..values import Floats, floats
+from ..world.by_hand import GivenFrames
 from ..world.framed_scene import FramedScene
 
 ROOT = "<root>"  # the frame of an obstacle that is given beside a URDF
@@ -30,56 +31,26 @@ def frame_poses(
     options: Namespace, scene: FramedScene, warn: Callable[[list[str]], None]
 ) -> dict[str, Floats]:
     """Returns every frame's pose relative to the robot's root, or else to the fixed frame."""
-    robot = scene.robot
-    given = {}
+    given = {ROOT: poses.IDENTITY}
     for name, *words in options.frame:
         if name in given:
             raise VertexRayError(f"--frame {name}: that frame already has a pose")
         pose = xyz_rpy(words, f"--frame {name}")
         given[name] = poses.rigid(poses.from_rpy(pose[:3], pose[3:]), f"--frame {name}")
-    known: dict[str, Floats] = {} if robot else {scene.fixed_frame: poses.IDENTITY}
-    if robot:
-        robot = _on_bases(scene, robot, given) if robot.parts else robot
+    frames = GivenFrames(given, "--frame {} X Y Z")
+    if robot := frames.robot_of(scene):
         q = _joint_values(options.joints or [], robot)
-        if options.joints:
-            warn(_limit_warnings(q, robot))
-        link_poses = robot.link_poses(q)
-        known = {frame: link_poses[link] for link, frame in scene.link_frames.items()}
-        known[ROOT] = poses.IDENTITY
-    elif options.joints:
+        warn(_limit_warnings(q, robot))
+        return frames.all_poses(scene, robot.link_poses(q))
+    if options.joints:
         raise VertexRayError("--joints needs a URDF")
-    if twice := given.keys() & known.keys():
-        raise VertexRayError(f"--frame {min(twice)}: that frame already has a pose")
-    known |= given
-    for frame in scene.frames:
-        if frame.name not in known:
-            raise _unplaced(next(scene.names_on(frame)), frame.name)
-    return known
-
-
-def _on_bases(scene: FramedScene, robot: Robot, given: dict[str, Floats]) -> Robot:
-    """Returns several robots, fixed at the poses of their bases, which it takes out of `given`."""
-    bases = {robot.root: poses.IDENTITY}
-    for link, frame in scene.cell.bases.items():
-        if frame != scene.fixed_frame and frame not in given:
-            raise _unplaced(link, frame)
-        bases[link] = poses.IDENTITY if frame == scene.fixed_frame else given[frame]
-    for frame in {*scene.cell.bases.values()} - {scene.fixed_frame}:
-        del given[frame]
-    return robot.with_fixed_bases(robot.kinematics.joint_values(bases))
-
-
-def _unplaced(body: str, frame: str) -> VertexRayError:
-    return VertexRayError(
-        f"'{body}' is in frame '{frame}', which only TF knows; "
-        f"say where it is with --frame {frame} X Y Z"
-    )
+    return frames.all_poses(scene, {})
 
 
 def _joint_values(words: list[str], robot: Robot) -> Floats:
     """Returns joint values from one number per joint, or from named poses and NAME=VALUE pairs.
 
-    A later word overrides an earlier one, and joints that none sets are at 0.
+    A later word overrides an earlier one, and joints that none sets are at rest.
     """
     named = robot.named_poses
     if any(_is_number(word) and word not in named for word in words):
@@ -98,7 +69,7 @@ def _joint_values(words: list[str], robot: Robot) -> Floats:
             given[name] = _number(value, "--joints")
         else:
             raise VertexRayError(f"--joints: {_unknown_pose(word, list(named))}")
-    return robot.kinematics.vector(given)
+    return robot.kinematics.vector(given, robot.rest)
 
 
 def _unknown_pose(word: str, named: list[str]) -> str:

@@ -95,7 +95,7 @@ def _node(options: Namespace, recorded: Sequence[str]) -> str | None:
         return node
     if len(recorded) == 1:
         return recorded[0]
-    named = scene_options.node_named_in(Path(options.params)) if options.params else None
+    named = params_file.node_named_in(Path(options.params)) if options.params else None
     if recorded and named not in recorded:
         raise VertexRayError(f"the bag has several nodes ({listed(recorded)}); choose with --node")
     usual = f"/{params_file.NODE_NAME}"

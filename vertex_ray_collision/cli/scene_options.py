@@ -12,7 +12,6 @@ from ..inputs.configured import load_scene
 from ..settings import parameters as node_settings
 from ..settings import params_file
 from ..settings.parameters import Settings
-from ..settings.params_file import NODE_NAME
 from ..world.framed_scene import FramedScene
 from .pose_options import ROOT, xyz_rpy
 
@@ -30,7 +29,7 @@ class Loaded(NamedTuple):
 
 def load(options: Namespace) -> Loaded:
     """Returns the scene of the parameter file and the options, which override that."""
-    given = _from_file(Path(options.params), options.node) if options.params else {}
+    given = params_file.read_for(Path(options.params), options.node) if options.params else {}
     shapes = [file for file in options.files if Path(file).suffix.lower() in _SHAPE_SUFFIXES]
     robots = [file for file in options.files if file not in shapes]
     if len(robots) > 1 or (robots and len(shapes) > 1):
@@ -86,22 +85,6 @@ def text_or_path(argument: str) -> str:
     if b"<" not in data:
         raise VertexRayError("standard input holds no XML; did the command before the | fail?")
     return resources.decode(data)
-
-
-def node_named_in(path: Path) -> str | None:
-    """Return the full name of the collision node that a parameter file is for, if it names one."""
-    found = params_file.sections(path)
-    ours = [name for name in found if "*" not in name]
-    if len(found) > 1:
-        ours = [it for it in ours if it.endswith(NODE_NAME) or params_file.has_bodies(found[it])]
-    if len(ours) > 1:
-        raise VertexRayError(f"{path} is for several nodes ({listed(ours)}); choose with --node")
-    return ours[0] if ours else None
-
-
-def _from_file(path: Path, node: str | None) -> dict[str, Any]:
-    node = node or node_named_in(path) or NODE_NAME
-    return params_file.read(path, "/" + node.lstrip("/"))
 
 
 def _mesh_parameters(options: Namespace) -> dict[str, Any]:

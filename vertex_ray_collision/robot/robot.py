@@ -196,6 +196,12 @@ class Robot:
         """Returns which of `parts` a link's or joint's name belongs to, or "" if none."""
         return next((part for part in self.parts if name.startswith(f"{part}/")), "")
 
+    @property
+    def rest(self) -> Floats:
+        """The joint values that are as near 0 as the limits allow, (joints,)."""
+        lower, upper = self.joint_limits.T
+        return np.clip(np.zeros(len(lower)), lower, upper)
+
     def by_joint(self, given: Mapping[str, float]) -> dict[str, float]:
         """Returns those values that are for its joints.
 

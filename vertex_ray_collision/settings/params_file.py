@@ -131,6 +131,23 @@ def read(path: Path, node: str) -> dict[str, Any]:
     return {key: value for section in own for key, value in section.items()}
 
 
+def node_named_in(path: Path) -> str | None:
+    """Return the full name of the collision node that a parameter file is for, if it names one."""
+    found = sections(path)
+    ours = [name for name in found if "*" not in name]
+    if len(found) > 1:
+        ours = [it for it in ours if it.endswith(NODE_NAME) or has_bodies(found[it])]
+    if len(ours) > 1:
+        raise VertexRayError(f"{path} is for several nodes ({listed(ours)}); choose with --node")
+    return ours[0] if ours else None
+
+
+def read_for(path: Path, node: str | None = None) -> dict[str, Any]:
+    """Return the parameters of a node, or else of the collision node that the file is for."""
+    node = node or node_named_in(path) or NODE_NAME
+    return read(path, "/" + node.lstrip("/"))
+
+
 def _is_named(node: str, patterns: Iterable[str]) -> bool:
     return any(applies(name, node) and "*" not in name for name in patterns)
 
