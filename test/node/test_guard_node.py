@@ -95,6 +95,7 @@ def test_it_follows_positions_slides_and_goes_on_after_it_was_blocked(rig):
     rig.until(lambda: "the guard holds the robot: to_z does not follow" in cell.process.log)
     cell.robot.is_blocked = False
     rig.until(lambda: cell.robot.q[0] > 0.99)
+    rig.until(lambda: "no longer holds" in cell.process.log.rpartition("does not follow")[2])
 
 
 def test_after_a_stall_the_standing_robot_stays(rig):

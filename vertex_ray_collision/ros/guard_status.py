@@ -114,6 +114,8 @@ class GuardStatus:
             self._advised = advice
             self._warn(f"{self._controller}: {advice}" if self._controller else advice)
         if not fault:
+            if self._logged:
+                self._warn(f"the guard no longer holds {self._controller or 'the robot'}")
             self._logged = ""
         elif fault != self._logged and now >= self._log_due:
             self._logged, self._log_due = fault, now + _LOG_PERIOD
