@@ -176,13 +176,18 @@ class MonitorRig:
         self.monitor.prepare(parameters.parse(self.given | changed), changed)()
         self.given |= changed
 
-    def tick(self, seconds: float = 0.02) -> Verdict:
-        """Let time pass, deliver all that was sent, and check."""
+    def wait(self, seconds: float) -> None:
+        """Let time pass on all clocks, without a tick."""
         step = round(seconds * SECOND)
         self.wall += step
         self.steady += step
+        if self.sim_time is not None and not self.paused:
+            self.sim_time += step
+
+    def tick(self, seconds: float = 0.02) -> Verdict:
+        """Let time pass, deliver all that was sent, and check."""
+        self.wait(seconds)
         if self.sim_time is not None:
-            self.sim_time += 0 if self.paused else step
             self.inputs.insert(0, Message("/clock", clock_message(self.sim_time)))
         if self.frames:
             self.send_tf(self.frames)

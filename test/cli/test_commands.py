@@ -1,4 +1,4 @@
-"""The commands `check`, `inspect` and `srdf`."""
+"""The commands `check` and `inspect`, and what any command makes of bad input."""
 
 import json
 from pathlib import Path
@@ -6,9 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import BOX_STL, CASES, SLIDER, cube, joint, link, urdf
-
-from vertex_ray_collision import Robot, Scene
-from vertex_ray_collision.cli.main import main
+from support.programs import run_cli
 
 PARAMETERS = """
 vertex_ray_collision:
@@ -21,15 +19,11 @@ vertex_ray_collision:
 
 
 @pytest.fixture
-def run(capsys):
+def run():
     Path("slider.urdf").write_text(SLIDER)
     Path("cell.yaml").write_text(PARAMETERS)
 
-    def run(line):
-        status = main([str(BOX_STL) if word == "BOX" else word for word in line.split()])
-        return status, *capsys.readouterr()
-
-    return run
+    return lambda line: run_cli(*(BOX_STL if word == "BOX" else word for word in line.split()))
 
 
 def test_two_meshes(run):
@@ -95,7 +89,7 @@ def test_the_plot_shows_colliding_bodies_and_hits(run):
     assert ((r > 0.9) & (g > 0.8) & (b < 0.2)).any()
 
 
-def test_inspect(run):
+def test_inspect_lists_the_bodies_the_skipped_pairs_and_its_doubts(run):
     visual = f'<link name="c"><visual><geometry>{cube(1)}</geometry></visual></link>'
     mesh = f'<mesh filename="{BOX_STL}" scale="1000 1000 1000"/>'
     Path("r.urdf").write_text(
@@ -112,48 +106,3 @@ def test_inspect(run):
     assert all(
         words in out for words in ("a b: adjacent", "millimetres", "use_visuals", "100 x 200 x 400")
     )
-
-
-def test_srdf_disables_adjacent_always_and_on_request_never(run):
-    links = [
-        link("a", cube(1)),
-        link("b", cube(0.1)),
-        link("c", cube(0.1)),
-        link("d", (cube(0.1), "9 0 0")),
-    ]
-    Path("r.urdf").write_text(urdf(*links, joint("a", "b"), joint("b", "c"), joint("c", "d")))
-    robot = Robot.load("r.urdf", run("srdf r.urdf --samples 200")[1])
-    assert robot.semantics.disabled == {("a", "b"), ("b", "c"), ("c", "d"), ("a", "c")}
-    assert Scene(Robot.load("r.urdf", run("srdf r.urdf --samples 200 --never")[1])).pairs == []
-
-
-def test_srdf_disables_a_pair_that_collides_only_at_rest_on_request_only(run):
-    links = [link("a", (cube(0.1), "1 0 0")), link("b", cube(0.1)), link("c", (cube(0.1), "1 0 0"))]
-    Path("r.urdf").write_text(urdf(*links, joint("a", "b"), joint("b", "c")))
-    _, default, errors = run("srdf r.urdf --samples 200")
-    assert Scene(Robot.load("r.urdf", default)).pairs == [("a", "c")]
-    assert "of the samples): still checked" in errors
-    assert 'link2="c" reason="Default"' in run("srdf r.urdf --samples 200 --no-keep-default")[1]
-    kept = run("srdf r.urdf --samples 200 --keep-default --never")[1]
-    assert Scene(Robot.load("r.urdf", kept)).pairs == [("a", "c")]
-
-
-def test_the_srdf_for_talos_clears_its_neutral_pose_and_pinocchio_reads_it(run, robots):
-    pin = pytest.importorskip("pinocchio")
-    path = robots.URDFS["Talos"]
-    assert Scene(robots.load("Talos")).check().colliding
-    options = "-o talos.srdf --no-keep-default"
-    status, _, err = run(f"srdf {path} --package-path {robots.SHARE} {options}")
-    assert (status, "  arm_left_7_link leg_left_3_link (" in err) == (0, True)
-    scene = Scene(robots.load_quietly(path, "talos.srdf"))
-    assert not scene.check().contacts
-    assert len(scene.pairs) > 1000
-
-    model = pin.buildModelFromUrdf(str(path))
-    geometry = pin.buildGeomFromUrdf(
-        model, str(path), pin.COLLISION, package_dirs=[str(robots.SHARE)]
-    )
-    geometry.addAllCollisionPairs()
-    pin.removeCollisionPairs(model, geometry, "talos.srdf")
-    state = pin.GeometryData(geometry)
-    assert not pin.computeCollisions(model, model.createData(), geometry, state, pin.neutral(model))

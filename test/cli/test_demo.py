@@ -1,3 +1,5 @@
+"""The demo's scenes and keys, on the real node and without ROS."""
+
 import os
 import pty
 import re
@@ -9,25 +11,20 @@ from types import SimpleNamespace
 
 import pytest
 from support import ROOT
+from support.programs import program_without
 
 from vertex_ray_collision.demo import keys, scenes
 from vertex_ray_collision.demo.main import main
 
 DEMO = [sys.executable, "-m", "vertex_ray_collision.demo.main"]
-WITHOUT_ROS = """
-import sys
-sys.modules["rclpy"] = None
-from vertex_ray_collision.{}.main import main
-sys.exit(main())
-"""
 
 
 def changes(output):
     return re.findall(r"(?m)^ *[\d.]+ s  (.*?)\r?$", output)
 
 
-def without_ros(module, *arguments):
-    command = [sys.executable, "-c", WITHOUT_ROS.format(module), *arguments]
+def without_ros(*arguments):
+    command = [*program_without("rclpy", "demo"), *arguments]
     return subprocess.run(command, capture_output=True, text=True, timeout=60)
 
 
@@ -39,22 +36,14 @@ def test_the_demo_runs_the_real_node_and_ends_by_itself(rig):
 
 
 def test_without_ros_the_demo_says_so_and_uses_the_library():
-    demo = without_ros("demo", "--scene", "cubes")
+    demo = without_ros("--scene", "cubes")
     assert "ROS 2 is not installed" in demo.stdout
     assert changes(demo.stdout) == ["clear", "collision: sliding_cube fixed_cube"] * 2 + ["clear"]
 
 
 def test_the_demo_takes_a_users_robot(robots):
-    demo = without_ros(
-        "demo", "--urdf", str(robots.URDFS["Panda"]), "--package-path", str(robots.SHARE)
-    )
+    demo = without_ros("--urdf", str(robots.URDFS["Panda"]), "--package-path", str(robots.SHARE))
     assert any("panda_" in line and "shelf" in line for line in changes(demo.stdout))
-
-
-def test_without_ros_the_node_says_what_is_missing():
-    node = without_ros("ros")
-    assert (node.returncode, len(node.stderr.splitlines())) == (2, 1)
-    assert "'rclpy' cannot be imported" in node.stderr
 
 
 @pytest.mark.filterwarnings("ignore:.*forkpty:DeprecationWarning")
@@ -98,7 +87,7 @@ def test_the_guard_keeps_the_arm_off_the_shelf_and_a_box_that_only_the_camera_se
 
 
 def test_the_guards_demo_runs_without_ros():
-    demo = without_ros("demo", "--scene", "guard")
+    demo = without_ros("--scene", "guard")
     assert {"free", "limited: hand shelf", "limited: hand camera"} <= set(changes(demo.stdout))
     assert 5 <= nearest(demo.stdout) <= 11
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from support import CASES, SLIDER, urdf, written
+from support.urdfs import as_xacro
 
 # The command, which then prints its own peak memory in kB.
 COMMAND = """
@@ -68,14 +69,14 @@ def test_a_small_mesh_that_is_instanced_too_often():
     assert_refused("10,000,000", "inspect", "part.dae", megabytes=300)
 
 
-def test_a_compressed_cloud():
+def test_a_cloud_that_unpacks_past_the_limit():
     packed = b"\0\0" + b"\xe0\xff\0" * 4_000_000
     sizes = struct.pack("<II", len(packed), 1 + 264 * 4_000_000)
     written("scan.pcd", PCD.format(1).encode() + sizes + packed)
     assert_refused("256 MiB", "inspect", "scan.pcd")
 
 
-def test_a_3mf_file():
+def test_a_3mf_file_that_unpacks_past_the_limit():
     with (
         zipfile.ZipFile("part.3mf", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
         archive.open("3D/3dmodel.model", "w") as model,
@@ -85,9 +86,8 @@ def test_a_3mf_file():
 
 
 @pytest.mark.parametrize(("macro", "limit"), [(CALLS_ITSELF, "25,000"), (DOUBLES_ITSELF, "64 MiB")])
-def test_a_xacro_file(macro, limit):
-    text = urdf(macro).replace("<robot", '<robot xmlns:xacro="http://www.ros.org/wiki/xacro"')
-    assert_refused(limit, "inspect", written("r.xacro", text), megabytes=300)
+def test_a_xacro_file_that_expands_past_a_limit(macro, limit):
+    assert_refused(limit, "inspect", written("r.xacro", as_xacro(urdf(macro))), megabytes=300)
 
 
 def test_a_parameter_file_is_not_read_past_its_last_possible_obstacle():
@@ -97,7 +97,7 @@ def test_a_parameter_file_is_not_read_past_its_last_possible_obstacle():
 
 
 @pytest.mark.parametrize("packed", ["message", "chunk", "chunk that lies", "file"])
-def test_a_bag(packed):
+def test_a_bag_that_unpacks_past_a_limit(packed):
     pytest.importorskip("rosbags", reason="rosbags is not installed")
     zstandard = pytest.importorskip("zstandard", reason="mcap is not installed")
     from support.replays import probe_at

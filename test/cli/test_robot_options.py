@@ -1,15 +1,12 @@
 """How the commands take a robot: xacro arguments, standard input, named poses and glTF."""
 
-import io
 import json
-import sys
 from pathlib import Path
 
 import pytest
 import trimesh
 from support import CASES, SLIDER, cube, joint, link, urdf
-
-from vertex_ray_collision.cli.main import main
+from support.programs import run_cli
 
 # Two 0.1 m cubes that slide along x. The gap between them is `gap` + to_b - to_a - 0.1.
 PAIR = urdf(
@@ -30,15 +27,11 @@ CHECK = "check pair.xacro gap:=1 --srdf pair.srdf.xacro --json"
 
 
 @pytest.fixture
-def run(capsys, monkeypatch):
+def run():
     Path("pair.xacro").write_text(PAIR)
     Path("pair.srdf.xacro").write_text(SRDF)
 
-    def run(line, piped=""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(piped.encode())))
-        return main(line.split()), *capsys.readouterr()
-
-    return run
+    return lambda line, piped="": run_cli(*line.split(), piped=piped)
 
 
 def distance(result):
@@ -103,7 +96,7 @@ def test_named_poses(run, joints, gap):
         ("check pair.xacro gap:=1 --joints home", "--srdf"),
     ],
 )
-def test_a_pose_that_is_not_there(run, line, words):
+def test_a_pose_that_is_not_there_is_refused_with_the_choices(run, line, words):
     status, _, err = run(line)
     assert (status, words in err) == (2, True)
 
@@ -124,7 +117,7 @@ def test_inspect_lists_groups_and_poses(run):
     assert "home: to_a=-1 to_b=1" in run(line)[1]
 
 
-def test_y_up(run, monkeypatch):
+def test_gltf_is_turned_upright_by_itself_and_in_a_urdf_on_request(run, monkeypatch):
     monkeypatch.setenv("ROS_DISTRO", "jazzy")
     trimesh.creation.box([1, 2, 3]).export("box.glb")
     Path("box.urdf").write_text(urdf(link("a", '<mesh filename="box.glb"/>')))

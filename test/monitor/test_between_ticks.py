@@ -16,8 +16,7 @@ def play(rig, frames_at, values, period=0.01, per_tick=3):
     """Send the frames for each value in turn, and return the verdicts."""
     verdicts = []
     for step, value in enumerate(values, 1):
-        rig.wall, rig.steady = rig.wall + int(period * SECOND), rig.steady + int(period * SECOND)
-        rig.sim_time = rig.sim_time and rig.sim_time + int(period * SECOND)
+        rig.wait(period)
         rig.send_tf(frames_at(value))
         if step % per_tick == 0:
             verdicts.append(rig.tick(0))
@@ -56,7 +55,7 @@ def test_each_crossing_is_a_collision(seed):
 
 
 @pytest.mark.parametrize("per_tick", [10, 50])
-def test_a_poke_through_it_and_back(per_tick):
+def test_a_poke_through_the_pane_and_back_is_a_collision(per_tick):
     poke = 0.1 - 0.06 * np.abs(np.arange(-4, 5))
     way = np.r_[np.full(per_tick, poke[0]), poke, np.full(2 * per_tick, poke[0])]
     found = play(MonitorRig(CELL), tool_at, way, per_tick=per_tick)
@@ -105,7 +104,7 @@ def test_a_reset_is_no_crossing(with_clock):
 
 
 @pytest.mark.parametrize(("swept", "state"), [("auto", "clear"), (True, "collision")])
-def test_a_marker_that_is_put_elsewhere_has_taken_no_way(swept, state):
+def test_a_marker_that_is_put_elsewhere_is_swept_only_on_request(swept, state):
     rig = MonitorRig({"links": CELL["links"], "swept": swept})
     rig.frames = {"tool": ("world", HERE)}
     for x in (-1, 1):

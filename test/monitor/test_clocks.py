@@ -87,7 +87,7 @@ def test_a_wall_clock_that_is_set_back_forgets_the_frames():
     assert rig.tick().state == "unknown"
 
 
-def test_a_coarse_clock_that_passes_the_time_of_its_reset_again():
+def test_a_coarse_clock_that_passes_the_time_of_its_reset_again_stays_clear():
     rig = clear_cell(use_sim_time=True)
     rig.sim_time, rig.frames, states = rig.sim_time - 8 * SECOND, {}, []
     for _ in range(100):

@@ -1,13 +1,12 @@
 """Obstacles that move, or live by their lifetimes, are in doubt once their publisher has gone."""
 
 import pytest
-from support.monitor_cell import OBSTACLES, WIPE, clear_cell, crate, reasons
+from support.monitor_cell import ANY_MIDDLEWARE, OBSTACLES, WIPE, clear_cell, crate, reasons
 
-from tools.middleware import MIDDLEWARES
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Action
 
-pytestmark = pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
+pytestmark = ANY_MIDDLEWARE
 TRACKED = pytest.mark.parametrize(
     "marker_at",
     [
@@ -59,7 +58,7 @@ def test_a_tracker_that_leaves_is_a_cause_until_it_is_back(middleware, marker_at
         ),
     ],
 )
-def test_however_it_moves_them(middleware, messages_at):
+def test_a_tracker_is_missed_however_it_moved_its_obstacles(middleware, messages_at):
     rig = tracked_cell(middleware, lambda _: crate(y=5))
     for step in range(10):
         for message in messages_at(step):
@@ -69,7 +68,7 @@ def test_however_it_moves_them(middleware, messages_at):
     assert set(rig.states(1)) == {"unknown"}
 
 
-def test_also_while_another_publisher_goes_on_in_its_namespace(middleware):
+def test_a_tracker_is_missed_while_another_publisher_goes_on_in_its_namespace(middleware):
     rig = tracked_cell(middleware, lambda step: crate(y=5 + 0.02 * step), ["scene"])
     for step in range(10, 40):
         rig.send_markers(crate(y=9, id=7), publisher="scene")
@@ -83,7 +82,7 @@ def test_also_while_another_publisher_goes_on_in_its_namespace(middleware):
 
 
 @pytest.mark.parametrize("deletion", [crate(action=Action.DELETE), WIPE], ids=["one", "all"])
-def test_or_until_its_obstacles_are_deleted(middleware, deletion):
+def test_a_tracker_that_has_left_is_no_cause_once_its_obstacles_are_deleted(middleware, deletion):
     rig = tracked_cell(middleware, lambda _: crate(y=5, lifetime=SECOND // 2))
     rig.set_publishers(OBSTACLES, ["user"])
     assert rig.states(1)[-1] == "unknown"
@@ -103,7 +102,7 @@ def test_a_killed_tracker_is_a_cause_once_the_graph_drops_it(middleware, marker_
 
 @TRACKED
 @pytest.mark.parametrize("others", [[], ["scene"]], ids=["alone", "beside another"])
-def test_a_heartbeat_shows_it_at_once(middleware, marker_at, others):
+def test_a_heartbeat_shows_a_silent_tracker_at_once(middleware, marker_at, others):
     rig = tracked_cell(middleware, marker_at, others, obstacle_timeout=0.3)
     heartbeat = (lambda: rig.send_markers(publisher="scene")) if middleware.ids else (lambda: None)
     assert set(rig.states(2, heartbeat if others else lambda: None)[15:]) == {"unknown"}
@@ -118,7 +117,7 @@ def test_a_heartbeat_shows_a_publisher_that_never_connects(middleware):
 
 
 @pytest.mark.parametrize("lifetime", [0, SECOND])
-def test_publishing_once_still_works(middleware, lifetime):
+def test_a_publisher_that_sends_once_and_leaves_is_no_cause(middleware, lifetime):
     rig = clear_cell(middleware=middleware)
     rig.states(1)
     for number, (y, state) in enumerate(

@@ -5,9 +5,8 @@ from pathlib import Path
 
 import pytest
 from support import HERE, at, cube, link
-from support.monitor_cell import ARM, CAMERA, IN_WALL, WALL, reasons
+from support.monitor_cell import ANY_MIDDLEWARE, ARM, CAMERA, IN_WALL, WALL, reasons
 
-from tools.middleware import MIDDLEWARES
 from tools.monitor_rig import MonitorRig, string_message
 
 TOPIC = "robot_description"
@@ -52,7 +51,7 @@ def test_nothing_is_clear_before_the_publishers_have_been_found():
     assert "clear" not in states + rig.states(1)
 
 
-@pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
+@ANY_MIDDLEWARE
 @pytest.mark.parametrize("survivor", ["arm", "camera"])
 def test_two_different_descriptions_name_both_publishers(middleware, survivor):
     rig, texts = cell(middleware=middleware), {"arm": ARM, "camera": CAMERA}
@@ -86,14 +85,7 @@ def test_two_publishers_of_one_description_agree():
     assert set(rig.states(0.1)) == {"clear"}
 
 
-def test_a_misspelt_name_that_should_be_kept_further_off_is_a_cause():
-    rig = cell(links=CHASSIS, pair_padding=["chasis wall 0.5"])
-    assert "did you mean 'chassis'" in reasons(rig.tick())
-    rig.set(pair_padding=["chassis wall 0.5", "chassis later/1 0.5", "chassis part -0.01"])
-    assert rig.tick().state == "clear"
-
-
-@pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
+@ANY_MIDDLEWARE
 def test_a_camera_never_takes_the_place_of_the_arm_unasked(middleware):
     rig = cell(middleware=middleware)
     arm = ARM.replace(link("base"), link("base", cube(0.1)))
@@ -144,18 +136,3 @@ def test_a_way_that_could_not_be_swept_for_a_new_robot_is_not_clear():
         rig.frames["tool"] = "base", at(0.5 if step % 2 else 2)  # through the wall each time
         states.append(rig.tick().state)
     assert "clear" not in states
-
-
-def test_a_scene_without_a_pair_is_unknown_until_something_could_be_in_it():
-    rig = MonitorRig({"robot_description": ARM})
-    rig.frames = {"tool": ("base", HERE)}
-    assert "no pair to check; give obstacles" in reasons(rig.tick())
-    rig.send_markers()  # a tracker that sees nothing
-    assert rig.tick().state == "clear"
-
-
-def test_a_scene_whose_pairs_are_all_ignored_is_unknown():
-    rig = cell(links=CHASSIS, use_robot_description=False)
-    for ignored, state in (([], "clear"), (["* wall"], "unknown"), ([], "clear")):
-        rig.set(ignore_pairs=ignored)
-        assert rig.tick().state == state

@@ -10,7 +10,7 @@ from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.answers.logbook import Logbook
 
 
-def second(rig, logbook):
+def log_of_a_second(rig, logbook):
     for _ in range(50):
         logbook.record(rig.tick())
     return "\n".join(text for _, text in logbook.lines())
@@ -21,7 +21,7 @@ def test_three_collisions_a_second_apart_are_all_logged_and_none_twice():
     logbook, log = Logbook(rig.monitor.context, ()), ""
     for number in (0, 1, 2, 2):
         rig.send_markers(WIPE, crate(id=number))
-        log += second(rig, logbook)
+        log += log_of_a_second(rig, logbook)
     assert [log.count(f"collision: tool with crate/{number}") for number in range(3)] == [1, 1, 1]
 
 
@@ -31,7 +31,7 @@ def test_ignoring_is_suggested_only_for_a_pair_that_cannot_move_apart(topic):
     rig.send_tf({"tool": ("base", IN_WALL)}, topic="/tf_static")
     rig.send_tf({"base": ("world", HERE)}, topic=topic)
     rig.frames = {"base": ("world", HERE)} if topic == "/tf" else {"other": ("world", at(1))}
-    log = second(rig, Logbook(rig.monitor.context, ()))
+    log = log_of_a_second(rig, Logbook(rig.monitor.context, ()))
     assert "collide at start-up" in log
     assert ('ignore_pairs: ["tool wall"]' in log) == (topic == "/tf_static")
 
@@ -64,6 +64,9 @@ def test_a_lasting_collision_is_one_collision_and_is_recalled_every_ten_seconds(
     rig.frames = {"tool": ("world", IN_WALL)}
     logbook = Logbook(rig.monitor.context, ())
     lines = [
-        line for _ in range(12) for line in second(rig, logbook).splitlines() if "with" in line
+        line
+        for _ in range(12)
+        for line in log_of_a_second(rig, logbook).splitlines()
+        if "with" in line
     ]
     assert lines == ["collision: tool with wall", "still in collision: tool with wall"]

@@ -2,7 +2,7 @@
 
 import pytest
 from support import HERE
-from support.monitor_cell import CELL, OBSTACLES, WIPE, clear_cell, crate, reasons
+from support.monitor_cell import ANY_MIDDLEWARE, CELL, OBSTACLES, WIPE, clear_cell, crate, reasons
 
 from tools.middleware import MIDDLEWARES
 from tools.monitor_rig import MonitorRig
@@ -10,7 +10,6 @@ from vertex_ray_collision.inputs.messages import Loss, Message
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND
 
-ANY_MIDDLEWARE = pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
 NUMBERED = pytest.mark.parametrize("middleware", [m for m in MIDDLEWARES if m.numbers], ids=str)
 
 
@@ -86,7 +85,7 @@ def test_a_gap_in_the_numbers_is_a_loss(middleware):
 
 
 @ANY_MIDDLEWARE
-def test_a_publisher_that_was_out_of_reach(middleware):
+def test_a_publisher_that_comes_back_into_reach_is_a_loss(middleware):
     rig = started_beside(middleware, missed=0)
     for publishers, state in (("a", "clear"), ("", "clear"), ("a", "unknown")):
         rig.set_publishers(OBSTACLES, publishers)

@@ -1,13 +1,19 @@
-"""Every obstacle that was sent is in the scene or is a cause, and changing ones cry no wolf."""
+"""Every obstacle that was sent is in the scene or is a cause, and a mere change is no cause."""
 
 import numpy as np
 import pytest
 import trimesh
 from support import HERE, SLIDER, at, box
-from support.monitor_cell import WIPE, clear_cell, crate, reasons, why_unknown
+from support.monitor_cell import (
+    OBSTACLES,
+    WIPE,
+    clear_cell,
+    crate,
+    why_unknown,
+)
 
-from tools.middleware import MIDDLEWARES
 from tools.monitor_rig import MonitorRig
+from vertex_ray_collision.scene.builder import SceneBuilder
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Kind, Marker
@@ -38,10 +44,10 @@ def test_marker_lists_are_obstacles(kind, count, gap):
     assert "NaN" in why_unknown(rig.tick())
 
 
-def test_namespaces_that_differ_in_a_byte_that_is_not_utf8():
+def test_namespaces_that_differ_in_a_byte_that_is_not_utf8_stay_apart():
     rig = clear_cell()
     message = markers.encode([crate(ns="aX"), crate(y=5, ns="aY")])
-    rig.send("~/obstacles", message.replace(b"aX", b"a\xfe").replace(b"aY", b"a\xff"))
+    rig.send(OBSTACLES, message.replace(b"aX", b"a\xfe").replace(b"aY", b"a\xff"))
     verdict = rig.tick()
     assert (verdict.state, len(verdict.snapshot.bodies)) == ("collision", 4)
 
@@ -84,38 +90,6 @@ def test_another_mesh_file_is_unknown_at_once_and_a_rewritten_one_is_read_again(
     assert rig.states(0.04)[-1] == "collision"
 
 
-@pytest.mark.parametrize("rivals_word", [crate(y=5), WIPE], ids=["moves", "wipes"])
-def test_two_publishers_that_keep_overruling_each_other(rivals_word):
-    rig = clear_cell()
-    rig.set_publishers("~/obstacles", "ab")
-    for round_ in range(5):
-        rig.send_markers(crate(), publisher="a")
-        rig.tick()
-        rig.send_markers(rivals_word, publisher="b")
-        assert ("clear" in rig.states(0.2)) == (round_ == 0)  # once is no conflict
-    assert rig.states(2)[-1] == "unknown"
-    assert "two publishers (/a, /b)" in reasons(rig.tick())
-    rig.send_markers(crate(y=5), publisher="b")
-    assert rig.tick().state == "clear"
-
-
-@pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
-@pytest.mark.parametrize("rivals_word", [crate(y=5), WIPE], ids=["moves", "wipes"])
-@pytest.mark.parametrize(("publishers", "state"), [("ab", "unknown"), ("aa", "clear")])
-def test_rivals_are_found_on_any_middleware_and_one_publisher_is_none(
-    middleware, rivals_word, publishers, state
-):
-    rig = clear_cell(middleware=middleware)
-    rig.states(1)
-    rig.set_publishers("~/obstacles", set(publishers))
-    for _ in range(4):
-        rig.send_markers(crate(), publisher=publishers[0])
-        rig.states(0.1)
-        rig.send_markers(rivals_word, publisher=publishers[1])
-        states = rig.states(0.1)
-    assert set(states) == {state}
-
-
 def test_a_lifetime_ignores_jumps_of_the_wall_clock_and_is_renewed():
     rig = clear_cell()
     rig.send_markers(crate(lifetime=SECOND))
@@ -128,8 +102,6 @@ def test_a_lifetime_ignores_jumps_of_the_wall_clock_and_is_renewed():
 
 
 def test_a_change_to_one_obstacle_touches_no_other(monkeypatch):
-    from vertex_ray_collision.scene.builder import SceneBuilder
-
     rig, touched = clear_cell(), []
     rig.send_markers(*(crate(y=5 + i, id=i) for i in range(50)))
     rig.tick()
@@ -142,27 +114,7 @@ def test_a_change_to_one_obstacle_touches_no_other(monkeypatch):
     assert (rig.tick().colliding_pairs, sum(touched)) == ([("tool", "crate/7")], 1)
 
 
-def test_two_publishers_that_seldom_wipe_each_other():
-    rig, states = clear_cell(), []
-    rig.set_publishers("~/obstacles", "ab")
-    for _ in range(3):
-        rig.send_markers(WIPE, crate(), publisher="a")
-        rig.tick()
-        rig.send_markers(WIPE, crate(y=5, ns="far"), publisher="b")
-        states.append({rig.tick(0.2).state for _ in range(50)})
-    assert states == [{"clear"}, {"unknown"}, {"unknown"}]
-
-
-def test_a_dispute_ends_with_the_obstacles_lifetime():
-    rig = clear_cell()
-    rig.set_publishers("~/obstacles", "ab")
-    for publisher, y in zip("abab", (5, 6, 5, 6), strict=True):
-        rig.send_markers(crate(y=y, lifetime=SECOND), publisher=publisher)
-    states = rig.states(1.1)
-    assert (states[40], states[-1]) == ("unknown", "clear")
-
-
-def test_a_tracker_with_ever_new_ids_cries_no_wolf():
+def test_a_tracker_with_ever_new_ids_and_sizes_stays_clear():
     rig = clear_cell()
     for step in range(5):
         sizes = {10 * step + i: (0.3 + 0.01 * i + 0.001 * step,) * 3 for i in range(10)}

@@ -33,12 +33,12 @@ def started(given=GIVEN, left=UP, right=UP, **options):
     return rig
 
 
-def why(verdict):
+def first_cause(verdict):
     assert verdict.state == "unknown"
     return str(verdict.causes[0])
 
 
-def test_it_answers_as_the_library_does_wherever_the_bases_go():
+def test_the_monitor_answers_as_the_library_does_wherever_the_bases_go():
     rig, random, seen = started({**GIVEN, "swept": False}), np.random.default_rng(0), set()
     robot = rig.tick().robot
     for seed in range(12):
@@ -68,7 +68,7 @@ def test_descriptions_come_on_topics_and_prefixes_are_found(prefix, in_urdf, giv
     rig = MonitorRig(BOTH | given)
     rig.frames = frames(UP, UP, prefix=prefix)
     for name in BASES:
-        assert f"{name}/robot_description: no robot yet" in why(rig.tick())
+        assert f"{name}/robot_description: no robot yet" in first_cause(rig.tick())
         named = rf'\1="{name}_'
         text = re.sub(r'(link name|parent link|child link)="', named, URDF) if in_urdf else URDF
         rig.send(f"{name}/robot_description", string_message(text))
@@ -102,7 +102,7 @@ def test_plain_frames_are_not_guessed_to_be_those_of_a_prefixed_robots_twin(give
 def test_two_robots_on_the_same_frames_are_unknown():
     rig = MonitorRig(GIVEN | {"ignore_pairs": ["left/* right/*"]})
     rig.frames = {"base": ("world", at()), **arm_frames("", UP)}
-    assert "are both on the frame 'base'" in why(rig.tick())
+    assert "are both on the frame 'base'" in first_cause(rig.tick())
 
 
 def test_a_robot_that_is_slow_to_report_hides_no_collision():
@@ -129,14 +129,14 @@ def test_a_misspelt_link_that_is_to_be_kept_off_is_unknown():
     for name in BASES:
         rig.send(f"{name}/robot_description", string_message(URDF))
     rig.states(0.1)
-    assert "did you mean 'left/hand'" in why(rig.tick()) and len(rig.tick().causes) == 1
+    assert "did you mean 'left/hand'" in first_cause(rig.tick()) and len(rig.tick().causes) == 1
 
 
 def test_a_relay_without_its_driver_is_unknown():
     rig = started(live=True)
     assert rig.tick().state == "clear"
     rig.set_publishers("right/joint_states/sources", ["driver"])
-    assert re.match("right/joint_states: .* default values of turn", why(rig.tick()))
+    assert re.match("right/joint_states: .* default values of turn", first_cause(rig.tick()))
 
     def drive():
         state = joints.encode_state(ARM.joint_names, rig.now, np.array(UP), np.zeros(4))

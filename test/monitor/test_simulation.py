@@ -6,12 +6,17 @@ from tools.simulation.__main__ import PARTS, history, play, replay
 from tools.simulation.safeguards import without
 
 
+def assert_all_pass(part, seeds):
+    """The first history that fails is printed."""
+    outcomes, failed = play(part, seeds)
+    if failed is not None:
+        replay(part, failed)
+    assert (failed, len(outcomes)) == (None, len(seeds))
+
+
 @pytest.mark.parametrize("first", range(0, 400, 100))
 def test_never_wrongly_clear_and_soon_clear_again(first):
-    outcomes, failed = play("tf", range(first, first + 100))
-    if failed is not None:
-        replay("tf", failed)
-    assert (failed, len(outcomes)) == (None, 100)
+    assert_all_pass("tf", range(first, first + 100))
 
 
 @pytest.mark.parametrize(
@@ -26,25 +31,21 @@ def test_never_wrongly_clear_and_soon_clear_again(first):
         pytest.param(62349, id="a frame that flips across a stall of the node"),
     ],
 )
-def test_rare_histories(seed):
-    assert play("tf", range(seed, seed + 1))[1] is None
+def test_rare_histories_of_tf(seed):
+    assert_all_pass("tf", [seed])
 
 
 @pytest.mark.parametrize("part", [part for part in PARTS if part != "tf"])
-def test_the_other_parts_hold_too(part):
+def test_histories_of_planning_scenes_sensors_and_the_guard(part):
     if part in ("follow", "own"):
         pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
-    seeds = range(5 if part == "guard" else 10)
-    outcomes, failed = play(part, seeds)
-    if failed is not None:
-        replay(part, failed)
-    assert (failed, len(outcomes)) == (None, len(seeds))
+    assert_all_pass(part, range(5 if part == "guard" else 10))
 
 
 def test_two_cameras_on_one_topic_are_told_apart_without_ids():
-    assert history("sensors", 29).play().ticks
+    assert_all_pass("sensors", [29])
     with without("sensors", "unnamed rival sensors"):
-        assert play("sensors", range(29, 30))[1] == 29
+        assert play("sensors", [29])[1] == 29
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_two_cameras_on_one_topic_are_told_apart_without_ids():
     ],
 )
 def test_rare_histories_of_sensors(seed):
-    assert play("sensors", range(seed, seed + 1))[1] is None
+    assert_all_pass("sensors", [seed])
 
 
 def test_the_same_history_gives_the_same_verdicts():

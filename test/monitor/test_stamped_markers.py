@@ -28,7 +28,7 @@ def test_a_stamped_marker_on_the_robot_stays_where_it_was_seen(fixed_frame, fram
     assert rig.tick().colliding_pairs == [("tool", "crate/0")]
 
 
-def test_it_is_pinned_at_its_stamp_even_if_that_is_newer_than_tf():
+def test_a_marker_is_pinned_at_its_stamp_even_if_that_is_newer_than_tf():
     rig = driving_cell("map")
     rig.send_markers(crate(2, frame="base", stamp=rig.now + SECOND // 10))
     for step in range(1, 11):

@@ -2,7 +2,7 @@
 
 import pytest
 from support import HERE, at
-from support.monitor_cell import CELL, clear_cell
+from support.monitor_cell import clear_cell
 
 from vertex_ray_collision.answers import status
 
@@ -40,14 +40,3 @@ def test_the_obstacle_clearance_goes_on_through_the_padding_and_is_0_when_unknow
     rig.frames = {}
     verdict = rig.tick(1)
     assert status.obstacle_clearance(verdict, status.measure(verdict, 0.1, 1)) == 0
-
-
-def test_touch_links_of_a_configured_object():
-    held = {"box": 0.1, "frame": "tool", "carried": True}
-    frames = {"tool": ("world", HERE), "finger": ("tool", at(0.2))}
-    links = CELL["links"] | {"finger": {"box": 0.01}}
-    for touch_links, state in (([], "collision"), (["finger"], "clear")):
-        part = held | {"xyz": [0.2, 0.0, 1.0], "touch_links": touch_links}
-        rig = clear_cell(frames, links=links, obstacles={"part": part})
-        rig.frames["finger"] = "tool", at(0.2, 0, 1)
-        assert rig.tick().state == state

@@ -53,8 +53,8 @@ def test_links_share_one_time_and_a_slow_obstacle_does_not_hold_them_back():
         send(buffer, "world", "base", seconds, x=seconds)
     send(buffer, "base", "arm", 10.3, x=1)
     send(buffer, "base", "seen", 10.1, x=5)
-    poses, gaps, stamp = look(buffer, 10.4, ["base", "arm"], ["seen"])
-    assert (gaps, stamp) == ({}, int(10.3 * SECOND))
+    poses, failures, stamp = look(buffer, 10.4, ["base", "arm"], ["seen"])
+    assert (failures, stamp) == ({}, int(10.3 * SECOND))
     np.testing.assert_allclose(poses[:, 0, 3], [10.3, 11.3, 15.1])
 
 
@@ -64,8 +64,13 @@ def test_a_stale_frame_does_not_freeze_the_others_and_static_ones_never_age():
     send(buffer, "world", "post", 0, x=2, static=True)
     send(buffer, "world", "dead", 10)
     send(buffer, "world", "alive", 500, x=3)
-    poses, gaps, stamp = look(buffer, 500, ["post", "dead", "alive"])
-    assert (list(gaps), gaps[1].frame, gaps[1].age, stamp) == ([1], "dead", 490, 500 * SECOND)
+    poses, failures, stamp = look(buffer, 500, ["post", "dead", "alive"])
+    assert (list(failures), failures[1].frame, failures[1].age, stamp) == (
+        [1],
+        "dead",
+        490,
+        500 * SECOND,
+    )
     np.testing.assert_allclose(poses[[0, 2], 0, 3], [2, 3])
 
 

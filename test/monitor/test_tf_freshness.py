@@ -5,6 +5,7 @@ from support import HERE, at
 from support.monitor_cell import CELL, IN_WALL, clear_cell, reasons
 
 from tools.monitor_rig import MonitorRig, tf_message
+from vertex_ray_collision.scene.snapshot import Snapshot
 from vertex_ray_collision.wire.cdr import SECOND
 
 
@@ -83,23 +84,7 @@ def test_an_unreadable_message_is_a_cause_until_its_publisher_is_readable(topic)
     assert rig.tick().state == "clear"
 
 
-def test_static_frames_survive_12_000_new_moving_ones():
-    rig = clear_cell()
-    rig.send_tf({"spare": ("world", IN_WALL)}, topic="/tf_static")
-    still = (0, 0, 0, 0, 0, 0, 1)
-    for first in range(0, 12_000, 500):
-        rig.send(
-            "/tf", tf_message([("world", f"f{first + i}", rig.now, still) for i in range(500)])
-        )
-    rig.states(1.1)
-    assert len(rig.monitor.context.buffer.frames) <= 10_001
-    rig.frames = {"tool": ("spare", HERE)}
-    assert rig.tick().state == "collision"
-
-
 def test_a_check_that_outlasts_its_poses_is_not_clear(monkeypatch):
-    from vertex_ray_collision.scene.snapshot import Snapshot
-
     rig = clear_cell()
 
     def slowly(snapshot, real=Snapshot.contacts):
@@ -154,3 +139,11 @@ def test_a_tag_that_the_wrist_saw_stays_where_it_was_however_long_it_is_hidden()
     assert {rig.tick(0.1).state for _ in range(130)} == {"clear"}
     rig.frames["tool"] = "world", at(3)
     assert rig.tick().state == "collision"
+
+
+def test_a_small_step_under_another_parent_is_followed():
+    rig = clear_cell({"tool": ("world", HERE), "dock": ("world", IN_WALL)})
+    rig.frames = {"tool": ("dock", HERE)}
+    assert rig.tick().state == "collision"
+    rig.frames = {"tool": ("world", HERE)}
+    assert rig.tick().state != "collision"

@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 from support import HERE, at
-from support.monitor_cell import ARM, CELL, IN_WALL, WALL, clear_cell, reasons
+from support.monitor_cell import ANY_MIDDLEWARE, ARM, CELL, IN_WALL, WALL, clear_cell, reasons
 
-from tools.middleware import FAST_DDS, HUMBLE, MIDDLEWARES
+from tools.middleware import FAST_DDS, HUMBLE
 from tools.monitor_rig import MonitorRig
 from vertex_ray_collision import VertexRayError
 
-ANY_MIDDLEWARE = pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
 # For /tf, all that matters is whether a message says whose it is.
 NAMED_OR_NOT = pytest.mark.parametrize("middleware", [FAST_DDS, HUMBLE], ids=str)
 
@@ -26,7 +25,9 @@ def tool(pose):
     [(HERE, IN_WALL, "collision"), (IN_WALL, HERE, "collision"), (HERE, at(0.5), "clear")],
     ids=["the rival collides", "the driver collides", "neither does"],
 )
-def test_two_publishers_that_disagree(middleware, lag, every, own, other, state):
+def test_two_publishers_that_disagree_are_checked_in_both_places(
+    middleware, lag, every, own, other, state
+):
     rig, states = MonitorRig(CELL, middleware=middleware), []
     rig.set_publishers("/tf", "ab")
     for step in range(110):
@@ -42,7 +43,7 @@ def test_two_publishers_that_disagree(middleware, lag, every, own, other, state)
 
 @NAMED_OR_NOT
 @pytest.mark.parametrize(("period", "apart"), [(5, 0.01), (15, 0.1), (50, 1)])
-def test_slow_rivals(middleware, period, apart):
+def test_slow_rivals_are_checked_in_both_places(middleware, period, apart):
     rig, states = MonitorRig(CELL | {"tf_timeout": 2}, middleware=middleware), []
     for step in range(8 * period):
         if step % period in (0, period // 2):
@@ -53,7 +54,7 @@ def test_slow_rivals(middleware, period, apart):
 
 
 @NAMED_OR_NOT
-def test_a_rival_that_is_slower_than_the_timeout(middleware):
+def test_a_rival_that_is_slower_than_the_timeout_keeps_counting(middleware):
     rig, states = MonitorRig(CELL, middleware=middleware), []
     for step in range(250):
         if step % 50 == 10:
@@ -71,7 +72,7 @@ def test_rivals_at_any_rates_on_a_moving_robot(seed):
     periods, phases = random.choice([2, 5, 10, 20, 50, 100], count), random.integers(0, 100, count)
     speeds, states = random.choice([0, 0.3], count), []
     for millisecond in range(1500):
-        rig.wall, rig.steady = rig.wall + 10**6, rig.steady + 10**6
+        rig.wait(0.001)
         for i in np.flatnonzero((millisecond + phases) % periods == 0):
             rig.send_tf(tool(at(1 - 0.4 * i, speeds[i] * millisecond / 1000)), 0, f"p{i}")
         if millisecond % 33 == 0:
@@ -81,7 +82,7 @@ def test_rivals_at_any_rates_on_a_moving_robot(seed):
 
 @NAMED_OR_NOT
 @pytest.mark.parametrize("ahead", [-12, -1e9, 2])
-def test_a_rival_on_another_clock(middleware, ahead):
+def test_a_rival_on_another_clock_is_never_clear(middleware, ahead):
     rig = MonitorRig(CELL, middleware=middleware)
 
     def send():

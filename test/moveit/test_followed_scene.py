@@ -5,13 +5,13 @@ import pytest
 pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 
 from support import ring
-from support.moveit import BENT, CRATE, SCENARIOS, START, SceneRig
+from support.moveit import BENT, CRATE, CRATE_PAIRS, SCENARIOS, START, SceneRig, removal
 
-from tools.moveit_messages import KINDS, REMOVE, build, mesh, position, solid
+from tools.moveit_messages import KINDS, build, mesh, position, solid
 from tools.scene_servers import SceneServers
 from vertex_ray_collision.inputs.messages import Loss
 
-TOPIC, HIT = "monitored_planning_scene", [["crate", "fore"]]
+TOPIC = "monitored_planning_scene"
 ADDED = {"is_diff": True, "world": {"collision_objects": [CRATE]}}
 WITH_CRATE = START | {"world": ADDED["world"]}
 AWAY = START | {"world": {"collision_objects": [CRATE | {"pose": position(5)}]}}
@@ -75,7 +75,7 @@ def test_a_large_held_mesh_gives_no_unknown_when_it_is_sent_again():
 def test_a_diff_that_overtakes_the_answer_is_kept(follower):
     follower.diff(ADDED)
     assert follower.served(0.3)[-1] == "clear"
-    assert follower.pairs_at(BENT) == HIT
+    assert follower.pairs_at(BENT) == CRATE_PAIRS
 
 
 def test_after_a_loss_only_an_answer_to_a_later_request_counts(follower):
@@ -83,7 +83,7 @@ def test_after_a_loss_only_an_answer_to_a_later_request_counts(follower):
     follower.inputs.append(Loss(TOPIC, "lost"))
     assert set(follower.states(0.5)) == {"unknown"}
     assert follower.served(0.1, WITH_CRATE)[-1] == "clear"
-    assert follower.pairs_at(BENT) == HIT
+    assert follower.pairs_at(BENT) == CRATE_PAIRS
 
 
 def restart(rig):
@@ -105,16 +105,17 @@ def test_whenever_a_diff_may_be_missing_the_scene_is_fetched_afresh(follower, ev
     follower.served(0.9, holding(HELD | {"object": HELD["object"] | {"id": "rod"}}))
     event(follower)
     assert set(follower.states(0.2)) == {"unknown"}
-    verdict = follower.served(5, WITH_CRATE | {"robot_state": {}}) and follower.tick()
+    follower.served(5, WITH_CRATE | {"robot_state": {}})
+    verdict = follower.tick()
     assert (verdict.state, "rod" in verdict.snapshot) == ("clear", False)
-    assert follower.pairs_at(BENT) == HIT
+    assert follower.pairs_at(BENT) == CRATE_PAIRS
 
 
 @pytest.mark.parametrize("before", [START, AWAY])
 def test_an_object_that_came_or_moved_without_a_diff_is_taken(follower, before):
     follower.served(1, before)
     follower.served(1.6, WITH_CRATE)
-    assert follower.pairs_at(BENT) == HIT
+    assert follower.pairs_at(BENT) == CRATE_PAIRS
 
 
 @pytest.mark.parametrize(("before", "after"), [(START, HOLDING), (HOLDING, START)])
@@ -136,7 +137,7 @@ def test_the_octomap_stays_although_only_the_first_answer_has_it():
 def test_a_held_object_and_a_world_object_of_one_id_both_stay():
     rig = Follower()
     rig.served(0.3, HOLDING)
-    echo = {"object": {"id": "crate", "operation": REMOVE}}
+    echo = {"object": removal("crate")}
     for attached, diff in (([HELD, echo], ADDED), ([HELD], {"is_diff": True})):
         state = {"is_diff": True, "attached_collision_objects": attached}
         verdict = rig.diff(diff | {"robot_state": state})
@@ -175,7 +176,7 @@ def test_a_silent_move_group_that_is_still_listed_is_replaced_until_it_answers(f
     follower.set_publishers(TOPIC, "ab")
     follower.service.servers = ["/a", "/b"]
     assert follower.served(1, WITH_CRATE)[-1] == "clear"
-    assert follower.pairs_at(BENT) == HIT
+    assert follower.pairs_at(BENT) == CRATE_PAIRS
     assert follower.served(1, WITH_CRATE, START)[-1] == "unknown"
 
 
@@ -190,7 +191,7 @@ def test_where_servo_has_another_scene_move_group_is_made_to_publish_its_own(fol
     follower.diff(WITH_CRATE)
     follower.service.provoked = False
     assert set(follower.served(8, START, WITH_CRATE)) == {"clear"}
-    assert (follower.pairs_at(BENT), follower.service.provoked) == (HIT, False)
+    assert (follower.pairs_at(BENT), follower.service.provoked) == (CRATE_PAIRS, False)
     assert follower.served(5, START, AWAY)[-1] == "unknown"  # it has changed, and says nothing
 
 

@@ -11,6 +11,7 @@ from moveit_msgs.msg import JointConstraint, PlanningScene
 from moveit_msgs.srv import GetPlanningScene, GetStateValidity
 from support import ROOT
 from support.moveit import BENT, CRATE, RECORDED, START, UPRIGHT, frames_at
+from support.programs import program_without
 
 from tools.move_group_stand_in import MoveGroup
 from tools.moveit_messages import build, position, solid, validity_request
@@ -65,7 +66,7 @@ def test_a_late_start_a_grasp_a_release_a_crash_and_a_restart(rig):
     node.reaches("unknown", "nothing publishes monitored_planning_scene")
 
 
-def test_beside_a_servo_that_serves_an_empty_scene_it_has_move_groups(rig):
+def test_the_node_has_move_groups_scene_beside_a_servo_that_serves_an_empty_one(rig):
     """Servo lacks what was added before it started, or through apply_planning_scene."""
     rig.frames = frames_at(UPRIGHT)
     empty = GetPlanningScene.Response(scene=build(PlanningScene, START))
@@ -81,11 +82,7 @@ def test_beside_a_servo_that_serves_an_empty_scene_it_has_move_groups(rig):
 
 
 def test_without_moveit_msgs_only_asking_for_a_planning_scene_fails(rig):
-    code = (
-        "import sys; sys.modules['moveit_msgs'] = None\n"
-        "from vertex_ray_collision.ros.main import main; sys.exit(main())"
-    )
-    program = [sys.executable, "-c", code]
+    program = program_without("moveit_msgs", "ros")
     rig.frames = frames_at(UPRIGHT)
     parameters = {"robot_description": RECORDED["urdf"]}
     refused = rig.launch({**parameters, "planning_scene": "own"}, "other", program)

@@ -7,18 +7,24 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 import numpy as np
 from rclpy.serialization import serialize_message
 from support import at, mutated, ring
-from support.moveit import BENT, CRATE, RECORDED, SCENARIOS, START, UPRIGHT, SceneRig, frames_at
+from support.moveit import (
+    BENT,
+    CRATE,
+    CRATE_PAIRS,
+    RECORDED,
+    SCENARIOS,
+    START,
+    UPRIGHT,
+    SceneRig,
+    frames_at,
+    removal,
+)
 
 from tools.monitor_rig import string_message
-from tools.moveit_messages import APPEND, KINDS, MOVE, REMOVE, build, mesh, position, solid
+from tools.moveit_messages import APPEND, KINDS, MOVE, build, mesh, position, solid
 from vertex_ray_collision.inputs.messages import LateStart, Loss
 
 OBJECT, ATTACHED, SCENE = "collision_object", "attached_collision_object", "planning_scene"
-HIT = [["crate", "fore"]]
-
-
-def removal(id):
-    return {"id": id, "operation": REMOVE}
 
 
 def matrix(*allowed, **defaults):
@@ -96,7 +102,7 @@ def test_tf_outranks_a_fixed_frame_except_in_that_frames_own_message():
     rig.publish(SCENE, {"is_diff": True, "fixed_frame_transforms": [cart], "world": world})
     assert rig.pairs_at(BENT) == []
     rig.publish(OBJECT, on_cart)
-    assert rig.pairs_at(BENT) == HIT
+    assert rig.pairs_at(BENT) == CRATE_PAIRS
 
 
 def test_a_subframes_name_may_hold_a_slash():
@@ -104,7 +110,7 @@ def test_a_subframes_name_may_hold_a_slash():
     subframe = {"subframe_names": ["x/y"], "subframe_poses": [position(-5)]}
     rig.publish(OBJECT, solid("a/b", [0.1] * 3, (5, 0, 0), "base") | subframe)
     rig.publish(OBJECT, CRATE | {"header": {"frame_id": "a/b/x/y"}})
-    assert rig.pairs_at(BENT) == HIT
+    assert rig.pairs_at(BENT) == CRATE_PAIRS
 
 
 def test_messages_in_an_unknown_frame_wait_for_it_side_by_side():
@@ -128,7 +134,7 @@ def test_a_concave_prism_leaves_its_notch_free():
     assert rig.publish(OBJECT, CRATE | prism | {"pose": position(0, 0, 0.7)}).state == "clear"
 
     rig.publish(OBJECT, CRATE | prism | {"pose": position(0.15, 0, 0.7)})
-    assert rig.pairs_at(UPRIGHT) == HIT
+    assert rig.pairs_at(UPRIGHT) == CRATE_PAIRS
 
 
 def test_a_tf_frame_is_resolved_once_and_may_come_a_little_late():
@@ -139,7 +145,7 @@ def test_a_tf_frame_is_resolved_once_and_may_come_a_little_late():
     assert rig.settle().state == "clear"
     rig.frames["bench"] = "base", at(5)
     rig.tick()
-    assert rig.pairs_at(BENT) == HIT
+    assert rig.pairs_at(BENT) == CRATE_PAIRS
 
 
 def test_the_nodes_own_rules_come_last_and_its_own_obstacles_ignore_the_defaults():
@@ -161,9 +167,9 @@ def test_an_id_is_no_glob_and_may_be_a_links_name(id):
     rig = SceneRig()
     rig.publish(OBJECT, CRATE)
     rig.publish(SCENE, matrix((id, "upper"), ("*", "fore")))
-    assert rig.pairs_at(BENT) == HIT
+    assert rig.pairs_at(BENT) == CRATE_PAIRS
     rig.publish(OBJECT, solid(id, [0.05] * 3, (0.56, 0, 0.24), "base"))
-    assert HIT[0] in rig.pairs_at(BENT)
+    assert CRATE_PAIRS[0] in rig.pairs_at(BENT)
     assert (sorted([id, "fore"]) in rig.pairs_at(BENT)) == (id != "*")
 
 
@@ -204,7 +210,7 @@ def test_messages_on_different_topics_apply_in_the_order_in_which_they_were_sent
         rig.tick()
     rig.queue(SCENE, START, sent=rig.wall - 20_000_000 * apart + 1)
     rig.settle()
-    assert rig.pairs_at(BENT) == HIT
+    assert rig.pairs_at(BENT) == CRATE_PAIRS
 
 
 @pytest.mark.parametrize("topic", [OBJECT, ATTACHED, SCENE])
@@ -229,7 +235,7 @@ def test_an_emptied_world_does_not_make_up_for_a_loss_that_may_be_attached(is_no
     ]
     for step in steps[::-1] if is_noticed_late else steps:
         step()
-    assert rig.publish(OBJECT, {"id": "", "operation": REMOVE}).state == "unknown"
+    assert rig.publish(OBJECT, removal("")).state == "unknown"
     assert rig.publish(SCENE, START | {"robot_state": {}}).state == "unknown"
     assert rig.publish(SCENE, START).state == "clear"
 
@@ -286,6 +292,6 @@ def test_objects_stay_in_the_planning_frame_of_a_mobile_robot():
     rig.frames = frames_at(BENT) | {"base": ("world", at(-1))}
     assert rig.publish(OBJECT, CRATE | {"header": {"frame_id": "world"}}).state == "clear"
     at_origin = {"joint_names": ["anchor"], "transforms": [{}]}
-    assert rig.pairs_at({}, multi_dof_joint_state=at_origin) == HIT
+    assert rig.pairs_at({}, multi_dof_joint_state=at_origin) == CRATE_PAIRS
     rig.frames["base"] = "world", at(0)
     assert rig.tick().colliding_pairs == [("fore", "crate")]

@@ -8,9 +8,9 @@ pytest.importorskip("moveit_msgs", reason="moveit_msgs is not installed")
 
 import numpy as np
 from support import at
-from support.moveit import BENT, CRATE, RECORDED, UPRIGHT, SceneRig
+from support.moveit import BENT, CRATE, CRATE_PAIRS, RECORDED, UPRIGHT, SceneRig, removal
 
-from tools.moveit_messages import MOVE, REMOVE, solid, validity_request
+from tools.moveit_messages import MOVE, solid, validity_request
 from vertex_ray_collision.moveit import validity
 
 LID = solid("lid", [0.4, 0.4, 0.1], (0, 0, 1.2), "base")  # its underside is at z = 1.15
@@ -45,7 +45,7 @@ def test_a_request_replaces_or_removes_attached_objects(monitor):
     assert monitor.pairs_at(UPRIGHT) == monitor.pairs_at({}, is_diff=False) == [["lid", "rod"]]
     assert monitor.pairs_at(UPRIGHT, group="gripper") == []
     assert monitor.pairs_at(UPRIGHT, is_diff=False) == []
-    dropped = {"object": {"id": "rod", "operation": REMOVE}}
+    dropped = {"object": removal("rod")}
     assert monitor.pairs_at(UPRIGHT, attached_collision_objects=[dropped]) == []
     in_palm = ROD | {"object": solid("rod", [0.005] * 3, (0, 0, 0.025), "hand")}
     assert monitor.pairs_at(UPRIGHT, attached_collision_objects=[in_palm]) == [["hand", "rod"]]
@@ -115,7 +115,7 @@ def test_a_group_that_is_empty_or_has_a_typo_means_the_whole_robot(entries):
     monitor = SceneRig(robot_description_semantic=srdf)
     monitor.publish("collision_object", CRATE)
     assert monitor.pairs_at(BENT, group="gripper") == []
-    assert monitor.pairs_at(BENT, group="odd") == [["crate", "fore"]]
+    assert monitor.pairs_at(BENT, group="odd") == CRATE_PAIRS
 
 
 @pytest.mark.parametrize("mode", ["own", "none"])

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from support import ROOT
+from support.programs import program_without
 
 PACKAGE = ROOT / "vertex_ray_collision"
 LAYERS = [
@@ -81,3 +82,11 @@ def test_the_library_and_the_command_line_load_no_ros():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "vertex_ray_collision.scene.scene" in modules
     assert not {"rclpy", "scipy", "std_msgs", "trimesh"} & set(modules)
+
+
+def test_without_ros_the_node_says_what_is_missing():
+    node = subprocess.run(
+        program_without("rclpy", "ros"), capture_output=True, text=True, timeout=60
+    )
+    assert (node.returncode, len(node.stderr.splitlines())) == (2, 1)
+    assert "'rclpy' cannot be imported" in node.stderr

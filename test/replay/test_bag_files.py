@@ -4,7 +4,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
-import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -18,20 +18,20 @@ import zstandard
 from mcap.writer import CompressionType, Writer
 from rosbags.rosbag2 import Reader
 from support import mutated
-from support.replays import replay, touching
+from support.programs import program_without
+from support.replays import probe_at, replay, touching
 
 from tools.monitor_rig import clock_message
 from tools.recording import Recording, stamp_at
 
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 HITS = [(0.3, 0.4), (2.7, 2.8)]
-KINDS = [
-    *(("mcap", packing) for packing in ("none", "storage", "file", "message")),
-    *(("sqlite3", packing) for packing in ("none", "file", "message")),
-]
+MCAP, ZSTD_CHUNKS, SQLITE = ("mcap", "none"), ("mcap", "storage"), ("sqlite3", "none")
+MCAP_KINDS = [MCAP, ZSTD_CHUNKS, ("mcap", "file"), ("mcap", "message")]
+KINDS = [*MCAP_KINDS, SQLITE, ("sqlite3", "file"), ("sqlite3", "message")]
 
 
-def record(path="bag", kind=("mcap", "none"), since=0, until=3, ballast=40_000):
+def record(path="bag", kind=MCAP, since=0, until=3, ballast=40_000):
     """Returns the bag's file. The ballast, at 25 Hz, fills several chunks and many pages."""
     random = np.random.default_rng(0)
     with Recording(path, *kind) as bag:
@@ -55,7 +55,7 @@ def test_a_folder_a_single_file_and_a_folder_without_metadata_give_one_answer(ki
     assert "no readable metadata.yaml" in bare.errors
 
 
-@pytest.mark.parametrize("kind", KINDS[:4], ids="-".join)
+@pytest.mark.parametrize("kind", MCAP_KINDS, ids="-".join)
 def test_a_bag_that_is_cut_short_is_read_up_to_the_cut_and_says_so(kind):
     file = record(kind=kind)
     data = file.read_bytes()
@@ -120,7 +120,7 @@ def test_a_cut_bag_without_a_collision_is_not_all_checked():
 
 
 def test_a_cut_database_is_refused_with_a_command_that_rescues_it():
-    file = record(kind=KINDS[4], ballast=10)
+    file = record(kind=SQLITE, ballast=10)
     file.write_bytes(file.read_bytes()[:-4096])
     status, _, errors = replay()
     assert status == 2
@@ -128,7 +128,7 @@ def test_a_cut_database_is_refused_with_a_command_that_rescues_it():
 
 
 def test_a_damaged_chunk_is_unknown_and_the_rest_is_read():
-    file = record(kind=KINDS[1])
+    file = record(kind=ZSTD_CHUNKS)
     data = bytearray(file.read_bytes())
     start = data.index(zstandard.FRAME_HEADER, len(data) // 4)
     data[start : start + 4] = bytes(4)
@@ -140,7 +140,7 @@ def test_a_damaged_chunk_is_unknown_and_the_rest_is_read():
 
 
 def test_the_messages_in_a_write_ahead_log_count_and_the_bag_stays_as_it_is():
-    file, later = (record(n, KINDS[4], *span, 10) for n, span in (("a", (0, 1)), ("b", (1.02, 3))))
+    file, later = (record(n, SQLITE, *span, 10) for n, span in (("a", (0, 1)), ("b", (1.02, 3))))
     database = sqlite3.connect(file)
     database.executescript(
         f"PRAGMA journal_mode = WAL; ATTACH '{later}' AS b; INSERT INTO messages "
@@ -156,7 +156,7 @@ def test_the_messages_in_a_write_ahead_log_count_and_the_bag_stays_as_it_is():
 def test_the_files_of_a_split_bag_are_joined_and_a_missing_one_is_unknown():
     Path("bag").mkdir()
     for number, span in ((8, (0, 0.98)), (9, (1, 1.18)), (10, (1.2, 3))):
-        record(f"part{number}", KINDS[0], *span, 10).rename(f"bag/bag_{number}.mcap")
+        record(f"part{number}", MCAP, *span, 10).rename(f"bag/bag_{number}.mcap")
     assert (replay().spans("collision"), replay().spans("unknown")) == (HITS, [])
     Path("bag/bag_9.mcap").write_bytes(b"")
     lacking = replay()
@@ -169,7 +169,7 @@ def test_the_files_of_a_split_bag_are_joined_and_a_missing_one_is_unknown():
     assert replay().found["events"] == lacking.found["events"]
 
 
-@pytest.mark.parametrize("kind", [KINDS[0], KINDS[1], KINDS[4]], ids="-".join)
+@pytest.mark.parametrize("kind", [MCAP, ZSTD_CHUNKS, SQLITE], ids="-".join)
 def test_any_damage_gives_a_result_or_a_plain_error(kind):
     file, random = record(kind=kind, until=0.4, ballast=10), np.random.default_rng(2)
     data, statuses = file.read_bytes(), []
@@ -211,15 +211,25 @@ def test_a_bag_without_messages_is_bad_input(kind):
 
 
 @pytest.mark.parametrize(("blocked", "status"), [("rclpy", 1), ("mcap", 2)])
-def test_it_needs_no_ros_and_says_so_when_it_lacks_a_reader(blocked, status):
+def test_replay_needs_no_ros_and_says_so_when_it_lacks_a_reader(blocked, status):
     record(ballast=10)
     expected = replay().found
-    code = f"import sys; sys.modules['{blocked}'] = None\n"
-    code += "from vertex_ray_collision.cli.main import main; sys.exit(main())"
-    command = [sys.executable, "-c", code, "replay", "bag", "--params", "cell.yaml"]
+    command = [*program_without(blocked, "cli"), "replay", "bag", "--params", "cell.yaml"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status
     if blocked == "mcap":
         assert (done.stderr.count("\n"), "replay needs mcap" in done.stderr) == (1, True)
     else:
         assert done.stdout.startswith(f"collision: {len(expected['events'])} in 3.000 s\n")
+
+
+def test_memory_does_not_grow_with_the_bag():
+    peaks = []
+    for seconds in (12, 12, 36):  # the first run fills the caches
+        with Recording(f"bag{len(peaks)}", "sqlite3") as bag:
+            bag.move(lambda t: probe_at(0.3 * np.sin(t))(t), seconds, rate=25)
+        tracemalloc.start()
+        assert replay(bag=Path(f"bag{len(peaks)}")).status == 0
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < peaks[1] + 60_000

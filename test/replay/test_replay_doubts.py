@@ -41,23 +41,6 @@ def test_a_collision_that_only_the_recorded_node_found_is_bad_input_unless_that_
         assert (result.status, "lacks: probe with wall" in result.errors) == (status, True)
 
 
-@pytest.mark.parametrize(
-    ("step", "has_clock_of_recorder"), [(-0.3, True), (-50, True), (-1, False)]
-)
-def test_poses_whose_stamps_went_back_are_checked(step, has_clock_of_recorder):
-    def stamp(seconds):
-        return recording.stamp_at(
-            seconds + step * (seconds >= 1) - 3600 * (not has_clock_of_recorder)
-        )
-
-    with Recording("bag") as bag:
-        bag.move(touching((1.13, 1.16)), 2, stamp=stamp)
-    result = replay()
-    if has_clock_of_recorder:
-        assert result.spans("collision") == [(1.13, 1.16)]
-    assert result.status != 0
-
-
 @pytest.mark.parametrize("delay", [0.055, 0.805])
 @pytest.mark.parametrize(("spans", "status"), [([(1.01, 1.04)], 1), ([], 0)])
 def test_poses_that_come_after_newer_ones_are_checked(spans, status, delay):
@@ -67,16 +50,6 @@ def test_poses_that_come_after_newer_ones_are_checked(spans, status, delay):
             message = frames_message(touching(*spans)(seconds), recording.stamp_at(seconds))
             bag.write("/tf", seconds + delay * (101 <= step < 104), message)
     assert replay().status == status
-
-
-def test_the_greatest_stamp_in_a_batch_is_dropped_like_any_from_the_future():
-    sent = stamped(probe_at(0)(0), 0) * 2
-    data = tf_message(sent)
-    with Recording("bag") as bag:
-        bag.move(probe_at(0), 1)
-        bag.write("/tf", 0.505, data[:8] + b"\xff\xff\xff\x7f" + b"\xff" * 4 + data[16:])
-    result = replay()
-    assert (result.status, result.spans("unknown", "in the future")) == (2, [(0.505, 0.51)])
 
 
 @pytest.mark.parametrize(
@@ -106,22 +79,6 @@ def test_each_of_a_frames_poses_in_one_message_is_checked(order):
     result = replay()
     assert (result.status, result.found["unknown_duration"]) == (1, 0)
     assert result.found["closest"][0]["distance"] == pytest.approx(-0.005)
-
-
-def test_stamps_that_go_back_on_a_frame_without_a_body_do_not_matter():
-    with Recording("bag") as bag:
-        bag.move(probe_at(0), 1)
-        bag.move(
-            lambda _: {"other": ("world", HERE)}, 1, stamp=lambda t: recording.stamp_at(t % 0.5)
-        )
-    assert replay().found["events"] == []
-
-
-def test_transforms_without_stamps_check_nothing():
-    with Recording("bag") as bag:
-        bag.move(touching((1.0, 1.2)), 2, stamp=lambda _: 0)
-    result = replay()
-    assert (result.status, "old stamps" in result.errors) == (2, True)
 
 
 @pytest.mark.parametrize("resource", ["package://parts/box.stl", "/no/box.stl"])

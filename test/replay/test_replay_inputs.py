@@ -1,6 +1,4 @@
-"""Replays of the bags that users have: other names, other clocks, late and missing messages."""
-
-from pathlib import Path
+"""A replay finds the node's inputs in a bag, whatever their names and whenever they came."""
 
 import numpy as np
 import pytest
@@ -8,24 +6,20 @@ import pytest
 pytest.importorskip("rosbags", reason="rosbags is not installed")
 pytest.importorskip("mcap", reason="mcap is not installed")
 
-from support import BOX_STL, HERE, at, cube, joint, link, probe_scene, urdf
+from support import BOX_STL, HERE, at, cube, joint, link, probe_scene, urdf, written
 from support.monitor_cell import crate
-from support.replays import NODE, probe_at, replay, touching
+from support.replays import HIT, NODE, assert_only_the_hit, probe_at, replay, touching
+from support.urdfs import as_xacro
 
 from tools import recording, sensor_messages
-from tools.monitor_rig import clock_message, frames_message, string_message
+from tools.monitor_rig import frames_message, string_message
 from tools.recording import Recording
 from vertex_ray_collision.wire import markers
-from vertex_ray_collision.wire.cdr import SECOND, scalar
+from vertex_ray_collision.wire.cdr import scalar
 
-HIT = [(1.0, 1.2)]
 ROBOT = urdf(link("world"), link("probe", cube(0.1)), joint("world", "probe", "floating"))
 WALL_ONLY = {"obstacles": probe_scene()["obstacles"]}
 CRATE = markers.encode([crate(x=1.05)])  # its near face is where the wall's is
-
-
-def assert_only_the_hit(result):
-    assert (result.spans("collision"), result.spans("unknown")) == (HIT, []), result
 
 
 @pytest.mark.parametrize(
@@ -79,8 +73,7 @@ def test_a_robot_that_the_bag_lacks_is_given_as_for_the_other_commands():
     with Recording("bag") as bag:
         bag.move(touching(*HIT), 2)
     assert "no robot_description; give the robot with --urdf" in replay(parameters=False).errors
-    xacro = ROBOT.replace("<robot", '<robot xmlns:xacro="http://www.ros.org/wiki/xacro"')
-    Path("probe.xacro").write_text(xacro.replace("0.1 0.1 0.1", "$(arg length) 0.1 0.1"))
+    written("probe.xacro", as_xacro(ROBOT).replace("0.1 0.1 0.1", "$(arg length) 0.1 0.1"))
     assert_only_the_hit(replay("--urdf", "probe.xacro", "length:=0.1", parameters=WALL_ONLY))
     assert replay("--urdf", "probe.xacro", "length:=0.05", parameters=WALL_ONLY).status == 0
 
@@ -96,51 +89,8 @@ def test_a_mesh_that_cannot_be_found_is_named(given):
     assert lacking.status == 2
     assert "nothing in the bag could be checked: robot_description: refused" in lacking.errors
     assert "package 'parts' was not found" in lacking.errors
-    Path("parts").mkdir()
-    Path("parts/box.stl").write_bytes(BOX_STL.read_bytes())
+    written("parts/box.stl", BOX_STL.read_bytes())
     assert replay("--package-path", "parts", parameters=WALL_ONLY).spans("collision") == [(0, 1)]
-
-
-@pytest.mark.parametrize("given", [{}, {"use_sim_time": True}])
-@pytest.mark.parametrize("has_clock", [True, False])
-def test_a_slow_simulation_replays_with_its_clock_or_without(has_clock, given):
-    def simulated(seconds):
-        return round((7 + 0.4 * seconds) * SECOND)
-
-    with Recording("bag") as bag:
-        for seconds in np.arange(0, 3, 0.002).tolist() if has_clock else ():
-            bag.write("/clock", seconds, clock_message(simulated(seconds)))
-        bag.move(touching(*HIT), 3, stamp=simulated)
-    result = replay(parameters=probe_scene(**given))
-    assert_only_the_hit(result)
-    assert ("is taken from them" in result.errors) != has_clock
-
-
-@pytest.mark.parametrize(("speed", "rate"), [(0.1, 10), (0.1, 2), (5, 100)])
-@pytest.mark.parametrize("first_stamp", [SECOND // 100, recording.START])
-def test_a_simulation_without_its_clock_is_checked_at_any_speed(speed, rate, first_stamp):
-    def stamp(seconds):
-        return first_stamp + round(speed * seconds * SECOND)
-
-    end = 50 / rate
-    for name, spans in (("hit", [(0.9 * end, 0.92 * end)]), ("miss", [])):
-        with Recording(name) as bag:
-            bag.move(touching(*spans), end, rate=rate, stamp=stamp)
-        result = replay(bag=name)
-        assert (result.status, result.found["unknown_duration"]) == (len(spans), 0)
-        assert [start for start, _ in result.spans("collision")] == [0.9 * end] * len(spans)
-
-
-@pytest.mark.parametrize("offset", [-3600, -0.6, 0.1, 2])
-def test_with_a_recorder_whose_clock_is_off_frames_still_go_stale(offset):
-    with Recording("bag") as bag:
-        bag.move(touching(*HIT), 2, stamp=lambda seconds: recording.stamp_at(seconds + offset))
-        bag.move(touching(), 4, since=2.01, stamp=lambda _: recording.stamp_at(2 + offset))
-    result = replay()
-    assert result.spans("collision") == HIT
-    unknown = [event for event in result.found["events"] if event["state"] == "unknown"]
-    assert 2.35 < unknown[0]["start"] < 2.65
-    assert result.found["unknown_duration"] == pytest.approx(4 - unknown[0]["start"])
 
 
 @pytest.mark.parametrize(("published", "unknown"), [(-60, []), (1.5, [(0, 1.5)])])

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from support import ROOT, at, cube, joint, link, names, random_pose, urdf, written
+from support.urdfs import as_visuals
 
 from vertex_ray_collision import Guard, Mesh, Robot, Scene, VertexRayError, VertexRayWarning
 
@@ -43,7 +44,7 @@ def test_names_follow_the_order_given_and_meshes_are_shared():
     assert (poses["left/twin"][0, 3], poses["right/twin"][0, 3]) == pytest.approx((0.1, 1.6))
 
 
-def test_it_finds_what_one_arm_finds_among_the_links_of_the_other():
+def test_joined_arms_find_what_one_arm_finds_among_the_links_of_the_other():
     random, found = np.random.default_rng(0), 0
     for _ in range(40):
         left, right = random_pose(random, 0.15), random_pose(random, 0.15)
@@ -68,9 +69,8 @@ def test_it_finds_what_one_arm_finds_among_the_links_of_the_other():
 
 @pytest.mark.parametrize("self_collision", [True, False])
 def test_nothing_automatic_skips_a_pair_across_robots(self_collision):
-    visual = POST.replace("collision>", "visual>")
     with pytest.warns(VertexRayWarning):
-        others = Robot.load(POST, SRDF), Robot.load(visual)
+        others = Robot.load(POST, SRDF), Robot.load(as_visuals(POST))
     for other in others:
         scene = Scene(two(other, 0.09, Robot.load(POST)), self_collision=self_collision)
         assert len(across(scene)) == 9

@@ -89,7 +89,7 @@ def test_all_example_robots_load_check_and_match_pinocchio(robots):
 
 
 @pytest.mark.parametrize("seed", [-1, 1.5, "x", [-1]])
-def test_a_bad_seed(seed):
+def test_a_bad_seed_is_refused(seed):
     with pytest.raises(VertexRayError, match="seed must be"):
         Robot.load(SLIDER).random_configurations(1, seed)
 

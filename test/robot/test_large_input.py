@@ -71,12 +71,12 @@ def test_the_longest_chain_of_mimic_joints_adds_up():
     assert Robot.load(text).kinematics.vector({"to_9999": 1, f"to_{last}": 10.998}).tolist() == [1]
 
 
-def test_more_configurations_than_fit_in_memory():
+def test_more_configurations_than_fit_in_memory_are_refused():
     expression = f"Robot.load({SLIDER!r}).random_configurations(10**9)"
     assert "do not fit in memory" in under_a_memory_cap(expression, 4)
 
 
-def test_512_threads_under_a_memory_cap():
+def test_512_threads_answer_under_a_memory_cap():
     obstacle = "scene.add('box', Mesh.box(1))"
     batch = "scene.check_configurations([[0.0], [2.0]] * 20_000, threads=512).sum()"
     expression = f"(scene := Scene(Robot.load({SLIDER!r})), {obstacle}, {batch})[2]"

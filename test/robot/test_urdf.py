@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import BOX_STL, CASES, at, cube, joint, link, mutated, urdf, written
+from support.urdfs import as_visuals
 
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError, VertexRayWarning
 
@@ -117,7 +118,7 @@ def test_a_bad_robot_is_refused_with_the_cause(text, words):
 
 
 def test_links_with_only_visuals_share_one_warning_and_can_be_checked():
-    text = ARM.replace("collision>", "visual>")
+    text = as_visuals(ARM)
     with pytest.warns(VertexRayWarning, match="base, arm.*use_visuals") as caught:
         assert not Robot.load(text, use_visuals=False).elements
     assert len(caught) == 1

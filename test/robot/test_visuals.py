@@ -2,7 +2,9 @@
 
 import pytest
 from support import at, cube, joint, link, names, urdf, written
+from support.urdfs import as_visuals
 
+from tools.monitor_rig import root_frames
 from vertex_ray_collision import Mesh, Robot, Scene, VertexRayError
 from vertex_ray_collision.cli.main import main
 
@@ -10,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:these links have no collision ge
 
 
 def visual(name, *shapes):
-    return link(name, *shapes).replace("collision>", "visual>")
+    return as_visuals(link(name, *shapes))
 
 
 # All links overlap. The gripper reaches to x = 0.3, and the others to 0.1.
@@ -32,7 +34,7 @@ def scene_of(**options):
     return scene
 
 
-def test_by_default_it_meets_obstacles_and_the_robots_own_pairs_stay_as_they_were():
+def test_by_default_a_visual_meets_obstacles_and_adds_no_pair_within_the_robot():
     scene = scene_of()
     assert scene.pairs == scene_of(use_visuals=False).pairs
     assert not scene.check()
@@ -41,7 +43,7 @@ def test_by_default_it_meets_obstacles_and_the_robots_own_pairs_stay_as_they_wer
     assert not scene.check({"to_gripper": 3})
 
 
-def test_true_checks_it_against_links_too_and_false_not_at_all():
+def test_use_visuals_true_checks_a_visual_against_links_too_and_false_not_at_all():
     assert ("base", "gripper") in names(scene_of(use_visuals=True).check())
     assert "gripper" not in scene_of(use_visuals=False).names
 
@@ -56,7 +58,7 @@ def test_a_visual_that_cannot_be_read_is_an_error_that_names_the_way_out(content
     assert Robot.load(text, use_visuals=False).link_names == ["cover"]
 
 
-def test_the_command_line(capsys):
+def test_the_command_line_checks_a_visual_against_obstacles(capsys):
     written("arm.urdf", ARM)
     written("cell.yaml", f"/**: {{ros__parameters: {{obstacles: {{wall: {WALL}}}}}}}")
     line = ["check", "arm.urdf", "--params", "cell.yaml"]
@@ -65,10 +67,9 @@ def test_the_command_line(capsys):
     assert main([*line, "--joints", "to_gripper=3"]) == 0
 
 
-def test_the_node(rig):
+def test_the_node_checks_a_visual_against_obstacles(rig):
     def turn_gripper(angle):
-        poses = Robot.load(ARM).link_poses({"to_gripper": angle})
-        rig.frames = {name: ("base", pose) for name, pose in poses.items() if name != "base"}
+        rig.frames = root_frames(Robot.load(ARM), {"to_gripper": angle})
 
     turn_gripper(3)
     node = rig.start({"robot_description": ARM, "obstacles": {"wall": WALL}})

@@ -1,10 +1,15 @@
 """A small cell for the monitor: a ball `tool` of radius 0.1 on TF, and a wall at x = 1."""
 
+import pytest
+
+from tools.middleware import MIDDLEWARES
 from tools.monitor_rig import MonitorRig
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.markers import Action, Marker
 
 from . import HERE, at, cube, joint, link, urdf
+
+ANY_MIDDLEWARE = pytest.mark.parametrize("middleware", MIDDLEWARES, ids=str)
 
 WALL = {"box": [0.1, 2.0, 2.0], "frame": "world", "xyz": [1.05, 0.0, 0.0]}
 CELL = {"links": {"tool": {"sphere": 0.1}}, "obstacles": {"wall": WALL}}

@@ -6,7 +6,7 @@ from functools import partial
 from rclpy.serialization import serialize_message
 
 from tools.monitor_rig import MonitorRig, joint_frames
-from tools.moveit_messages import KINDS, build, decode, solid, validity_request
+from tools.moveit_messages import KINDS, REMOVE, build, decode, solid, validity_request
 from vertex_ray_collision import Robot, moveit
 from vertex_ray_collision.inputs.messages import Message
 from vertex_ray_collision.moveit import validity
@@ -23,6 +23,11 @@ START = SCENARIOS["monitored_planning_scene"][0]["planning_scene"]  # move_group
 UPRIGHT = dict.fromkeys(JOINTS, 0.0)  # the hand is then from z = 0.83 to 0.88
 BENT = UPRIGHT | {"shoulder": 1.5708}  # along x, at z = 0.24
 CRATE = solid("crate", [0.1] * 3, (0.45, 0, 0.24), "base")  # where the bent forearm would be
+CRATE_PAIRS = [["crate", "fore"]]  # what collides in BENT, with CRATE there
+
+
+def removal(id):
+    return {"id": id, "operation": REMOVE}
 
 
 def frames_at(q):

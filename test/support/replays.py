@@ -10,6 +10,7 @@ from . import at, probe_scene
 from .programs import run_cli
 
 NODE = "/vertex_ray_collision"
+HIT = [(1.0, 1.2)]  # the spans of the usual collision
 
 
 class Result(NamedTuple):
@@ -50,3 +51,7 @@ def touching(*spans):
         return {"probe": ("world", at(0.905 if inside else 0.895))}
 
     return frames
+
+
+def assert_only_the_hit(result):
+    assert (result.spans("collision"), result.spans("unknown")) == (HIT, []), result

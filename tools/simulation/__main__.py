@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import sys
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
@@ -39,7 +40,7 @@ def replay(part: str, seed: int) -> None:
         print(f"seed {seed}: {error}. Replay it with: {command}")
 
 
-def play(part: str, seeds: range) -> tuple[list[Outcome], int | None]:
+def play(part: str, seeds: Iterable[int]) -> tuple[list[Outcome], int | None]:
     """Return the outcomes up to the first seed that fails, and that seed."""
     outcomes = []
     for seed in seeds:
