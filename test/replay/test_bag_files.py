@@ -1,5 +1,6 @@
 """Every kind of bag gives the same answer, and a damaged one is read as far as it goes."""
 
+import gc
 import re
 import shutil
 import sqlite3
@@ -228,6 +229,7 @@ def test_memory_does_not_grow_with_the_bag():
     for seconds in (12, 12, 36):  # the first run fills the caches
         with Recording(f"bag{len(peaks)}", "sqlite3") as bag:
             bag.move(lambda t: probe_at(0.3 * np.sin(t))(t), seconds, rate=25)
+        gc.collect()  # it empties Python's free lists, so that each run starts alike
         tracemalloc.start()
         assert replay(bag=Path(f"bag{len(peaks)}")).status == 0
         peaks.append(tracemalloc.get_traced_memory()[1])
