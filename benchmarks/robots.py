@@ -17,6 +17,7 @@ URDFS = {
     "Talos": FOLDER / "talos_data/robots/talos_reduced.urdf",
     "G1": FOLDER / "g1_description/urdf/g1_29dof_rev_1_0.urdf",
     "Go1": FOLDER / "go1_description/urdf/go1.urdf",
+    "A1": FOLDER / "a1_description/urdf/a1.urdf",
 }
 _SRDFS = {"Panda": "panda.srdf", "UR5": "ur5.srdf", "xArm7": "xarm7.srdf"}
 MESH_ROBOTS = ("Panda", "UR5", "xArm7", "Talos", "G1")
