@@ -94,16 +94,20 @@ def measure_concave(count: int, searched: int, ways: int = 1000, seed: int = 0) 
     return np.array(rows)
 
 
+def coal_convex(mesh: Mesh) -> coal.Convex:
+    corners, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
+    corners.extend(np.array(mesh.vertices))
+    faces.extend(coal.Triangle(*face) for face in mesh.faces.tolist())
+    return coal.Convex(corners, faces)
+
+
 def _random_hull(random: np.random.Generator) -> tuple[Mesh, coal.Convex]:
     """A box, a cylinder, a ball or the hull of a link, stretched at random."""
     kinds = [Mesh.box(0.2), Mesh.cylinder(0.1, 0.2), Mesh.sphere(0.1)]
     source = [*kinds, *pair_accuracy.random_links(random)][random.integers(5)]
     points = (source.vertices - source.bounds.mean(0)) * random.uniform(0.3, 2, 3)
     mesh = Mesh(points, ConvexHull(points).simplices)
-    corners, faces = coal.StdVec_Vec3s(), coal.StdVec_Triangle()
-    corners.extend(np.array(mesh.vertices))
-    faces.extend(coal.Triangle(*face) for face in mesh.faces.tolist())
-    return mesh, coal.Convex(corners, faces)
+    return mesh, coal_convex(mesh)
 
 
 def measure_convex(count: int, seed: int = 0) -> np.ndarray:

@@ -167,8 +167,9 @@ class World:
         depths: bool,
         beyond_padding: bool,
         timeout: float,
+        name_of_slot: Callable[[int], str],
         /,
-    ) -> tuple[list[tuple[int, int]], bytes, bytes]:
+    ) -> tuple[list[tuple[str, str]], bytes, bytes]:
         """The pairs; rows of distance, points (6), normal (3), padding and 3 flags; gradients."""
     def clearances(self, qs: _Array, count: int, limit: float, threads: int, /) -> bytes: ...
     def sweep(self, before: World, margin: float, /) -> list[_Impact]: ...

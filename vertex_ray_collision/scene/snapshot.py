@@ -149,7 +149,7 @@ class Snapshot:
             beyond_padding: Whether a pair's padding, if positive, is added to its limit.
             timeout: After this many seconds, VertexRayError is raised.
         """
-        slots, rows, gradients = self.world.distances(
+        names, rows, gradients = self.world.distances(
             q,
             values.number(limit, "limit", 0, math.inf),
             sys.maxsize if count is None else count,
@@ -158,9 +158,8 @@ class Snapshot:
             depths,
             beyond_padding,
             values.number(timeout, "timeout", 0, math.inf),
+            self.table.name,
         )
-        name = self.table.name
-        names = [(name(a), name(b)) for a, b in slots]
         return unpack(names, rows, gradients, 0 if q is None else len(q))
 
     def clearances(self, qs: Floats, limit: float, threads: int | None) -> Floats:

@@ -1,13 +1,15 @@
 // Signed distances for Python.
 #pragma once
 
+#include <unordered_map>
+
 #include "batches.hpp"
 
 namespace vrc::bind {
 
 py::tuple distances(const World& world, const py::object& q, double limit, size_t count,
                     bool self_pairs, bool obstacle_pairs, bool depths, bool beyond_padding,
-                    double timeout) {
+                    double timeout, const py::function& name_of) {
   require(count > 0 && limit >= 0 && timeout >= 0, "bad distance options");
   const Joints joints(*world.model->chain, q);
   const DistanceOptions options{limit, count, self_pairs, obstacle_pairs, depths, beyond_padding};
@@ -15,13 +17,16 @@ py::tuple distances(const World& world, const py::object& q, double limit, size_
                     "the distance query ran out of time; lower its limit or allow more");
   const Distances found =
       without_gil([&] { return queries().distances(world, joints.data(), options, watchdog); });
-  py::list slots;
-  std::vector<DistanceRow> rows;
-  for (const PairDistance& pair : found.pairs) {
-    slots.append(py::make_tuple(pair.bodies.a, pair.bodies.b));
-    rows.push_back(pair.row);
-  }
-  return py::make_tuple(slots, bytes_of(rows), bytes_of(found.gradients));
+  std::unordered_map<uint32_t, py::object> known;
+  const auto name = [&](uint32_t slot) -> const py::object& {
+    py::object& it = known[slot];
+    if (!it) it = name_of(slot);
+    return it;
+  };
+  py::list names(found.pairs.size());
+  for (size_t i = 0; i < found.pairs.size(); ++i)
+    names[i] = py::make_tuple(name(found.pairs[i].a), name(found.pairs[i].b));
+  return py::make_tuple(names, bytes_of(found.rows), bytes_of(found.gradients));
 }
 
 py::bytes clearances(const World& world, const py::buffer& qs, size_t count, double limit,

@@ -19,9 +19,8 @@ template <class PoseOf>
 inline void place_bodies(const Stage& stage, const Candidate& c, PlacedPair& pair, PoseOf pose_of) {
   const auto fill = [&](uint32_t member, std::vector<PlacedShape>& body) {
     body.clear();
-    for_each_element_with(stage, member, [&](uint32_t e) {
-      body.push_back({&stage.shape(e), pose_of(e)});
-    });
+    for_each_element_with(stage, member,
+                          [&](uint32_t e) { body.push_back({&stage.shape(e), pose_of(e)}); });
   };
   fill(c.a, pair.first);
   fill(c.b, pair.second);
@@ -39,7 +38,7 @@ inline Vec3 place_bodies(const Stage& stage, const Candidate& c, PlacedPair& pai
   return origin;
 }
 
-// Leaves one candidate for each pair of bodies, that with the least gap, and sorts them by it.
+// Leaves one candidate for each pair of bodies, that with the least gap.
 inline void keep_one_per_body_pair(const Stage& stage, std::vector<Candidate>& candidates) {
   const auto by_bodies = [&](const Candidate& x, const Candidate& y) {
     const BodyPair first = stage.bodies(x), second = stage.bodies(y);
@@ -48,10 +47,13 @@ inline void keep_one_per_body_pair(const Stage& stage, std::vector<Candidate>& c
   const auto same_bodies = [&](const Candidate& x, const Candidate& y) {
     return stage.bodies(x) == stage.bodies(y);
   };
-  std::sort(candidates.begin(), candidates.end(), by_bodies);
-  candidates.erase(std::unique(candidates.begin(), candidates.end(), same_bodies),
-                   candidates.end());
-  std::sort(candidates.begin(), candidates.end());
+  const auto is_alone = [&](const Candidate& c) {
+    const auto [a, b] = stage.bodies(c);
+    return stage.world.body(a).elements.size() == 1 && stage.world.body(b).elements.size() == 1;
+  };
+  const auto others = std::partition(candidates.begin(), candidates.end(), is_alone);
+  std::sort(others, candidates.end(), by_bodies);
+  candidates.erase(std::unique(others, candidates.end(), same_bodies), candidates.end());
 }
 
 // Decides which contacts a negative padding allows, once per pair of bodies, for one placement.

@@ -136,7 +136,7 @@ inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
   if (boxes_are_apart(a, b, b_from_a, reach)) return {};
   std::optional<Witness> witness = any_within(a, b, b_from_a, reach);
   const auto found = [&](const Vec3& point) {
-    witness = Witness{0, point, point, 0, 0};
+    witness = Witness{{0, point, point}, 0, 0};
     return true;
   };
   if (!witness && !for_each_part_inside(a, b, b_from_a, found))

@@ -17,6 +17,8 @@ class DistanceSearch {
     Candidate pair;
     SignedGap gap;     // in the world
     bool is_enclosed;  // one body is inside the other, and their surfaces do not meet
+
+    bool operator<(const Row& other) const { return gap.distance < other.gap.distance; }
   };
 
   // For the stage as it stands, nearest first.
@@ -26,7 +28,7 @@ class DistanceSearch {
     const bool few = options_.count <= 1000 && !options_.beyond_padding;
     for (double radius = few ? min(kFirstRadius, limit) : limit;; radius = min(4 * radius, limit)) {
       search(radius);
-      if (rows_.size() == options_.count || radius == limit) return rows_;
+      if (is_full() || radius == limit) return rows_;
     }
   }
 
@@ -40,29 +42,41 @@ class DistanceSearch {
     candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_unwanted),
                      candidates.end());
     keep_one_per_body_pair(stage_, candidates);
+    if (candidates.size() > options_.count) std::sort(candidates.begin(), candidates.end());
+    rows_.reserve(std::min(candidates.size(), options_.count));
     for (const Candidate& c : candidates) {
       double bound = radius + (options_.beyond_padding ? max(stage_.padding(c), 0) : 0);
-      if (rows_.size() == options_.count) bound = min(bound, rows_.back().gap.distance);
+      if (is_full()) bound = min(bound, rows_.back().gap.distance);
       if (c.gap > max(bound, 0) + kTouch) continue;
       pair_.watchdog->check();
       const Vec3 origin = place_bodies(stage_, c, pair_);
-      std::optional<SignedGap> gap = measure(bound);
+      const auto surfaces = pair_.gap({}, max(bound, kTouch));
+      std::optional<SignedGap> gap = measure(surfaces, bound);
       if (!gap || gap->distance > bound) continue;
       gap->on_a = gap->on_a + origin;
       gap->on_b = gap->on_b + origin;
-      const bool is_enclosed = gap->distance <= 0 && !pair_.gap({}, kTouch);
-      const auto is_nearer = [](double distance, const Row& row) {
-        return distance < row.gap.distance;
-      };
-      rows_.insert(std::upper_bound(rows_.begin(), rows_.end(), gap->distance, is_nearer),
-                   {c, *gap, is_enclosed});
-      if (rows_.size() > options_.count) rows_.pop_back();
+      enter({c, *gap, gap->distance <= 0 && !is_touch(surfaces)});
     }
+    if (!is_full()) std::sort(rows_.begin(), rows_.end());
   }
 
-  std::optional<SignedGap> measure(double bound) const {
-    const auto gap = pair_.gap({}, max(bound, kTouch));
-    if (!pair_.overlaps({}, gap)) return gap ? std::optional(apart_by(*gap)) : std::nullopt;
+  bool is_full() const { return rows_.size() == options_.count; }
+
+  // The rows are kept in order only once there are enough of them.
+  void enter(const Row& row) {
+    if (is_full()) {
+      if (!(row < rows_.back())) return;
+      rows_.pop_back();
+      rows_.insert(std::upper_bound(rows_.begin(), rows_.end(), row), row);
+      return;
+    }
+    rows_.push_back(row);
+    if (is_full()) std::sort(rows_.begin(), rows_.end());
+  }
+
+  std::optional<SignedGap> measure(const std::optional<Gap>& surfaces, double bound) const {
+    if (!pair_.overlaps({}, surfaces))
+      return surfaces ? std::optional(apart_by(*surfaces)) : std::nullopt;
     if (options_.depths) {
       // Once the list is full, a pair only needs to be shown no deeper than the last one.
       const double enough = max(-bound, 0);
@@ -70,8 +84,8 @@ class DistanceSearch {
       if (norm(least.shift) <= enough) return {};
       return parted_by(pair_, with_headroom(pair_, least));
     }
-    const bool crossing = gap && gap->distance <= kTouch;
-    const Vec3 shared = crossing ? gap->on_a : pair_.buried({}, unit(kProbes[0]))->point;
+    const Vec3 shared =
+        is_touch(surfaces) ? surfaces->on_a : pair_.buried({}, unit(kProbes[0]))->point;
     return SignedGap{0, {}, shared, shared, {}};
   }
 
@@ -101,15 +115,17 @@ inline Distances distances(const World& world, const double* q, const DistanceOp
   const auto& rows = search.run();
   Distances found;
   found.pairs.reserve(rows.size());
-  for (const auto& [c, gap, is_enclosed] : rows)
-    found.pairs.push_back({stage.bodies(c),
-                           {gap.distance,
-                            {gap.on_a, gap.on_b},
-                            gap.normal,
-                            stage.padding(c),
-                            double(!is_obstacle(c.b)),
-                            double(stage.has_own_padding(c)),
-                            double(is_enclosed)}});
+  found.rows.reserve(rows.size());
+  for (const auto& [c, gap, is_enclosed] : rows) {
+    found.pairs.push_back(stage.bodies(c));
+    found.rows.push_back({gap.distance,
+                          {gap.on_a, gap.on_b},
+                          gap.normal,
+                          stage.padding(c),
+                          double(!is_obstacle(c.b)),
+                          double(stage.has_own_padding(c)),
+                          double(is_enclosed)});
+  }
   if (!q) return found;
 
   const Chain& chain = *stage.model.chain;

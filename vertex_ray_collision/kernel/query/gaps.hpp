@@ -10,6 +10,9 @@ inline double float_slack(const Shape& a, const Shape& b, const Transform& b_fro
   return kFloatSlack * (a.radius + b.radius + sum(abs(b_from_a.origin)));
 }
 
+// Never too small, so that dividing by it never overstates a gap.
+inline Float8 length_of(const Vec8& axis) { return sqrt(dot(axis, axis) + 1e-36f); }
+
 struct Box8 {
   Vec8 center, axis[3], half;
 
@@ -61,6 +64,14 @@ inline Float8 box_gap(const Box8& a, const Box8& b) {
   return max(combined<kEuclidean>(gaps.along_a), combined<kEuclidean>(gaps.along_b));
 }
 
+// Along the line between the centres: the best of all axes for boxes that are small and far apart.
+inline Float8 center_gap(const Box8& a, const Box8& b) {
+  const Vec8 offset = b.center - a.center;
+  const Float8 extents =
+      dot(abs(a.along_axes(offset)), a.half) + dot(abs(b.along_axes(offset)), b.half);
+  return (dot(offset, offset) - extents) / length_of(offset);
+}
+
 using Triangle8 = std::array<Vec8, 3>;
 
 inline Triangle8 triangles_of(const Leaf& leaf) {
@@ -72,8 +83,6 @@ inline Triangle8 broadcast_triangle(const Lanes3* corners, int lane) {
 }
 
 inline Vec8 normal_of(const Triangle8& t) { return cross(t[1] - t[0], t[2] - t[0]); }
-// Never too small, so that dividing by it never overstates a gap.
-inline Float8 length_of(const Vec8& axis) { return sqrt(dot(axis, axis) + 1e-36f); }
 
 // Along the box's axes and the triangle's normal.
 template <bool kEuclidean>

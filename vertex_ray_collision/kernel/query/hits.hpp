@@ -102,7 +102,8 @@ class HitList {
   // A pair that collides by its padding alone, or only grazes, shows the gap between the two.
   void add_nearest(const Candidate& c) {
     const Shape& b = stage_.shape(c.b);
-    const auto near = nearest_within(stage_.shape(c.a), b, stage_.b_from_a(c), stage_.reach(c));
+    const auto near =
+        search_shapes<true>(stage_.shape(c.a), b, stage_.b_from_a(c), stage_.reach(c), 1);
     if (!near || near->face_b >= b.mesh_face_count) return;
     const Vec3 way = near->distance > 0 ? unit(near->on_b - near->on_a) : Vec3{};
     add(c.b, {near->on_a, way, 0}, near->distance, near->face_b, true, RayKind::kNearest);

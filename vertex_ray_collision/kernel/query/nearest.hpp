@@ -19,7 +19,7 @@ class Ranking {
     return full() ? list.back().distance : limit;
   }
 
-  void enter(const Candidate& c, const Witness& witness, double distance) {
+  void enter(const Candidate& c, const Gap& witness, double distance) {
     const Transform pose = stage_.pose(c.b);
     const Separation entry{stage_.bodies(c), distance, {pose * witness.on_a, pose * witness.on_b}};
     size_t at = 0;

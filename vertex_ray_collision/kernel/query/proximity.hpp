@@ -3,13 +3,13 @@
 #pragma once
 
 #include "exact_leaf.hpp"
+#include "hull_distance.hpp"
 #include "point_proximity.hpp"
 
 namespace vrc::VRC_ISA {
 
-struct Witness {
-  double distance;
-  Vec3 on_a, on_b;          // both in b's frame
+// In b's frame, with the faces that the points lie on.
+struct Witness : Gap {
   uint32_t face_a, face_b;  // in a cloud, the rows of the points
 };
 
@@ -84,6 +84,20 @@ class Proximity {
     return leaf.lanes &= within(triangle_box_gap<kNearest>(triangles, other.box()), bound_);
   }
 
+  // Keeps the triangles of each leaf that are near the other leaf along a unit vector from a to b.
+  bool narrow(Cursor& x, const Triangle8& of_a, Cursor& y, const Triangle8& of_b,
+              const Vec8& way) const {
+    const Float8 front = max(dot(way, of_a[0]), dot(way, of_a[1]), dot(way, of_a[2]));
+    const Float8 back = min(dot(way, of_b[0]), dot(way, of_b[1]), dot(way, of_b[2]));
+    x.lanes &= within(-largest_lane(-back) - front, bound_);
+    y.lanes &= within(back - largest_lane(front), bound_);
+    return x.lanes && y.lanes;
+  }
+
+  static Float8 gap_between(const Box8& a, const Box8& b) {
+    return kNearest ? max(box_gap<true>(a, b), center_gap(a, b)) : box_gap<false>(a, b);
+  }
+
   // True when the search is over.
   [[gnu::flatten, gnu::noinline]] bool visit(Cursor x, Cursor y) {
     if (x.child.is_leaf && y.child.is_leaf) return visit_leaves(x, y);
@@ -92,19 +106,25 @@ class Proximity {
       const Node& node = a_.tree.nodes[x.child.index];
       Boxes moved;
       move(node.boxes, moved);
-      return in_order<kNearest>(bound_, box_gap<kNearest>(Box8(moved), y.box()), x.lanes,
+      return in_order<kNearest>(bound_, gap_between(Box8(moved), y.box()), x.lanes,
                                 [&](int lane) { return visit(Cursor(node, moved, lane), y); });
     }
     if (x.size > y.size && !narrow(x, triangles_of_a(x), y)) return false;
     const Node& node = b_.tree.nodes[y.child.index];
-    return in_order<kNearest>(bound_, box_gap<kNearest>(Box8(node.boxes), x.box()), y.lanes,
+    return in_order<kNearest>(bound_, gap_between(Box8(node.boxes), x.box()), y.lanes,
                               [&](int lane) { return visit(x, Cursor(node, node.boxes, lane)); });
   }
 
   [[gnu::flatten, gnu::noinline]] bool visit_leaves(Cursor x, Cursor y) {
     const Triangle8 of_b = triangles_of_b(y);
-    if (!narrow(y, of_b, x)) return false;
+    if (!kNearest && !narrow(y, of_b, x)) return false;
     const Triangle8 of_a = triangles_of_a(x);
+    if constexpr (kNearest) {
+      if (found_ && !narrow(x, of_a, y, of_b, broadcast(way_))) return false;
+      const Vec8 offset = y.box().center - x.box().center;
+      if (!narrow(x, of_a, y, of_b, offset * (1.f / length_of(offset)))) return false;
+      if (!narrow(y, of_b, x)) return false;
+    }
     Lanes3 moved[3];
     for (int i = 0; i < 3; ++i) store(of_a[i], moved[i]);
     const Float8 off_box = triangle_box_gap<kNearest>(of_a, y.box());
@@ -144,15 +164,15 @@ class Proximity {
   // Ties are common (parallel faces; the triangles around the nearest vertex) and too close for
   // single precision. The direction of the nearest pair so far settles them in double, cheaply.
   unsigned may_be_nearer(uint32_t face, const Cursor& y, unsigned lanes) const {
-    const Vec3 way = (found_->on_b - found_->on_a) * (1 / reach_);
-    const Vec3 way_in_a = b_from_a_.rotation.undo(way);
+    const Vec3 way_in_a = b_from_a_.rotation.undo(way_);
     const Triangle s = a_.triangle(face);
     const double front = max(max(dot(way_in_a, s[0]), dot(way_in_a, s[1])), dot(way_in_a, s[2])) +
-                         dot(way, b_from_a_.origin);
+                         dot(way_, b_from_a_.origin);
     for (unsigned rest = lanes; rest;) {
       const int j = pop_lane(rest);
       const Triangle t = b_.triangle(b_.tree.leaves[y.child.index].face[j]);
-      if (min(min(dot(way, t[0]), dot(way, t[1])), dot(way, t[2])) - front >= reach_ * keep_ - kTie)
+      if (min(min(dot(way_, t[0]), dot(way_, t[1])), dot(way_, t[2])) - front >=
+          reach_ * keep_ - kTie)
         lanes ^= 1u << j;
     }
     return lanes;
@@ -175,9 +195,11 @@ class Proximity {
     const Closest<Vec3> closest = triangle_distance(moved, other);
     const double distance = std::sqrt(closest.squared);
     if (distance > reach_) return false;
-    found_ = {distance, closest.on_a, closest.on_b, face_a, face_b};
+    found_ = {{distance, closest.on_a, closest.on_b}, face_a, face_b};
     set_reach(distance);
-    return !kNearest || distance <= kTouch;
+    if (!kNearest || distance <= kTouch) return true;
+    way_ = (closest.on_b - closest.on_a) * (1 / distance);
+    return false;
   }
 
   const Shape &a_, &b_;
@@ -187,6 +209,7 @@ class Proximity {
   double reach_;
   float bound_;
   std::optional<Witness> found_;
+  Vec3 way_;  // from a to b, of the nearest pair so far
   size_t ties_ = 0;
   std::conditional_t<kNearest, ExactLeaves, std::nullptr_t> exact_;
 };
@@ -203,8 +226,10 @@ inline std::optional<Witness> search_cloud(const Shape& cloud, const Target& tar
   const Vec3 way = match->distance > 0 ? unit(match->point - match->nearest) : Vec3{};
   const double on_target = min(target.radius(), match->distance);
   const double on_ball = max(match->distance - cloud.cloud->radius, on_target);
-  return Witness{on_ball - on_target, match->nearest + way * on_ball,
-                 match->nearest + way * on_target, match->index, match->item};
+  return Witness{
+      {on_ball - on_target, match->nearest + way * on_ball, match->nearest + way * on_target},
+      match->index,
+      match->item};
 }
 
 template <bool kNearest>
@@ -215,8 +240,8 @@ inline std::optional<Witness> search_shapes(const Shape& a, const Shape& b,
   if (a.cloud) return search_cloud<kNearest>(a, CloudTarget(b), b_from_a, reach, keep);
   const auto in_a = search_cloud<kNearest>(b, MeshTarget(a), b_from_a.inverse(), reach, keep);
   if (!in_a) return {};
-  return Witness{in_a->distance, b_from_a * in_a->on_b, b_from_a * in_a->on_a, in_a->face_b,
-                 in_a->face_a};
+  return Witness{
+      {in_a->distance, b_from_a * in_a->on_b, b_from_a * in_a->on_a}, in_a->face_b, in_a->face_a};
 }
 
 inline std::optional<Witness> any_within(const Shape& a, const Shape& b, const Transform& b_from_a,
@@ -224,9 +249,19 @@ inline std::optional<Witness> any_within(const Shape& a, const Shape& b, const T
   return search_shapes<false>(a, b, b_from_a, reach, 1);
 }
 
-inline std::optional<Witness> nearest_within(const Shape& a, const Shape& b,
-                                             const Transform& b_from_a, double reach,
-                                             double keep = 1) {
+// For a point of a mesh's convex hull.
+inline bool is_on_surface(const Shape& mesh, const Vec3& point) {
+  constexpr double kRounding = 1e-10;  // metres
+  return mesh.form != Form::kAny || match_point<false>(MeshTarget(mesh), point, kRounding);
+}
+
+// In b's frame. If the closest points of the convex hulls lie on the surfaces, no tree is walked.
+inline std::optional<Gap> nearest_within(const Shape& a, const Shape& b, const Transform& b_from_a,
+                                         double reach, double keep = 1) {
+  if (const auto gap = hull_gap(a, b, b_from_a, reach)) {
+    if (gap->distance > reach) return {};
+    if (is_on_surface(a, b_from_a.undo(gap->on_a)) && is_on_surface(b, gap->on_b)) return gap;
+  }
   return search_shapes<true>(a, b, b_from_a, reach, keep);
 }
 

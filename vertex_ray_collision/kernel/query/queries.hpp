@@ -93,13 +93,9 @@ struct DistanceRow {
   double padding, is_self, has_own_padding, is_enclosed;
 };
 
-struct PairDistance {
-  BodyPair bodies;
-  DistanceRow row;
-};
-
 struct Distances {
-  std::vector<PairDistance> pairs;
+  std::vector<BodyPair> pairs;
+  std::vector<DistanceRow> rows;
   std::vector<double> gradients;  // pairs × variables; empty without joint values
 };
 
@@ -148,6 +144,8 @@ struct Queries {
   // In a shape's frame: whether a point is in its material, and the first face on an endless ray.
   bool (*contains)(const Shape&, const Vec3& point);
   std::optional<Crossing> (*first_wall)(const Shape&, const Vec3& start, const Vec3& way);
+  // Along a unit vector in a mesh's frame.
+  Vec3 (*farthest_vertex)(const Shape&, const Vec3& direction);
 };
 
 extern const Queries kPortableQueries;

@@ -36,6 +36,8 @@ inline unsigned native_signs(Native a) {
 #endif
 
 using NativeInts = int __attribute__((vector_size(sizeof(Native))));
+// With memcpy in its place, GCC takes loads through the stack.
+using Stored = float __attribute__((vector_size(sizeof(Native)), may_alias));
 constexpr int kParts = sizeof(Lanes) / sizeof(Native);
 
 #define VRC_EACH_PART for (int i = 0; i < kParts; ++i)
@@ -45,14 +47,9 @@ struct Float8 {
 
   Float8() = default;
   Float8(float value) { VRC_EACH_PART part[i] = value - Native{}; }
-  Float8(const Lanes& lanes) {
-    VRC_EACH_PART std::memcpy(part + i, lanes.lane + i * kWidth / kParts, sizeof(Native));
-  }
+  Float8(const Lanes& lanes) { VRC_EACH_PART part[i] = reinterpret_cast<const Stored*>(&lanes)[i]; }
   // The place must be aligned like Lanes.
-  void store(float* place) const {
-    auto* eight = static_cast<float*>(__builtin_assume_aligned(place, alignof(Lanes)));
-    VRC_EACH_PART std::memcpy(eight + i * kWidth / kParts, part + i, sizeof(Native));
-  }
+  void store(float* place) const { VRC_EACH_PART reinterpret_cast<Stored*>(place)[i] = part[i]; }
   void store(Lanes& lanes) const { store(lanes.lane); }
 };
 
@@ -87,6 +84,16 @@ inline unsigned within(Float8 a, Float8 b) {
 inline double min(double a, double b) { return a < b ? a : b; }
 inline double max(double a, double b) { return a > b ? a : b; }
 inline double if_less(double a, double b, double yes, double no) { return a < b ? yes : no; }
+
+inline float largest_lane(Float8 a) {
+  Lanes lanes;
+  a.store(lanes);
+  const float* v = lanes.lane;
+  const auto of_four = [](const float* four) {
+    return std::max(std::max(four[0], four[1]), std::max(four[2], four[3]));
+  };
+  return std::max(of_four(v), of_four(v + 4));
+}
 
 // A distance as a bound on gaps. It is finite, so that the empty box of a body without a pose
 // is never within it.

@@ -18,6 +18,9 @@ namespace vrc {
 // A connected part, by its outermost vertices along each axis.
 using Part = std::array<uint32_t, 6>;
 
+// What a solid is known to fill: its convex hull, or even its bounding box.
+enum class Form { kAny, kConvex, kBox };
+
 // All coordinates are in the shape's own frame, that of its bounding box. Single precision then
 // suffices for the tree even when the mesh's vertices are map coordinates.
 struct Shape {
@@ -46,6 +49,7 @@ struct Shape {
   Shells shells;
   std::optional<Enclosure> enclosure;  // only where the shells are not complete
   bool solid;
+  Form form = Form::kAny;
   Tree tree;
   std::optional<PointTree> cloud;
 };
@@ -54,5 +58,7 @@ struct Shape {
 void find_cavities(Shape& shape);
 // Adds what open shells enclose together. The cavities must have been found.
 void find_enclosure(Shape& shape);
+// The cavities and the enclosure must have been found.
+void find_form(Shape& shape);
 
 }  // namespace vrc

@@ -16,14 +16,16 @@ class Branching {
   }
 
   // The least shift, or a lower bound on it that is longer than `hopeless`. Nothing if the search
-  // gives up. Balls have no facets, so among them the shift is only a good start.
-  std::optional<Basis> run(double hopeless) {
+  // gives up, which it does early if a few pieces do not bring it to the length `milestone`. Balls
+  // have no facets, so among them the shift is only a good start.
+  std::optional<Basis> run(double hopeless, double milestone) {
     for (std::optional<Basis> basis = Basis{}; basis; basis = take_shortest()) {
       bases_.push_back(*basis);
       if (norm(basis->shift) > hopeless) return basis;
       const auto faces = pair_.crossing(basis->shift);
       if (!faces) return pair_.is_buried(basis->shift) ? std::nullopt : basis;
       if (bases_.size() == kMostPieces) break;
+      if (bases_.size() == kFewPieces && norm(basis->shift) < milestone) break;
       pair_.piece(*faces).for_each_way_out(basis->shift, [&](const HalfSpace& side) {
         const double violation = side.violation(basis->shift);
         const double bound = std::sqrt(dot(basis->shift, basis->shift) + violation * violation);
@@ -39,7 +41,7 @@ class Branching {
   const std::vector<Basis>& tried() const { return bases_; }
 
  private:
-  static constexpr size_t kMostPieces = 32;
+  static constexpr size_t kFewPieces = 6, kMostPieces = 32;
 
   // A basis that was tried, with one more half-space. Most are never solved.
   struct Branch {

@@ -3,17 +3,39 @@
 #pragma once
 
 #include "branching.hpp"
+#include "hulls.hpp"
 #include "seeds.hpp"
 
 namespace vrc::VRC_ISA {
 
+// The local minimum at or near the hulls' way out, along which the bodies overlap for
+// `lower_bound`.
+inline Basis leave_by(const PlacedPair& pair, const HullExit& exit, double lower_bound) {
+  if (const auto faces = exit.is_least ? pair.crossing(exit.shift()) : std::nullopt)
+    return *Basis{}.with({exit.way, exit.depth + kSkin, *faces});
+  March march{{}, exit.way, lower_bound};
+  march.run(pair, kInfinity);
+  return descend(pair, march);
+}
+
 // The search ends at the first shift that is no longer than `enough`. Once all are known to be
 // longer than `hopeless`, it may return a lower bound in place of a shift that parts the bodies.
 inline Basis parting_shift(const PlacedPair& pair, double enough, double hopeless = kInfinity) {
+  std::optional<HullExit> exit;
+  double lower_bound = 0;
+  if (pair.has_exact_hulls()) {
+    exit = HullSearch(pair).run();
+    lower_bound =
+        pair.is_convex() ? exit->at_least : depth_by_inner_balls(pair, exit->on_a, exit->shift());
+    if (is_proved(exit->depth, lower_bound)) return leave_by(pair, *exit, lower_bound);
+  }
+  // Where the bounds are far apart, the seeds need all the ways that branching can suggest.
+  const double milestone = exit && lower_bound > exit->depth / 2 ? lower_bound / 2 : 0;
   Branching branching(pair);
-  const auto least = branching.run(pair.has_balls() ? kInfinity : hopeless);
-  if (!least) return SeedSearch(pair, branching.tried()).run(enough);
-  return pair.has_balls() ? descend(pair, *least) : *least;
+  const auto least = branching.run(pair.has_balls() ? kInfinity : hopeless, milestone);
+  if (least) return pair.has_balls() ? descend(pair, *least) : *least;
+  if (!exit) exit = HullSearch(pair).run();
+  return SeedSearch(pair, branching.tried(), lower_bound).run(exit->way, enough);
 }
 
 // How two bodies lie to each other. on_b - on_a is distance times normal.
@@ -61,6 +83,12 @@ inline std::optional<SignedGap> signed_gap(const PlacedPair& pair, double reach)
 // Whether overlapping bodies are at least `allowed` deep in each other, as signed_gap would say.
 inline bool is_deeper(const PlacedPair& pair, double allowed) {
   const double length = allowed + kSkin;
+  // A few pieces settle most pairs sooner than the hulls, unless it is a close call.
+  if (const auto least =
+          pair.has_exact_hulls() ? Branching(pair).run(length, kInfinity) : std::nullopt) {
+    const double lower_bound = norm(least->shift);
+    if (lower_bound > length || !is_proved(length, lower_bound)) return lower_bound > length;
+  }
   return norm(parting_shift(pair, length, length).shift) > length;
 }
 

@@ -15,6 +15,8 @@ inline Basis with_headroom(const PlacedPair& pair, const Basis& least) {
   const double length = norm(least.shift), scale = min(length / kFullLength, 1);
   if (least.count == 0 || length < kFar) return least;
   const Vec3 way = unit(least.shift);
+  // Past the hulls there is no other wall.
+  if (pair.has_exact_hulls() && dot(way, pair.farthest_corner(way).shift) < length) return least;
 
   std::vector<HalfSpace> sides;
   const auto add = [&](HalfSpace side) {

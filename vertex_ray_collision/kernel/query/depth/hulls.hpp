@@ -6,25 +6,53 @@
 
 namespace vrc::VRC_ISA {
 
+// A shift that parts the hulls, and with them the bodies.
+struct HullExit {
+  Vec3 way;  // a unit vector
+  double depth;
+  double at_least;  // no shorter shift parts the hulls
+  Vec3 on_a;        // where the hulls then touch
+  bool is_least;    // exactly
+
+  Vec3 shift() const { return way * depth; }
+};
+
 class HullSearch {
  public:
-  explicit HullSearch(const PlacedPair& pair) : pair_(pair) {}
+  explicit HullSearch(const PlacedPair& pair) : pair_(pair) {
+    corners_.reserve(kExactCorners);
+    facets_.reserve(2 * kExactCorners);
+    rim_.reserve(kExactCorners);
+  }
 
-  // A unit vector. For convex bodies it is that of the least shift.
-  Vec3 way_out() {
+  HullExit run() {
     constexpr int kMostCorners = 400;
     constexpr double kRelativeError = 3e-3;
-    if (!start()) return best_way_;
+    if (!start()) return best_;
     while (corners_.size() < kMostCorners && !facets_.empty()) {
       const HullFacet nearest = *std::min_element(facets_.begin(), facets_.end());
-      const Vec3 corner = farthest(nearest.normal);
-      if (best_depth_ - nearest.offset <= kRelativeError * best_depth_ + kTouch) break;
-      if (best_depth_ <= 0 || !expand(corner)) break;
+      const Corner corner = farthest(nearest.normal);
+      const double depth = dot(nearest.normal, corner.shift);
+      if (depth - nearest.offset <= 2 * kFlat)
+        return {nearest.normal, depth, nearest.offset, contact(nearest.normal * depth), true};
+      best_.at_least = nearest.offset;
+      const bool is_close = best_.depth - nearest.offset <= kRelativeError * best_.depth + kTouch;
+      if (is_close && corners_.size() >= kExactCorners) break;
+      if (best_.depth <= 0 || !expand(corner)) break;
     }
-    return best_way_;
+    return best_;
   }
 
  private:
+  // Round bodies around one centre need many more corners than this, for next to no gain.
+  static constexpr size_t kExactCorners = 64;
+  // A corner this far (metres) over a facet lies in its plane.
+  static constexpr double kFlat = 1e-10;
+
+  struct Edge {
+    uint32_t from, to;
+  };
+
   struct HullFacet {
     std::array<uint32_t, 3> corners;
     Vec3 normal;
@@ -33,19 +61,37 @@ class HullSearch {
     bool operator<(const HullFacet& other) const { return offset < other.offset; }
   };
 
-  Vec3 farthest(const Vec3& way) {
-    const Vec3 corner = pair_.farthest_shift(way);
-    if (dot(way, corner) < best_depth_) {
-      best_depth_ = dot(way, corner);
-      best_way_ = way;
-    }
+  Corner farthest(const Vec3& way) {
+    const Corner corner = pair_.farthest_corner(way);
+    const double depth = dot(way, corner.shift);
+    if (depth < best_.depth) best_ = {way, depth, best_.at_least, corner.on_a, false};
     return corner;
   }
 
+  // The point of the first body that belongs to a shift on the polytope's surface. Of facets in
+  // one plane, only one holds the shift.
+  Vec3 contact(const Vec3& shift) const {
+    Vec3 on_a = best_.on_a;
+    double least = kInfinity;
+    for (const HullFacet& facet : facets_) {
+      if (facet.offset - dot(facet.normal, shift) > kContact) continue;
+      const auto [i, j, k] = facet.corners;
+      const Triangle triangle{corners_[i].shift, corners_[j].shift, corners_[k].shift};
+      const Vec3 nearest = closest_on_triangle(shift, triangle);
+      if (norm(nearest - shift) >= least) continue;
+      least = norm(nearest - shift);
+      const Simplex simplex{{corners_[i], corners_[j], corners_[k]}, 3, nearest};
+      on_a = simplex.on_a(simplex.weights());
+    }
+    return on_a;
+  }
+
+  const Vec3& at(size_t corner) const { return corners_[corner].shift; }
+
   // Adds the corner that is farthest, either way along `axis`, from the first one.
   bool add_off(const Vec3& axis) {
-    const Vec3 ahead = farthest(axis), behind = farthest(axis * -1);
-    const double front = dot(axis, ahead - corners_[0]), back = dot(axis, corners_[0] - behind);
+    const Corner ahead = farthest(axis), behind = farthest(axis * -1);
+    const double front = dot(axis, ahead.shift - at(0)), back = dot(axis, at(0) - behind.shift);
     corners_.push_back(front > back ? ahead : behind);
     return max(front, back) > kContact;
   }
@@ -54,57 +100,54 @@ class HullSearch {
   bool start() {
     corners_.push_back(farthest(unit(kProbes[0])));
     if (!add_off(unit(kProbes[0]))) return false;
-    const Vec3 edge = unit(corners_[1] - corners_[0]);
+    const Vec3 edge = unit(at(1) - at(0));
     if (!add_off(perpendicular(edge))) return false;
-    const Vec3 up = unit(cross(edge, corners_[2] - corners_[0]));
+    const Vec3 up = unit(cross(edge, at(2) - at(0)));
     if (!add_off(up)) return false;
-    if (dot(up, corners_[3] - corners_[0]) > 0) std::swap(corners_[1], corners_[2]);
+    if (dot(up, at(3) - at(0)) > 0) std::swap(corners_[1], corners_[2]);
     return add_facet(0, 1, 2) && add_facet(1, 0, 3) && add_facet(2, 1, 3) && add_facet(0, 2, 3);
   }
 
   bool add_facet(uint32_t i, uint32_t j, uint32_t k) {
-    const Vec3 normal = cross(corners_[j] - corners_[i], corners_[k] - corners_[i]);
+    const Vec3 normal = cross(at(j) - at(i), at(k) - at(i));
     if (dot(normal, normal) < 1e-40) return false;
-    facets_.push_back({{i, j, k}, unit(normal), dot(unit(normal), corners_[i])});
+    facets_.push_back({{i, j, k}, unit(normal), dot(unit(normal), at(i))});
     return true;
   }
 
   // Replaces the facets that see `corner` by a cone from their rim to it.
-  bool expand(const Vec3& corner) {
-    struct Edge {
-      uint32_t from, to;
-    };
-    std::vector<Edge> rim;
+  bool expand(const Corner& corner) {
+    rim_.clear();
     size_t kept = 0;
     for (const HullFacet& facet : facets_) {
-      if (dot(facet.normal, corner) <= facet.offset + 1e-10) {
+      if (dot(facet.normal, corner.shift) <= facet.offset + kFlat) {
         facets_[kept++] = facet;
         continue;
       }
       for (int i = 0; i < 3; ++i) {
         const Edge edge{facet.corners[i], facet.corners[(i + 1) % 3]};
         size_t twin = 0;
-        while (twin < rim.size() && (rim[twin].from != edge.to || rim[twin].to != edge.from))
+        while (twin < rim_.size() && (rim_[twin].from != edge.to || rim_[twin].to != edge.from))
           ++twin;
-        if (twin == rim.size())
-          rim.push_back(edge);
+        if (twin == rim_.size())
+          rim_.push_back(edge);
         else
-          rim.erase(rim.begin() + twin);
+          rim_.erase(rim_.begin() + twin);
       }
     }
     facets_.resize(kept);
     corners_.push_back(corner);
-    for (const Edge& edge : rim)
+    for (const Edge& edge : rim_)
       if (!add_facet(edge.from, edge.to, uint32_t(corners_.size() - 1))) return false;
     // A convex polytope has under two facets a corner; more are the work of rounding.
-    return !rim.empty() && facets_.size() < 4 * corners_.size();
+    return !rim_.empty() && facets_.size() < 4 * corners_.size();
   }
 
   const PlacedPair& pair_;
-  std::vector<Vec3> corners_;
+  std::vector<Corner> corners_;
   std::vector<HullFacet> facets_;
-  Vec3 best_way_{0, 0, 1};
-  double best_depth_ = kInfinity;
+  std::vector<Edge> rim_;
+  HullExit best_{{0, 0, 1}, kInfinity, 0, {}, false};
 };
 
 }  // namespace vrc::VRC_ISA

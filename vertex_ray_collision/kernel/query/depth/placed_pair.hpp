@@ -7,11 +7,7 @@
 
 namespace vrc::VRC_ISA {
 
-// The closest points of two bodies.
-struct Gap {
-  double distance;
-  Vec3 on_a, on_b;
-};
+inline bool is_touch(const std::optional<Gap>& gap) { return gap && gap->distance <= kTouch; }
 
 // How far a point in a solid can go along a unit vector and stay inside.
 inline double to_surface(const PlacedShape& solid, const Vec3& point, const Vec3& way) {
@@ -40,6 +36,17 @@ struct PlacedPair {
 
   // A cloud is always a body of its own.
   bool has_balls() const { return first[0].shape->cloud || second[0].shape->cloud; }
+
+  bool has_exact_hulls() const {
+    const auto is_exact = [](const PlacedShape& it) { return has_quick_support(*it.shape); };
+    return std::all_of(first.begin(), first.end(), is_exact) &&
+           std::all_of(second.begin(), second.end(), is_exact);
+  }
+
+  bool is_convex() const {
+    return first.size() == 1 && second.size() == 1 && first[0].shape->form != Form::kAny &&
+           second[0].shape->form != Form::kAny;
+  }
 
   Piece piece(const FacePair& faces) const {
     return {first[faces.shapes / second.size()], second[faces.shapes % second.size()], faces};
@@ -87,8 +94,8 @@ struct PlacedPair {
 
   // Given what `gap` found. That search ends at any faces within kTouch, though others may cross.
   bool overlaps(const Vec3& shift, const std::optional<Gap>& gap) const {
-    const bool touching = gap && gap->distance <= kTouch;
-    return (touching && (gap->distance <= kContact / 2 || crossing(shift))) || is_buried(shift);
+    return (is_touch(gap) && (gap->distance <= kContact / 2 || crossing(shift))) ||
+           is_buried(shift);
   }
 
   // The closest points of the surfaces, if they are within `reach`.
@@ -106,13 +113,14 @@ struct PlacedPair {
   }
 
   // Of the shifts at which the bodies' convex hulls meet, the farthest along a unit vector.
-  Vec3 farthest_shift(const Vec3& direction) const {
-    return farthest(first, direction) - farthest(second, direction * -1);
+  Corner farthest_corner(const Vec3& direction) const {
+    const Vec3 on_a = farthest(first, direction);
+    return {on_a - farthest(second, direction * -1), on_a};
   }
 
   // A lower bound on the gap between the bodies' extents along a unit vector.
   double gap_along(const Vec3& direction) const {
-    return -dot(direction, farthest_shift(direction)) -
+    return -dot(direction, farthest_corner(direction).shift) -
            2 * kFloatSlack * (largest_radius(first) + largest_radius(second));
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../point_targets.hpp"
+#include "../support.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -23,7 +24,10 @@ struct PlacedShape {
   }
 
   // The point that lies farthest along a unit vector, to within kFloatSlack of the shape's radius.
+  // With quick support it is exact.
   Vec3 farthest(const Vec3& direction) const {
+    if (has_quick_support(*shape))
+      return pose * farthest_vertex(*shape, pose.rotation.undo(direction));
     Support support{*shape, pose.rotation.undo(direction)};
     if (!shape->cloud)
       support.visit(MeshTarget(*shape), shape->tree.nodes[0].child[0]);

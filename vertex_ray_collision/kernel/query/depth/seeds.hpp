@@ -2,15 +2,16 @@
 #pragma once
 
 #include "descent.hpp"
-#include "hulls.hpp"
+#include "inner_balls.hpp"
 
 namespace vrc::VRC_ISA {
 
 class SeedSearch {
  public:
-  // `tried` are the shifts at which branching gave up. No shorter shift parts the bodies.
-  SeedSearch(const PlacedPair& pair, const std::vector<Basis>& tried)
-      : pair_(pair), lower_bound_(norm(tried.back().shift)) {
+  // `tried` are the shifts at which branching gave up. No shift parts the bodies that is shorter
+  // than those, or than `lower_bound`.
+  SeedSearch(const PlacedPair& pair, const std::vector<Basis>& tried, double lower_bound)
+      : pair_(pair), lower_bound_(max(norm(tried.back().shift), lower_bound)) {
     const Rotation &a = pair.first[0].pose.rotation, &b = pair.second[0].pose.rotation;
     for (const Vec3& axis : {a.x, a.y, a.z, b.x, b.y, b.z}) {
       add_seed(axis, kParallel);
@@ -23,14 +24,14 @@ class SeedSearch {
   }
 
   // Ends at the first shift that is no longer than `enough`.
-  Basis run(double enough) {
-    March from_hulls{{}, HullSearch(pair_).way_out()};
+  Basis run(const Vec3& way_of_hulls, double enough) {
+    March from_hulls{{}, way_of_hulls, lower_bound_};
     from_hulls.run(pair_, kInfinity);
     descend_from(from_hulls);
     // The shortest march goes next. One that ends somewhat above the best may descend below it.
     constexpr double kPromising = 1.3, kStride = 1.3;
     const auto is_shorter = [](const Seed& a, const Seed& b) { return a.next < b.next; };
-    while (!seeds_.empty() && length_ > enough) {
+    while (!seeds_.empty() && length_ > enough && !is_proved(length_, lower_bound_)) {
       const auto seed = std::min_element(seeds_.begin(), seeds_.end(), is_shorter);
       if (seed->next > kPromising * length_) break;
       March probe{{}, seed->march.way, seed->next};
@@ -80,8 +81,10 @@ class SeedSearch {
     const bool is_new = norm(found.shift) < 0.8 * length_;
     best_ = found;
     length_ = norm(found.shift);
-    if (is_new && found.count)
-      skip_chords(pair_.piece(found.sides[0].faces).point_on_a(found.shift) - found.shift * 0.5);
+    if (!is_new || !found.count) return;
+    const Vec3 on_a = pair_.piece(found.sides[0].faces).point_on_a(found.shift);
+    lower_bound_ = max(lower_bound_, depth_by_inner_balls(pair_, on_a, found.shift));
+    if (!is_proved(length_, lower_bound_)) skip_chords(on_a - found.shift * 0.5);
   }
 
   // If a point is inside both bodies, they overlap for as long as a line through it does in both.
@@ -98,7 +101,7 @@ class SeedSearch {
   }
 
   const PlacedPair& pair_;
-  const double lower_bound_;
+  double lower_bound_;
   std::vector<Seed> seeds_;
   std::vector<Vec3> explored_;
   Basis best_;
