@@ -200,7 +200,9 @@ def plot(results: dict[str, Any], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--robots", nargs="+", choices=robots.URDFS, default=list(robots.URDFS))
+    parser.add_argument(
+        "--robots", nargs="+", choices=robots.URDFS, default=[*robots.MESH_ROBOTS, "Go1"]
+    )
     parser.add_argument("--count", type=int, default=500, help="configurations")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
