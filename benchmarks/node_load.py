@@ -54,25 +54,37 @@ class Talos:
 
     def __init__(self) -> None:
         self._work = work = workload.make("Talos", 200)
-        self.robot, self._collides = work.robot, work.scene().check_configurations
-        self.clear = next(q for q in work.qs if not self._collides(q + _SWAY).any())
-        self.in_contact = next(q for q in work.qs if self._collides(q + _SWAY).all())
-        way = np.linspace(self.clear, self.in_contact, 2000)
-        heading = way[-1] - way[0]
+        self.robot, self._scene = work.robot, work.scene()
+        collides = self._scene.check_configurations
+        self.clear = next(q for q in work.qs if not collides(q + _SWAY).any())
+        in_contact = [q for q in work.qs if collides(q + _SWAY).all()]
+        # The way between two ticks counts as a collision wherever a pair comes within 0.1 mm.
+        roomiest = work.qs[self._scene.clearances(work.qs, 0.001).argmax()]
+        crossings = (self._crossing(roomiest, q) for q in in_contact)
+        crossing = next(
+            qs
+            for qs in crossings
+            if self._scene.clearances(qs[_SWAY[:, 0] < -0.001], 0.001).min() > 1.2e-4
+        )
         self.motions = {
             CLEAR: self._motion(self.clear + _SWAY),
-            IN_CONTACT: self._motion(self.in_contact + _SWAY),
-            IN_AND_OUT: self._motion(way[self._collides(way).argmax()] + _SWAY * heading),
+            IN_CONTACT: self._motion(in_contact[0] + _SWAY),
+            IN_AND_OUT: self._motion(crossing),
         }
 
     def parameters(self, folder: Path) -> dict[str, Any]:
         own = {"rate": CHECK_RATE, "robot_description": str(robots.URDFS["Talos"])}
         return own | cell_parameters(self._work, folder)
 
+    def _crossing(self, clear: np.ndarray, colliding: np.ndarray) -> np.ndarray:
+        """Return a sway about the first touch on the way from one pose to the other."""
+        way = np.linspace(clear, colliding, 2000)
+        return way[self._scene.check_configurations(way).argmax()] + _SWAY * (way[-1] - way[0])
+
     def _motion(self, qs: np.ndarray) -> Motion:
         root = {self.robot.root: ("world", IDENTITY)}
         messages = [frames_message(root | joint_frames(self.robot, q), MARK) for q in qs]
-        return Motion(messages, self._collides(qs).tolist())
+        return Motion(messages, self._scene.check_configurations(qs).tolist())
 
 
 def send(rig: Rig, motion: Motion, seconds: float) -> list[tuple[float, bool]]:

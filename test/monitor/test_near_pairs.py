@@ -14,7 +14,7 @@ def statuses(places):
     """Yield each tick's verdict at 100 Hz, its entries as sent, and entries made from scratch."""
     frames = {name: ("world", at(0, 0.03 * i)) for i, name in enumerate(BEADS)}
     rig, last = clear_cell(frames, links=BEADS), None
-    encoder = diagnostics.Encoder("node")
+    encoder = diagnostics.EntryEncoder("node")
     for place in places:
         rig.frames = {name: ("world", at(*xyz)) for name, xyz in zip(BEADS, place, strict=True)}
         verdict = rig.tick(0.01)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from vertex_ray_collision.display.stream import MarkerStream
-from vertex_ray_collision.wire.markers import Action, Marker
+from vertex_ray_collision.wire.markers import Action, MarkerEncoder, Marker, encode
 
 PERIOD = 0.1
 
@@ -74,3 +74,11 @@ def test_a_drawing_that_is_made_anew_but_equal_is_only_repeated():
     sent = [stream.changes(drawing(colors), t, PERIOD, False, t) for t in np.arange(0, 4.9, PERIOD)]
     assert [len(message) for message in sent if message] == [2] * 5
     assert [marker.lifetime / 1e9 for marker in sent[40]] == pytest.approx([3, 3])
+
+
+def test_markers_that_are_sent_again_are_written_alike_wherever_they_fall():
+    random, encoder = np.random.default_rng(0), MarkerEncoder()
+    known = [Marker("n" * i, i, "w", text="t" * i, points=np.ones((i % 2, 3))) for i in range(9)]
+    for _ in range(50):
+        chosen = [known[i] for i in random.permutation(9)[:6]]
+        assert encoder.encode(chosen) == encode(chosen)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Verdict(WorldState):
             return COLLISION
         return UNKNOWN if self.causes or self.snapshot is None else CLEAR
 
-    @property
+    @cached_property
     def colliding_pairs(self) -> list[tuple[str, str]]:
         """The pairs that touch now, or did on the way here."""
         return [*(contact.names for contact in self.contacts), *self.swept]

@@ -33,12 +33,14 @@ def hit_points(verdict: Verdict) -> NDArray[Any]:
     They count the URDF's links with geometry, depth first from the root, then `links` and carried
     objects, then obstacles: those from parameters by name, and markers as they arrived.
     """
-    rows = [np.empty((0, len(HIT_POINT.names or ())))]
-    listed_bodies = verdict.snapshot.bodies if verdict.snapshot and verdict.contacts else []
-    numbers = {body.name: number for number, body in enumerate(listed_bodies)}
-    for contact in verdict.contacts:
-        pair = [numbers[name] for name in contact.names]
-        hits = contact.hits
-        bodies = np.where(hits.from_a[:, None], pair, pair[::-1])
-        rows.append(np.column_stack([hits.points, hits.distances, bodies]))
-    return np.vstack(rows).astype("<f4").view(HIT_POINT).ravel()
+    if not (verdict.snapshot and verdict.contacts):
+        return np.empty(0, HIT_POINT)
+    numbers = {body.name: number for number, body in enumerate(verdict.snapshot.bodies)}
+    hits = [contact.hits for contact in verdict.contacts]
+    columns = ((it.points, it.distances, it.from_a) for it in hits)
+    points, distances, from_a = map(np.concatenate, zip(*columns, strict=True))
+    pairs = [[numbers[name] for name in contact.names] for contact in verdict.contacts]
+    first, second = np.repeat(pairs, [len(it) for it in hits], axis=0).T
+    bodies = np.where(from_a, first, second), np.where(from_a, second, first)
+    rows = np.column_stack([points, distances, *bodies])
+    return rows.astype("<f4", order="C").view(HIT_POINT).ravel()

@@ -23,9 +23,14 @@ _FASTEST_CLOCK = 100.0  # times real time; a faster one has jumped
 
 
 class _Sent(NamedTuple):
-    """A marker, with the real time at which it was last due and the ROS time of its expiry."""
+    """A marker, with the real time at which it was last due and the ROS time of its expiry.
+
+    Attributes:
+        with_lifetime: The marker as it goes out.
+    """
 
     marker: Marker
+    with_lifetime: Marker
     due: float = -math.inf
     expiry: float = math.inf
     lifetime: float = 0.0
@@ -71,17 +76,19 @@ class MarkerStream:
                 or sent.expiry - ros_time < sent.lifetime / 2  # the clock has sped up
             ):
                 lifetime = _REPEATS_PER_LIFETIME * repeat * speed
-                sent = _Sent(marker, now, ros_time + lifetime, lifetime)
+                with_lifetime = marker._replace(lifetime=int(lifetime * SECOND))
+                sent = _Sent(marker, with_lifetime, now, ros_time + lifetime, lifetime)
             self._sent[marker.ns, marker.id] = sent
         for key, sent in old.items():
             if sent.marker.action != Action.DELETE:
-                self._sent[key] = _Sent(Marker(*key, sent.marker.frame, action=Action.DELETE), now)
+                deletion = Marker(*key, sent.marker.frame, action=Action.DELETE)
+                self._sent[key] = _Sent(deletion, deletion, now)
             elif now - sent.due <= _SLOWEST_FRAME:
                 self._sent[key] = sent
         recent = [sent for sent in self._sent.values() if now - sent.due <= _SLOWEST_FRAME]
         if not any(sent.due == now for sent in recent):
             return []
-        return [sent.marker._replace(lifetime=int(sent.lifetime * SECOND)) for sent in recent]
+        return [sent.with_lifetime for sent in recent]
 
     def _clock_speed(self, now: float, ros_time: float) -> float:
         """Return how many times faster than real time the ROS time has run of late, at least 1."""

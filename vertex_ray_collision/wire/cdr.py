@@ -1,8 +1,9 @@
 """Plain CDR, ROS 2's wire format: each number is aligned to its size, after a 4-byte header."""
 
 import struct
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from ..errors import VertexRayError
 
 HEADER_SIZE = 4
 SECOND = 1_000_000_000  # times are integer nanoseconds
+
+T = TypeVar("T")
 
 _SIZES = {"B": 1, "i": 4, "I": 4, "f": 4, "d": 8}
 
@@ -110,10 +113,10 @@ class Reader:
 
 
 class Writer:
-    """Writes little-endian."""
+    """Writes little-endian, after the header and `offset` zeros."""
 
-    def __init__(self) -> None:
-        self._data = bytearray(b"\0\1\0\0")
+    def __init__(self, offset: int = 0) -> None:
+        self._data = bytearray(b"\0\1\0\0" + bytes(offset))
 
     def _align(self, code: str) -> None:
         self._data += bytes((HEADER_SIZE - len(self._data)) % _SIZES[code])
@@ -147,13 +150,40 @@ class Writer:
         seconds = min(nanoseconds // SECOND, 2**31 - 1)  # a message that was read may go past that
         self.run("iI", seconds, nanoseconds - seconds * SECOND)
 
-    def embed(self, message: bytes) -> None:
-        """The fields of another message, which begin with a length and hold no double."""
-        self._data += bytes(-len(self._data) % 4) + message[HEADER_SIZE:]
-
     def finish(self) -> bytes:
         """The message."""
         return bytes(self._data)
+
+
+class SequenceWriter(Generic[T]):
+    """Ends message after message with a sequence. The last one's items are not written anew.
+
+    Args:
+        write: Writes one item. Items never change.
+        alignment: The size of the largest number in an item.
+    """
+
+    def __init__(self, write: Callable[[Writer, T], None], alignment: int) -> None:
+        self._write, self._alignment = write, alignment
+        # By the item's id, which holding it keeps unique, and by its offset from the alignment.
+        self._written: dict[tuple[int, int], tuple[bytes, T]] = {}
+
+    def finish(self, writer: Writer, items: Sequence[T]) -> bytes:
+        """Return the writer's message, with these items at its end."""
+        writer.run("I", len(items))
+        parts = [writer.finish()]
+        size, last, self._written = len(parts[0]) - HEADER_SIZE, self._written, {}
+        for item in items:
+            key = id(item), size % self._alignment
+            data, _ = self._written[key] = last.get(key) or (self._bytes_of(item, key[1]), item)
+            parts.append(data)
+            size += len(data)
+        return b"".join(parts)
+
+    def _bytes_of(self, item: T, offset: int) -> bytes:
+        writer = Writer(offset)
+        self._write(writer, item)
+        return writer.finish()[HEADER_SIZE + offset :]
 
 
 def scalar(code: str, value: float) -> bytes:

@@ -2,10 +2,11 @@
 
 import enum
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-from .cdr import Reader, Writer
+from .cdr import Reader, SequenceWriter, Writer
 
 
 class Level(enum.IntEnum):
@@ -26,38 +27,30 @@ class Entry(NamedTuple):
     values: Mapping[str, object]
 
 
-class Encoder:
-    """Writes one message after another. An Entry that was in the last one is not written anew."""
+class EntryEncoder:
+    """Writes one message after another, and is quicker with an Entry that was in the last."""
 
     def __init__(self, hardware_id: str) -> None:
-        self._hardware_id = hardware_id
-        self._written: dict[int, tuple[Entry, bytes]] = {}  # by id, which holding it keeps unique
+        self._entries = SequenceWriter(partial(_write, hardware_id), alignment=4)
 
     def encode(self, stamp: int, frame: str, entries: Sequence[Entry]) -> bytes:
         """Return the message. Values are written with `str`."""
         writer = Writer()
         writer.time(stamp)
         writer.strings(frame)
-        writer.run("I", len(entries))
-        last, self._written = self._written, {}
-        for entry in entries:
-            written = last.get(id(entry)) or (entry, self._after_level(entry))
-            self._written[id(entry)] = written
-            writer.run("B", entry.level)
-            writer.embed(written[1])
-        return writer.finish()
+        return self._entries.finish(writer, entries)
 
-    def _after_level(self, entry: Entry) -> bytes:
-        writer = Writer()
-        writer.strings(entry.name, entry.message, self._hardware_id)
-        writer.run("I", len(entry.values))
-        writer.strings(*map(str, chain.from_iterable(entry.values.items())))
-        return writer.finish()
+
+def _write(hardware_id: str, writer: Writer, entry: Entry) -> None:
+    writer.run("B", entry.level)
+    writer.strings(entry.name, entry.message, hardware_id)
+    writer.run("I", len(entry.values))
+    writer.strings(*map(str, chain.from_iterable(entry.values.items())))
 
 
 def encode(stamp: int, frame: str, hardware_id: str, entries: Sequence[Entry]) -> bytes:
     """Return a single message."""
-    return Encoder(hardware_id).encode(stamp, frame, entries)
+    return EntryEncoder(hardware_id).encode(stamp, frame, entries)
 
 
 def decode(data: bytes) -> Iterator[Entry]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..values import Floats
-from .cdr import SECOND, Reader, Writer
+from .cdr import SECOND, Reader, SequenceWriter, Writer
 
 
 class Kind(enum.IntEnum):
@@ -92,26 +92,37 @@ def _read(reader: Reader) -> Marker:
     )
 
 
+class MarkerEncoder:
+    """Writes one message after another, and is quicker with a Marker that was in the last."""
+
+    def __init__(self) -> None:
+        self._markers = SequenceWriter(_write, alignment=8)
+
+    def encode(self, markers: Sequence[Marker]) -> bytes:
+        """Return the message, with the fields that `Marker` lacks left empty."""
+        return self._markers.finish(Writer(), markers)
+
+
 def encode(markers: Sequence[Marker]) -> bytes:
-    """The message, with the fields that `Marker` lacks left empty."""
-    writer = Writer()
-    writer.numbers("I", len(markers))
-    for marker in markers:
-        writer.time(marker.stamp)
-        writer.strings(marker.frame, marker.ns)
-        writer.run("3i", marker.id, marker.kind, marker.action)
-        writer.run("10d4f", *marker.pose, *marker.scale, *marker.color)
-        writer.time(marker.lifetime)
-        writer.run("B", marker.frame_locked)
-        writer.sequence("d", marker.points)
-        writer.sequence("f", _colors(marker))
-        writer.strings("")  # texture_resource
-        writer.time(0)
-        writer.strings("", "")
-        writer.run("2I", 0, 0)  # the texture's data, uv_coordinates
-        writer.strings(marker.text, marker.mesh_resource, "")
-        writer.run("IB", 0, 0)  # mesh_file.data, mesh_use_embedded_materials
-    return writer.finish()
+    """Return a single message."""
+    return MarkerEncoder().encode(markers)
+
+
+def _write(writer: Writer, marker: Marker) -> None:
+    writer.time(marker.stamp)
+    writer.strings(marker.frame, marker.ns)
+    writer.run("3i", marker.id, marker.kind, marker.action)
+    writer.run("10d4f", *marker.pose, *marker.scale, *marker.color)
+    writer.time(marker.lifetime)
+    writer.run("B", marker.frame_locked)
+    writer.sequence("d", marker.points)
+    writer.sequence("f", _colors(marker))
+    writer.strings("")  # texture_resource
+    writer.time(0)
+    writer.strings("", "")
+    writer.run("2I", 0, 0)  # the texture's data, uv_coordinates
+    writer.strings(marker.text, marker.mesh_resource, "")
+    writer.run("IB", 0, 0)  # mesh_file.data, mesh_use_embedded_materials
 
 
 def _colors(marker: Marker) -> Floats:

@@ -88,6 +88,8 @@ def _legs(span: tuple[int, int], corners: set[int], turn: float) -> list[int]:
     """Return the times at which the legs start and end."""
     first, last = span
     count = min(max((last - first) // _LONGEST_LEG, int(turn / _LARGEST_TURN)) + 1, _MOST_LEGS)
+    if count == 1 and not corners:
+        return [first, last]
     even = {first + (last - first) * leg // count for leg in range(count + 1)}
     inner = sorted(corner for corner in corners if first < corner < last)
     return sorted(even.union(inner[:: len(inner) // _MOST_LEGS + 1]))

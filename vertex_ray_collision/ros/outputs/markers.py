@@ -19,6 +19,7 @@ class MarkerTopic:
     def __init__(self, node: Node, topic: str, name: str = "") -> None:
         self._publisher, self._clock = topics.publisher(node, topic, name), node.get_clock()
         self._stream, self._lock = MarkerStream(), threading.Lock()
+        self._encoder = markers.MarkerEncoder()
         self._viewers, self._welcome_until = 0, 0.0
         self._is_closed = False
 
@@ -35,7 +36,7 @@ class MarkerTopic:
         now, ros_time = time.monotonic(), self._clock.now().nanoseconds / SECOND
         everything = now < self._welcome_until
         if changes := self._stream.changes(drawing, now, period, everything, ros_time):
-            message = markers.encode(changes)
+            message = self._encoder.encode(changes)
             with self._lock:
                 if not self._is_closed:
                     self._publisher.publish(message)

@@ -24,7 +24,7 @@ class StatusTopics:
     """
 
     def __init__(self, node: Node) -> None:
-        self._encoder = diagnostics.Encoder(node.get_fully_qualified_name())
+        self._encoder = diagnostics.EntryEncoder(node.get_fully_qualified_name())
         self._status = topics.publisher(node, "~/status")
         self._clearance = topics.publisher(node, "~/clearance")
         self._obstacle_clearance = topics.publisher(node, "~/obstacle_clearance")
