@@ -8,7 +8,7 @@ from vertex_ray_collision.answers import status
 from vertex_ray_collision.answers.episodes import Episodes
 from vertex_ray_collision.ros.doctor import report
 from vertex_ray_collision.ros.doctor.findings import Finding, findings
-from vertex_ray_collision.ros.doctor.survey import Answers, Surroundings, Traffic
+from vertex_ray_collision.ros.doctor.survey import Answers, Surroundings, TopicStamps
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.diagnostics import Entry, Level
 
@@ -19,7 +19,7 @@ def doubts(answers=None, **seen):
 
 
 def traffic(seconds, now=None):
-    heard = Traffic()
+    heard = TopicStamps()
     for stamp in seconds:
         heard.add("tag", round(stamp * SECOND), now)
     return {"/tf": heard}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from vertex_ray_collision.display.stream import MarkerStream
-from vertex_ray_collision.wire.markers import Action, MarkerEncoder, Marker, encode
+from vertex_ray_collision.wire.markers import Action, Marker, MarkerEncoder, encode
 
 PERIOD = 0.1
 

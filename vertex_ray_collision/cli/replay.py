@@ -69,7 +69,9 @@ def _play(
     if not options.params:
         settings = replace(settings, planning_scene=router.planning_scene())
     player = Player(bag, router, settings, warn)
-    closest = Closest(settings.clearance_limit, player.monitor.context.tracker.has_stood, worker)
+    closest = Closest(
+        settings.clearance_limit, player.monitor.context.tracker.counts_as_newest, worker
+    )
     findings, audit = Findings(bag, closest), Audit(bag, player, node, options.what_if)
     duration = max((bag.end - bag.start) / SECOND, 1e-9)
     with output.progress(duration, bar_format=_BAR) as advance_to:

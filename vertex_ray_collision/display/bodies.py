@@ -20,7 +20,7 @@ from . import budget, layers, style, thinning
 _OPACITY = 0.5  # the rays and hits are inside the bodies
 
 
-class _Look(NamedTuple):
+class _Layers(NamedTuple):
     layer: float
     ray_layer: float
     ray_opacity: float
@@ -47,8 +47,8 @@ class _Ball(NamedTuple):
         return _Ball(body.name, centre, math.hypot(*element.mesh.size) / 2)
 
 
-_ROBOT_LOOK = _Look(layers.ROBOT, layers.FRONT, 0.8)
-_OBSTACLE_LOOK = _Look(layers.OBSTACLES, layers.OBSTACLE_RAYS, 0.45)
+_ROBOT_LAYERS = _Layers(layers.ROBOT, layers.FRONT, 0.8)
+_OBSTACLE_LAYERS = _Layers(layers.OBSTACLES, layers.OBSTACLE_RAYS, 0.45)
 
 
 def _meshes(body: Body) -> list[tuple[Mesh, Floats]]:
@@ -147,7 +147,7 @@ class BodyDrawing:
 
     def _body(self, index: int, body: FramedBody, state: str, known: bool) -> Iterator[Marker]:
         color = style.body_color(body, state)
-        look = _OBSTACLE_LOOK if body.role is Role.OBSTACLE else _ROBOT_LOOK
+        drawn_in = _OBSTACLE_LAYERS if body.role is Role.OBSTACLE else _ROBOT_LAYERS
         for number, (mesh, body_from_mesh) in enumerate(_meshes(body)):
             triangles, shades, rays = self._shapes[index][number]
             pose = body.frame_from_body @ body_from_mesh
@@ -157,14 +157,16 @@ class BodyDrawing:
                 "text": body.name,
             }
             if len(triangles):
-                row, points = layers.placed(triangles, pose, look.layer)
+                row, points = layers.placed(triangles, pose, drawn_in.layer)
                 shape = Marker(style.BODIES, 0, body.frame, Kind.TRIANGLE_LIST, points=points)
                 yield shape._replace(pose=row, color=(*color, _OPACITY), shades=shades, **own)
             if len(rays) and known:
-                row, points = layers.placed(rays, pose, look.ray_layer)
+                row, points = layers.placed(rays, pose, drawn_in.ray_layer)
                 width = self._ray_width(mesh, len(rays) // 2)
                 pale = tuple(0.7 + 0.3 * part for part in color)
-                lines = style.lines(style.RAYS, body.frame, points, width, pale, look.ray_opacity)
+                lines = style.lines(
+                    style.RAYS, body.frame, points, width, pale, drawn_in.ray_opacity
+                )
                 yield lines._replace(pose=row, **own)
 
     def _ray_width(self, mesh: Mesh, count: int) -> float:

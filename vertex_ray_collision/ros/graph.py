@@ -51,9 +51,8 @@ class PublisherWatch:
         return self.living != before
 
     def _publisher(self, end: Any) -> Publisher:
-        node = f"{end.node_namespace.rstrip('/')}/{end.node_name}"
         id = bytes(end.endpoint_gid).hex()
-        return Publisher(id, node, self._mismatch(end), is_latched(end.qos_profile))
+        return Publisher(id, node_of(end), self._mismatch(end), is_latched(end.qos_profile))
 
     def _mismatch(self, end: Any) -> str:
         if end.topic_type != self._type:
@@ -63,6 +62,11 @@ class PublisherWatch:
         if is_latched(self._qos) and not is_latched(end.qos_profile):
             return "is volatile, and must be transient-local"
         return ""
+
+
+def node_of(end: Any) -> str:
+    """Return the full name of an endpoint's node."""
+    return f"{end.node_namespace.rstrip('/')}/{end.node_name}"
 
 
 def count_publishers(node: Node, resolved: str) -> int:

@@ -153,11 +153,11 @@ class ValidityServer:
     def __init__(
         self,
         node: Node,
-        situation: Callable[[], validity.CurrentScene],
+        current_scene: Callable[[], validity.CurrentScene],
         warn: Callable[[str], None],
     ) -> None:
         self._messages, services = require(_SERVICE)
-        self._clock, self._situation, self._warn = node.get_clock(), situation, warn
+        self._clock, self._current_scene, self._warn = node.get_clock(), current_scene, warn
         self._logged_at = -_LOG_PERIOD
         node.create_service(
             services.GetStateValidity, _SERVICE, self._answer, qos_profile=queue(1000)
@@ -185,7 +185,7 @@ class ValidityServer:
     def _settled(self) -> validity.CurrentScene:
         """Wait a while for the objects that were sent ahead of the request."""
         deadline = time.monotonic() + _LOAD_PATIENCE
-        while (now := self._situation()).is_loading and time.monotonic() < deadline:
+        while (now := self._current_scene()).is_loading and time.monotonic() < deadline:
             time.sleep(0.01)
         return now
 

@@ -62,7 +62,7 @@ class CollisionNode(Node):
             self, self._monitor.streams, known, lambda: context.settings.use_sim_time
         )
         if moveit.is_installed():
-            moveit.ValidityServer(self, self._situation, log.warn)
+            moveit.ValidityServer(self, self._current_scene, log.warn)
         TrajectoryServer(self, threads.requests, self._world, context)
         self._guard = None
         if context.settings.guards:
@@ -138,7 +138,7 @@ class CollisionNode(Node):
             self._receive(self._inputs.take_for_request())
             return self._monitor.state()
 
-    def _situation(self) -> validity.CurrentScene:
+    def _current_scene(self) -> validity.CurrentScene:
         with self._threads.lock:
             self._receive(self._inputs.take_for_request())
             return validity.current_scene(self._monitor)

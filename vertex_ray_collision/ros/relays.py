@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from ..inputs.joints import UNASKED
 from ..inputs.messages import Input, Publisher, Publishers
 from ..wire.cdr import SECOND
-from .graph import count_publishers
+from .graph import count_publishers, node_of
 from .inbox import Inbox
 from .topics import queue
 
@@ -56,7 +56,7 @@ class RelayInputs:
     def _find(self, is_patient: bool) -> tuple[Publisher, ...]:
         found, nodes = set(), set()
         for end in self._node.get_publishers_info_by_topic(self._output):
-            name = f"{end.node_namespace.rstrip('/')}/{end.node_name}"
+            name = node_of(end)
             nodes.add(name)
             topics = self._listened_to(end)
             is_relay = self._is_relay(name) if topics else False

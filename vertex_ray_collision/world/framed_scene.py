@@ -42,7 +42,7 @@ def framed(body: Body) -> FramedBody:
     return cast(FramedBody, body)
 
 
-class Frame(NamedTuple):
+class BodyFrame(NamedTuple):
     """A TF frame, and the kind of bodies on it. Each kind is looked up in its own way."""
 
     name: str
@@ -50,9 +50,9 @@ class Frame(NamedTuple):
     may_age: bool
 
     @staticmethod
-    def of(body: FramedBody) -> "Frame":
+    def of(body: FramedBody) -> "BodyFrame":
         """Return the frame that a body follows."""
-        return Frame(body.frame, body.role is not Role.OBSTACLE, body.max_speed is not None)
+        return BodyFrame(body.frame, body.role is not Role.OBSTACLE, body.max_speed is not None)
 
 
 class _Batch(NamedTuple):
@@ -103,9 +103,9 @@ class FramedScene:
         self._holders = {frame: link for link, frame in self.link_frames.items()}
         self._subjects: dict[str, str] = {}  # by the name of each body that is not the URDF's
         self._refused: dict[str, str] = {}  # the reason, by subject
-        self._members: dict[Frame, dict[int, str]] = {}  # the bodies' names by their slots
-        self._frames: list[Frame] | None = None
-        self._rows: dict[Frame, int] = {}  # of `_poses`, which are NaN where there is none
+        self._members: dict[BodyFrame, dict[int, str]] = {}  # the bodies' names by their slots
+        self._frames: list[BodyFrame] | None = None
+        self._rows: dict[BodyFrame, int] = {}  # of `_poses`, which are NaN where there is none
         self._poses: Floats = np.empty((0, 4, 4))
         self._offsets: Floats = np.empty((0, 4, 4))  # frame from body, by slot
         self._robot_batch: _Batch | None = None  # until one of its bodies changes
@@ -136,7 +136,7 @@ class FramedScene:
         return self.settings.fixed_frame.removeprefix("/") or default
 
     @property
-    def frames(self) -> list[Frame]:
+    def frames(self) -> list[BodyFrame]:
         """The frames to look up, the robot's first. It is the same list until they change."""
         if self._frames is None:
             self._frames = sorted(self._members, key=lambda frame: not frame.of_robot)
@@ -202,13 +202,13 @@ class FramedScene:
         body = self._wanted.get(subject)
         return body if body and subject not in self._refused else None
 
-    def names_on(self, frame: Frame) -> Iterator[str]:
+    def names_on(self, frame: BodyFrame) -> Iterator[str]:
         """Yield the names of the bodies on one of `frames`."""
         return iter(self._members[frame].values())
 
     def row_of(self, name: str) -> int:
         """Return the place of a body's frame in `frames`."""
-        return self._rows[Frame.of(framed(self.builder.bodies[name]))]
+        return self._rows[BodyFrame.of(framed(self.builder.bodies[name]))]
 
     def place(self, poses: Floats, missing: Collection[int] = ()) -> Snapshot:
         """Move the bodies whose frames have moved, and return the scene.
@@ -286,15 +286,15 @@ class FramedScene:
 
     def _enter(self, body: FramedBody) -> None:
         """Put a body into the builder, at its frame's present pose, and list it on that frame."""
-        frame, old = Frame.of(body), self.builder.bodies.get(body.name)
+        frame, old = BodyFrame.of(body), self.builder.bodies.get(body.name)
         row = self._rows.get(frame)
         placed = row is not None and self._poses[row, 3, 3] == 1
         self.builder.put(body, self._poses[row] @ body.frame_from_body if placed else None)
         if old is None:
             self.names_version += 1
         slot = self.builder.slot(body.name)
-        if isinstance(old, FramedBody) and Frame.of(old) != frame:
-            self._unlist(Frame.of(old), slot)
+        if isinstance(old, FramedBody) and BodyFrame.of(old) != frame:
+            self._unlist(BodyFrame.of(old), slot)
         if frame not in self._members:
             self._members[frame], self._frames = {}, None
         self._members[frame][slot] = body.name
@@ -309,12 +309,12 @@ class FramedScene:
         if self._subjects.get(name) != subject:
             return False
         del self._subjects[name]
-        self._unlist(Frame.of(framed(self.builder.bodies[name])), self.builder.slot(name))
+        self._unlist(BodyFrame.of(framed(self.builder.bodies[name])), self.builder.slot(name))
         self.builder.remove(name)
         self.names_version += 1
         return True
 
-    def _unlist(self, frame: Frame, slot: int) -> None:
+    def _unlist(self, frame: BodyFrame, slot: int) -> None:
         del self._members[frame][slot]
         if frame.of_robot:
             self._robot_batch = None

@@ -11,7 +11,7 @@ from ..scene.pair_rules import PadRule, PairRule, Rule
 from ..scene.snapshot import Snapshot
 from ..tf.buffer import Buffer
 from ..values import Floats
-from .framed_scene import Frame, FramedScene, framed
+from .framed_scene import BodyFrame, FramedScene, framed
 
 
 class Riders(NamedTuple):
@@ -37,8 +37,8 @@ class RiderFinder:
 
     def __init__(self, scene: FramedScene, buffer: Buffer) -> None:
         self._scene, self._buffer = scene, buffer
-        self._found_for: tuple[int, list[Frame]] = -1, []
-        self._jointed: dict[Frame, str] = {}
+        self._found_for: tuple[int, list[BodyFrame]] = -1, []
+        self._jointed: dict[BodyFrame, str] = {}
         self._on_base: dict[str, str] = {}
 
     def find(self) -> Riders:
@@ -75,7 +75,7 @@ class RiderFinder:
         )
         return any(f in buffer.frames and not buffer.frames[f].static for f in above ^ fixed)
 
-    def _link_above(self, frame: Frame, links: Mapping[str, str]) -> str | None:
+    def _link_above(self, frame: BodyFrame, links: Mapping[str, str]) -> str | None:
         """An obstacle on a moving frame below a link was seen from there, and stays where it is."""
         for above in self._buffer.ancestry(frame.name):
             if above in links:

@@ -19,12 +19,12 @@ from ..values import Floats
 from ..wire.cdr import SECOND
 from .cause import Cause, Doubt
 from .flipped import Flipped
-from .framed_scene import Frame, FramedScene, framed
+from .framed_scene import BodyFrame, FramedScene, framed
 from .joints import VELOCITY_SPAN, Joints
 from .riders import RiderFinder
 from .state import WorldState
+from .sweeper import Sweeper
 from .time import Time
-from .way import Way
 
 _MOST_LOOKUPS = 16  # that are kept, since finding their paths costs more than using them
 
@@ -41,13 +41,13 @@ class Tracker:
         self.flips = Flips(self.buffer)
         self.has_jumped = False
         self._scene, self._time = scene, time
-        self._frames: list[Frame] | None = None
+        self._frames: list[BodyFrame] | None = None
         self._lookup = Lookup(self.buffer, "", [])
         self._located = self._newest = Located(np.empty((0, 4, 4)), {}, None)  # in the last `state`
         self._lookups: dict[object, Lookup] = {}
-        self._last_seen: dict[Frame, Floats] = {}
+        self._last_seen: dict[BodyFrame, Floats] = {}
         self._watched = 0
-        self._way = Way(scene, self.buffer, self.flips)
+        self._sweeper = Sweeper(scene, self.buffer, self.flips)
         self._flipped = Flipped(scene, self.buffer, self.flips)
         self._riders = RiderFinder(scene, self.buffer)
 
@@ -60,7 +60,7 @@ class Tracker:
         """Forget all moving frames, because the clock has jumped back."""
         self.buffer.forget_moving()
         self.flips.forget()
-        self._way.forget()
+        self._sweeper.forget()
         self.has_jumped = True
 
     def state(self) -> WorldState:
@@ -68,7 +68,7 @@ class Tracker:
         scene, time, frames = self._scene, self._time, self._scene.frames
         lookup = self._lookup_of(frames)
         self._located = located = lookup.locate(
-            time.now, time.longest_age, self._way.jumped_frames(lookup)
+            time.now, time.longest_age, self._sweeper.jumped_frames(lookup)
         )
         if len(self.buffer.watched) != self._watched:  # the look-up has come upon new frames
             self.update()
@@ -124,7 +124,7 @@ class Tracker:
         assert state.snapshot and state.common
         if state.snapshot is state.common and not state.flipped:
             return state.common.contacts()
-        found = {c.names: c for c in state.snapshot.contacts() if self.has_stood(c.names)}
+        found = {c.names: c for c in state.snapshot.contacts() if self.counts_as_newest(c.names)}
         for view in (state.common, *state.flipped):
             found |= {c.names: c for c in view.contacts() if c.names not in found}
         return list(found.values())
@@ -133,9 +133,9 @@ class Tracker:
         """Return the pairs that touched on the way from the last such call to the last `state`."""
         assert state.common
         self.has_jumped = False
-        return self._way.sweep(self._lookup, self._located, state.common)
+        return self._sweeper.sweep(self._lookup, self._located, state.common)
 
-    def has_stood(self, pair: tuple[str, str]) -> bool:
+    def counts_as_newest(self, pair: tuple[str, str]) -> bool:
         """Return whether a pair counts in the newest view of the last `state`."""
         scene, robot = self._scene, self._scene.robot
         first, second = (scene.builder.bodies[name] for name in pair)
@@ -175,7 +175,7 @@ class Tracker:
         earlier = newest if newest.stamp is None else lookup.at(newest.stamp - VELOCITY_SPAN)
         return earlier.by_name(frames), newest.by_name(frames)
 
-    def _lookup_of(self, frames: list[Frame]) -> Lookup:
+    def _lookup_of(self, frames: list[BodyFrame]) -> Lookup:
         if frames is not self._frames:
             self._frames = frames
             self._lookup = Lookup(

@@ -30,8 +30,3 @@ def endpoints(node: Node, name: str, published: bool = False) -> dict[Any, list[
 def node_names(node: Node) -> list[str]:
     """Return the full names of all nodes."""
     return sorted({f"{it.rstrip('/')}/{name}" for name, it in node.get_node_names_and_namespaces()})
-
-
-def name_of(end: Any) -> str:
-    """Return the full name of an endpoint's node."""
-    return f"{end.node_namespace.rstrip('/')}/{end.node_name}"

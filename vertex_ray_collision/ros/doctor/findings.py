@@ -10,7 +10,7 @@ from ...answers.verdict import COLLISION, UNKNOWN
 from ...errors import listed
 from ...wire.cdr import SECOND
 from ...wire.diagnostics import Entry, Level
-from .survey import Answers, Surroundings, Traffic
+from .survey import Answers, Surroundings, TopicStamps
 
 NODE, DESCRIPTION, TF, JOINTS, CLOCKS = "node", "description", "TF", "joint states", "clocks"
 SCENE, GUARD, MIDDLEWARE = "scene", "guard", "middleware"
@@ -105,7 +105,7 @@ def _joint_states(seen: Surroundings, timeout: float) -> Iterator[Finding]:
 
 
 def _rates(
-    area: str, topic: str, traffic: Traffic, seen: Surroundings, timeout: float, fix: str
+    area: str, topic: str, traffic: TopicStamps, seen: Surroundings, timeout: float, fix: str
 ) -> Iterator[Finding]:
     """Rates and gaps are those of the stamps, so that the doctor's own delays do not count."""
     if not traffic.stamps or _is_paused(seen):

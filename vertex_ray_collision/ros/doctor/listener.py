@@ -48,9 +48,7 @@ class Listener:
         self.answers.guards = {guard: [] for guard in by_name}
         self._events = self._inbox(f"{name}/events", OUTPUTS["~/events"].qos)
         others = (it for it in published if it == f"{name}/status" or not it.startswith(f"{name}/"))
-        self._others = list(
-            map(self._inbox, others)
-        )  # the status, also if remapped, and the health
+        self._others = [*map(self._inbox, others)]  # the status, also if remapped, and the health
 
     def update(self) -> bool:
         """Take what has arrived, and return whether each topic has spoken."""

@@ -8,7 +8,7 @@ from ...wire.diagnostics import Entry
 
 
 @dataclass
-class Traffic:
+class TopicStamps:
     """One topic of transforms or of joint states.
 
     Attributes:
@@ -67,8 +67,8 @@ class Surroundings:
 
     seconds: float = 0.0
     descriptions: dict[str, list[str]] = field(default_factory=dict)
-    tf: dict[str, Traffic] = field(default_factory=dict)
-    joint_states: dict[str, Traffic] = field(default_factory=dict)
+    tf: dict[str, TopicStamps] = field(default_factory=dict)
+    joint_states: dict[str, TopicStamps] = field(default_factory=dict)
     described: dict[str, list[str]] = field(default_factory=dict)
     clock: list[int] = field(default_factory=list)
     now: int | None = None

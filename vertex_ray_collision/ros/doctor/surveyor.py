@@ -16,10 +16,11 @@ from ...robot.documents import Document
 from ...tf.world_frames import is_world_frame
 from ...wire import cdr, joints
 from ...wire.transforms import Decoder
+from ..graph import node_of
 from ..inbox import Inbox
 from ..topics import TRUE, queue
-from .ends import endpoints, name_of, node_names
-from .survey import Answers, Surroundings, Traffic
+from .ends import endpoints, node_names
+from .survey import Answers, Surroundings, TopicStamps
 
 _ANY_PUBLISHER, _LATCHED = queue(1000, reliable=False), queue(1, latched=True)
 _PROBE = "~/_probe"
@@ -42,8 +43,8 @@ class Surveyor:
         states = [it for it in states if it not in self._outputs]
         self._tf = [Inbox(node, TFMessage, topic, _ANY_PUBLISHER) for topic in moving]
         self._states = [Inbox(node, JointState, topic, _ANY_PUBLISHER) for topic in states]
-        self._seen.tf = {topic: Traffic() for topic in moving}
-        self._seen.joint_states = {topic: Traffic() for topic in states}
+        self._seen.tf = {topic: TopicStamps() for topic in moving}
+        self._seen.joint_states = {topic: TopicStamps() for topic in states}
         self._urdfs = {
             topic: Inbox(node, String, f"{topic.rpartition('/')[0]}/robot_description", _LATCHED)
             for topic in states
@@ -99,7 +100,7 @@ class Surveyor:
         for topic in self._taken[String]:
             if not topic.endswith("_semantic"):
                 ends = node.get_publishers_info_by_topic(topic)
-                seen.descriptions[topic] = sorted(map(name_of, ends))
+                seen.descriptions[topic] = sorted(map(node_of, ends))
         for topic, _ in sorted(node.get_topic_names_and_types()):
             owner, _, last = topic.rpartition("/")
             is_used = topic in seen.descriptions or topic in seen.tf
@@ -111,7 +112,7 @@ class Surveyor:
         seen.commanded = sorted(takers - {self._name})
 
     def _subscribers(self, topic: str) -> list[str]:
-        return sorted(map(name_of, self._node.get_subscriptions_info_by_topic(topic)))
+        return sorted(map(node_of, self._node.get_subscriptions_info_by_topic(topic)))
 
 
 def _driven_joints(urdf: str) -> list[str]:

@@ -30,7 +30,7 @@ class _End(NamedTuple):
     shape: object
 
 
-class Way:
+class Sweeper:
     """Only TF moves things here, so an obstacle that is put elsewhere has taken no way.
 
     Nor has a frame that jumped: it counts as having been in its new place all along.
