@@ -182,6 +182,7 @@ class Approaches:
     def set_least(self, a: int, b: int, least: float, /) -> None: ...
 
 HALF_DIAGONAL: float  # from a voxel's centre to its corners, in voxels
+SHADOW_CELL: int  # voxels along the edge of a shadow's cell
 
 class SensorOptions:
     def __init__(
@@ -247,6 +248,9 @@ def take_frame(
 def trace_rays(world: World, points: _Array, pose: _Array, options: SensorOptions, /) -> bytes:
     """For each point, a `Meeting` with the robot and one with the solids."""
 
+def seen_past(cloud: Shape, view: View, /) -> bytes:
+    """The points of the cloud that a view sees well past."""
+
 def arrivals(cloud: Shape, earlier: View, latest: View, width: float, /) -> bytes:
     """The points of the cloud that one view saw well past, and that lie in a surface."""
 
@@ -255,7 +259,6 @@ def cast_shadow(
     memory: VoxelMemory,
     views: Sequence[View],
     length: float,
-    cell: float,
     reach: _Reach,
     touching_slots: Sequence[int],
     before: Shadow,

@@ -81,7 +81,7 @@ class Grip:
         if self.held is None or scene.pose(self.holder) is None:
             return self
         held = Cloud(apply(self.pose(scene), self._points()), options.radius)
-        missing = np.frombuffer(_native.arrivals(held._shape, view, view, 0)).reshape(-1, 3)
+        missing = np.frombuffer(_native.seen_past(held._shape, view)).reshape(-1, 3)
         return replace(self, held=None, rest=None) if len(missing) > len(held) / 2 else self
 
     def pose(self, scene: Snapshot) -> Floats:

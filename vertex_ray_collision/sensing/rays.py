@@ -40,14 +40,15 @@ def sampled(points: Points) -> Floats:
     share = max(points.size // 3 // _SAMPLES, 1)
     step = math.isqrt(share)
     some = points[::step, ::step] if points.ndim == 3 else points[:: share - 1 | 1]
-    return some.reshape(-1, 3).astype(np.float64)
+    return _by_axis(some).T
 
 
 def returns_among(rays: Points, nearest: float = 0.0) -> Floats:
     """Return the rows, (n, 3), that are returns from at least `nearest` metres."""
     rows = rays.reshape(-1, 3).astype(np.float64, copy=False)
     ranges = lengths(rows)
-    return np.asarray(rows[(ranges >= max(nearest, 1 / _LONGEST)) & (ranges < _LONGEST)])
+    is_return = (ranges >= max(nearest, 1 / _LONGEST)) & (ranges < _LONGEST)
+    return rows if is_return.all() else rows.T.compress(is_return, axis=1).T
 
 
 def lengths(rows: Floats) -> Floats:
@@ -61,8 +62,13 @@ def pixel_angle(points: Points) -> float:
     if points.ndim != 3:
         return math.inf
     step = math.isqrt(max(points.size // 3 // _SAMPLES, 1))
-    left, right = (sampled(p[::step, ::step]) for p in (points[:, :-1], points[:, 1:]))
+    left, right = (_by_axis(it[::step, ::step]) for it in (points[:, :-1], points[:, 1:]))
     with np.errstate(all="ignore"):
-        angles = lengths(left / lengths(left)[:, None] - right / lengths(right)[:, None])
+        angles = lengths((left / lengths(left.T) - right / lengths(right.T)).T)
     angles = angles[angles > 0]
     return float(np.median(angles)) if len(angles) else math.inf
+
+
+def _by_axis(points: Points) -> Floats:
+    """Return a copy as (3, n). NumPy is several times faster along long rows than along threes."""
+    return np.moveaxis(points, -1, 0).astype(np.float64, order="C").reshape(3, -1)

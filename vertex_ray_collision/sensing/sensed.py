@@ -14,8 +14,6 @@ from .fit import Fit
 from .options import SensorOptions
 from .reach import reach_of
 
-_MOST_SENSORS = 32  # whose views count for one shadow
-_CELL = 2  # voxels
 NO_FRAME = "no frame"  # in place of a Sensed, until the library's sensor has had one
 
 
@@ -47,11 +45,11 @@ class Shadow:
         if not options.shadow:
             return self
         others = [known.view for other, known in sensors_of(scene).items() if other != name]
-        views = [voxels.view, *(view for view in others if view)][:_MOST_SENSORS]
+        views = [voxels.view, *(view for view in others if view)]
         touching = [scene.table.entry(body).slot for body in options.touching(scene)]
-        cell, reach = _CELL * options.voxel, reach_of(scene, options.padding)
-        given = scene.world, voxels, views, options.shadow, cell, reach, touching, self.latest
-        shadow = Shadow(lambda: _native.cast_shadow(*given), _CELL * options.radius, self.latest)
+        radius, reach = _native.SHADOW_CELL * options.radius, reach_of(scene, options.padding)
+        given = scene.world, voxels, views, options.shadow, reach, touching, self.latest
+        shadow = Shadow(lambda: _native.cast_shadow(*given), radius, self.latest)
         if self.was_needed:
             shadow.prepare()
         return shadow

@@ -56,15 +56,20 @@ py::bytes trace_rays(const World& world, const py::buffer& point_array, const py
 }
 
 std::shared_ptr<Shadow> cast_shadow(const World& world, const VoxelMemory& memory,
-                                    const std::vector<View>& views, double length, double cell,
+                                    const std::vector<View>& views, double length,
                                     const ReachRow& reach, const std::vector<uint32_t>& touching,
                                     const Shadow& before) {
-  require(cell > 0 && length >= 0 && length <= 1e4 * cell && views.size() <= 32,
-          "bad shadow options");
+  const double cell = kShadowCell * memory.grid.voxel();
+  require(length >= 0 && length <= 1e4 * cell, "bad shadow options");
   const ShadowOptions options{length, cell, to_reach(reach), touching};
   return without_gil([&] {
     return std::make_shared<Shadow>(queries().cast_shadow(world, memory, views, options, before));
   });
+}
+
+py::bytes seen_past(const Shape& cloud, const View& view) {
+  require(bool(cloud.cloud), "the shape is no cloud");
+  return bytes_of(without_gil([&] { return queries().seen_past(cloud, view); }));
 }
 
 py::bytes arrivals(const Shape& cloud, const View& earlier, const View& latest, double width) {
@@ -82,6 +87,7 @@ SensorOptions make_sensor_options(double voxel, double self_filter, double memor
 
 void bind_sensors(py::module_& module) {
   module.attr("HALF_DIAGONAL") = kHalfDiagonal;
+  module.attr("SHADOW_CELL") = kShadowCell;
   py::class_<SensorOptions>(module, "SensorOptions").def(py::init(&make_sensor_options));
   py::class_<View>(module, "View");
   py::class_<VoxelMemory, std::shared_ptr<VoxelMemory>>(module, "VoxelMemory")
@@ -93,6 +99,7 @@ void bind_sensors(py::module_& module) {
       .def(py::init<>())
       .def_readonly("cloud", &Shadow::cloud);
   module.def("trace_rays", trace_rays);
+  module.def("seen_past", seen_past);
   module.def("arrivals", arrivals);
   module.def("cast_shadow", cast_shadow);
   module.def("take_frame", take_frame);

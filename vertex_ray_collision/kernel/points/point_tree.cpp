@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "../morton.hpp"
-#include "../shape/box_fit.hpp"
 
 namespace vrc {
 namespace {
@@ -51,22 +50,6 @@ void sort_by_code(Range range) {
   }
 }
 
-// Lanes past `count` repeat the last point. index_at(lane) is a point's row.
-template <class IndexAt>
-Child add_leaf(PointTree& tree, uint32_t count, IndexAt index_at, FloatBox& bounds) {
-  PointLeaf leaf;
-  for (uint32_t lane = 0; lane < kWidth; ++lane) {
-    leaf.index[lane] = index_at(std::min(lane, count - 1));
-    const Float4 point = to_float4(tree.points[leaf.index[lane]]);
-    leaf.point.x.lane[lane] = point[0];
-    leaf.point.y.lane[lane] = point[1];
-    leaf.point.z.lane[lane] = point[2];
-    bounds.add(point, point);
-  }
-  tree.leaves.push_back(leaf);
-  return {uint32_t(tree.leaves.size() - 1), true, count};
-}
-
 // The items to sort when the points come in no order. Eight of them make a leaf.
 class SinglePoints {
  public:
@@ -77,51 +60,36 @@ class SinglePoints {
   size_t size() const { return tree_.points.size(); }
   Vec3 position(uint32_t index) const { return tree_.points[index]; }
   Child leaf(Range range, FloatBox& bounds) {
-    const auto index_at = [&](uint32_t lane) { return range.begin[lane].index; };
-    return add_leaf(tree_, uint32_t(range.size()), index_at, bounds);
+    const auto count = uint32_t(range.size());
+    PointLeaf& leaf = tree_.leaves.emplace_back();
+    for (uint32_t lane = 0; lane < kWidth; ++lane) {
+      const uint32_t row = range.begin[std::min(lane, count - 1)].index;
+      leaf.set(lane, row, tree_.points[row], bounds);
+    }
+    return {uint32_t(tree_.leaves.size() - 1), true, count};
   }
 
  private:
   PointTree& tree_;
 };
 
-// The items to sort when the points come in clusters, each of which is first cut into leaves.
-class ReadyLeaves {
+// The items to sort when the leaves are ready.
+class WholeLeaves {
  public:
   static constexpr ptrdiff_t kPerLeaf = 1;
 
-  ReadyLeaves(PointTree& tree, const std::vector<uint32_t>& cluster_ends) {
-    size_t count = 0;
-    uint32_t first = 0;
-    for (const uint32_t end : cluster_ends) {
-      count += (end - first + kWidth - 1) / kWidth;
-      first = end;
-    }
-    tree.leaves.reserve(count);
-    boxes_.reserve(count);
-    children_.reserve(count);
-    first = 0;
-    for (const uint32_t end : cluster_ends)
-      while (first < end) {
-        const uint32_t size = std::min<uint32_t>(end - first, kWidth);
-        const auto index_at = [first](uint32_t lane) { return first + lane; };
-        FloatBox box;
-        children_.push_back(add_leaf(tree, size, index_at, box));
-        boxes_.push_back(box);
-        first += size;
-      }
-  }
+  explicit WholeLeaves(const ReadyLeaves& ready) : ready_(ready) {}
 
-  size_t size() const { return boxes_.size(); }
-  Vec3 position(uint32_t index) const { return to_vec3(boxes_[index].low); }
+  size_t size() const { return ready_.boxes.size(); }
+  Vec3 position(uint32_t index) const { return to_vec3(ready_.boxes[index].low); }
   Child leaf(Range range, FloatBox& bounds) const {
-    bounds = boxes_[range.begin->index];
-    return children_[range.begin->index];
+    const uint32_t index = range.begin->index;
+    bounds = ready_.boxes[index];
+    return {index, true, ready_.counts[index]};
   }
 
  private:
-  std::vector<FloatBox> boxes_;
-  std::vector<Child> children_;
+  const ReadyLeaves& ready_;
 };
 
 template <class Items>
@@ -196,7 +164,7 @@ class Builder {
     return {node, false, count};
   }
 
-  FloatBox fill_lane(uint32_t parent, uint32_t lane, Range range) {
+  [[gnu::always_inline]] FloatBox fill_lane(uint32_t parent, uint32_t lane, Range range) {
     FloatBox bounds;
     const Child child =
         range.size() > Items::kPerLeaf ? add_node(range, bounds) : items_.leaf(range, bounds);
@@ -214,14 +182,14 @@ class Builder {
 
 }  // namespace
 
-PointTree::PointTree(std::vector<Vec3> centers, double ball_radius,
-                     const std::vector<uint32_t>& cluster_ends)
+PointTree::PointTree(std::vector<Vec3> centers, double ball_radius)
     : points(std::move(centers)), radius(ball_radius) {
-  if (points.empty()) return;
-  if (cluster_ends.empty())
-    Builder(*this, SinglePoints(*this)).build();
-  else
-    Builder(*this, ReadyLeaves(*this, cluster_ends)).build();
+  if (!points.empty()) Builder(*this, SinglePoints(*this)).build();
+}
+
+PointTree::PointTree(ReadyLeaves ready, double ball_radius)
+    : points(std::move(ready.points)), radius(ball_radius), leaves(std::move(ready.leaves)) {
+  if (!points.empty()) Builder(*this, WholeLeaves(ready)).build();
 }
 
 size_t PointTree::bytes() const {

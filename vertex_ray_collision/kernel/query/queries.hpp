@@ -139,6 +139,7 @@ struct Queries {
   std::vector<Trace> (*trace_rays)(const World&, const SensorFrame&, const SensorOptions&);
   Shadow (*cast_shadow)(const World&, const VoxelMemory&, const std::vector<View>& views,
                         const ShadowOptions&, const Shadow& before);
+  std::vector<Vec3> (*seen_past)(const Shape& cloud, const View&);
   std::vector<Vec3> (*arrivals)(const Shape& cloud, const View& earlier, const View& latest,
                                 double width);
   // In a shape's frame: whether a point is in its material, and the first face on an endless ray.

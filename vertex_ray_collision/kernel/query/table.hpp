@@ -18,10 +18,10 @@
 namespace vrc::VRC_ISA {
 
 constexpr Queries table(const char* name) {
-  return {name,     any_contact, contacts,       nearest,    distances,   clearances,
-          nearer,   hits,        first_impact,   encounters, unseparated, sweep,
-          rays,     encloses,    take_frame,     trace_rays, cast_shadow, arrivals,
-          contains, first_wall,  farthest_vertex};
+  return {name,     any_contact, contacts,     nearest,        distances,   clearances,
+          nearer,   hits,        first_impact, encounters,     unseparated, sweep,
+          rays,     encloses,    take_frame,   trace_rays,     cast_shadow, seen_past,
+          arrivals, contains,    first_wall,   farthest_vertex};
 }
 
 }  // namespace vrc::VRC_ISA

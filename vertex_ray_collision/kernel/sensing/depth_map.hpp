@@ -28,31 +28,41 @@ inline Direction<Scalar> direction_of(const Vec& p) {
 }
 
 // A batch of points, by direction and range.
-class Directions {
- public:
+struct Directions {
   [[gnu::flatten]] explicit Directions(const PointBatch& batch) {
-    for (size_t block = 0; block < PointBatch::kBlocks; ++block) {
-      const auto put = [block](Float8 values, float* to) {
-        Lanes lanes;
-        values.store(lanes);
-        std::memcpy(to + block * kWidth, &lanes, sizeof(lanes));
-      };
+    for (size_t block = 0; block < kBatchBlocks; ++block) {
       const Vec8 points = batch.block(block);
       const Direction<Float8> direction = direction_of(points);
-      put(direction.face, faces_);
-      put(direction.u, us_);
-      put(direction.v, vs_);
-      put(sqrt(dot(points, points)), ranges_);
+      faces.set_block(block, direction.face);
+      us.set_block(block, direction.u);
+      vs.set_block(block, direction.v);
+      ranges.set_block(block, sqrt(dot(points, points)));
     }
   }
 
-  float range(size_t i) const { return ranges_[i]; }
-  Direction<float> operator[](size_t i) const { return {faces_[i], us_[i], vs_[i]}; }
+  Direction<float> operator[](size_t i) const { return {faces[i], us[i], vs[i]}; }
 
- private:
-  static constexpr size_t kSize = PointBatch::kSize;
+  Column faces, us, vs, ranges;
+};
 
-  float faces_[kSize], us_[kSize], vs_[kSize], ranges_[kSize];
+// The nearest return around each point of a batch.
+struct Returns {
+  uint64_t with(Label label) const {
+    return points_where(kBatchSize, [&](size_t i) { return labels[i] == label; });
+  }
+
+  // The points whose return is farther than they are by over a margin, which is given by block.
+  template <class MarginOf>
+  uint64_t beyond(MarginOf margin_of) const {
+    return ~lanes_where([&](size_t block) { return within(past.block(block), margin_of(block)); });
+  }
+
+  uint64_t beyond(double margin) const {
+    return beyond([margin](size_t) { return Float8(float(margin)); });
+  }
+
+  Column past;               // metres from the point on to its return; NaN without one
+  Label labels[kBatchSize];  // kNoReturn without one
 };
 
 class DepthMap {
@@ -71,7 +81,7 @@ class DepthMap {
   }
 
   void add(const Directions& directions, const Label* labels, size_t count) {
-    uint32_t cells[PointBatch::kSize], values[PointBatch::kSize];
+    uint32_t cells[kBatchSize], values[kBatchSize];
     // A point without a return has no direction. It goes to a valid cell, which it leaves as it is.
     const auto whole = [](float value) { return int(value > 0 ? value : 0); };
     unsigned faces = 0;
@@ -80,38 +90,27 @@ class DepthMap {
       const uint32_t none = labels[i] == Label::kNoReturn ? kEmpty : 0;
       const int face = whole(way.face);
       cells[i] = index_of(face, whole(way.u) % kCubeSide, whole(way.v) % kCubeSide);
-      values[i] = packed({directions.range(i), labels[i]}) | none;
+      values[i] = packed({directions.ranges[i], labels[i]}) | none;
       faces |= 1u << face;
     }
     for (unsigned fresh = faces & ~faces_in_use_; fresh;)
       std::fill_n(&cells_[pop_lane(fresh) * kFaceCells], kFaceCells, kEmpty);
     faces_in_use_ |= faces;
-    for (size_t i = 0; i < count; ++i) {
-      // Without a branch, which noise would make unpredictable.
-      const uint32_t old = cells_[cells[i]], nearer = values[i] < old ? kEmpty : 0;
-      cells_[cells[i]] = old ^ ((old ^ values[i]) & nearer);
-    }
-  }
-
-  // Asks the processor for the cells that `nearest_around` will read, all at once.
-  void prefetch(const Directions& directions, size_t count) const {
-    for (size_t i = 0; i < count; ++i) {
-      const Direction<float> way = directions[i];
-      const int above = std::clamp(int(way.v - 0.5f), 0, kCubeSide - 2);
-      const uint32_t* cell = &cells_[index_of(int(way.face), int(way.u), above)];
-      __builtin_prefetch(cell);
-      __builtin_prefetch(cell + kCubeSide);
-    }
+    // Neighbours share a cell and would wait for each other, so they are taken in turns.
+    constexpr size_t kTurns = 4;
+    for (size_t turn = 0; turn < kTurns; ++turn)
+      for (size_t i = turn; i < count; i += kTurns) {
+        // Without a branch, which noise would make unpredictable.
+        const uint32_t old = cells_[cells[i]], nearer = values[i] < old ? kEmpty : 0;
+        cells_[cells[i]] = old ^ ((old ^ values[i]) & nearer);
+      }
   }
 
   // The nearest return in the four cells around a direction. If they have none, as between the rays
   // of a sparse sensor, the nearest in the directions of a ball of this radius and range.
   std::optional<Return> nearest_around(Direction<float> direction, float radius,
                                        float range) const {
-    constexpr float kMostCells = 6;
-    uint32_t least = least_of_four(direction);
-    if (least == kEmpty && radius * kCubeSide > range)
-      least = least_within(direction, std::min(radius * kCubeSide / 2 / range, kMostCells));
+    const uint32_t least = least_around(direction, radius, range);
     if (least == kEmpty) return {};
     return unpacked(least);
   }
@@ -121,6 +120,28 @@ class DepthMap {
     const Direction<double> way = direction_of(center);
     return nearest_around({float(way.face), float(way.u), float(way.v)}, float(radius),
                           float(norm(center)));
+  }
+
+  // The same for those of a batch of balls that are `wanted`.
+  [[gnu::flatten]] Returns nearest_around(const Directions& directions, float radius,
+                                          uint64_t wanted) const {
+    int corners[kBatchSize];
+    for (size_t i = 0; i < kBatchSize; ++i) corners[i] = corner_of_four(directions[i]);
+    uint32_t least[kBatchSize];
+    for (size_t i = 0; i < kBatchSize; ++i)
+      least[i] = corners[i] ? least_of_four(corners[i]) : kEmpty;
+    wanted &= points_where(kBatchSize, [&](size_t i) { return least[i] == kEmpty; });
+    while (wanted) {
+      const size_t i = pop_point(wanted);
+      least[i] = least_around(directions[i], radius, directions.ranges[i]);
+    }
+    Returns returns;
+    for (size_t i = 0; i < kBatchSize; ++i) {
+      const Return found = unpacked(least[i]);
+      returns.past[i] = found.range - directions.ranges[i];
+      returns.labels[i] = found.label;
+    }
+    return returns;
   }
 
   // Whether the four cells around a direction show something besides the robot.
@@ -136,9 +157,11 @@ class DepthMap {
 
  private:
   static constexpr uint32_t kEmpty = ~0u, kLabelBits = 7;
-  static constexpr int kFaceCells = kCubeSide * kCubeSide;
+  // Rows a power of two apart would push each other out of the cache.
+  static constexpr int kRow = kCubeSide + 16;
+  static constexpr int kFaceCells = kCubeSide * kRow;
 
-  static int index_of(int face, int u, int v) { return face * kFaceCells + v * kCubeSide + u; }
+  static int index_of(int face, int u, int v) { return face * kFaceCells + v * kRow + u; }
   bool has(int face) const { return faces_in_use_ >> face & 1; }
 
   // Positive floats sort as their bits do. The label takes the place of the last three.
@@ -148,17 +171,30 @@ class DepthMap {
     return (bits & ~kLabelBits) | uint32_t(found.label);
   }
   static Return unpacked(uint32_t bits) {
-    Return found{0, Label(bits & kLabelBits)};
-    std::memcpy(&found.range, &bits, sizeof(bits));
-    return found;
+    float range;
+    std::memcpy(&range, &bits, sizeof(bits));
+    return {range, Label(bits & kLabelBits)};
   }
 
-  uint32_t least_of_four(Direction<float> direction) const {
+  // The last of the four cells around a direction, or 0 unless they lie on one face that is in use.
+  int corner_of_four(Direction<float> direction) const {
     const int right = int(direction.u + 0.5f), bottom = int(direction.v + 0.5f);
-    if (right % kCubeSide == 0 || bottom % kCubeSide == 0) return least_within(direction, 0.5f);
-    if (!has(int(direction.face))) return kEmpty;
-    const uint32_t* cell = &cells_[index_of(int(direction.face), right, bottom)];
-    return std::min({cell[0], cell[-1], cell[-kCubeSide], cell[-kCubeSide - 1]});
+    const auto is_inner = [](int cell) { return unsigned(cell - 1) < kCubeSide - 1; };
+    const int face = int(direction.face);
+    return index_of(face, right, bottom) * (is_inner(right) & is_inner(bottom) & has(face));
+  }
+
+  uint32_t least_of_four(int corner) const {
+    const uint32_t* cell = &cells_[corner];
+    return std::min({cell[0], cell[-1], cell[-kRow], cell[-kRow - 1]});
+  }
+
+  uint32_t least_around(Direction<float> direction, float radius, float range) const {
+    constexpr float kMostCells = 6;
+    const int corner = corner_of_four(direction);
+    const uint32_t least = corner ? least_of_four(corner) : least_within(direction, 0.5f);
+    if (least != kEmpty || radius * kCubeSide <= range) return least;
+    return least_within(direction, std::min(radius * kCubeSide / 2 / range, kMostCells));
   }
 
   [[gnu::noinline]] uint32_t least_within(Direction<float> direction, float cells) const {

@@ -19,14 +19,18 @@ inline void ignore_mixed(const LabelledImage& image) {
     ignore(beside);
     image.for_neighbours(beside, ignore);
   };
-  const Label* labels = image.labels.data();
   for (const int step : {1, image.width})
-    for (int first = 0, second = step; second < int(image.frame.count); ++first, ++second) {
-      if (is_known(labels[first]) == is_known(labels[second])) continue;
-      if (is_known(labels[first]))
-        look_from(first, second);
-      else
-        look_from(second, first);
+    for (size_t first = 0; first + step < image.frame.count; first += kBatchSize) {
+      const uint64_t here = labelled(image.labels, first, is_known);
+      const uint64_t beside = labelled(image.labels, first + step, is_known);
+      const size_t count = std::min(kBatchSize, image.frame.count - first - step);
+      for (uint64_t edges = (here ^ beside) & PointBatch::first(count); edges;) {
+        const int pixel = int(first + pop_point(edges));
+        if (is_known(image.labels[pixel]))
+          look_from(pixel, pixel + step);
+        else
+          look_from(pixel + step, pixel);
+      }
     }
 }
 

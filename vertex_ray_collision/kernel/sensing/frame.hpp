@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -69,6 +70,8 @@ struct SensorFrame {
   }
 };
 
+using Place = std::array<uint32_t, 3>;
+
 // The part of the world's voxel grid around a sensor. Places in it are whole numbers of steps, 256
 // to a voxel, and four voxels along each axis make a brick.
 struct Grid {
@@ -90,11 +93,16 @@ struct Grid {
     return {{axes.x * scale, axes.y * scale, axes.z * scale}, pose.origin * scale - corner};
   }
 
+  // In the world.
+  Vec3 point_at(const Place& place) const {
+    return (corner + Vec3{double(place[0]), double(place[1]), double(place[2])}) * step;
+  }
+
+  double voxel() const { return step * (1 << kVoxelBits); }
+
   double step = 1;  // metres
   Vec3 corner;      // in steps from the world's origin
 };
-
-using Place = std::array<uint32_t, 3>;
 
 // A voxel in which something was seen, by the place of one of the points.
 struct Voxel {
@@ -142,17 +150,21 @@ struct Trace {
   Meeting robot, solid;
 };
 
+constexpr int kShadowCell = 2;  // voxels along an edge, so an eighth of a brick
+
 struct ShadowOptions {
   double length, cell;  // metres
   Reach reach;
   std::vector<uint32_t> touching;  // the slots of the bodies that may enter it a little
 };
 
+// Some cells, as the bits of each brick by its key in the world.
+using WorldBricks = std::unordered_map<uint64_t, uint64_t>;
+
 // The cells of a grid in the world that lie behind a sensor's voxels.
 struct Shadow {
-  std::shared_ptr<Shape> cloud;  // a ball around each that no sensor has seen free
-  // The keys of the others, sorted, each with a bit for each sensor that has.
-  std::vector<std::pair<uint64_t, uint32_t>> seen_free;
+  std::shared_ptr<Shape> cloud;        // a ball around each that no sensor has seen free
+  std::vector<WorldBricks> seen_free;  // the others, for each sensor that has
   // By the slot of each link that stands in it: the cloud of the last shadow in which it did not.
   std::map<uint32_t, std::shared_ptr<Shape>> on_entry;
 };

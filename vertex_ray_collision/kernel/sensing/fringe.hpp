@@ -9,19 +9,16 @@ namespace vrc::VRC_ISA {
 // kept for square blocks of pixels, so a wide radius costs no more than a narrow one.
 class NearestAround {
  public:
-  NearestAround(const SensorFrame& frame, const std::vector<Label>& labels, double radius) {
+  NearestAround(const LabelledImage& image, double radius) : width_(image.width) {
     constexpr int kMostBlocks = 8;  // in a radius
     while (radius > kMostBlocks << shift_) ++shift_;
-    const int width = int(frame.width), height = int(frame.count / frame.width);
-    columns_ = (width >> shift_) + 3;  // with an empty border
-    squares_.assign(size_t(columns_) * size_t((height >> shift_) + 3), kHugeFloat);
-    for (int row = 0; row < height; ++row)
-      for (int column = 0; column < width; ++column)
-        if (const int pixel = row * width + column; labels[pixel] == Label::kRobot) {
-          const Vec3 point = frame.point(pixel);
-          float& least = squares_[index_of(row, column)];
-          least = std::min(least, float(dot(point, point)));
-        }
+    columns_ = (width_ >> shift_) + 3;  // with an empty border
+    squares_.assign(size_t(columns_) * size_t((image.height >> shift_) + 3), kHugeFloat);
+    image.for_each(Label::kRobot, [&](int pixel) {
+      const Vec3 point = image.frame.point(pixel);
+      float& least = squares_[index_of(pixel / width_, pixel % width_)];
+      least = std::min(least, float(dot(point, point)));
+    });
     std::vector<float> other(squares_.size(), kHugeFloat);
     for (int step = 0; step << shift_ < radius; ++step) {
       spread(step % 2 == 0, other);  // squares and crosses in turn make an octagon
@@ -31,6 +28,15 @@ class NearestAround {
 
   // The square of that range, or kHugeFloat.
   float square(int row, int column) const { return squares_[index_of(row, column)]; }
+
+  // The columns of a row, from the first to past the last, outside which it is kHugeFloat.
+  std::pair<int, int> span(int row) const {
+    const float* blocks = &squares_[index_of(row, 0)];
+    int first = 0, end = columns_ - 2;
+    while (first < end && blocks[first] == kHugeFloat) ++first;
+    while (first < end && blocks[end - 1] == kHugeFloat) --end;
+    return {first << shift_, std::min(end << shift_, width_)};
+  }
 
  private:
   int index_of(int row, int column) const {
@@ -50,7 +56,7 @@ class NearestAround {
     }
   }
 
-  int shift_ = 0, columns_ = 0;
+  int width_, shift_ = 0, columns_ = 0;
   std::vector<float> squares_;
 };
 
@@ -66,11 +72,11 @@ class Fringe {
   std::vector<int> mark() {
     if (std::find(labels_.begin(), labels_.end(), Label::kRobot) == labels_.end()) return {};
     const double pixels = frame_.tolerances.fringe, depth = frame_.tolerances.depth;
-    const NearestAround nearest(frame_, labels_, pixels);
+    const NearestAround nearest(image_, pixels);
     const int width = image_.width, height = image_.height;
     std::vector<int> doubtful, before, well_before;
     for (int row = 0; row < height; ++row)
-      for (int column = 0; column < width; ++column) {
+      for (auto [column, end] = nearest.span(row); column < end; ++column) {
         const int pixel = row * width + column;
         if (labels_[pixel] != Label::kKept) continue;
         const float square = nearest.square(row, column);

@@ -37,9 +37,9 @@ class HoleFinder {
     const std::vector<Label>& labels = image_.labels;
     Holes holes;
     int count = 0;
-    for (int pixel = image_.width; pixel < int(labels.size()); ++pixel) {
-      if (labels[pixel] != Label::kNoReturn || labels[pixel - 1] == Label::kNoReturn) continue;
-      if (states_[pixel] != kNew) continue;
+    image_.for_each(Label::kNoReturn, [&](int pixel) {
+      if (pixel < image_.width || labels[pixel - 1] == Label::kNoReturn) return;
+      if (states_[pixel] != kNew) return;
       if (is_enclosed(pixel) && patch_.size() >= kSmallest) {
         const Hole hole = measured();
         if (is_large(hole) && is_in_modelled()) {
@@ -50,7 +50,7 @@ class HoleFinder {
         }
       }
       for (const int member : patch_) states_[member] = kDone;
-    }
+    });
     if (count > kMostHoles) holes.small.clear();  // poor texture has riddled the image
     return holes;
   }
@@ -142,7 +142,7 @@ class HoleFinder {
 
 // Otherwise the returns around a hole would show its place free.
 inline void enter_hole(const Hole& hole, DepthMap& depths) {
-  const size_t count = std::min(size_t(hole.width), PointBatch::kSize);
+  const size_t count = std::min(size_t(hole.width), kBatchSize);
   const double before_rim = norm(hole.left) / 2;
   const PointBatch middle(
       count, [&](size_t i) { return hole.way((double(i) + 0.5) / double(count)) * before_rim; });

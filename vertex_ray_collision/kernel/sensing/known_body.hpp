@@ -29,6 +29,10 @@ struct KnownBody {
     return {};
   }
 
+  bool is_near(const Vec3& point, double reach) const {
+    return bounds.gap({point, point}) <= reach && place_near(point, reach);
+  }
+
   // Whether the sensor is in it or on it.
   bool is_housing() const {
     constexpr double kMounting = 1e-3;  // metres
@@ -53,9 +57,8 @@ struct KnownBody {
 };
 
 inline bool is_near_any(const std::vector<KnownBody>& bodies, const Vec3& point, double reach) {
-  return std::any_of(bodies.begin(), bodies.end(), [&](const KnownBody& body) {
-    return body.bounds.gap({point, point}) <= reach && body.place_near(point, reach);
-  });
+  return std::any_of(bodies.begin(), bodies.end(),
+                     [&](const KnownBody& body) { return body.is_near(point, reach); });
 }
 
 // The elements of the bodies that have a pose and whose slots are `wanted`. A cloud that is an

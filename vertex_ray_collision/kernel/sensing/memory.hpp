@@ -56,7 +56,7 @@ class Recall {
   // Drops the voxels that are these bodies, seen before they were modelled.
   void drop_explained(std::vector<Voxel>& voxels, BodyFilter bodies) const {
     size_t count = 0;
-    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
+    for (size_t first = 0; first < voxels.size(); first += kBatchSize) {
       const PointBatch batch = batch_at(voxels, first);
       uint64_t others = batch.all() & ~bodies.matches(batch, batch.bounds(), batch.all());
       while (others) voxels[count++] = voxels[first + pop_point(others)];
@@ -72,7 +72,8 @@ class Recall {
     std::transform(voxels.begin(), voxels.end(), distances.begin(), distance);
     const auto horizon = distances.begin() + ptrdiff_t(options_.most_remembered);
     std::nth_element(distances.begin(), horizon, distances.end());
-    keep_if(voxels, [&](const Voxel& voxel) { return distance(voxel) < *horizon; });
+    const auto is_beyond = [&](const Voxel& voxel) { return distance(voxel) >= *horizon; };
+    voxels.erase(std::remove_if(voxels.begin(), voxels.end(), is_beyond), voxels.end());
     return *horizon;
   }
 
@@ -82,33 +83,27 @@ class Recall {
 
   enum Sight : uint8_t { kReturn, kNoReturn, kHeld };
 
-  template <class Test>
-  [[gnu::flatten]] static void keep_if(std::vector<Voxel>& voxels, Test test) {
-    size_t count = 0;
-    for (const Voxel voxel : voxels) {
-      voxels[count] = voxel;
-      count += test(voxel);
-    }
-    voxels.resize(count);
-  }
-
   void drop_expired(std::vector<Voxel>& voxels, const std::vector<Sight>& sights) const {
     for (size_t i = 0; i < voxels.size(); ++i) {
-      voxels[i].age += sights[i] == kHeld || voxels[i].held ? 0 : elapsed_;
-      voxels[i].held = sights[i] == kHeld;
+      const bool is_held = sights[i] == kHeld;
+      voxels[i].age += elapsed_ * float(!(is_held | voxels[i].held));
+      voxels[i].held = is_held;
     }
-    keep_if(voxels, [&](const Voxel& voxel) { return voxel.age < options_.memory; });
+    const auto has_expired = [&](const Voxel& voxel) { return !(voxel.age < options_.memory); };
+    voxels.erase(std::remove_if(voxels.begin(), voxels.end(), has_expired), voxels.end());
   }
 
   // In the sensor's frame.
-  Vec3 point_of(const Voxel& voxel) const {
-    const Vec3 place{double(int32_t(voxel.x)), double(int32_t(voxel.y)), double(int32_t(voxel.z))};
+  Vec3 point_at(const Place& at) const {
+    const Vec3 place{double(int32_t(at[0])), double(int32_t(at[1])), double(int32_t(at[2]))};
     return metres_from_steps_ * (place - sensor_place_);
   }
 
+  Vec3 point_of(const Voxel& voxel) const { return point_at({voxel.x, voxel.y, voxel.z}); }
+
   PointBatch batch_at(const std::vector<Voxel>& voxels, size_t first) const {
-    return {std::min(PointBatch::kSize, voxels.size() - first),
-            [&](size_t i) { return point_of(voxels[first + i]); }};
+    const Places places(voxels, first);
+    return {places.size, [&](size_t i) { return point_at(places[i]); }};
   }
 
   double from_robot(const Vec3& point) const { return max(robot_bounds_.gap({point, point}), 0); }
@@ -120,31 +115,19 @@ class Recall {
     const auto radius = float(kHalfDiagonal * options_.voxel);
     std::vector<uint32_t> shadowed;
     uint32_t count = 0;
-    for (size_t first = 0; first < voxels.size(); first += PointBatch::kSize) {
+    for (size_t first = 0; first < voxels.size(); first += kBatchSize) {
       const PointBatch batch = batch_at(voxels, first);
       const Directions directions(batch);
-      depths_.prefetch(directions, batch.size);
+      const Returns nearest = depths_.nearest_around(directions, radius, batch.all());
       const uint64_t candidates = batch.near(robot_bounds_, options_.self_filter) & batch.all();
       const uint64_t near_robot =
           candidates ? robot_.matches(batch, batch.bounds(), candidates) : 0;
-      uint64_t staying = 0, holding = near_robot, blank = 0;
-      for (size_t i = 0; i < batch.size; ++i) {
-        const float range = directions.range(i);
-        const bool is_near = near_robot >> i & 1;
-        const double distance = from_robot(batch[i]);
-        const auto nearest = depths_.nearest_around(directions[i], radius, range);
-        // On the robot's outline only its meshes decide, or what was last seen there would stay.
-        const bool hidden = nearest && nearest->label == Label::kRobot && nearest->range <= range &&
-                            !depths_.shows_more_than_robot(directions[i]);
-        const bool is_passed =
-            nearest && nearest->range > range + margin(nearest->label, is_near, distance);
-        const bool rests = is_passed && raised_ && raised_->place_near(batch[i], 0);
-        const bool stays = !is_passed || rests;
-        const bool lasts = rests || lasting_.holds(batch[i]);
-        holding |= uint64_t(lasts || (hidden && distance <= kHoldingDistance)) << i;
-        blank |= uint64_t(!nearest) << i;
-        staying |= uint64_t(stays) << i;
-      }
+      const uint64_t passed = disproved(batch, nearest, near_robot) & batch.all();
+      const uint64_t resting = resting_on_robot(batch, passed);
+      uint64_t staying = (batch.all() & ~passed) | resting;
+      uint64_t holding = near_robot | resting | batch.inside(lasting_);
+      holding |= behind_robot_returns(batch, directions, nearest, staying & ~holding);
+      const uint64_t blank = nearest.with(Label::kNoReturn);
       const uint64_t behind = batch.behind(robot_bounds_) & ~holding;
       for (; staying; ++count) {
         const size_t i = pop_point(staying);
@@ -157,24 +140,57 @@ class Recall {
     return shadowed;
   }
 
-  // How much farther than a point a return must be to disprove it. The return may be that very
-  // point, displaced by noise. If it is checked, it stands in for the point. If not, it must be
-  // clearly farther, and most of all where the self filter may have swallowed the point.
-  double margin(Label label, bool near_robot, double distance) const {
+  // The points whose return is far enough past them. The return may be that very point, displaced
+  // by noise. If it is checked, it stands in for the point. If not, it must be clearly farther, and
+  // most of all where the self filter may have swallowed the point.
+  uint64_t disproved(const PointBatch& batch, const Returns& nearest, uint64_t near_robot) const {
     const double noise = max(options_.self_filter, options_.voxel);
-    if (label >= Label::kDoubtful) return kInfinity;
-    if (label == Label::kFringe) return kFringeDepth;
-    if (near_robot) return label == Label::kRobot ? 2 * noise : noise / 2;
-    if (label == Label::kModelled) return -options_.voxel / 2;  // it is that surface, or gone
-    return label == Label::kKept ? -kStandInShare * distance : noise / 2;
+    const Vec8 low = broadcast(robot_bounds_.low), high = broadcast(robot_bounds_.high);
+    const auto stand_in = [&](size_t block) {
+      const Vec8 below = low - batch.block(block), above = batch.block(block) - high;
+      const Float8 gap = max(max(below.x, below.y, below.z), max(above.x, above.y, above.z), 0.f);
+      return gap * float(-kStandInShare);
+    };
+    const uint64_t robot = nearest.with(Label::kRobot), modelled = nearest.with(Label::kModelled);
+    const uint64_t ignored = nearest.with(Label::kIgnored), kept = nearest.with(Label::kKept);
+    const uint64_t clearly = nearest.beyond(noise / 2);
+    const uint64_t if_near = (robot & nearest.beyond(2 * noise)) | ((modelled | kept) & clearly);
+    // A modelled return is that surface, or the point is gone.
+    const uint64_t if_far = (robot & clearly) | (kept & nearest.beyond(stand_in)) |
+                            (modelled & nearest.beyond(-options_.voxel / 2));
+    return (near_robot & if_near) | (~near_robot & if_far) | (ignored & clearly) |
+           (nearest.with(Label::kFringe) & nearest.beyond(kFringeDepth));
+  }
+
+  // Those of some points that a raised return keeps.
+  uint64_t resting_on_robot(const PointBatch& batch, uint64_t points) const {
+    uint64_t resting = 0;
+    for (points &= raised_ ? batch.near(*raised_, 0) : 0; points;) {
+      const size_t i = pop_point(points);
+      resting |= uint64_t(bool(raised_->place_near(batch[i], 0))) << i;
+    }
+    return resting;
+  }
+
+  // Those of some points that the robot's returns hide. On its outline only its meshes decide, or
+  // what was last seen there would stay.
+  uint64_t behind_robot_returns(const PointBatch& batch, const Directions& directions,
+                                const Returns& nearest, uint64_t points) const {
+    uint64_t hidden = 0;
+    for (points &= nearest.with(Label::kRobot) & ~nearest.beyond(0.0); points;) {
+      const size_t i = pop_point(points);
+      const bool is_near = from_robot(batch[i]) <= kHoldingDistance;
+      hidden |= uint64_t(is_near && !depths_.shows_more_than_robot(directions[i])) << i;
+    }
+    return hidden;
   }
 
   // The robot also hides where it gives no return, being too near or too dark.
   [[gnu::flatten]] void hold_hidden(const std::vector<Voxel>& voxels,
                                     const std::vector<uint32_t>& rows,
                                     std::vector<Sight>& sights) const {
-    for (size_t first = 0; first < rows.size(); first += PointBatch::kSize) {
-      const PointBatch batch(std::min(PointBatch::kSize, rows.size() - first),
+    for (size_t first = 0; first < rows.size(); first += kBatchSize) {
+      const PointBatch batch(std::min(kBatchSize, rows.size() - first),
                              [&](size_t i) { return point_of(voxels[rows[first + i]]); });
       for (size_t b = 0; b < is_housing_.size(); ++b) {
         const KnownBody& body = robot_.bodies()[b];

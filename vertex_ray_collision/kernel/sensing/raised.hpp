@@ -12,9 +12,8 @@ inline std::shared_ptr<Shape> raised_returns(const Number* xyz, const std::vecto
                                              const KnownBody& remembered, double radius,
                                              BodyFilter flush) {
   std::vector<Vec3> found;
-  for (size_t first = 0; first < labels.size(); first += PointBatch::kSize) {
-    const size_t size = std::min(PointBatch::kSize, labels.size() - first);
-    const uint64_t of_robot = labelled(&labels[first], size, Label::kRobot);
+  for (size_t first = 0; first < labels.size(); first += kBatchSize) {
+    const uint64_t of_robot = labelled(labels, first, Label::kRobot);
     if (!of_robot) continue;
     const PointBatch batch = batch_at(xyz, first, labels.size());
     Box bounds;

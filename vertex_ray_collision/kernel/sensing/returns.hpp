@@ -21,48 +21,26 @@ enum class Label : uint8_t {
 
 template <class Number>
 inline PointBatch batch_at(const Number* xyz, size_t first, size_t count) {
-  return {std::min(PointBatch::kSize, count - first),
-          [&](size_t i) { return xyz + 3 * (first + i); }};
+  return {std::min(kBatchSize, count - first), [&](size_t i) { return xyz + 3 * (first + i); }};
 }
 
-// The places in the grid of up to 64 points. These are worked out in double precision, so that each
-// point lies in the voxel that it is given.
-struct Places {
-  template <class Number>
-  [[gnu::flatten]] Places(const Number* xyz, size_t count, Transform places_from_sensor)
-      : size(count) {
-    // Defined for any number, also NaN.
-    const auto whole = [](double place) {
-      return int32_t(min(max(place, 0.0), Grid::kSize - 1.0));
-    };
-    for (size_t i = 0; i < count; ++i) {
-      const Vec3 place = places_from_sensor * Vec3{xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
-      x[i] = whole(place.x);
-      y[i] = whole(place.y);
-      z[i] = whole(place.z);
-    }
-  }
+template <class Number>
+inline Places places_at(const Number* xyz, size_t first, size_t count, const Transform& to_places) {
+  return {std::min(kBatchSize, count - first), [to_places, at = xyz + 3 * first](size_t i) {
+            return to_places * Vec3{at[3 * i], at[3 * i + 1], at[3 * i + 2]};
+          }};
+}
 
-  VoxelKeys keys() const {
-    return {size, [this](size_t i) { return Place{x[i], y[i], z[i]}; }};
-  }
+// Those of the batch from `first` on whose label passes a test.
+template <class Test>
+inline uint64_t labelled(const std::vector<Label>& labels, size_t first, Test test) {
+  const auto passes = [&, at = &labels[first]](size_t i) { return test(at[i]); };
+  const size_t left = labels.size() - first;
+  return left >= kBatchSize ? points_where(kBatchSize, passes) : points_where(left, passes);
+}
 
-  size_t size;
-  uint32_t x[PointBatch::kSize], y[PointBatch::kSize], z[PointBatch::kSize];
-};
-
-// The points of a batch that have a label.
-inline uint64_t labelled(const Label* labels, size_t count, Label label) {
-  uint8_t flags[PointBatch::kSize] = {};
-  for (size_t i = 0; i < count; ++i) flags[i] = labels[i] == label;
-  uint64_t points = 0;
-  for (size_t first = 0; first < PointBatch::kSize; first += 8) {
-    uint64_t eight;
-    std::memcpy(&eight, flags + first, sizeof(eight));
-    // The product gathers the lowest bit of each byte in the highest byte.
-    points |= (eight * 0x0102040810204080 >> 56) << first;
-  }
-  return points;
+inline uint64_t labelled(const std::vector<Label>& labels, size_t first, Label label) {
+  return labelled(labels, first, [label](Label other) { return other == label; });
 }
 
 // Labels each point by its range, and by the known bodies that it is near. A return outside the
@@ -80,11 +58,11 @@ template <class Number>
   constexpr float kPlausibleRange = 100;
   size_t valid_count = 0;
   bool any_plausible = false;
-  labels.resize(count + PointBatch::kSize);
-  for (size_t first = 0; first < count; first += PointBatch::kSize) {
+  labels.resize(count + kBatchSize);
+  for (size_t first = 0; first < count; first += kBatchSize) {
     const PointBatch batch = batch_at(xyz, first, count);
     uint64_t returned = 0, valid = 0, kept = 0, on_grid = 0, plausible = 0;
-    for (size_t block = 0; block < PointBatch::kBlocks; ++block) {
+    for (size_t block = 0; block < kBatchBlocks; ++block) {
       const Vec8 point = batch.block(block);
       const Float8 squared = dot(point, point);
       const Float8 range = if_less(squared, kMostRange * kMostRange, sqrt(squared), 0.f);
@@ -108,7 +86,7 @@ template <class Number>
     const Box bounds = batch.bounds();
     // A return of the robot is marked as such even where it is too near to be an obstacle.
     const uint64_t of_robot = robot.matches(batch, bounds, returned & on_grid);
-    std::fill_n(&labels[first], PointBatch::kSize, Label::kKept);
+    std::fill_n(&labels[first], kBatchSize, Label::kKept);
     mark(~returned, Label::kNoReturn);
     mark(returned & ~kept, Label::kIgnored);
     mark(of_robot, Label::kRobot);
@@ -124,19 +102,17 @@ template <class Number>
 inline void ignore_sparse(const Number* xyz, const Transform& places_from_sensor,
                           uint16_t min_points, std::vector<Label>& labels) {
   VoxelSet bricks;
-  bricks.clear();
   std::vector<uint16_t> counts;
   std::vector<uint32_t> voxel_of(labels.size());
-  for (size_t first = 0; first < labels.size(); first += PointBatch::kSize) {
-    const size_t size = std::min(PointBatch::kSize, labels.size() - first);
-    const VoxelKeys keys = Places(xyz + 3 * first, size, places_from_sensor).keys();
-    uint64_t kept = labelled(&labels[first], size, Label::kKept);
-    uint32_t numbers[PointBatch::kSize];
-    bricks.add_bricks(keys, kept, numbers);
+  for (size_t first = 0; first < labels.size(); first += kBatchSize) {
+    const VoxelKeys keys(places_at(xyz, first, labels.size(), places_from_sensor));
+    uint64_t kept = labelled(labels, first, Label::kKept);
+    VoxelSet::Addresses addresses;
+    bricks.add(keys, kept, addresses);
     counts.resize(64 * bricks.brick_count());
     while (kept) {
       const size_t i = pop_point(kept);
-      const uint32_t voxel = 64 * numbers[i] + keys.bit[i];
+      const uint32_t voxel = addresses[i];
       counts[voxel] = uint16_t(counts[voxel] + (counts[voxel] < min_points));
       voxel_of[first + i] = voxel;
     }

@@ -15,11 +15,19 @@ class LabelledImage {
 
   template <class Visit>
   void for_neighbours(int pixel, Visit visit) const {
-    const int row = pixel / width, column = pixel % width;
+    const int column = pixel % width;
     if (column > 0) visit(pixel - 1);
     if (column + 1 < width) visit(pixel + 1);
-    if (row > 0) visit(pixel - width);
-    if (row + 1 < height) visit(pixel + width);
+    if (pixel >= width) visit(pixel - width);
+    if (pixel + width < width * height) visit(pixel + width);
+  }
+
+  // In scan order. A visit must not change the labels of later pixels.
+  template <class Visit>
+  void for_each(Label label, Visit visit) const {
+    for (size_t first = 0; first < labels.size(); first += kBatchSize)
+      for (uint64_t pixels = labelled(labels, first, label); pixels;)
+        visit(int(first + pop_point(pixels)));
   }
 
   // Both must have a return.
@@ -27,7 +35,11 @@ class LabelledImage {
     // A step in range may be this many times the step across the ray, and this much noise (metres).
     constexpr double kSteepness = 2, kNoise = 0.005;
     const Vec3 point = frame.point(pixel), offset = frame.point(other) - point;
-    const double step = std::abs(dot(offset, point)) / norm(point);
+    const double along = dot(offset, point), slopes = kSteepness * kSteepness;
+    // This settles most without a root: the squares of the two allowances already add up to it.
+    const double allowed = slopes * dot(offset, offset) + kNoise * kNoise;
+    if ((1 + slopes) * along * along < allowed * dot(point, point)) return true;
+    const double step = std::abs(along) / norm(point);
     const double across = std::sqrt(max(dot(offset, offset) - step * step, 0.0));
     return step <= kSteepness * across + kNoise;
   }

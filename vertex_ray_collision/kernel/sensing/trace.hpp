@@ -45,8 +45,8 @@ inline std::vector<Trace> trace_rays(const World& world, const SensorFrame& fram
   };
 
   std::vector<Trace> traces(frame.count);
-  for (size_t first = 0; first < frame.count; first += PointBatch::kSize) {
-    const size_t size = std::min(PointBatch::kSize, frame.count - first);
+  for (size_t first = 0; first < frame.count; first += kBatchSize) {
+    const size_t size = std::min(kBatchSize, frame.count - first);
     const PointBatch batch(size, [&](size_t i) { return frame.point(first + i); });
     const PointBatch ends(size, [&](size_t i) { return unit(frame.point(first + i)) * farthest; });
     Box swept = ends.bounds();

@@ -12,25 +12,24 @@ namespace vrc::VRC_ISA {
   const auto steps = [&](int axis) { return uint32_t(int64_t(shift[axis])); };
   const Place by{steps(0), steps(1), steps(2)};
   std::vector<uint64_t> shown(before.bricks.size());
-  for (size_t first = 0; first < shown.size(); first += PointBatch::kSize) {
-    const VoxelKeys keys(std::min(PointBatch::kSize, shown.size() - first), [&](size_t i) {
+  for (size_t first = 0; first < shown.size(); first += kBatchSize) {
+    const VoxelKeys keys(std::min(kBatchSize, shown.size() - first), [&](size_t i) {
       const Place& place = before.bricks[first + i];
       return Place{place[0] + by[0], place[1] + by[1], place[2] + by[2]};
     });
-    seen.find_bricks(keys, &shown[first]);
+    for (size_t i = 0; i < keys.size; ++i) shown[first + i] = seen.voxels_around(keys, i);
   }
   std::vector<Voxel> result;
   result.reserve(before.voxels.size());
-  for (size_t first = 0; first < before.voxels.size(); first += PointBatch::kSize) {
-    const size_t size = std::min(PointBatch::kSize, before.voxels.size() - first);
-    Voxel lacking[PointBatch::kSize];
-    size_t count = 0;
-    for (size_t i = first; i < first + size; ++i) {
-      const uint32_t address = before.addresses[i];
-      lacking[count] = before.voxels[i];
-      count += ~shown[address / 64] >> address % 64 & !before.voxels[i].guessed;
-    }
-    result.insert(result.end(), lacking, lacking + count);
+  for (size_t first = 0; first < before.voxels.size(); first += kBatchSize) {
+    const size_t size = std::min(kBatchSize, before.voxels.size() - first);
+    uint64_t lacking = points_where(size, [&](size_t i) {
+      const uint32_t address = before.addresses[first + i];
+      return ~shown[address / 64] >> address % 64 & 1;
+    });
+    while (lacking)
+      if (const Voxel& voxel = before.voxels[first + pop_point(lacking)]; !voxel.guessed)
+        result.push_back(voxel);
   }
   return result;
 }

@@ -6,6 +6,7 @@
 #include "memory.hpp"
 #include "raised.hpp"
 #include "unseen.hpp"
+#include "voxel_cloud.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -50,31 +51,47 @@ template <class Number>
     return {int8_t(scaled.x), int8_t(scaled.y), int8_t(scaled.z)};
   };
   buffers.voxels.clear();
-  for (size_t first = 0; first < labels.size(); first += PointBatch::kSize) {
+  for (size_t first = 0; first < labels.size(); first += kBatchSize) {
     const PointBatch batch = batch_at(xyz, first, labels.size());
     if (frame.origin_known) depths.add(Directions(batch), &labels[first], batch.size);
 
-    const uint64_t kept = labelled(&labels[first], batch.size, Label::kKept);
+    const uint64_t kept = labelled(labels, first, Label::kKept);
     if (!kept) continue;
-    const Places places(xyz + 3 * first, batch.size, places_from_sensor);
-    Voxel fresh[PointBatch::kSize];
+    const Places places = places_at(xyz, first, labels.size(), places_from_sensor);
+    const VoxelKeys keys(places);
+    VoxelSet::Addresses addresses;
+    uint64_t added = buffers.voxels.add(keys, kept, addresses);
+    Voxel fresh[kBatchSize];
     size_t count = 0;
-    uint64_t added = buffers.voxels.add(places.keys(), kept, after.addresses);
     for (; added; ++count) {
       const size_t i = pop_point(added);
       fresh[count] = {places.x[i], places.y[i], places.z[i], false,
                       false,       false,       0,           ray_to(batch[i])};
+      addresses[count] = addresses[i];
     }
     after.voxels.insert(after.voxels.end(), fresh, fresh + count);
+    after.addresses.insert(after.addresses.end(), addresses.begin(), addresses.begin() + count);
   }
 }
 
 // Enters a point in the world that the frame does not show.
 inline void enter_point(const Vec3& point, bool guessed, VoxelSet& voxels, VoxelMemory& after) {
-  const double xyz[3] = {point.x, point.y, point.z};
-  const Places place(xyz, 1, after.grid.places_from(Transform{}));
-  if (voxels.add(place.keys(), 1, after.addresses))
-    after.voxels.push_back({place.x[0], place.y[0], place.z[0], false, false, guessed, 0, {}});
+  const Places place(after.grid.places_from(Transform{}) * point);
+  VoxelSet::Addresses addresses;
+  if (!voxels.add(VoxelKeys(place), 1, addresses)) return;
+  after.voxels.push_back({place.x[0], place.y[0], place.z[0], false, false, guessed, 0, {}});
+  after.addresses.push_back(addresses[0]);
+}
+
+// None of them may be there yet.
+inline void enter_voxels(const std::vector<Voxel>& fresh, VoxelSet& voxels, VoxelMemory& after) {
+  for (size_t first = 0; first < fresh.size(); first += kBatchSize) {
+    const VoxelKeys keys(Places(fresh, first));
+    VoxelSet::Addresses addresses;
+    voxels.add(keys, PointBatch::first(keys.size), addresses);
+    after.addresses.insert(after.addresses.end(), addresses.begin(), addresses.begin() + keys.size);
+  }
+  after.voxels.insert(after.voxels.end(), fresh.begin(), fresh.end());
 }
 
 template <class Number>
@@ -129,19 +146,15 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   if (!frame.new_bodies.empty())
     recall.drop_explained(remembered, filter([&](uint32_t slot) { return frame.is_new(slot); }));
   after.horizon = recall.drop_excess(remembered);
-  for (size_t first = 0; first < remembered.size(); first += PointBatch::kSize) {
-    const VoxelKeys keys = VoxelKeys::of(remembered, first);
-    buffers.voxels.add(keys, PointBatch::first(keys.size), after.addresses);
-  }
-  after.voxels.insert(after.voxels.end(), remembered.begin(), remembered.end());
+  enter_voxels(remembered, buffers.voxels, after);
   // No sensor sees the gap between the robot and what hides it.
   for (const int pixel : hiding) {
     const Vec3 back = frame.point(pixel) + unit(frame.point(pixel)) * frame.tolerances.thickness;
     if (buffers.labels[pixel] == Label::kKept)
       enter_point(pose * back, true, buffers.voxels, after);
   }
-  after.bricks = buffers.voxels.corners();
-  after.cloud = buffers.voxels.to_cloud(after);
+  for (const Brick& brick : buffers.voxels) after.bricks.push_back(brick.corner());
+  after.cloud = cloud_of(buffers.voxels, after.grid);
   return after;
 }
 

@@ -1,45 +1,49 @@
 // A link that stands in a shadow must be able to leave it, but not to go deeper, nor into another.
 #pragma once
 
-#include "body_filter.hpp"
+#include "shadow_cells.hpp"
 
 namespace vrc::VRC_ISA {
 
 // How deep places lie in a shadow, in blocks that are wide enough to close the gaps between rays.
 class ShadowDepths {
  public:
-  ShadowDepths(const std::vector<Vec3>& centers, double block) : block_(block) {
-    for (const Vec3& center : centers)
-      if (const uint64_t key = key_of(center); keys_.empty() || key != keys_.back())
-        keys_.push_back(key);
-    std::sort(keys_.begin(), keys_.end());
+  explicit ShadowDepths(const ShadowCells& shadow)
+      : cells_(shadow.cells), to_places_(shadow.grid.places_from(Transform{})) {
+    VoxelSet::Addresses addresses;
+    for (const Vec3& place : shadow.suspects)
+      cells_.add(VoxelKeys(Places(to_places_ * place)), 1, addresses);
   }
 
-  // The fewest blocks along an axis to the outside.
-  int at(const Vec3& place) const {
-    for (int depth = 1;; ++depth)
-      for (const Vec3& axis : {Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}})
-        for (const double way : {-depth * block_, depth * block_})
-          if (!std::binary_search(keys_.begin(), keys_.end(), key_of(place + axis * way)))
-            return depth;
+  // The fewest blocks along an axis to the outside, or some number above `most`.
+  [[gnu::flatten]] int at(const Vec3& point, int most = Grid::kSize) const {
+    const Place place = Places(to_places_ * point)[0];
+    for (int depth = 1; depth <= most; ++depth)
+      for (int axis = 0; axis < 3; ++axis)
+        for (const int blocks : {-depth, depth}) {
+          Place beside = place;
+          beside[axis] += uint32_t(blocks * kBlock);
+          if (is_outside(beside)) return depth;
+        }
+    return most + 1;
   }
 
  private:
-  uint64_t key_of(const Vec3& place) const {
-    const auto bits = [&](int axis) {
-      return uint64_t(int64_t(std::floor(place[axis] / block_))) % (1 << 21);
-    };
-    return bits(0) << 42 | bits(1) << 21 | bits(2);
+  static constexpr int kBlock = 2 << Grid::kVoxelBits;  // steps; eight bits in a row of a brick
+
+  bool is_outside(const Place& place) const {
+    const VoxelKeys key(1, [&](size_t) { return place; });
+    return uint8_t(cells_.voxels_around(key, 0) >> key.bit[0] / 8 * 8) == 0;
   }
 
-  const double block_;
-  std::vector<uint64_t> keys_;
+  VoxelSet cells_;
+  const Transform to_places_;
 };
 
 // Drops the cells that such a link touches. Around it, it drops those that lie no deeper, unless
 // they were there before the link came to stand in a shadow.
 inline void open_ways_out(const World& world, const ShadowOptions& options, const Shadow& before,
-                          Shadow& after, std::vector<Vec3>& centers) {
+                          Shadow& after, ShadowCells& shadow) {
   constexpr double kRoom = 0.1;  // metres
   const double radius = kHalfDiagonal * options.cell;
   const auto must_keep_out = [&](uint32_t slot) {
@@ -47,36 +51,26 @@ inline void open_ways_out(const World& world, const ShadowOptions& options, cons
     return !world.body(slot).is_obstacle &&
            std::find(touching.begin(), touching.end(), slot) == touching.end();
   };
-  std::optional<ShadowDepths> depths;
-  std::vector<bool> is_dropped(centers.size());
+  const ShadowDepths depths(shadow);
+  const ShadowCells whole = shadow;  // a link also stands in what another link has dropped
   for (const KnownBody& link : known_bodies(world, Transform{}, must_keep_out)) {
-    const auto is_within = [&](size_t i, double reach) {
-      return link.bounds.gap({centers[i], centers[i]}) <= reach &&
-             link.place_near(centers[i], reach);
-    };
     int deepest = 0;
-    for (size_t i = 0; i < centers.size(); ++i) {
-      if (!is_within(i, radius)) continue;
-      if (!depths) depths.emplace(centers, 2 * options.cell);
-      deepest = std::max(deepest, depths->at(centers[i]));
-      is_dropped[i] = true;
-    }
+    whole.for_near(link.bounds, radius, [&](const Vec3& center) {
+      const int depth = depths.at(center);
+      if (depth > deepest && link.place_near(center, radius)) deepest = depth;
+    });
     if (!deepest) continue;
     const auto entry = before.on_entry.find(link.slot);
     const auto& earlier = after.on_entry[link.slot] =
         entry == before.on_entry.end() ? before.cloud : entry->second;
-    const auto was_there = [&](const Vec3& center) {
-      return earlier && !earlier->cloud->points.empty() &&
-             KnownBody(*earlier, earlier->mesh_from_shape).place_near(center, 0);
-    };
-    for (size_t i = 0; i < centers.size(); ++i)
-      if (!is_dropped[i] && is_within(i, kRoom))
-        is_dropped[i] = depths->at(centers[i]) <= deepest && !was_there(centers[i]);
+    std::optional<KnownBody> on_entry;
+    if (earlier) on_entry.emplace(*earlier, earlier->mesh_from_shape);
+    shadow.drop_near(link.bounds, max(radius, kRoom), [&](const Vec3& center) {
+      if (depths.at(center, deepest) > deepest) return false;
+      const bool was_there = on_entry && on_entry->place_near(center, 0);
+      return link.is_near(center, was_there ? radius : max(radius, kRoom));
+    });
   }
-  size_t count = 0;
-  for (size_t i = 0; i < centers.size(); ++i)
-    if (!is_dropped[i]) centers[count++] = centers[i];
-  centers.resize(count);
 }
 
 }  // namespace vrc::VRC_ISA

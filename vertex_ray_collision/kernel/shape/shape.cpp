@@ -29,6 +29,14 @@ std::vector<Part> find_parts(const std::vector<Vec3>& vertices, const std::vecto
   return parts;
 }
 
+void set_cloud_bounds(Shape& shape, const Box& points, double farthest_squared, double ball) {
+  const Vec3 center = points.center();
+  shape.mesh_from_shape.origin = center;
+  shape.half = max(points.high - center, center - points.low) + Vec3{1, 1, 1} * ball;
+  shape.mesh_bounds = {center - shape.half, center + shape.half};
+  shape.radius = std::sqrt(farthest_squared) + ball;
+}
+
 template <class T>
 size_t capacity_bytes(const std::vector<T>& items) {
   return items.capacity() * sizeof(T);
@@ -67,9 +75,7 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
   tree = build_tree(std::move(triangles));
 }
 
-Shape::Shape(std::vector<Vec3> points, double ball_radius,
-             const std::vector<uint32_t>& cluster_ends)
-    : mesh_face_count(0), solid(false) {
+Shape::Shape(std::vector<Vec3> points, double ball_radius) : mesh_face_count(0), solid(false) {
   Box bounds;
   for (const Vec3& point : points) bounds.add(point);
   if (points.empty()) bounds.add({});
@@ -79,11 +85,19 @@ Shape::Shape(std::vector<Vec3> points, double ball_radius,
     point = point - center;
     farthest_squared = std::max(farthest_squared, dot(point, point));
   }
-  mesh_from_shape.origin = center;
-  half = max(bounds.high - center, center - bounds.low) + Vec3{1, 1, 1} * ball_radius;
-  mesh_bounds = {center - half, center + half};
-  radius = std::sqrt(farthest_squared) + ball_radius;
-  cloud.emplace(std::move(points), ball_radius, cluster_ends);
+  set_cloud_bounds(*this, bounds, farthest_squared, ball_radius);
+  cloud.emplace(std::move(points), ball_radius);
+}
+
+Shape::Shape(ReadyLeaves leaves, double ball_radius, const Box& bounds)
+    : mesh_face_count(0), solid(false) {
+  float farthest_squared = 0;
+  for (const FloatBox& box : leaves.boxes) {
+    const Float4 corner = box.high > -box.low ? box.high : -box.low, squares = corner * corner;
+    farthest_squared = std::max(farthest_squared, squares[0] + squares[1] + squares[2]);
+  }
+  set_cloud_bounds(*this, bounds, farthest_squared * (1 + kFloatSlack), ball_radius);
+  cloud.emplace(std::move(leaves), ball_radius);
 }
 
 size_t Shape::bytes() const {

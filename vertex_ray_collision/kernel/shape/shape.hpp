@@ -27,8 +27,9 @@ struct Shape {
   // The vertices must be distinct and all in use (see weld).
   Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Solidity solidity);
   // A cloud of balls around finite points. It has no vertices, faces, parts or triangle tree.
-  Shape(std::vector<Vec3> points, double ball_radius,
-        const std::vector<uint32_t>& cluster_ends = {});
+  Shape(std::vector<Vec3> points, double ball_radius);
+  // The same for points that are given from the middle of their `bounds`.
+  Shape(ReadyLeaves leaves, double ball_radius, const Box& bounds);
 
   std::array<Vec3, 3> triangle(uint32_t f) const {
     return {vertices[faces[f][0]], vertices[faces[f][1]], vertices[faces[f][2]]};
