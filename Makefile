@@ -58,6 +58,7 @@ bench: setup
 	$(BIN)/python -m benchmarks.distances
 	$(BIN)/python -m benchmarks.sensing
 	$(BIN)/python -m benchmarks.guard_mink
+	$(BIN)/python -m benchmarks.guard_steps
 	$(BIN)/python -m benchmarks.replay
 
 bench-node: setup $(VENV)/moveit.done

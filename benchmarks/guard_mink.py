@@ -22,7 +22,7 @@ from vertex_ray_collision import Guard, Mesh
 from .guard_cell import MARGIN, Cell, among_thin_things, like_a_hand
 from .guard_judge import Judge
 from .mjcf import axis_of, numbers, placed, skeleton
-from .reporting import table
+from .reporting import publish
 
 DT, STEPS, ACCELERATION = 0.01, 600, 5.0
 ARMS = "Panda", "Two arms"  # whose collision shapes are convex
@@ -122,18 +122,13 @@ def main() -> None:
     peer = np.median([own[1][2] for own in results])
     for (name, make), own in zip(FILTERS.items(), zip(*results, strict=True), strict=True):
         touched, distances, times = zip(*own, strict=True)
-        delays = " / ".join(f"{1000 * delay(make, period):.0f}" for period in (DT, 0.02, 0.1))
+        delays = "/".join(f"{1000 * delay(make, period):.0f}" for period in (DT, 0.02, 0.1))
         cost = f"{1e6 * np.median(times):,.0f} ({np.median(times) / peer:.1f})"
         rows.append(
             [name, f"{sum(touched)} of {runs}", f"{1000 * np.mean(distances):.0f}", delays, cost]
         )
-    header = [
-        "",
-        "Runs with contact",
-        "Hand from the leader's, mm",
-        "Delay at 100 / 50 / 10 Hz, ms",
-    ]
-    print(table([*header, "Step, µs (ratio)"], rows))
+    header = ["", "Runs with contact", "Hand from the leader's, mm", "Delay at 100/50/10 Hz, ms"]
+    publish("guard_mink", [*header, "Step, µs (times mink's)"], rows)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ from .rig import NODE, Rig, stamp, values_of
 from .trajectory_controller import TrajectoryController
 
 COMMAND = f"{NODE_NAME}/guard/command"
-_PERIOD = 0.01
+_TF_PERIOD = 0.03  # seconds
 
 
 class GuardRig:
@@ -32,9 +32,10 @@ class GuardRig:
     Args:
         told: The controller's parameters. Without them, it has none.
         kind: What it takes. The default is the guard's output.
+        period: The seconds between commands, and between joint states.
 
     Attributes:
-        command: Sent at 100 Hz, unless it is None. It may be a function of the time.
+        command: Sent unless it is None. It may be a function of the time.
         sends_states, sends_tf: Either can be switched off.
         speed: How fast the rig's `sim_time` runs, if it has one.
         outputs: What the controller has received, each with the time when it was sent.
@@ -50,6 +51,7 @@ class GuardRig:
         program: Sequence[str] = NODE,
         told: Mapping[str, Any] | None = None,
         kind: str = "",
+        period: float = 0.01,
     ) -> None:
         guard, node, told = parameters["guard"], rig.node, told or {}
         self.rig, self._frames, self._joints = rig, frames, told.get("joints") or guard["joints"]
@@ -60,7 +62,7 @@ class GuardRig:
             self.robot, self.topic = TrajectoryController(start), "rig/joint_trajectory"
         self.command: Any = None
         self.sends_states = self.sends_tf = True
-        self.speed, rig.sim_step = 1.0, 0
+        self.speed, self._period, rig.sim_step = 1.0, period, 0
         self.outputs: list[tuple[float, Any]] = []
         self.qs = [self.robot.q]
         for name, value in told.items():
@@ -69,7 +71,7 @@ class GuardRig:
         self._states = node.create_publisher(JointState, "joint_states", 10)
         self._inbox = Inbox(node, TYPES[kind], self.topic, queue(1000))
         self.statuses = rig.watch(DiagnosticArray, f"{NODE_NAME}/guard/status")
-        node.create_timer(_PERIOD, self._send)
+        node.create_timer(period, self._send)
         remap = ["--ros-args", "-r", f"~/guard/safe_command:={self.topic}", "--"]
         self.process = rig.launch(
             parameters, program=[*program, *remap * ("controller" not in guard)]
@@ -98,11 +100,11 @@ class GuardRig:
             self.outputs.append((sent, read_output(output, self._joints)))
             self.robot.command(self.outputs[-1][1], sent)
         if rig.sim_time is not None:
-            rig.sim_time += round(_PERIOD * self.speed * 1e9)
+            rig.sim_time += round(self._period * self.speed * 1e9)
             rig.broadcast()
         now = rig.now()
         self.qs.append(q := self.robot.advance(now / 1e9))
-        if self.sends_tf and len(self.qs) % 3 == 0:
+        if self.sends_tf and len(self.qs) % round(_TF_PERIOD / self._period) == 0:
             rig.tf.publish(frames_message(self._frames(q), now))
         if self.sends_states:
             message = JointState(name=self._joints, position=q.tolist())
