@@ -92,9 +92,7 @@ def main() -> None:
         results = [run(name, seed) for seed in range(runs)]
         free, held = (1e6 * np.concatenate(times) for times in zip(*results, strict=True))
         usual, (middle, high) = np.median(free), np.percentile(held, [50, 99])
-        rows.append(
-            [label, *(f"{it:,.0f}" for it in (usual, middle, high)), f"{high / usual:.0f}"]
-        )
+        rows.append([label, *(f"{it:,.0f}" for it in (usual, middle, high)), f"{high / usual:.0f}"])
     header = ["A step, µs", "In the open", "In contact", "Its 99th percentile", "Times the open"]
     publish("guard_steps", header, rows)
 

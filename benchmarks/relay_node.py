@@ -11,7 +11,9 @@ def main() -> None:
     rclpy.init()
     node = rclpy.create_node("vertex_ray_collision")
     output = node.create_publisher(Float64MultiArray, "~/guard/safe_command", 10)
-    node.create_subscription(Float64MultiArray, "~/guard/command", lambda it: output.publish(it), 10)
+    node.create_subscription(
+        Float64MultiArray, "~/guard/command", lambda it: output.publish(it), 10
+    )
     node.create_subscription(JointState, "joint_states", lambda _: None, 10)
     with contextlib.suppress(KeyboardInterrupt):
         rclpy.spin(node)

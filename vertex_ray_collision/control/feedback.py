@@ -47,16 +47,18 @@ class Feedback:
 
     def receive(self, state: JointState, now: float) -> None:
         """Takes one message."""
-        for name in self._states.receive(state, now):
-            position = self._states.readings[name].position
-            self._unread.add(name)
-            if name == self._joints[0]:
-                self._cadence.note(now)
-            if name not in self._ranges:
-                self._ranges[name] = _Range(position, now)
-            self._ranges[name].add(position, now)
-            if abs(position - self._settled.get(name, (math.inf, now))[0]) > NOISE:
-                self._settled[name] = position, now
+        news = self._states.receive(state, now)
+        self._unread.update(news)
+        if self._joints[0] in news:
+            self._cadence.note(now)
+        readings, ranges, settled = self._states.readings, self._ranges, self._settled
+        for name in news:
+            position = readings[name].position
+            if name not in ranges:
+                ranges[name] = _Range(position, now)
+            ranges[name].add(position, now)
+            if name not in settled or abs(position - settled[name][0]) > NOISE:
+                settled[name] = position, now
 
     def value(self, joint: str, now: float) -> float | None:
         """Returns a joint's value if it is fresh."""
@@ -64,7 +66,8 @@ class Feedback:
 
     def problem(self, now: float) -> str:
         """Returns why the guarded joints are not known, or nothing if they are."""
-        lost = [joint for joint in self._joints if self.value(joint, now) is None]
+        since, position = now - self._cadence.timeout, self._states.position
+        lost = [joint for joint in self._joints if position(joint, since) is None]
         if missing := [joint for joint in lost if self._states.position(joint) is None]:
             return (
                 f"joint_states has no valid position for {listed(missing, 3)}; "
@@ -74,12 +77,12 @@ class Feedback:
             return f"joint_states is stale: it has stopped giving {listed(lost, 3)}"
         return ""
 
-    def take(self, now: float) -> Floats | None:
-        """Returns the guarded joints' values if all have arrived anew since the last time."""
-        if not self._unread.issuperset(self._joints) or self.problem(now):
+    def take(self) -> list[float] | None:
+        """Returns the guarded joints' values if all are new. Ask only without a `problem`."""
+        if not self._unread.issuperset(self._joints):
             return None
         self._unread.clear()
-        return self.positions()
+        return [self._states.readings[joint].position for joint in self._joints]
 
     def positions(self) -> Floats:
         """Returns the guarded joints' last values however old, with NaN for one that has none."""

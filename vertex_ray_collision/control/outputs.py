@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..values import Floats
+from ..values import Floats, Ints
 from .options import JOINT_STATE, TRAJECTORY, USUAL_RATE, VELOCITY, GuardOptions
 from .safety_filter import SafetyFilter
 
@@ -45,7 +45,7 @@ class Output:
         self.timeout = options.timeout or self.usual_timeout
         self.wait = sum(timeout or STALL for timeout in options.other_timeouts)
         self.due, self._slack, self._repeats = now, max(self.period, tick), 0
-        self.joints: list[int] = []
+        self.joints: Ints = np.zeros(0, int)
 
     def catch_up(self, now: float, guard: SafetyFilter | None) -> None:
         """Gives up the steps for which it is too late, and tells the guard what came of that."""

@@ -213,8 +213,7 @@ class SafetyFilter:
         elif velocity.tolist() == asked.tolist() and not fault:
             state, names, limit = LIMITED if slowed or threats else FREE, [], ""
         elif names or fault or threats:
-            progress = np.abs(velocity) @ (velocity * asked > 0)
-            state = LIMITED if progress > _STANDSTILL * np.abs(asked).max() else STOPPED
+            state = LIMITED if _makes_progress(velocity.tolist(), asked.tolist()) else STOPPED
         names = [pair for pair in names if pair not in threats]
         causes = [fault] * bool(fault) + [f"{a} is near {b}" for a, b in names]
         causes += [f"{b} may run into {a}" for a, b in threats]
@@ -226,3 +225,8 @@ class SafetyFilter:
         self._was_held = bool(names) or self.blockage.holds_arm
         position, is_fault = self.tracking.position, self.blockage.holds_arm
         return Step(velocity.copy(), state, names, reason, position, asked, is_fault, directions)
+
+
+def _makes_progress(velocity: list[float], asked: list[float]) -> bool:
+    progress = sum(abs(own) for own, it in zip(velocity, asked, strict=True) if own * it > 0)
+    return progress > _STANDSTILL * max(map(abs, asked))

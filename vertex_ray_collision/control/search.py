@@ -78,7 +78,7 @@ class Search:
     def run(self, now: Situation, wish: Wish) -> Choice:
         """Returns what to command on a straight line. It raises once the time is up."""
         tracking, lookout = now.tracking, self._lookout
-        if not (tracking.is_moving or wish.velocity.any()):
+        if not (tracking.is_moving or any(wish.velocity.tolist())):
             return Choice(wish.velocity, [], "")
         wanted, velocity, joint, kind = now.within_limits(wish.velocity)
         limit = kind and f"{now.limits.names[joint]} is at its {kind} limit"

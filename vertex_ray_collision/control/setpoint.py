@@ -49,7 +49,7 @@ class Setpoint:
         self._heard = now
 
     def watch(self, now: float) -> None:
-        """Notes where the last command brings the robot. Call it in each cycle."""
+        """Notes where the last command brings the robot. Call it in each cycle at rest."""
         if not self._has_settled and not self._feedback.problem(now):
             self._rest = self._feedback.positions()
             has_arrived = now - self._changed > SETTLING

@@ -289,7 +289,7 @@ class Supervisor:
             self._comparison = self._disagreement(sight, now), now + _COMPARISON_PERIOD
         if problem := self._comparison[0] or self._read_others(sight, now):
             return problem
-        if (news := self.feedback.take(now)) is not None:
+        if (news := self.feedback.take()) is not None:
             self._q[self._guarded] = news
         if sight is not self._sighted[0]:
             self._sighted = sight, now
@@ -324,7 +324,7 @@ class Supervisor:
             self._filter.overrun = self.output.timeout + self.output.wait + self.output.period
         self._pursuit = Pursuit(limits)
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
-        self._guarded = [limits.names.index(name) for name in options.joints]
+        self._guarded = np.array([limits.names.index(name) for name in options.joints])
         self.output.joints = self._takeover.joints = self._guarded
         self._q, self._robot = np.zeros(len(limits.names)), scene.robot
         self._comparison = "", -math.inf

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..values import Floats
+from ..values import Floats, Ints
 from .feedback import Feedback
 from .safety_filter import SafetyFilter
 from .setpoint import SETTLING, Setpoint
@@ -22,15 +22,16 @@ class Takeover:
     def __init__(self, feedback: Feedback, period: float, now: float) -> None:
         self._feedback, self._period = feedback, period
         self.setpoint = Setpoint(feedback, now)
-        self.joints: list[int] = []
+        self.joints: Ints = np.zeros(0, int)
         self._last_motion = now
         self._has_arrived = False  # whether the robot, while held, has been just where it was sent
 
     def watch(self, is_at_rest: bool, now: float) -> None:
         """Call it in each cycle. `is_at_rest` if the last command was to stand still."""
-        if not is_at_rest:
+        if is_at_rest:
+            self.setpoint.watch(now)
+        else:
             self._last_motion = now
-        self.setpoint.watch(now)
 
     def start(self, guard: SafetyFilter, q: Floats, drifts: bool, now: float) -> None:
         """Takes over a robot that stands at `q`, from what its controller holds."""

@@ -47,7 +47,7 @@ class Twists:
         of_arms = is_movable & ~limits.is_finger
         moved = [frame for frame, drive in enumerate(drives) if of_arms[drive.variable]]
         self._ends = [frame for frame in moved if rates[moved, frame].any(axis=1).sum() <= 1]
-        self._weights = np.array([1, 1, 1, *[_TURN_WEIGHT * size] * 3])[:, None]
+        self._weights = np.tile([1, 1, 1, *[_TURN_WEIGHT * size] * 3], len(self._ends))[:, None]
         self._joint_metric = np.diag(np.where(limits.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
         self._carriers = rates.any(axis=1) & is_movable  # the joints that move each frame
         self._moved = {link for link, it in self._mounts.items() if self._carriers[it.frame].any()}
@@ -56,11 +56,7 @@ class Twists:
 
     def place(self, base: Floats, q: Floats) -> None:
         """Puts the robot's root at `base` and its joints at `q`."""
-        frames, jacobians, ends = _native.place_frames(self._chain, base, q, self._ends)
-        self._frames = np.frombuffer(frames).reshape(-1, 4, 4)
-        self._jacobians = np.frombuffer(jacobians).reshape(-1, 6, len(q))
-        # Each end's linear and angular velocity per joint velocity.
-        self._end_jacobians = np.frombuffer(ends).reshape(-1, 6, len(q))
+        self._placed = _native.place_frames(self._chain, base, q, self._ends)
 
     def metric(self, way: float) -> Floats:
         """Returns the matrix, (joints, joints), by which two velocities count as near.
@@ -73,8 +69,7 @@ class Twists:
                 along the motions that leave its ends in place, so those then count for more.
         """
         rows = self._end_jacobians * self._weights
-        flat = rows.reshape(-1, rows.shape[2])
-        metric: Floats = flat.T @ flat + self._joint_metric * (_JOINT_WEIGHT**2 + _STIFFENING * way)
+        metric: Floats = rows.T @ rows + self._joint_metric * (_JOINT_WEIGHT**2 + _STIFFENING * way)
         return metric
 
     def metric_of(self, link: str, way: float) -> Floats:
@@ -121,7 +116,7 @@ class Twists:
 
     def likely_sag(self) -> Floats:
         """Returns how far each joint may give way, (joints,), if gravity is not compensated."""
-        falls = -self._end_jacobians[:, 2] * self._can_sag
+        falls = -self._end_jacobians[2::6] * self._can_sag
         squares = np.maximum((falls * falls).sum(axis=1), 1e-9)[:, None]
         sags = falls * np.maximum(_SAG / squares, _SAG_PER_AREA * np.sqrt(squares))
         sags = np.vstack([sags, np.zeros(len(self._can_sag))])  # there may be no end
@@ -131,6 +126,20 @@ class Twists:
     def moves(self, link: str) -> bool:
         """Returns whether a movable joint moves this link."""
         return link in self._moved
+
+    @property
+    def _frames(self) -> Floats:
+        return np.frombuffer(self._placed[0]).reshape(-1, 4, 4)
+
+    @property
+    def _jacobians(self) -> Floats:
+        """For each frame and lastly the base, about the world's origin, (frames + 1, 6, joints)."""
+        return np.frombuffer(self._placed[1]).reshape(-1, 6, len(self.levers))
+
+    @property
+    def _end_jacobians(self) -> Floats:
+        """Each end's linear and angular velocity per joint velocity, (ends * 6, joints)."""
+        return np.frombuffer(self._placed[2]).reshape(-1, len(self.levers))
 
 
 def levers(robot: Robot) -> Floats:

@@ -20,7 +20,7 @@ from .threads import Threads
 from .topics import HOLD
 
 _LOOK_PERIOD = 0.1  # seconds between looks at the graph
-_SHORTEST_PAUSE = 0.0002  # even when late, others need the interpreter too
+_SHORTEST_PAUSE = 0.00002  # even when late, others need the interpreter too
 
 
 class GuardTopics:

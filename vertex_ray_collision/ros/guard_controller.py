@@ -75,7 +75,7 @@ class GuardedController:
         supervisor = self._supervisor_for(wiring, take_states)
         if supervisor is None:
             self.commands.discard(wiring.cut_off)
-            self.status.report(Cycle(State.CUT_OFF, wiring.cut_off), self._sight, {}, "")
+            self.status.report(Cycle(State.CUT_OFF, wiring.cut_off), self._sight, dict, "")
             self._repeats += is_closing
         elif self._now() >= supervisor.output.due:
             self._cycle(supervisor, wiring, take_states)
@@ -102,7 +102,7 @@ class GuardedController:
         """Other options or another clock are taken up at rest, and a simulation's reset at once."""
         old, is_simulated = self._supervisor, self._context.settings.use_sim_time
         if old and self._now() > old.output.due - 1 - old.output.period:
-            is_same = (old.options, self._is_simulated) == (wiring.options, is_simulated)
+            is_same = self._is_simulated == is_simulated and _has_options(old, wiring)
             if is_same or not old.is_at_rest:
                 return old
         if wiring.options:
@@ -127,7 +127,8 @@ class GuardedController:
         try:
             take_states()
             supervisor.setpoint.is_reported = wiring.reports_setpoint
-            if wiring.setpoints and wiring.options == supervisor.options:
+            # What the controller holds counts only at rest, and the inbox keeps the newest.
+            if wiring.setpoints and supervisor.is_at_rest and _has_options(supervisor, wiring):
                 wiring.setpoints.deliver(supervisor.setpoint, supervisor.options, self._now())
             self.commands.deliver(supervisor, wiring.commanders)
         except Exception as error:
@@ -145,7 +146,7 @@ class GuardedController:
         try:
             if cycle.points:
                 wiring.publisher.publish(self._encode(supervisor.options, cycle.points))
-            self.status.report(cycle, sight, supervisor.measured(), wiring.advice)
+            self.status.report(cycle, sight, supervisor.measured, wiring.advice)
         except Exception as error:
             supervisor.fail(error)
 
@@ -158,7 +159,7 @@ class GuardedController:
             return State.HELD, f"it is held, until {min(holds)} is set to false"
         if rivalry := self.commands.rivalry(wiring.commanders):
             return State.FAULT, rivalry
-        if supervisor.options != wiring.options:
+        if not _has_options(supervisor, wiring):
             return State.FAULT, "the controller has changed"
         return (State.FAULT, wiring.hold) if wiring.hold else None
 
@@ -173,6 +174,10 @@ class GuardedController:
         if options.output == JOINT_STATE:
             return joints.encode_state(options.own_joints, *timed[0])
         return joints.encode_trajectory(options.own_joints, timed)
+
+
+def _has_options(supervisor: Supervisor, wiring: Wiring) -> bool:
+    return supervisor.options is wiring.options or supervisor.options == wiring.options
 
 
 def _steady() -> float:

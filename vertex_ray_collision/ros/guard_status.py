@@ -23,6 +23,8 @@ from .threads import Threads
 _STATUS_PERIOD = 0.05  # seconds; a change of state or a fault goes out at once
 _LOG_PERIOD = 1.0
 
+Measured = Callable[[], Mapping[str, Floats]]  # gives the joints' lag and sag
+
 
 class Overview:
     """~/guard/status for several controllers: the worst state, then each one's own entries."""
@@ -72,22 +74,20 @@ class GuardStatus:
         under = "~/guard/<name>" if options.name else "~/guard"
         self._status = topics.publisher(node, f"{under}/status", options.name)
         self._markers = MarkerTopic(node, f"{under}/markers", options.name)
-        self._last: tuple[Cycle, Sight, Mapping[str, Floats], str] | None = None
+        self._last: tuple[Cycle, Sight, Measured, str] | None = None
         self._logged, self._advised = "", ""
         self._status_due = self._markers_due = -math.inf
         self._log_due = time.monotonic() + _LOG_PERIOD  # it takes a moment to find the controller
         self._drawing: Future[None] | None = None
 
-    def report(
-        self, cycle: Cycle, sight: Sight, measured: Mapping[str, Floats], advice: str
-    ) -> None:
+    def report(self, cycle: Cycle, sight: Sight, measured: Measured, advice: str) -> None:
         """Tell of a cycle, if it is time to or there is news."""
         now, last = time.monotonic(), self._last and self._last[0]
         self._last = cycle, sight, measured, advice
         is_news = not last or (last.summary, _fault(last)) != (cycle.summary, _fault(cycle))
         if now >= self._status_due or is_news:
             self._status_due = now + _STATUS_PERIOD
-            entries = _entries(cycle, measured, advice)
+            entries = _entries(cycle, measured(), advice)
             self._status.publish(
                 diagnostics.encode(self._context.time.now, "", self._name, entries)
             )
@@ -149,4 +149,4 @@ def _entries(cycle: Cycle, measured: Mapping[str, Floats], advice: str) -> list[
 
 
 def _row(numbers: Floats) -> str:
-    return " ".join(f"{it:.4f}" for it in numbers)
+    return " ".join(f"{it:.4f}" for it in numbers.tolist())

@@ -1,14 +1,10 @@
 """Who is at the other ends of the guard's topics, and whether they mean the same by the numbers."""
 
-import importlib
-import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from rcl_interfaces.srv import GetParameters
 from rclpy.node import Node
-from rclpy.parameter import parameter_value_to_python
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
@@ -17,6 +13,7 @@ from ..control.options import JOINT_STATE, POSITION, TRAJECTORY, VELOCITY, Guard
 from ..errors import VertexRayError, explain, listed
 from ..settings.robots import RobotSettings
 from . import topics
+from .guard_peers import InactiveError, Peers
 from .guard_setpoint import SetpointTopic, controller_state_type
 
 OUTPUT = "~/guard/safe_command"
@@ -26,9 +23,6 @@ TYPES = {
     TRAJECTORY: JointTrajectory,
     JOINT_STATE: JointState,
 }
-_PATIENCE = 1.0  # seconds after which a node that has not answered is trusted
-_ASK_AGAIN = 0.3  # an answer may be lost while the two nodes still discover each other
-_SHORTEST_INACTIVITY = 0.2  # seconds for which one counts, so that the guard's thread sees it
 _HIGHEST_RATE = 1000.0
 _OF_CONTROLLER = "joints", "interface_name", "update_rate"
 _SERVO_SENDS_POSITIONS = "moveit_servo.publish_joint_positions"
@@ -65,100 +59,6 @@ class Wiring(NamedTuple):
     reports_setpoint: bool = False
 
 
-class _InactiveError(VertexRayError):
-    """The controller ignores what it is sent."""
-
-
-class _Question:
-    """A request that is sent again until it is answered."""
-
-    def __init__(self, client: Any, request: Any) -> None:
-        self._client, self._request = client, request
-        self._since, self._asked = time.monotonic(), -_ASK_AGAIN
-        self._future: Any = None
-        self.answer: Any = None
-
-    def is_settled(self, again: bool = False) -> bool:
-        """Return whether it was answered, or has had its time. With `again`, it keeps asking."""
-        if self._future and self._future.done():
-            self.answer, self._future = self._future.result(), None
-        now = time.monotonic()
-        is_due = self._future is None or now - self._asked > max(
-            _ASK_AGAIN, self._asked - self._since
-        )
-        if (again or self.answer is None) and is_due and self._client.service_is_ready():
-            if self._future:
-                self._client.remove_pending_request(self._future)
-            self._future, self._asked = self._client.call_async(self._request), now
-        return self.answer is not None or now - self._since > _PATIENCE
-
-
-class _Peer:
-    """Another node's parameters. They are asked one by one, as one that it lacks spoils all."""
-
-    def __init__(self, node: Node, name: str, keys: Collection[str]) -> None:
-        self.client = node.create_client(GetParameters, f"{name}/get_parameters")
-        self._questions = {
-            key: _Question(self.client, GetParameters.Request(names=[key])) for key in keys
-        }
-
-    def parameters(self) -> dict[str, Any] | None:
-        """Return those that it has, or None while it may still answer."""
-        if not all([question.is_settled() for question in self._questions.values()]):  # noqa: C419
-            return None
-        answers = {key: question.answer for key, question in self._questions.items()}
-        return {
-            key: parameter_value_to_python(answer.values[0])
-            for key, answer in answers.items()
-            if answer and answer.values
-        }
-
-
-class _Manager:
-    """The states of a controller_manager's controllers, which keep their topics while inactive.
-
-    From Jazzy on it announces each switch, and `on_switch` is then called. Until then it is asked.
-
-    Raises:
-        ImportError: controller_manager_msgs is not installed.
-    """
-
-    def __init__(self, node: Node, name: str, on_switch: Callable[[], None]) -> None:
-        kind = importlib.import_module("controller_manager_msgs.srv").ListControllers
-        client = node.create_client(kind, f"{name}/list_controllers")
-        self._name, self._on_switch = name, on_switch
-        self._question = _Question(client, kind.Request())
-        self._announced: dict[str, str] | None = None
-        self._inactive: dict[str, tuple[str, float]] = {}  # a state, and until when it counts
-        messages = importlib.import_module("controller_manager_msgs.msg")
-        if kind := getattr(messages, "ControllerManagerActivity", None):
-            node.create_subscription(kind, f"{name}/activity", self._hear, topics.queue(10, True))
-
-    def require_active(self, controller: str) -> None:
-        """Raise unless it is active, or not known to this manager."""
-        now = time.monotonic()
-        if (state := self._states().get(controller, "active")) != "active":
-            self._inactive[controller] = state, now + _SHORTEST_INACTIVITY
-        state, until = self._inactive.get(controller, (state, now))
-        if now < until:
-            raise _InactiveError(
-                f"the controller {controller} is {state}; "
-                f"run `ros2 control switch_controllers --activate {controller}`"
-            )
-
-    def _states(self) -> dict[str, str]:
-        if self._announced is not None:
-            return self._announced
-        if not self._question.is_settled(again=True):
-            raise VertexRayError(f"the guard waits for {self._name}")
-        answer = self._question.answer
-        return {one.name: one.state for one in answer.controller} if answer else {}
-
-    def _hear(self, activity: Any) -> None:
-        self._announced = {one.name: one.state.label for one in activity.controllers}
-        self._on_switch()
-
-
 class WiringWatch:
     """Call `look` from time to time, in the executor's thread.
 
@@ -188,9 +88,7 @@ class WiringWatch:
         self._publishers: dict[str, Any] = {}  # by topic
         self._setpoints: dict[str, SetpointTopic] = {}  # likewise
         self._state_type = controller_state_type()
-        self._peers: dict[tuple[str, bytes], _Peer] = {}  # by node and endpoint
-        self._in_use: set[tuple[str, bytes]] = set()
-        self._managers: dict[str, _Manager] = {}  # by name
+        self._peers = Peers(node, self.look)
         self.wiring, output = Wiring(), options.topic(OUTPUT)
         # A controller's name, or a topic.
         self._target: str = node.resolve_topic_name(
@@ -218,15 +116,13 @@ class WiringWatch:
             self.wiring = self.wiring._replace(hold=hold)
 
     def _look(self) -> None:
-        self._in_use.clear()
         try:
             wiring = self._by_name() if self.given.controller else self._by_remap()
         except VertexRayError as error:
             wiring = self.wiring._replace(cut_off=str(error), hold="", advice="")
-            wiring = wiring._replace(is_inactive=isinstance(error, _InactiveError))
+            wiring = wiring._replace(is_inactive=isinstance(error, InactiveError))
         self.wiring = self._with_commanders(wiring)
-        for key in self._peers.keys() - self._in_use:
-            self._node.destroy_client(self._peers.pop(key).client)
+        self._peers.drop_unused()
 
     def _by_name(self) -> Wiring:
         name, prefix = self._target, self.given.prefix
@@ -297,7 +193,7 @@ class WiringWatch:
                 "change one of them"
             )
         manager = f"{end.node_namespace.rstrip('/')}/controller_manager"
-        self._require_active(manager, end.node_name)
+        self._peers.require_active(manager, end.node_name)
         rate = told.get("update_rate") or self._rate_of(manager)
         if not isinstance(rate, int | float) or not rate >= 1:
             return options
@@ -359,26 +255,11 @@ class WiringWatch:
         advice = f"Servo's positions build on the measured ones, so it is slow; {_SERVO_FIX}"
         return wiring._replace(advice=advice) if sends else wiring
 
-    def _require_active(self, manager: str, controller: str) -> None:
-        if manager not in self._managers:
-            try:
-                self._managers[manager] = _Manager(self._node, manager, self.look)
-            except ImportError:
-                return
-        self._managers[manager].require_active(controller)
-
     def _rate_of(self, manager: str) -> Any:
-        return (self._parameters((manager, b""), ["update_rate"]) or {}).get("update_rate")
+        return (self._peers.parameters(manager, ["update_rate"]) or {}).get("update_rate")
 
     def _ask(self, end: Any, keys: Collection[str]) -> dict[str, Any] | None:
-        """A node that comes back has a new endpoint, and is asked again."""
-        return self._parameters((_name_of(end), bytes(end.endpoint_gid)), keys)
-
-    def _parameters(self, key: tuple[str, bytes], keys: Collection[str]) -> dict[str, Any] | None:
-        if key not in self._peers:
-            self._peers[key] = _Peer(self._node, key[0], keys)
-        self._in_use.add(key)
-        return self._peers[key].parameters()
+        return self._peers.parameters(_name_of(end), keys, bytes(end.endpoint_gid))
 
     def _publisher(self, topic: str, kind: str) -> Any:
         if topic not in self._publishers:

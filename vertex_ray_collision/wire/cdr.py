@@ -109,7 +109,17 @@ class Reader:
 
     def strings(self) -> list[str]:
         """A sequence of strings."""
-        return [self.string() for _ in range(self.length())]
+        count, data, texts = self.length(), self._data, []
+        end = self.offset
+        for _ in range(count):
+            if (start := end + -end % 4 + 4) > len(data):
+                raise _cut_short()
+            end = start + self._length(data, start - 4)[0]
+            texts.append(data[start:end].rstrip(b"\0").decode("utf-8", "surrogateescape"))
+        self.offset = end
+        if end > len(data):
+            raise _cut_short()
+        return texts
 
 
 class Writer:
