@@ -58,13 +58,14 @@ def measure(program: Sequence[str], rate: float, seconds: float) -> Load:
         rig.until(lambda: node.outputs)
         rig.wait(LEAD_IN)
         first, heard, (busy, _) = len(node.outputs), len(node.statuses), node.process.usage()
-        rig.wait(seconds)
-        busy = node.process.usage()[0] - busy
+        node.run_bare(seconds)
+        busy, last = node.process.usage()[0] - busy, len(node.outputs)
+        rig.wait(0.2)  # for the statuses
     reasons = [values_of(status.status[0])["reason"] for status in node.statuses[heard:]]
     others = [reason for reason in reasons if "is near table" not in reason]
     if len(others) > len(reasons) / 4:
         sys.exit(f"the arm did not slide: {set(others)}")
-    return Load(busy / seconds, np.diff([time for time, _ in node.outputs[first:]]))
+    return Load(busy / seconds, np.diff([time for time, _ in node.outputs[first:last]]))
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """The processor time of `Guard.follow`, in the open and while a pair holds the arm.
 
-In the open, the arms sway where they start, with no obstacle near. Then hostile commands press them
+In the open, the arms sway where they start, with nothing near. Then hostile commands press them
 on thin things, or on each other, as in guard_hostile and guard_two_arms. They move on servos in
 MuJoCo, at 250 Hz.
 """
@@ -12,7 +12,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from vertex_ray_collision import Guard, Scene
+from vertex_ray_collision import Guard, Robot, Scene
+from vertex_ray_collision.geometry.poses import from_rpy
 
 from .guard_cell import MARGIN, Cell, among_thin_things, hostile
 from .guard_two_arms import TwoArms, commander
@@ -65,15 +66,18 @@ def two_arms(name: str, seed: int) -> tuple[list[float], list[float]]:
     """Likewise. A step is that of both."""
     random = np.random.default_rng(seed)
     arms = TwoArms((name, name), random)
-    guard = Timed(arms.scene, arms.fastest, arms.start)
+    placed = [(arms.cells[0].robot, from_rpy((x, 0, 0))) for x in (0, 3)]
+    apart = Scene(Robot.join(dict(zip(("left", "right"), placed, strict=True))))
+    swaying, guard = (Timed(it, arms.fastest, arms.start) for it in (apart, arms.scene))
     for index in range(OPEN_STEPS):
-        arms.advance(guard.follow(sway(arms.start, index), arms.measure()), DT)
-    in_the_open = guard.free.copy()
+        arms.advance(swaying.follow(sway(arms.start, index), arms.measure()), DT)
+    for _ in range(OPEN_STEPS // 3):
+        arms.advance(arms.start, DT)
     commanders = [commander(arms, side, random, DT) for side in (0, 1)]
     for _ in range(STEPS):
         target = np.concatenate([next(it) for it in commanders])
         arms.advance(guard.follow(target, arms.measure()), DT)
-    return in_the_open, guard.held
+    return swaying.free, guard.held
 
 
 CASES = {

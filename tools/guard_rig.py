@@ -1,5 +1,6 @@
 """A simulated controller and a commander, around the real node over DDS."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -92,6 +93,13 @@ class GuardRig:
         count = len(self.qs) + 20
         self.rig.until(lambda: len(self.qs) > count and not np.ptp(self.qs[-20:], axis=0).any())
 
+    def run_bare(self, seconds: float) -> None:
+        """Goes on without rclpy's executor, which at high rates would take a core from the node."""
+        start = time.monotonic()
+        while (elapsed := time.monotonic() - start) < seconds:
+            time.sleep(self._period - elapsed % self._period)
+            self._send()
+
     def _send(self) -> None:
         rig, is_simulated = self.rig, self.rig.sim_time is not None
         for message in self._inbox.take():
@@ -147,5 +155,5 @@ def read_output(message: Any, joints: Sequence[str]) -> Any:
     ]
 
 
-def _seconds(time: Any) -> float:
-    return time.sec + time.nanosec / 1e9
+def _seconds(given: Any) -> float:
+    return given.sec + given.nanosec / 1e9

@@ -75,9 +75,8 @@ class Blockage:
         self.is_far = bool((sizes * blocked).max() > _FAR)
         self.grips = -np.sign(off) * (blocked & is_finger)
         if (blocked != before).any():
-            joint = self._limits.names[
-                int((sizes * blocked * (is_finger != self.holds_arm)).argmax())
-            ]
+            to_blame = blocked & (is_finger != self.holds_arm)
+            joint = self._limits.names[int((sizes * to_blame).argmax())]
             cause = _BLOCKED if self.holds_arm else "it grips something, or is blocked"
             self.reason = bool(blocked.any()) * f"{joint} does not follow its commands: {cause}"
 

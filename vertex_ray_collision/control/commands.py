@@ -90,9 +90,8 @@ class Trajectory:
                 f"{'past' if self.age > 0 else 'future'}; check the clocks, or give the stamp 0"
             )
         positions = np.tile(np.clip(0, limits.lower, limits.upper), (len(times), 1))
-        positions[:, [limits.names.index(name) for name in self.joints]] = self.spline.derivatives[
-            0
-        ]
+        columns = [limits.names.index(name) for name in self.joints]
+        positions[:, columns] = self.spline.derivatives[0]
         positions = np.array([limits.eased_in(row) for row in positions])
         for point, joint in np.argwhere((positions < limits.lower) | (positions > limits.upper)):
             raise VertexRayError(

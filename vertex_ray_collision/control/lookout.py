@@ -19,10 +19,10 @@ class Lookout(_native.Lookout):
         """Begins a step on a straight line. `near` is from where the robot has been sent."""
         self.begin(now, near)
         self._damp_lags(now, wanted)
-        ahead, end = near, now.tracking.settled
-        if sum(map(abs, now.tracking.velocity.tolist())) * now.horizon > _SHORT_WAY:
+        ahead, end, velocity = near, now.tracking.settled, now.tracking.velocity
+        if sum(map(abs, velocity.tolist())) * now.horizon > _SHORT_WAY:
             self._damp_sinking(now, wanted)
-            ahead, end = _measure_ahead(now)
+            ahead, end = _measure_ahead(now, end, velocity)
         for other in now.others:
             at_rest = np.where(other.joints, other.places[-1], end)
             if np.abs(at_rest - end).sum() > _SHORT_WAY:
@@ -40,10 +40,9 @@ class Lookout(_native.Lookout):
         return float(levels[near.names.index(pair)]) if pair in near.names else now.margin
 
 
-def _measure_ahead(now: Situation) -> tuple[Distances, Floats]:
+def _measure_ahead(now: Situation, here: Floats, velocity: Floats) -> tuple[Distances, Floats]:
     """If the horizon lies inside something, the end of the proved way says more."""
-    here, velocity = now.tracking.settled, now.tracking.velocity
     ahead = now.measure(end := here + velocity * now.horizon)
-    if ahead and ahead.distances[0] <= 0 and not now.is_in_contact:
+    if ahead.names and ahead.distances[0] <= 0 and not now.is_in_contact:
         ahead = now.measure(end := here + velocity * (now.duration(velocity) - now.dt))
     return ahead, end
