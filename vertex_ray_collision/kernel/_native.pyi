@@ -136,7 +136,7 @@ class World:
         self, q: _Array | None, limit: float, count: int, /
     ) -> list[tuple[int, int, float, bytes]]: ...
     def hits(self, q: _Array | None, a: int, b: int, /) -> bytes:
-        """Rows of origin (3), point (3), distance, face, element, from_a, kind."""
+        """Records of origin, point, distance, face, element, from_a and kind; see `Hit`."""
     def first_impact(
         self,
         path: _Array,

@@ -22,4 +22,16 @@ struct Lanes3 {
   }
 };
 
+// The same in double precision, for plain loops over lanes.
+struct ExactPoints {
+  double x[kWidth], y[kWidth], z[kWidth];
+
+  Vec3 operator[](int lane) const { return {x[lane], y[lane], z[lane]}; }
+  void set(int lane, const Vec3& v) {
+    x[lane] = v.x;
+    y[lane] = v.y;
+    z[lane] = v.z;
+  }
+};
+
 }  // namespace vrc

@@ -10,7 +10,18 @@ import numpy as np
 
 from ..values import Bools, Floats, Ints
 
-_HIT_ROW: Any = np.dtype((np.float64, 11))
+_HIT_ROW = np.dtype(
+    [
+        ("origin", np.float64, 3),
+        ("point", np.float64, 3),
+        ("distance", np.float64),
+        ("face", np.uint32),
+        ("element", np.uint16),
+        ("from_a", np.bool_),
+        ("kind", np.uint8),
+    ],
+    align=True,
+)
 
 
 class RayKind(enum.IntEnum):
@@ -29,42 +40,42 @@ class Hits:
     __slots__ = ("_rows",)
 
     def __init__(self, from_kernel: bytes) -> None:
-        self._rows: Floats = np.frombuffer(from_kernel, _HIT_ROW)
+        self._rows = np.frombuffer(from_kernel, _HIT_ROW)
 
     @property
     def origins(self) -> Floats:
         """Where the rays start, (n, 3)."""
-        return self._rows[:, :3]
+        return self._rows["origin"]
 
     @property
     def points(self) -> Floats:
         """Where they meet the other body, (n, 3)."""
-        return self._rows[:, 3:6]
+        return self._rows["point"]
 
     @property
     def distances(self) -> Floats:
         """From origin to point."""
-        return self._rows[:, 6]
+        return self._rows["distance"]
 
     @property
     def faces(self) -> Ints:
         """Rows of `faces` in the mesh that was hit, or of `points` in the cloud."""
-        return self._rows[:, 7].astype(np.int64)
+        return self._rows["face"].astype(np.int64)
 
     @property
     def elements(self) -> Ints:
         """Which mesh that is, for a link with several collision elements."""
-        return self._rows[:, 8].astype(np.int64)
+        return self._rows["element"].astype(np.int64)
 
     @property
     def from_a(self) -> Bools:
         """Whether the pair's first body cast the ray."""
-        return self._rows[:, 9].astype(np.bool_)
+        return self._rows["from_a"].astype(np.bool_)
 
     @property
     def kinds(self) -> Ints:
         """Each a RayKind."""
-        return self._rows[:, 10].astype(np.int64)
+        return self._rows["kind"].astype(np.int64)
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -3,6 +3,7 @@
 
 #include "../world/floors.hpp"
 #include "box_probe.hpp"
+#include "frames.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -23,26 +24,9 @@ class Stage {
     place(q);
   }
 
-  [[gnu::flatten]] void place(const double* q) {
-    const Placement& given = *world.placement;
-    placement_ = q ? &buffers_.placement : &given;
-    if (!q) return;
-    std::vector<Transform>& frames = buffers_.frames;
-    frames.resize(model.chain->joints.size() + 1);
-    frames[0] = world.base;
-    model.chain->poses(world.base, q, frames.data() + 1);
-    Placement& placement = buffers_.placement;
-    placement.poses.resize(model.active_count);
-    placement.bounds.resize(model.block_count);
-    for (size_t e = 0; e < model.active_count; ++e) {
-      const Element& element = model.active[e];
-      const Transform pose =
-          element.on_robot ? frames[element.frame + 1] * element.frame_from_shape : given.poses[e];
-      const bool has_pose = element.on_robot || world.slots[element.body].placed;
-      placement.poses[e] = pose;
-      placement.bounds[e / kWidth].set(e % kWidth, has_pose ? world.box_of(element, pose) : Box{});
-    }
-  }
+  void place(const double* q) { put_at<true>(q); }
+  // Leaves out the boxes, and so the candidates.
+  void pose_elements(const double* q) { put_at<false>(q); }
 
   // The active elements' world boxes. Once joint values have placed them, others may take their
   // place, such as boxes around a whole motion.
@@ -103,7 +87,7 @@ class Stage {
 
  private:
   struct Buffers {
-    std::vector<Transform> frames;
+    std::vector<Frame> frames;
     Placement placement;
     std::vector<Candidate> candidates;
   };
@@ -111,6 +95,37 @@ class Stage {
   static Buffers& thread_buffers() {
     static thread_local Buffers buffers;
     return buffers;
+  }
+
+  template <bool kWithBoxes>
+  [[gnu::flatten, gnu::noinline]] void put_at(const double* q) {
+    const Placement& given = *world.placement;
+    placement_ = q ? &buffers_.placement : &given;
+    if (!q) return;
+    place_frames(*model.chain, world.base, q, buffers_.frames);
+    Placement& placement = buffers_.placement;
+    placement.poses.resize(model.active_count);
+    placement.bounds.resize(model.block_count);
+    for (size_t e = 0; e < model.active_count; ++e) {
+      const Element& element = model.active[e];
+      Bounds& bounds = placement.bounds[e / kWidth];
+      if (!element.on_robot) {
+        placement.poses[e] = given.poses[e];
+        bounds.set(e % kWidth, given.bounds[e / kWidth][e % kWidth]);
+        continue;
+      }
+      const Frame pose = buffers_.frames[size_t(element.frame + 1)] * element.frame_from_shape;
+      placement.poses[e] = pose.transform();
+      if (kWithBoxes) bounds.set(e % kWidth, box_of(element, pose));
+    }
+  }
+
+  // As World::box_of.
+  Box box_of(const Element& element, const Frame& pose) const {
+    if (model.rays.method != Method::kComplete) return world.box_of(element, pose.transform());
+    const Double4 half = pose.extent(element.shape->half);
+    const Double4 grown = half + (pose.origin.abs() + half) * kBoxSlack + element.padding;
+    return {(pose.origin - grown).vec3(), (pose.origin + grown).vec3()};
   }
 
   [[gnu::noinline]] double floor_of(const Candidate& c) const {

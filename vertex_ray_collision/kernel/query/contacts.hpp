@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bodies.hpp"
+#include "pair_order.hpp"
 #include "vertex_rays.hpp"
 
 namespace vrc::VRC_ISA {
@@ -16,29 +17,32 @@ inline std::optional<Witness> true_contact(const Stage& stage, const Candidate& 
   return contact_within(stage.shape(c.a), stage.shape(c.b), stage.b_from_a(c), stage.reach(c));
 }
 
-// The same by the scene's method. The pair collides unless AllowedContacts allows it.
-inline bool in_contact(const Stage& stage, const Candidate& c) {
+[[gnu::noinline]] inline bool rays_hit(const Stage& stage, const Candidate& c,
+                                       const Transform& b_from_a) {
   const Shape &a = stage.shape(c.a), &b = stage.shape(c.b);
-  const Transform b_from_a = stage.b_from_a(c);
   const RayOptions& options = stage.model.rays;
-  const double reach = stage.reach(c);
-  // No ray can hit a point, so every method measures clouds.
-  if (a.cloud || b.cloud) return bool(contact_within(a, b, b_from_a, reach));
-  const bool classic = options.method != Method::kComplete, padded = reach > kTouch;
-  if ((!classic || padded) && contact_within(a, b, b_from_a, reach)) return true;
-  if (!classic || !classic_boxes_meet(stage, c)) return false;
+  const double overhang = max(overhang_of_rays(a, options), overhang_of_rays(b, options));
+  if (boxes_are_apart(a, b, b_from_a, overhang) || !classic_boxes_meet(stage, c)) return false;
   return any_vertex_ray_hits(a, b, b_from_a, options) ||
          (options.both_ways && any_vertex_ray_hits(b, a, b_from_a.inverse(), options));
 }
 
-// The deepest overlaps go first, being the likeliest to collide.
+// The same by the scene's method. The pair collides unless AllowedContacts allows it.
+[[gnu::flatten]] inline bool in_contact(const Stage& stage, const Candidate& c) {
+  const Shape &a = stage.shape(c.a), &b = stage.shape(c.b);
+  const Transform b_from_a = stage.b_from_a(c);
+  const double reach = stage.reach(c);
+  // No ray can hit a point, so every method measures clouds.
+  const bool by_rays = stage.model.rays.method != Method::kComplete && !a.cloud && !b.cloud;
+  if ((!by_rays || reach > kTouch) && contact_within(a, b, b_from_a, reach)) return true;
+  return by_rays && rays_hit(stage, c, b_from_a);
+}
+
 inline bool any_collides(Stage& stage) {
-  std::vector<Candidate>& candidates = stage.candidates();
-  std::sort(candidates.begin(), candidates.end());
   AllowedContacts allowed(stage);
-  for (const Candidate& c : candidates)
-    if (in_contact(stage, c) && !allowed.allows(c)) return true;
-  return false;
+  return PairOrder::of_thread().any_of(stage.candidates(), [&](const Candidate& c) {
+    return in_contact(stage, c) && !allowed.allows(c);
+  });
 }
 
 inline void any_contact(const World& world, const double* q, size_t count, uint8_t* colliding) {

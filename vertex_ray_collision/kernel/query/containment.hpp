@@ -130,10 +130,9 @@ inline bool one_holds_the_other(const Shape& a, const Shape& b, const Transform&
   return largest(max(along_a, along_b)) > reach + kFloatSlack * (a.radius + b.radius + reach);
 }
 
-// The verdict of `complete`: points, in b's frame, that show the two bodies to be within `reach`.
-inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
-                                             const Transform& b_from_a, double reach) {
-  if (boxes_are_apart(a, b, b_from_a, reach)) return {};
+[[gnu::noinline]] inline std::optional<Witness> search_contact(const Shape& a, const Shape& b,
+                                                               const Transform& b_from_a,
+                                                               double reach) {
   std::optional<Witness> witness = any_within(a, b, b_from_a, reach);
   const auto found = [&](const Vec3& point) {
     witness = Witness{{0, point, point}, 0, 0};
@@ -143,6 +142,13 @@ inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
     for_each_part_inside(b, a, b_from_a.inverse(),
                          [&](const Vec3& point) { return found(b_from_a * point); });
   return witness;
+}
+
+// The verdict of `complete`: points, in b's frame, that show the two bodies to be within `reach`.
+inline std::optional<Witness> contact_within(const Shape& a, const Shape& b,
+                                             const Transform& b_from_a, double reach) {
+  if (boxes_are_apart(a, b, b_from_a, reach)) return {};
+  return search_contact(a, b, b_from_a, reach);
 }
 
 inline bool encloses(const Shape& outer, const Shape& inner) {

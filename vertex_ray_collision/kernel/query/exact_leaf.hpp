@@ -32,17 +32,6 @@ class ExactLeaf {
   }
 
  private:
-  struct Points {
-    double x[kWidth], y[kWidth], z[kWidth];
-
-    Vec3 operator[](int lane) const { return {x[lane], y[lane], z[lane]}; }
-    void set(int lane, const Vec3& v) {
-      x[lane] = v.x;
-      y[lane] = v.y;
-      z[lane] = v.z;
-    }
-  };
-
   Triangle triangle(int lane) const {
     return {corner_[0][lane], corner_[1][lane], corner_[2][lane]};
   }
@@ -61,7 +50,7 @@ class ExactLeaf {
                min(min(b0, b1), b2) - max(max(a0, a1), a2));
   }
 
-  Points corner_[3], normal_;
+  ExactPoints corner_[3], normal_;
 };
 
 // The leaves of one shape that were used last. A search comes back to each many times.

@@ -25,52 +25,69 @@ class HitList {
   std::vector<Hit> list;
 
  private:
-  static constexpr size_t kUsualHits = 4096;
-
   // What the hits of one kind on one element share.
   struct HitLabel {
     Transform pose;
-    double element, from_a, kind;
+    uint16_t element;
+    bool from_a;
+    RayKind kind;
   };
 
   HitLabel label_of(uint32_t element, bool from_a, RayKind kind) const {
-    return {stage_.pose(element), double(stage_.element(element).index), double(from_a),
-            double(int(kind))};
-  }
-
-  void add(const HitLabel& on, const Ray& ray, double distance, uint32_t face) {
-    list.emplace_back() = {on.pose * ray.origin,
-                           on.pose * ray.at(distance),
-                           distance,
-                           double(face),
-                           on.element,
-                           on.from_a,
-                           on.kind};
+    return {stage_.pose(element), uint16_t(stage_.element(element).index), from_a, kind};
   }
 
   void add(uint32_t target, const Ray& ray, double distance, uint32_t face, bool from_a,
            RayKind kind) {
-    add(label_of(target, from_a, kind), ray, distance, face);
+    const HitLabel on = label_of(target, from_a, kind);
+    list.push_back({on.pose * ray.origin, on.pose * ray.at(distance), distance, face, on.element,
+                    from_a, kind});
   }
 
-  [[gnu::flatten, gnu::noinline]] void add_vertex_hits(const Shape& from, const HitLabel& on) {
+  void add_vertex_hits(const RaySource& source, const Shape& to, const HitLabel& on) {
+    vertex_hits_.clear();
+    vertex_hits_.reserve(source.shape.vertices.size());
+    cast_vertex_rays(source, to, false, vertex_hits_);
+    sort_by_vertex(vertex_hits_, source.shape.vertices.size());
+    if (options_.method == Method::kComplete)
+      drop_rays_that_leave_material(source, to, vertex_hits_);
     const size_t needed = list.size() + vertex_hits_.size();
     if (needed > list.capacity()) list.reserve(std::max(needed, 2 * list.size()));
-    in_vertex_order(vertex_hits_, from.vertices.size(), [&](const RayHit& hit) {
-      if (options_.method != Method::kComplete || stays_in_material(from, hit, options_))
-        add(on, hit.ray, hit.distance, hit.face);
-    });
+    for (size_t first = 0; first < vertex_hits_.size(); first += kWidth) {
+      const int count = int(std::min<size_t>(kWidth, vertex_hits_.size() - first));
+      add_measured(source, to, on, &vertex_hits_[first], count);
+    }
+  }
+
+  // Up to eight hits. The plain loop over lanes is left to the compiler to vectorise.
+  [[gnu::flatten, gnu::noinline]] void add_measured(const RaySource& source, const Shape& to,
+                                                    const HitLabel& on, const VertexHit* hits,
+                                                    int count) {
+    ExactPoints vertices, corners[3], origins, points;
+    double distances[kWidth];
+    for (int lane = 0; lane < kWidth; ++lane) {
+      const VertexHit& hit = hits[std::min(lane, count - 1)];
+      vertices.set(lane, source.shape.vertices[hit.vertex]);
+      for (int i = 0; i < 3; ++i) corners[i].set(lane, to.vertices[to.faces[hit.face][i]]);
+    }
+    for (int lane = 0; lane < kWidth; ++lane) {
+      const Ray ray = vertex_ray(source.pose * vertices[lane], source.hub, options_);
+      distances[lane] =
+          distance_to_hit(ray, {corners[0][lane], corners[1][lane], corners[2][lane]});
+      origins.set(lane, on.pose * ray.origin);
+      points.set(lane, on.pose * ray.at(distances[lane]));
+    }
+    for (int lane = 0; lane < count; ++lane)
+      list.emplace_back() = {origins[lane], points[lane], distances[lane], hits[lane].face,
+                             on.element,    on.from_a,    on.kind};
   }
 
   void add_rays(uint32_t source, uint32_t target, bool from_a) {
     const Shape &from = stage_.shape(source), &to = stage_.shape(target);
     const Transform to_from_from = stage_.pose(target).undo(stage_.pose(source));
-    if (from_a || options_.both_ways) {
-      vertex_hits_.clear();
-      vertex_hits_.reserve(std::min(from.vertices.size(), kUsualHits));
-      cast_vertex_rays(from, to, to_from_from, options_, false, vertex_hits_);
-      add_vertex_hits(from, label_of(target, from_a, RayKind::kVertex));
-    }
+    if (from_a || options_.both_ways)
+      add_vertex_hits(ray_source(from, to_from_from, options_), to,
+                      label_of(target, from_a, RayKind::kVertex));
     if (options_.method != Method::kComplete) return;
     cast_edges(from, to, to_from_from, [&](const Ray& ray, const Crossing& crossing) {
       add(target, ray, crossing.distance, crossing.face, from_a, RayKind::kEdge);
@@ -111,11 +128,12 @@ class HitList {
 
   const Stage& stage_;
   const RayOptions& options_;
-  std::vector<RayHit> vertex_hits_;
+  std::vector<VertexHit> vertex_hits_;
 };
 
 inline std::vector<Hit> hits(const World& world, const double* q, BodyPair pair) {
-  const Stage stage(world, q);
+  Stage stage(world);
+  stage.pose_elements(q);
   const Candidate any{world.elements_of(pair.a).at(0), world.elements_of(pair.b).at(0), 0};
   if (AllowedContacts(stage).allows(any)) return {};
   HitList found(stage);

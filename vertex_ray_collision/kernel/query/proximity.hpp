@@ -43,19 +43,17 @@ class Proximity {
   static constexpr size_t kFewTies = 64;
 
   // One subtree: its box in b's frame and, in a leaf, the triangles not yet ruled out.
+  // It fits two registers; a larger one is copied through memory, and stalls each visit.
   struct Cursor {
     const Boxes* boxes;
-    int lane;
-    float size;
     Child child;
-    unsigned lanes;
+    uint16_t lane, lanes;
 
     Cursor(const Node& node, const Boxes& in_b, int i)
-        : boxes(&in_b),
-          lane(i),
-          size(node.size.lane[i]),
-          child(node.child[i]),
-          lanes(child.lanes()) {}
+        : boxes(&in_b), child(node.child[i]), lane(uint16_t(i)), lanes(uint16_t(child.lanes())) {}
+    float size() const {
+      return boxes->half.x.lane[lane] + boxes->half.y.lane[lane] + boxes->half.z.lane[lane];
+    }
     Box8 box() const { return Box8(*boxes, lane); }
   };
 
@@ -101,15 +99,15 @@ class Proximity {
   // True when the search is over.
   [[gnu::flatten, gnu::noinline]] bool visit(Cursor x, Cursor y) {
     if (x.child.is_leaf && y.child.is_leaf) return visit_leaves(x, y);
-    if (!x.child.is_leaf && (y.child.is_leaf || x.size > y.size)) {
-      if (y.size > x.size && !narrow(y, triangles_of_b(y), x)) return false;
+    if (!x.child.is_leaf && (y.child.is_leaf || x.size() > y.size())) {
+      if (y.size() > x.size() && !narrow(y, triangles_of_b(y), x)) return false;
       const Node& node = a_.tree.nodes[x.child.index];
       Boxes moved;
       move(node.boxes, moved);
       return in_order<kNearest>(bound_, gap_between(Box8(moved), y.box()), x.lanes,
                                 [&](int lane) { return visit(Cursor(node, moved, lane), y); });
     }
-    if (x.size > y.size && !narrow(x, triangles_of_a(x), y)) return false;
+    if (x.size() > y.size() && !narrow(x, triangles_of_a(x), y)) return false;
     const Node& node = b_.tree.nodes[y.child.index];
     return in_order<kNearest>(bound_, gap_between(Box8(node.boxes), x.box()), y.lanes,
                               [&](int lane) { return visit(x, Cursor(node, node.boxes, lane)); });

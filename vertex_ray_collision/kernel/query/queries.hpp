@@ -21,15 +21,18 @@ struct Separation {
   Vec3 points[2];
 };
 
-enum class RayKind { kVertex, kEdge, kContainment, kNearest, kPoint };
+enum class RayKind : uint8_t { kVertex, kEdge, kContainment, kNearest, kPoint };
 
-// All doubles, so that a list of them is an array for Python as it stands.
+// Without gaps, so that a list of them is an array of records for Python as it stands.
 struct Hit {
   Vec3 origin, point;
   double distance;
-  double face, element;  // of the body that was hit
-  double from_a, kind;
+  uint32_t face;     // of the element that was hit
+  uint16_t element;  // among those of its body
+  bool from_a;
+  RayKind kind;
 };
+static_assert(sizeof(Hit) == 64 && kMostElements <= 1 << 16);
 
 // Where a ray meets a triangle.
 struct Crossing {
@@ -86,7 +89,7 @@ struct DistanceOptions {
   bool beyond_padding = false;  // the limit counts from each pair's padding, if that is positive
 };
 
-// All doubles, like Hit.
+// All doubles, so that a list of them is an array for Python as it stands.
 struct DistanceRow {
   double distance;
   Vec3 points[2], normal;

@@ -22,6 +22,12 @@ inline bool near_rim(const Vec3& point, const Triangle& t) {
   return false;
 }
 
+// How far a ray runs to the plane of a triangle that it is known to hit.
+inline double distance_to_hit(const Ray& ray, const Triangle& t) {
+  const Vec3 normal = cross(t[1] - t[0], t[2] - t[1]);
+  return max(dot(normal, t[0] - ray.origin) / dot(normal, ray.direction), 0);
+}
+
 inline std::optional<Crossing> cross_triangle(const Ray& ray, const Triangle& t, uint32_t face) {
   constexpr double kSlack2 = kRaySlack * kRaySlack;
   const Vec3 edge[3] = {t[1] - t[0], t[2] - t[1], t[0] - t[2]};

@@ -1,4 +1,4 @@
-// Eight floats at a time. The only file with intrinsics.
+// Eight floats, or four doubles, at a time. The only file with intrinsics.
 #pragma once
 
 #include "queries.hpp"
@@ -53,6 +53,43 @@ struct Float8 {
   void store(Lanes& lanes) const { store(lanes.lane); }
 };
 
+using NativeDoubles = double __attribute__((vector_size(sizeof(Native))));
+using NativeLongs = int64_t __attribute__((vector_size(sizeof(Native))));
+
+struct Double4 {
+  NativeDoubles part[kParts];
+
+  Double4() = default;
+  Double4(double value) { VRC_EACH_PART part[i] = value - NativeDoubles{}; }
+#ifdef VRC_AVX2
+  Double4(double a, double b, double c, double d) : part{{a, b, c, d}} {}
+#else
+  Double4(double a, double b, double c, double d) : part{{a, b}, {c, d}} {}
+#endif
+  Double4(const Vec3& v) : Double4(v.x, v.y, v.z, 0) {}
+
+  double operator[](size_t lane) const { return part[lane * kParts / 4][lane % (4 / kParts)]; }
+  Vec3 vec3() const { return {(*this)[0], (*this)[1], (*this)[2]}; }
+
+  Double4 operator+(Double4 b) const {
+    VRC_EACH_PART b.part[i] = part[i] + b.part[i];
+    return b;
+  }
+  Double4 operator-(Double4 b) const {
+    VRC_EACH_PART b.part[i] = part[i] - b.part[i];
+    return b;
+  }
+  Double4 operator*(Double4 b) const {
+    VRC_EACH_PART b.part[i] = part[i] * b.part[i];
+    return b;
+  }
+  Double4 abs() const {
+    Double4 out;
+    VRC_EACH_PART out.part[i] = NativeDoubles(NativeLongs(part[i]) & INT64_MAX);
+    return out;
+  }
+};
+
 #define VRC_LANEWISE(signature, expression) \
   inline Float8 signature {                 \
     Float8 out;                             \
@@ -71,6 +108,15 @@ VRC_LANEWISE(abs(Float8 a), Native(NativeInts(a.part[i]) & 0x7fffffff))
 VRC_LANEWISE(if_less(Float8 a, Float8 b, Float8 yes, Float8 no),
              a.part[i] < b.part[i] ? yes.part[i] : no.part[i])
 #undef VRC_LANEWISE
+
+inline void set_if_less(Float8 a, Float8 b, uint32_t value, uint32_t (&lanes)[kWidth]) {
+  VRC_EACH_PART {
+    NativeInts held;
+    std::memcpy(&held, lanes + i * kWidth / kParts, sizeof held);
+    held = a.part[i] < b.part[i] ? int(value) - NativeInts{} : held;
+    std::memcpy(lanes + i * kWidth / kParts, &held, sizeof held);
+  }
+}
 
 // One bit per lane in which `a` is not above `b`. A NaN sets the bit: it rules nothing out.
 inline unsigned within(Float8 a, Float8 b) {

@@ -8,6 +8,8 @@
 namespace vrc {
 namespace {
 
+constexpr int kRun = kWidth * kWidth;  // the vertices that are regrouped together
+
 struct Keyed {
   uint32_t key, vertex;
 };
@@ -31,10 +33,39 @@ std::vector<Keyed> along_curve(const std::vector<Vec3>& vertices, const Vec3& ha
   return order;
 }
 
+// Halves a run across its longest side, down to blocks. The curve jumps, and a block across a jump
+// would have a large ball.
+void tighten(Keyed* begin, Keyed* end, const std::vector<Vec3>& vertices) {
+  const auto count = int(end - begin);
+  if (count <= kWidth) return;
+  Box bounds;
+  for (const Keyed* item = begin; item != end; ++item) bounds.add(vertices[item->vertex]);
+  const Vec3 half = bounds.half();
+  const int axis = half.x == largest(half) ? 0 : half.y >= half.z ? 1 : 2;
+  // Ranks are counted, since a sort would mispredict most of its branches.
+  const double scale = (1 << 20) / (largest(half) + kTouch);
+  int places[kRun];
+  Keyed run[kRun];
+  for (int i = 0; i < count; ++i) {
+    run[i] = begin[i];
+    places[i] = int((vertices[run[i].vertex][axis] - bounds.low[axis]) * scale) * kRun + i;
+  }
+  for (int i = 0; i < count; ++i) {
+    int rank = 0;
+    for (int j = 0; j < count; ++j) rank += places[j] < places[i];
+    begin[rank] = run[i];
+  }
+  Keyed* middle = begin + (count + kWidth - 1) / kWidth / 2 * kWidth;
+  tighten(begin, middle, vertices);
+  tighten(middle, end, vertices);
+}
+
 }  // namespace
 
 VertexBlocks group_vertices(const std::vector<Vec3>& vertices, const Vec3& half) {
-  const std::vector<Keyed> order = along_curve(vertices, half);
+  std::vector<Keyed> order = along_curve(vertices, half);
+  for (size_t first = 0; first < order.size(); first += kRun)
+    tighten(order.data() + first, order.data() + std::min(first + kRun, order.size()), vertices);
   const size_t count = (vertices.size() + kWidth - 1) / kWidth;
   VertexBlocks grouped{large_vector<VertexBlock>(count),
                        large_vector<BlockBalls>((count + kWidth - 1) / kWidth)};

@@ -10,6 +10,9 @@
 
 namespace vrc {
 
+// A world box is kept in single precision, and grown by this much per metre of coordinate.
+constexpr double kBoxSlack = 2e-7;
+
 struct Slot {
   std::shared_ptr<const Body> body;  // null when the slot is free
   bool placed = false;               // a body without a pose takes part in no pair
@@ -89,7 +92,7 @@ struct World {
       center = box.center();
       half = box.half();
     }
-    const double room = element.padding + 2e-7 * largest(abs(center) + half);
+    const double room = element.padding + kBoxSlack * largest(abs(center) + half);
     half = half + Vec3{room, room, room};
     return {center - half, center + half};
   }
