@@ -54,6 +54,7 @@ sanitize: setup
 # The benchmarks print their tables. `make bench FIGURES=docs/figures.md` also writes them there.
 bench: setup
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+	$(BIN)/python -m benchmarks.scaling
 	$(BIN)/python -m benchmarks.motions
 	$(BIN)/python -m benchmarks.distances
 	$(BIN)/python -m benchmarks.sensing

@@ -37,7 +37,7 @@ class Embree:
             ]
         )
 
-    def hit_points(self, row: int, cull_rays: bool) -> list[np.ndarray]:
+    def hit_points(self, row: int) -> list[np.ndarray]:
         links = self._work.robot.link_poses(self._work.qs[row])
         poses = np.array([links.get(body, np.eye(4)) for body in self._bodies]) @ self._offsets
         turns, sizes = poses[:, :3, :3], np.diff(self._bounds, axis=1).swapaxes(1, 2)
@@ -47,19 +47,18 @@ class Embree:
         near = (np.abs(centers[a] - centers[b]) <= halves[a] + halves[b]).all(axis=1)
         inverses = inverse(poses)
         return [
-            apply(poses[to], self._cast(source, to, inverses[to] @ poses[source], cull_rays))
+            apply(poses[to], self._cast(source, to, inverses[to] @ poses[source]))
             for pair in self._pairs[near].tolist()
             for source, to in (pair, pair[::-1])
         ]
 
-    def _cast(self, source: int, to: int, move: np.ndarray, cull_rays: bool) -> np.ndarray:
+    def _cast(self, source: int, to: int, move: np.ndarray) -> np.ndarray:
         starts, hub = apply(move, self._meshes[source].vertices), apply(move, self._hubs[source])
-        if cull_rays:
-            low, high = self._bounds[to]
-            apart = ((starts < low) & (hub < low)) | ((starts > high) & (hub > high))
-            starts = starts[~(apart[:, 0] | apart[:, 1] | apart[:, 2])]
-            if len(starts) == 0:
-                return starts
+        low, high = self._bounds[to]
+        apart = ((starts < low) & (hub < low)) | ((starts > high) & (hub > high))
+        starts = starts[~(apart[:, 0] | apart[:, 1] | apart[:, 2])]
+        if len(starts) == 0:
+            return starts
         faces = self._casters[to].intersects_first(starts, hub - starts)
         starts, faces = starts[faces >= 0], faces[faces >= 0]
         normals, mesh = self._normals[to][faces], self._meshes[to]

@@ -1,4 +1,8 @@
-"""Proved motions beside 32 samples of each, by us and by Coal, among shelves and in a cage."""
+"""Proved motions beside 32 samples of each, by us and by Coal, among shelves and in a cage.
+
+Times are for one motion of 1 rad from a clear start, on one thread, with self-collision on. Coal
+takes its fastest batch.
+"""
 
 import argparse
 from collections.abc import Callable
@@ -12,7 +16,7 @@ from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots
 from .peers import Pinocchio
-from .reporting import table
+from .reporting import publish
 from .timing import race
 from .workload import Obstacle, Workload, always_colliding, box
 
@@ -87,8 +91,7 @@ def row(work: Workload, starts: np.ndarray, ends: np.ndarray, rounds: int) -> li
     peers = race(Pinocchio(replace(work, qs=few)).batched(), len(few) // SAMPLES, rounds)
     proved, sampled = ours["proved"]["median"], ours["sampled"]["median"]
     coal = min(times["median"] for times in peers.values())
-    figures = f"{proved:.0f}", f"{sampled:.0f}", f"{proved / sampled:.2f}"
-    return [str(len(starts)), *figures, f"{coal:,.0f}", f"{coal / proved:.0f}"]
+    return [f"{proved:.0f}", f"{sampled / proved:.1f}", f"{coal / proved:.0f}"]
 
 
 def main() -> None:
@@ -100,12 +103,10 @@ def main() -> None:
         for cell, obstacles in CELLS.items():
             work = make(name, obstacles())
             starts, ends = random_motions(work.scene(), options.count)
-            colliding = work.scene().check_motions(starts, ends)
-            for kind, rows in (("clear", ~colliding), ("colliding", colliding)):
-                figures = row(work, starts[rows], ends[rows], options.rounds)
-                lines.append([name, cell, kind, *figures])
-    header = ["Robot", "Cell", "Motions", "Count", "Proved, µs", "Sampled, µs", "Proved / sampled"]
-    print(table([*header, "Coal sampled, µs", "Coal / proved"], lines))
+            colliding = work.scene().check_motions(starts, ends).mean()
+            lines.append([name, cell, f"{colliding:.0%}", *row(work, starts, ends, options.rounds)])
+    header = ["Robot", "Cell", "Colliding", "Proof, µs", "Times faster than our samples"]
+    publish("motions", [*header, "Than Coal's"], lines)
 
 
 if __name__ == "__main__":

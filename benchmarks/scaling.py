@@ -1,4 +1,8 @@
-"""How the cost grows with threads, triangles and obstacles. As a program, it times the edits."""
+"""How the cost grows with threads, triangles and obstacles.
+
+The Panda is checked in batches. Triangles grow in a torus and a ball, and obstacles are 10 cm
+boxes, four to the cubic metre. Each edit is timed with the query that follows it.
+"""
 
 import itertools
 from collections.abc import Callable
@@ -10,6 +14,7 @@ from vertex_ray_collision import Mesh, Scene, distance
 from vertex_ray_collision.geometry.poses import from_rpy
 
 from . import robots, workload
+from .reporting import publish
 from .timing import race
 
 _DENSITY = 4.0  # obstacles per cubic metre
@@ -32,7 +37,7 @@ def cluttered(count: int) -> Scene:
 
 
 def measure(rounds: int) -> dict[str, float]:
-    work = workload.make("Panda", 50_000)
+    work = workload.make("Panda", 20_000)
     batch = partial(work.scene().check_configurations, work.qs)
     results = {"speed with two threads": _ratio(partial(batch, 1), partial(batch, 2), rounds)}
 
@@ -105,5 +110,5 @@ def measure_edits(rounds: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    for label, ratio in measure_edits(7).items():
-        print(f"{label}: {ratio:.2f}")
+    factors = measure(rounds=5)
+    publish("scaling", ["Scaling", "Factor"], [[what, f"{x:.2f}"] for what, x in factors.items()])

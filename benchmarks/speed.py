@@ -2,8 +2,12 @@
 
 Times are for one configuration, kinematics included. Pinocchio runs with and without its broad
 phase, singly and in batches. FCL stands behind a vectorised pass over bounding boxes, and so does
-Embree, whose faster variant also culls single rays. Coal and FCL use exact primitives, and stop
+Embree, which also culls single rays. Coal and FCL use exact primitives, and stop
 early where we do. The run fails if Coal finds a colliding pair that we do not.
+
+"Any collision" is `check_configurations`, "one per call" `is_colliding`, "all pairs" `check`, and
+"distance" `clearance` on clear configurations. "Inward rays" reads every hit point. "Building"
+makes all of a scene's meshes. A peer that takes twice as long as the fastest is timed only once.
 """
 
 import argparse
@@ -17,11 +21,11 @@ import numpy as np
 
 from vertex_ray_collision import Mesh, RayKind, Scene
 
-from . import robots, scaling, workload
+from . import robots, workload
 from .embree import Embree
 from .peers import Fcl, Pinocchio, coal_model
-from .reporting import machine, table
-from .timing import race
+from .reporting import machine, publish
+from .timing import race, seconds
 
 OURS = "ours"
 _ROUND_SHAPES = 2e-3  # metres: 1% of the largest radius, for both bodies of a pair
@@ -83,8 +87,7 @@ def races(work: workload.Workload, coal: Pinocchio) -> Iterator[Race]:
         OURS: lambda: at_each(
             inward, qs[few], lambda: [c.hits.points for c in inward.check().contacts]
         ),
-        "Embree": lambda: [embree.hit_points(row, False) for row in few],
-        "Embree, rays culled": lambda: [embree.hit_points(row, True) for row in few],
+        "Embree": lambda: [embree.hit_points(row) for row in few],
     }
     totals = [sum(len(points) for found in call() for points in found) for call in rays.values()]
     assert np.allclose(totals, totals[0], rtol=0.01, atol=2), f"hit counts differ: {totals}"
@@ -103,6 +106,14 @@ def distinct_meshes(work: workload.Workload) -> list[Mesh]:
     return list(dict.fromkeys(own + [obstacle.mesh for obstacle in work.obstacles]))
 
 
+def contenders(calls: dict[str, Callable[[], Any]]) -> dict[str, Callable[[], Any]]:
+    """Ours, and the peers that may be the fastest."""
+    if len(calls) == 2:
+        return calls
+    once = {name: seconds(call) for name, call in calls.items() if name != OURS}
+    return {name: calls[name] for name in calls if once.get(name, 0) < 2 * min(once.values())}
+
+
 def measure(name: str, count: int, rounds: int) -> dict[str, Any]:
     work = workload.make(name, count)
     coal, meshes = Pinocchio(work), distinct_meshes(work)
@@ -115,87 +126,42 @@ def measure(name: str, count: int, rounds: int) -> dict[str, Any]:
         "queries": {},
     }
     for query, calls, items in races(work, coal):
-        times = race(calls, items, rounds)
+        times = race(contenders(calls), items, rounds)
         peer = min(times.keys() - {OURS}, key=lambda other: times[other]["median"])
         speedup = times[peer]["median"] / times[OURS]["median"]
         result["queries"][query] = {"microseconds": times, "fastest_peer": peer, "speedup": speedup}
     return result
 
 
-def report(results: dict[str, Any]) -> str:
-    def spread(time: dict[str, float]) -> str:
-        return f"{time['median']:,.1f} ({time['least']:,.1f} to {time['most']:,.1f})"
+def rows_of(results: dict[str, Any]) -> Iterator[list[str]]:
+    """For each query: our time and its ratio on each robot, and the mesh robots' mean ratio."""
+    for query in next(iter(results.values()))["queries"]:
+        cells, ratios = [], []
+        for name, robot in results.items():
+            entry = robot["queries"][query]
+            time = entry["microseconds"][OURS]["median"]
+            shown = f"{time:.3g} µs" if time < 999 else f"{time / 1000:.3g} ms"
+            cells.append(f"{shown}, {_times(entry['speedup'])}")
+            if name in robots.MESH_ROBOTS:
+                ratios.append(entry["speedup"])
+        yield [query, *cells, f"**{_times(geometric_mean(ratios))}**" if ratios else ""]
 
-    found, rows = results["robots"], []
-    for query in next(iter(found.values()))["queries"]:
-        own = {name: robot["queries"][query] for name, robot in found.items()}
-        for name, entry in own.items():
-            times, peer = entry["microseconds"], entry["fastest_peer"]
-            rows.append(
-                [
-                    query,
-                    name,
-                    spread(times[OURS]),
-                    peer,
-                    spread(times[peer]),
-                    f"{entry['speedup']:.1f}",
-                ]
-            )
-        if ratios := [own[name]["speedup"] for name in robots.MESH_ROBOTS if name in own]:
-            rows.append([query, "mesh robots", "", "", "", f"**{geometric_mean(ratios):.1f}**"])
-    rays = {name: robot["queries"]["inward rays"]["microseconds"] for name, robot in found.items()}
-    unculled = [f"{t['Embree']['median'] / t[OURS]['median']:.1f}" for t in rays.values()]
-    scenes = [
-        [
-            name,
-            r["pairs"],
-            f"{r['share_colliding']:.0%}",
-            *r["verdicts"].values(),
-            f"{r['memory_share']:.2f}",
-        ]
-        for name, r in found.items()
-    ]
-    return "\n\n".join(
-        [
-            results["machine"],
-            table(["Query", "Robot", "Ours, µs", "Fastest peer", "Its µs", "Times faster"], rows),
-            table(
-                [
-                    "Robot",
-                    "Pairs",
-                    "Colliding",
-                    "Agreed",
-                    "Contained",
-                    "Round shapes",
-                    "Memory, of Coal's",
-                ],
-                scenes,
-            ),
-            table(
-                ["Inward rays", *rays], [["Times faster than Embree, rays not culled", *unculled]]
-            ),
-            table(["Scaling", "Factor"], [[k, f"{v:.2f}"] for k, v in results["scaling"].items()]),
-        ]
+
+def _times(ratio: float) -> str:
+    return f"{ratio:.{1 if ratio < 9.95 else 0}f}\N{MULTIPLICATION SIGN}"
+
+
+def agreement(results: dict[str, Any]) -> str:
+    agreed, contained, near = (
+        sum(robot["verdicts"][kind] for robot in results.values())
+        for kind in ("agreed", "contained", "round shapes")
     )
-
-
-def plot(results: dict[str, Any], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    found = results["robots"]
-    queries = list(next(iter(found.values()))["queries"])
-    figure = Figure(figsize=(9, 3.8), layout="constrained")
-    axes = figure.add_subplot(yscale="log", ylabel="times faster than the fastest peer")
-    for i, (name, robot) in enumerate(found.items()):
-        places = np.arange(len(queries)) + 0.14 * (i - (len(found) - 1) / 2)
-        ratios = np.array([robot["queries"][query]["speedup"] for query in queries])
-        bars = axes.bar(places, ratios - 1, 0.13, bottom=1, label=name)
-        axes.bar_label(bars, [f"{r:.{1 if r < 9.95 else 0}f}" for r in ratios], size=7)
-    axes.set_xticks(range(len(queries)), queries)
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(ncols=len(found), frameon=False, loc="outside upper center")
-    figure.savefig(path, dpi=110)
+    memory = max(robot["memory_share"] for robot in results.values())
+    return (
+        f"We found all {agreed:,} colliding pairs that Coal did, {contained:,} more with one body "
+        f"inside the other, and {near} near misses of round shapes. Our meshes take at most "
+        f"{memory:.0%} of Coal's memory."
+    )
 
 
 def main() -> None:
@@ -205,19 +171,14 @@ def main() -> None:
     )
     parser.add_argument("--count", type=int, default=500, help="configurations")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument(
-        "--output", type=Path, default=Path("build/bench"), help="for JSON and plot"
-    )
+    parser.add_argument("--output", type=Path, default=Path("build/bench"), help="for all times")
     options = parser.parse_args()
-    results = {
-        "machine": machine(),
-        "robots": {name: measure(name, options.count, options.rounds) for name in options.robots},
-        "scaling": scaling.measure(options.rounds),
-    }
+    results = {name: measure(name, options.count, options.rounds) for name in options.robots}
     options.output.mkdir(parents=True, exist_ok=True)
-    (options.output / "speed.json").write_text(json.dumps(results, indent=1))
-    plot(results, options.output / "speed.png")
-    print(report(results), json.dumps(results), sep="\n\n")
+    everything = {"machine": machine(), "robots": results}
+    (options.output / "speed.json").write_text(json.dumps(everything, indent=1))
+    header = ["Our time, and times faster than the fastest peer", *results, "Mesh robots' mean"]
+    publish("speed", header, list(rows_of(results)), agreement(results))
 
 
 if __name__ == "__main__":
