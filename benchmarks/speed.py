@@ -7,7 +7,7 @@ early where we do. The run fails if Coal finds a colliding pair that we do not.
 
 "Any collision" is `check_configurations`, "one per call" `is_colliding`, "all pairs" `check`, and
 "distance" `clearance` on clear configurations. "Inward rays" reads every hit point. "Building"
-makes all of a scene's meshes. A peer that takes twice as long as the fastest is timed only once.
+makes all of a scene's meshes.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from . import robots, workload
 from .embree import Embree
 from .peers import Fcl, Pinocchio, coal_model
 from .reporting import machine, publish
-from .timing import race, seconds
+from .timing import race
 
 OURS = "ours"
 _ROUND_SHAPES = 2e-3  # metres: 1% of the largest radius, for both bodies of a pair
@@ -106,14 +106,6 @@ def distinct_meshes(work: workload.Workload) -> list[Mesh]:
     return list(dict.fromkeys(own + [obstacle.mesh for obstacle in work.obstacles]))
 
 
-def contenders(calls: dict[str, Callable[[], Any]]) -> dict[str, Callable[[], Any]]:
-    """Ours, and the peers that may be the fastest."""
-    if len(calls) == 2:
-        return calls
-    once = {name: seconds(call) for name, call in calls.items() if name != OURS}
-    return {name: calls[name] for name in calls if once.get(name, 0) < 2 * min(once.values())}
-
-
 def measure(name: str, count: int, rounds: int) -> dict[str, Any]:
     work = workload.make(name, count)
     coal, meshes = Pinocchio(work), distinct_meshes(work)
@@ -126,7 +118,7 @@ def measure(name: str, count: int, rounds: int) -> dict[str, Any]:
         "queries": {},
     }
     for query, calls, items in races(work, coal):
-        times = race(contenders(calls), items, rounds)
+        times = race(calls, items, rounds)
         peer = min(times.keys() - {OURS}, key=lambda other: times[other]["median"])
         speedup = times[peer]["median"] / times[OURS]["median"]
         result["queries"][query] = {"microseconds": times, "fastest_peer": peer, "speedup": speedup}
