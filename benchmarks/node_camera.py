@@ -2,7 +2,8 @@
 
 Nothing in the room is modelled. The guard runs at 250 Hz and gets no commands. A frame's intake is
 from its bytes to its cloud, shadow and moving things. Its age is from when it is sent to the first
-of the guard's cycles that has it, so it includes DDS and half a cycle. Both are medians.
+of the guard's cycles that has it, so it includes DDS and half a cycle, and any wait for the
+intake of the frame before. Both are medians.
 """
 
 import argparse
@@ -136,11 +137,15 @@ def _intake_and_age(log: str, sent: dict[int, int]) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=4)
+    parser.add_argument("--seconds", type=float, default=3)
     seconds, footage = parser.parse_args().seconds, Footage()
-    camera = {"sensors": {"camera": {"topic": "camera/depth", "type": "depth"}}}
+    camera = {"topic": "camera/depth", "type": "depth"}
     guard = {"joints": footage.robot.joint_names, "max_acceleration": 15.0, "rate": _GUARD_RATE}
-    cases = {"a camera": camera, "and a guard": {**camera, "guard": guard}}
+    cases = {
+        "a camera": {"sensors": {"camera": camera}},
+        "and a guard": {"sensors": {"camera": camera}, "guard": guard},
+        "and `range: 1.6`": {"sensors": {"camera": {**camera, "range": 1.6}}, "guard": guard},
+    }
     header = ["The node with", "Share of a core", "Between checks, ms: 99th", "Intake, ms"]
     rows = [[name, *measure(footage, parts, seconds)] for name, parts in cases.items()]
     publish("node-camera", [*header, "Age at the guard, ms"], rows)
