@@ -30,6 +30,7 @@ from .camera import ROOM, Camera, placed_links
 from .node_traffic import CHECK_RATE, MARK, restamped
 from .reporting import publish
 from .sensor_accuracy import CAMERA_POSE, DELAY, RATE, swinging
+from .timed_node import TAKEN, USED
 
 _TRANSFORMS_PER_FRAME = 4
 _PROFILE = Path(__file__).parents[1] / "config" / "large_frames.xml"
@@ -118,21 +119,17 @@ def measure(footage: Footage, parts: dict[str, Any], seconds: float) -> list[str
         player.play(_WARM_UP)
         flags.clear()
         player.sent.clear()
-        (used, _), start = node.usage(), time.perf_counter()
+        (busy, _), start = node.usage(), time.perf_counter()
         player.play(seconds)
-        share = (node.usage()[0] - used) / (time.perf_counter() - start)
+        share = (node.usage()[0] - busy) / (time.perf_counter() - start)
         times, alarms = np.array(flags).T
         assert not alarms.any(), f"{alarms.sum():.0f} were not clear\n{node.log}"
-        delays = _intake_and_age(node.log, player.sent) if "guard" in parts else ["", ""]
-    return [f"{share:.0%}", f"{1e3 * np.percentile(np.diff(times), 99):.1f}", *delays]
-
-
-def _intake_and_age(log: str, sent: dict[int, int]) -> list[str]:
-    lines = (line.partition(timed_node.PREFIX)[2].split() for line in log.splitlines())
-    uses = [tuple(map(int, line)) for line in lines if line]
-    rows = [(intake, used - sent[stamp]) for stamp, intake, used in uses if stamp in sent]
-    print(f"The guard used {len(rows)} of {len(sent)} frames.")
-    return [f"{1e3 * median / SECOND:.1f}" for median in np.median(rows, axis=0)]
+        taken, used = (timed_node.reported(node.log, it) for it in (TAKEN, USED))
+    intakes = [taken[stamp] for stamp in player.sent if stamp in taken]
+    ages = [used[stamp] - sent for stamp, sent in player.sent.items() if stamp in used]
+    medians = (f"{1e3 * np.median(it) / SECOND:.1f}" if it else "" for it in (intakes, ages))
+    gap = 1e3 * np.percentile(np.diff(times), 99)
+    return [f"{share:.0%}", f"{gap:.1f}", f"{len(intakes) / seconds:.0f}", *medians]
 
 
 def main() -> None:
@@ -146,9 +143,9 @@ def main() -> None:
         "and a guard": {"sensors": {"camera": camera}, "guard": guard},
         "and `range: 1.6`": {"sensors": {"camera": {**camera, "range": 1.6}}, "guard": guard},
     }
-    header = ["The node with", "Share of a core", "Between checks, ms: 99th", "Intake, ms"]
+    header = ["The node with", "Share of a core", "Between checks, ms: 99th", "Frames a second"]
     rows = [[name, *measure(footage, parts, seconds)] for name, parts in cases.items()]
-    publish("node-camera", [*header, "Age at the guard, ms"], rows)
+    publish("node-camera", [*header, "Intake, ms", "Age at the guard, ms"], rows)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
-"""The node, which also prints a line for each sensor frame when its guard first uses that.
+"""The node, which also prints two lines for each sensor frame, with its stamp and nanoseconds.
 
-The line has the frame's stamp, the nanoseconds of its intake, and the wall time of that use.
+The first has the time of its intake, and the second the wall time when the guard first uses it.
 """
 
+import os
+import re
 import sys
 import time
 from typing import Any
@@ -12,22 +14,32 @@ from vertex_ray_collision.inputs.sensors import feed
 from vertex_ray_collision.ros.main import main
 from vertex_ray_collision.sensing.sensed import sensors_of
 
-PREFIX = "frame used:"
+TAKEN, USED = "frame taken:", "frame used:"
 _prepare, _update = feed._prepare, Sighted.update
-_unused: dict[int, tuple[int, int]] = {}  # by the id of a frame's fit
+_unused: dict[int, int] = {}  # stamps, by the id of a frame's fit
+
+
+def reported(log: str, prefix: str) -> dict[int, int]:
+    """Return the nanoseconds of the lines of one kind, by stamp."""
+    return {int(stamp): int(it) for stamp, it in re.findall(rf"{prefix} (\d+) (\d+)", log)}
+
+
+def _report(prefix: str, stamp: int, nanoseconds: int) -> None:
+    os.write(1, f"{prefix} {stamp} {nanoseconds}\n".encode())  # whole, whichever thread writes
 
 
 def _timed_prepare(*arguments: Any) -> Any:
     start = time.perf_counter_ns()
     known = _prepare(*arguments)
-    _unused[id(known.memory.fit)] = known.stamp, time.perf_counter_ns() - start
+    _unused[id(known.memory.fit)] = known.stamp
+    _report(TAKEN, known.stamp, time.perf_counter_ns() - start)
     return known
 
 
 def _noted_update(self: Sighted, scene: Any, seen_at: Any) -> Any:
     for known in sensors_of(scene).values():
-        if times := _unused.pop(id(known.fit), None):
-            print(PREFIX, *times, time.time_ns(), flush=True)
+        if stamp := _unused.pop(id(known.fit), None):
+            _report(USED, stamp, time.time_ns())
     return _update(self, scene, seen_at)
 
 
