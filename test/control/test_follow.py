@@ -207,3 +207,12 @@ def test_a_bad_file_of_limits_is_an_error(text, words, tmp_path):
     (file := tmp_path / "joint_limits.yaml").write_text(text)
     with pytest.raises(VertexRayError, match=words):
         Guard(over_table(), joint_limits=file)
+
+
+def test_a_lagging_joint_that_rests_at_its_very_limit_is_free():
+    guard, measured = unhurried_guard(turntable("revolute", 1.6)), np.array([-1.3])
+    for _ in range(300):
+        step = guard.follow([-1.6], measured, 0.01)
+        measured = measured + 0.15 * (step.position - measured)
+    assert step.state == "free"
+    assert step.position == pytest.approx(-1.6, abs=1e-9)

@@ -27,6 +27,10 @@ except ImportError:  # Coal needs NumPy 2. Elsewhere the node is held to the lib
 SPECK = Mesh.box(1e-5)
 
 
+def colliding(status):
+    return {values_of(it)["body_a"] for it in status.status[1:] if it.message == "collision"}
+
+
 def test_panda_and_an_stl_obstacle(rig, robots):
     robot, crate, crate_pose = (
         robots.load("Panda"),
@@ -65,7 +69,7 @@ def test_panda_and_an_stl_obstacle(rig, robots):
         touching = {name for name, gap in gaps.items() if gap == 0}
         states.append("collision" if touching else "clear")
 
-        node.reaches(states[-1])
+        rig.until(lambda now=touching: node.statuses and colliding(node.statuses[-1]) == now)
         moved = rig.now()
         rig.until(
             lambda t=moved: (
@@ -76,9 +80,7 @@ def test_panda_and_an_stl_obstacle(rig, robots):
         )
         status = node.reaches(states[-1])
         assert status.header.frame_id == clouds[-1].header.frame_id == robot.root
-        assert {
-            values_of(e)["body_a"] for e in status.status[1:] if e.message == "collision"
-        } == touching
+        assert colliding(status) == touching
         rig.until(lambda: all(flags.values()) and clearances and screen["rays"])
         assert {name for name in names if flags[name][-1].data} == touching | (
             {"crate"} if touching else set()

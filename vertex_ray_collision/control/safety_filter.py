@@ -1,5 +1,6 @@
 """One step from what is asked to what is commanded, for the library and the node alike."""
 
+import math
 from dataclasses import dataclass, field
 from time import perf_counter
 
@@ -27,6 +28,7 @@ from .yielding import Yielding
 
 FREE, LIMITED, STOPPED = "free", "limited", "stopped"
 
+_ROUNDING = 1e-9  # of a velocity, as of a joint that is sent to its very limit
 _STANDSTILL = 1e-3  # as a share of the wanted speed
 _SLOWEST_PACE, _PACE_GAIN = 1e-4, 1.1
 
@@ -210,7 +212,7 @@ class SafetyFilter:
         state, threats = LIMITED, self._yielding.threats
         if velocity is None:
             (velocity, course), state = self._braked(now.dt), STOPPED
-        elif velocity.tolist() == asked.tolist() and not fault:
+        elif math.dist(velocity.tolist(), asked.tolist()) <= _ROUNDING and not fault:
             state, names, limit = LIMITED if slowed or threats else FREE, [], ""
         elif names or fault or threats:
             state = LIMITED if _makes_progress(velocity.tolist(), asked.tolist()) else STOPPED
