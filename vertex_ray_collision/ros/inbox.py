@@ -45,7 +45,8 @@ class Inbox:
     def __init__(self, node: Node, kind: Any, topic: str, qos: QoSProfile) -> None:
         self.qos = qos
         self._node, self._kind, self._topic = node, kind, topic
-        self._passed_on: deque[bytes] = deque()  # by an executor that ignores callback groups
+        # By an executor that ignores callback groups. Some inboxes are left alone for hours.
+        self._passed_on: deque[bytes] = deque(maxlen=qos.depth)
         self._subscription = raw_subscription(
             node, kind, topic, self._passed_on.append, qos, callback_group=_NeverRun()
         )
