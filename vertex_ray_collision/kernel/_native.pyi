@@ -167,12 +167,17 @@ class World:
         depths: bool,
         beyond_padding: bool,
         timeout: float,
-        name_of_slot: Callable[[int], str],
+        pair_names: PairNames,
         /,
-    ) -> tuple[list[tuple[str, str]], bytes, bytes]:
+    ) -> tuple[list[tuple[str, str]], bytearray, bytearray]:
         """The pairs; rows of distance, points (6), normal (3), padding and 3 flags; gradients."""
     def clearances(self, qs: _Array, count: int, limit: float, threads: int, /) -> bytes: ...
     def sweep(self, before: World, margin: float, /) -> list[_Impact]: ...
+
+class PairNames:
+    """Keeps the names of the pairs that queries have given."""
+
+    def __init__(self, name_of_slot: Callable[[int], str], /) -> None: ...
 
 class Approaches:
     def nearer(

@@ -49,7 +49,7 @@ PYBIND11_MODULE(_native, module) {
   WorldClass world = bind_worlds(module);
   bind_builders(module, world);
   bind_queries(world);
-  bind_distances(world);
+  bind_distances(module, world);
   bind_approaches(module);
   bind_motions(world);
   bind_encounters(world);

@@ -9,6 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from .. import limits
 from ..errors import VertexRayError
+from ..kernel import _native
 from .body import Body, Role
 
 Key = TypeVar("Key", bound=Hashable)
@@ -96,6 +97,11 @@ class BodyTable(Mapping[str, Body]):
     def name(self) -> Callable[[int], str]:
         """Gives the name of the body in a slot. Queries ask for the same few again and again."""
         return cache(self._by_slot.__getitem__)
+
+    @cached_property
+    def pair_names(self) -> _native.PairNames:
+        """The same for pairs of slots, for the kernel."""
+        return _native.PairNames(self.name)
 
     @cached_property
     def entries(self) -> list[BodyEntry]:

@@ -48,17 +48,19 @@ class Distances:
         return f"<{len(self)} near pairs; nearest {self.names[0]} at {self.distances[0]:.6g} m>"
 
 
-def unpack(names: list[tuple[str, str]], rows: bytes, gradients: bytes, joints: int) -> Distances:
+def unpack(
+    names: list[tuple[str, str]], rows: bytearray, gradients: bytearray, joints: int
+) -> Distances:
     """Makes the kernel's answer into arrays that the caller may change."""
     count = len(names)
-    table = np.frombuffer(bytearray(rows)).reshape(count, _ROW_WIDTH)
+    table = np.frombuffer(rows).reshape(count, _ROW_WIDTH)
     flags = table[:, 11:].astype(np.bool_)
     return Distances(
         names=names,
         distances=table[:, 0],
         points=table[:, 1:7].reshape(count, 2, 3),
         normals=table[:, 7:10],
-        gradients=np.frombuffer(bytearray(gradients)).reshape(count, joints),
+        gradients=np.frombuffer(gradients).reshape(count, joints),
         paddings=table[:, 10],
         is_self=flags[:, 0],
         has_own_padding=flags[:, 1],

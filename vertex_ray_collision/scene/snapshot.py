@@ -158,7 +158,7 @@ class Snapshot:
             depths,
             beyond_padding,
             values.number(timeout, "timeout", 0, math.inf),
-            self.table.name,
+            self.table.pair_names,
         )
         return unpack(names, rows, gradients, 0 if q is None else len(q))
 

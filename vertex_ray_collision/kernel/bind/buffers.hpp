@@ -37,6 +37,14 @@ py::bytes bytes_of(const std::vector<Item>& items) {
           items.size() * sizeof(Item)};
 }
 
+template <class Item>
+py::object bytearray_of(const std::vector<Item>& items) {
+  PyObject* array = PyByteArray_FromStringAndSize(reinterpret_cast<const char*>(items.data()),
+                                                  py::ssize_t(items.size() * sizeof(Item)));
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(array);
+}
+
 using Matrix = std::array<double, 16>;  // row-major
 
 inline Transform to_transform(const Matrix& m) {

@@ -7,9 +7,35 @@
 
 namespace vrc::bind {
 
+// The names of pairs of slots. Queries ask for the same ones again and again, and making a tuple
+// for each would take as long as measuring it.
+class PairNames {
+ public:
+  explicit PairNames(py::function name_of) : name_of_(std::move(name_of)) {}
+
+  py::object of(BodyPair pair) {
+    constexpr size_t kMostKept = 1 << 14;
+    const uint32_t key = pair.a * kMostSlots + pair.b;
+    if (const auto kept = kept_.find(key); kept != kept_.end()) return kept->second;
+    py::object names = py::make_tuple(name(pair.a), name(pair.b));
+    if (kept_.size() >= kMostKept) kept_.clear();
+    kept_.emplace(key, names);
+    return names;
+  }
+
+ private:
+  py::object name(uint32_t slot) {
+    if (const auto known = known_.find(slot); known != known_.end()) return known->second;
+    return known_.emplace(slot, name_of_(slot)).first->second;
+  }
+
+  py::function name_of_;
+  std::unordered_map<uint32_t, py::object> known_, kept_;  // by slot, and by pair
+};
+
 py::tuple distances(const World& world, const py::object& q, double limit, size_t count,
                     bool self_pairs, bool obstacle_pairs, bool depths, bool beyond_padding,
-                    double timeout, const py::function& name_of) {
+                    double timeout, PairNames& pair_names) {
   require(count > 0 && limit >= 0 && timeout >= 0, "bad distance options");
   const Joints joints(*world.model->chain, q);
   const DistanceOptions options{limit, count, self_pairs, obstacle_pairs, depths, beyond_padding};
@@ -17,16 +43,10 @@ py::tuple distances(const World& world, const py::object& q, double limit, size_
                     "the distance query ran out of time; lower its limit or allow more");
   const Distances found =
       without_gil([&] { return queries().distances(world, joints.data(), options, watchdog); });
-  std::unordered_map<uint32_t, py::object> known;
-  const auto name = [&](uint32_t slot) -> const py::object& {
-    py::object& it = known[slot];
-    if (!it) it = name_of(slot);
-    return it;
-  };
   py::list names(found.pairs.size());
   for (size_t i = 0; i < found.pairs.size(); ++i)
-    names[i] = py::make_tuple(name(found.pairs[i].a), name(found.pairs[i].b));
-  return py::make_tuple(names, bytes_of(found.rows), bytes_of(found.gradients));
+    PyList_SET_ITEM(names.ptr(), py::ssize_t(i), pair_names.of(found.pairs[i]).release().ptr());
+  return py::make_tuple(names, bytearray_of(found.rows), bytearray_of(found.gradients));
 }
 
 py::bytes clearances(const World& world, const py::buffer& qs, size_t count, double limit,
@@ -70,7 +90,8 @@ void bind_approaches(py::module_& module) {
       });
 }
 
-void bind_distances(WorldClass& world) {
+void bind_distances(py::module_& module, WorldClass& world) {
+  py::class_<PairNames>(module, "PairNames").def(py::init<py::function>());
   world.def("distances", bind::distances).def("clearances", bind::clearances);
 }
 

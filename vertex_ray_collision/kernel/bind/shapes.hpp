@@ -22,7 +22,7 @@ py::tuple make_shape(const py::buffer& vertex_array, const py::buffer& face_arra
     auto built = std::make_shared<Shape>(vertices, faces, solidity);
     find_cavities(*built);
     find_enclosure(*built);
-    find_form(*built);
+    find_convexity(*built);
     return built;
   });
   return py::make_tuple(shape, bytes_of(vertices), bytes_of(faces));

@@ -38,6 +38,11 @@ inline Vec3 place_bodies(const Stage& stage, const Candidate& c, PlacedPair& pai
   return origin;
 }
 
+inline bool are_whole_bodies(const Stage& stage, const Candidate& c) {
+  const auto [a, b] = stage.bodies(c);
+  return stage.world.body(a).elements.size() == 1 && stage.world.body(b).elements.size() == 1;
+}
+
 // Leaves one candidate for each pair of bodies, that with the least gap.
 inline void keep_one_per_body_pair(const Stage& stage, std::vector<Candidate>& candidates) {
   const auto by_bodies = [&](const Candidate& x, const Candidate& y) {
@@ -47,10 +52,7 @@ inline void keep_one_per_body_pair(const Stage& stage, std::vector<Candidate>& c
   const auto same_bodies = [&](const Candidate& x, const Candidate& y) {
     return stage.bodies(x) == stage.bodies(y);
   };
-  const auto is_alone = [&](const Candidate& c) {
-    const auto [a, b] = stage.bodies(c);
-    return stage.world.body(a).elements.size() == 1 && stage.world.body(b).elements.size() == 1;
-  };
+  const auto is_alone = [&](const Candidate& c) { return are_whole_bodies(stage, c); };
   const auto others = std::partition(candidates.begin(), candidates.end(), is_alone);
   std::sort(others, candidates.end(), by_bodies);
   candidates.erase(std::unique(others, candidates.end(), same_bodies), candidates.end());

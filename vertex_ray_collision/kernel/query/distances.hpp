@@ -2,7 +2,9 @@
 #pragma once
 
 #include "bodies.hpp"
+#include "bucket_sort.hpp"
 #include "depth/headroom.hpp"
+#include "primitive_gaps.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -33,6 +35,8 @@ class DistanceSearch {
   }
 
  private:
+  static constexpr size_t kBatchesPerCheck = 64;  // reading the clock costs a tenth of a batch
+
   void search(double radius) {
     rows_.clear();
     std::vector<Candidate>& candidates = stage_.candidates([radius](uint32_t) { return radius; });
@@ -42,22 +46,91 @@ class DistanceSearch {
     candidates.erase(std::remove_if(candidates.begin(), candidates.end(), is_unwanted),
                      candidates.end());
     keep_one_per_body_pair(stage_, candidates);
-    if (candidates.size() > options_.count) std::sort(candidates.begin(), candidates.end());
     rows_.reserve(std::min(candidates.size(), options_.count));
-    for (const Candidate& c : candidates) {
-      double bound = radius + (options_.beyond_padding ? max(stage_.padding(c), 0) : 0);
-      if (is_full()) bound = min(bound, rows_.back().gap.distance);
-      if (c.gap > max(bound, 0) + kTouch) continue;
-      pair_.watchdog->check();
-      const Vec3 origin = place_bodies(stage_, c, pair_);
-      const auto surfaces = pair_.gap({}, max(bound, kTouch));
-      std::optional<SignedGap> gap = measure(surfaces, bound);
-      if (!gap || gap->distance > bound) continue;
-      gap->on_a = gap->on_a + origin;
-      gap->on_b = gap->on_b + origin;
-      enter({c, *gap, gap->distance <= 0 && !is_touch(surfaces)});
+    if (candidates.size() > options_.count) {
+      std::sort(candidates.begin(), candidates.end());
+      for (const Candidate& c : candidates) add(c, radius);
+    } else {
+      add_all(candidates, radius);
     }
-    if (!is_full()) std::sort(rows_.begin(), rows_.end());
+    if (!is_full()) sort_rows();
+  }
+
+  // Pairs of primitives that wait to be measured together.
+  struct Batch {
+    const Candidate* pairs[kPairsAtOnce];
+    int count = 0;
+  };
+
+  // A batch takes as long as its slowest pair, so boxes, prisms and round shapes are kept apart.
+  static int kind_of(const Lathe<double>& lathe) {
+    return (lathe.outline.count > 1) + (lathe.profile.count > 1);
+  }
+
+  // For when no pair can push another out of the rows.
+  void add_all(const std::vector<Candidate>& candidates, double radius) {
+    constexpr int kKinds = 3;
+    Batch batches[kKinds * kKinds];
+    for (const Candidate& c : candidates) {
+      const Shape &a = stage_.shape(c.a), &b = stage_.shape(c.b);
+      if (!is_primitive(a) || !is_primitive(b) || !are_whole_bodies(stage_, c)) {
+        add(c, radius);
+        continue;
+      }
+      Batch& batch = batches[kKinds * kind_of(*a.lathe) + kind_of(*b.lathe)];
+      batch.pairs[batch.count++] = &c;
+      if (batch.count == kPairsAtOnce) flush(batch, radius);
+    }
+    for (Batch& batch : batches)
+      if (batch.count) flush(batch, radius);
+  }
+
+  void flush(Batch& batch, double radius) {
+    if (batches_++ % kBatchesPerCheck == 0) pair_.watchdog->check();
+    Vec3 origins[kPairsAtOnce];
+    const auto place = [&](int lane) {
+      const Candidate& c = *batch.pairs[std::min(lane, batch.count - 1)];
+      const Transform a = stage_.pose(c.a), b = stage_.pose(c.b);
+      origins[lane] = a.origin;
+      return PrimitivePair{
+          &*stage_.shape(c.a).lathe, &*stage_.shape(c.b).lathe,       a.rotation, b.rotation,
+          a.origin - b.origin,       max(bound_of(c, radius), kTouch)};
+    };
+    const PrimitivePair pairs[] = {place(0), place(1), place(2), place(3)};
+    const PrimitiveGaps gaps(pairs);
+    for (int lane = 0; lane < batch.count; ++lane) {
+      const std::optional<Gap> gap = gaps[size_t(lane)];
+      if (!gap)
+        add(*batch.pairs[lane], radius);
+      else if (gap->distance <= pairs[lane].reach)
+        enter({*batch.pairs[lane], moved(apart_by(*gap), origins[lane]), false});
+    }
+    batch.count = 0;
+  }
+
+  [[gnu::noinline]] void add(const Candidate& c, double radius) {
+    const double bound = bound_of(c, radius);
+    if (c.gap > max(bound, 0) + kTouch) return;
+    pair_.watchdog->check();
+    const Vec3 origin = place_bodies(stage_, c, pair_);
+    const auto surfaces = pair_.gap({}, max(bound, kTouch));
+    const std::optional<SignedGap> gap = measure(surfaces, bound);
+    if (!gap || gap->distance > bound) return;
+    enter({c, moved(*gap, origin), gap->distance <= 0 && !is_touch(surfaces)});
+  }
+
+  // The largest distance at which a pair gets a row.
+  double bound_of(const Candidate& c, double radius) const {
+    const double bound = radius + (options_.beyond_padding ? max(stage_.padding(c), 0) : 0);
+    return is_full() ? min(bound, rows_.back().gap.distance) : bound;
+  }
+
+  static SignedGap moved(const SignedGap& gap, const Vec3& by) {
+    return {gap.distance, gap.normal, gap.on_a + by, gap.on_b + by, gap.moment};
+  }
+
+  void sort_rows() {
+    bucket_sort(rows_, [](const Row& row) { return row.gap.distance; });
   }
 
   bool is_full() const { return rows_.size() == options_.count; }
@@ -71,7 +144,7 @@ class DistanceSearch {
       return;
     }
     rows_.push_back(row);
-    if (is_full()) std::sort(rows_.begin(), rows_.end());
+    if (is_full()) sort_rows();
   }
 
   std::optional<SignedGap> measure(const std::optional<Gap>& surfaces, double bound) const {
@@ -93,6 +166,7 @@ class DistanceSearch {
   const DistanceOptions& options_;
   PlacedPair pair_;
   std::vector<Row> rows_;
+  size_t batches_ = 0;
 };
 
 // Adds how the distance changes with each variable that moves one body of a pair. `sign` is 1 for

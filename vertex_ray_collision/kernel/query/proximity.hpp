@@ -250,7 +250,7 @@ inline std::optional<Witness> any_within(const Shape& a, const Shape& b, const T
 // For a point of a mesh's convex hull.
 inline bool is_on_surface(const Shape& mesh, const Vec3& point) {
   constexpr double kRounding = 1e-10;  // metres
-  return mesh.form != Form::kAny || match_point<false>(MeshTarget(mesh), point, kRounding);
+  return mesh.is_convex || match_point<false>(MeshTarget(mesh), point, kRounding);
 }
 
 // In b's frame. If the closest points of the convex hulls lie on the surfaces, no tree is walked.

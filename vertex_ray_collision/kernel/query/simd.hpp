@@ -56,6 +56,14 @@ struct Float8 {
 using NativeDoubles = double __attribute__((vector_size(sizeof(Native))));
 using NativeLongs = int64_t __attribute__((vector_size(sizeof(Native))));
 
+#ifdef VRC_AVX2
+inline NativeDoubles native_min(NativeDoubles a, NativeDoubles b) { return _mm256_min_pd(a, b); }
+inline NativeDoubles native_max(NativeDoubles a, NativeDoubles b) { return _mm256_max_pd(a, b); }
+#else
+inline NativeDoubles native_min(NativeDoubles a, NativeDoubles b) { return a < b ? a : b; }
+inline NativeDoubles native_max(NativeDoubles a, NativeDoubles b) { return a > b ? a : b; }
+#endif
+
 struct Double4 {
   NativeDoubles part[kParts];
 
@@ -90,24 +98,40 @@ struct Double4 {
   }
 };
 
-#define VRC_LANEWISE(signature, expression) \
-  inline Float8 signature {                 \
-    Float8 out;                             \
-    VRC_EACH_PART out.part[i] = expression; \
-    return out;                             \
+#define VRC_LANEWISE(Type, signature, expression) \
+  inline Type signature {                         \
+    Type out;                                     \
+    VRC_EACH_PART out.part[i] = expression;       \
+    return out;                                   \
   }
-VRC_LANEWISE(operator+(Float8 a, Float8 b), a.part[i] + b.part[i])
-VRC_LANEWISE(operator-(Float8 a, Float8 b), a.part[i] - b.part[i])
-VRC_LANEWISE(operator*(Float8 a, Float8 b), a.part[i] * b.part[i])
-VRC_LANEWISE(operator/(Float8 a, Float8 b), a.part[i] / b.part[i])
-VRC_LANEWISE(operator-(Float8 a), -a.part[i])
-VRC_LANEWISE(min(Float8 a, Float8 b), native_min(a.part[i], b.part[i]))
-VRC_LANEWISE(max(Float8 a, Float8 b), native_max(a.part[i], b.part[i]))
-VRC_LANEWISE(sqrt(Float8 a), native_sqrt(a.part[i]))
-VRC_LANEWISE(abs(Float8 a), Native(NativeInts(a.part[i]) & 0x7fffffff))
-VRC_LANEWISE(if_less(Float8 a, Float8 b, Float8 yes, Float8 no),
+VRC_LANEWISE(Float8, operator+(Float8 a, Float8 b), a.part[i] + b.part[i])
+VRC_LANEWISE(Float8, operator-(Float8 a, Float8 b), a.part[i] - b.part[i])
+VRC_LANEWISE(Float8, operator*(Float8 a, Float8 b), a.part[i] * b.part[i])
+VRC_LANEWISE(Float8, operator/(Float8 a, Float8 b), a.part[i] / b.part[i])
+VRC_LANEWISE(Float8, operator-(Float8 a), -a.part[i])
+VRC_LANEWISE(Float8, min(Float8 a, Float8 b), native_min(a.part[i], b.part[i]))
+VRC_LANEWISE(Float8, max(Float8 a, Float8 b), native_max(a.part[i], b.part[i]))
+VRC_LANEWISE(Float8, sqrt(Float8 a), native_sqrt(a.part[i]))
+VRC_LANEWISE(Float8, abs(Float8 a), Native(NativeInts(a.part[i]) & 0x7fffffff))
+VRC_LANEWISE(Float8, if_less(Float8 a, Float8 b, Float8 yes, Float8 no),
              a.part[i] < b.part[i] ? yes.part[i] : no.part[i])
+VRC_LANEWISE(Double4, operator/(Double4 a, Double4 b), a.part[i] / b.part[i])
+VRC_LANEWISE(Double4, if_less(Double4 a, Double4 b, Double4 yes, Double4 no),
+             a.part[i] < b.part[i] ? yes.part[i] : no.part[i])
+VRC_LANEWISE(Double4, copysign(Double4 size, Double4 sign),
+             NativeDoubles(NativeLongs(size.abs().part[i]) |
+                           (NativeLongs(sign.part[i]) & INT64_MIN)))
+VRC_LANEWISE(Double4, min(Double4 a, Double4 b), native_min(a.part[i], b.part[i]))
+VRC_LANEWISE(Double4, max(Double4 a, Double4 b), native_max(a.part[i], b.part[i]))
 #undef VRC_LANEWISE
+
+inline Double4 abs(Double4 a) { return a.abs(); }
+
+inline bool any_less(Double4 a, Double4 b) {
+  unsigned less = 0;
+  VRC_EACH_PART less |= native_signs(Native(a.part[i] < b.part[i]));
+  return less;
+}
 
 inline void set_if_less(Float8 a, Float8 b, uint32_t value, uint32_t (&lanes)[kWidth]) {
   VRC_EACH_PART {

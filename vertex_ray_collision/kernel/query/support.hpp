@@ -1,7 +1,7 @@
 // The support function of a mesh: its vertex that lies farthest along a direction.
 #pragma once
 
-#include "simd.hpp"
+#include "vec4.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -103,11 +103,36 @@ class SupportSearch {
   double height_ = -kInfinity;
 };
 
+template <class Number>
+struct QuadrantPoint {
+  Number x, y, height;
+};
+
+template <class Number>
+inline QuadrantPoint<Number> farthest_of(const Quadrant<Number>& points, Number x, Number y) {
+  QuadrantPoint<Number> best{points.x[0], points.y[0], points.x[0] * x + points.y[0] * y};
+  for (int i = 1; i < points.count; ++i) {
+    const Number height = points.x[i] * x + points.y[i] * y;
+    best.x = if_less(best.height, height, points.x[i], best.x);
+    best.y = if_less(best.height, height, points.y[i], best.y);
+    best.height = max(height, best.height);
+  }
+  return best;
+}
+
+// The same point of the outline is the farthest in each of its copies.
+template <class Vec>
+inline Vec farthest_of(const Lathe<typename Vec::Scalar>& lathe, const Vec& direction) {
+  using std::abs, std::copysign;
+  const auto point = farthest_of(lathe.outline, abs(direction.x), abs(direction.y));
+  const auto copy = farthest_of(lathe.profile, point.height, abs(direction.z));
+  return {copysign(point.x * copy.x, direction.x), copysign(point.y * copy.x, direction.y),
+          copysign(copy.y, direction.z)};
+}
+
 // The direction has unit length, and is in the mesh's own frame.
 [[gnu::flatten]] inline Vec3 farthest_vertex(const Shape& mesh, const Vec3& direction) {
-  if (mesh.form != Form::kBox) return SupportSearch(mesh, direction).run();
-  return {std::copysign(mesh.half.x, direction.x), std::copysign(mesh.half.y, direction.y),
-          std::copysign(mesh.half.z, direction.z)};
+  return mesh.lathe ? farthest_of(*mesh.lathe, direction) : SupportSearch(mesh, direction).run();
 }
 
 }  // namespace vrc::VRC_ISA

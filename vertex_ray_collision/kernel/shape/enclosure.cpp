@@ -1,4 +1,4 @@
-// Prepares the vote of query/enclosure.hpp, for meshes whose shells may not tell the whole story.
+// Prepares the vote of query/enclosure.hpp, for meshes whose open shells may enclose material.
 #include "../query/queries.hpp"
 #include "shape.hpp"
 

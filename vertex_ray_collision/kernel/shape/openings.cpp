@@ -16,8 +16,9 @@ constexpr size_t kSilhouettesMeasured = 8;
 // The walls run straight into a flat, roundish hole that is as wide as the shell, however that
 // bends.
 bool ends_a_tube(const Outline& hole, double shell_width) {
-  return hole.flat && hole.roundish() && hole.flush < 0.05 * hole.perimeter &&
-         hole.width > 0.8 * shell_width;
+  constexpr double kFlushShareOfRim = 0.05, kLeastShareOfWidth = 0.8;
+  return hole.flat && hole.roundish() && hole.flush < kFlushShareOfRim * hole.perimeter &&
+         hole.width > kLeastShareOfWidth * shell_width;
 }
 
 bool one_fills_the_silhouette(std::vector<Vec3> openings, const std::vector<Vec3>& face_areas) {

@@ -40,9 +40,10 @@ void collect_uses(Seams& seams, const std::vector<Face>& faces, size_t vertex_co
 // Renumbers the corners so that `loose` vertices within `width` of each other are one.
 void close_cracks(const std::vector<Vec3>& vertices, const std::vector<bool>& loose, double width,
                   std::vector<Face>& faces) {
+  constexpr Vec3 kSweep{0.4713, 0.5839, 0.6610};  // lines up with nothing that people model
   std::vector<std::pair<double, uint32_t>> order;
   for (uint32_t v = 0; v < vertices.size(); ++v)
-    if (loose[v]) order.emplace_back(dot(vertices[v], {0.4713, 0.5839, 0.6610}), v);
+    if (loose[v]) order.emplace_back(dot(vertices[v], kSweep), v);
   std::sort(order.begin(), order.end());
   DisjointSets same(vertices.size());
   for (size_t i = 0; i < order.size(); ++i)

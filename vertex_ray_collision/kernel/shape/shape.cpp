@@ -65,6 +65,7 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
   mean = mean * (1.0 / double(vertices.size()));
 
   vertex_blocks = group_vertices(vertices, half);
+  lathe = find_lathe(vertices);
   parts = find_parts(vertices, faces);
   shells = find_shells(vertices, faces, solidity, 2 * radius);
   faces.shrink_to_fit();

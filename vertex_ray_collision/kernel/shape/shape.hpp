@@ -8,6 +8,7 @@
 
 #include "../points/point_tree.hpp"
 #include "enclosure.hpp"
+#include "lathe.hpp"
 #include "seams.hpp"
 #include "shells.hpp"
 #include "tree.hpp"
@@ -17,9 +18,6 @@ namespace vrc {
 
 // A connected part, by its outermost vertices along each axis.
 using Part = std::array<uint32_t, 6>;
-
-// What a solid is known to fill: its convex hull, or even its bounding box.
-enum class Form { kAny, kConvex, kBox };
 
 // All coordinates are in the shape's own frame, that of its bounding box. Single precision then
 // suffices for the tree even when the mesh's vertices are map coordinates.
@@ -44,13 +42,14 @@ struct Shape {
 
   std::vector<Vec3> vertices;
   VertexBlocks vertex_blocks;
+  std::optional<Lathe<double>> lathe;
   std::vector<Face> faces;  // the mesh's own, then the lids of its holes
   uint32_t mesh_face_count;
   std::vector<Part> parts;
   Shells shells;
   std::optional<Enclosure> enclosure;  // only where the shells are not complete
   bool solid;
-  Form form = Form::kAny;
+  bool is_convex = false;  // known to be so, and solid
   Tree tree;
   std::optional<PointTree> cloud;
 };
@@ -60,6 +59,6 @@ void find_cavities(Shape& shape);
 // Adds what open shells enclose together. The cavities must have been found.
 void find_enclosure(Shape& shape);
 // The cavities and the enclosure must have been found.
-void find_form(Shape& shape);
+void find_convexity(Shape& shape);
 
 }  // namespace vrc

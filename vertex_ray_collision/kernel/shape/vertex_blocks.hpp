@@ -1,4 +1,4 @@
-// A mesh's vertices in blocks of eight neighbours, for casting their rays together.
+// A mesh's vertices in blocks of eight neighbours, for their rays and the support function.
 #pragma once
 
 #include <vector>

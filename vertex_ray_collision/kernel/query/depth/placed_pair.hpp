@@ -44,8 +44,8 @@ struct PlacedPair {
   }
 
   bool is_convex() const {
-    return first.size() == 1 && second.size() == 1 && first[0].shape->form != Form::kAny &&
-           second[0].shape->form != Form::kAny;
+    return first.size() == 1 && second.size() == 1 && first[0].shape->is_convex &&
+           second[0].shape->is_convex;
   }
 
   Piece piece(const FacePair& faces) const {

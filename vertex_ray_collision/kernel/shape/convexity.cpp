@@ -1,3 +1,4 @@
+// Finds out whether a solid fills its convex hull.
 #include "../query/queries.hpp"
 
 namespace vrc {
@@ -15,24 +16,15 @@ bool is_on_hull(const Shape& shape, uint32_t face) {
   return dot(outward, queries().farthest_vertex(shape, outward) - a) < kRounding;
 }
 
-bool has_corners_of_box(const Shape& shape) {
-  unsigned corners = 0;
-  for (const Vec3& v : shape.vertices)
-    if (largest(shape.half - abs(v)) < kRounding)
-      corners |= 1u << (4 * (v.x > 0) + 2 * (v.y > 0) + (v.z > 0));
-  return corners == 0xff;
-}
-
 }  // namespace
 
-void find_form(Shape& shape) {
+void find_convexity(Shape& shape) {
   // The test's work grows with the square of the size, while its gain shrinks.
   constexpr size_t kMostFaces = 1024;
   if (shape.faces.size() > kMostFaces || !shape.solid || !shape.shells.watertight) return;
   for (uint32_t face = 0; face < shape.faces.size(); ++face)
     if (!is_on_hull(shape, face)) return;
-  if (!queries().contains(shape, shape.mean)) return;
-  shape.form = has_corners_of_box(shape) ? Form::kBox : Form::kConvex;
+  shape.is_convex = queries().contains(shape, shape.mean);
 }
 
 }  // namespace vrc
