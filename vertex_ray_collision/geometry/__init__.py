@@ -1,1 +1,1 @@
-"""Meshes: making them, loading them, and the ray test in plain NumPy."""
+"""Meshes, clouds and poses, and the files that they are read from."""

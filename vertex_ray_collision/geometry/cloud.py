@@ -53,7 +53,7 @@ class Cloud:
         *,
         radius: float = 0.0,
     ) -> Cloud:
-        """Read the points of a PCD or PLY file.
+        """Reads the points of a PCD or PLY file.
 
         Args:
             resource: A path, a file:// or a package:// address.
@@ -63,8 +63,8 @@ class Cloud:
         """
         path = resources.resolve(resource, package_paths)
         cloud = load_cloud_file(path, scale, radius)
-        for doubt in unit_warnings(str(resource), cloud):
-            warnings.warn(doubt, VertexRayWarning, stacklevel=2)
+        for warning in unit_warnings(str(resource), cloud):
+            warnings.warn(warning, VertexRayWarning, stacklevel=2)
         return cloud
 
     @classmethod
@@ -99,7 +99,7 @@ class Cloud:
 
     @property
     def size(self) -> Floats:
-        """The extents along x, y and z."""
+        """The extents along x, y and z in metres, (3,)."""
         low, high = self.bounds
         return np.asarray(high - low)
 
@@ -110,7 +110,7 @@ class Cloud:
 
     @property
     def nbytes(self) -> int:
-        """The memory that the cloud and its tree hold."""
+        """The bytes of memory that the cloud and its tree hold."""
         return self._shape.nbytes + len(self._points or b"")
 
     def __len__(self) -> int:
@@ -131,7 +131,7 @@ Geometry: TypeAlias = Mesh | Cloud
 
 
 def checked_geometry(geometry: object) -> Geometry:
-    """Return `geometry` if it is a Mesh or a Cloud, and a Mesh for one of trimesh's."""
+    """Returns `geometry` if it is a Mesh or a Cloud, and a Mesh for one of trimesh's."""
     if isinstance(geometry, Mesh | Cloud):
         return geometry
     if any(kind.__module__.startswith("trimesh.") for kind in type(geometry).__mro__):
@@ -143,20 +143,20 @@ def checked_geometry(geometry: object) -> Geometry:
 
 
 def load_cloud_file(path: Path, scale: ArrayLike, radius: float = 0.0) -> Cloud:
-    """Return the cloud in a file."""
+    """Returns the cloud in a file."""
     with about(str(path)), np.errstate(all="ignore"):
         return Cloud(values.scale(scale) * formats.read_points(path), radius)
 
 
 def unit_warnings(name: str, geometry: Geometry) -> list[str]:
-    """Return what to tell the user if loaded geometry looks like it is in millimetres."""
+    """Returns what to tell the user if loaded geometry looks like it is in millimetres."""
     if isinstance(geometry, Cloud):
         return millimetre_warnings(name, geometry.size, _MILLIMETRE_SIZE)
     return millimetre_warnings(name, geometry.size)
 
 
 def checked_points(points: ArrayLike) -> Points:
-    """Return `points` as floats, (n, 3) or (height, width, 3), without a copy where possible."""
+    """Returns `points` as floats, (n, 3) or (height, width, 3), without a copy where possible."""
     given = values.as_array(points)
     if given.dtype.kind not in "fiu":
         raise VertexRayError(f"points must hold only numbers; got {reprlib.repr(points)}")

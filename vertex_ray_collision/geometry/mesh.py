@@ -102,16 +102,16 @@ class Mesh:
         """
         path = resources.resolve(resource, package_paths)
         mesh = load_file(path, scale, solid, y_up)
-        for doubt in millimetre_warnings(str(resource), mesh.size):
-            warnings.warn(doubt, VertexRayWarning, stacklevel=2)
+        for warning in millimetre_warnings(str(resource), mesh.size):
+            warnings.warn(warning, VertexRayWarning, stacklevel=2)
         return mesh
 
     @staticmethod
     def from_trimesh(mesh: Any, solid: bool | None = None) -> Mesh:
         """Copies a `trimesh.Trimesh`, or all instances in a `trimesh.Scene`, taken as metres."""
         copy = Mesh(*triangles_of(mesh), solid)
-        for doubt in millimetre_warnings("a mesh from trimesh", copy.size):
-            warnings.warn(doubt, VertexRayWarning, stacklevel=2)
+        for warning in millimetre_warnings("a mesh from trimesh", copy.size):
+            warnings.warn(warning, VertexRayWarning, stacklevel=2)
         return copy
 
     def to_trimesh(self) -> Any:

@@ -24,16 +24,16 @@ def hit_distances(
     sample_rate: float = 1.0,
     tolerance: float = 0.0,
 ) -> Floats:
-    """How far each ray of `a` that hits `b` travels. The two collide if any does, either way."""
+    """Returns the length of each ray of `a` up to its hit on `b`. Any hit is a collision."""
     (low_a, high_a), (low_b, high_b) = world_box(a, pose_a), world_box(b, pose_b)
     if (low_a > high_b + SLACK).any() or (low_b > high_a + SLACK).any():
         return np.empty(0)
 
-    hub = apply(pose_a, a.vertices.mean(axis=0) if center == "mean" else np.zeros(3))
+    origin = apply(pose_a, a.vertices.mean(axis=0) if center == "mean" else np.zeros(3))
     triangles = apply(pose_b, b.vertices)[b.faces]
     hits = []
     for vertex in apply(pose_a, a.vertices[:: int(1 / sample_rate)]):
-        start, end = (vertex, hub) if method == "inward" else (hub, vertex)
+        start, end = (vertex, origin) if method == "inward" else (origin, vertex)
         length = float(np.linalg.norm(end - start))
         if length < SLACK:
             continue
@@ -44,7 +44,7 @@ def hit_distances(
 
 
 def nearest_hit(origin: Floats, direction: Floats, triangles: Floats) -> float:
-    """The distance along a unit ray to the nearest of (n, 3, 3) two-sided triangles, or inf."""
+    """Returns the distance along a unit ray to the first of (n, 3, 3) triangles, or inf."""
     edges = np.roll(triangles, -1, axis=1) - triangles
     normals = np.cross(edges[:, 0], edges[:, 1])
     inward = np.cross(normals[:, None], edges)  # per edge, in the triangle's plane
@@ -57,6 +57,6 @@ def nearest_hit(origin: Floats, direction: Floats, triangles: Floats) -> float:
 
 
 def world_box(mesh: Mesh, pose: Floats) -> tuple[Floats, Floats]:
-    """The axis-aligned box around the mesh's own bounding box at `pose`."""
+    """Returns the axis-aligned box around the mesh's own bounding box at `pose`."""
     corners = apply(pose, np.array(list(itertools.product(*mesh.bounds.T))))
     return corners.min(axis=0), corners.max(axis=0)

@@ -77,6 +77,6 @@ def load_geometry(source: GeometrySource) -> Geometry:
     return load(source)
 
 
-def doubts(source: GeometrySource, mesh: Geometry) -> list[str]:
+def warnings(source: GeometrySource, geometry: Geometry) -> list[str]:
     """Returns warnings about a loaded source, such as a size that suggests millimetres."""
-    return unit_warnings(source.resource, mesh) if isinstance(source, MeshFile) else []
+    return unit_warnings(source.resource, geometry) if isinstance(source, MeshFile) else []

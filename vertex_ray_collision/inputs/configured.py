@@ -55,7 +55,7 @@ def load_scene(settings: Settings, warn: Callable[[str], None] = lambda _: None)
             if source := given.source(settings.package_paths):
                 mesh = sources.load_geometry(source)
                 scene.put(given.label, _body(given, Element(mesh, IDENTITY, str(source))))
-                warnings += [f"{given.label}: {text}" for text in sources.doubts(source, mesh)]
+                warnings += [f"{given.label}: {text}" for text in sources.warnings(source, mesh)]
     for sensor in settings.sensors:
         scene.put(sensor.label, sensor_body(sensor, Cloud([]), scene.fixed_frame))
         if doubt := sensor.options.padding_warning():

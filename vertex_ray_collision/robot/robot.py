@@ -114,8 +114,8 @@ class Robot:
                 with about(f"{where}: {VISUALS_HINT}" if obstacles_only else where):
                     mesh = sources.load(replace(source, solid=link in solid or None), read)
                 elements.append(LinkElement(mesh, pose, str(source), obstacles_only))
-                doubts = sources.doubts(source, mesh) + _open_shell_warning(source, mesh)
-                self.warnings += [f"link '{link}': {text}" for text in doubts]
+                texts = sources.warnings(source, mesh) + _open_shell_warning(source, mesh)
+                self.warnings += [f"link '{link}': {text}" for text in texts]
             if elements:
                 self.elements[link] = tuple(elements)
 

@@ -123,5 +123,4 @@ def _rotation(axis: Floats, angle: float) -> Floats:
     # assimp does not normalise the axis, so RViz would show such a node distorted.
     if abs(length - 1) > 0.01 and abs(angle) > 1e-4:
         raise VertexRayError("the axis of a <rotate> is not of unit length; export the file again")
-    vector = axis / (length or 1) * math.sin(angle / 2)
-    return np.asarray(poses.from_quaternions(np.r_[0, 0, 0, vector, math.cos(angle / 2)][None])[0])
+    return poses.turn(axis / (length or 1) * angle)

@@ -29,7 +29,7 @@ def triangles(path: Path) -> int:
     if suffix == ".stl" and stl.is_text(head):
         return sum(piece.count(b"endfacet") for piece in _pieces(path))
     if suffix == ".stl":
-        return min(int.from_bytes(head[80:84], "little"), path.stat().st_size // 50)
+        return stl.binary_count(head, path.stat().st_size)
     if suffix == ".obj":
         return sum(map(_obj_triangles, _pieces(path)))
     if suffix not in _FACES:

@@ -64,6 +64,10 @@ def _split(data: bytes) -> tuple[dict[str, Any], bytes]:
     return header, binary
 
 
+def _mode(primitive: dict[str, Any]) -> Any:
+    return primitive.get("mode", _TRIANGLES)
+
+
 def _keep_geometry(header: dict[str, Any]) -> None:
     """Drops what does not matter, and raises for what trimesh would drop or misread in silence."""
     for extension in header.get("extensionsUsed", []) + header.get("extensionsRequired", []):
@@ -75,12 +79,12 @@ def _keep_geometry(header: dict[str, Any]) -> None:
     if any(not 0 <= accessor["count"] <= 3 * limits.TRIANGLES for accessor in accessors):
         raise VertexRayError(f"an accessor is over the limit of {limits.TRIANGLES:,} triangles")
     for mesh in header.get("meshes", []):
-        mesh["primitives"] = [p for p in mesh["primitives"] if p.get("mode", 4) >= _TRIANGLES]
+        mesh["primitives"] = [p for p in mesh["primitives"] if _mode(p) >= _TRIANGLES]
         for primitive in mesh["primitives"]:
             primitive.pop("material", None)
             primitive["attributes"] = {"POSITION": primitive["attributes"]["POSITION"]}
             used = [primitive["attributes"]["POSITION"], primitive.get("indices")]
-            if primitive.get("mode", _TRIANGLES) > _STRIP or any(
+            if _mode(primitive) > _STRIP or any(
                 "sparse" in accessors[i] or "bufferView" not in accessors[i]
                 for i in used
                 if i is not None
@@ -117,12 +121,12 @@ def _pack_positions(header: dict[str, Any], files: dict[str, bytes]) -> None:
         elif (accessor["componentType"], accessor["type"]) == (_FLOAT, "VEC3"):
             uri, first = buffers[view["buffer"]]["uri"], view.get("byteOffset", 0)
             data = files[uri] if uri in files else base64.b64decode(uri.partition("base64,")[2])
-            woven = memoryview(data)[first : first + view["byteLength"]]
+            interleaved = memoryview(data)[first : first + view["byteLength"]]
             if view["byteStride"] < 12:
                 raise VertexRayError("the positions overlap each other; export the mesh again")
             shape, strides = (accessor["count"], 3), (view["byteStride"], 4)
             packed = np.ndarray(
-                shape, "<f4", woven, accessor.pop("byteOffset", 0), strides
+                shape, "<f4", interleaved, accessor.pop("byteOffset", 0), strides
             ).tobytes()
             name = f"positions{index}.bin"
             files[name] = packed

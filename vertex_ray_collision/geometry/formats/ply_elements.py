@@ -143,7 +143,8 @@ def _read_element(body: bytes, offset: int, element: _Table) -> tuple[Columns, i
 
 def _read_rows(body: bytes, offset: int, element: _Table) -> tuple[Columns, int]:
     properties = element.properties
-    if offset + element.rows * sum(struct.calcsize(p[2] or p[1]) for p in properties) > len(body):
+    shortest_row = sum(struct.calcsize(it.count_type or it.type) for it in properties)
+    if offset + element.rows * shortest_row > len(body):
         raise VertexRayError(_ENDS_EARLY)
     sizes = [struct.calcsize(kind) for _, kind, _ in properties]
     values = [bytearray() for _ in properties]

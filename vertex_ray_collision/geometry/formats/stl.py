@@ -10,7 +10,7 @@ from ...errors import VertexRayError
 from ...values import Floats
 from .triangles import Triangles
 
-_HEADER = 84
+_COUNT, _HEADER = 80, 84  # where the triangle count starts, and the header ends
 _RECORD = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _PADDING = b"\0\x1a \t\r\n"
 _VERTEX = rb"vertex\s+(\S+)\s+(\S+)\s+(\S+)\s+"
@@ -26,7 +26,16 @@ def is_text(data: bytes) -> bool:
     start = data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").lower()
     if not start.startswith(b"solid"):
         return False
-    return b"\0" not in data[80:_HEADER] or b"facet normal" in data[_HEADER:200].lower()
+    return b"\0" not in data[_COUNT:_HEADER] or b"facet normal" in data[_HEADER:200].lower()
+
+
+def binary_count(head: bytes, file_size: int) -> int:
+    """Returns how many triangles a binary file promises, or has room for if that is fewer."""
+    return min(_promised(head), file_size // _RECORD.itemsize)
+
+
+def _promised(data: bytes) -> int:
+    return int.from_bytes(data[_COUNT:_HEADER], "little")
 
 
 def parse(data: bytes) -> Triangles:
@@ -38,7 +47,7 @@ def parse(data: bytes) -> Triangles:
 def _parse_binary(data: bytes) -> Floats:
     if len(data) < _HEADER or b"\0" not in data[:_HEADER]:
         raise VertexRayError("the file is neither binary nor ASCII STL; export it again")
-    promised = int.from_bytes(data[80:_HEADER], "little")
+    promised = _promised(data)
     end = _HEADER + promised * _RECORD.itemsize
     if end > len(data) or _holds_triangles(data[end:]):
         problem = "ends early" if end > len(data) else "holds more"
