@@ -31,7 +31,7 @@ def test_a_command_into_the_table_slides_along_it(input, output):
     assert cell.robot.q[0] == pytest.approx(0.01, abs=5e-4)
     assert cell.robot.q[1] > 0.29
     cell.assert_smooth_and_clear()
-    drawn = {m.ns: m for m in guard_markers(cycle, cell.sight, "base")}
+    drawn = {m.ns: m for m in guard_markers(cycle, cell.observation, "base")}
     assert np.diff(drawn["asked"].points[:, 2]) < -0.1
     assert sorted(drawn["limits"].points[:, 2]) == pytest.approx([-0.02, -0.01], abs=1e-3)
 

@@ -80,8 +80,8 @@ def test_a_step_during_which_the_process_stalls_is_not_sent():
     sent = cell.cycles[-1].points[0].position
     times = iter([cell.now + DT, cell.now + 2])
     cell.guard._clock = lambda: next(times, cell.now + 2)
-    assert not cell.guard.cycle(cell.sight).points
-    assert cell.guard.cycle(cell.sight).points[0].position.tolist() == sent.tolist()
+    assert not cell.guard.cycle(cell.observation).points
+    assert cell.guard.cycle(cell.observation).points[0].position.tolist() == sent.tolist()
 
 
 @EACH_OUTPUT

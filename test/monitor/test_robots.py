@@ -13,7 +13,7 @@ from support.two_arms import ARM, BASES, OUT, UP, URDF, arm_frames, frames
 from tools.monitor_rig import MonitorRig, dotted, string_message
 from vertex_ray_collision import Robot, Scene, VertexRayError
 from vertex_ray_collision.answers import trajectories
-from vertex_ray_collision.answers.sight import sight_of
+from vertex_ray_collision.answers.observation import observation_of
 from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.control.options import GuardOptions
 from vertex_ray_collision.sensing.reach import reach_of
@@ -88,7 +88,7 @@ def test_a_robot_that_tf_lacks_or_stops_giving_is_unknown(lost):
         assert rig.states(0.6)[-1] == state
     with pytest.raises(VertexRayError):
         rig.monitor.state().scene()
-    assert sight_of(rig.tick(), GuardOptions(LEFT)).scene is None
+    assert observation_of(rig.tick(), GuardOptions(LEFT)).scene is None
 
 
 @pytest.mark.parametrize(("given", "state"), [({}, "unknown"), ({"frame_prefix": ""}, "clear")])
@@ -171,7 +171,7 @@ def test_the_guard_and_the_sensors_get_each_base_where_tf_has_it():
     rig = started(GIVEN | {"guard": {"joints": list(LEFT), "max_acceleration": 5.0}})
     rig.frames = frames(UP, OUT, BASES | {"right": at(4, 1, rpy=(0, 0, 2))})
     verdict = rig.tick()
-    others = sight_of(verdict, GuardOptions(LEFT)).others
+    others = observation_of(verdict, GuardOptions(LEFT)).others
     wanted = {"world:left/x": -0.5, "world:right/x": 4, "world:right/yaw": 2, "right/lift": 0.6}
     assert {name: others[name] for name in wanted} == pytest.approx(wanted)
     *center, radius = reach_of(verdict.snapshot, 0.0)

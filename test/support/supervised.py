@@ -6,9 +6,9 @@ import pytest
 from tools.monitor_rig import MonitorRig, dotted, unhurried
 from tools.trajectory_controller import TrajectoryController
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.answers.sight import sight_of
+from vertex_ray_collision.answers.observation import observation_of
 from vertex_ray_collision.control.commands import from_array
-from vertex_ray_collision.control.supervisor import Sight, Supervisor
+from vertex_ray_collision.control.supervisor import Observation, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.robot.joint_states import JointState
 
@@ -30,7 +30,7 @@ class Supervised:
         self.robot = self.controller(start)
         self.sends_tf = self.sends_states = self.runs = True
         self.tilt, self.error, self.other_frames = 0.0, np.zeros(3), {}
-        self.qs, self.cycles, self.sight, self.order = [self.robot.q], [], Sight(), None
+        self.qs, self.cycles, self.observation, self.order = [self.robot.q], [], Observation(), None
         self.restart()
         self.run(0.3)
 
@@ -53,7 +53,7 @@ class Supervised:
             if len(self.qs) % 3 == 0:
                 self.rig.frames = guarded.frames(q, self.tilt) if self.sends_tf else {}
                 self.rig.frames |= self.other_frames
-                self.sight = sight_of(self.rig.tick(3 * DT), self.options)
+                self.observation = observation_of(self.rig.tick(3 * DT), self.options)
             if self.sends_states:
                 self.guard.feedback.receive(
                     JointState(len(self.qs), JOINTS, q + self.error), self.now
@@ -61,7 +61,7 @@ class Supervised:
             if command is not None:
                 self.send(command)
             while self.runs and self.now + 1e-6 >= self.guard.output.due:
-                self.cycles.append(cycle := self.guard.cycle(self.sight, self.order))
+                self.cycles.append(cycle := self.guard.cycle(self.observation, self.order))
                 if cycle.points:
                     self.robot.command(self._message(cycle.points), self.now)
         return self.cycles[-1]

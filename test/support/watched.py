@@ -7,7 +7,7 @@ import numpy as np
 from tools.monitor_rig import MonitorRig, root_frames, unhurried
 from tools.sensor_messages import camera_info_message, depth_message
 from vertex_ray_collision import Robot
-from vertex_ray_collision.answers.sight import sight_of
+from vertex_ray_collision.answers.observation import observation_of
 from vertex_ray_collision.control.commands import from_array
 from vertex_ray_collision.control.supervisor import Supervisor
 from vertex_ray_collision.robot.joint_states import JointState
@@ -101,7 +101,7 @@ class Watched:
             guard.feedback.receive(JointState(len(self.path), self.joints, self.q), self._now)
             if command is not None:
                 guard.receive(from_array(np.array(command, float), len(self.joints), True))
-            cycle = guard.cycle(self._sight)
+            cycle = guard.cycle(self._observation)
             self.path.append(cycle.points[0].position if cycle.points else self.q)
         return cycle
 
@@ -125,4 +125,4 @@ class Watched:
         rig.frames, self._shown = root_frames(self.robot, self.q) | {"eye": (parent, mount)}, self.q
         rig.tick(2 * DT - 1e-3)
         self.verdicts.append(rig.tick(1e-3))
-        self._sight = sight_of(self.verdicts[-1], self._guard.options)
+        self._observation = observation_of(self.verdicts[-1], self._guard.options)

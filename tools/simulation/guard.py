@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from vertex_ray_collision import VertexRayError
-from vertex_ray_collision.answers import sight
+from vertex_ray_collision.answers import observation
 from vertex_ray_collision.answers.verdict import CLEAR, Verdict
 from vertex_ray_collision.control.commands import from_array
-from vertex_ray_collision.control.supervisor import Sight, Supervisor
+from vertex_ray_collision.control.supervisor import Observation, Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.geometry.poses import from_rpy
 from vertex_ray_collision.robot.joint_states import JointState
@@ -88,7 +88,7 @@ class GuardHistory(History):
         self._perceive()
 
     def judge(self, verdict: Verdict) -> None:
-        self._sight = sight.sight_of(verdict, self._guard.options)
+        self._observation = observation.observation_of(verdict, self._guard.options)
         self._unknown_since = (self._unknown_since or self.time) if verdict.causes else None
         if (
             self._unknown_since
@@ -105,7 +105,7 @@ class GuardHistory(History):
 
     def _start_guard(self) -> None:
         self._guard = Supervisor(self.rig.monitor.context.settings.guards[0], self._clock)
-        self._sight = Sight()
+        self._observation = Observation()
 
     def _perceive(self) -> None:
         """The wall is sent once, and with all else afresh when the faults are over."""
@@ -139,7 +139,7 @@ class GuardHistory(History):
             except VertexRayError as error:
                 guard.reject(str(error))
         while not self.has("guard stalled") and now + 1e-6 >= guard.output.due:
-            cycle = guard.cycle(self._sight)
+            cycle = guard.cycle(self._observation)
             self.tell(f"  at {q.round(4)} {cycle.state.name} {cycle.summary} {cycle.reason}")
             if cycle.is_fault and not self.faults and self.time > WARM_UP:
                 raise ViolationError(f"a healthy robot is stopped: {cycle.reason}")

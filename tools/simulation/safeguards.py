@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 from unittest.mock import patch
 
-from vertex_ray_collision.answers import monitor, sight
+from vertex_ray_collision.answers import monitor, observation
 from vertex_ray_collision.inputs import clock, description, discovery, transforms
 from vertex_ray_collision.inputs.change_stream import ChangeStream
 from vertex_ray_collision.inputs.latched_stream import LatchedStream
@@ -50,8 +50,12 @@ def _no_late_check() -> tuple[Any, str, Any]:
 
 
 def _no_causes_for_the_guard() -> tuple[Any, str, Any]:
-    real = sight.sight_of
-    return sight, "sight_of", lambda verdict, options: real(replace(verdict, causes=[]), options)
+    real = observation.observation_of
+    return (
+        observation,
+        "observation_of",
+        lambda verdict, options: real(replace(verdict, causes=[]), options),
+    )
 
 
 def _first_answer_counts() -> tuple[Any, str, Any]:

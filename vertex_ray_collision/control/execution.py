@@ -38,7 +38,7 @@ class Result(NamedTuple):
     reason: str = ""
 
 
-class Report(NamedTuple):
+class ExecutionStatus(NamedTuple):
     """How an execution stands. The arrays are over the trajectory's joints.
 
     Attributes:
@@ -53,7 +53,7 @@ class Report(NamedTuple):
 
 @dataclass(eq=False)
 class Execution:
-    """The guard's thread writes `report` and `result`, and the commander's `is_cancelled`.
+    """The guard's thread writes `status` and `result`, and the commander's `is_cancelled`.
 
     Attributes:
         path_tolerance, goal_tolerance: How far some joints may be from their commands.
@@ -65,7 +65,7 @@ class Execution:
     goal_tolerance: Mapping[str, float] = field(default_factory=dict)
     time_tolerance: float = math.inf
     is_cancelled: bool = False
-    report: Report | None = None
+    status: ExecutionStatus | None = None
     result: Result | None = None
     _deadline: float = math.inf
     _commanded: float = math.inf  # when the commands reached the last point
@@ -116,7 +116,7 @@ class Execution:
         """
         tracking, joints = guard.tracking, self._columns(guard.limits)
         position, measured = tracking.position[joints], tracking.measured[joints]
-        self.report = Report(place, position, tracking.velocity[joints], measured)
+        self.status = ExecutionStatus(place, position, tracking.velocity[joints], measured)
         if not is_commanded:
             if reason := self._violation(measured - tracking.sent_to[joints], self.path_tolerance):
                 self.end(Code.PATH_TOLERANCE_VIOLATED, reason)

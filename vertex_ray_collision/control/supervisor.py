@@ -36,7 +36,7 @@ _STARTING = "the guard has only just started"
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class Observation:
     """The scene for the guard, or why there is none.
 
     Attributes:
@@ -45,7 +45,7 @@ class Sight:
         others: The joints that are not guarded but move a body, with their values by TF if known.
         by_tf: Works out the values of all joints that TF gives.
         frames: The frames that commands have lately been given in, each with its pose if fresh.
-        age_of: Gives the seconds by which a body's pose was older than this sight.
+        age_of: Gives the seconds by which a body's pose was older than this observation.
     """
 
     scene: Snapshot | None = None
@@ -122,7 +122,7 @@ class Supervisor:
         self._guard: SafetyFilter | None = None  # while it commands the robot
         self._follows = False  # whether the last step was towards a command
         self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
-        self._sighted = Sight(), 0.0  # the last sight, and when it was first read
+        self._last_read = Observation(), 0.0  # the last observation, and when it was first read
         self._failure = "", -math.inf  # the reason, and until when it holds
 
     @property
@@ -177,7 +177,7 @@ class Supervisor:
         if self._robot:
             self._filter.let_go()
 
-    def cycle(self, sight: Sight, order: tuple[State, str] | None = None) -> Cycle:
+    def cycle(self, observation: Observation, order: tuple[State, str] | None = None) -> Cycle:
         """Takes one step. An `order` puts it in that state, for that reason."""
         now = self._clock()
         if now - self._last_cycle > self._stall:  # the middleware now delivers what has piled up
@@ -187,9 +187,9 @@ class Supervisor:
         self._takeover.watch(self.is_at_rest, now)
         step = None
         try:
-            state, reason = self._take_stock(sight, now, order)
+            state, reason = self._take_stock(observation, now, order)
             if state is State.FOLLOWING:
-                step = self._follow(sight)
+                step = self._follow(observation)
         except Exception as error:
             self.fail(error)
             state, reason = State.FAULT, self._failure[0]
@@ -249,52 +249,54 @@ class Supervisor:
         return goal if goal and goal.has_begun(self.commander.newest) else None
 
     def _take_stock(
-        self, sight: Sight, now: float, order: tuple[State, str] | None
+        self, observation: Observation, now: float, order: tuple[State, str] | None
     ) -> tuple[State, str]:
         """Takes in the readings, if they can be trusted, and returns the state and its reason."""
-        problem = self._failure[0] if now < self._failure[1] else self._read(sight, now)
+        problem = self._failure[0] if now < self._failure[1] else self._read(observation, now)
         if order:
             return order
         if problem := problem or self.commander.fault(now):
             return State.FAULT, problem
-        if not self._follows and (problem := self._check_takeover(sight, now)):
+        if not self._follows and (problem := self._check_takeover(observation, now)):
             return State.FAULT, problem
         if self.commander.is_silent(now):
             return State.IDLE, "no command has come lately"
         command = self.commander.newest
         if isinstance(command, Twist | Pose) and (frame := command.frame):
-            if frame not in sight.frames:
+            if frame not in observation.frames:
                 return State.IDLE, f"the guard looks up the frame '{frame}'"
-            if sight.frames[frame] is None:
+            if observation.frames[frame] is None:
                 return State.FAULT, f"TF has no fresh pose of '{frame}', which the commands are in"
         if isinstance(command, Twist | Pose) and not self._tip:
             return State.FAULT, "the guarded joints are not one arm; name a link as guard.tip"
         return State.FOLLOWING, ""
 
-    def _read(self, sight: Sight, now: float) -> str:
+    def _read(self, observation: Observation, now: float) -> str:
         """Shows the guard where the robot is, or returns why that is not known."""
         if problem := self.feedback.problem(now):
             return _STARTING if now < self._started + _WARM_UP else problem
-        if sight.scene is None:
+        if observation.scene is None:
             self.feedback.distrust()
-            return sight.problem
-        if self._robot is None or self._robot is not sight.scene.robot:
+            return observation.problem
+        if self._robot is None or self._robot is not observation.scene.robot:
             if not self.is_at_rest:
                 return "the robot's description has changed"
             try:
-                self._prepare(sight.scene)
+                self._prepare(observation.scene)
             except VertexRayError as error:
                 return str(error)
         if now >= self._comparison[1]:
-            self._comparison = self._disagreement(sight, now), now + _COMPARISON_PERIOD
-        if problem := self._comparison[0] or self._read_others(sight, now):
+            self._comparison = self._disagreement(observation, now), now + _COMPARISON_PERIOD
+        if problem := self._comparison[0] or self._read_others(observation, now):
             return problem
         if (news := self.feedback.take()) is not None:
             self._q[self._guarded] = news
-        if sight is not self._sighted[0]:
-            self._sighted = sight, now
-        since = self._sighted[1]
-        self._filter.watch(sight.scene, self._q, now, lambda name: since - sight.age_of(name))
+        if observation is not self._last_read[0]:
+            self._last_read = observation, now
+        since = self._last_read[1]
+        self._filter.watch(
+            observation.scene, self._q, now, lambda name: since - observation.age_of(name)
+        )
         if self._guard and news is not None:
             self._guard.tracking.observe(self._q)
         elif self._guard:
@@ -329,10 +331,10 @@ class Supervisor:
         self._q, self._robot = np.zeros(len(limits.names)), scene.robot
         self._comparison = "", -math.inf
 
-    def _read_others(self, sight: Sight, now: float) -> str:
+    def _read_others(self, observation: Observation, now: float) -> str:
         assert self._robot is not None
         lost = []
-        for joint, by_tf in sight.others.items():
+        for joint, by_tf in observation.others.items():
             value = self.feedback.value(joint, now)
             if value is None and (value := by_tf) is None:
                 lost.append(joint)
@@ -340,13 +342,13 @@ class Supervisor:
                 self._q[self._robot.kinematics.index[joint]] = value
         return f"neither joint_states nor TF gives {listed(lost, 3)}" if lost else ""
 
-    def _disagreement(self, sight: Sight, now: float, lag: float = math.inf) -> str:
-        used = {*self.options.joints, *sight.others}
-        by_tf = {joint: value for joint, value in sight.by_tf().items() if joint in used}
+    def _disagreement(self, observation: Observation, now: float, lag: float = math.inf) -> str:
+        used = {*self.options.joints, *observation.others}
+        by_tf = {joint: value for joint, value in observation.by_tf().items() if joint in used}
         joint = self._agreement.contradicted(by_tf, now, lag)
         return joint and f"joint_states and TF disagree about {joint}; are both of this robot?"
 
-    def _check_takeover(self, sight: Sight, now: float) -> str:
+    def _check_takeover(self, observation: Observation, now: float) -> str:
         """Returns why a robot that the guard does not command cannot be taken over yet."""
         if self._guard and self._takeover.is_lost(self._guard, now):
             self._guard = None
@@ -362,19 +364,19 @@ class Supervisor:
             return ""
         if self.setpoint.is_awaited(now):
             return "the guard waits for the controller's state"
-        return self._disagreement(sight, now, _TF_LAG)
+        return self._disagreement(observation, now, _TF_LAG)
 
-    def _follow(self, sight: Sight) -> Step:
-        assert sight.scene is not None
+    def _follow(self, observation: Observation) -> Step:
+        assert observation.scene is not None
         if self._guard is None:
             self._takeover.start(self._filter, self._q, self.output.drifts, self._clock())
             self._guard, self._pursuit = self._filter, Pursuit(self._filter.limits)
         if not self._follows:
             self._takeover.end_hold()
-        goal = self._pursuit.goal_for(self._resolved(sight))
-        return self._guard.pursue(sight.scene, goal, self.output.period)
+        goal = self._pursuit.goal_for(self._resolved(observation))
+        return self._guard.pursue(observation.scene, goal, self.output.period)
 
-    def _resolved(self, sight: Sight) -> Command:
+    def _resolved(self, observation: Observation) -> Command:
         """Returns the newest command over all the robot's joints, and in the fixed frame."""
         command = self.commander.newest
         assert command is not None
@@ -384,7 +386,7 @@ class Supervisor:
             return type(command)(values)
         if isinstance(command, Trajectory):
             return command
-        frame = sight.frames[command.frame] if command.frame else IDENTITY
+        frame = observation.frames[command.frame] if command.frame else IDENTITY
         assert frame is not None
         if isinstance(command, Pose):
             return Pose(self._tip, frame @ command.values)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..answers.verdict import CLEAR
 from ..control.safety_filter import FREE, LIMITED, STOPPED
-from ..control.supervisor import Cycle, Sight, State
+from ..control.supervisor import Cycle, Observation, State
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..wire.markers import Kind, Marker
@@ -26,7 +26,7 @@ _LIMIT_RANGE = 0.3  # metres; a pair that limits a fast motion may still be far 
 
 
 def guard_markers(
-    cycle: Cycle, sight: Sight, frame: str, name: str = "", row: int = 0
+    cycle: Cycle, observation: Observation, frame: str, name: str = "", row: int = 0
 ) -> list[Marker]:
     """Return a marker for each namespace that has something to show.
 
@@ -39,7 +39,7 @@ def guard_markers(
             scale = (size, size, size)
             shown.append(Marker(ns, 0, frame, kind, scale=scale, color=color, points=points))
 
-    scene, step = sight.scene, cycle.step
+    scene, step = observation.scene, cycle.step
     color = _COLORS[cycle.summary]
     if scene is not None and step is not None and cycle.state is State.FOLLOWING:
         q = step.position

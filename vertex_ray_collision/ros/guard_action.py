@@ -13,7 +13,7 @@ from rclpy.serialization import serialize_message
 from rclpy.task import Future
 
 from ..control.commands import Trajectory
-from ..control.execution import Code, Execution, Report
+from ..control.execution import Code, Execution, ExecutionStatus
 from ..errors import VertexRayError, explain
 
 _PERIOD = 0.02  # seconds between feedback, and between looks for results and cancellations
@@ -86,21 +86,21 @@ class TrajectoryAction:
                 ended.set_result(execution.result)
             elif handle.is_cancel_requested:
                 execution.is_cancelled = True
-            elif report := execution.report:
+            elif status := execution.status:
                 handle.publish_feedback(
-                    self._feedback(handle.request.trajectory.joint_names, report)
+                    self._feedback(handle.request.trajectory.joint_names, status)
                 )
         if not self._running:
             self._timer.cancel()
 
-    def _feedback(self, joints: list[str], report: Report) -> Any:
+    def _feedback(self, joints: list[str], status: ExecutionStatus) -> Any:
         feedback = self._kind.Feedback(joint_names=joints)
         feedback.header.stamp = self._node.get_clock().now().to_msg()
-        feedback.desired.positions = report.position.tolist()
-        feedback.desired.velocities = report.velocity.tolist()
-        feedback.desired.time_from_start = Duration(seconds=max(report.place, 0)).to_msg()
-        feedback.actual.positions = report.measured.tolist()
-        feedback.error.positions = (report.position - report.measured).tolist()
+        feedback.desired.positions = status.position.tolist()
+        feedback.desired.velocities = status.velocity.tolist()
+        feedback.desired.time_from_start = Duration(seconds=max(status.place, 0)).to_msg()
+        feedback.actual.positions = status.measured.tolist()
+        feedback.error.positions = (status.position - status.measured).tolist()
         return feedback
 
 

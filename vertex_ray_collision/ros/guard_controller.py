@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 from rclpy.node import Node
 
-from ..answers.sight import sight_of
+from ..answers.observation import observation_of
 from ..control.options import JOINT_STATE, TRAJECTORY, VELOCITY, GuardOptions
 from ..control.outputs import Point
-from ..control.supervisor import Cycle, Sight, State, Supervisor
+from ..control.supervisor import Cycle, Observation, State, Supervisor
 from ..control.traffic import Traffic
 from ..errors import explain
 from ..inputs.source import Context
@@ -27,7 +27,9 @@ _LONGEST_PAUSE = 0.02  # seconds
 _SIMULATED_PAUSE = 0.002  # between looks at a simulated clock
 _SIMULATED_TICK = 0.05  # seconds by which that may advance at once
 _LAST_REPEATS = 5  # of the last command, which a controller keeps for ever
-_STALE = Sight(problem="the scene is unknown: the last check is stale; raise rate, or tf_timeout")
+_STALE = Observation(
+    problem="the scene is unknown: the last check is stale; raise rate, or tf_timeout"
+)
 
 
 class GuardedController:
@@ -43,7 +45,7 @@ class GuardedController:
     ) -> None:
         self._node, self._context, self._watch = node, context, watch
         self.commands, self.status = GuardCommands(node, watch.given), status
-        self._sight, self._traffic = Sight(), traffic
+        self._observation, self._traffic = Observation(), traffic
         self._supervisor: Supervisor | None = None
         self._is_simulated = False
         self._closing_shift: float | None = None  # from steady time to the clock that was in use
@@ -56,11 +58,11 @@ class GuardedController:
 
     def see(self, world: WorldState) -> None:
         """Take the world as it stands, in the ticker's thread."""
-        sight = sight_of(world, self._watch.options)
-        if sight.scene is not None and (frames := self.commands.frames):
+        observation = observation_of(world, self._watch.options)
+        if observation.scene is not None and (frames := self.commands.frames):
             found = self._context.tracker.fresh_poses(world.frame, {}, {it: it for it in frames})
-            sight = replace(sight, frames={frame: found.get(frame) for frame in frames})
-        self._sight = sight
+            observation = replace(observation, frames={frame: found.get(frame) for frame in frames})
+        self._observation = observation
 
     def measure(self, state: JointState) -> None:
         """Take joint states, under the scene's names."""
@@ -75,7 +77,7 @@ class GuardedController:
         supervisor = self._supervisor_for(wiring, take_states)
         if supervisor is None:
             self.commands.discard(wiring.cut_off)
-            self.status.report(Cycle(State.CUT_OFF, wiring.cut_off), self._sight, dict, "")
+            self.status.report(Cycle(State.CUT_OFF, wiring.cut_off), self._observation, dict, "")
             self._repeats += is_closing
         elif self._now() >= supervisor.output.due:
             self._cycle(supervisor, wiring, take_states)
@@ -133,11 +135,11 @@ class GuardedController:
             self.commands.deliver(supervisor, wiring.commanders)
         except Exception as error:
             supervisor.fail(error)
-        sight = self._sight
-        if sight.scene is not None and _steady() > sight.expires:
-            sight = _STALE
+        observation = self._observation
+        if observation.scene is not None and _steady() > observation.expires:
+            observation = _STALE
         try:
-            cycle = supervisor.cycle(sight, self._order(supervisor, wiring))
+            cycle = supervisor.cycle(observation, self._order(supervisor, wiring))
         except Exception as error:  # not even braking works
             self._start(supervisor.options, explain(error)).fail(error)
             still = np.zeros(len(supervisor.options.joints))
@@ -146,7 +148,7 @@ class GuardedController:
         try:
             if cycle.points:
                 wiring.publisher.publish(self._encode(supervisor.options, cycle.points))
-            self.status.report(cycle, sight, supervisor.measured, wiring.advice)
+            self.status.report(cycle, observation, supervisor.measured, wiring.advice)
         except Exception as error:
             supervisor.fail(error)
 

@@ -9,7 +9,7 @@ from rclpy.node import Node
 
 from ..control.options import GuardOptions
 from ..control.safety_filter import FREE, LIMITED, STOPPED
-from ..control.supervisor import Cycle, Sight
+from ..control.supervisor import Cycle, Observation
 from ..display.guard import guard_markers
 from ..errors import explain
 from ..inputs.source import Context
@@ -74,16 +74,18 @@ class GuardStatus:
         under = "~/guard/<name>" if options.name else "~/guard"
         self._status = topics.publisher(node, f"{under}/status", options.name)
         self._markers = MarkerTopic(node, f"{under}/markers", options.name)
-        self._last: tuple[Cycle, Sight, Measured, str] | None = None
+        self._last: tuple[Cycle, Observation, Measured, str] | None = None
         self._logged, self._advised = "", ""
         self._status_due = self._markers_due = -math.inf
         self._log_due = time.monotonic() + _LOG_PERIOD  # it takes a moment to find the controller
         self._drawing: Future[None] | None = None
 
-    def report(self, cycle: Cycle, sight: Sight, measured: Measured, advice: str) -> None:
+    def report(
+        self, cycle: Cycle, observation: Observation, measured: Measured, advice: str
+    ) -> None:
         """Tell of a cycle, if it is time to or there is news."""
         now, last = time.monotonic(), self._last and self._last[0]
-        self._last = cycle, sight, measured, advice
+        self._last = cycle, observation, measured, advice
         is_news = not last or (last.summary, _fault(last)) != (cycle.summary, _fault(cycle))
         if now >= self._status_due or is_news:
             self._status_due = now + _STATUS_PERIOD
@@ -98,7 +100,7 @@ class GuardStatus:
             self._markers_due = now + 1 / self._context.settings.marker_rate
             is_idle = self._drawing is None or self._drawing.done()
             if is_idle and self._markers.has_viewers():
-                self._drawing = self._threads.display.submit(self._draw, cycle, sight)
+                self._drawing = self._threads.display.submit(self._draw, cycle, observation)
 
     def repeat(self) -> None:
         """Tell of the last cycle again if it is time to, as while a simulation stands."""
@@ -121,10 +123,10 @@ class GuardStatus:
             self._logged, self._log_due = fault, now + _LOG_PERIOD
             self._warn(f"the guard holds {self._controller or 'the robot'}: {fault}")
 
-    def _draw(self, cycle: Cycle, sight: Sight) -> None:
+    def _draw(self, cycle: Cycle, observation: Observation) -> None:
         try:
             frame = self._context.scene.fixed_frame
-            drawn = guard_markers(cycle, sight, frame, self._controller, self._row)
+            drawn = guard_markers(cycle, observation, frame, self._controller, self._row)
             self._markers.show(drawn, 1 / self._context.settings.marker_rate)
         except Exception as error:
             self._warn(f"could not draw the guard: {explain(error)}")

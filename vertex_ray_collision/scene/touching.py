@@ -31,12 +31,12 @@ def touching_pairs(
     """
     limits = robot.kinematics.limits
     zero = np.zeros(len(limits))
-    unpadded = _Trial({i: replace(body, padding=0.0) for i, body in bodies.items()}, robot)
+    unpadded = _PairChecker({i: replace(body, padding=0.0) for i, body in bodies.items()}, robot)
     touching = unpadded.colliding(pairs, zero)
     if (rest := np.clip(zero, limits[:, 0], limits[:, 1])).any():
         touching |= unpadded.colliding(pairs, rest)
 
-    padded = _Trial(bodies, robot, options.robot_padding, book)
+    padded = _PairChecker(bodies, robot, options.robot_padding, book)
     staying = set(pairs) - touching
     staying = padded.colliding(staying, rest)
     for q in _whole_range(robot) if staying else ():
@@ -58,7 +58,7 @@ def _whole_range(robot: Robot) -> Floats:
     return np.vstack([upper, lower + shares * (upper - lower)])
 
 
-class _Trial:
+class _PairChecker:
     """A world of a few of the robot's bodies, in which any pairs can be tried."""
 
     def __init__(

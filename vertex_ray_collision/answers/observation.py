@@ -3,7 +3,7 @@
 from functools import lru_cache, partial
 
 from ..control.options import GuardOptions
-from ..control.supervisor import Sight
+from ..control.supervisor import Observation
 from ..errors import explain
 from ..robot.description import Joint
 from ..robot.misfit import JointMisfit
@@ -13,7 +13,7 @@ from ..world.state import WorldState
 _misfit_of = lru_cache(4)(JointMisfit)  # a process may hold several nodes
 
 
-def sight_of(world: WorldState, options: GuardOptions) -> Sight:
+def observation_of(world: WorldState, options: GuardOptions) -> Observation:
     """Return what the guard may go by. This never raises.
 
     Any cause of `unknown` counts, also beside a collision. A collision alone does not, since the
@@ -21,11 +21,11 @@ def sight_of(world: WorldState, options: GuardOptions) -> Sight:
     """
     try:
         if world.causes or world.snapshot is None:
-            return Sight(problem=f"the scene is unknown: {world.causes[0]}")
+            return Observation(problem=f"the scene is unknown: {world.causes[0]}")
         scene, robot = world.what_if(), world.robot
         holders = {body.holder for body in scene.robot_bodies} & robot.description.links.keys()
         if misfit := _misfit_of(robot).find(world.joints.link_poses, holders, options.margin / 2):
-            return Sight(problem=_explain_misfit(misfit))
+            return Observation(problem=_explain_misfit(misfit))
         moving = robot.kinematics.joints_moving(holders)
         names = [name for name in moving if name not in options.joints]
         joints = {joint.name: joint for joint in robot.description.joints}
@@ -35,9 +35,11 @@ def sight_of(world: WorldState, options: GuardOptions) -> Sight:
         by_tf = robot.kinematics.joint_values(poses)
         others = {name: by_tf.get(name) for name in names}
         all_by_tf = partial(robot.kinematics.joint_values, world.joints.link_poses)
-        return Sight(scene, "", world.expires / SECOND, others, all_by_tf, age_of=world.age_of)
+        return Observation(
+            scene, "", world.expires / SECOND, others, all_by_tf, age_of=world.age_of
+        )
     except Exception as error:
-        return Sight(problem=f"the scene is unknown: {explain(error)}")
+        return Observation(problem=f"the scene is unknown: {explain(error)}")
 
 
 def _explain_misfit(joint: Joint) -> str:
