@@ -83,7 +83,7 @@ def _scene(settings: Settings, frames: Mapping[str, ArrayLike]) -> Scene:
     known = given.all_poses(framed, robot.link_poses(robot.rest))
     snapshot = framed.place(np.array([known[it.name] for it in framed.frames]).reshape(-1, 4, 4))
     if robot.parts:
-        snapshot = snapshot.edit().around(robot).snapshot()
+        snapshot = snapshot.edit().with_robot(robot).snapshot()
     return Scene.from_snapshot(snapshot, robot.rest)
 
 

@@ -200,5 +200,5 @@ def _starts(
 def _collision_from(start: _Start, snapshot: Snapshot, spline: Spline) -> TrajectoryCheck | None:
     """Check the first leg, and wherever the robot cannot keep up with its commands."""
     run = start.onto(spline)
-    leg = check_spline(snapshot, run.head(), MOTION_MARGIN, True, 0.0, _TIMEOUT)
+    leg = check_spline(snapshot, run.first_segment(), MOTION_MARGIN, True, 0.0, _TIMEOUT)
     return leg or check_lag(snapshot, run, np.array(start.q), start.time, _TIMEOUT)

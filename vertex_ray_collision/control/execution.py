@@ -126,7 +126,9 @@ class Execution:
         left = np.abs(tracking.measured - tracking.settled) / guard.limits.scale
         if guard.blockage.holds_arm or not (still_time > _STILL_TIME or left.max() < NOISE):
             return
-        end = short_way(self.trajectory.spline.at_end, position, guard.limits.turns_fully[joints])
+        end = short_way(
+            self.trajectory.spline.last_position, position, guard.limits.turns_fully[joints]
+        )
         if not (reason := self._violation(measured - end, self.goal_tolerance)):
             self.end(Code.SUCCESSFUL)
         elif still_time > _PATIENCE:

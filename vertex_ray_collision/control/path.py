@@ -84,6 +84,7 @@ class Path:
         return float(min(highest, at_end + fall * (self.edges[cell + 1] - place)))
 
     def _cut(self) -> Floats:
+        """Returns the edges of cells that are short, and in which the derivatives bulge little."""
         knots, limits = self._curve.x, self.limits
         samples = knots[:-1, None] + np.diff(knots)[:, None] * np.linspace(0, 1 - 1e-6, 5)
         ways = np.abs(np.diff(self._curve(samples), axis=1)).sum(axis=1) / limits.scale
@@ -98,7 +99,7 @@ class Path:
         return np.unique(np.interp(np.arange(firsts[-1] + 1), firsts, knots))
 
     def _bound(self) -> None:
-        """Each cell is bounded by each joint at both its ends."""
+        """Bounds the rate and its change in each cell, by each joint's limits at both its ends."""
         moves = np.tile(self.limits.is_movable, 2)
         ends = np.stack([self._edges[:-1], np.nextafter(self._edges[1:], -np.inf)], axis=1)
         slopes, bends = self._curve(ends, 1), self._curve(ends, 2)
@@ -132,18 +133,18 @@ class Path:
         return np.array(rows[::-1])
 
 
+def require_scipy() -> None:
+    """Imports what paths need, so that no step waits for it. Raises VertexRayError without it."""
+    with required_module("scipy", "the guard"):
+        import scipy.interpolate  # noqa: F401
+
+
 def _within(curves: Floats, limits: JointLimits) -> Floats:
     """Returns the Bezier curves, with those that swing past a position limit pressed inside it."""
     lower, upper = np.minimum(limits.lower, curves[0, 0]), np.maximum(limits.upper, curves[0, 0])
     samples = _bernstein(curves.shape[1] - 1, np.linspace(0, 1, 33)) @ curves
     leaves = ((samples < lower - 1e-9) | (samples > upper + 1e-9)).any(axis=1, keepdims=True)
     return np.where(leaves, np.clip(curves, lower, upper), curves)
-
-
-def require_scipy() -> None:
-    """Imports what paths need, so that no step waits for it. Raises VertexRayError without it."""
-    with required_module("scipy", "the guard"):
-        import scipy.interpolate  # noqa: F401
 
 
 def _rounded(curves: Floats, times: Floats, levers: Floats) -> Any:

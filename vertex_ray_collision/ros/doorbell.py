@@ -13,7 +13,7 @@ from .inbox import Inbox
 
 
 class Doorbell:
-    """One thread waits, and any may ring.
+    """A wait set over some inboxes and a guard condition. One thread waits, and any may ring.
 
     Args:
         most_inboxes: How many are waited for at once.

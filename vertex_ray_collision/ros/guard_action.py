@@ -22,7 +22,7 @@ _Reader = Callable[[bytes], Trajectory | None]
 
 
 class TrajectoryAction:
-    """Works in the executor's thread.
+    """The guard's FollowJointTrajectory server, which works in the executor's thread.
 
     A rejection could not carry a reason. So it accepts every goal, and aborts a bad one at once.
 
@@ -37,7 +37,7 @@ class TrajectoryAction:
         self._node, self._kind, self._read, self._submit = node, kind, read, submit
         self._running: dict[Execution, tuple[Any, Any]] = {}  # with the goal's handle and a future
         steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = node.create_timer(_PERIOD, self._look, clock=steady)
+        self._timer = node.create_timer(_PERIOD, self._poll, clock=steady)
         self._timer.cancel()
         self._server = ActionServer(
             node, kind, name, self._execute, cancel_callback=lambda _: CancelResponse.ACCEPT
@@ -79,7 +79,7 @@ class TrajectoryAction:
         tolerances = _by_joint(goal.path_tolerance), _by_joint(goal.goal_tolerance)
         return Execution(trajectory, *tolerances, patience if patience > 0 else math.inf)
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         for execution, (handle, ended) in list(self._running.items()):
             if execution.result:
                 del self._running[execution]
@@ -116,5 +116,5 @@ def serve_action(
 
 
 def _by_joint(tolerances: Iterable[Any]) -> dict[str, float]:
-    """0 asks for the default, which is none, and -1 for none."""
+    """Return the tolerances that are set: -1 means none, and 0 the default, which is none."""
     return {it.name: it.position for it in tolerances if it.position > 0}

@@ -60,7 +60,7 @@ class SceneBuilder:
         builder._robot_changed = False
         return builder
 
-    def around(self, robot: Robot) -> SceneBuilder:
+    def with_robot(self, robot: Robot) -> SceneBuilder:
         """Returns a builder with the same bodies and rules, on a robot with the same links."""
         builder = SceneBuilder(robot, self._options, self._rules)
         for name, body in self._table.items():

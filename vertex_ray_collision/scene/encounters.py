@@ -14,10 +14,10 @@ _ZERO = np.zeros(3)
 
 
 class Drift(NamedTuple):
-    """How something goes on, in the world's axes and per second.
+    """The predicted motion of a rigid thing, in the world's axes and per second.
 
     Attributes:
-        spin: About `center`.
+        spin: Its angular velocity about `center`.
         spread: How fast it may stray from that, in any direction.
         age: The seconds for which it has done so already.
     """
@@ -34,7 +34,7 @@ class Drift(NamedTuple):
 
 
 class Drifts(NamedTuple):
-    """Those of some obstacles, and of the robot's base."""
+    """The drifts of some obstacles' elements, and that of the robot's base."""
 
     pieces: Mapping[Piece, Drift]
     base: Drift | None = None

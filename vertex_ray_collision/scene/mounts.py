@@ -7,7 +7,7 @@ from .builder import SceneBuilder
 
 
 def link_poses(builder: SceneBuilder, q: Floats) -> dict[str, Floats]:
-    """Returns the world pose of each link of the URDF."""
+    """Returns the world pose of each link of the URDF, with the joints at `q`."""
     if builder.robot is None:
         return {}
     kinematics = builder.robot.kinematics

@@ -15,14 +15,14 @@ from ..values import Bools, Floats
 from .body import Role
 from .builder import SceneBuilder
 from .distances import Distances
+from .editable_scene import EditableScene
 from .options import Options
 from .results import Clearance, Motion, Report
 from .snapshot import MOTION_MARGIN, Snapshot
-from .state import SceneState
 from .trajectory import Spline, TrajectoryCheck, check_spline, short_way
 
 
-class Scene(SceneState):
+class Scene(EditableScene):
     """Bodies with poses, and the pairs among them that are checked.
 
     Any threads may change and query a scene at once. A query sees every change that had returned

@@ -39,9 +39,9 @@ class SelfPairs(NamedTuple):
         bodies = table.robot_bodies
         if not options.self_collision:
             rulings = np.full((len(bodies),) * 2, Ruling.SELF_COLLISION_OFF, np.uint8)
-            return SelfPairs(_completed(rulings, bodies, robot))
+            return SelfPairs(_with_parts_and_touch_links(rulings, bodies, robot))
         pads = tuple(rule for rule in book.rules if isinstance(rule, PadRule))
-        inputs = options.robot_padding, pads, [_essence(body) for body in bodies]
+        inputs = options.robot_padding, pads, [_ruling_inputs(body) for body in bodies]
         if previous and previous.inputs == inputs and previous._same_shapes(bodies):
             return previous
 
@@ -53,14 +53,14 @@ class SelfPairs(NamedTuple):
                 rulings[a, b] = ruling
         if robot:
             _apply_srdf(rulings, bodies, robot.semantics)
-        return SelfPairs(_completed(rulings, bodies, robot), inputs, measured)
+        return SelfPairs(_with_parts_and_touch_links(rulings, bodies, robot), inputs, measured)
 
     def _same_shapes(self, bodies: Sequence[Body]) -> bool:
         return all(bodies[index] is body for index, body in (self.measured or {}).items())
 
 
-def _essence(body: Body) -> object:
-    """Leaves out a carried object's shape and pose, which may change at every tick."""
+def _ruling_inputs(body: Body) -> object:
+    """What rulings depend on, but for a carried object's shape and pose, which often change."""
     return body if body.role is Role.LINK else (body.name, body.holder, body.touch_links)
 
 
@@ -97,8 +97,10 @@ def _apply_srdf(rulings: Table, bodies: Sequence[Body], semantics: Semantics) ->
                 rulings[links[a], links[b]] = rulings[links[b], links[a]] = ruling
 
 
-def _completed(rulings: Table, bodies: Sequence[Body], robot: Robot | None) -> Table:
-    """Adds the touch links, which are all that is skipped between two joined robots."""
+def _with_parts_and_touch_links(
+    rulings: Table, bodies: Sequence[Body], robot: Robot | None
+) -> Table:
+    """Checks all pairs between two joined robots, and then skips each body's touch links."""
     if robot and robot.parts:
         parts = np.array([body.part_in(robot) for body in bodies])
         rulings[parts[:, None] != parts] = Ruling.CHECKED

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from ..errors import VertexRayError
 from ..values import Bools, Floats, Ints
 from .snapshot import Snapshot
 
-CLEARANCE_TOLERANCE = 1e-3  # metres
+_CLEARANCE_TOLERANCE = 1e-3  # metres
 _MOST_STRETCHES = 2048  # that are halved in one round
 _NEAREST_STRETCHES = 12  # that are halved further once all are short
 
@@ -103,17 +103,17 @@ class Spline:
         return bool((np.diff(self.times) > 0).all())
 
     @property
-    def at_end(self) -> Floats:
+    def last_position(self) -> Floats:
         """The last point's position."""
         return np.array(self.derivatives[0, -1])
 
     @property
     def first_velocity(self) -> Floats:
         """The velocity with which it leaves its first point. It must have two."""
-        points = self.head().control_points()[0]
+        points = self.first_segment().control_points()[0]
         return np.asarray((points[1] - points[0]) * (len(points) - 1) / np.diff(self.times[:2]))
 
-    def head(self) -> Spline:
+    def first_segment(self) -> Spline:
         """Returns the first segment alone."""
         return Spline(self.times[:2], self.derivatives[:, :2], self.orders[:2], self.first)
 
@@ -170,8 +170,8 @@ def check_spline(
         clearance = _least_clearance(snapshot, path, curves, limit, deadline) if limit else 0.0
         return TrajectoryCheck(False, clearance)
     when = np.interp(motion.segment + motion.fraction, np.arange(len(spline.times)), spline.times)
-    found = TrajectoryCheck(True, 0.0, float(when), motion.names, fraction=motion.fraction)
-    return replace(found, segment=motion.segment + spline.first)
+    segment = motion.segment + spline.first
+    return TrajectoryCheck(True, 0.0, float(when), motion.names, segment, motion.fraction)
 
 
 def short_way(q: Floats, goal: Floats, is_continuous: Bools) -> Floats:
@@ -206,11 +206,11 @@ def _least_clearance(
     least = float(snapshot.clearances(np.array(path[::degree], order="C"), limit, 1).min())
     speeds = np.frombuffer(snapshot.world.closing_speeds(path, len(path), degree))
     segments, middles, half = np.arange(len(curves)), np.full(len(curves), 0.5), 0.5
-    while len(segments) and least > CLEARANCE_TOLERANCE and time.monotonic() < deadline:
+    while len(segments) and least > _CLEARANCE_TOLERANCE and time.monotonic() < deadline:
         change = speeds[segments] * half
         found = snapshot.clearances(_along(curves[segments], middles), least + change.max(), 1)
         least = min(least, float(found.min()))
-        doubtful = np.flatnonzero(found - change < least - CLEARANCE_TOLERANCE)
+        doubtful = np.flatnonzero(found - change < least - _CLEARANCE_TOLERANCE)
         doubtful = doubtful[np.argsort(found[doubtful], kind="stable")]
         is_long = change[doubtful] > np.clip(2 * least, 0.01, 0.04)
         is_nearest = np.arange(len(doubtful)) < _NEAREST_STRETCHES

@@ -145,5 +145,5 @@ class WorldState:
         if self.robot.parts:
             robot = self.robot.with_fixed_bases(q)
             q = q[[self.robot.kinematics.index[name] for name in robot.joint_names]]
-            snapshot = snapshot.edit().around(robot).snapshot()
+            snapshot = snapshot.edit().with_robot(robot).snapshot()
         return Scene.from_snapshot(snapshot, q)

@@ -75,7 +75,9 @@ class TrajectoryGoal:
         limits, tracking, self._grips = self._limits, now.tracking, now.grips
         if self._trajectory.is_position:
             self._point = self._point or PositionGoal(limits)
-            self._point.aim(Positions(self._spline(np.full(len(limits.names), np.nan)).at_end))
+            self._point.aim(
+                Positions(self._spline(np.full(len(limits.names), np.nan)).last_position)
+            )
             return self._point.wish(now)
         self._point = None
         course = self._catch_up_with(tracking) or self._begin(now)
@@ -130,7 +132,7 @@ class TrajectoryGoal:
         if spline.times[0] - age > 1e-6:
             spline = self._with_first_leg(spline, q, tracking.velocity * is_named, age)
         elif len(spline.times) == 1:
-            spline = spline.starting_at(spline.at_end, 0 * q, spline.times[0] - 1)
+            spline = spline.starting_at(spline.last_position, 0 * q, spline.times[0] - 1)
         path = Path(spline, limits, now.twists.levers)
         self._first = min(max(age, path.start), path.end)
         offset, stays = tracking.sent_to - tracking.position, np.full(len(q), np.nan)

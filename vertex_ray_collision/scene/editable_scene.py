@@ -1,4 +1,4 @@
-"""What a Scene holds, and the methods that check and make changes to it."""
+"""A scene's bodies, joint values and rules, and the ways in which users change them."""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -23,8 +23,8 @@ from .pair_rules import PadRule, PairRule, Rule, is_glob
 from .snapshot import Snapshot
 
 
-class SceneState:
-    """The half of Scene that changes it. A change that raises leaves the scene as it was."""
+class EditableScene:
+    """Validates each change and makes it under a lock. One that raises changes nothing."""
 
     __slots__ = ("_builder", "_latest", "_lock", "_placed", "_q", "_robot")
 
