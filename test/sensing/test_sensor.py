@@ -36,7 +36,8 @@ def test_exactly_the_points_that_pass_the_filter_are_covered(
     pose = random_pose(random)
     own = apply(inverse(pose), random.uniform(-0.45, 0.45, (500, 3))).astype(dtype)
     frame = Frame(own, at(*offset) @ pose, scene.snapshot(), 0.0, origin_known=False)
-    sensor = Memory("camera", SensorOptions.checked(voxel, self_filter)).after_frame(frame)
+    options = SensorOptions.checked(voxel=voxel, self_filter=self_filter)
+    sensor = Memory("camera", options).after_frame(frame)
 
     points = apply(pose, own.astype(float))
     passing = np.min([signed_distances(*body, points) for body in bodies], axis=0) > self_filter

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import reprlib
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -35,52 +35,41 @@ def is_held(name: str) -> bool:
 class SensorOptions:
     """The options of a Sensor, which describes them. Make them with `checked`."""
 
-    voxel: float
-    self_filter: float
     padding: float
-    memory: float | None
-    min_points: int
-    range: tuple[float, float]
-    depth_scale: float | None
-    shadow: float
-    touch_links: tuple[str, ...]
-    touch_speed: float
-    max_speed: float | None
+    voxel: float = 0.01
+    self_filter: float = 0.02
+    memory: float | None = None
+    min_points: int = 1
+    range: tuple[float, float] = (0.0, math.inf)
+    depth_scale: float | None = None
+    shadow: float = 0.3
+    touch_links: tuple[str, ...] = ()
+    touch_speed: float = 0.05
+    max_speed: float | None = None
 
     @staticmethod
-    def checked(
-        voxel: float = 0.01,
-        self_filter: float = 0.02,
-        padding: float | None = None,
-        memory: float | None = None,
-        min_points: int = 1,
-        range: float | Sequence[float] = math.inf,
-        depth_scale: float | None = None,
-        shadow: float = 0.3,
-        touch_links: Sequence[str] = (),
-        touch_speed: float = 0.05,
-        max_speed: float | None = None,
-    ) -> SensorOptions:
-        """Check the options and fill in the default padding."""
-        voxel = values.number(voxel, "voxel", 1e-3, 10)
-        self_filter = values.number(self_filter, "self_filter", 0, 10)
+    def checked(*, padding: float | None = None, **options: Any) -> SensorOptions:
+        """Check the options that are given, and fill in the defaults."""
+        given = SensorOptions(0.0, **options)
+        voxel = values.number(given.voxel, "voxel", 1e-3, 10)
+        self_filter = values.number(given.self_filter, "self_filter", 0, 10)
         if padding is None:
             padding = self_filter + voxel
-        count = values.number(min_points, "min_points", 1, 10_000)
+        count = values.number(given.min_points, "min_points", 1, 10_000)
         if not count.is_integer():
             raise VertexRayError(f"min_points must be a whole number; got {count:g}")
         return SensorOptions(
+            values.number(padding, "padding", 0, limits.MESH_SIZE),
             voxel,
             self_filter,
-            values.number(padding, "padding", 0, limits.MESH_SIZE),
-            None if memory is None else values.number(memory, "memory", 0, math.inf),
+            _optional_number(given.memory, "memory", 0, math.inf),
             int(count),
-            _checked_range(range),
-            None if depth_scale is None else values.number(depth_scale, "depth_scale", 1e-9, 1e3),
-            values.number(shadow, "shadow", 0, 10),
-            values.texts(touch_links, "touch_links"),
-            values.number(touch_speed, "touch_speed", 1e-3, 10),
-            None if max_speed is None else values.number(max_speed, "max_speed", 0, limits.SPEED),
+            _checked_range(given.range),
+            _optional_number(given.depth_scale, "depth_scale", 1e-9, 1e3),
+            values.number(given.shadow, "shadow", 0, 10),
+            values.texts(given.touch_links, "touch_links"),
+            values.number(given.touch_speed, "touch_speed", 1e-3, 10),
+            _optional_number(given.max_speed, "max_speed", 0, limits.SPEED),
         )
 
     @property
@@ -125,6 +114,10 @@ class SensorOptions:
             *self.range,
             limits.REMEMBERED_POINTS,
         )
+
+
+def _optional_number(given: object, name: str, low: float, high: float) -> float | None:
+    return None if given is None else values.number(given, name, low, high)
 
 
 def _checked_range(given: object) -> tuple[float, float]:

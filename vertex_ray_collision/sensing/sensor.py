@@ -53,24 +53,33 @@ class Sensor:
         self,
         scene: Scene,
         name: str,
-        voxel: float = 0.01,
-        self_filter: float = 0.02,
+        voxel: float = SensorOptions.voxel,
+        self_filter: float = SensorOptions.self_filter,
         padding: float | None = None,
         memory: float | None = None,
-        min_points: int = 1,
+        min_points: int = SensorOptions.min_points,
         *,
         range: float | Sequence[float] = math.inf,
         depth_scale: float | None = None,
-        shadow: float = 0.3,
+        shadow: float = SensorOptions.shadow,
         touch_links: Sequence[str] = (),
-        touch_speed: float = 0.05,
+        touch_speed: float = SensorOptions.touch_speed,
         max_speed: float | None = None,
     ) -> None:
         if not isinstance(scene, Scene):
             raise VertexRayError(f"expected a Scene; got {type(scene).__name__}")
         self._options = SensorOptions.checked(
-            *(voxel, self_filter, padding, memory, min_points, range, depth_scale),
-            *(shadow, touch_links, touch_speed, max_speed),
+            voxel=voxel,
+            self_filter=self_filter,
+            padding=padding,
+            memory=memory,
+            min_points=min_points,
+            range=range,
+            depth_scale=depth_scale,
+            shadow=shadow,
+            touch_links=touch_links,
+            touch_speed=touch_speed,
+            max_speed=max_speed,
         )
         for link in self._options.touch_links:
             values.choice(link, "touch link", scene.robot.link_names if scene.robot else ())
