@@ -4,28 +4,19 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
 
-from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.ros.guard_setpoint import controller_state_type
-from vertex_ray_collision.ros.guard_wiring import TYPES
-from vertex_ray_collision.ros.inbox import Inbox
-from vertex_ray_collision.ros.topics import queue
-from vertex_ray_collision.settings.params_file import NODE_NAME
-from vertex_ray_collision.wire.joints import encode_array, encode_state
+from vertex_ray_collision.wire.joints import encode_state
 
-from .guard_rig import awaited, read_output
+from .guard_ends import Commander, ControllerInput, simulated_controller
 from .monitor_rig import Frames, frames_message
 from .rig import NODE, Rig
-from .trajectory_controller import TrajectoryController
 
 _PERIOD, _STEP = 0.01, 0.005  # seconds of the wall's clock, and of the simulated one
 
 
-class Controller:
+class Controller(Commander):
     """Takes positions or trajectories, and gives joint_states in its own namespace.
 
     Args:
@@ -33,7 +24,6 @@ class Controller:
         guard: Its name under `guard.controllers`, if it has one.
 
     Attributes:
-        command: Sent to its guard in each step, unless it is None. It may be a function of time.
         servos: Their `q` is the setpoint.
         outputs: What it has received.
     """
@@ -41,33 +31,23 @@ class Controller:
     def __init__(
         self, rig: Rig, name: str, joints: Sequence[str], start: Any, kind: str, guard: str = ""
     ) -> None:
-        self._rig, self.joints, self._kind = rig, list(joints), kind
+        super().__init__(rig, guard)
+        self.joints = list(joints)
         self.node = node = rig.other_node(name, spun=True)
         node.declare_parameter("joints", self.joints)
-        is_forward = kind == "position"
-        self.servos: Any = (SimulatedController if is_forward else TrajectoryController)(start)
-        topic = "~/commands" if is_forward else "~/joint_trajectory"
-        self._inbox = Inbox(node, TYPES[kind], topic, queue(1000))
+        self.servos = simulated_controller(start, kind)
+        self._input = ControllerInput(node, kind, self.joints)
         self._states = node.create_publisher(JointState, "joint_states", 10)
         self._reports = None
-        if not is_forward and (state_type := controller_state_type()):
+        if kind == "trajectory" and (state_type := controller_state_type()):
             self._reports = node.create_publisher(state_type, "~/controller_state", 1)
-        self.guard = f"{NODE_NAME}/guard/{guard}".rstrip("/")
-        self.commander = rig.node.create_publisher(Float64MultiArray, f"{self.guard}/command", 10)
-        self._statuses = rig.watch(DiagnosticArray, f"{self.guard}/status")
-        self.command: Any = None
         self.outputs: list[Any] = []
-
-    def reaches(self, state: str, words: str = "") -> DiagnosticArray:
-        """Waits for a new status of its guard in this state whose reason has these words."""
-        return awaited(self._rig, self._statuses, state, words)
 
     def advance(self, now: float) -> np.ndarray:
         """Returns the setpoint."""
-        for message in self._inbox.take():
-            output = deserialize_message(message.data, TYPES[self._kind])
-            self.outputs.append(read_output(output, self.joints))
-            self.servos.command(self.outputs[-1], now)
+        for _, output in self._input.take():
+            self.outputs.append(output)
+            self.servos.command(output, now)
         return self.servos.advance(now)
 
     def send(self, measured: np.ndarray, now: int) -> None:
@@ -76,9 +56,7 @@ class Controller:
             report = self._reports.msg_type(joint_names=self.joints)
             report.reference.positions = self.servos.q.tolist()
             self._reports.publish(report)
-        if self.command is not None:
-            command = self.command(now / 1e9) if callable(self.command) else self.command
-            self.commander.publish(encode_array(np.array(command, float)))
+        self.send_command(now)
 
 
 class ControllersRig:
@@ -112,8 +90,7 @@ class ControllersRig:
     def ready(self) -> "ControllersRig":
         """Waits until the guard lacks nothing but commands."""
         for controller in self._controllers:
-            controller.reaches("stopped", "no command")
-            self._rig.until(controller.commander.get_subscription_count)
+            controller.wait_for_guard()
         return self
 
     def run(self, seconds: float) -> None:

@@ -15,7 +15,7 @@ from std_srvs.srv import SetBool
 from visualization_msgs.msg import MarkerArray
 
 from tools.controllers_rig import Controller, ControllersRig
-from tools.guard_rig import awaited
+from tools.guard_ends import awaited
 from tools.monitor_rig import root_frames
 from tools.rig import values_of
 from vertex_ray_collision.ros.guard_setpoint import controller_state_type
