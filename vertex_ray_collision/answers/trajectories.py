@@ -35,7 +35,7 @@ _DELAY = 0.1  # seconds after the request, at which the controller may get the t
 _STANDING = 0.05  # rad/s or m/s; the velocities of a robot at rest may be this noisy
 
 
-class _Start(NamedTuple):
+class _ControllerStart(NamedTuple):
     """The robot as a controller reads it, when that takes over at this time of the trajectory."""
 
     time: float
@@ -180,7 +180,7 @@ def _combinations(choices: Iterable[Iterable[float]]) -> list[tuple[float, ...]]
 
 def _starts(
     spline: Spline, lead: float | None, poses: list[tuple[float, ...]], velocity: Floats
-) -> list[_Start]:
+) -> list[_ControllerStart]:
     """Return the states that a controller may start from, the likeliest first."""
     if lead and lead > _NOW and np.abs(velocity).max() > _STANDING:
         raise VertexRayError(
@@ -193,11 +193,13 @@ def _starts(
     starts = []
     for q, delay, read in itertools.product(poses, delays, (velocity, 0 * velocity)):
         time = 0.0 if lead is None else min(delay - lead, spline.times[-1])
-        starts.append(_Start(time, tuple(q + velocity * min(delay, _NOW)), tuple(read)))
+        starts.append(_ControllerStart(time, tuple(q + velocity * min(delay, _NOW)), tuple(read)))
     return list(dict.fromkeys(starts))
 
 
-def _collision_from(start: _Start, snapshot: Snapshot, spline: Spline) -> TrajectoryCheck | None:
+def _collision_from(
+    start: _ControllerStart, snapshot: Snapshot, spline: Spline
+) -> TrajectoryCheck | None:
     """Check the first leg, and wherever the robot cannot keep up with its commands."""
     run = start.onto(spline)
     leg = check_spline(snapshot, run.first_segment(), MOTION_MARGIN, True, 0.0, _TIMEOUT)
