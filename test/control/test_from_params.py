@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import yaml
-from support import GANTRY, cube, joint, link, urdf, written
+from support import GANTRY, at, cube, joint, link, urdf, written
 
 from vertex_ray_collision import VertexRayError, guard_from_params, scene_from_params
 
@@ -16,12 +16,6 @@ def cell(robot=GANTRY, wall=None, **keys):
     given |= {"obstacles": {"wall": WALL | (wall or {})}} | keys
     given = {key: value for key, value in given.items() if value}
     return written("cell.yaml", yaml.safe_dump({"/**": {"ros__parameters": given}}))
-
-
-def shifted(x):
-    pose = np.eye(4)
-    pose[0, 3] = x
-    return pose
 
 
 def test_the_guard_stops_at_the_files_padding_and_margin_within_its_speed():
@@ -42,7 +36,7 @@ def test_ignored_pairs_and_carried_things_are_kept():
 
 
 def test_a_frame_that_is_no_link_is_placed_by_hand():
-    scene = scene_from_params(cell(wall={"frame": "map"}), frames={"map": shifted(1)})
+    scene = scene_from_params(cell(wall={"frame": "map"}), frames={"map": at(1)})
     assert scene.clearance().distance == pytest.approx(2)
 
 
@@ -57,7 +51,7 @@ def test_only_the_files_joints_are_moved_each_within_its_controllers_limits():
 def test_several_robots_stand_on_their_bases():
     robot = urdf(link("rail"), link("cube", cube(0.2)), joint("rail", "cube"))
     file = cell(robot, robots=["a", "b"], fixed_frame="a/rail", obstacles={}, guard={})
-    scene = scene_from_params(file, frames={"b/rail": shifted(1)})
+    scene = scene_from_params(file, frames={"b/rail": at(1)})
     assert list(scene.robot.joint_names) == ["a/to_cube", "b/to_cube"]
     assert scene.clearance().distance == pytest.approx(0.8)
 

@@ -12,8 +12,8 @@ from support import GANTRY, at, cube, joint, link, urdf
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from tools.rig import Rig, stamp, values_of
+from vertex_ray_collision.wire.cdr import SECOND
 
-SECOND = 1_000_000_000
 # The gantry's joints do 1 m/s. Its cube slides 0.2 mm over the floor.
 FLOOR = {"box": [8.0, 8.0, 1.0], "frame": "rail", "xyz": [0.0, 0.0, -0.5102]}
 POST = {"box": [0.2] * 3, "frame": "rail", "xyz": [0.5, 0.5, 0.0]}

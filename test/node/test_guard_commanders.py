@@ -3,6 +3,7 @@
 import re
 import shlex
 import signal
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import yaml
 from support import ROOT, at
 from support.guarded import JOINTS, START, start
 
+from tools.monitor_rig import root_frames
 from vertex_ray_collision import Robot
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.geometry.poses import from_rpy
@@ -223,9 +225,6 @@ def test_the_manuals_recipes_move_the_arm_and_its_button_stops_it(rig):
         "guard": {"controller": "rig", "max_acceleration": 5.0},
     }
 
-    def frames(q):
-        return {name: ("base", p) for name, p in robot.link_poses(q).items() if name != "base"}
-
     def follow(topic, has_arrived):
         kind, fields = recipes.pop(topic)
         message = COMMANDS[f"~/guard/{topic}"]()
@@ -237,7 +236,9 @@ def test_the_manuals_recipes_move_the_arm_and_its_button_stops_it(rig):
         rig.wait(0.5)
 
     told = {"joints": robot.joint_names}
-    cell = GuardRig(rig, parameters, home, frames, told=told, kind="trajectory").ready()
+    cell = GuardRig(
+        rig, parameters, home, partial(root_frames, robot), told=told, kind="trajectory"
+    ).ready()
     follow("twist", lambda _, hand: hand[1] > 0.05)
     follow("pose", lambda _, hand: np.abs(hand - [0.5, 0.2, 0.3]).max() < 0.003)
     follow("joint_trajectory", lambda q, _: np.abs(q[:2] - [0.2, 0.8]).max() < 0.02)

@@ -2,29 +2,21 @@
 
 import re
 import signal
-import sys
+from functools import partial
 
 import numpy as np
 import pytest
 import yaml
 from support import ROOT, at, guarded
 from support.guarded import START, start
+from support.programs import failing_node
 from support.servos import cells
 
+from tools.monitor_rig import root_frames
 from vertex_ray_collision import Mesh, Robot, Scene
 from vertex_ray_collision.demo.scenes import DATA
-from vertex_ray_collision.wire import joints
 
 DOWN, UP = [-1.0, 0.3, 0.0], [1.0, -0.3, 0.0]
-FAILS_WITH_A_FILE = """
-import os, sys
-from vertex_ray_collision.control.goals.joints import VelocityGoal
-from vertex_ray_collision.ros.main import main
-def wanted(*arguments, real=VelocityGoal.wish):
-    return 1 / 0 if os.path.exists("fail") else real(*arguments)
-VelocityGoal.wish = wanted
-sys.exit(main())
-"""
 
 
 def dive(cell):
@@ -38,7 +30,7 @@ def dive(cell):
 @pytest.mark.parametrize("output", ["position", "velocity", "trajectory"])
 def test_every_fault_ends_at_rest_without_contact(rig, output, tmp_path):
     rig.sim_time = 10**10 if output == "velocity" else None  # or a busy machine lets it coast
-    program = [sys.executable, "-c", FAILS_WITH_A_FILE]
+    program = failing_node("control.goals.joints", "VelocityGoal.wish")
     cell = start(rig, program=program, input="velocity", output=output).ready()
     cell.speed = 0.5
     faults = [
@@ -136,7 +128,6 @@ def test_a_hand_leads_a_sagging_arm_in_physics_into_the_table_and_back(rig):
     from support.servos import PhysicsController, Teleoperation, smooth
 
     from tools.guard_rig import GuardRig
-    from tools.monitor_rig import root_frames
 
     arm = Teleoperation("Two arms")
     deep = arm.shifted(arm.ready, [0.05, 0.05, -arm.gap(arm.ready) - 0.03])
@@ -149,7 +140,7 @@ def test_a_hand_leads_a_sagging_arm_in_physics_into_the_table_and_back(rig):
         "guard": {"controller": "rig", "max_acceleration": 5.0},
     }
     rig.sim_time, told = 10**10, {"joints": arm.cell.joints}
-    cell = GuardRig(rig, parameters, arm.ready, lambda q: root_frames(arm.robot, q), told=told)
+    cell = GuardRig(rig, parameters, arm.ready, partial(root_frames, arm.robot), told=told)
     cell.robot, cell.speed = PhysicsController(arm), 0.5
     cell.ready()
     began = rig.now() / 1e9
@@ -171,11 +162,10 @@ def test_the_manuals_recipe_keeps_the_arm_off_the_table(rig):
     parameters["guard"]["controller"] = "rig"
     robot = Robot.load(parameters["robot_description"])
 
-    def frames(q):
-        return {name: ("base", p) for name, p in robot.link_poses(q).items() if name != "base"}
-
     q, told = np.array([0, 0.9, 1.0, 0.5]), {"joints": robot.joint_names, "update_rate": 100}
-    cell = GuardRig(rig, parameters, q, frames, told=told, kind="trajectory").ready()
+    cell = GuardRig(
+        rig, parameters, q, partial(root_frames, robot), told=told, kind="trajectory"
+    ).ready()
     cell.command = yaml.safe_load(re.search(r"'(\{data: .*\})'", page)[1])["data"]
     assert cell.reaches("limited", "near").status[1].name == "hand table"
     rig.wait(1)
@@ -190,19 +180,3 @@ def test_a_misspelt_joint_stops_start_up(rig):
     node = rig.launch(guarded.parameters(joints=["to_zz"]))
     assert node.popen.wait(30) == 2
     assert "guard.joints: unknown joint 'to_zz'; did you mean 'to_z'?" in node.log
-
-
-def test_the_messages_are_read_and_written_as_ros_does():
-    serialization = pytest.importorskip("rclpy.serialization")
-    from sensor_msgs.msg import JointState
-    from std_msgs.msg import Float64MultiArray, MultiArrayDimension
-
-    array = Float64MultiArray(data=[1.5, -2.0])
-    written = joints.encode_array(np.array(array.data))
-    assert serialization.deserialize_message(written, Float64MultiArray) == array
-    array.layout.dim = [MultiArrayDimension(label="joints", size=2, stride=2)]
-    assert joints.decode_array(serialization.serialize_message(array)).tolist() == [1.5, -2]
-    state = JointState(name=["a", "elbow"], position=[0.5, 1.0], velocity=[3.0, 4.0])
-    state.header.stamp.nanosec, state.header.frame_id = 7, "base"
-    decoded = joints.decode_state(serialization.serialize_message(state))
-    assert decoded == (7, state.name, [0.5, 1], [3, 4])

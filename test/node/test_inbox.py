@@ -1,3 +1,5 @@
+"""Taking messages from a subscription without an executor."""
+
 import numpy as np
 import pytest
 

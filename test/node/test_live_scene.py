@@ -1,3 +1,5 @@
+"""Obstacles, parameters and robot descriptions that change while the real node runs."""
+
 from pathlib import Path
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The markers that the node draws for RViz."""
+
 import signal
 import sys
 

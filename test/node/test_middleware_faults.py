@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -16,10 +15,10 @@ from std_msgs.msg import Bool, String
 from support import HERE, at
 from support.live_cell import BEST_EFFORT, clear_node, stays_true
 from support.monitor_cell import ARM, CAMERA, CELL, IN_WALL
-from support.programs import held_node
+from support.programs import failing_node, held_node
 from tf2_msgs.msg import TFMessage
 
-from tools.rig import LATCHED, NODE, Checker, transforms
+from tools.rig import LATCHED, NODE, Checker, transforms, values_of
 from vertex_ray_collision.wire.cdr import SECOND
 
 
@@ -108,9 +107,7 @@ def test_distances_that_take_for_ever_hold_up_neither_the_boolean_nor_the_status
     rig.frames = {"tool": ("world", HERE)}
     node = rig.start(CELL, program=held_node("answers.status", "measure"))
     summary = node.reaches("clear").status[0]
-    assert {value.key: value.value for value in summary.values}[
-        "distances"
-    ] == "not measured in time"
+    assert values_of(summary)["distances"] == "not measured in time"
     rig.frames = {"tool": ("world", IN_WALL)}
     node.reaches("collision", "tool wall")
     Path("go").touch()
@@ -165,22 +162,12 @@ def test_a_negative_clock(rig):
     node.reaches("clear")
 
 
-FAILING_OUTPUT = """
-import os, sys
-from vertex_ray_collision.ros.main import main
-from vertex_ray_collision.ros.outputs.{} import {} as Output
-real = Output.{}
-def fail(*arguments):
-    return 1 / 0 if os.path.exists("fail") else real(*arguments)
-setattr(Output, real.__name__, fail)
-sys.exit(main())
-"""
-
-
-@pytest.mark.parametrize("where", ["status StatusTopics publish", "display Display offer"])
-def test_an_exception_while_publishing_turns_every_boolean_true(rig, where):
+@pytest.mark.parametrize(
+    ("module", "method"), [("status", "StatusTopics.publish"), ("display", "Display.offer")]
+)
+def test_an_exception_while_publishing_turns_every_boolean_true(rig, module, method):
     rig.frames = {"tool": ("world", HERE)}
-    node = rig.start(CELL, program=[sys.executable, "-c", FAILING_OUTPUT.format(*where.split())])
+    node = rig.start(CELL, program=failing_node(f"ros.outputs.{module}", method))
     bodies = [
         rig.watch(Bool, f"{node.name}/bodies/{n}/in_collision", LATCHED) for n in ("tool", "wall")
     ]

@@ -1,6 +1,5 @@
 """Each fault turns the boolean true in time and names its cause; then the node clears again."""
 
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ from std_msgs.msg import Bool, Float64
 from support import HERE, at, mutated, probe_scene
 from support.live_cell import publisher_of_changes
 from support.markers import array, obstacle
+from support.programs import failing_node
 from visualization_msgs.msg import Marker
 
 from tools.monitor_rig import tf_message
@@ -131,19 +131,9 @@ def test_a_refused_obstacle(rig, node):
         node.reaches("clear")
 
 
-FAILING_NODE = """
-import os, sys
-from vertex_ray_collision.ros.main import main
-from vertex_ray_collision.scene.snapshot import Snapshot
-contacts = Snapshot.contacts
-Snapshot.contacts = lambda self: 1 / 0 if os.path.exists("fail") else contacts(self)
-sys.exit(main())
-"""
-
-
 def test_an_exception_inside_a_check(rig):
     rig.frames = GOOD
-    node = rig.start(SCENE, program=[sys.executable, "-c", FAILING_NODE])
+    node = rig.start(SCENE, program=failing_node("scene.snapshot", "Snapshot.contacts"))
     body = rig.watch(Bool, f"{node.name}/bodies/wall/in_collision", LATCHED)
     node.reaches("clear")
     Path("fail").touch()

@@ -1,3 +1,5 @@
+"""How the real node starts, names its topics and stops, and the example that listens to it."""
+
 import re
 import signal
 import sys

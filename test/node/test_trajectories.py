@@ -1,3 +1,5 @@
+"""Requests on ~/check_trajectory, through the real node."""
+
 from pathlib import Path
 
 import numpy as np

@@ -8,7 +8,8 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 from builtin_interfaces.msg import Duration
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.serialization import deserialize_message, serialize_message
-from std_msgs.msg import Bool, ColorRGBA, Float64, Header
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, ColorRGBA, Float64, Float64MultiArray, Header, MultiArrayDimension
 from support import at, mutated
 from support.markers import array, obstacle, points_of
 from tf2_msgs.msg import TFMessage
@@ -20,7 +21,7 @@ from tools.rig import transforms, values_of
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.display.clouds import HIT_POINT
 from vertex_ray_collision.ros.outputs import clouds as our_clouds
-from vertex_ray_collision.wire import cdr, diagnostics, markers, trajectory
+from vertex_ray_collision.wire import cdr, diagnostics, joints, markers, trajectory
 from vertex_ray_collision.wire.cdr import SECOND
 from vertex_ray_collision.wire.transforms import Decoder
 
@@ -102,6 +103,18 @@ def test_diagnostics_and_scalars():
         False,
         True,
     ]
+
+
+def test_joint_commands_and_states():
+    numbers = Float64MultiArray(data=[1.5, -2.0])
+    written = joints.encode_array(np.array(numbers.data))
+    assert deserialize_message(written, Float64MultiArray) == numbers
+    numbers.layout.dim = [MultiArrayDimension(label="joints", size=2, stride=2)]
+    assert joints.decode_array(serialize_message(numbers)).tolist() == [1.5, -2]
+    state = JointState(name=["a", "elbow"], position=[0.5, 1.0], velocity=[3.0, 4.0])
+    state.header.stamp.nanosec, state.header.frame_id = 7, "base"
+    decoded = joints.decode_state(serialize_message(state))
+    assert decoded == (7, state.name, [0.5, 1], [3, 4])
 
 
 def full_trajectory():

@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 import pytest
 from support import at, blob, box, joined, random_pose, ring
+from support.cells import two_obstacles
 
-from vertex_ray_collision import Mesh, Scene
+from vertex_ray_collision import Mesh
 
 pytest.importorskip("coal")
 pytest.importorskip("scipy")
@@ -33,14 +34,6 @@ SHEET = Mesh([[-0.2, -0.2, 0], [0.2, -0.2, 0], [0, 0.2, 0]], [[0, 1, 2]])
 TWINS = joined(box(0.1, (-0.2, 0, 0)), box(0.1, (0.2, 0, 0)))
 
 
-def two(a, pose_a, b, pose_b):
-    scene = Scene()
-    scene.add("a", a, pose_a)
-    scene.add("b", b, pose_b)
-    scene.include("a", "b")
-    return scene
-
-
 def pair_of_poses(random, spread):
     """In every other pair, the faces and edges are parallel, and the centres often in line."""
     pose_a = random_pose(random)
@@ -63,7 +56,7 @@ def test_distances_down_to_a_touch_are_coals_and_agree_with_the_verdict(instruct
     meshes = [*SOLIDS, SHEET, TWINS, ring(0.2, 0.03), blob(random)]
     for a, b in itertools.product(meshes, repeat=2):
         pose_a, pose_b = pair_of_poses(random, 0.6)
-        scene = two(a, pose_a, b, pose_b)
+        scene = two_obstacles(a, pose_a, b, pose_b)
         near = scene.distances(limit=np.inf)
         distance = near.distances[0]
         if distance < 1e-3:
@@ -86,7 +79,7 @@ def test_convex_depths_are_coals_and_agree_with_allowed_contact(spread, instruct
     random, compared = np.random.default_rng(1), 0
     for a, b in itertools.combinations_with_replacement(SOLIDS, 2):
         pose_a, pose_b = pair_of_poses(random, spread)
-        scene = two(a, pose_a, b, pose_b)
+        scene = two_obstacles(a, pose_a, b, pose_b)
         near = scene.distances(limit=np.inf)
         depth = -near.distances[0]
         if depth < 1e-5:
@@ -112,6 +105,10 @@ def test_what_lies_on_a_hull_but_does_not_fill_it_is_not_taken_for_it(size, soli
     pose = at(*np.full(3, 0.16 * size))
     dented = Mesh(vertices, faces, solid)
     expected = pair_accuracy.coal_distance(dented, at(), speck, pose)
-    assert two(dented, at(), speck, pose).distances().distances == pytest.approx([expected])
+    assert two_obstacles(dented, at(), speck, pose).distances().distances == pytest.approx(
+        [expected]
+    )
     room = Mesh(*box(size), solid=False)
-    assert two(room, at(), speck, at()).distances().distances == pytest.approx([0.495 * size])
+    assert two_obstacles(room, at(), speck, at()).distances().distances == pytest.approx(
+        [0.495 * size]
+    )

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support import UTM, at, blob, box, cube, joined, link, random_pose, ring, urdf
-from support.cells import PART, gantry, thin_bin
+from support.cells import PART, gantry, thin_bin, two_obstacles
 
 from vertex_ray_collision import Cloud, Mesh, Robot, Scene
 
@@ -12,11 +12,7 @@ SHEET = Mesh([[-1, -1, 0], [1, -1, 0], [1, 1, 0], [-1, 1, 0]], [[0, 1, 2], [0, 2
 
 
 def two(a, b, pose_b, pose_a=None):
-    scene = Scene()
-    scene.add("a", a, pose_a)
-    scene.add("b", b, pose_b)
-    scene.include("a", "b")
-    return scene
+    return two_obstacles(a, pose_a, b, pose_b)
 
 
 def way_out(scene, q=None):

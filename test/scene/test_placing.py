@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import at
 
 from vertex_ray_collision import Mesh, Robot, Scene
 
@@ -18,9 +19,7 @@ def test_a_link_stands_where_its_angle_puts_it_after_any_number_of_turns(most, i
     scene.configure(tolerance=2.0)
     for angle in np.linspace(-most, most, 41):
         center = np.array([np.cos(angle), np.sin(angle), 0])
-        pose = np.eye(4)
-        pose[:3, 3] = center
-        scene.set_pose("ball", pose)
+        scene.set_pose("ball", at(*center))
         (contact,) = scene.check([angle]).contacts
         np.testing.assert_allclose(contact.hits.origins.mean(axis=0), center, rtol=0, atol=1e-14)
 

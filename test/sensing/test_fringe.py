@@ -60,7 +60,7 @@ def test_a_real_thing_in_the_fringe_is_reported_at_first_sight(instruction_set, 
 
 
 def test_a_small_thing_is_followed_into_the_fringe_and_stays_when_it_merges():
-    way = [image((slice(35, 41), slice(at, at + 6), PLATE)) for at in range(102, 49, -4)]
+    way = [image((slice(35, 41), slice(left, left + 6), PLATE)) for left in range(102, 49, -4)]
     assert not collides(way[-4])
     assert collides(*way[:-3])
     assert collides(*way, *[way[-1]] * 10)

@@ -165,9 +165,8 @@ def test_a_panda_in_mujoco_picks_up_a_cube_and_sets_it_down_in_a_tray():
     pytest.importorskip("mujoco")
     from benchmarks.picking import Run
 
-    outcome = Run(
-        14, (212, 120), stereo=False
-    ).outcome()  # its fingers stall far from their command
+    run = Run(14, (212, 120), stereo=False)  # its fingers stall far from their command
+    outcome = run.outcome()
     assert outcome.is_in_tray
     assert not outcome.wrong_contacts
     assert outcome.drop < 0.005

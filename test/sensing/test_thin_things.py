@@ -5,9 +5,7 @@ import pytest
 from support import HERE
 from support.sensors import plate_scene
 
-from vertex_ray_collision import (
-    Mesh,
-)
+from vertex_ray_collision import Mesh
 from vertex_ray_collision.sensing.memory import Frame, Memory
 from vertex_ray_collision.sensing.options import SensorOptions
 

@@ -25,6 +25,15 @@ def gantry(obstacle, pose=None, part=PART, **options):
     return scene
 
 
+def two_obstacles(a, pose_a, b, pose_b):
+    """A scene without a robot, whose only pair is `a` and `b`."""
+    scene = Scene()
+    scene.add("a", a, pose_a)
+    scene.add("b", b, pose_b)
+    scene.include("a", "b")
+    return scene
+
+
 def allowing(scene, depth=0.002):
     """Lets the gantry's part go this deep into its obstacle."""
     scene.pad("part", "obstacle", -depth)

@@ -44,3 +44,17 @@ module.{function} = held
 sys.exit(main())
 """
     return [sys.executable, "-c", code]
+
+
+def failing_node(module, method):
+    """The node's command, with a `Class.method` that raises while a file named `fail` exists."""
+    code = f"""
+import os, sys
+import vertex_ray_collision.{module} as module
+from vertex_ray_collision.ros.main import main
+def failing(*arguments, real=module.{method}):
+    return 1 / 0 if os.path.exists("fail") else real(*arguments)
+module.{method} = failing
+sys.exit(main())
+"""
+    return [sys.executable, "-c", code]
