@@ -17,7 +17,8 @@ TOOLS = {"qemu-aarch64": "qemu-user", "aarch64-linux-gnu-g++": "g++-aarch64-linu
 PACKAGES = "python3-minimal", "libpython3-dev", "libstdc++6"
 TESTS = {  # one file for each part of the kernel
     "geometry": ("complete", "classic_rays", "clouds", "solids", "enclosure"),
-    "scene": ("scene", "builder", "distances", "depth", "motion"),
+    "scene": ("scene", "builder", "distances", "depth", "motion", "placing"),
+    "control": ("follow", "projection"),
     "sensing": ("sensor", "sensor_memory"),
     "monitor": ("tf_buffer",),
 }

@@ -11,7 +11,11 @@ ROOT = Path(__file__).resolve().parents[1]
 FLAGS = "-O1 -g1 -fno-wrapv -D_GLIBCXX_ASSERTIONS"
 FLAGS += " -fsanitize=address,undefined -fno-sanitize-recover=all"
 FLAGS += " -Dflatten=hot"  # instrumenting the flattened functions takes many minutes
-_SENSOR_TESTS = "sensor", "sensor_memory", "thin_things"  # the others go through the monitor
+TESTS = {  # besides those of geometry, robots and scenes
+    "sensing": ("sensor", "sensor_memory", "thin_things", "holes"),
+    "control": ("follow", "projection", "unlike_joints"),
+    "monitor": ("tf_buffer",),
+}
 
 
 def main() -> int:
@@ -34,7 +38,7 @@ def main() -> int:
             "PYTHONPATH": str(copy),
         }
         tests = ["test/geometry", "test/robot", "test/scene"]
-        tests += [f"test/sensing/test_{name}.py" for name in _SENSOR_TESTS]
+        tests += [f"test/{part}/test_{name}.py" for part, names in TESTS.items() for name in names]
         tests += sys.argv[1:]
         command = [sys.executable, "-m", "pytest", "-q", "--capture=sys", *tests]
         return subprocess.run(command, cwd=copy, env=environment).returncode

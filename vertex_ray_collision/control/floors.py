@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import TypeAlias
 
-from ..kernel._native import Floors
+from ..kernel._native import FloorPolicy
 from ..scene.snapshot import Snapshot
 from ..values import Bools
 from .twists import levers
@@ -13,10 +13,10 @@ Pair: TypeAlias = tuple[str, str]
 _SAMPLES, _FEWEST_SAMPLES = 200, 4  # configurations in which gaps are looked at
 
 
-def floors_for(scene: Snapshot, margin: float, is_movable: Bools) -> Floors:
+def floors_for(scene: Snapshot, margin: float, is_movable: Bools) -> FloorPolicy:
     """Returns those of a robot that has not been near anything yet."""
     assert scene.robot is not None
-    return Floors(margin, is_movable, levers(scene.robot), _tight_pairs(scene, margin))
+    return FloorPolicy(margin, is_movable, levers(scene.robot), _tight_pairs(scene, margin))
 
 
 def _tight_pairs(scene: Snapshot, margin: float) -> set[Pair]:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import VertexRayError
-from ..kernel._native import Floors, curves_through
+from ..kernel._native import FloorPolicy, curves_through
 from ..scene.body import Role
 from ..scene.distances import Distances
 from ..scene.results import Motion
@@ -38,7 +38,7 @@ class Failure(NamedTuple):
     rates: Floats
 
 
-def prove(now: Situation, velocity: Floats, floors: Floors) -> Failure | None:
+def prove(now: Situation, velocity: Floats, floors: FloorPolicy) -> Failure | None:
     """Returns how a velocity fails, if it does. Pairs without a floor keep half the margin."""
     settled, duration = now.tracking.settled, now.duration(velocity)
     places, rates = now.tracking.predict(velocity, duration)
@@ -51,7 +51,7 @@ def prove(now: Situation, velocity: Floats, floors: Floors) -> Failure | None:
 
 
 def prove_commands(
-    now: Situation, points: Floats, degree: int, floors: Floors
+    now: Situation, points: Floats, degree: int, floors: FloorPolicy
 ) -> tuple[Pair, float] | None:
     """Returns the first pair to sink below its floor on Bezier curves, and after how many."""
     motion = _check(now, points, floors.anchored, _FINE, escape=True, degree=degree)
@@ -59,7 +59,7 @@ def prove_commands(
 
 
 def first_below(
-    now: Situation, points: Floats, degree: int, floors: Floors, pair: Pair, level: float
+    now: Situation, points: Floats, degree: int, floors: FloorPolicy, pair: Pair, level: float
 ) -> float:
     """Returns after how many of the curves one pair sinks below a level, or another its floor."""
     raised = floors.anchored | {pair: level}
@@ -67,7 +67,9 @@ def first_below(
     return _index(motion) if motion.names else math.inf
 
 
-def prove_lagging(now: Situation, places: Floats, rates: Floats, floors: Floors) -> Failure | None:
+def prove_lagging(
+    now: Situation, places: Floats, rates: Floats, floors: FloorPolicy
+) -> Failure | None:
     """Returns how the way through these predicted places fails, if it does."""
     if not now.tracking.has_lag and np.abs(places[0] - now.tracking.settled).max() <= _FINE:
         return None

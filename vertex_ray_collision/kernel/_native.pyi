@@ -375,7 +375,7 @@ class Situation:
         """Quadratic curves along the predicted way, on to the horizon, and back."""
     def _add_doubt(self, of_other_arm: _Floats, /) -> None: ...
 
-class Floors:
+class FloorPolicy:
     """Those of all the pairs that were seen in this step. Each dict is a copy."""
 
     usual: dict[_Pair, float]
@@ -389,10 +389,10 @@ class Floors:
 class Dampers: ...
 
 class Lookout:
-    floors: Floors
+    floors: FloorPolicy
     dampers: Dampers
 
-    def __init__(self, floors: Floors, /) -> None: ...
+    def __init__(self, floors: FloorPolicy, /) -> None: ...
     def forget(self) -> None: ...
     def begin(self, now: Situation, near: _Distances, /) -> None:
         """Begins a step. `near` is from where the robot has been sent."""

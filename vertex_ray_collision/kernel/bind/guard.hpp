@@ -12,7 +12,7 @@
 namespace vrc::bind::guard {
 
 using namespace control;
-using control::Floors;
+using control::FloorPolicy;
 
 // Whether an argument is for this many joints.
 template <class Argument>
@@ -153,19 +153,19 @@ void bind_situation(py::module_& module) {
 }
 
 void bind_lookout(py::module_& module) {
-  py::class_<Floors>(module, "Floors")
+  py::class_<FloorPolicy>(module, "FloorPolicy")
       .def(py::init([](double margin, const Vector& is_movable, const Vector& levers,
                        const std::set<Pair>& tight) {
         require_fit(levers.size(), is_movable);
-        return Floors(margin, is_movable, levers, tight);
+        return FloorPolicy(margin, is_movable, levers, tight);
       }))
-      .def_readonly("usual", &Floors::usual)
-      .def_readonly("anchored", &Floors::anchored)
+      .def_readonly("usual", &FloorPolicy::usual)
+      .def_readonly("anchored", &FloorPolicy::anchored)
       .def("__contains__",
-           [](const Floors& self, const Pair& pair) { return self.usual.count(pair) > 0; });
+           [](const FloorPolicy& self, const Pair& pair) { return self.usual.count(pair) > 0; });
   py::class_<Dampers>(module, "Dampers");
   py::class_<Lookout>(module, "Lookout")
-      .def(py::init<const Floors&>())
+      .def(py::init<const FloorPolicy&>())
       .def_readonly("floors", &Lookout::floors)
       .def_readonly("dampers", &Lookout::dampers)
       .def("forget", &Lookout::forget)

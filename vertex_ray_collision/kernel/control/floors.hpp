@@ -33,10 +33,11 @@ using ByPair = std::map<Pair, double>;
 // Holds pairs at their padding plus the margin and the doubt, or where they were found. The robot's
 // own motion never lowers a floor, so no pair creeps closer in many small steps. All are signed
 // distances in metres.
-class Floors {
+class FloorPolicy {
  public:
   // The gaps of the `tight` pairs are small by design.
-  Floors(double margin, const Vector& is_movable, const Vector& levers, const std::set<Pair>& tight)
+  FloorPolicy(double margin, const Vector& is_movable, const Vector& levers,
+              const std::set<Pair>& tight)
       : margin_(margin), is_movable_(is_movable), levers_(levers), tight_(tight) {}
 
   // Of all the pairs that were seen in this step. The second is lower for one that was found too

@@ -9,9 +9,9 @@ namespace vrc::control {
 
 class Lookout {
  public:
-  explicit Lookout(const Floors& of) : floors(of) {}
+  explicit Lookout(const FloorPolicy& of) : floors(of) {}
 
-  Floors floors;
+  FloorPolicy floors;
   Dampers dampers;  // of this step, so far
 
   size_t size() const { return floors.size(); }

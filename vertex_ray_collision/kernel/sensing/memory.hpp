@@ -34,23 +34,23 @@ class Recall {
 
   // Drops the voxels that the frame disproves, or whose time is up.
   void forget(std::vector<Voxel>& voxels) {
-    std::vector<Sight> sights(voxels.size());
-    const std::vector<uint32_t> shadowed = drop_seen_past(voxels, sights);
-    hold_hidden(voxels, shadowed, sights);
-    drop_expired(voxels, sights);
+    std::vector<Reading> readings(voxels.size());
+    const std::vector<uint32_t> shadowed = drop_seen_past(voxels, readings);
+    hold_hidden(voxels, shadowed, readings);
+    drop_expired(voxels, readings);
   }
 
   // The same when the rays may start anywhere. Then nothing is seen past, and the robot may hide
   // any voxel, unless it still stands as it did when that voxel was last seen.
   void forget_from_any_origin(std::vector<Voxel>& voxels, bool robot_moved) {
-    std::vector<Sight> sights(voxels.size());
+    std::vector<Reading> readings(voxels.size());
     for (size_t i = 0; i < voxels.size(); ++i) {
       const Vec3 point = point_of(voxels[i]);
       voxels[i].robot_moved |= robot_moved;
       const bool may_be_hidden = voxels[i].robot_moved && from_robot(point) <= kHoldingDistance;
-      sights[i] = may_be_hidden || lasting_.holds(point) ? kHeld : kNoReturn;
+      readings[i] = may_be_hidden || lasting_.holds(point) ? kHeld : kNoReturn;
     }
-    drop_expired(voxels, sights);
+    drop_expired(voxels, readings);
   }
 
   // Drops the voxels that are these bodies, seen before they were modelled.
@@ -81,11 +81,11 @@ class Recall {
   // The first stretch (metres) of a ray through the sensor's housing hides nothing.
   static constexpr double kWindow = 0.03;
 
-  enum Sight : uint8_t { kReturn, kNoReturn, kHeld };
+  enum Reading : uint8_t { kReturn, kNoReturn, kHeld };
 
-  void drop_expired(std::vector<Voxel>& voxels, const std::vector<Sight>& sights) const {
+  void drop_expired(std::vector<Voxel>& voxels, const std::vector<Reading>& readings) const {
     for (size_t i = 0; i < voxels.size(); ++i) {
-      const bool is_held = sights[i] == kHeld;
+      const bool is_held = readings[i] == kHeld;
       voxels[i].age += elapsed_ * float(!(is_held | voxels[i].held));
       voxels[i].held = is_held;
     }
@@ -111,7 +111,7 @@ class Recall {
   // Also marks the voxels that last, or that are near the robot or behind its returns.
   // Returns those of the rest that lie behind the box around the robot.
   [[gnu::flatten]] std::vector<uint32_t> drop_seen_past(std::vector<Voxel>& voxels,
-                                                        std::vector<Sight>& sights) {
+                                                        std::vector<Reading>& readings) {
     const auto radius = float(kHalfDiagonal * options_.voxel);
     std::vector<uint32_t> shadowed;
     uint32_t count = 0;
@@ -132,7 +132,7 @@ class Recall {
       for (; staying; ++count) {
         const size_t i = pop_point(staying);
         voxels[count] = voxels[first + i];
-        sights[count] = holding >> i & 1 ? kHeld : blank >> i & 1 ? kNoReturn : kReturn;
+        readings[count] = holding >> i & 1 ? kHeld : blank >> i & 1 ? kNoReturn : kReturn;
         if (behind >> i & 1) shadowed.push_back(count);
       }
     }
@@ -188,7 +188,7 @@ class Recall {
   // The robot also hides where it gives no return, being too near or too dark.
   [[gnu::flatten]] void hold_hidden(const std::vector<Voxel>& voxels,
                                     const std::vector<uint32_t>& rows,
-                                    std::vector<Sight>& sights) const {
+                                    std::vector<Reading>& readings) const {
     for (size_t first = 0; first < rows.size(); first += kBatchSize) {
       const PointBatch batch(std::min(kBatchSize, rows.size() - first),
                              [&](size_t i) { return point_of(voxels[rows[first + i]]); });
@@ -196,11 +196,11 @@ class Recall {
         const KnownBody& body = robot_.bodies()[b];
         for (uint64_t points = batch.behind(body) & batch.all(); points;) {
           const size_t i = pop_point(points);
-          Sight& sight = sights[rows[first + i]];
+          Reading& reading = readings[rows[first + i]];
           // Where a return comes from, the sensor looks out of its housing.
-          if (sight == kHeld || (is_housing_[b] && sight == kReturn)) continue;
+          if (reading == kHeld || (is_housing_[b] && reading == kReturn)) continue;
           if (from_robot(batch[i]) > kHoldingDistance) continue;
-          if (body.hides(batch[i], is_housing_[b] ? kWindow : 0)) sight = kHeld;
+          if (body.hides(batch[i], is_housing_[b] ? kWindow : 0)) reading = kHeld;
         }
       }
     }

@@ -2,6 +2,8 @@
 // tree's leaves as they come.
 #pragma once
 
+#include <array>
+
 #include "voxel_set.hpp"
 
 namespace vrc::VRC_ISA {
@@ -14,10 +16,10 @@ inline Box bounds_within(const Brick& brick) {
     const uint64_t lower = brick.voxels & ~kUpper[axis], upper = brick.voxels & kUpper[axis];
     const int low = 2 * !lower + !((lower ? lower : upper) & ~kOdd[axis]);
     const int high = 2 * !!upper + !!((upper ? upper : lower) & kOdd[axis]);
-    return std::pair(low + 0.5, high + 0.5);
+    return std::array{low + 0.5, high + 0.5};
   };
   const auto x = along(0), y = along(1), z = along(2);
-  return {{x.first, y.first, z.first}, {x.second, y.second, z.second}};
+  return {{x[0], y[0], z[0]}, {x[1], y[1], z[1]}};
 }
 
 // Fills ready leaves of a known size.

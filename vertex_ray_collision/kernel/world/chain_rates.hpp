@@ -1,6 +1,7 @@
 // Bounds on how fast the points of a link move, and accelerate, while the joints follow a curve.
 #pragma once
 
+#include "body.hpp"
 #include "chain.hpp"
 #include "joint_curve.hpp"
 
@@ -40,11 +41,12 @@ class ChainRates {
     }
   }
 
-  // Of any point of a ball that is fixed to `frame`, as seen from the frame `observer`.
-  Rates of(const Vec3& center, double radius, int frame, int observer) const {
-    const int shared = chain_.common_ancestor(frame, observer);
-    Ball ball{center, radius, {}};
-    for (; frame != shared; frame = chain_.joints[frame].parent) {
+  // Of any point of an element, as seen from the frame `observer`; -1 is the base.
+  Rates of(const Element& element, int observer = -1) const {
+    if (!element.on_robot) return {};
+    const int shared = chain_.common_ancestor(element.frame, observer);
+    Ball ball{element.frame_from_shape.origin, element.shape->radius, {}};
+    for (int frame = element.frame; frame != shared; frame = chain_.joints[frame].parent) {
       carry(ball, frame, 1);
       ball.center = chain_.joints[frame].parent_from_rest * ball.center;
     }

@@ -10,8 +10,7 @@ namespace vrc {
 inline double closing_speed(const Model& model, const ChainRates& rates) {
   double fastest = 0, second = 0;
   for (const Element& e : model.active) {
-    if (!e.on_robot) continue;
-    const double speed = rates.of(e.frame_from_shape.origin, e.shape->radius, e.frame, -1).speed;
+    const double speed = rates.of(e).speed;
     second = std::max(second, std::min(fastest, speed));
     fastest = std::max(fastest, speed);
   }

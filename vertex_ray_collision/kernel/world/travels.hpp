@@ -31,7 +31,7 @@ inline std::map<uint32_t, double> travels(const Model& model, const double* plac
     rates.set(JointCurve(path + (row - 1) * width, width, 1));
     for (const Element& e : model.active) {
       const double radius = e.shape->radius;
-      const Rates own = rates.of(e.frame_from_shape.origin, radius, e.frame, -1);
+      const Rates own = rates.of(e);
       if (own.speed == 0) continue;
       const Transform middle = there[e.frame] * e.frame_from_shape;
       const double first = displacement(middle, from[e.frame] * e.frame_from_shape, radius);

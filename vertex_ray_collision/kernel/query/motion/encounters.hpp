@@ -71,10 +71,7 @@ class EncounterSearch {
   }
 
   double way(const ChainRates& rates, uint32_t e, int observer) const {
-    const Element& element = stage_.element(e);
-    if (!element.on_robot) return 0;
-    return rates.of(element.frame_from_shape.origin, element.shape->radius, element.frame, observer)
-        .speed;
+    return rates.of(stage_.element(e), observer).speed;
   }
 
   double way(const ChainRates& rates, const Pair& pair) const {

@@ -173,10 +173,7 @@ class JointMotion {
   }
 
   Rates rates(uint32_t e, int observer) const {
-    const Element& element = stage_.element(e);
-    if (!element.on_robot) return {};
-    return chain_rates_.of(element.frame_from_shape.origin, element.shape->radius, element.frame,
-                           observer);
+    return chain_rates_.of(stage_.element(e), observer);
   }
 
   // Of the body that the element `member` belongs to.

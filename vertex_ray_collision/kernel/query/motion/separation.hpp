@@ -24,7 +24,7 @@ class Trail {
       rates.set(JointCurve(path + (row ? row - 1 : 0) * width, width, 1));
       for (size_t e = 0; e < elements_.size(); ++e) {
         const Element& it = elements_[e];
-        const Rates own = rates.of(it.frame_from_shape.origin, it.shape->radius, it.frame, -1);
+        const Rates own = rates.of(it);
         knots_.push_back({frames[it.frame + 1] * it.frame_from_shape, own.sag(1)});
         if (own.speed > 0) moves_[e] = true;
       }
