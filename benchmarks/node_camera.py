@@ -145,7 +145,7 @@ def main() -> None:
     }
     header = ["The node with", "Share of a core", "Between checks, ms: 99th", "Frames a second"]
     rows = [[name, *measure(footage, parts, seconds)] for name, parts in cases.items()]
-    publish("node-camera", [*header, "Intake, ms", "Age at the guard, ms"], rows)
+    publish("node_camera", [*header, "Intake, ms", "Age at the guard, ms"], rows)
 
 
 if __name__ == "__main__":

@@ -143,11 +143,11 @@ def main() -> None:
     if options.part != "queries":
         header = ["A frame of", "Voxels", "Coal's octree, ms", "Ours, ms", "Times faster"]
         rows = [[view, *intake(robot, pose, options.rounds)] for view, pose in VIEWS.items()]
-        publish("frame-intake", [*header, "With a guard, ms", "Times faster"], rows)
+        publish("frame_intake", [*header, "With a guard, ms", "Times faster"], rows)
     if options.part != "frames":
         header = ["Against a frame's cloud", "Ours, µs", "Coal, µs", "Times faster"]
         rows = [[task, *compared(times)] for task, times in queries(robot, options.rounds).items()]
-        publish("cloud-queries", header, rows)
+        publish("cloud_queries", header, rows)
 
 
 if __name__ == "__main__":

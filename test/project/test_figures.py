@@ -23,8 +23,8 @@ def test_the_page_and_the_benchmarks_have_the_same_tables():
     names = [name for path in ROOT.glob("benchmarks/*.py") for name in published_names(path)]
     page = (ROOT / "docs" / "figures.md").read_text()
     places = dict(re.findall(r"(?s)<!-- (\S+) -->\n(.*?)<!-- end of \1 -->", page))
-    assert set(names) == {name for name, text in places.items() if text or name in names}
-    assert len(set(names)) == len(names)
+    assert sorted(names) == sorted(places)
+    assert all(places.values())
 
 
 @pytest.fixture
