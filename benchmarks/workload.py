@@ -100,7 +100,8 @@ def always_colliding(scene: Scene, samples: int = 300) -> list[tuple[str, str]]:
 
 
 def make(name: str, count: int, detail: float = 1) -> Workload:
-    robot, around = robots.load(name), obstacles(*PLACES[name], detail)
+    robot = robots.load_quietly(robots.URDFS[name], use_visuals=False)  # as the peers load it
+    around = obstacles(*PLACES[name], detail)
     qs = robot.random_configurations(count, seed=0)
     return Workload(
         name, robot, around, always_colliding(Workload(name, robot, around, [], qs).scene()), qs
