@@ -82,9 +82,8 @@ def test_panda_and_an_stl_obstacle(rig, robots):
         assert status.header.frame_id == clouds[-1].header.frame_id == robot.root
         assert colliding(status) == touching
         rig.until(lambda: all(flags.values()) and clearances and screen["rays"])
-        assert {name for name in names if flags[name][-1].data} == touching | (
-            {"crate"} if touching else set()
-        )
+        flagged = touching | ({"crate"} if touching else set())
+        rig.until(lambda now=flagged: {name for name in names if flags[name][-1].data} == now)
         assert clearances[-1].data == pytest.approx(min(gaps.values()), abs=1e-5)
 
         hits = np.frombuffer(clouds[-1].data, HIT_POINT)

@@ -34,14 +34,13 @@ class NearPair:
     @cached_property
     def entry(self) -> Entry:
         """Its entry in a status of that snapshot."""
-        vector = "{:.6f} {:.6f} {:.6f}".format
         values = {
             "body_a": self.names[0],
             "body_b": self.names[1],
             "distance": f"{0.0 if self.collides else max(self.distance, 0.0):.6f}",
-            "point_a": vector(*self.points[0]),
-            "point_b": vector(*self.points[1]),
-            "normal": vector(*self.normal),
+            "point_a": _text_of(self.points[0]),
+            "point_b": _text_of(self.points[1]),
+            "normal": _text_of(self.normal),
             "signed_distance": f"{self.distance:.6f}",
             "padding": f"{self.padding:.6f}",
         }
@@ -128,3 +127,7 @@ def _rows(verdict: Verdict, colliding: frozenset[Pair], found: Distances) -> lis
     columns = found.distances, found.points, found.normals, found.paddings
     rows = zip(found.names, *(column.tolist() for column in columns), strict=True)
     return [NearPair(verdict.placed, verdict.stamp, row[0] in colliding, *row) for row in rows]
+
+
+def _text_of(vector: list[float]) -> str:
+    return "{:.6f} {:.6f} {:.6f}".format(*vector).replace("-0.000000", "0.000000")
