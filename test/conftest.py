@@ -30,6 +30,14 @@ def pytest_runtest_setup(item):
         os.nice(max(10 - os.nice(0), 0))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def outside_the_checkout(tmp_path_factory):
+    """Fixtures that several tests share are set up before `in_scratch_folder`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("shared"))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     """Child processes then import the installed package, and stray files land nowhere."""
