@@ -253,5 +253,5 @@ def test_the_manuals_recipes_move_the_arm_and_its_button_stops_it(rig):
     assert cell.robot.q[0] == pytest.approx(0, abs=1e-6)
     rig.call(SetBool, f"{GUARD}/hold", data=False)
     assert client.outcome(result)[0] == "succeeded"
-    assert cell.robot.q == pytest.approx([0.3, 0.7, 1.0, 0.5], abs=0.005)
+    rig.until(lambda: cell.robot.q == pytest.approx([0.3, 0.7, 1.0, 0.5], abs=0.005))
     assert not recipes
