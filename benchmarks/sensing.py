@@ -66,8 +66,7 @@ def watching(robot: Robot, pose: np.ndarray, frames: Frames, is_guarded: bool) -
             scene.set_joints(q)
             sensor.update(points, pose, step / RATE)
             if is_guarded:
-                known = sensors_of(scene.snapshot())["camera"]
-                known.arrivals.are_needed = bool(known.shadow.cloud)
+                sensors_of(scene.snapshot())["camera"].guarded.set()
 
     take_frames(round((USUAL_MEMORY + 0.5) * RATE))
     return sensor, take_frames

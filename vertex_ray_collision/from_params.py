@@ -62,9 +62,9 @@ def _read(file: PathLike) -> Settings:
     settings = parameters.parse(given | {"use_robot_description": False})
     if not (settings.robots or settings.robot_description.strip()):
         raise VertexRayError(f"{file} names no URDF; set robot_description")
-    for sensor in settings.sensors:
+    if settings.sensors:
         raise VertexRayError(
-            f"{sensor.label} would stay empty, since only the node reads it; "
+            f"{settings.sensors[0].label} would stay empty, since only the node reads it; "
             "take it out of the file, and add a Sensor to the scene"
         )
     return settings

@@ -2,7 +2,7 @@
 
 from tools.monitor_rig import MonitorRig
 from tools.sensor_messages import cloud_message
-from vertex_ray_collision.display.clouds import checked_points
+from vertex_ray_collision.display.clouds import sensor_points
 from vertex_ray_collision.wire.cdr import SECOND
 
 from . import HERE, SLIDER
@@ -31,4 +31,4 @@ def settle(rig, points=FAR, **options):
 
 
 def sensed_points(verdict, name="eye"):
-    return checked_points(verdict, name).view("<f4").reshape(-1, 3)
+    return sensor_points(verdict, name).view("<f4").reshape(-1, 3)

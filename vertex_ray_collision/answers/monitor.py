@@ -107,7 +107,8 @@ class Monitor:
             self._discovery.update()
         for topic, items in groupby(inputs, lambda item: item.topic):
             self._guarded(topic, self._deliver, self.streams[topic].admit(items))
-        self._update_sources()
+        for source in self.sources:
+            self._guarded(source, self._update, source)
         self._guarded(self.context.tracker, self.context.tracker.update)
         if time.steady - self._tidied >= SECOND:
             self._tidied = time.steady
@@ -168,17 +169,11 @@ class Monitor:
             elif isinstance(item, Loss):
                 source.lose(item)
 
-    def _update_sources(self) -> None:
-        """Most sources have nothing to do in most ticks, so this avoids the calls of `_guarded`."""
-        for source in self.sources:
-            try:
-                for stream in source.streams:
-                    if items := stream.update():
-                        self._deliver(items)
-                for change in source.update():
-                    change.apply(self.context.scene)
-            except Exception as error:
-                self._failures[source] = failure(error)
+    def _update(self, source: Source) -> None:
+        for stream in source.streams:
+            self._deliver(stream.update())
+        for change in source.update():
+            change.apply(self.context.scene)
 
     def _state(self) -> WorldState:
         state, scene = self.context.tracker.state(), self.context.scene

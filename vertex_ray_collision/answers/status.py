@@ -24,6 +24,11 @@ class Measured(NamedTuple):
         """Those of both kinds, nearest first."""
         return sorted(self.obstacle_pairs.pairs + self.self_pairs.pairs, key=lambda p: p.distance)
 
+    @property
+    def fills_a_status(self) -> bool:
+        """Whether as many pairs were sought as ~/status lists. The clearances need only one."""
+        return self.self_pairs.wanted.others == NEAR_PAIRS
+
 
 def measure(
     verdict: Verdict, limit: float, count: int, last: Measured | None = None, now: int = 0

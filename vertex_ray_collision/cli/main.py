@@ -159,7 +159,7 @@ def _add_replay(commands: Any) -> None:
 
 
 def _add_srdf(commands: Any) -> None:
-    parser = commands.add_parser("srdf", help="write an SRDF of the pairs not worth parser")
+    parser = commands.add_parser("srdf", help="write an SRDF of the pairs not worth checking")
     parser.set_defaults(run=srdf.run)
     parser.add_argument("urdf", help="a URDF or xacro file, or - for standard input")
     _add_robot_arguments(parser)

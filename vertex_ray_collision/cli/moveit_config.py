@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import VertexRayError, about, listed
-from ..geometry import resources
+from ..geometry import files, resources
 
 _MANAGER, _SECTION = "moveit_simple_controller_manager", "ros__parameters"
 _NO = "false", "False", "FALSE", "no", "off"
@@ -29,7 +29,7 @@ class MoveItConfig(NamedTuple):
         if len(self.srdfs) < 2:
             return next(iter(self.srdfs), None)
         names_it = re.compile(rf"""<robot\b[^>]*\sname=["']{re.escape(robot_name())}["']""")
-        own = [path for path in self.srdfs if names_it.search(resources.read_text(path))]
+        own = [path for path in self.srdfs if names_it.search(files.read_text(path))]
         if len(own) != 1:
             names = listed(path.name for path in self.srdfs)
             raise VertexRayError(
@@ -65,16 +65,16 @@ def read(where: str, package_paths: resources.PackagePaths, beside: Path | None)
             f"--moveit-config: {root} has no SRDF and no joint_limits.yaml; give its package"
         )
     controllers = {}
-    if files := named("moveit_controllers.yaml", "controllers.yaml"):
-        controllers = _of_moveit(files[0])
-    if not controllers and (files := named("ros2_controllers.yaml")):
-        controllers = _of_ros2_control(files[0])
+    if found := named("moveit_controllers.yaml", "controllers.yaml"):
+        controllers = _of_moveit(found[0])
+    if not controllers and (found := named("ros2_controllers.yaml")):
+        controllers = _of_ros2_control(found[0])
     return MoveItConfig(srdfs, limits, controllers)
 
 
 def _of_moveit(path: Path) -> dict[str, list[str]]:
     with _expecting(path, "`controller_names`, and under each name its `type` and `joints`"):
-        document = resources.read_yaml(path)
+        document = files.read_yaml(path)
         manager = document.get(_MANAGER, document)
         entries = {name: manager[name] for name in manager.get("controller_names", ())}
         ordered = sorted(entries, key=lambda it: entries[it].get("default") in _NO)
@@ -88,7 +88,7 @@ def _of_moveit(path: Path) -> dict[str, list[str]]:
 def _of_ros2_control(path: Path) -> dict[str, list[str]]:
     """Returns ros2_control's trajectory controllers, for a MoveIt that lists none itself."""
     with _expecting(path, "`controller_manager`, and each of its controllers with its `joints`"):
-        document = resources.read_yaml(path)
+        document = files.read_yaml(path)
         nodes = {name.strip("/"): keys.get(_SECTION, {}) for name, keys in document.items()}
         return {
             name: list(nodes[name]["joints"])

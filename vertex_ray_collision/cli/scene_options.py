@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .. import limits
 from ..errors import VertexRayError, listed
-from ..geometry import formats, resources
+from ..geometry import files, formats
 from ..inputs.configured import load_scene
 from ..settings import parameters as node_settings
 from ..settings import params_file
@@ -84,7 +84,7 @@ def text_or_path(argument: str) -> str:
         raise VertexRayError(f"standard input is over {limits.DESCRIPTION_BYTES >> 20} MiB")
     if b"<" not in data:
         raise VertexRayError("standard input holds no XML; did the command before the | fail?")
-    return resources.decode(data)
+    return files.decode(data)
 
 
 def _mesh_parameters(options: Namespace) -> dict[str, Any]:

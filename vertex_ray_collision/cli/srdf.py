@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import values
 from ..errors import VertexRayError, about, printable
-from ..geometry import resources
+from ..geometry import files
 from ..robot import documents, srdf
 from ..robot.robot import Blueprint, Robot
 from ..robot.xacro_expansion import parse_assignments
@@ -78,6 +78,6 @@ def _require_replaceable(path: Path, force: bool) -> None:
         raise VertexRayError(f"{path} exists; pass --force to replace it")
     if path.is_file() and path.stat().st_size:
         with about(f"{path} is no SRDF, so it is not replaced"):
-            robot = documents.Document(resources.read_text(path), "").root()
+            robot = documents.Document(files.read_text(path), "").root()
             if any(it.tag == "link" or it.tag.startswith("xacro:") for it in robot):
                 raise VertexRayError("it is a URDF or a xacro file")

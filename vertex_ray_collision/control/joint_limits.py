@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import values
 from ..errors import VertexRayError, about
-from ..geometry import resources
+from ..geometry import files, resources
 from ..kernel import _native
 from ..robot.fingers import fingers
 from ..robot.kinematics import JointValues
@@ -73,7 +73,7 @@ def read_limits(
     """Reads MoveIt's joint_limits.yaml. Its scaling factors are for planners, and do not count."""
     path = resources.resolve(file, package_paths)
     with about(str(path)):
-        document = resources.read_yaml(path)
+        document = files.read_yaml(path)
         joints = document.get("joint_limits") if isinstance(document, dict) else None
         if not isinstance(joints, dict) or not all(isinstance(it, dict) for it in joints.values()):
             raise VertexRayError("expected `joint_limits:` and the joints under it, as MoveIt has")

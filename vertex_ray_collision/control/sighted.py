@@ -39,7 +39,8 @@ class _Tracks:
 
     def update(self, known: Sensed, time: float) -> dict[str, _Track]:
         """Takes a frame, and returns the things that are in it."""
-        self.known, known.arrivals.are_needed = known, True
+        self.known = known
+        known.guarded.set()
         before = {name: it for name, it in self.by_name.items() if 0 <= time - it.time < PATIENCE}
         tracks = (_Track(thing, time) for thing in known.arrivals.things)
         seen = {_take_match(before, track) or next(self._names): track for track in tracks}

@@ -66,9 +66,7 @@ class BodyDrawing:
     def __init__(self) -> None:
         self.unit = 0.01
         self.last_poses: dict[str, Floats] = {}
-        self._seen: object = (
-            None  # while it stays, so does `_prepared_for`, which is slower to tell
-        )
+        self._seen: object = None  # while it stays, so does the next, which is slower to tell
         self._prepared_for: object = None
         self._robot: list[Body] = []
         self._balls: list[_Ball] = []

@@ -14,7 +14,7 @@ POINT = np.dtype([(name, "<f4") for name in "xyz"])
 HIT_POINT = np.dtype([(name, "<f4") for name in ("x", "y", "z", "distance", "body_a", "body_b")])
 
 
-def checked_points(verdict: Verdict, name: str) -> NDArray[Any] | None:
+def sensor_points(verdict: Verdict, name: str) -> NDArray[Any] | None:
     """Return a sensor's points in the fixed frame as POINT rows, or None if it has no pose."""
     snapshot = verdict.snapshot
     if snapshot is None or name not in snapshot or (pose := snapshot.pose(name)) is None:

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..answers.near_pairs import Pair
 from ..answers.verdict import Verdict
 from ..errors import VertexRayError, listed
 from ..wire import diagnostics
 from ..wire.cdr import SECOND, Reader
 from ..wire.diagnostics import Level
 from .bag import Bag
-from .closest import Pair
 from .findings import Findings
 from .latched import DISCOVERY
 from .player import Player

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
+from ..answers.near_pairs import Pair
 from ..answers.verdict import Verdict
 from ..kernel import _native
 from ..scene.snapshot import Snapshot
 from ..wire.cdr import SECOND
-
-Pair = tuple[str, str]
 
 _MOST_PAIRS = 2000  # in a larger scene, only the pairs within clearance_limit are followed
 _BATCH_SPAN = SECOND // 4  # a batch keeps all of its ticks' clouds in memory

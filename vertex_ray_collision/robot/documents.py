@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from .. import limits
 from ..errors import VertexRayError, about
-from ..geometry import resources, xml_tree
+from ..geometry import files, resources, xml_tree
 from ..geometry.resources import PackagePaths, PathLike
 from . import xacro_expansion
 
@@ -49,7 +49,7 @@ def read(
         with about(label):
             path = resources.resolve(source, package_paths).absolute()
         with about(str(source)):
-            text = resources.read_text(path)
+            text = files.read_text(path)
         document = Document(text, str(source), path.parent)
     named_xacro = path is not None and path.suffix.lower() == ".xacro"
     if not named_xacro and not (arguments.values and _USES_XACRO.search(document.text)):

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from .. import limits
 from ..errors import VertexRayError, about, explain, listed, required_module
-from ..geometry import resources, xml_tree
+from ..geometry import files, resources, xml_tree
 from ..geometry.resources import PackagePaths, PathLike
 
 XacroArgs: TypeAlias = Mapping[str, str | bool | float | PathLike]
@@ -170,7 +170,7 @@ def _replaced(table: dict[str, Any], name: str, value: object) -> Iterator[Any]:
 
 def _checked(source: Path | str) -> str:
     """The source's text, once it has passed our XML parser's limits."""
-    text = resources.read_text(source) if isinstance(source, Path) else source
+    text = files.read_text(source) if isinstance(source, Path) else source
     xml_tree.parse_document(text)
     return text.lstrip("\ufeff \t\r\n")
 

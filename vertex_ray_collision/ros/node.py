@@ -73,7 +73,8 @@ class CollisionNode(Node):
         self._doorbell, self._is_known = Doorbell(self, len(self._frame_topics)), False
         threads.loader.on_done = self._doorbell.ring
         pause = self._await_frames if self._frame_topics else time.sleep
-        threads.start_ticker(self._tick, self._catch_up, lambda: context.settings.rate, pause)
+        catch_up = partial(self._verdict_topics.guarded, self._catch_up)
+        threads.start_ticker(self._tick, catch_up, lambda: context.settings.rate, pause)
         if self._guard:
             threads.start_guard(self._guard.run)
 
@@ -147,10 +148,7 @@ class CollisionNode(Node):
         self._monitor.receive(within_budget(inputs, time.thread_time_ns))
 
     def _poll(self) -> None:
-        try:
-            self._receive(self._inputs.take())
-        except Exception as error:
-            self._verdict_topics.fail(error)
+        self._receive(self._inputs.take())
 
     def _await_frames(self, seconds: float) -> bool:
         return self._doorbell.wait(self._inputs.inboxes(self._frame_topics), seconds)
@@ -158,22 +156,14 @@ class CollisionNode(Node):
     def _catch_up(self) -> None:
         """Between ticks, begin a frame that has come, and hand the guard one that is ready."""
         self._poll()
-        try:
-            if self._guard and self._doorbell.was_rung and self._is_known:
-                self._guard.see(self._monitor.state())
-        except Exception as error:
-            self._verdict_topics.fail(error)
+        if self._guard and self._doorbell.was_rung and self._is_known:
+            self._guard.see(self._monitor.state())
 
     def _tick(self) -> None:
-        started = time.perf_counter()
-        self._poll()
-        verdict = self._verdict_topics.publish(
-            self._monitor.check(), self._monitor.context.settings
-        )
+        started, outputs = time.perf_counter(), self._verdict_topics
+        outputs.guarded(self._poll)
+        verdict = outputs.publish(self._monitor.check(), self._monitor.context.settings)
         self._is_known = not verdict.causes
         if self._guard:
             self._guard.see(verdict)
-        try:
-            self._health.record(verdict, time.perf_counter() - started)
-        except Exception as error:
-            self._verdict_topics.fail(error)
+        outputs.guarded(self._health.record, verdict, time.perf_counter() - started)

@@ -71,7 +71,7 @@ class BodyTable(Mapping[str, Body]):
     _count: int = 0
     _next_serial: int = 0
     _free: _FreeSlots | None = None
-    _noted: tuple[BodyEntry, ...] = ()  # those of sensors, and those with a `max_speed`
+    _unsteady: tuple[BodyEntry, ...] = ()  # those of sensors, and those with a `max_speed`
 
     # Comparing contents, as a Mapping does, would take as long as the table is large.
     __eq__ = object.__eq__
@@ -116,12 +116,12 @@ class BodyTable(Mapping[str, Body]):
     @property
     def sensed_bodies(self) -> list[Body]:
         """The obstacles of sensors, in order."""
-        return [entry.body for entry in self._noted if entry.body.sensed]
+        return [entry.body for entry in self._unsteady if entry.body.sensed]
 
     @property
     def roaming_bodies(self) -> list[Body]:
         """The obstacles with a `max_speed`, in order."""
-        bodies = (entry.body for entry in self._noted)
+        bodies = (entry.body for entry in self._unsteady)
         return [body for body in bodies if body.max_speed and body.role is Role.OBSTACLE]
 
     def with_body(self, body: Body) -> BodyTable:
@@ -135,14 +135,10 @@ class BodyTable(Mapping[str, Body]):
             slot, free = free or (count, None)
             entry = BodyEntry(serial, slot, body)
             by_slot, count, serial = by_slot.changed(slot, body.name), count + 1, serial + 1
-        robot = self._robot_without(old)
-        if body.role is not Role.OBSTACLE:
-            robot = tuple(sorted((*robot, entry), key=lambda entry: entry.serial))
+        robot = _relisted(self._robot, _is_robots, old, entry)
+        unsteady = _relisted(self._unsteady, _is_unsteady, old, entry)
         by_name = self._by_name.changed(body.name, entry)
-        noted = self._noted_without(old)
-        if _is_noted(body):
-            noted = tuple(sorted((*noted, entry), key=lambda entry: entry.serial))
-        return BodyTable(by_name, by_slot, robot, count, serial, free, noted)
+        return BodyTable(by_name, by_slot, robot, count, serial, free, unsteady)
 
     def without(self, name: str) -> BodyTable:
         """Returns a table that lacks the body of this name."""
@@ -150,22 +146,12 @@ class BodyTable(Mapping[str, Body]):
         return BodyTable(
             self._by_name.changed(name, None),
             self._by_slot.changed(old.slot, None),
-            self._robot_without(old),
+            _relisted(self._robot, _is_robots, old),
             self._count - 1,
             self._next_serial,
             _FreeSlots(old.slot, self._free),
-            self._noted_without(old),
+            _relisted(self._unsteady, _is_unsteady, old),
         )
-
-    def _noted_without(self, old: BodyEntry | None) -> tuple[BodyEntry, ...]:
-        if old is None or not _is_noted(old.body):
-            return self._noted
-        return tuple(entry for entry in self._noted if entry is not old)
-
-    def _robot_without(self, old: BodyEntry | None) -> tuple[BodyEntry, ...]:
-        if old is None or old.body.role is Role.OBSTACLE:
-            return self._robot
-        return tuple(entry for entry in self._robot if entry is not old)
 
     def _check_room(self, body: Body, old: BodyEntry | None) -> None:
         is_obstacle = body.role is Role.OBSTACLE
@@ -179,5 +165,23 @@ class BodyTable(Mapping[str, Body]):
             )
 
 
-def _is_noted(body: Body) -> bool:
+def _relisted(
+    entries: tuple[BodyEntry, ...],
+    belongs: Callable[[Body], bool],
+    old: BodyEntry | None,
+    new: BodyEntry | None = None,
+) -> tuple[BodyEntry, ...]:
+    """Returns the entries that belong, in order, once `new` has taken the place of `old`."""
+    if old and belongs(old.body):
+        entries = tuple(entry for entry in entries if entry is not old)
+    if new and belongs(new.body):
+        entries = tuple(sorted((*entries, new), key=lambda entry: entry.serial))
+    return entries
+
+
+def _is_robots(body: Body) -> bool:
+    return body.role is not Role.OBSTACLE
+
+
+def _is_unsteady(body: Body) -> bool:
     return bool(body.sensed or body.max_speed)

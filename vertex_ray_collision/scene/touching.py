@@ -29,11 +29,10 @@ def touching_pairs(
 
     `bodies` holds the pairs' bodies by index, in order, and each pair has its lower index first.
     """
-    limits = robot.kinematics.limits
-    zero = np.zeros(len(limits))
+    zero, rest = np.zeros(len(robot.joint_names)), robot.rest
     unpadded = _PairChecker({i: replace(body, padding=0.0) for i, body in bodies.items()}, robot)
     touching = unpadded.colliding(pairs, zero)
-    if (rest := np.clip(zero, limits[:, 0], limits[:, 1])).any():
+    if rest.any():
         touching |= unpadded.colliding(pairs, rest)
 
     padded = _PairChecker(bodies, robot, options.robot_padding, book)

@@ -26,28 +26,22 @@ class Thing(NamedTuple):
     middle: Floats
 
 
-class Arrivals:
-    """The things in one frame. Only a guard needs them, so none are sought until one has asked.
-
-    Args:
-        views: The latest frames, oldest first, each with its time on the sensor's clock.
+class Arrivals(NamedTuple):
+    """The things in one frame.
 
     Attributes:
-        are_needed: Whether to seek them in the frames that follow.
+        views: The latest frames, oldest first, each with its time on the sensor's clock.
     """
 
-    def __init__(
-        self, views: tuple[tuple[float, _native.View], ...] = (), things: tuple[Thing, ...] = ()
-    ) -> None:
-        self._views, self.things = views, things
-        self.are_needed = len(views) > 1
+    views: tuple[tuple[float, _native.View], ...] = ()
+    things: tuple[Thing, ...] = ()
 
     def after(self, cloud: Cloud, view: _native.View, elapsed: float) -> Arrivals:
         """Return those of the next frame."""
-        if not (self.are_needed and self._views):
+        if not self.views:
             return Arrivals(((0.0, view),))
-        time = self._views[-1][0] + elapsed
-        views = (*self._views, (time, view))[-_MOST_VIEWS:]
+        time = self.views[-1][0] + elapsed
+        views = (*self.views, (time, view))[-_MOST_VIEWS:]
         while len(views) > 2 and views[1][0] <= time - SPAN:
             views = views[1:]
         found = _native.arrivals(cloud._shape, views[0][1], view, RIM)

@@ -72,7 +72,7 @@ class Grip:
             left = self._let_go(scene) if self.held else nothing
             return replace(self, opening=opening, held=None, rest=None), left
         if opening < self.opening - _CLOSING:
-            grip = self if self.held else self._closed_on(scene, seen, shadow.prepare(), options)
+            grip = self if self.held else self._closed_on(scene, seen, shadow.cloud, options)
             return replace(grip, opening=opening), nothing
         return self._with_followers(scene, seen, options), nothing
 

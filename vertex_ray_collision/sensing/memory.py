@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from .grasp import Grip, grips_of
 from .misfit import Misfit
 from .options import SensorOptions, is_held
 from .rays import Rays, pixel_angle, returns_among, sampled
-from .reach import reach_of
+from .reach import NOWHERE, reach_of
 from .sensed import Sensed, Shadow
 
 # Stereo matching may fatten the robot by this much beyond the self filter, whichever is most.
@@ -29,7 +30,6 @@ _FRINGE_RADIANS, _FRINGE_METRES, _FRINGE_PIXELS = 0.04, 0.04, 4
 _NEAREST = 0.25  # metres from the sensor, within which the fringe's angle grows no more
 _TOO_SOON = 0.03  # the share of its range by which a return of the robot may come too soon
 _THICKNESS = 0.03  # metres that what hides the robot is taken to have
-_NOWHERE = 0.0, 0.0, 0.0, 0.0
 
 
 class Frame(NamedTuple):
@@ -60,6 +60,7 @@ class Memory:
     Attributes:
         name: That of the sensor's obstacle.
         objects: The modelled objects, by name and kind, that the last frame was filtered with.
+        guarded: As in `Sensed`. All of a sensor's memories share it.
     """
 
     name: str
@@ -73,11 +74,13 @@ class Memory:
     grips: tuple[Grip, ...] = ()
     blind_zone: BlindZone = field(default_factory=BlindZone)
     showing: Showing | None = None
+    guarded: Event = field(default_factory=Event)
 
     @property
     def sensed(self) -> Sensed:
         """What goes with the cloud into the scene."""
-        return Sensed(self.options, self.fit, self.shadow, self.voxels.view, self.arrivals)
+        view = self.voxels.view
+        return Sensed(self.options, self.fit, self.shadow, view, self.arrivals, self.guarded)
 
     @property
     def held(self) -> dict[str, Body]:
@@ -161,19 +164,24 @@ class Memory:
             frame.elapsed,
             sorted(scene.table.entry(name).slot for name, _ in new),
             self._tolerances(frame),
-            reach_of(scene, options.padding) if options.memory is None else _NOWHERE,
+            reach_of(scene, options.padding) if options.memory is None else NOWHERE,
             left,
             options.for_kernel(),
             self.voxels,
         )
         cloud = Cloud._from_kernel(voxels.cloud, options.radius)
+        shadow = self.shadow.behind(voxels, self.name, scene, options)
+        earlier = Arrivals()  # with no frame to compare with, none are sought
+        if self.guarded.is_set():
+            shadow.prepare()
+            earlier = self.arrivals
         return replace(
             self,
             cloud=cloud,
             voxels=voxels,
             objects=(self.objects & objects) | new,
-            shadow=self.shadow.behind(voxels, self.name, scene, options),
-            arrivals=self.arrivals.after(cloud, voxels.view, frame.elapsed),
+            shadow=shadow,
+            arrivals=earlier.after(cloud, voxels.view, frame.elapsed),
         )
 
     def _tolerances(

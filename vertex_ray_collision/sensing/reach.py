@@ -10,6 +10,7 @@ from ..robot.robot import Robot
 from ..scene.body import Body, Role
 from ..scene.snapshot import Snapshot
 
+NOWHERE = 0.0, 0.0, 0.0, 0.0
 _WITHOUT_URDF = 3.0  # metres
 _LONGEST = 10.0
 _ROOM = 0.1
@@ -24,7 +25,7 @@ def reach_of(scene: Snapshot, padding: float) -> tuple[float, float, float, floa
             own = _from_links(robot).get(body.holder) if robot else None
             firsts[part] = pose[:3, 3].tolist(), own or _WITHOUT_URDF
     if not firsts:
-        return 0.0, 0.0, 0.0, 0.0
+        return NOWHERE
     loads = [_extent(body) for body in scene.robot_bodies if body.role is Role.CARRIED]
     room = max(loads, default=0) + padding + _ROOM
     (x, y, z), _ = next(iter(firsts.values()))

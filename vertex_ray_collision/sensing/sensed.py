@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any
 
 from ..geometry.cloud import Cloud
@@ -31,7 +32,6 @@ class Shadow:
     ) -> None:
         self._cast, self._radius, self.latest = cast, radius, latest
         self._cloud = None if cast else Cloud([])
-        self.was_needed = False
 
     @staticmethod
     def none() -> Shadow:
@@ -41,7 +41,7 @@ class Shadow:
     def behind(
         self, voxels: _native.VoxelMemory, name: str, scene: Snapshot, options: SensorOptions
     ) -> Shadow:
-        """Return the next one. It is worked out at once if this one was needed."""
+        """Return the next one."""
         if not options.shadow:
             return self
         others = [known.view for other, known in sensors_of(scene).items() if other != name]
@@ -49,38 +49,40 @@ class Shadow:
         touching = [scene.table.entry(body).slot for body in options.touching(scene)]
         radius, reach = _native.SHADOW_CELL * options.radius, reach_of(scene, options.padding)
         given = scene.world, voxels, views, options.shadow, reach, touching, self.latest
-        shadow = Shadow(lambda: _native.cast_shadow(*given), radius, self.latest)
-        if self.was_needed:
-            shadow.prepare()
-        return shadow
+        return Shadow(lambda: _native.cast_shadow(*given), radius, self.latest)
 
-    def prepare(self) -> Cloud:
+    def prepare(self) -> None:
         """Work it out, if that has not been done."""
         if (cast := self._cast) is not None:
             self.latest = cast()
             self._cloud, self._cast = Cloud._from_kernel(self.latest.cloud, self._radius), None
-        assert self._cloud is not None
-        return self._cloud
 
     @property
     def cloud(self) -> Cloud:
         """Balls that cover it, in the frame of the sensor's points."""
-        self.was_needed = True
-        return self.prepare()
+        self.prepare()
+        assert self._cloud is not None
+        return self._cloud
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Shadow.none, (), {"_cloud": self.prepare()}
+        return Shadow.none, (), {"_cloud": self.cloud}
 
 
 @dataclass(frozen=True, eq=False)
 class Sensed:
-    """One sensor after one frame. `view` is what that frame showed."""
+    """One sensor after one frame.
+
+    Attributes:
+        view: What that frame showed.
+        guarded: A guard sets it. Each later frame then comes with its shadow and its arrivals.
+    """
 
     options: SensorOptions
     fit: Fit
     shadow: Shadow
     view: _native.View | None = None
     arrivals: Arrivals = field(default_factory=Arrivals)
+    guarded: Event = field(default_factory=Event)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Sensed, (self.options, self.fit, self.shadow)

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from ..errors import VertexRayError, about, listed
-from ..geometry import resources
+from ..geometry import files
 from . import bodies
 from .parameters import is_ros_own
 
@@ -33,7 +33,7 @@ def sections(path: Path) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     names = defaultdict[tuple[str, str], set[str]](set)  # of the bodies, by node and group
     with about(str(path)):
-        for keys, value in _parameters(resources.read_text(path)):
+        for keys, value in _parameters(files.read_text(path)):
             if _SECTION not in keys[1:]:
                 raise VertexRayError(
                     f"put '{'.'.join(keys)}' under the lines `/**:` and `  {_SECTION}:`"
@@ -62,7 +62,7 @@ def _parameters(text: str) -> Iterator[tuple[tuple[str, ...], Any]]:
             yield from _leaves(loader, ())
             loader.get_event()  # the document's end
     except (yaml.YAMLError, RecursionError) as error:
-        raise VertexRayError(resources.explain_yaml(error, text)) from None
+        raise VertexRayError(files.explain_yaml(error, text)) from None
 
 
 def _leaves(loader: Any, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Any]]:

@@ -11,8 +11,8 @@ import numpy as np
 from ... import limits
 from ...errors import VertexRayError, explain, listed
 from ...values import Floats
-from .. import resources
-from ..resources import Fingerprint, read_bytes
+from .. import files, resources
+from ..files import Fingerprint, read_bytes
 from . import collada, counts, gltf, obj, pcd, ply, ply_elements, stl, through_trimesh
 from .triangles import Triangles
 
@@ -25,10 +25,10 @@ SUFFIXES = (*_PARSERS, *_GLTF, *through_trimesh.SUFFIXES)
 
 def fingerprints(path: Path) -> tuple[Fingerprint, ...]:
     """Returns those of a mesh file and of the files that it takes geometry from, as a .bin."""
-    own = resources.fingerprint(path)
+    own = files.fingerprint(path)
     addresses = _buffer_addresses(path, own) if path.suffix.lower() in _GLTF else ()
     others = (resources.resolve(address, (), path.parent) for address in addresses)
-    return own, *map(resources.fingerprint, others)
+    return own, *map(files.fingerprint, others)
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ import numpy as np
 from ... import limits
 from ...errors import VertexRayError, about
 from ...values import Floats
-from .. import poses, resources, xml_tree
+from .. import files, poses, xml_tree
 from . import collada_mesh
 from .text_numbers import parse_float, parse_floats
 from .triangles import Triangles, join
@@ -23,7 +23,7 @@ _MOST_INSTANCES = 100_000
 def parse(data: bytes) -> Triangles:
     """Reads as RViz 2 does: the unit and all node transforms apply, and `up_axis` does not."""
     # An exporter that overwrites a longer file may leave the old one's tail.
-    text, end_tag, _ = resources.decode(data).partition("</COLLADA>")
+    text, end_tag, _ = files.decode(data).partition("</COLLADA>")
     root = xml_tree.parse(text + end_tag, "COLLADA", 5 * limits.XML_TAGS)
     unit = root.find("asset/unit")
     metres = 1.0 if unit is None else parse_float(unit.get("meter", "1"))

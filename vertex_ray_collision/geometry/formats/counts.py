@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..resources import opened
+from ..files import opened
 from . import stl
 
 _PIECE = 1 << 20

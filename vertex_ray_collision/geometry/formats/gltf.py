@@ -11,8 +11,9 @@ import numpy as np
 
 from ... import limits
 from ...errors import VertexRayError, about
+from ..files import read_bytes
 from ..poses import apply
-from ..resources import read_bytes, resolve
+from ..resources import resolve
 from .through_trimesh import import_trimesh, triangles_of
 from .triangles import Triangles
 

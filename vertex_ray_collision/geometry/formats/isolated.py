@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import VertexRayError
-from .. import formats, resources
+from .. import files, formats, resources
 from . import stl
 from .triangles import Triangles
 
@@ -33,7 +33,7 @@ def read(path: Path, y_up: bool) -> Triangles:
 
 def _is_quick(path: Path) -> bool:
     """NumPy reads a binary STL file without the lock."""
-    with resources.opened(path) as file:
+    with files.opened(path) as file:
         if path.suffix.lower() == ".stl" and not stl.is_text(file.read(200)):
             return True
     return sum(it.size for it in formats.fingerprints(path)) < _QUICK_BYTES

@@ -8,7 +8,7 @@ from array import array
 import numpy as np
 
 from ...errors import VertexRayError
-from ..resources import decode
+from ..files import decode
 from .triangles import Triangles, triangulate
 
 _CONTINUED = re.compile(r"(?m)^[ \t]*[vf][ \t](?:.*\\[ \t]*\n)+")

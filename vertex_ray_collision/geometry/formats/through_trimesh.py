@@ -11,8 +11,8 @@ import numpy as np
 from ... import limits
 from ...errors import VertexRayError, required_module
 from ...values import Floats
+from ..files import decode
 from ..poses import IDENTITY
-from ..resources import decode
 from .triangles import Triangles, join
 
 SUFFIXES = (".3mf", ".off", ".step", ".stp")

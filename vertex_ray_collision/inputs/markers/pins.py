@@ -50,7 +50,7 @@ class Pins:
         pinned = self._pinned.get(subject)
         self._forget(subject)
         time = self._context.time
-        in_future = stamp > time.now + self._context.time.timeout
+        in_future = stamp > time.now + time.timeout
         sighting = _Sighting(body, stamp, time.steady, None if in_future else time.jumps)
         self._update_anchors()
         if pinned and pinned[:2] == (body.frame, stamp):  # TF may no longer reach back that far

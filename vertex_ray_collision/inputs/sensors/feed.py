@@ -218,10 +218,10 @@ def _prepare(
         raise VertexRayError("it is frozen: only its stamp has changed; restart the driver")
     elapsed = max(stamp - before.stamp, 0) / SECOND if before else 0.0
     points = frame.points(sensor, view)
-    memory = (before.memory if before else Memory(sensor.name, sensor.options)).after_frame(
+    memory = before.memory if before else Memory(sensor.name, sensor.options)
+    if is_guarded:
+        memory.guarded.set()
+    memory = memory.after_frame(
         Frame(points, view.pose, view.snapshot, elapsed, view.origin_known, sensor.min_valid)
     )
-    if is_guarded:
-        memory.shadow.prepare()
-        memory.arrivals.are_needed = True
     return _Known(memory, view.anchor, bool(view.snapshot.robot), stamp, frame.arrival, checksum)

@@ -39,7 +39,7 @@ class BodyTopics:
         self._sent: dict[str, bool] = {}
         self._ever: set[str] = set()
 
-    def has_news(self, verdict: Verdict) -> bool:
+    def is_due(self, verdict: Verdict) -> bool:
         """Return whether `publish` has anything to do for this verdict. It is quick."""
         if self._offered is None and any(it.kind is Doubt.STARTING for it in verdict.causes):
             return False  # the topics are on change, so they begin with a first real answer

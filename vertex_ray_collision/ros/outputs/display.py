@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 
 from ...answers.status import Measured
 from ...answers.verdict import Verdict
-from ...display.clouds import checked_points, hit_points
+from ...display.clouds import hit_points, sensor_points
 from ...display.drawing import Drawing
 from ...errors import explain
 from ...settings.parameters import Settings
@@ -92,7 +92,7 @@ class Display:
                     self._hits = hit_points(verdict)
                 self._cloud.publish(float_cloud(header, self._hits))
             for name in sensors:
-                if (points := checked_points(verdict, name)) is not None:
+                if (points := sensor_points(verdict, name)) is not None:
                     self._sensors[name].publish(float_cloud(header, points))
             if viewed:
                 self._markers.show(self._draw(verdict, settings, is_still), period)

@@ -97,9 +97,7 @@ class StatusTopics:
         if not status.earlier_depth(verdict, measured):  # this topic could not tell its age
             distance = status.obstacle_clearance(verdict, measured)
             self._obstacle_clearance.publish(cdr.scalar("d", distance))
-        if self._has_readers and (
-            measured is None or measured.self_pairs.wanted.others == status.NEAR_PAIRS
-        ):
+        if self._has_readers and (measured is None or measured.fills_a_status):
             entries = status.entries(verdict, measured)
             self._status.publish(self._encoder.encode(verdict.stamp, verdict.frame, entries))
 

@@ -44,7 +44,7 @@ class VerdictTopics:
         failed = self._failure
         if failed and time.monotonic() - failed[0] < _FAILURE_SECONDS:
             verdict = replace(verdict, causes=[failed[1], *verdict.causes])
-        self._guarded(self._publish, verdict, settings)
+        self.guarded(self._publish, verdict, settings)
         return verdict
 
     def fail(self, error: Exception) -> None:
@@ -56,6 +56,14 @@ class VerdictTopics:
         if not already:
             with contextlib.suppress(Exception):
                 self._offer_to_bodies(Verdict(0, [self._failure[1]]))
+
+    def guarded(self, job: Callable[..., None], *arguments: object) -> None:
+        """Run a job in any thread, and `fail` if it raises."""
+        try:
+            job(*arguments)
+        except Exception as error:
+            if not self._threads.stopping.is_set():
+                self.fail(error)
 
     def close(self) -> None:
         """Leave true as the last word on every boolean, and no colours in RViz."""
@@ -71,7 +79,7 @@ class VerdictTopics:
             self._submit(self._threads.status, self._status.publish, settings.clearance_limit)
 
     def _offer_to_bodies(self, verdict: Verdict) -> None:
-        if self._bodies.has_news(verdict):
+        if self._bodies.is_due(verdict):
             self._for_bodies = verdict
             self._submit(self._threads.bodies, self._publish_bodies, verdict)
 
@@ -81,11 +89,4 @@ class VerdictTopics:
             self._bodies.publish(verdict)
 
     def _submit(self, worker: Executor, job: Callable[..., None], *arguments: object) -> None:
-        worker.submit(self._guarded, job, *arguments)
-
-    def _guarded(self, job: Callable[..., None], *arguments: object) -> None:
-        try:
-            job(*arguments)
-        except Exception as error:
-            if not self._threads.stopping.is_set():
-                self.fail(error)
+        worker.submit(self.guarded, job, *arguments)
