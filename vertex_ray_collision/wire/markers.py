@@ -1,4 +1,4 @@
-"""Reads and writes visualization_msgs/MarkerArray, as Humble, Jazzy and Kilted define it."""
+"""Reads and writes visualization_msgs/MarkerArray, as Humble to Lyrical define it."""
 
 import enum
 from collections.abc import Sequence
