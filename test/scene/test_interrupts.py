@@ -1,4 +1,4 @@
-"""Long calls end on Ctrl-C, and need no thread."""
+"""Long calls end on Ctrl-C, let other signal handlers run, and need no thread."""
 
 import subprocess
 import sys
@@ -57,6 +57,23 @@ except KeyboardInterrupt:
 """
     output = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=300)
     assert output == "interrupted False\n"
+
+
+def test_a_signal_handler_may_query_during_a_long_call():
+    code = f"""{SETUP}
+import signal
+
+# The rings are checked first, and for long. A paddle that turns with them hits a post.
+scene.add("paddle", Mesh.box(0.02), at(z=3), parent="tool")
+scene.add("post", Mesh.box(0.02), at(z=-3))
+far = np.array([[9.0, 9, 9, 0], [9, 9, 9, 20]])
+signal.signal(signal.SIGVTALRM, lambda *_: scene.check_motion(*far))
+signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
+print(scene.check_motion(still[0], [0, 0, 0, 20.0]).names)
+signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+"""
+    output = subprocess.check_output([sys.executable, "-c", code], text=True, timeout=300)
+    assert output == "('paddle', 'post')\n"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -4,6 +4,7 @@
 #include "../world/floors.hpp"
 #include "box_probe.hpp"
 #include "frames.hpp"
+#include "thread_buffers.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -13,11 +14,10 @@ constexpr double kFirstRadius = 0.125, kFarthest = 1e11;
 // A pair that moves less than this (metres) stands still.
 constexpr double kStill = 1e-9;
 
-// A world in one configuration. It borrows its thread's buffers, so one exists per thread at a
-// time.
+// A world in one configuration.
 class Stage {
  public:
-  explicit Stage(const World& of) : world(of), model(*of.model), buffers_(thread_buffers()) {}
+  explicit Stage(const World& of) : world(of), model(*of.model) {}
   Stage(const World& of, const double* q, const Floors* floors = nullptr) : Stage(of) {
     floors_ = floors;
     most_added_ = floors ? floors->most_added() : 0;
@@ -31,7 +31,7 @@ class Stage {
   // The active elements' world boxes. Once joint values have placed them, others may take their
   // place, such as boxes around a whole motion.
   const std::vector<Bounds>& bounds() const { return placement_->bounds; }
-  void set_bounds(const std::vector<Bounds>& bounds) { buffers_.placement.bounds = bounds; }
+  void set_bounds(const std::vector<Bounds>& bounds) { buffers_->placement.bounds = bounds; }
 
   const Element& element(uint32_t e) const { return world.element(e); }
   const Shape& shape(uint32_t e) const { return *element(e).shape; }
@@ -60,7 +60,7 @@ class Stage {
   // `self_margin`.
   template <class Margin>
   [[gnu::flatten]] std::vector<Candidate>& candidates(Margin margin_of, double self_margin = 0) {
-    buffers_.candidates.clear();
+    buffers_->candidates.clear();
     const double among_active = max(model.self_padding, model.has_parts ? model.padding : 0.0);
     for (uint32_t first = 0; first < model.active_count; first += kWidth) {
       const int count = int(std::min<size_t>(kWidth, model.active_count - first));
@@ -75,7 +75,7 @@ class Stage {
     }
     for (const uint32_t rule : model.rules->includes) add_included(rule, margin_of);
     if (world.focus) narrow();
-    return buffers_.candidates;
+    return buffers_->candidates;
   }
 
   std::vector<Candidate>& candidates() {
@@ -92,18 +92,13 @@ class Stage {
     std::vector<Candidate> candidates;
   };
 
-  static Buffers& thread_buffers() {
-    static thread_local Buffers buffers;
-    return buffers;
-  }
-
   template <bool kWithBoxes>
   [[gnu::flatten, gnu::noinline]] void put_at(const double* q) {
     const Placement& given = *world.placement;
-    placement_ = q ? &buffers_.placement : &given;
+    placement_ = q ? &buffers_->placement : &given;
     if (!q) return;
-    place_frames(*model.chain, world.base, q, buffers_.frames);
-    Placement& placement = buffers_.placement;
+    place_frames(*model.chain, world.base, q, buffers_->frames);
+    Placement& placement = buffers_->placement;
     placement.poses.resize(model.active_count);
     placement.bounds.resize(model.block_count);
     for (size_t e = 0; e < model.active_count; ++e) {
@@ -114,7 +109,7 @@ class Stage {
         bounds.set(e % kWidth, given.bounds[e / kWidth][e % kWidth]);
         continue;
       }
-      const Frame pose = buffers_.frames[size_t(element.frame + 1)] * element.frame_from_shape;
+      const Frame pose = buffers_->frames[size_t(element.frame + 1)] * element.frame_from_shape;
       placement.poses[e] = pose.transform();
       if (kWithBoxes) bounds.set(e % kWidth, box_of(element, pose));
     }
@@ -135,7 +130,7 @@ class Stage {
   }
 
   [[gnu::noinline]] void narrow() {
-    std::vector<Candidate>& all = buffers_.candidates;
+    std::vector<Candidate>& all = buffers_->candidates;
     const auto is_out = [&](const Candidate& c) { return !world.focus->keeps(bodies(c)); };
     all.erase(std::remove_if(all.begin(), all.end(), is_out), all.end());
   }
@@ -151,7 +146,7 @@ class Stage {
     for (uint32_t block = a / kWidth; block < model.block_count; ++block)
       if (partners[block])
         probe.for_each_near(bounds[block], partners[block], margin, [&](int lane, float gap) {
-          buffers_.candidates.push_back({a, block * kWidth + uint32_t(lane), gap});
+          buffers_->candidates.push_back({a, block * kWidth + uint32_t(lane), gap});
         });
   }
 
@@ -166,7 +161,7 @@ class Stage {
       if (node.child[lane]) return (within(probe.gaps(block), margins) & in_use) != 0;
       probe.for_each_near(block, in_use, margins, [&](int own_lane, float gap) {
         const Candidate c{first + uint32_t(own_lane), node.id[lane], gap};
-        if (!is_ignored(c)) buffers_.candidates.push_back(c);
+        if (!is_ignored(c)) buffers_->candidates.push_back(c);
       });
       return false;
     });
@@ -197,15 +192,15 @@ class Stage {
           const Body& to = world.body(obstacle_slot(id));
           if (!world.includes(rule, side, from, to)) return false;
           const auto gap = float(box.gap(node.bounds[lane]));
-          buffers_.candidates.push_back(from.precedes(to) ? Candidate{own, id, gap}
-                                                          : Candidate{id, own, gap});
+          buffers_->candidates.push_back(from.precedes(to) ? Candidate{own, id, gap}
+                                                           : Candidate{id, own, gap});
           return false;
         });
       }
     }
   }
 
-  Buffers& buffers_;
+  ThreadBuffers<Buffers> buffers_;
   const Placement* placement_ = nullptr;
   const Floors* floors_ = nullptr;
   double most_added_ = 0;

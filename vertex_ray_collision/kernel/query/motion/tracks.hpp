@@ -10,24 +10,23 @@ namespace vrc::VRC_ISA {
 
 class Tracks {
  public:
-  explicit Tracks(Stage& stage)
-      : stage_(stage), count_(stage.model.active_count), buffers_(thread_buffers()) {
-    buffers_.q.resize(stage.model.chain->variable_count);
-    buffers_.poses.resize((kWidth + 1) * count_);
+  explicit Tracks(Stage& stage) : stage_(stage), count_(stage.model.active_count) {
+    buffers_->q.resize(stage.model.chain->variable_count);
+    buffers_->poses.resize((kWidth + 1) * count_);
   }
 
   // The stage must stand at the curve's start. It is left with boxes around all the chords.
   void set(const JointCurve& curve, int stretches) {
     stretches_ = stretches;
-    buffers_.boxes.assign(count_, std::nullopt);
-    std::vector<Bounds>& around = buffers_.around;
+    buffers_->boxes.assign(count_, std::nullopt);
+    std::vector<Bounds>& around = buffers_->around;
     around.assign(stage_.model.block_count, {});
     for (int knot = 0; knot <= stretches; ++knot) {
       if (knot) {
-        curve.at(fraction(knot), buffers_.q.data());
-        stage_.place(buffers_.q.data());
+        curve.at(fraction(knot), buffers_->q.data());
+        stage_.place(buffers_->q.data());
       }
-      for (uint32_t e = 0; e < count_; ++e) buffers_.poses[knot * count_ + e] = stage_.pose(e);
+      for (uint32_t e = 0; e < count_; ++e) buffers_->poses[knot * count_ + e] = stage_.pose(e);
       for (size_t block = 0; block < around.size(); ++block)
         enclose(stage_.bounds()[block], around[block]);
     }
@@ -40,7 +39,7 @@ class Tracks {
 
   // World from shape.
   Transform pose(uint32_t e, int knot) const {
-    return is_obstacle(e) ? stage_.pose(e) : buffers_.poses[knot * count_ + e];
+    return is_obstacle(e) ? stage_.pose(e) : buffers_->poses[knot * count_ + e];
   }
 
   // Per stretch, a lower bound on the distance between the chords of two elements. The first is
@@ -70,11 +69,6 @@ class Tracks {
     std::vector<std::optional<Track>> boxes;  // made when first needed
   };
 
-  static Buffers& thread_buffers() {
-    static thread_local Buffers buffers;
-    return buffers;
-  }
-
   static void enclose(const Bounds& inner, Bounds& outer) {
     const Vec8 low = load(inner.low), high = load(inner.high);
     const Vec8 least = load(outer.low), most = load(outer.high);
@@ -92,7 +86,7 @@ class Tracks {
   }
 
   const Track& track(uint32_t e) {
-    std::optional<Track>& known = buffers_.boxes[e];
+    std::optional<Track>& known = buffers_->boxes[e];
     if (known) return *known;
     Boxes from{}, to{};
     double rounding = 0;
@@ -107,7 +101,7 @@ class Tracks {
 
   Stage& stage_;
   const size_t count_;
-  Buffers& buffers_;
+  ThreadBuffers<Buffers> buffers_;
   int stretches_ = 1;
 };
 
