@@ -224,6 +224,14 @@ def test_a_sweep_spans_bodies_that_come_and_go():
     assert builder.snapshot().sweep(before) == {("tool", "ball"): pytest.approx(0.4, abs=1e-3)}
 
 
+def test_a_body_that_gets_its_first_pose_is_displaced_also_at_the_origin():
+    builder = SceneBuilder(None, Options())
+    builder.put(Body("box", BOX))
+    before = builder.snapshot()
+    builder.place([builder.slot("box")], [at()])
+    assert builder.snapshot().displaced(before)[0] == [("box", 0)]
+
+
 def test_a_pattern_that_is_a_name_stands_for_that_body_alone():
     builder = SceneBuilder(None, Options(), [Rule("tool", "box[1]", False)])
     builder.put(Body("tool", BOX, Role.LINK, "tool"))

@@ -16,7 +16,7 @@ py::tuple displaced(const World& world, const World& before) {
     if (!world.holds(slot) || !world.slots[slot].placed) return;
     const Body& body = world.body(uint32_t(slot));
     const Matrix pose = to_matrix(world.slots[slot].pose);
-    if (before.holds(slot) && before.slots[slot].body.get() == &body &&
+    if (before.holds(slot) && before.slots[slot].placed && &before.body(uint32_t(slot)) == &body &&
         to_matrix(before.slots[slot].pose) == pose)
       return;
     for (const Element& element : body.elements) {
