@@ -4,7 +4,6 @@ import numpy as np
 
 from .. import values
 from ..errors import VertexRayError
-from ..kernel import _native
 from ..robot.reaches import reaches
 from ..robot.robot import Robot
 from ..values import Floats, Ints
@@ -56,7 +55,7 @@ class Twists:
 
     def place(self, base: Floats, q: Floats) -> None:
         """Puts the robot's root at `base` and its joints at `q`."""
-        self._placed = _native.place_frames(self._chain, base, q, self._ends)
+        self._placed = self._chain.poses_and_jacobians(base, q, self._ends)
 
     def metric(self, way: float) -> Floats:
         """Returns the matrix, (joints, joints), by which two velocities count as near.

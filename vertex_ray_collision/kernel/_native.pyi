@@ -42,6 +42,10 @@ class Chain:
     ) -> None:
         """Per joint: parent, type (fixed, revolute, prismatic), rest, variable, factor, offset."""
     def poses(self, q: _Array, /) -> bytes: ...
+    def poses_and_jacobians(
+        self, base: _Array, q: _Array, ends: Sequence[int], /
+    ) -> tuple[bytes, bytes, bytes]:
+        """Poses; Jacobians about the world's origin, the base's last; the ends' about their own."""
 
 class WorldBuilder:
     """Bodies live in numbered slots. `serial` orders them, and is kept by a replacement."""
@@ -125,9 +129,10 @@ class World:
         doubt: _Array,
         error: float,
         /,
-    ) -> list[tuple[int, int]]: ...
+    ) -> list[tuple[int, int]]:
+        """The pairs that no planes show apart, wherever two arms are on a path each."""
     def travels(self, place: _Array, path: _Array, count: int, /) -> dict[int, float]:
-        """By slot, how far a body gets from where `place` has it, on the lines between rows."""
+        """By slot, how far each body that the path moves gets from where `place` has it."""
     def is_colliding(self, q: _Array, /) -> bool: ...
     def check_batch(self, qs: _Array, count: int, threads: int, /) -> bytes:
         """One bool per configuration."""
@@ -180,6 +185,8 @@ class PairNames:
     def __init__(self, name_of_slot: Callable[[int], str], /) -> None: ...
 
 class Approaches:
+    """Follows each pair's least distance through a series of worlds, on one thread at a time."""
+
     def nearer(
         self, worlds: tuple[World, ...], limit: float, /
     ) -> list[tuple[int, int, int, float, float, bool]]:
@@ -217,7 +224,7 @@ def largest_turn(start: _Array, end: _Array, skipped: list[int], /) -> float:
     """The radians by which any pose turns at most, but for those in the rows that are skipped."""
 
 # centre and radius
-_Reach: TypeAlias = tuple[float, float, float, float]
+_Ball: TypeAlias = tuple[float, float, float, float]
 # as in frame.hpp
 _Tolerances: TypeAlias = tuple[float, float, float, float, float, Sequence[tuple[int, float]]]
 
@@ -225,10 +232,14 @@ class View:
     """The nearest return in each direction from a sensor."""
 
 class Shadow:
+    """The unseen space behind a sensor's voxels. Only one from `cast_shadow` has a cloud."""
+
     @property
     def cloud(self) -> Shape: ...
 
 class VoxelMemory:
+    """What a sensor has seen so far. Only one from `take_frame` has a cloud."""
+
     @property
     def view(self) -> View: ...
     @property
@@ -244,7 +255,7 @@ def take_frame(
     elapsed: float,
     sorted_slots_of_new_bodies: Sequence[int],
     tolerances: _Tolerances,
-    lasting: _Reach,
+    lasting: _Ball,
     points_put_down: _Array,
     options: SensorOptions,
     before: VoxelMemory,
@@ -264,7 +275,7 @@ def cast_shadow(
     memory: VoxelMemory,
     views: Sequence[View],
     length: float,
-    reach: _Reach,
+    reach: _Ball,
     touching_slots: Sequence[int],
     before: Shadow,
     /,
@@ -376,7 +387,7 @@ class Situation:
     def _add_doubt(self, of_other_arm: _Floats, /) -> None: ...
 
 class FloorPolicy:
-    """Those of all the pairs that were seen in this step. Each dict is a copy."""
+    """How near each pair that was seen in this step may get, in metres. Each dict is a copy."""
 
     usual: dict[_Pair, float]
     anchored: dict[_Pair, float]  # lower, for a pair that was found too near
@@ -386,7 +397,8 @@ class FloorPolicy:
     ) -> None: ...
     def __contains__(self, pair: _Pair, /) -> bool: ...
 
-class Dampers: ...
+class Dampers:
+    """Linear bounds on the joint velocities, which limit how fast near pairs may close."""
 
 class Lookout:
     floors: FloorPolicy
@@ -416,7 +428,8 @@ class Lookout:
         self, now: Situation, near: _Distances, rates: _Floats, velocity: _Floats, /
     ) -> None: ...
 
-class Scope: ...
+class Scope:
+    """The velocities that one quadratic programme may choose from."""
 
 class Steering:
     def __init__(self, limits: JointLimits, /) -> None: ...
@@ -434,11 +447,6 @@ def project(
     target: _Floats, ball: _Floats, rows: _Floats, bounds: _Floats, /
 ) -> tuple[_Floats, _Floats] | None:
     """The nearest x with `rows @ x >= bounds`, and weights that are positive where rows hold it."""
-
-def place_frames(
-    chain: Chain, base: _Array, q: _Array, ends: Sequence[int], /
-) -> tuple[bytes, bytes, bytes]:
-    """Poses; Jacobians about the world's origin, the base's last; the ends' about their own."""
 
 def instruction_sets() -> list[str]:
     """Those that this processor runs, fastest first."""

@@ -16,6 +16,7 @@ constexpr double kTouch = 1e-6;
 constexpr double kRaySlack = 1e-8;
 // Single precision only ever rules candidates out, with this much room per metre of coordinate.
 constexpr double kFloatSlack = 2e-6;
+constexpr double kPi = 3.141592653589793, kTurn = 2 * kPi;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Stands in for infinity in single precision, where 0 times infinity would be NaN.
 constexpr float kHugeFloat = 3e38f;
@@ -98,6 +99,13 @@ struct Transform {
   }
   [[gnu::always_inline]] Transform inverse() const { return undo(Transform{}); }
 };
+
+// No point within `radius` of a shape's origin is further apart in two poses.
+inline double displacement(const Transform& a, const Transform& b, double radius) {
+  const Vec3 x = a.rotation.x - b.rotation.x, y = a.rotation.y - b.rotation.y,
+             z = a.rotation.z - b.rotation.z;
+  return norm(a.origin - b.origin) + radius * std::sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 2);
+}
 
 struct Box {
   Vec3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};

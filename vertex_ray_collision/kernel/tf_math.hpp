@@ -8,8 +8,9 @@
 
 namespace vrc {
 
-using TfValues = std::array<double, 7>;  // x, y, z and a non-zero quaternion's x, y, z, w
+using TfValues = std::array<double, 7>;  // x, y, z and a quaternion's x, y, z, w
 
+// The quaternion must not be zero.
 inline Transform from_tf(const TfValues& values) {
   const auto [px, py, pz, x, y, z, w] = values;
   const double s = 2 / (x * x + y * y + z * z + w * w);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
 #include <deque>
@@ -12,7 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "math.hpp"
+#include "tf_math.hpp"
 
 namespace vrc {
 
@@ -60,9 +59,9 @@ class CdrReader {
 };
 
 struct TfRow {
-  int64_t stamp;                 // nanoseconds
-  uint32_t parent, child;        // the names' numbers
-  std::array<double, 7> values;  // x, y, z and the quaternion's x, y, z, w
+  int64_t stamp;           // nanoseconds
+  uint32_t parent, child;  // the names' numbers
+  TfValues values;
 };
 
 // Numbers the frames' names in the order in which it meets them, each without its leading slash.

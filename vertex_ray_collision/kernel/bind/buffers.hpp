@@ -38,11 +38,8 @@ py::bytes bytes_of(const std::vector<Item>& items) {
 }
 
 template <class Item>
-py::object bytearray_of(const std::vector<Item>& items) {
-  PyObject* array = PyByteArray_FromStringAndSize(reinterpret_cast<const char*>(items.data()),
-                                                  py::ssize_t(items.size() * sizeof(Item)));
-  if (!array) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(array);
+py::bytearray bytearray_of(const std::vector<Item>& items) {
+  return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item)};
 }
 
 using Matrix = std::array<double, 16>;  // row-major

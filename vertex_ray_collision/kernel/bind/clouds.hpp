@@ -21,20 +21,15 @@ py::tuple make_cloud(const py::buffer& point_array, double radius) {
   return py::make_tuple(shape, bytes_of(points));
 }
 
-const PointTree& cloud_of(const Shape& shape) {
-  require(bool(shape.cloud), "the shape is no cloud");
-  return *shape.cloud;
-}
-
 py::bytes cloud_points(const Shape& shape) {
-  std::vector<Vec3> points = cloud_of(shape).points;
+  std::vector<Vec3> points = as_cloud(shape).cloud->points;
   for (Vec3& point : points) point = point + shape.mesh_from_shape.origin;
   return bytes_of(points);
 }
 
 py::tuple cloud_size(const Shape& shape) {
   const std::vector<Vec3> bounds{shape.mesh_bounds.low, shape.mesh_bounds.high};
-  return py::make_tuple(cloud_of(shape).points.size(), bytes_of(bounds));
+  return py::make_tuple(as_cloud(shape).cloud->points.size(), bytes_of(bounds));
 }
 
 void bind_clouds(py::module_& module) {

@@ -20,6 +20,11 @@ void require(bool condition, const char* message) {
   if (!condition) throw InputError(message);
 }
 
+const Shape& as_cloud(const Shape& shape) {
+  require(bool(shape.cloud), "the shape is no cloud");
+  return shape;
+}
+
 template <class Work>
 auto without_gil(Work work) {
   const py::gil_scoped_release release;
@@ -35,9 +40,10 @@ RayOptions to_ray_options(const RayOptionsRow& row) {
 }
 
 // `rows` configurations; or none, which stands for the world's own poses.
-class Joints {
+class JointValues {
  public:
-  Joints(const Chain& chain, const py::handle& array, size_t rows = 1) : given_(!array.is_none()) {
+  JointValues(const Chain& chain, const py::handle& array, size_t rows = 1)
+      : given_(!array.is_none()) {
     if (!given_) return;
     values_ = copy_of<double>(array);
     require(values_.size() == rows * chain.variable_count, "the joint values do not fit the robot");

@@ -16,28 +16,28 @@ class PairNames {
   py::object of(BodyPair pair) {
     constexpr size_t kMostKept = 1 << 14;
     const uint32_t key = pair.a * kMostSlots + pair.b;
-    if (const auto kept = kept_.find(key); kept != kept_.end()) return kept->second;
+    if (const auto kept = by_pair_.find(key); kept != by_pair_.end()) return kept->second;
     py::object names = py::make_tuple(name(pair.a), name(pair.b));
-    if (kept_.size() >= kMostKept) kept_.clear();
-    kept_.emplace(key, names);
+    if (by_pair_.size() >= kMostKept) by_pair_.clear();
+    by_pair_.emplace(key, names);
     return names;
   }
 
  private:
   py::object name(uint32_t slot) {
-    if (const auto known = known_.find(slot); known != known_.end()) return known->second;
-    return known_.emplace(slot, name_of_(slot)).first->second;
+    if (const auto known = by_slot_.find(slot); known != by_slot_.end()) return known->second;
+    return by_slot_.emplace(slot, name_of_(slot)).first->second;
   }
 
   py::function name_of_;
-  std::unordered_map<uint32_t, py::object> known_, kept_;  // by slot, and by pair
+  std::unordered_map<uint32_t, py::object> by_slot_, by_pair_;
 };
 
 py::tuple distances(const World& world, const py::object& q, double limit, size_t count,
                     bool self_pairs, bool obstacle_pairs, bool depths, bool beyond_padding,
                     double timeout, PairNames& pair_names) {
   require(count > 0 && limit >= 0 && timeout >= 0, "bad distance options");
-  const Joints joints(*world.model->chain, q);
+  const JointValues joints(*world.model->chain, q);
   const DistanceOptions options{limit, count, self_pairs, obstacle_pairs, depths, beyond_padding};
   Watchdog watchdog(poll_signals, timeout,
                     "the distance query ran out of time; lower its limit or allow more");
@@ -53,7 +53,7 @@ py::bytes clearances(const World& world, const py::buffer& qs, size_t count, dou
                      size_t threads) {
   constexpr size_t kChunk = 4;
   require(limit >= 0, "bad distance options");
-  const Joints joints(*world.model->chain, qs, count);
+  const JointValues joints(*world.model->chain, qs, count);
   const size_t width = world.model->chain->variable_count;
   std::vector<double> least(count);
   const auto work = [&](size_t first, size_t rows, Watchdog& watchdog) {

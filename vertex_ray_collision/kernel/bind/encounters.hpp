@@ -63,7 +63,7 @@ py::tuple encounters(const World& world, const py::buffer& path, const py::buffe
     require(ids[i][1] < world.body(occupied(world, ids[i][0])).elements.size(), "no such element");
     options.drifts[{ids[i][0], ids[i][1]}] = rows[i + 1];
   }
-  const Joints joints(chain, path, when.size());
+  const JointValues joints(chain, path, when.size());
   Watchdog watchdog(poll_signals, timeout, "the search for encounters ran out of time");
   py::list slots;
   std::vector<double> numbers;

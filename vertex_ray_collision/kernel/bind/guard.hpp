@@ -4,7 +4,6 @@
 #include <functional>
 
 #include "../control/follower.hpp"
-#include "../control/jacobians.hpp"
 #include "../control/lookout.hpp"
 #include "../control/steering.hpp"
 #include "guard_types.hpp"
@@ -12,7 +11,6 @@
 namespace vrc::bind::guard {
 
 using namespace control;
-using control::FloorPolicy;
 
 // Whether an argument is for this many joints.
 template <class Argument>
@@ -20,9 +18,9 @@ bool fits(size_t joints, const Argument& it) {
   const auto all = [&](const auto& rows) {
     return std::all_of(rows.begin(), rows.end(), [&](auto& row) { return fits(joints, row); });
   };
-  if constexpr (std::is_arithmetic_v<Argument> || std::is_same_v<Argument, std::vector<Pair>>)
+  if constexpr (std::is_arithmetic_v<Argument> || std::is_same_v<Argument, std::vector<NamePair>>)
     return true;
-  else if constexpr (std::is_same_v<Argument, Rows> || std::is_same_v<Argument, Near>)
+  else if constexpr (std::is_same_v<Argument, Rows> || std::is_same_v<Argument, NearPairs>)
     return all(it);
   else if constexpr (std::is_same_v<Argument, Dampers>)
     return all(it.rows);
@@ -155,14 +153,15 @@ void bind_situation(py::module_& module) {
 void bind_lookout(py::module_& module) {
   py::class_<FloorPolicy>(module, "FloorPolicy")
       .def(py::init([](double margin, const Vector& is_movable, const Vector& levers,
-                       const std::set<Pair>& tight) {
+                       const std::set<NamePair>& tight) {
         require_fit(levers.size(), is_movable);
         return FloorPolicy(margin, is_movable, levers, tight);
       }))
       .def_readonly("usual", &FloorPolicy::usual)
       .def_readonly("anchored", &FloorPolicy::anchored)
-      .def("__contains__",
-           [](const FloorPolicy& self, const Pair& pair) { return self.usual.count(pair) > 0; });
+      .def("__contains__", [](const FloorPolicy& self, const NamePair& pair) {
+        return self.usual.count(pair) > 0;
+      });
   py::class_<Dampers>(module, "Dampers");
   py::class_<Lookout>(module, "Lookout")
       .def(py::init<const FloorPolicy&>())
@@ -204,22 +203,6 @@ void bind_steering(py::module_& module) {
              });
 }
 
-py::tuple place_frames(const Chain& chain, const py::buffer& base, const py::buffer& q,
-                       const std::vector<size_t>& ends) {
-  std::vector<Transform> frames(chain.joints.size());
-  chain.poses(transform_of(base), Joints(chain, q).data(), frames.data());
-  std::vector<Matrix> matrices;
-  std::vector<double> about_origin, about_ends;
-  for (size_t frame = 0; frame < frames.size(); ++frame) {
-    matrices.push_back(to_matrix(frames[frame]));
-    add_jacobian(chain, frames, int(frame), {}, about_origin);
-  }
-  add_jacobian(chain, frames, -1, {}, about_origin);
-  for (const size_t end : ends)
-    add_jacobian(chain, frames, int(end), frames.at(end).origin, about_ends);
-  return py::make_tuple(bytes_of(matrices), bytes_of(about_origin), bytes_of(about_ends));
-}
-
 void bind_all(py::module_& module) {
   numpy_empty = py::object(py::module_::import("numpy").attr("empty")).release();
   bind_limits(module);
@@ -228,7 +211,6 @@ void bind_all(py::module_& module) {
   bind_situation(module);
   bind_lookout(module);
   bind_steering(module);
-  module.def("place_frames", place_frames);
 }
 
 }  // namespace vrc::bind::guard

@@ -2,7 +2,7 @@
 // they cross the border as NumPy arrays rather than as bytes.
 #pragma once
 
-#include "../control/floors.hpp"
+#include "../control/near_pairs.hpp"
 #include "common.hpp"
 
 namespace vrc::bind {
@@ -101,8 +101,8 @@ struct type_caster<vrc::control::Rows> {
 };
 
 template <>
-struct type_caster<vrc::control::Pair> {
-  PYBIND11_TYPE_CASTER(vrc::control::Pair, const_name("Pair"));
+struct type_caster<vrc::control::NamePair> {
+  PYBIND11_TYPE_CASTER(vrc::control::NamePair, const_name("NamePair"));
 
   bool load(handle names, bool) {
     if (!PyTuple_Check(names.ptr()) || PyTuple_GET_SIZE(names.ptr()) != 2) return false;
@@ -110,19 +110,19 @@ struct type_caster<vrc::control::Pair> {
              vrc::bind::to_name(PyTuple_GET_ITEM(names.ptr(), 1))};
     return true;
   }
-  static handle cast(const vrc::control::Pair& pair, return_value_policy, handle) {
+  static handle cast(const vrc::control::NamePair& pair, return_value_policy, handle) {
     return pybind11::make_tuple(vrc::bind::to_text(pair.a), vrc::bind::to_text(pair.b)).release();
   }
 };
 
 // From Python's Distances.
 template <>
-struct type_caster<vrc::control::Near> {
-  PYBIND11_TYPE_CASTER(vrc::control::Near, const_name("Distances"));
+struct type_caster<vrc::control::NearPairs> {
+  PYBIND11_TYPE_CASTER(vrc::control::NearPairs, const_name("Distances"));
 
   bool load(handle near, bool) {
     using vrc::bind::Strided;
-    auto pairs = near.attr("names").cast<std::vector<vrc::control::Pair>>();
+    auto pairs = near.attr("names").cast<std::vector<vrc::control::NamePair>>();
     const Strided distances(near.attr("distances"), 1), paddings(near.attr("paddings"), 1),
         is_own(near.attr("has_own_padding"), 1), normals(near.attr("normals"), 2),
         gradients(near.attr("gradients"), 2);

@@ -22,7 +22,7 @@ void require_curves(size_t count, size_t degree) {
 py::bytes closing_speeds(const World& world, const py::buffer& path, size_t count, size_t degree) {
   require_curves(count, degree);
   const Chain& chain = *world.model->chain;
-  const Joints joints(chain, path, count);
+  const JointValues joints(chain, path, count);
   ChainRates rates(chain);
   std::vector<double> speeds;
   for (size_t row = 0; row + degree < count; row += degree) {
@@ -36,8 +36,8 @@ std::map<uint32_t, double> travels(const World& world, const py::buffer& place,
                                    const py::buffer& path, size_t count) {
   require_curves(count, 1);
   const Chain& chain = *world.model->chain;
-  return vrc::travels(*world.model, Joints(chain, place).data(), Joints(chain, path, count).data(),
-                      count);
+  return vrc::travels(*world.model, JointValues(chain, place).data(),
+                      JointValues(chain, path, count).data(), count);
 }
 
 using FloorRow = std::tuple<uint32_t, uint32_t, double>;  // two slots, and their whole padding
@@ -62,7 +62,7 @@ py::object first_impact(const World& world, const py::buffer& path, size_t count
                         const std::vector<TravelRow>& travel) {
   require_curves(count, degree);
   require(margin >= kLeastMargin && timeout >= 0, "bad motion options");
-  const Joints joints(*world.model->chain, path, count);
+  const JointValues joints(*world.model->chain, path, count);
   Watchdog watchdog(poll_signals, timeout,
                     "the motion check ran out of time; check a shorter path or allow more");
   const Floors floors = to_floors(extra, floor_rows, travel);
@@ -78,7 +78,7 @@ py::list unseparated(const World& world, const py::buffer& first, size_t first_c
                      double error) {
   require(first_count > 1 && second_count > 1, "a path needs two rows");
   const Chain& chain = *world.model->chain;
-  const Joints one(chain, first, first_count), other(chain, second, second_count);
+  const JointValues one(chain, first, first_count), other(chain, second, second_count);
   const Floors floors = to_floors(extra, floor_rows, {});
   const JointDoubt doubt{copy_of<double>(joint_doubt), error};
   require(doubt.joints.size() == chain.variable_count && error >= 0, "bad doubt");
@@ -95,7 +95,7 @@ py::list unseparated(const World& world, const py::buffer& first, size_t first_c
 py::bytes check_motions(const World& world, const py::buffer& ends, size_t count, double margin,
                         bool escape, size_t threads) {
   require(margin >= kLeastMargin, "bad motion options");
-  const Joints joints(*world.model->chain, ends, 2 * count);
+  const JointValues joints(*world.model->chain, ends, 2 * count);
   const size_t width = 2 * world.model->chain->variable_count;
   std::vector<uint8_t> colliding(count, 1);
   const MotionOptions options{margin, escape, 1, true};

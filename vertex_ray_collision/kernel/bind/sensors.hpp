@@ -21,17 +21,17 @@ SensorFrame frame_of(const py::buffer_info& points, const py::buffer& pose) {
           {}};
 }
 
-using ReachRow = std::array<double, 4>;
+using BallRow = std::array<double, 4>;
 using TolerancesRow =
     std::tuple<double, double, double, double, double, std::vector<std::pair<uint32_t, double>>>;
 
-Reach to_reach(const ReachRow& row) { return {{row[0], row[1], row[2]}, row[3]}; }
+Ball to_ball(const BallRow& row) { return {{row[0], row[1], row[2]}, row[3]}; }
 
 std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& point_array,
                                         const py::buffer& pose, bool origin_known, double elapsed,
                                         const std::vector<uint32_t>& new_bodies,
-                                        const TolerancesRow& tolerances, const ReachRow& lasting,
-                                        const py::buffer& left, const SensorOptions& options,
+                                        const TolerancesRow& tolerances, const BallRow& lasting,
+                                        const py::buffer& put_down, const SensorOptions& options,
                                         const VoxelMemory& before) {
   const py::buffer_info points = point_array.request();
   const auto& [pixel, fringe, depth, flush, thickness, surfaces] = tolerances;
@@ -41,8 +41,8 @@ std::shared_ptr<VoxelMemory> take_frame(const World& world, const py::buffer& po
   frame.elapsed = elapsed;
   frame.new_bodies = new_bodies;
   frame.tolerances = {pixel, fringe, depth, flush, thickness, surfaces};
-  frame.lasting = to_reach(lasting);
-  frame.left = copy_of<Vec3, double>(left);
+  frame.lasting = to_ball(lasting);
+  frame.put_down = copy_of<Vec3, double>(put_down);
   return without_gil([&] {
     return std::make_shared<VoxelMemory>(queries().take_frame(world, frame, options, before));
   });
@@ -57,24 +57,23 @@ py::bytes trace_rays(const World& world, const py::buffer& point_array, const py
 
 std::shared_ptr<Shadow> cast_shadow(const World& world, const VoxelMemory& memory,
                                     const std::vector<View>& views, double length,
-                                    const ReachRow& reach, const std::vector<uint32_t>& touching,
+                                    const BallRow& reach, const std::vector<uint32_t>& touching,
                                     const Shadow& before) {
   const double cell = kShadowCell * memory.grid.voxel();
   require(length >= 0 && length <= 1e4 * cell, "bad shadow options");
-  const ShadowOptions options{length, cell, to_reach(reach), touching};
+  const ShadowOptions options{length, cell, to_ball(reach), touching};
   return without_gil([&] {
     return std::make_shared<Shadow>(queries().cast_shadow(world, memory, views, options, before));
   });
 }
 
 py::bytes seen_past(const Shape& cloud, const View& view) {
-  require(bool(cloud.cloud), "the shape is no cloud");
-  return bytes_of(without_gil([&] { return queries().seen_past(cloud, view); }));
+  return bytes_of(without_gil([&] { return queries().seen_past(as_cloud(cloud), view); }));
 }
 
 py::bytes arrivals(const Shape& cloud, const View& earlier, const View& latest, double width) {
-  require(bool(cloud.cloud), "the shape is no cloud");
-  return bytes_of(without_gil([&] { return queries().arrivals(cloud, earlier, latest, width); }));
+  return bytes_of(
+      without_gil([&] { return queries().arrivals(as_cloud(cloud), earlier, latest, width); }));
 }
 
 SensorOptions make_sensor_options(double voxel, double self_filter, double memory,

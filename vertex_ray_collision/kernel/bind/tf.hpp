@@ -48,7 +48,7 @@ py::bytearray compose_tf(const py::handle& rows, const py::handle& products,
   const std::vector<int64_t> numbers = copy_of<int64_t>(wanted);
   std::vector<Matrix> poses(numbers.size());
   for (size_t i = 0; i < poses.size(); ++i) poses[i] = to_matrix(all.at(size_t(numbers[i])));
-  return {reinterpret_cast<const char*>(poses.data()), poses.size() * sizeof(Matrix)};
+  return bytearray_of(poses);
 }
 
 py::set kinked_rows(const py::list& samples, double least) {

@@ -2,14 +2,14 @@
 // a rate that would use up its room in one horizon (Faverjon and Tournassoud, 1987).
 #pragma once
 
-#include "floors.hpp"
+#include "near_pairs.hpp"
 #include "projection.hpp"
 
 namespace vrc::control {
 
 // Demands dot(gradient, velocity) >= bound.
 struct Damper {
-  Pair pair;
+  NamePair pair;
   Vector gradient;
   double bound;
 
@@ -33,8 +33,8 @@ struct Dampers {
   }
 
   // The pairs of the rows with a positive weight, each once.
-  std::vector<Pair> holding(const Vector& weights) const {
-    std::vector<Pair> pairs;
+  std::vector<NamePair> holding(const Vector& weights) const {
+    std::vector<NamePair> pairs;
     for (size_t row = 0; row < rows.size(); ++row)
       if (weights[row] > 0 && !std::count(pairs.begin(), pairs.end(), rows[row].pair))
         pairs.push_back(rows[row].pair);

@@ -1,34 +1,11 @@
 // How near each pair may get. Steering keeps it at its level, and the proof above its floor.
 #pragma once
 
-#include <map>
 #include <set>
-#include <string>
 
-#include "vectors.hpp"
+#include "near_pairs.hpp"
 
 namespace vrc::control {
-
-// The names of two bodies. Unlike their slots, those hold from one scene to the next.
-struct Pair {
-  std::string a, b;
-
-  bool operator==(const Pair& other) const { return a == other.a && b == other.b; }
-  bool operator<(const Pair& other) const {
-    const int order = a.compare(other.a);
-    return order ? order < 0 : b < other.b;
-  }
-};
-
-struct NearPair {
-  Pair pair;
-  double distance, padding;
-  bool has_own_padding;
-  Vector normal, gradient;  // both are 0 for an overlap whose depth was not measured
-};
-
-using Near = std::vector<NearPair>;
-using ByPair = std::map<Pair, double>;
 
 // Holds pairs at their padding plus the margin and the doubt, or where they were found. The robot's
 // own motion never lowers a floor, so no pair creeps closer in many small steps. All are signed
@@ -37,7 +14,7 @@ class FloorPolicy {
  public:
   // The gaps of the `tight` pairs are small by design.
   FloorPolicy(double margin, const Vector& is_movable, const Vector& levers,
-              const std::set<Pair>& tight)
+              const std::set<NamePair>& tight)
       : margin_(margin), is_movable_(is_movable), levers_(levers), tight_(tight) {}
 
   // Of all the pairs that were seen in this step. The second is lower for one that was found too
@@ -53,8 +30,8 @@ class FloorPolicy {
   }
 
   // Begins a step with the pairs where the robot has been sent, and returns what `add` does.
-  Vector begin(const Near& near, const Vector& doubt) {
-    std::map<Pair, Anchor> anchors;
+  Vector begin(const NearPairs& near, const Vector& doubt) {
+    std::map<NamePair, Anchor> anchors;
     for (const NearPair& it : near) anchors[it.pair] = anchor_of(it);
     forget();
     anchors_ = std::move(anchors);
@@ -63,10 +40,10 @@ class FloorPolicy {
 
   // Keeps the floors of pairs that are new in this step, and returns each row's level. The joints
   // may be `doubt` off.
-  Vector add(const Near& near, const Vector& doubt, bool is_here = false) {
+  Vector add(const NearPairs& near, const Vector& doubt, bool is_here = false) {
     ByPair levels;
     for (auto row = near.rbegin(); row != near.rend(); ++row) {
-      const Bounds own = bounds_of(*row, doubt, is_here);
+      const Levels own = levels_of(*row, doubt, is_here);
       usual.try_emplace(row->pair, own.usual);
       anchored.try_emplace(row->pair, own.anchored);
       double& level = levels.try_emplace(row->pair, own.level).first->second;
@@ -91,7 +68,7 @@ class FloorPolicy {
     double floor;
   };
 
-  struct Bounds {
+  struct Levels {
     double level, usual, anchored;
   };
 
@@ -119,7 +96,7 @@ class FloorPolicy {
     return {max(farthest, it.distance), min(floor, it.padding + margin_ / 2)};
   }
 
-  Bounds bounds_of(const NearPair& it, const Vector& doubt, bool is_here) const {
+  Levels levels_of(const NearPair& it, const Vector& doubt, bool is_here) const {
     const double margin = is_narrow(it) ? min(margin_, kTightMargin) : margin_;
     double error = it.has_own_padding ? 0 : dot(levers_of(it), doubt);
     double level = it.has_own_padding ? it.padding + kOwnMargin : it.padding + margin + error;
@@ -136,8 +113,8 @@ class FloorPolicy {
 
   double margin_;
   Vector is_movable_, levers_;
-  std::set<Pair> tight_;
-  std::map<Pair, Anchor> anchors_;
+  std::set<NamePair> tight_;
+  std::map<NamePair, Anchor> anchors_;
 };
 
 }  // namespace vrc::control

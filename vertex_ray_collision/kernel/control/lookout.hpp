@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dampers.hpp"
+#include "floors.hpp"
 #include "planes.hpp"
 #include "situation.hpp"
 
@@ -24,7 +25,7 @@ class Lookout {
   }
 
   // `near` is from where the robot has been sent.
-  void begin(const Situation& now, const Near& near) {
+  void begin(const Situation& now, const NearPairs& near) {
     here_ = near;
     levels_ = floors.begin(near, now.doubt());
     dampers = {};
@@ -32,7 +33,7 @@ class Lookout {
     keep_normals(near);
   }
 
-  Vector add(const Situation& now, const Near& near) {
+  Vector add(const Situation& now, const NearPairs& near) {
     keep_normals(near);
     return floors.add(near, now.doubt());
   }
@@ -64,7 +65,8 @@ class Lookout {
   }
 
   // `near` is from where this arm is at `end`, on its way to the horizon.
-  void damp_at(const Situation& now, const Near& near, const Vector& end, const Vector& wanted) {
+  void damp_at(const Situation& now, const NearPairs& near, const Vector& end,
+               const Vector& wanted) {
     const Vector levels = add(now, near), back = now.tracking->settled() - end;
     const double horizon = now.horizon();
     for (size_t row = 0; row < near.size(); ++row) {
@@ -75,7 +77,8 @@ class Lookout {
   }
 
   // Likewise, with the planes of earlier steps.
-  void damp_ahead(const Situation& now, const Near& near, const Vector& end, const Vector& wanted) {
+  void damp_ahead(const Situation& now, const NearPairs& near, const Vector& end,
+                  const Vector& wanted) {
     ahead_ = near;
     end_ = end;
     damp_at(now, planes_.recall(near, end), end, wanted);
@@ -83,7 +86,7 @@ class Lookout {
 
   // `near` is from where the proof of a velocity has failed. Each joint moves that place by its
   // rate, per unit of its velocity.
-  void damp_failure(const Situation& now, const Near& near, const Vector& rates,
+  void damp_failure(const Situation& now, const NearPairs& near, const Vector& rates,
                     const Vector& velocity) {
     const Vector levels = add(now, near);
     const double time = now.duration(velocity);
@@ -96,7 +99,7 @@ class Lookout {
 
   bool allows(const Vector& velocity) const { return dampers.allow(velocity); }
 
-  void remember(const std::vector<Pair>& limiting) { planes_.remember(ahead_, end_, limiting); }
+  void remember(const std::vector<NamePair>& limiting) { planes_.remember(ahead_, end_, limiting); }
 
   ByPair narrow_floors() const {
     ByPair found;
@@ -105,15 +108,15 @@ class Lookout {
     return found;
   }
 
-  Rows directions(const std::vector<Pair>& pairs) const {
+  Rows directions(const std::vector<NamePair>& pairs) const {
     Rows found;
-    for (const Pair& pair : pairs)
+    for (const NamePair& pair : pairs)
       found.push_back(normals_.count(pair) ? normals_.at(pair) : Vector(3));
     return found;
   }
 
  private:
-  void keep_normals(const Near& near) {
+  void keep_normals(const NearPairs& near) {
     for (const NearPair& it : near)
       if (any(it.normal)) normals_[it.pair] = it.normal;
   }
@@ -124,10 +127,10 @@ class Lookout {
   }
 
   Planes planes_;
-  Near here_, ahead_;
-  Vector levels_;                   // of the rows here
-  Vector end_;                      // where the rows ahead were measured
-  std::map<Pair, Vector> normals_;  // where each pair was last seen
+  NearPairs here_, ahead_;
+  Vector levels_;                       // of the rows here
+  Vector end_;                          // where the rows ahead were measured
+  std::map<NamePair, Vector> normals_;  // where each pair was last seen
 };
 
 }  // namespace vrc::control

@@ -4,14 +4,14 @@
 // corner of one mesh or cloud. Held at one place at a time, they would rock from each to the next.
 #pragma once
 
-#include "floors.hpp"
+#include "near_pairs.hpp"
 
 namespace vrc::control {
 
 class Planes {
  public:
   // Keeps the planes of the `limiting` pairs. `near` was measured at `place`.
-  void remember(const Near& near, const Vector& place, const std::vector<Pair>& limiting) {
+  void remember(const NearPairs& near, const Vector& place, const std::vector<NamePair>& limiting) {
     for (const NearPair& it : near)
       if (std::count(limiting.begin(), limiting.end(), it.pair))
         kept_.push_back({it.pair, place, it.distance, it.gradient});
@@ -19,7 +19,7 @@ class Planes {
 
   // Returns `near` with a further row for each plane. A plane rises with the way from where it was
   // measured. So its points soon are the nearest again and renew it, unless its wall has ended.
-  Near recall(Near near, const Vector& place) {
+  NearPairs recall(NearPairs near, const Vector& place) {
     std::vector<Plane> kept;
     for (auto plane = kept_.rbegin(); plane != kept_.rend(); ++plane) {
       const auto is_own = [&](const NearPair& it) { return it.pair == plane->pair; };
@@ -52,7 +52,7 @@ class Planes {
 
   // A pair's distance near one place in joint space.
   struct Plane {
-    Pair pair;
+    NamePair pair;
     Vector place;
     double distance;
     Vector gradient;

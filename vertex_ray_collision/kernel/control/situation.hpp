@@ -19,10 +19,10 @@ struct Limit {
 
 struct Situation {
   std::shared_ptr<const Tracking> tracking;
-  Vector levers;
+  Vector levers;  // about how far a unit of each joint moves any point of the robot
   double margin, dt, overrun;
-  Vector others_doubt;
-  double error = 0, widest_error = 0;
+  Vector others_doubt;                 // that of the other arms' joints
+  double error = 0, widest_error = 0;  // metres; _native.pyi describes them
 
   size_t size() const { return tracking->size(); }
   const JointLimits& limits() const { return tracking->limits; }

@@ -13,7 +13,7 @@ struct Scope {
   Vector fallback;
 };
 
-using Steered = std::pair<Vector, std::vector<Pair>>;  // a velocity, and the pairs that hold it
+using Steered = std::pair<Vector, std::vector<NamePair>>;  // a velocity, and the pairs that hold it
 
 class Steering {
  public:

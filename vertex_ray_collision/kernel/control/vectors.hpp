@@ -13,8 +13,6 @@ using std::abs, std::max, std::min;
 using Vector = std::valarray<double>;  // a flag is 0 or 1
 using Rows = std::vector<Vector>;
 
-constexpr double kTurn = 6.283185307179586;
-
 template <class OfIndex>
 Vector each(size_t size, OfIndex of_index) {
   Vector result(size);

@@ -2,8 +2,6 @@
 // "Fast BVH construction on GPUs", 2009).
 #include "point_tree.hpp"
 
-#include <utility>
-
 #include "../morton.hpp"
 
 namespace vrc {
@@ -12,12 +10,8 @@ namespace {
 // Points closer together than this (metres) are split by count, which bounds the depth.
 constexpr double kSmallestExtent = 1e-7;
 
-struct Entry {
-  uint32_t code, index;
-};
-
 struct Range {
-  Entry *begin, *end;
+  MortonKey *begin, *end;
 
   ptrdiff_t size() const { return end - begin; }
 };
@@ -29,26 +23,6 @@ constexpr std::array<uint32_t, kMortonCells> spread_table() {
   return table;
 }
 constexpr std::array<uint32_t, kMortonCells> kSpread = spread_table();
-
-void sort_by_code(Range range) {
-  if (range.size() < 256) {
-    std::sort(range.begin, range.end, [](Entry a, Entry b) { return a.code < b.code; });
-    return;
-  }
-  std::vector<Entry> spare(range.begin, range.end);
-  uint32_t starts[3][kMortonCells] = {};
-  for (const Entry& entry : spare)
-    for (int digit = 0; digit < 3; ++digit)
-      ++starts[digit][entry.code >> digit * kMortonBits & (kMortonCells - 1)];
-  Entry *from = spare.data(), *to = range.begin;
-  for (int digit = 0; digit < 3; ++digit) {
-    uint32_t total = 0;
-    for (uint32_t& start : starts[digit]) total += std::exchange(start, total);
-    for (const Entry* entry = from; entry != from + range.size(); ++entry)
-      to[starts[digit][entry->code >> digit * kMortonBits & (kMortonCells - 1)]++] = *entry;
-    std::swap(from, to);
-  }
-}
 
 // The items to sort when the points come in no order. Eight of them make a leaf.
 class SinglePoints {
@@ -96,41 +70,43 @@ template <class Items>
 class Builder {
  public:
   Builder(PointTree& tree, Items items)
-      : tree_(tree), items_(std::move(items)), entries_(items_.size()) {}
+      : tree_(tree), items_(std::move(items)), keys_(items_.size()) {}
 
   void build() {
-    for (uint32_t i = 0; i < entries_.size(); ++i) entries_[i] = {0, i};
-    tree_.nodes.reserve(entries_.size() / Items::kPerLeaf / 3 + 2);
+    for (uint32_t i = 0; i < keys_.size(); ++i) keys_[i] = {0, i};
+    tree_.nodes.reserve(keys_.size() / Items::kPerLeaf / 3 + 2);
     tree_.nodes.emplace_back();
-    fill_lane(0, 0, {entries_.data(), entries_.data() + entries_.size()});
+    fill_lane(0, 0, {keys_.data(), keys_.data() + keys_.size()});
   }
 
  private:
   // Gives the range new codes within its own bounds, so that a far outlier costs no resolution.
   void encode(Range range) const {
     Box bounds;
-    for (const Entry* entry = range.begin; entry != range.end; ++entry)
-      bounds.add(items_.position(entry->index));
+    for (const MortonKey* key = range.begin; key != range.end; ++key)
+      bounds.add(items_.position(key->index));
     const double extent = 2 * largest(bounds.half());
     if (extent < kSmallestExtent) return;
     const double scale = (kMortonCells - 0.5) / extent;
-    for (Entry* entry = range.begin; entry != range.end; ++entry) {
-      const Vec3 cell = (items_.position(entry->index) - bounds.low) * scale;
-      entry->code = kSpread[int(cell.x)] | kSpread[int(cell.y)] << 1 | kSpread[int(cell.z)] << 2;
+    for (MortonKey* key = range.begin; key != range.end; ++key) {
+      const Vec3 cell = (items_.position(key->index) - bounds.low) * scale;
+      key->code = kSpread[int(cell.x)] | kSpread[int(cell.y)] << 1 | kSpread[int(cell.z)] << 2;
     }
-    sort_by_code(range);
+    constexpr ptrdiff_t kFewKeys = 256;  // too few for a radix sort to pay
+    if (range.size() >= kFewKeys) return sort_by_code(range.begin, range.end);
+    std::sort(range.begin, range.end, [](MortonKey a, MortonKey b) { return a.code < b.code; });
   }
 
-  Entry* split(Range range) const {
+  MortonKey* split(Range range) const {
     // Halving a short range fills its node better than a cut along the grid would.
     const ptrdiff_t leaves = (range.size() + Items::kPerLeaf - 1) / Items::kPerLeaf;
-    Entry* const middle = range.begin + leaves / 2 * Items::kPerLeaf;
+    MortonKey* const middle = range.begin + leaves / 2 * Items::kPerLeaf;
     if (range.begin->code == range.end[-1].code) encode(range);
     const uint32_t differing = range.begin->code ^ range.end[-1].code;
     if (!differing || leaves <= kWidth) return middle;
     const uint32_t bit = 1u << (31 - __builtin_clz(differing));
     return std::partition_point(range.begin, range.end,
-                                [bit](const Entry& entry) { return !(entry.code & bit); });
+                                [bit](const MortonKey& key) { return !(key.code & bit); });
   }
 
   // Splits the longest part until there are eight, or all fit in leaves.
@@ -148,7 +124,7 @@ class Builder {
       // A part that fills one node is better left whole.
       const ptrdiff_t whole_leaves = range.size() > kWidth * Items::kPerLeaf ? kWidth : 1;
       if (longest.size() <= whole_leaves * Items::kPerLeaf) break;
-      Entry* const middle = split(longest);
+      MortonKey* const middle = split(longest);
       parts[count] = {middle, longest.end};
       longest.end = middle;
     }
@@ -177,7 +153,7 @@ class Builder {
 
   PointTree& tree_;
   Items items_;
-  std::vector<Entry> entries_;
+  std::vector<MortonKey> keys_;
 };
 
 }  // namespace

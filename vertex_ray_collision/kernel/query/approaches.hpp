@@ -59,11 +59,7 @@ class ApproachSearch {
     const Vec3 origin = pair_.first[0].pose.origin;
     for (const PlacedShape& placed : pair_.first)
       radius = max(radius, norm(placed.pose.origin - origin) + placed.shape->radius);
-    const Transform now = second_from_first(), &then = history.second_from_first;
-    const Vec3 x = now.rotation.x - then.rotation.x, y = now.rotation.y - then.rotation.y;
-    const Vec3 z = now.rotation.z - then.rotation.z;
-    const double chord = std::sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 2);  // of the turn
-    const double way = norm(now.origin - then.origin) + chord * radius;
+    const double way = displacement(second_from_first(), history.second_from_first, radius);
     return history.floor - way > (way < kStill ? bound : max(bound, 0));
   }
 

@@ -62,8 +62,8 @@ class Stage {
   [[gnu::flatten]] std::vector<Candidate>& candidates(Margin margin_of, double self_margin = 0) {
     buffers_->candidates.clear();
     const double among_active = max(model.self_padding, model.has_parts ? model.padding : 0.0);
-    for (uint32_t first = 0; first < model.active_count; first += kWidth) {
-      const int count = int(std::min<size_t>(kWidth, model.active_count - first));
+    for (uint32_t first = 0; first < model.active.size(); first += kWidth) {
+      const int count = int(std::min<size_t>(kWidth, model.active.size() - first));
       Lanes margins{};
       for (int lane = 0; lane < count; ++lane) {
         const uint32_t a = first + uint32_t(lane);
@@ -87,7 +87,7 @@ class Stage {
 
  private:
   struct Buffers {
-    std::vector<Frame> frames;
+    std::vector<PackedTransform> frames;
     Placement placement;
     std::vector<Candidate> candidates;
   };
@@ -99,9 +99,10 @@ class Stage {
     if (!q) return;
     place_frames(*model.chain, world.base, q, buffers_->frames);
     Placement& placement = buffers_->placement;
-    placement.poses.resize(model.active_count);
+    const size_t count = model.active.size();
+    placement.poses.resize(count);
     placement.bounds.resize(model.block_count);
-    for (size_t e = 0; e < model.active_count; ++e) {
+    for (size_t e = 0; e < count; ++e) {
       const Element& element = model.active[e];
       Bounds& bounds = placement.bounds[e / kWidth];
       if (!element.on_robot) {
@@ -109,14 +110,15 @@ class Stage {
         bounds.set(e % kWidth, given.bounds[e / kWidth][e % kWidth]);
         continue;
       }
-      const Frame pose = buffers_->frames[size_t(element.frame + 1)] * element.frame_from_shape;
+      const PackedTransform pose =
+          buffers_->frames[size_t(element.frame + 1)] * element.frame_from_shape;
       placement.poses[e] = pose.transform();
       if (kWithBoxes) bounds.set(e % kWidth, box_of(element, pose));
     }
   }
 
   // As World::box_of.
-  Box box_of(const Element& element, const Frame& pose) const {
+  Box box_of(const Element& element, const PackedTransform& pose) const {
     if (model.rays.method != Method::kComplete) return world.box_of(element, pose.transform());
     const Double4 half = pose.extent(element.shape->half);
     const Double4 grown = half + (pose.origin.abs() + half) * kBoxSlack + element.padding;

@@ -1,4 +1,4 @@
-// Whether a point, or a whole connected part, is in a solid's material.
+// Whether a point, or a whole connected component, is in a solid's material.
 #pragma once
 
 #include "enclosure.hpp"
@@ -60,15 +60,15 @@ inline bool is_in_material(const Shape& shape, const Vec3& point) {
   return shape.solid && in_bounds(shape, point) && contains(shape, point);
 }
 
-// Quicker, for drawing rays; no verdict uses it. It knows no thin walls or cavities of open parts.
+// Quicker, for drawing rays; no verdict uses it. It knows no thin walls or cavities of open shells.
 inline bool plainly_contains(const Shape& shape, const Vec3& point) {
   if (in_shells(shape, point)) return true;
   return shape.enclosure && shape.enclosure->fill.at(point) == Space::kEnclosed &&
          !in_cavity(shape, point, false);
 }
 
-// Each point of a cloud is a part of its own. One test settles all those in a ball that the surface
-// does not enter.
+// Each point of a cloud is a component of its own. One test settles all those in a ball that the
+// surface does not enter.
 template <class Visit>
 inline bool for_each_point_inside(const Shape& cloud, const Shape& outer,
                                   const Transform& outer_from_cloud, Visit visit) {
@@ -82,30 +82,32 @@ inline bool for_each_point_inside(const Shape& cloud, const Shape& outer,
   return PointTraversal(cloud, outer, outer_from_cloud, 0, open, test).run();
 }
 
-// Calls visit(point) with a vertex, in `outer`'s frame, of each part of `inner` that is inside
-// `outer`, until a call returns true. Only right for parts that do not touch `outer`'s surface.
+// Calls visit(point) with a vertex, in `outer`'s frame, of each component of `inner` that is inside
+// `outer`, until a call returns true. Only right for components that do not touch `outer`'s
+// surface.
 template <class Visit>
-inline bool for_each_part_inside(const Shape& inner, const Shape& outer,
-                                 const Transform& outer_from_inner, Visit visit) {
+inline bool for_each_component_inside(const Shape& inner, const Shape& outer,
+                                      const Transform& outer_from_inner, Visit visit) {
   if (!outer.solid) return false;
   if (inner.cloud) return for_each_point_inside(inner, outer, outer_from_inner, visit);
-  for (const Part& part : inner.parts) {
+  for (const Component& component : inner.components) {
     Vec3 point;
     size_t in_box = 0;
-    for (; in_box < part.size(); ++in_box) {
-      point = outer_from_inner * inner.vertices[part[in_box]];
-      if (largest(abs(point) - outer.half) > 0) break;
+    for (; in_box < component.size(); ++in_box) {
+      point = outer_from_inner * inner.vertices[component[in_box]];
+      if (!in_bounds(outer, point)) break;
     }
-    if (in_box == part.size() && contains(outer, point) && visit(point)) return true;
+    if (in_box == component.size() && contains(outer, point) && visit(point)) return true;
   }
   return false;
 }
 
-// Whether a part of `inner` may get into `outer` through a crack without coming within `reach`.
+// Whether a component of `inner` may get into `outer` through a crack without coming within
+// `reach`.
 inline bool may_slip_into(const Shape& inner, const Shape& outer, double reach) {
   if (!outer.enclosure) return false;
   const double half =
-      inner.parts.size() == 1 ? min(min(inner.half.x, inner.half.y), inner.half.z) : 0;
+      inner.components.size() == 1 ? min(min(inner.half.x, inner.half.y), inner.half.z) : 0;
   return 2 * (half + reach) < outer.enclosure->fill.widest_crack();
 }
 
@@ -113,11 +115,11 @@ inline bool either_may_slip(const Shape& a, const Shape& b, double reach) {
   return may_slip_into(a, b, reach) || may_slip_into(b, a, reach);
 }
 
-// For shapes whose surfaces do not touch: whether a part of one is inside the other.
+// For shapes whose surfaces do not touch: whether a component of one is inside the other.
 inline bool one_holds_the_other(const Shape& a, const Shape& b, const Transform& b_from_a) {
   const auto any = [](const Vec3&) { return true; };
-  return for_each_part_inside(a, b, b_from_a, any) ||
-         for_each_part_inside(b, a, b_from_a.inverse(), any);
+  return for_each_component_inside(a, b, b_from_a, any) ||
+         for_each_component_inside(b, a, b_from_a.inverse(), any);
 }
 
 // Along the face normals of the shapes' own boxes. This settles most pairs of the broad phase.
@@ -138,9 +140,9 @@ inline bool one_holds_the_other(const Shape& a, const Shape& b, const Transform&
     witness = Witness{{0, point, point}, 0, 0};
     return true;
   };
-  if (!witness && !for_each_part_inside(a, b, b_from_a, found))
-    for_each_part_inside(b, a, b_from_a.inverse(),
-                         [&](const Vec3& point) { return found(b_from_a * point); });
+  if (!witness && !for_each_component_inside(a, b, b_from_a, found))
+    for_each_component_inside(b, a, b_from_a.inverse(),
+                              [&](const Vec3& point) { return found(b_from_a * point); });
   return witness;
 }
 

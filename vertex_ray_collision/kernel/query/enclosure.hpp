@@ -1,5 +1,5 @@
 // Whether a point is enclosed, by a vote of rays. It decides where closed shells cannot: between
-// parts that overlap, share a rim or leave cracks. The shape must have an `enclosure`.
+// shells that overlap, share a rim or leave cracks. The shape must have an `enclosure`.
 #pragma once
 
 #include "raycast.hpp"
@@ -35,7 +35,7 @@ struct Votes {
 };
 
 // For a point in no closed shell. Each ray votes for the first space on its way that the flood fill
-// knows. In a thin wall, or in a part smaller than the cells, none gets that far.
+// knows. In a thin wall, or in a component smaller than the cells, none gets that far.
 inline bool is_enclosed(const Shape& shape, const Vec3& point) {
   const FloodFill& fill = shape.enclosure->fill;
   if (fill.at(point) == Space::kOutside) return false;

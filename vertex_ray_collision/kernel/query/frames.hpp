@@ -5,12 +5,11 @@
 
 namespace vrc::VRC_ISA {
 
-// A Transform. The vector that holds these is compiled for any processor, and must be told their
-// alignment.
-struct alignas(Lanes) Frame {
+// The vector that holds these is compiled for any processor, and must be told their alignment.
+struct alignas(Lanes) PackedTransform {
   Double4 x, y, z, origin;
 
-  static Frame of(const Transform& t) {
+  static PackedTransform of(const Transform& t) {
     return {t.rotation.x, t.rotation.y, t.rotation.z, t.origin};
   }
   Transform transform() const { return {{x.vec3(), y.vec3(), z.vec3()}, origin.vec3()}; }
@@ -19,7 +18,7 @@ struct alignas(Lanes) Frame {
   Double4 extent(const Vec3& half) const {
     return x.abs() * half.x + y.abs() * half.y + z.abs() * half.z;
   }
-  Frame operator*(const Transform& t) const {
+  PackedTransform operator*(const Transform& t) const {
     const Rotation& r = t.rotation;
     return {rotate(r.x), rotate(r.y), rotate(r.z), rotate(t.origin) + origin};
   }
@@ -49,7 +48,7 @@ struct Turn4 {
 
 // The same angle, within half a turn of 0.
 inline double wrapped(double angle) {
-  constexpr double kPi = 3.141592653589793, kRestOfPi = 1.2246467991473532e-16;
+  constexpr double kRestOfPi = 1.2246467991473532e-16;  // what kPi lacks
   if (std::abs(angle) > 3 * kPi) return std::atan2(std::sin(angle), std::cos(angle));
   const int half_turns = 2 * ((angle > kPi) - (angle < -kPi));
   return angle - half_turns * kPi - half_turns * kRestOfPi;
@@ -57,10 +56,10 @@ inline double wrapped(double angle) {
 
 // Fills `frames` with the base and then the chain's frames.
 inline void place_frames(const Chain& chain, const Transform& base, const double* q,
-                         std::vector<Frame>& frames) {
+                         std::vector<PackedTransform>& frames) {
   const size_t count = chain.joints.size();
   frames.resize(count + 1);
-  frames[0] = Frame::of(base);
+  frames[0] = PackedTransform::of(base);
   for (size_t first = 0; first < count; first += 4) {
     const auto angle = [&](size_t i) {
       const bool turns = i < count && chain.joints[i].type == JointType::kRevolute;
@@ -70,7 +69,7 @@ inline void place_frames(const Chain& chain, const Transform& base, const double
         Turn4::by({angle(first), angle(first + 1), angle(first + 2), angle(first + 3)});
     for (size_t i = first; i < std::min(first + 4, count); ++i) {
       const Joint& joint = chain.joints[i];
-      const Frame rest = frames[size_t(joint.parent + 1)] * joint.parent_from_rest;
+      const PackedTransform rest = frames[size_t(joint.parent + 1)] * joint.parent_from_rest;
       const double c = turn.cos[i - first], s = turn.sin[i - first];
       const double slide = joint.type == JointType::kPrismatic ? joint.value(q) : 0;
       frames[i + 1] = {rest.x * c + rest.y * s, rest.y * c - rest.x * s, rest.z,

@@ -92,7 +92,7 @@ class HitList {
     cast_edges(from, to, to_from_from, [&](const Ray& ray, const Crossing& crossing) {
       add(target, ray, crossing.distance, crossing.face, from_a, RayKind::kEdge);
     });
-    for_each_part_inside(from, to, to_from_from, [&](const Vec3& point) {
+    for_each_component_inside(from, to, to_from_from, [&](const Vec3& point) {
       const Ray ray{point, unit(kProbes[0]), kInfinity};
       if (const auto crossing = cast(to, ray))
         add(target, ray, crossing->distance, crossing->face, from_a, RayKind::kContainment);

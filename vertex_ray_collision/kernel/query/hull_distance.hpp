@@ -1,5 +1,6 @@
 // The distance between the convex hulls of two meshes (Gilbert, Johnson and Keerthi, "A fast
 // procedure for computing the distance between complex objects in three-dimensional space", 1988).
+// It takes any meshes, one pair at a time. For many pairs of primitives, see primitive_gaps.hpp.
 #pragma once
 
 #include "support.hpp"

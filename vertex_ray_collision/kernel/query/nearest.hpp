@@ -14,14 +14,14 @@ class Ranking {
 
   // The distance that a candidate must beat to change the list.
   double to_beat(const Candidate& c, double limit) const {
-    for (const Separation& entry : list)
+    for (const NearestPair& entry : list)
       if (entry.bodies == stage_.bodies(c)) return entry.distance;
     return full() ? list.back().distance : limit;
   }
 
   void enter(const Candidate& c, const Gap& witness, double distance) {
     const Transform pose = stage_.pose(c.b);
-    const Separation entry{stage_.bodies(c), distance, {pose * witness.on_a, pose * witness.on_b}};
+    const NearestPair entry{stage_.bodies(c), distance, {pose * witness.on_a, pose * witness.on_b}};
     size_t at = 0;
     while (at < list.size() && !(list[at].bodies == entry.bodies)) ++at;
     if (at == list.size() && full()) --at;
@@ -30,15 +30,15 @@ class Ranking {
     list[at] = entry;
   }
 
-  std::vector<Separation> list;
+  std::vector<NearestPair> list;
 
  private:
   const Stage& stage_;
   const size_t count_;
 };
 
-inline std::vector<Separation> nearest(const World& world, const double* q, double limit,
-                                       size_t count) {
+inline std::vector<NearestPair> nearest(const World& world, const double* q, double limit,
+                                        size_t count) {
   Stage stage(world, q);
   Ranking ranking(stage, count);
   std::vector<Candidate>& candidates = stage.candidates();

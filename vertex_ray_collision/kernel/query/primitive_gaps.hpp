@@ -1,5 +1,7 @@
-// The distances of four pairs of primitives at a time: the search of hull_distance.hpp, without
-// branches. A result counts only if a separating plane proves it.
+// The distances of four pairs of primitives at a time, for queries that measure many: the search of
+// hull_distance.hpp, without branches. That needs the support function of a lathe, which reads no
+// vertices, and tries all of a simplex's triangles in each round, which one pair alone need not.
+// A result counts only if a separating plane proves it; other pairs are measured one by one.
 #pragma once
 
 #include "hull_distance.hpp"
@@ -36,12 +38,12 @@ class PrimitiveGaps {
   }
 
  private:
-  struct Side {
+  struct TurnedLathes {
     Lathe<Double4> lathe;
     Vec4 x, y, z;
 
-    Side(const PrimitivePair* pairs, const Lathe<double>* PrimitivePair::* shape,
-         Rotation PrimitivePair::* axes)
+    TurnedLathes(const PrimitivePair* pairs, const Lathe<double>* PrimitivePair::* shape,
+                 Rotation PrimitivePair::* axes)
         : x(vec4_of([&](int i) { return (pairs[i].*axes).x; })),
           y(vec4_of([&](int i) { return (pairs[i].*axes).y; })),
           z(vec4_of([&](int i) { return (pairs[i].*axes).z; })) {
@@ -141,7 +143,7 @@ class PrimitiveGaps {
     corner.on_a = if_less(a, b, by.on_a, corner.on_a);
   }
 
-  const Side a_, b_;
+  const TurnedLathes a_, b_;
   const Vec4 offset_;
   const Double4 reach_;
   Corner4 corners_[3];

@@ -15,7 +15,7 @@
 
 namespace vrc {
 
-struct Separation {
+struct NearestPair {
   BodyPair bodies;
   double distance;  // 0 when they collide
   Vec3 points[2];
@@ -110,7 +110,7 @@ struct Queries {
   // The colliding pairs, in order.
   std::vector<BodyPair> (*contacts)(const World&, const double* q);
   // The `count` nearest pairs within `limit`, nearest first.
-  std::vector<Separation> (*nearest)(const World&, const double* q, double limit, size_t count);
+  std::vector<NearestPair> (*nearest)(const World&, const double* q, double limit, size_t count);
   // Signed distances, nearest first.
   Distances (*distances)(const World&, const double* q, const DistanceOptions&, Watchdog&);
   // The least signed distance, or else `limit`, for each of `count` configurations.

@@ -36,8 +36,7 @@ struct Tolerances {
   std::vector<std::pair<uint32_t, double>> surfaces;
 };
 
-// A ball in the world.
-struct Reach {
+struct Ball {
   bool holds(const Vec3& point) const {
     return dot(point - center, point - center) < radius * radius;
   }
@@ -57,8 +56,8 @@ struct SensorFrame {
   double elapsed;                    // seconds since the frame before
   std::vector<uint32_t> new_bodies;  // the slots of the objects that the scene has gained since
   Tolerances tolerances{};
-  Reach lasting{};           // where voxels do not expire
-  std::vector<Vec3> left{};  // points in the world at which the robot has put something down
+  Ball lasting{};                // in the world; in it voxels do not expire
+  std::vector<Vec3> put_down{};  // points in the world at which the robot has put something down
 
   bool is_new(uint32_t slot) const {
     return std::binary_search(new_bodies.begin(), new_bodies.end(), slot);
@@ -153,8 +152,8 @@ struct Trace {
 constexpr int kShadowCell = 2;  // voxels along an edge, so an eighth of a brick
 
 struct ShadowOptions {
-  double length, cell;  // metres
-  Reach reach;
+  double length, cell;             // metres
+  Ball reach;                      // of the robot, in the world
   std::vector<uint32_t> touching;  // the slots of the bodies that may enter it a little
 };
 

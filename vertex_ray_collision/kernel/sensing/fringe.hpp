@@ -1,7 +1,7 @@
 // Stereo matching fattens the robot and fills in its corners.
 #pragma once
 
-#include "surfaces.hpp"
+#include "labelled_image.hpp"
 
 namespace vrc::VRC_ISA {
 

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "depth_map.hpp"
-#include "surfaces.hpp"
+#include "labelled_image.hpp"
 
 namespace vrc::VRC_ISA {
 
-// An island is doubtful if a known body may be its cause, and it is tiny or mostly borders on the
-// blank. Any other tiny one is doubtful until a second frame has it in the same place.
+// An island is a small patch of returns at about one range; a larger patch is mainland. The island
+// is doubtful if a known body may be its cause, and it is tiny or mostly borders on the blank. Any
+// other tiny one is doubtful until a second frame has it in the same place.
 class Islands {
  public:
   static void mark(const LabelledImage& image, std::vector<KnownBody> bodies, const View& before) {

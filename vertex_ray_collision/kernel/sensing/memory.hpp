@@ -14,10 +14,10 @@ constexpr double kStandInShare = 0.05;
 // A thing this far (metres) before a return in the robot's fringe would not have merged with it.
 constexpr double kFringeDepth = 0.1;
 
-class Recall {
+class MemoryFilter {
  public:
-  Recall(const SensorFrame& frame, const Grid& grid, const DepthMap& depths, BodyFilter& robot,
-         const Shape* raised, const SensorOptions& options)
+  MemoryFilter(const SensorFrame& frame, const Grid& grid, const DepthMap& depths,
+               BodyFilter& robot, const Shape* raised, const SensorOptions& options)
       : depths_(depths),
         robot_(robot),
         options_(options),
@@ -211,7 +211,7 @@ class Recall {
   const SensorOptions& options_;
   const float elapsed_;
   const Box robot_bounds_;
-  const Reach lasting_;  // in the sensor's frame
+  const Ball lasting_;  // in the sensor's frame
   std::optional<KnownBody> raised_;
   Rotation metres_from_steps_;
   Vec3 sensor_place_;

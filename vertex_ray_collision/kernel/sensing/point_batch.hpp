@@ -87,15 +87,8 @@ class PointBatch {
       low = {min(p.x, low.x), min(p.y, low.y), min(p.z, low.z)};
       high = {max(p.x, high.x), max(p.y, high.y), max(p.z, high.z)};
     }
-    const auto least = [](Float8 values) {
-      Lanes lanes;
-      values.store(lanes);
-      float result = lanes.lane[0];
-      for (const float value : lanes.lane) result = std::min(result, value);
-      return result;
-    };
-    return {{least(low.x), least(low.y), least(low.z)},
-            {-least(-high.x), -least(-high.y), -least(-high.z)}};
+    return {{-largest_lane(-low.x), -largest_lane(-low.y), -largest_lane(-low.z)},
+            {largest_lane(high.x), largest_lane(high.y), largest_lane(high.z)}};
   }
 
   // At least the points within `reach` of the body.
@@ -130,7 +123,7 @@ class PointBatch {
         [&](const Vec8& p) { return segments_meet_boxes(p * 0.5f - center, p * 0.5f, half); });
   }
 
-  uint64_t inside(const Reach& ball) const {
+  uint64_t inside(const Ball& ball) const {
     const Vec8 center = broadcast(ball.center);
     const Float8 square = to_bound(ball.radius * ball.radius);
     return ~select([&](const Vec8& p) { return within(square, dot(p - center, p - center)); });

@@ -65,8 +65,7 @@ inline void clear_within_held(const World& world, double radius, ShadowCells& sh
   for (const KnownBody& body : known_bodies(world, Transform{}, is_robot)) {
     if (!body.shape->cloud) continue;
     shadow.drop_near(body.bounds, radius, [&](const Vec3& center) {
-      const bool is_in_box = largest(abs(body.pose.undo(center)) - body.shape->half) <= 0;
-      return is_in_box && body.place_near(center, radius);
+      return in_bounds(*body.shape, body.pose.undo(center)) && body.place_near(center, radius);
     });
   }
 }

@@ -60,10 +60,10 @@ inline ShadowCells cells_behind(const World& world, const VoxelMemory& memory,
                                 const ShadowOptions& options) {
   const std::vector<KnownBody> obstacles =
       known_bodies(world, Transform{}, [&](uint32_t slot) { return world.body(slot).is_obstacle; });
-  const Reach sources{options.reach.center, options.reach.radius + options.length};
+  const Ball sources{options.reach.center, options.reach.radius + options.length};
   constexpr int kCellsPerBrick = 8, kVoxelsPerCell = kShadowCell * kShadowCell * kShadowCell;
   // A cell is done once it has a ray, and from the start if its brick is out of reach.
-  const Reach bricks{sources.center, sources.radius + 4 * options.cell};
+  const Ball bricks{sources.center, sources.radius + 4 * options.cell};
   std::vector<uint8_t> is_done(kCellsPerBrick * memory.bricks.size());
   for (size_t i = 0; i < memory.bricks.size(); ++i)
     std::fill_n(&is_done[kCellsPerBrick * i], kCellsPerBrick,

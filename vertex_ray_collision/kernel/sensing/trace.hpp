@@ -17,8 +17,8 @@ inline bool meets_squarely(const KnownBody& body, const Vec3& way, double length
 // The points must be finite and not zero.
 inline std::vector<Trace> trace_rays(const World& world, const SensorFrame& frame,
                                      const SensorOptions& options) {
-  constexpr double kFarthest = 30;  // metres
-  const double farthest = min(options.max_range, kFarthest);
+  constexpr double kLongestRay = 30;  // metres
+  const double farthest = min(options.max_range, kLongestRay);
   const auto filter = [&](bool of_obstacles) {
     const auto is_wanted = [&](uint32_t slot) {
       return world.body(slot).is_obstacle == of_obstacles;
@@ -40,7 +40,7 @@ inline std::vector<Trace> trace_rays(const World& world, const SensorFrame& fram
     const Vec3 own = cross(b - a, c - a), normal = body.pose.rotation * own;
     const double cosine = std::abs(dot(normal, way)) / max(norm(normal), 1e-300);
     const bool passes = norm(point) > crossing->distance + options.self_filter &&
-                        meets_squarely(body, way, kFarthest, options.self_filter / 2);
+                        meets_squarely(body, way, kLongestRay, options.self_filter / 2);
     first = {crossing->distance, cosine, double(body.slot), direction_of(own).face, double(passes)};
   };
 

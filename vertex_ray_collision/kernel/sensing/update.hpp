@@ -1,10 +1,10 @@
 // From a frame and the voxels known so far to the voxels known now.
 #pragma once
 
-#include "doubt.hpp"
-#include "holes.hpp"
+#include "doubtful_pixels.hpp"
 #include "memory.hpp"
 #include "raised.hpp"
+#include "suspects.hpp"
 #include "unseen.hpp"
 #include "voxel_cloud.hpp"
 
@@ -23,12 +23,10 @@ inline bool note_motion(const std::vector<KnownBody>& bodies, const Transform& w
   constexpr double kJitter = 1e-3;  // metres
   bool moved = bodies.size() != boxes.size();
   for (size_t i = 0; i < bodies.size() && !moved; ++i) {
-    const Transform change = boxes[i].pose.undo(world_from_sensor * bodies[i].pose);
-    const Rotation& turn = change.rotation;
-    // The trace gives the chord by which a point at a unit distance from the axis moves.
-    const double chord = std::sqrt(max(3 - turn.x.x - turn.y.y - turn.z.z, 0.0));
-    const double growth = norm(bodies[i].shape->half - boxes[i].half);
-    moved = norm(change.origin) + growth + chord * bodies[i].shape->radius > kJitter;
+    const Shape& shape = *bodies[i].shape;
+    const double way =
+        displacement(boxes[i].pose, world_from_sensor * bodies[i].pose, shape.radius);
+    moved = way + norm(shape.half - boxes[i].half) > kJitter;
   }
   if (!moved) return false;
   boxes.clear();
@@ -126,26 +124,26 @@ inline VoxelMemory take_points(const Number* xyz, const World& world, const Sens
   after.addresses.reserve(after.voxels.capacity());
   DepthMap depths;
   enter_returns(xyz, frame, buffers, depths, after);
-  for (const Vec3& point : frame.left) enter_point(point, false, buffers.voxels, after);
-  Holes holes;
+  for (const Vec3& point : frame.put_down) enter_point(point, false, buffers.voxels, after);
+  ImageHoles holes;
   if (frame.width && frame.origin_known)
     holes = HoleFinder(LabelledImage(frame, buffers.labels), options.voxel).find();
-  for (const Hole& hole : holes.small) enter_hole(hole, depths);
+  for (const ImageHole& hole : holes.small) enter_hole(hole, depths);
   after.view = depths.view(pose);
   after.suspects = suspect_places(holes, frame, options, before, after.view, known);
 
-  Recall recall(frame, after.grid, depths, robot, raised.get(), options);
+  MemoryFilter memory(frame, after.grid, depths, robot, raised.get(), options);
   std::vector<Voxel> remembered = unseen(before, buffers.voxels, after.grid);
   if (frame.origin_known) {
-    recall.forget(remembered);
+    memory.forget(remembered);
   } else {
     after.robot_boxes = before.robot_boxes;
     const bool robot_moved = note_motion(robot.bodies(), pose, after.robot_boxes);
-    recall.forget_from_any_origin(remembered, robot_moved);
+    memory.forget_from_any_origin(remembered, robot_moved);
   }
   if (!frame.new_bodies.empty())
-    recall.drop_explained(remembered, filter([&](uint32_t slot) { return frame.is_new(slot); }));
-  after.horizon = recall.drop_excess(remembered);
+    memory.drop_explained(remembered, filter([&](uint32_t slot) { return frame.is_new(slot); }));
+  after.horizon = memory.drop_excess(remembered);
   enter_voxels(remembered, buffers.voxels, after);
   // No sensor sees the gap between the robot and what hides it.
   for (const int pixel : hiding) {

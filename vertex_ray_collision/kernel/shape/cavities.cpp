@@ -1,3 +1,4 @@
+// Finds the shells that bound a hollow in a solid.
 #include <unordered_map>
 
 #include "../query/queries.hpp"

@@ -12,7 +12,7 @@ constexpr int kWindingRays = 48;
 constexpr double kClearShareOfRays = 0.85;
 constexpr size_t kLeastSamples = 32, kFacesPerSample = 64;
 
-Vec3 center_of(const Shape& shape, uint32_t face) {
+Vec3 centroid_of(const Shape& shape, uint32_t face) {
   const auto [a, b, c] = shape.triangle(face);
   return (a + b + c) * (1.0 / 3);
 }
@@ -64,7 +64,7 @@ Winding find_winding(const Shape& shape) {
   for (int i = 0; i < kWindingRays; ++i) {
     const auto face = uint32_t(uint64_t{shape.mesh_face_count} * uint64_t(i) / kWindingRays);
     const Vec3 way = spread_direction(i);
-    const Vec3 start = center_of(shape, face) - way * (2 * shape.radius);
+    const Vec3 start = centroid_of(shape, face) - way * (2 * shape.radius);
     const auto crossing = queries().first_wall(shape, start, way);
     if (!crossing) continue;
     backs += crossing->leaving;
@@ -82,7 +82,7 @@ bool finds_material(const Shape& shape, const std::vector<uint32_t>& faces) {
     const Vec3 normal = vector_area(shape.vertices, shape.faces[faces[i]]);
     if (norm(normal) < kTouch * kTouch) continue;
     for (const Vec3& way : {unit(normal), unit(normal) * -1}) {
-      const Vec3 start = center_of(shape, faces[i]) + way * (kCrackWidth * 2 * shape.radius);
+      const Vec3 start = centroid_of(shape, faces[i]) + way * (kCrackWidth * 2 * shape.radius);
       const auto next = queries().first_wall(shape, start, way);
       if (next && queries().contains(shape, start + way * (next->distance / 2))) return true;
     }

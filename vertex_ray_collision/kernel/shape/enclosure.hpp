@@ -1,4 +1,4 @@
-// What open parts enclose together, although none of them is closed.
+// What open shells enclose together, although none of them is closed.
 #pragma once
 
 #include "flood_fill.hpp"
@@ -16,7 +16,6 @@ struct Enclosure {
 // Unit vectors of which the first few, however many, spread evenly over the sphere (Roberts's
 // sequence R2).
 inline Vec3 spread_direction(int i) {
-  constexpr double kTurn = 6.283185307179586;
   const double u = 0.31 + 0.7548776662466927 * i, v = 0.17 + 0.5698402909980532 * i;
   const double z = 2 * (u - std::floor(u)) - 1, radius = std::sqrt(1 - z * z);
   return {radius * std::cos(kTurn * v), radius * std::sin(kTurn * v), z};

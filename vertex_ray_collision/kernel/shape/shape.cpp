@@ -6,27 +6,28 @@
 namespace vrc {
 namespace {
 
-std::vector<Part> find_parts(const std::vector<Vec3>& vertices, const std::vector<Face>& faces) {
+std::vector<Component> find_components(const std::vector<Vec3>& vertices,
+                                       const std::vector<Face>& faces) {
   DisjointSets connected(vertices.size());
   for (const Face& face : faces) {
     connected.join(face[0], face[1]);
     connected.join(face[0], face[2]);
   }
-  std::vector<Part> parts;
-  std::vector<int> part_of(vertices.size(), -1);
+  std::vector<Component> components;
+  std::vector<int> component_of(vertices.size(), -1);
   for (uint32_t v = 0; v < vertices.size(); ++v) {
-    int& index = part_of[connected.root(v)];
+    int& index = component_of[connected.root(v)];
     if (index < 0) {
-      index = int(parts.size());
-      parts.push_back({v, v, v, v, v, v});
+      index = int(components.size());
+      components.push_back({v, v, v, v, v, v});
     }
-    Part& part = parts[index];
+    Component& component = components[index];
     for (int axis = 0; axis < 3; ++axis) {
-      if (vertices[v][axis] < vertices[part[2 * axis]][axis]) part[2 * axis] = v;
-      if (vertices[v][axis] > vertices[part[2 * axis + 1]][axis]) part[2 * axis + 1] = v;
+      if (vertices[v][axis] < vertices[component[2 * axis]][axis]) component[2 * axis] = v;
+      if (vertices[v][axis] > vertices[component[2 * axis + 1]][axis]) component[2 * axis + 1] = v;
     }
   }
-  return parts;
+  return components;
 }
 
 void set_cloud_bounds(Shape& shape, const Box& points, double farthest_squared, double ball) {
@@ -66,7 +67,7 @@ Shape::Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Soli
 
   vertex_blocks = group_vertices(vertices, half);
   lathe = find_lathe(vertices);
-  parts = find_parts(vertices, faces);
+  components = find_components(vertices, faces);
   shells = find_shells(vertices, faces, solidity, 2 * radius);
   faces.shrink_to_fit();
   shells.roles.shrink_to_fit();
@@ -103,7 +104,7 @@ Shape::Shape(ReadyLeaves leaves, double ball_radius, const Box& bounds)
 
 size_t Shape::bytes() const {
   return sizeof(Shape) + capacity_bytes(vertices) + capacity_bytes(vertex_blocks.blocks) +
-         capacity_bytes(vertex_blocks.balls) + capacity_bytes(faces) + capacity_bytes(parts) +
+         capacity_bytes(vertex_blocks.balls) + capacity_bytes(faces) + capacity_bytes(components) +
          capacity_bytes(shells.list) + capacity_bytes(shells.roles) + capacity_bytes(tree.nodes) +
          capacity_bytes(tree.leaves) + (enclosure ? enclosure->fill.bytes() : 0) +
          (cloud ? cloud->bytes() : 0);

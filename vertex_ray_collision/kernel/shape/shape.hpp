@@ -16,15 +16,15 @@
 
 namespace vrc {
 
-// A connected part, by its outermost vertices along each axis.
-using Part = std::array<uint32_t, 6>;
+// A connected component, by its outermost vertices along each axis.
+using Component = std::array<uint32_t, 6>;
 
 // All coordinates are in the shape's own frame, that of its bounding box. Single precision then
 // suffices for the tree even when the mesh's vertices are map coordinates.
 struct Shape {
   // The vertices must be distinct and all in use (see weld).
   Shape(std::vector<Vec3> mesh_vertices, std::vector<Face> mesh_faces, Solidity solidity);
-  // A cloud of balls around finite points. It has no vertices, faces, parts or triangle tree.
+  // A cloud of balls around finite points. It has no vertices, faces, components or triangle tree.
   Shape(std::vector<Vec3> points, double ball_radius);
   // The same for points that are given from the middle of their `bounds`.
   Shape(ReadyLeaves leaves, double ball_radius, const Box& bounds);
@@ -45,7 +45,7 @@ struct Shape {
   std::optional<Lathe<double>> lathe;
   std::vector<Face> faces;  // the mesh's own, then the lids of its holes
   uint32_t mesh_face_count;
-  std::vector<Part> parts;
+  std::vector<Component> components;
   Shells shells;
   std::optional<Enclosure> enclosure;  // only where the shells are not complete
   bool solid;

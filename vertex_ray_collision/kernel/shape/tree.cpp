@@ -26,7 +26,7 @@ Float4 centroid(const FloatBox& box) { return box.low + box.high; }
 float leaves_for(int count) { return float((count + kWidth - 1) / kWidth); }
 
 // The border between two bins along an axis.
-struct Plane {
+struct SplitPlane {
   Float4 low, scale;
   int axis, bin;
 
@@ -36,7 +36,7 @@ struct Plane {
 };
 
 // If none separates the triangles, all are on one side of it.
-Plane cheapest_plane(const BuildTriangle* begin, const BuildTriangle* end) {
+SplitPlane cheapest_plane(const BuildTriangle* begin, const BuildTriangle* end) {
   if (end - begin > kMostUnsampled) {
     const std::vector<BuildTriangle> sample = sample_of(begin, end);
     return cheapest_plane(sample.data(), sample.data() + sample.size());
@@ -84,7 +84,7 @@ Plane cheapest_plane(const BuildTriangle* begin, const BuildTriangle* end) {
 }
 
 BuildTriangle* split_by_area(BuildTriangle* begin, BuildTriangle* end) {
-  const Plane plane = cheapest_plane(begin, end);
+  const SplitPlane plane = cheapest_plane(begin, end);
   return std::partition(
       begin, end, [&](const BuildTriangle& triangle) { return plane.is_on_low_side(triangle); });
 }

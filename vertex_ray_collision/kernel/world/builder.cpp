@@ -158,12 +158,11 @@ void WorldBuilder::index_robot() {
   }
   model.has_parts = std::any_of(model.active.begin(), model.active.end(),
                                 [](const Element& element) { return element.part != 0; });
-  model.active_count = model.active.size();
-  model.block_count = (model.active_count + kWidth - 1) / kWidth;
+  model.block_count = (model.active.size() + kWidth - 1) / kWidth;
 
-  model.partner_lanes.assign(model.active_count * model.block_count, 0);
-  for (size_t a = 0; a < model.active_count; ++a) {
-    for (size_t b = a + 1; b < model.active_count; ++b) {
+  model.partner_lanes.assign(model.active.size() * model.block_count, 0);
+  for (size_t a = 0; a < model.active.size(); ++a) {
+    for (size_t b = a + 1; b < model.active.size(); ++b) {
       if (rows[a] == rows[b]) continue;
       const Body &first = world_.body(slots[rows[a]]), &second = world_.body(slots[rows[b]]);
       const Ruling by_default = model.robot_rulings[rows[a] * slots.size() + rows[b]];
@@ -178,9 +177,9 @@ void WorldBuilder::index_robot() {
 void WorldBuilder::place_robot() {
   const Model& model = *world_.model;
   auto placement = std::make_shared<Placement>();
-  placement->poses.resize(model.active_count);
+  placement->poses.resize(model.active.size());
   placement->bounds.resize(model.block_count);
-  for (size_t id = 0; id < model.active_count; ++id) {
+  for (size_t id = 0; id < model.active.size(); ++id) {
     const Element& element = model.active[id];
     placement->poses[id] = world_.pose_of(element);
     if (world_.slots[element.body].placed)

@@ -45,7 +45,7 @@ class ChainRates {
   Rates of(const Element& element, int observer = -1) const {
     if (!element.on_robot) return {};
     const int shared = chain_.common_ancestor(element.frame, observer);
-    Ball ball{element.frame_from_shape.origin, element.shape->radius, {}};
+    MovingBall ball{element.frame_from_shape.origin, element.shape->radius, {}};
     for (int frame = element.frame; frame != shared; frame = chain_.joints[frame].parent) {
       carry(ball, frame, 1);
       ball.center = chain_.joints[frame].parent_from_rest * ball.center;
@@ -62,13 +62,13 @@ class ChainRates {
   };
 
   // Joint by joint, it grows to hold all the places that the points can be in.
-  struct Ball {
+  struct MovingBall {
     Vec3 center;
     double radius;
     Rates rates;
   };
 
-  void descend(Ball& ball, int from, int to) const {
+  void descend(MovingBall& ball, int from, int to) const {
     if (to == from) return;
     descend(ball, from, chain_.joints[to].parent);
     ball.center = chain_.joints[to].parent_from_rest.undo(ball.center);
@@ -76,7 +76,7 @@ class ChainRates {
   }
 
   // Takes the ball across one joint: `sign` is 1 toward the base, and -1 away from it.
-  void carry(Ball& ball, int frame, double sign) const {
+  void carry(MovingBall& ball, int frame, double sign) const {
     const Stroke& stroke = strokes_[frame];
     const JointType type = chain_.joints[frame].type;
     Vec3& center = ball.center;

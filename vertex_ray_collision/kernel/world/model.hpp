@@ -30,8 +30,7 @@ struct Model {
 
   std::vector<Element> active;  // in the order of their bodies
   bool has_parts = false;       // whether they belong to several
-  size_t active_count = 0;
-  size_t block_count = 0;  // of eight active elements
+  size_t block_count = 0;       // of eight active elements
   // Per active element and block, a bit for each later element that is checked against it.
   std::vector<uint8_t> partner_lanes;
   std::vector<double> rule_paddings;  // per active element, the most that a rule gives it

@@ -8,13 +8,6 @@
 
 namespace vrc {
 
-// No point within `radius` of a shape's origin is further apart in two poses.
-inline double displacement(const Transform& a, const Transform& b, double radius) {
-  const Vec3 x = a.rotation.x - b.rotation.x, y = a.rotation.y - b.rotation.y,
-             z = a.rotation.z - b.rotation.z;
-  return norm(a.origin - b.origin) + radius * std::sqrt((dot(x, x) + dot(y, y) + dot(z, z)) / 2);
-}
-
 // In metres, by slot, for the bodies that move. `path` has `count` rows, joined by straight lines.
 inline std::map<uint32_t, double> travels(const Model& model, const double* place,
                                           const double* path, size_t count) {

@@ -46,7 +46,14 @@ struct World {
     return body(obstacle_slot(id)).elements[obstacle_index(id)];
   }
   // The ids of a body's elements.
-  std::vector<uint32_t> elements_of(uint32_t slot) const;
+  std::vector<uint32_t> elements_of(uint32_t slot) const {
+    std::vector<uint32_t> ids;
+    if (body(slot).is_obstacle)
+      for (const Element& element : body(slot).elements) ids.push_back(obstacle_id(element));
+    for (uint32_t id = 0; id < model->active.size(); ++id)
+      if (model->active[id].body == slot) ids.push_back(id);
+    return ids;
+  }
   // World from shape, by the pose that the element's body was given.
   Transform pose_of(const Element& element) const {
     return slots[element.body].pose * element.body_from_shape;

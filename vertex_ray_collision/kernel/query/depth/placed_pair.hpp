@@ -69,7 +69,7 @@ struct PlacedPair {
     std::optional<Burial> burial;
     const auto inside = [&](const PlacedShape& inner, const PlacedShape& outer,
                             const Transform& outer_from_inner, const Vec3& inner_way) {
-      return for_each_part_inside(
+      return for_each_component_inside(
           *inner.shape, *outer.shape, outer_from_inner, [&](const Vec3& point) {
             burial = Burial{outer.pose * point, to_surface(outer, outer.pose * point, inner_way)};
             return true;
@@ -84,7 +84,8 @@ struct PlacedPair {
 
   bool is_buried(const Vec3& shift) const { return buried(shift, unit(kProbes[0])).has_value(); }
 
-  // Whether a part of one body may get into the other through a crack, without coming within reach.
+  // Whether a component of one body may get into the other through a crack, without coming within
+  // reach.
   bool may_slip(double reach) const {
     for (const PlacedShape& a : first)
       for (const PlacedShape& b : second)

@@ -33,7 +33,7 @@ class EncounterSearch {
       farthest = max(farthest, speed * (drift.age + times_.back()));
     }
     std::vector<double> travels;
-    for (uint32_t e = 0; e < stage_.model.active_count; ++e) travels.push_back(travel(e));
+    for (uint32_t e = 0; e < stage_.model.active.size(); ++e) travels.push_back(travel(e));
     const double longest = travels.empty() ? 0 : *std::max_element(travels.begin(), travels.end());
     const auto margin_of = [&](uint32_t e) {
       if (is_obstacle(e)) return 0.0;
@@ -50,7 +50,7 @@ class EncounterSearch {
   static constexpr double kResolution = 2e-3;  // metres
   static constexpr double kOverrun = 1.4;      // times as long as it moves is a pair followed
 
-  struct Pair {
+  struct FollowedPair {
     uint32_t own, other;  // the first is a link's, or a carried object's
     const Drift* drift;   // of the other, if it has one
     double spread, head_start;
@@ -74,7 +74,7 @@ class EncounterSearch {
     return rates.of(stage_.element(e), observer).speed;
   }
 
-  double way(const ChainRates& rates, const Pair& pair) const {
+  double way(const ChainRates& rates, const FollowedPair& pair) const {
     const int shared =
         chain_.common_ancestor(stage_.element(pair.own).frame, stage_.element(pair.other).frame);
     return way(rates, pair.own, shared) + way(rates, pair.other, shared);
@@ -93,8 +93,8 @@ class EncounterSearch {
   double duration(size_t segment) const { return times_[segment + 1] - times_[segment]; }
 
   // Nothing if only guarded joints move the pair.
-  std::optional<Pair> pair_of(const Candidate& c) const {
-    Pair pair{c.a, c.b, nullptr, 0, 0, {}};
+  std::optional<FollowedPair> pair_of(const Candidate& c) const {
+    FollowedPair pair{c.a, c.b, nullptr, 0, 0, {}};
     if (!stage_.element(c.a).on_robot) std::swap(pair.own, pair.other);
     if (!stage_.element(pair.own).on_robot) return {};
     const Element& other = stage_.element(pair.other);
@@ -117,7 +117,7 @@ class EncounterSearch {
   }
 
   // When the guarded joints have slowed the pair to the speed that counts as rest.
-  double rest_time(const Pair& pair) const {
+  double rest_time(const FollowedPair& pair) const {
     double later_speed = 0, later_time = times_.back();
     for (size_t i = guarded_.size(); i-- > 0;) {
       const double speed = way(guarded_[i], pair) / duration(i);
@@ -134,7 +134,7 @@ class EncounterSearch {
   std::optional<Encounter> follow(const Candidate& c) {
     const double padding = stage_.padding(c);
     if (padding < 0) return {};  // they may touch
-    const std::optional<Pair> pair = pair_of(c);
+    const std::optional<FollowedPair> pair = pair_of(c);
     if (!pair) return {};
     const double rest = rest_time(*pair);
     const double end = min(max(kOverrun * rest, options_.watch), times_.back());
@@ -175,7 +175,7 @@ class EncounterSearch {
   }
 
   // `point` is in the frame of the own shape, and `apart` in that of the other.
-  Encounter describe(const Candidate& c, const Pair& pair, double t, const Vec3& point,
+  Encounter describe(const Candidate& c, const FollowedPair& pair, double t, const Vec3& point,
                      const Vec3& apart) {
     constexpr double kInstant = 1e-5;
     Encounter encounter{stage_.bodies(c), t, 0, 0, {}};
@@ -203,7 +203,7 @@ class EncounterSearch {
            element.frame_from_shape;
   }
 
-  Transform other_from_own(const Pair& pair, double t, const double* q) const {
+  Transform other_from_own(const FollowedPair& pair, double t, const double* q) const {
     return world_pose(pair.other, pair.drift, t, q).undo(world_pose(pair.own, nullptr, t, q));
   }
 

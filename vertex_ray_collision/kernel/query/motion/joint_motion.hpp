@@ -2,8 +2,8 @@
 // bounds go first: boxes around each whole curve, then around its stretches, then the trees.
 #pragma once
 
-#include "../depth/floor.hpp"
 #include "bisection.hpp"
+#include "floor_proof.hpp"
 #include "tracks.hpp"
 
 namespace vrc::VRC_ISA {
@@ -24,7 +24,7 @@ class JointMotion {
         chain_rates_(chain_),
         tracks_(stage),
         q_(chain_.variable_count),
-        rates_(stage.model.active_count),
+        rates_(stage.model.active.size()),
         earliest_(options.verdict_only) {
     pair_.watchdog = &watchdog;
   }
@@ -79,7 +79,7 @@ class JointMotion {
   };
 
   // One element of a pair as the other sees it.
-  struct View {
+  struct RelativeMotion {
     uint32_t moving, still;
     Rates rates;
   };
@@ -110,21 +110,21 @@ class JointMotion {
   }
 
   // Either element may be taken to stand still. Seen from one that spins, the other whirls around
-  // it, so the view in which the paths bend less is chosen.
-  View calmer_view(const Candidate& c) const {
+  // it, so the motion whose paths bend less is chosen.
+  RelativeMotion straighter_motion(const Candidate& c) const {
     if (is_obstacle(c.b)) return {c.a, c.b, rates_[c.a]};
     const bool a_is_outer = frame_of(c.a) > frame_of(c.b);
     const uint32_t outer = a_is_outer ? c.a : c.b, inner = a_is_outer ? c.b : c.a;
-    const View from_inner{outer, inner, rates(outer, frame_of(inner))};
+    const RelativeMotion from_inner{outer, inner, rates(outer, frame_of(inner))};
     if (frame_of(inner) < 0) return from_inner;
-    const View from_outer{inner, outer, rates(inner, frame_of(outer))};
+    const RelativeMotion from_outer{inner, outer, rates(inner, frame_of(outer))};
     return from_outer.rates.acceleration < from_inner.rates.acceleration ? from_outer : from_inner;
   }
 
   void follow_elements(const Candidate& c, unsigned near) {
-    const View view = calmer_view(c);
-    const uint32_t moving = view.moving, still = view.still;
-    const Rates& relative = view.rates;
+    const RelativeMotion motion = straighter_motion(c);
+    const uint32_t moving = motion.moving, still = motion.still;
+    const Rates& relative = motion.rates;
     if (relative.speed == 0) return;
     const MovingPair pair{stage_.bodies(c), stage_.shape(moving), stage_.shape(still),
                           relative,         stage_.reach(c),      margin_};

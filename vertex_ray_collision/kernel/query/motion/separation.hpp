@@ -1,8 +1,7 @@
-// Shows two arms apart wherever each is on a way of its own. A plane between two stretches clears
-// them however long they are, so stretches are halved only where none is found.
+// Proves two arms apart wherever each is on a path of its own. A plane between two stretches
+// clears them however long they are, so stretches are halved only where none is found.
 #pragma once
 
-#include "../../world/travels.hpp"
 #include "../depth/placed_shape.hpp"
 #include "advancement.hpp"
 
@@ -137,7 +136,7 @@ inline std::vector<BodyPair> unseparated(const World& world, const double* first
                                          const JointDoubt& doubt) {
   const Trail one(world, first, first_count), other(world, second, second_count);
   std::vector<double> ways;
-  for (uint32_t e = 0; e < world.model->active_count; ++e)
+  for (uint32_t e = 0; e < world.model->active.size(); ++e)
     ways.push_back(2 * (one.whole(e).travel() + other.whole(e).travel()) + doubt.metres);
   const double longest = ways.empty() ? 0 : *std::max_element(ways.begin(), ways.end());
   Stage stage(world, first, &floors);

@@ -1,8 +1,8 @@
 // What touches on the way from one world's poses to another's, where no joint values are known.
 #pragma once
 
-#include "../depth/floor.hpp"
 #include "advancement.hpp"
+#include "floor_proof.hpp"
 
 namespace vrc::VRC_ISA {
 

@@ -10,7 +10,7 @@ namespace vrc::VRC_ISA {
 
 class Tracks {
  public:
-  explicit Tracks(Stage& stage) : stage_(stage), count_(stage.model.active_count) {
+  explicit Tracks(Stage& stage) : stage_(stage), count_(stage.model.active.size()) {
     buffers_->q.resize(stage.model.chain->variable_count);
     buffers_->poses.resize((kWidth + 1) * count_);
   }

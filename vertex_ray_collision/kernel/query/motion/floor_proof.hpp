@@ -5,7 +5,7 @@
 #pragma once
 
 #include "../../world/chain_rates.hpp"
-#include "depth.hpp"
+#include "../depth/depth.hpp"
 
 namespace vrc::VRC_ISA {
 
@@ -30,10 +30,10 @@ struct Allowance {
 
 // place(t) puts the pair's bodies where they are at that fraction of the motion. The rates are the
 // sum of both bodies'.
-template <class Place>
+template <class PlaceAt>
 class FloorProof {
  public:
-  FloorProof(const PlacedPair& pair, Place place, Rates rates, double reach, double margin)
+  FloorProof(const PlacedPair& pair, PlaceAt place, Rates rates, double reach, double margin)
       : pair_(pair), place_(place), rates_(rates), reach_(reach), margin_(margin) {}
 
   // The first fraction up to `end` at which the pair fails. Updates the allowance once it is free.
@@ -174,7 +174,7 @@ class FloorProof {
   }
 
   const PlacedPair& pair_;
-  Place place_;
+  PlaceAt place_;
   const Rates rates_;
   const double reach_, margin_;
   std::optional<Vec3> way_;

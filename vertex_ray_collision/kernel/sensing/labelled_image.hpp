@@ -1,4 +1,4 @@
-// Which neighbours in an image lie on one surface.
+// A frame's points and labels as an image, and which neighbours in it lie on one surface.
 #pragma once
 
 #include "returns.hpp"

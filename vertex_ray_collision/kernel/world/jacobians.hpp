@@ -1,9 +1,9 @@
 // How the frames of a chain move with its joints.
 #pragma once
 
-#include "../world/chain.hpp"
+#include "chain.hpp"
 
-namespace vrc::control {
+namespace vrc {
 
 // Appends six rows: the linear velocity of a point that moves with `frame`, and the angular one,
 // per joint velocity. The point and the chain's `frames` are in the world.
@@ -24,4 +24,4 @@ inline void add_jacobian(const Chain& chain, const std::vector<Transform>& frame
   }
 }
 
-}  // namespace vrc::control
+}  // namespace vrc
