@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -22,6 +23,11 @@ def pytest_collection_modifyitems(config, items):
         for index, item in enumerate(over_dds):
             if not item.get_closest_marker("xdist_group"):
                 item.add_marker(pytest.mark.xdist_group(f"dds{index % 2}"))
+
+
+def pytest_collection_finish():
+    """Searching all that is loaded by now for garbage would stall a rig's robot."""
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

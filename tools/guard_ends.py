@@ -17,7 +17,7 @@ from vertex_ray_collision.ros.topics import queue
 from vertex_ray_collision.settings.params_file import NODE_NAME
 from vertex_ray_collision.wire.joints import encode_array
 
-from .rig import Rig, values_of
+from .rig import Rig, nanoseconds_of, values_of
 from .trajectory_controller import TrajectoryController
 
 
@@ -99,12 +99,8 @@ def _read_output(message: Any, joints: Sequence[str]) -> Any:
         assert message.name == joints
         return np.array(message.position)
     assert message.joint_names == joints
-    start = _seconds(message.header.stamp)
+    start = nanoseconds_of(message.header.stamp)
     return [
-        (start + _seconds(point.time_from_start), point.positions, point.velocities)
+        ((start + nanoseconds_of(point.time_from_start)) / 1e9, point.positions, point.velocities)
         for point in message.points
     ]
-
-
-def _seconds(given: Any) -> float:
-    return given.sec + given.nanosec / 1e9

@@ -8,10 +8,11 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from vertex_ray_collision.settings.params_file import NODE_NAME
+from vertex_ray_collision.wire.joints import encode_state
 
 from .guard_ends import Commander, ControllerInput, simulated_controller
 from .monitor_rig import Frames, frames_message
-from .rig import NODE, Rig, stamp
+from .rig import NODE, Rig
 
 COMMAND = f"{NODE_NAME}/guard/command"
 _TF_PERIOD = 0.03  # seconds
@@ -96,7 +97,5 @@ class GuardRig(Commander):
         if self.sends_tf and len(self.qs) % round(_TF_PERIOD / self._period) == 0:
             rig.tf.publish(frames_message(self._frames(q), now))
         if self.sends_states:
-            message = JointState(name=self._joints, position=q.tolist())
-            message.header.stamp = stamp(now)
-            self._states.publish(message)
+            self._states.publish(encode_state(self._joints, now, q, q[:0]))
         self.send_command(now)

@@ -40,9 +40,10 @@ from .monitor_rig import Frames
 NODE = [sys.executable, "-m", "vertex_ray_collision.ros.main"]
 LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-PATIENCE = float(os.environ.get("VERTEX_RAY_TEST_PATIENCE", "30"))  # seconds for one condition
+PATIENCE = float(os.environ.get("VERTEX_RAY_TEST_PATIENCE", "60"))  # seconds for one condition
 GLOBAL_TOPICS = ("tf", "tf_static", "clock", "diagnostics", "rosout", "parameter_events")
 _domains = itertools.count(os.getpid())
+_REPEAT = 5.0  # seconds without a service's answer, after which it is asked again
 
 
 class _WithoutAliases(yaml.SafeDumper):
@@ -63,6 +64,11 @@ def _claim_domain(claim: socket.socket) -> int:
 
 def stamp(nanoseconds: int) -> Time:
     return Time(sec=nanoseconds // SECOND, nanosec=nanoseconds % SECOND)
+
+
+def nanoseconds_of(given: Any) -> int:
+    """A Time or a Duration."""
+    return given.sec * SECOND + given.nanosec
 
 
 def transforms(frames: Frames, nanoseconds: int) -> TFMessage:
@@ -103,6 +109,9 @@ class Rig:
         if os.environ.get("ROS_DISTRO") == "humble":
             os.environ["ROS_LOCALHOST_ONLY"] = "1"
         os.environ.setdefault("AMENT_PREFIX_PATH", sys.prefix)
+        # A shell's background job ignores Ctrl-C, and so would the processes that it starts.
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+            signal.signal(signal.SIGINT, lambda *_: None)
         self.frames: dict[str, tuple[str, np.ndarray]] = {}
         self.sim_time: int | None = None
         self.sim_step = 20_000_000
@@ -124,7 +133,7 @@ class Rig:
 
     def __exit__(self, *_: object) -> None:
         for process in self._processes:
-            process.stop()
+            process.stop(timeout=10)
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.shutdown()
@@ -196,13 +205,16 @@ class Rig:
         return publisher
 
     def call(self, kind: Any, service: str, **fields: Any) -> Any:
-        client = self.node.create_client(kind, service)
+        """Returns the answer. DDS drops one that is sent before the server has found the client."""
+        client, request = self.node.create_client(kind, service), kind.Request(**fields)
         self.until(client.service_is_ready)
         self.wait(0.1)
-        future = client.call_async(kind.Request(**fields))
-        self.until(future.done)
+        asked = [client.call_async(request)]
+        timer = self.node.create_timer(_REPEAT, lambda: asked.append(client.call_async(request)))
+        answered = self.until(lambda: [future for future in asked if future.done()])
+        self.node.destroy_timer(timer)
         self.node.destroy_client(client)
-        return future.result()
+        return answered[0].result()
 
     def wait(self, seconds: float) -> None:
         end = time.monotonic() + seconds
@@ -230,11 +242,15 @@ class Process:
     def log(self) -> str:
         return self._log.read_text()
 
-    def stop(self) -> int:
+    def wait(self) -> int:
+        """Returns the exit status, once the process has ended by itself."""
+        return self.popen.wait(PATIENCE)
+
+    def stop(self, timeout: float = PATIENCE) -> int:
         """Ends the process as Ctrl-C does, and returns its exit status."""
         self.popen.send_signal(signal.SIGINT)
         try:
-            return self.popen.wait(10)
+            return self.popen.wait(timeout)
         except subprocess.TimeoutExpired:
             self.popen.kill()
             return self.popen.wait()
@@ -271,7 +287,12 @@ class Checker:
         try:
             return self.rig.until(arrived)
         except TimeoutError as error:
-            raise TimeoutError(f"never {state} '{words}': {self.statuses[-1]}\n{error}") from None
+            raise TimeoutError(f"never {state} '{words}': {self.statuses[-1:]}\n{error}") from None
+
+    def catches_up(self) -> None:
+        """Waits for a status of transforms that are yet to be sent, past all older ones."""
+        now, statuses = self.rig.now(), self.statuses
+        self.rig.until(lambda: statuses and nanoseconds_of(statuses[-1].header.stamp) > now)
 
     def set(self, name: str, value: Any) -> Any:
         """Sets a parameter, and returns the SetParametersResult."""

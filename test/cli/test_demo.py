@@ -25,7 +25,7 @@ def changes(output):
 
 def without_ros(*arguments):
     command = [*program_without("rclpy", "demo"), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=60)
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def test_the_demo_runs_the_real_node_and_ends_by_itself(rig):

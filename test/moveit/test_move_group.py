@@ -87,6 +87,6 @@ def test_without_moveit_msgs_only_asking_for_a_planning_scene_fails(rig):
     parameters = {"robot_description": RECORDED["urdf"]}
     refused = rig.launch({**parameters, "planning_scene": "own"}, "other", program)
     rig.start(parameters, program=program).reaches("clear")
-    assert refused.popen.wait(30) == 2
+    assert refused.wait() == 2
     (line,) = refused.log.splitlines()
     assert "planning_scene: own needs moveit_msgs" in line

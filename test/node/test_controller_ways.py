@@ -27,7 +27,7 @@ class Asker:
     def __init__(self, rig, parameters, frames, names):
         self.rig, self.names = rig, names
         rig.sim_time, rig.sim_step, rig.frames = 100 * SECOND, SECOND // 1000, frames
-        node = rig.start({"use_sim_time": True, **parameters})
+        self.node = node = rig.start({"use_sim_time": True, **parameters})
         self.answers = rig.watch(DiagnosticArray, f"{node.name}/trajectory_status")
         self.requests = rig.publisher(JointTrajectory, f"{node.name}/check_trajectory")
         node.reaches("clear")
@@ -41,6 +41,7 @@ class Asker:
 
     def ask(self, points, lead=None):
         """`lead` is the seconds from now to the stamp. Without it the stamp is 0."""
+        self.node.catches_up()
         message = JointTrajectory(joint_names=self.names)
         if lead is not None:
             message.header.stamp = stamp(self.rig.now() + round(lead * SECOND))

@@ -8,11 +8,11 @@ from support import HERE, at, probe_scene
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from tools.rig import values_of
 from vertex_ray_collision.ros.outputs.log import Log
 from vertex_ray_collision.ros.threads import Threads
+from vertex_ray_collision.ros.topics import queue
 
 
 def test_a_late_subscriber_and_the_log_get_every_collision_up_to_the_last_moment(rig):
@@ -27,8 +27,7 @@ def test_a_late_subscriber_and_the_log_get_every_collision_up_to_the_last_moment
     rig.frames = {}
     node.reaches("unknown", "stale")
 
-    latched = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-    messages = rig.watch(DiagnosticArray, f"{node.name}/events", latched)
+    messages = rig.watch(DiagnosticArray, f"{node.name}/events", queue(1000, latched=True))
     # The poses may first go stale during a check, which is a cause that names no frame.
     rig.until(
         lambda: (

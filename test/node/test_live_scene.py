@@ -19,6 +19,7 @@ from support.programs import held_node
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.rig import LATCHED, values_of
+from vertex_ray_collision.wire.cdr import SECOND
 
 
 @pytest.fixture
@@ -138,9 +139,10 @@ def test_parameters_change_live_and_a_refused_change_leaves_the_old_value(rig, n
     assert node.set("method", "inward").successful
     node.reaches("clear")
     assert node.set("rate", 2).successful
-    before = len(node.flags)
-    rig.wait(1)
-    assert len(node.flags) - before <= 4
+    node.catches_up()
+    before, start = len(node.flags), rig.now()
+    rig.until(lambda: len(node.flags) > before + 4)
+    assert rig.now() - start > SECOND
 
 
 def test_a_new_robot_description_replaces_the_robot_and_a_bad_one_does_not(rig):
@@ -180,6 +182,7 @@ def test_a_cube_that_crosses_a_wall_between_two_ticks(rig, swept):
         lambda: np.isclose(float(values_of(node.statuses[-1].status[0])["clearance"]), 0.0875)
     )
     node.reaches("clear")
+    rig.until(lambda: sum(flag.data for flag in node.flags[flags:]) >= swept)
     assert sum(flag.data for flag in node.flags[flags:]) == swept
     hits = [
         values_of(s.status[1])

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -31,32 +32,28 @@ def namespaces(screen):
 def test_the_picture_follows_the_verdict(rig):
     node = rig.start(probe_scene())
     screen = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
+
+    def shows(state, extra, texts):
+        shown = [m.text for ns in ("nearest", "labels") for m in screen[ns] if m.text]
+        return (
+            screen.colors() == {"probe": COLORS[state], "wall": OBSTACLE_COLORS[state]}
+            and namespaces(screen) == {"bodies", "rays"} | extra
+            and shown == texts
+        )
+
     ids = set()
-    for x, state, extra in [
-        (0, "clear", set()),
-        (0.85, "near", {"nearest"}),
-        (0.95, "collision", {"hit_rays", "hit_points", "way_out", "labels"}),
-        (None, "unknown", {"labels"}),
+    for x, *picture in [
+        (0, "clear", set(), []),
+        (0.85, "near", {"nearest"}, ["probe to wall: 50 mm"]),
+        (0.95, "collision", {"hit_rays", "hit_points", "way_out", "labels"}, ["probe hits wall"]),
+        (None, "unknown", {"labels"}, ["unknown: probe"]),
     ]:
         rig.frames = {} if x is None else {"probe": ("world", at(x))}
-        rig.until(
-            lambda s=state: screen.colors() == {"probe": COLORS[s], "wall": OBSTACLE_COLORS[s]}
-        )
-        assert namespaces(screen) == {"bodies", "rays"} | extra
+        rig.until(partial(shows, *picture))
         for arrow in screen["way_out"]:
             start, tip = points_of(arrow)[:2]
             np.testing.assert_allclose(tip - start, [-0.05, 0, 0], atol=1e-5)
         ids |= {marker.id for marker in screen["bodies"]}
-        texts = [m.text for ns in ("nearest", "labels") for m in screen[ns] if m.text]
-        assert (
-            texts
-            == {
-                0: [],
-                0.85: ["probe to wall: 50 mm"],
-                0.95: ["probe hits wall"],
-                None: ["unknown: probe"],
-            }[x]
-        )
     assert len(ids) == 2
     assert {marker.header.frame_id for marker in screen["bodies"]} == {"world"}
 

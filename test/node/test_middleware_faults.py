@@ -18,7 +18,7 @@ from support.monitor_cell import ARM, CAMERA, CELL, IN_WALL
 from support.programs import failing_node, held_node
 from tf2_msgs.msg import TFMessage
 
-from tools.rig import LATCHED, NODE, Checker, transforms, values_of
+from tools.rig import LATCHED, NODE, PATIENCE, Checker, transforms, values_of
 from vertex_ray_collision.wire.cdr import SECOND
 
 
@@ -50,7 +50,7 @@ def test_a_second_description_names_both_publishers_until_it_has_gone(rig):
 
 def test_another_nodes_parameter_file_stops_start_up(rig):
     process = rig.launch("amcl: {ros__parameters: {max_particles: 2000}}")
-    assert process.popen.wait(30) == 2
+    assert process.wait() == 2
     assert "is for /amcl, and has no parameters for this node" in process.log
 
 
@@ -141,7 +141,7 @@ def test_a_console_that_nobody_reads(rig):
             rig.frames = {"tool": ("world", HERE), "base": ("world", IN_WALL)}
             node.reaches("clear")
             process.send_signal(signal.SIGINT)
-            assert process.wait(20) == 0
+            assert process.wait(PATIENCE) == 0
         finally:
             process.kill()
             os.close(reader)
@@ -195,4 +195,4 @@ def test_a_qos_override_for_best_effort_tf_is_honoured(rig):
     assert "has no topic /tf" not in node.process.log
 
     misspelt = rig.launch(CELL | {"qos_overrides./tf.subscription.reliability": "best_efort"}, "b")
-    assert (misspelt.popen.wait(30), "did you mean 'best_effort'" in misspelt.log) == (2, True)
+    assert (misspelt.wait(), "did you mean 'best_effort'" in misspelt.log) == (2, True)

@@ -29,6 +29,7 @@ def node(rig):
     rig.frames = dict(GOOD)
     started = rig.start(SCENE)
     started.reaches("clear")
+    started.catches_up()
     return started
 
 
@@ -61,6 +62,7 @@ def test_one_frame_silent(rig, node):
     )
     rig.until(lambda: health and values_of(health[-1].status[0])["stale_frames"] == "base")
     assert float(values_of(health[-1].status[0])["achieved_rate"]) > 0
+    rig.until(lambda: "check its publisher" in node.process.log)
     rig.wait(2.2)
     assert node.process.log.count("check its publisher") == 1
     rig.frames = GOOD

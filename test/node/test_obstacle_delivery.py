@@ -128,7 +128,7 @@ def test_a_node_that_was_stopped_past_the_lease(rig):
         node.process.popen.send_signal(signal.SIGCONT)
     rig.until(lambda: len(node.flags) > before + 30 * 6)
     assert all(flag.data for flag in node.flags[before:])
-    assert "all obstacles again" in node.statuses[-1].status[-1].message
+    rig.until(lambda: "all obstacles again" in node.statuses[-1].status[-1].message)
     obstacles.publish(array(DELETE_ALL))
     node.reaches("clear")
 

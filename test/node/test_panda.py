@@ -1,5 +1,7 @@
 """The main job, end to end: a real robot, over TF, with Coal's answers."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,7 @@ from support.markers import Screen, points_of
 from visualization_msgs.msg import MarkerArray
 
 from tools.monitor_rig import joint_frames
-from tools.rig import LATCHED, values_of
+from tools.rig import LATCHED, nanoseconds_of, values_of
 from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.display.clouds import HIT_POINT
 
@@ -31,12 +33,20 @@ def colliding(status):
     return {values_of(it)["body_a"] for it in status.status[1:] if it.message == "collision"}
 
 
+def hits_of(cloud):
+    """The points, the bodies that cast their rays, and those that were struck."""
+    hits = np.frombuffer(cloud.data, HIT_POINT)
+    points = np.column_stack([hits["x"], hits["y"], hits["z"]])
+    return points, hits["body_a"].astype(int), hits["body_b"].astype(int)
+
+
+def are_among(some, points):
+    return np.abs(some[:, None] - points).max(axis=2).min(axis=1).max() < 1e-6
+
+
 def test_panda_and_an_stl_obstacle(rig, robots):
-    robot, crate, crate_pose = (
-        robots.load("Panda"),
-        Mesh.load(BOX_STL),
-        at(0.4, 0, 0.5, (0.3, 0, 0)),
-    )
+    robot, crate = robots.load("Panda"), Mesh.load(BOX_STL)
+    crate_pose = at(0.4, 0, 0.5, (0.3, 0, 0))
     description = rig.node.create_publisher(String, "robot_description", LATCHED)
     description.publish(String(data=robots.URDFS["Panda"].read_text()))
     obstacles = {"crate": {"mesh": str(BOX_STL), "rpy": [0.3, 0.0, 0.0]}}
@@ -52,11 +62,27 @@ def test_panda_and_an_stl_obstacle(rig, robots):
     clearances = rig.watch(Float64, f"{node.name}/clearance")
     screen = Screen(rig.watch(MarkerArray, f"{node.name}/markers"))
 
+    def all_topics_show(state, touching, clearance, since):
+        """Each topic follows a move at its own pace."""
+        if not (all(flags.values()) and clearances and clouds and screen["rays"]):
+            return False
+        status, (points, casting, struck) = node.statuses[-1], hits_of(clouds[-1])
+        flagged = {name for name in names if flags[name][-1].data}
+        return (
+            min(nanoseconds_of(it.header.stamp) for it in (status, clouds[-1])) > since
+            and (status.status[0].message, colliding(status)) == (state, touching)
+            and node.flags[-1].data == bool(touching)
+            and flagged == touching | ({"crate"} if touching else set())
+            and clearances[-1].data == pytest.approx(clearance, abs=1e-5)
+            and {names[i] for i in (*casting, *struck)} - {"crate"} == touching
+            and len(screen["hit_rays"]) == len(screen["hit_points"]) == bool(touching)
+            and all(are_among(points_of(marker), points) for marker in screen["hit_points"])
+        )
+
     states = []
     for turn, lift in [(1.5, 0), (0, 0), (0.1, 0.6), (0, -1.3), (-0.2, 0.2)]:
         q = [turn, lift, 0, -1.9, 0, 1.9, 0.8, 0.02]
-        links, rig.frames = robot.link_poses(q), joint_frames(robot, q)
-        rig.frames["crate"] = robot.root, at(0.4, 0, 0.5)
+        links = robot.link_poses(q)
         parts = {
             n: [(e.mesh, links[n] @ e.body_from_mesh) for e in own]
             for n, own in robot.elements.items()
@@ -69,32 +95,12 @@ def test_panda_and_an_stl_obstacle(rig, robots):
         touching = {name for name, gap in gaps.items() if gap == 0}
         states.append("collision" if touching else "clear")
 
-        rig.until(lambda now=touching: node.statuses and colliding(node.statuses[-1]) == now)
-        moved = rig.now()
-        rig.until(
-            lambda t=moved: (
-                clouds
-                and clouds[-1].header.stamp.sec + clouds[-1].header.stamp.nanosec / 1e9
-                > t / 1e9 + 0.4
-            )
-        )
-        status = node.reaches(states[-1])
-        assert status.header.frame_id == clouds[-1].header.frame_id == robot.root
-        assert colliding(status) == touching
-        rig.until(lambda: all(flags.values()) and clearances and screen["rays"])
-        flagged = touching | ({"crate"} if touching else set())
-        rig.until(lambda now=flagged: {name for name in names if flags[name][-1].data} == now)
-        assert clearances[-1].data == pytest.approx(min(gaps.values()), abs=1e-5)
-
-        hits = np.frombuffer(clouds[-1].data, HIT_POINT)
-        assert {names[int(i)] for i in (*hits["body_a"], *hits["body_b"])} - {"crate"} == touching
-        points = np.column_stack([hits["x"], hits["y"], hits["z"]])
-        for point, struck in zip(points, hits["body_b"].astype(int), strict=True):
-            assert (
-                min(true_distance(*part, SPECK, at(*point)) for part in parts[names[struck]]) < 1e-5
-            )
-        assert len(screen["hit_rays"]) == len(screen["hit_points"]) == bool(touching)
+        rig.frames = joint_frames(robot, q) | {"crate": (robot.root, at(0.4, 0, 0.5))}
+        rig.until(partial(all_topics_show, states[-1], touching, min(gaps.values()), rig.now()))
+        assert node.statuses[-1].header.frame_id == clouds[-1].header.frame_id == robot.root
+        points, _, struck = hits_of(clouds[-1])
+        for point, body in zip(points, struck, strict=True):
+            assert min(true_distance(*it, SPECK, at(*point)) for it in parts[names[body]]) < 1e-5
         for marker in screen["hit_points"]:
-            assert np.abs(points_of(marker)[:, None] - points).max(axis=2).min(axis=1).max() < 1e-6
             np.testing.assert_array_equal(points_of(screen["hit_rays"][0])[1::2], points_of(marker))
     assert states.count("clear") == 2

@@ -80,7 +80,7 @@ def test_a_whole_pick_and_place_stays_clear(rig):
     cell.move(0.5, 0.0215, OPEN)
     cell.move(0.5, 0.2, OPEN)
     cell.node.reaches("clear")
-    assert len(cell.node.flags) > cell.flags_before + 50
+    rig.until(lambda: len(cell.node.flags) > cell.flags_before + 50)
     assert not any(flag.data for flag in cell.node.flags[cell.flags_before :])
 
 

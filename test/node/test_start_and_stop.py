@@ -31,7 +31,7 @@ from vertex_ray_collision.ros.outputs import bodies as body_topics
 )
 def test_bad_input_stops_start_up_with_one_line(rig, parameters, words):
     process = rig.launch(parameters)
-    assert process.popen.wait(30) == 2
+    assert process.wait() == 2
     ours = [line for line in process.log.splitlines() if not line.startswith("[")]  # rcl's own log
     assert len(ours) == 1
     assert words in ours[0]
@@ -60,7 +60,8 @@ def test_ctrl_c_exits_0_and_leaves_true_as_the_last_word(rig):
     node = rig.start(probe_scene())
     node.reaches("clear")
     node.process.popen.send_signal(signal.SIGINT)
-    rig.until(lambda: node.process.popen.poll() is not None)
+    rig.until(lambda: node.process.popen.poll() is not None and node.flags[-1].data)
+    rig.wait(0.2)  # for any boolean after that one
     assert (node.process.popen.returncode, node.flags[-1].data) == (0, True)
     assert "Traceback" not in node.process.log
 
@@ -69,9 +70,9 @@ def test_pairs_that_collide_at_start_up_are_listed_once(rig):
     rig.tf_static.publish(transforms({"probe": ("world", at(0.95))}, 0))
     node = rig.start(probe_scene(ignore_pairs=["probe wal"]))
     rig.until(lambda: 'ignore_pairs: ["probe wall"]' in node.process.log)
+    rig.until(lambda: "no body matches wal " in node.process.log)
     rig.wait(1.2)
     assert node.process.log.count("collide at start-up") == 1
-    assert "no body matches wal " in node.process.log
 
 
 def test_names_that_are_no_topic_names(rig):

@@ -13,7 +13,7 @@ import pytest
 from support import HERE, ROOT
 from support.monitor_cell import CELL
 
-from tools.monitor_rig import MonitorRig
+from tools.monitor_rig import MonitorRig, unhurried
 from vertex_ray_collision.cli.main import main
 from vertex_ray_collision.demo.scenes import DATA
 from vertex_ray_collision.display.style import NAMESPACES
@@ -45,6 +45,7 @@ def table(page, header):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
 )
+@unhurried
 def test_the_examples_run(page, capsys):
     shutil.copytree(DATA, ".", dirs_exist_ok=True)
     if page.name == "replay.md":

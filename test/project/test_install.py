@@ -25,7 +25,9 @@ def test_a_wheel_from_the_source_package_checks_a_robot_without_ros():
         return subprocess.run(command, env=clean, capture_output=True, text=True)
 
     shutil.copytree(
-        ROOT, "source", ignore=shutil.ignore_patterns(".*", "build", "*.so", "*.egg-info")
+        ROOT,
+        "source",
+        ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.so", "*.egg-info"),
     )
     built = run(sys.executable, "-m", "build", "--outdir", "dist", "source")
     assert built.returncode == 0, built.stdout + built.stderr

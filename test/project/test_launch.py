@@ -57,7 +57,7 @@ def test_the_demo_with_the_readmes_commands(rig):
     rig.run(documented(rig, "docs/obstacles.md", "ros2 topic pub"))
     node.reaches("collision", "base crate/1")
     launch.popen.send_signal(signal.SIGINT)
-    assert launch.popen.wait(20) == 0
+    assert launch.wait() == 0
     assert launch.log.count("finished cleanly") == 2
 
 
@@ -72,7 +72,7 @@ def test_beside_a_robot_in_a_namespace_on_simulated_time(rig):
 
     Path("cell.yaml").unlink()
     missing = rig.run([*command, "rviz:=false"])
-    assert missing.popen.wait(30) != 0
+    assert missing.wait() != 0
     assert "cell.yaml" in missing.log
 
 
@@ -152,7 +152,7 @@ def test_the_other_demos(rig, scene, view, words):
     command = documented(rig, "README.md", "ros2 launch .* demo")
     launch = rig.run([*command, f"scene:={scene}", "duration:=3"])
     rig.until(lambda: words in launch.log and f"/{view}.rviz" in noted())
-    assert launch.popen.wait(30) == 0
+    assert launch.wait() == 0
 
 
 def test_the_guards_output_goes_to_the_controller(rig):

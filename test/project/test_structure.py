@@ -85,8 +85,6 @@ def test_the_library_and_the_command_line_load_no_ros():
 
 
 def test_without_ros_the_node_says_what_is_missing():
-    node = subprocess.run(
-        program_without("rclpy", "ros"), capture_output=True, text=True, timeout=60
-    )
+    node = subprocess.run(program_without("rclpy", "ros"), capture_output=True, text=True)
     assert (node.returncode, len(node.stderr.splitlines())) == (2, 1)
     assert "'rclpy' cannot be imported" in node.stderr

@@ -17,7 +17,7 @@ from support.replays import replay
 from tf2_msgs.msg import TFMessage
 
 from tools.recording import START, Recording
-from tools.rig import LATCHED, values_of
+from tools.rig import LATCHED, nanoseconds_of, values_of
 from vertex_ray_collision.demo import scenes
 from vertex_ray_collision.wire.cdr import SECOND
 
@@ -65,7 +65,7 @@ def messages(received, topic, kind):
 
 
 def seconds(stamp):
-    return stamp.sec + stamp.nanosec / SECOND
+    return nanoseconds_of(stamp) / SECOND
 
 
 def known_ticks(received):

@@ -128,7 +128,7 @@ def test_one_joint_limits_file_serves_each_robot():
     entry = "{{has_acceleration_limits: true, max_acceleration: {}}}".format
     path = written("limits.yaml", f"joint_limits: {{to_jaw: {entry(1)}, right/to_jaw: {entry(4)}}}")
     for target, velocity in (([1, 0], [0.01, 0]), ([0, 1], [0, 0.04])):
-        guard = Guard(Scene(two(Robot.load(POST), 5)), joint_limits=path)
+        guard = Guard(Scene(two(Robot.load(POST), 5)), joint_limits=path, timeout=60)
         assert guard.follow(target, [0, 0], 0.01).velocity == pytest.approx(velocity)
 
 
