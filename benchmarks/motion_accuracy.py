@@ -17,7 +17,7 @@ from vertex_ray_collision.scene.snapshot import MOTION_MARGIN
 from . import robots
 from .pair_accuracy import coal_distance
 from .reporting import publish
-from .workload import Obstacle, Workload, always_colliding
+from .workload import Obstacle, Workload, among
 
 DENSE, COARSE = 2e-4, 0.05  # radians between samples, for the joint that moves most
 _MOTIONS_PER_SCENE = 20
@@ -54,11 +54,8 @@ def measure(count: int, seed: int = 0) -> Counter[str]:
     random, totals = np.random.default_rng(seed), Counter[str]()
     while totals["motions"] < count:
         name = robots.ARMS[totals["motions"] // _MOTIONS_PER_SCENE % len(robots.ARMS)]
-        robot = robots.load(name)
-        work = Workload(
-            name, robot, _thin_things(random), always_colliding(Scene(robot)), np.empty(0)
-        )
-        scene = work.scene()
+        work = among(name, _thin_things(random))
+        robot, scene = work.robot, work.scene()
         starts, others = (robot.random_configurations(1000, random.integers(1 << 30)) for _ in "ab")
         ends = starts + (others - starts) / 3
         free = ~scene.check_configurations(starts) & ~scene.check_configurations(ends)

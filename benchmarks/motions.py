@@ -14,11 +14,10 @@ import numpy as np
 from vertex_ray_collision import Mesh, Scene
 from vertex_ray_collision.geometry.poses import from_rpy
 
-from . import robots
 from .peers import Pinocchio
 from .reporting import publish
 from .timing import race
-from .workload import Obstacle, Workload, always_colliding, box
+from .workload import Obstacle, Workload, among, box
 
 ARMS = ("Panda", "UR5")
 SAMPLES = 32
@@ -53,11 +52,6 @@ def cage() -> list[Obstacle]:
 
 
 CELLS = {"shelves": shelves, "cage": cage}
-
-
-def make(name: str, around: list[Obstacle]) -> Workload:
-    robot = robots.load(name)
-    return Workload(name, robot, around, always_colliding(Scene(robot)), np.empty(0))
 
 
 def random_motions(scene: Scene, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -101,7 +95,7 @@ def main() -> None:
     options, lines = parser.parse_args(), []
     for name in ARMS:
         for cell, obstacles in CELLS.items():
-            work = make(name, obstacles())
+            work = among(name, obstacles())
             starts, ends = random_motions(work.scene(), options.count)
             colliding = work.scene().check_motions(starts, ends).mean()
             lines.append([name, cell, f"{colliding:.0%}", *row(work, starts, ends, options.rounds)])

@@ -34,7 +34,7 @@ _SWAY = 0.005 * np.sin(np.linspace(0, 2 * np.pi, 51, endpoint=False))[:, None]
 _SETTLING = 1.5  # seconds; after start-up, and for new subscribers to get everything
 
 
-class Motion(NamedTuple):
+class TfLoop(NamedTuple):
     """TF messages that are sent round and round, and whether the robot collides in each."""
 
     messages: list[bytes]
@@ -42,7 +42,7 @@ class Motion(NamedTuple):
 
 
 class Cost(NamedTuple):
-    """What the node took and gave during one motion."""
+    """What the node took and gave during one loop."""
 
     share: float  # of a core
     checks: float  # a second
@@ -66,10 +66,10 @@ class Talos:
             for qs in crossings
             if self._scene.clearances(qs[_SWAY[:, 0] < -0.001], 0.001).min() > 1.2e-4
         )
-        self.motions = {
-            CLEAR: self._motion(self.clear + _SWAY),
-            IN_CONTACT: self._motion(in_contact[0] + _SWAY),
-            IN_AND_OUT: self._motion(crossing),
+        self.loops = {
+            CLEAR: self._loop(self.clear + _SWAY),
+            IN_CONTACT: self._loop(in_contact[0] + _SWAY),
+            IN_AND_OUT: self._loop(crossing),
         }
 
     def parameters(self, folder: Path) -> dict[str, Any]:
@@ -81,30 +81,30 @@ class Talos:
         way = np.linspace(clear, colliding, 2000)
         return way[self._scene.check_configurations(way).argmax()] + _SWAY * (way[-1] - way[0])
 
-    def _motion(self, qs: np.ndarray) -> Motion:
+    def _loop(self, qs: np.ndarray) -> TfLoop:
         root = {self.robot.root: ("world", IDENTITY)}
         messages = [frames_message(root | joint_frames(self.robot, q), MARK) for q in qs]
-        return Motion(messages, self._scene.check_configurations(qs).tolist())
+        return TfLoop(messages, self._scene.check_configurations(qs).tolist())
 
 
-def send(rig: Rig, motion: Motion, seconds: float) -> list[tuple[float, bool]]:
+def send(rig: Rig, loop: TfLoop, seconds: float) -> list[tuple[float, bool]]:
     """Send TF for about that long, in whole rounds. Return each message's time and state."""
-    rounds = max(round(seconds * TF_RATE / len(motion.messages)), 1)
+    rounds = max(round(seconds * TF_RATE / len(loop.messages)), 1)
     start, sent = time.perf_counter(), []
-    for message, colliding in [*zip(*motion, strict=True)] * rounds:
+    for message, colliding in [*zip(*loop, strict=True)] * rounds:
         sent.append((time.perf_counter(), colliding))
         rig.tf.publish(restamped(message, rig.now()))
         rig.wait(max(start + len(sent) / TF_RATE - time.perf_counter(), 1e-5))
     return sent
 
 
-def measure(rig: Rig, node: Any, flags: list[Any], motion: Motion, seconds: float) -> Cost:
-    send(rig, motion, _SETTLING)
+def measure(rig: Rig, node: Any, flags: list[Any], loop: TfLoop, seconds: float) -> Cost:
+    send(rig, loop, _SETTLING)
     first, (used, _) = len(flags), node.usage()
-    sent = send(rig, motion, seconds)
+    sent = send(rig, loop, seconds)
     elapsed, answers = sent[-1][0] - sent[0][0], flags[first:]
     share = (node.usage()[0] - used) / elapsed
-    assert {flag for _, flag in answers} == set(motion.colliding), node.log
+    assert {flag for _, flag in answers} == set(loop.colliding), node.log
     touches = [when for (_, before), (when, now) in itertools.pairwise(sent) if now and not before]
     trues = [heard for heard, flag in answers if flag]
     delays = [next(heard for heard in trues if heard > when) - when for when in touches[:-1]]
@@ -128,11 +128,11 @@ def long_trajectory(rig: Rig, talos: Talos, flags: list[Any]) -> str:
     request = serialize_message(JointTrajectory(joint_names=talos.robot.joint_names, points=points))
     answers = rig.watch(DiagnosticArray, f"{NODE_NAME}/trajectory_status")
     requests = rig.publisher(JointTrajectory, f"{NODE_NAME}/check_trajectory")
-    send(rig, talos.motions[CLEAR], 0.5)
+    send(rig, talos.loops[CLEAR], 0.5)
     first, start = len(flags), time.perf_counter()
     requests.publish(request)
     while not answers:
-        send(rig, talos.motions[CLEAR], 0)
+        send(rig, talos.loops[CLEAR], 0)
     took, gaps = time.perf_counter() - start, np.diff([when for when, _ in flags[first - 1 :]])
     assert answers[0].status[0].message == "clear", answers[0]
     return (
@@ -150,20 +150,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=4, help="for each figure")
     seconds, talos = parser.parse_args().seconds, Talos()
-    baseline = deserialising_share(talos.motions[CLEAR].messages[0])
+    baseline = deserialising_share(talos.loops[CLEAR].messages[0])
     alone, every = {}, {}
-    for name, motion in talos.motions.items():
+    for name, loop in talos.loops.items():
         with Rig() as rig:  # a node for each, since a leap would keep it watching for flips
             node, flags = rig.launch(talos.parameters(rig.folder)), watch_flags(rig)
             rig.until(flags.__len__)
-            alone[name] = measure(rig, node, flags, motion, seconds)
+            alone[name] = measure(rig, node, flags, loop, seconds)
             if name == CLEAR:
                 trajectory = long_trajectory(rig, talos, flags)
             subscribe_to_all(rig, talos)
-            every[name] = measure(rig, node, flags, motion, seconds)
+            every[name] = measure(rig, node, flags, loop, seconds)
 
     header = ["Share of a core", "The boolean alone", "Every topic", "Ratio"]
-    shares = ((name, alone[name].share, every[name].share) for name in talos.motions)
+    shares = ((name, alone[name].share, every[name].share) for name in talos.loops)
     rows = [[name, f"{a:.0%}", f"{b:.0%}", f"{b / a:.2f}"] for name, a, b in shares]
     publish("node_load", header, rows, f"rclpy takes {baseline:.0%} to deserialise that TF.")
     header = ["Subscribed", "Checks a second", "Delay, ms: median / 95th"]

@@ -109,6 +109,10 @@ def measure_edits(rounds: int) -> dict[str, float]:
     }
 
 
-if __name__ == "__main__":
+def main() -> None:
     factors = measure(rounds=5)
     publish("scaling", ["Scaling", "Factor"], [[what, f"{x:.2f}"] for what, x in factors.items()])
+
+
+if __name__ == "__main__":
+    main()

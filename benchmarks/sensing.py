@@ -22,7 +22,7 @@ from .timing import race
 
 OURS = "ours"
 Times = dict[str, dict[str, float]]
-Frames = list[tuple[np.ndarray, np.ndarray]]  # joint values and points
+SensorFrames = list[tuple[np.ndarray, np.ndarray]]  # joint values and points
 Watching = tuple[Sensor, Callable[[], None]]
 _FRAMES_A_ROUND = 4
 VIEWS = {"the table": look_at((0.9, 0.2, 1.3), (0.25, 0, 0)), "the room": CAMERA_POSE}
@@ -55,7 +55,7 @@ class OctreePeer(Pinocchio):
         return min(map(self.pair_distance, range(len(self.pairs))))
 
 
-def watching(robot: Robot, pose: np.ndarray, frames: Frames, is_guarded: bool) -> Watching:
+def watching(robot: Robot, pose: np.ndarray, frames: SensorFrames, is_guarded: bool) -> Watching:
     """Return a sensor whose memory is full, and what gives it some more frames."""
     scene = Scene(robot, self_collision=False)
     sensor = Sensor(scene, "camera")

@@ -35,7 +35,7 @@ def swinging(robot: Robot, time: float) -> np.ndarray:
     return joints(robot, READY + amplitudes * np.sin(rates * time))
 
 
-class Cell:
+class CameraCell:
     """The robot, the camera, and a scene that holds only what the camera shows."""
 
     def __init__(self, camera: Camera, modelled_table: bool = False) -> None:
@@ -61,7 +61,7 @@ class Cell:
         return distance(Cloud([point]), IDENTITY, self.sensor.cloud, IDENTITY).distance
 
 
-def false_alarms(cell: Cell, frames: int) -> int:
+def false_alarms(cell: CameraCell, frames: int) -> int:
     """The frames after which the empty cell is in collision, with the arm already moved on."""
     alarms = 0
     for _ in range(frames):
@@ -71,7 +71,7 @@ def false_alarms(cell: Cell, frames: int) -> int:
     return alarms
 
 
-def hidden_block(cell: Cell, seconds: float, rate: float = RATE) -> float:
+def hidden_block(cell: CameraCell, seconds: float, rate: float = RATE) -> float:
     """How far a motion stops short of a block that the arm has hidden; negative if it does not."""
     aside, hiding = (joints(cell.robot, READY + np.eye(7)[0] * turn) for turn in (0.9, -0.4))
     wrist = cell.robot.link_poses(hiding)["panda_link7"][:3, 3] + (0, 0, 0.05)
@@ -98,7 +98,7 @@ def hidden_block(cell: Cell, seconds: float, rate: float = RATE) -> float:
     return min(gaps)
 
 
-def frames_to_forget(cell: Cell) -> int:
+def frames_to_forget(cell: CameraCell) -> int:
     """How many frames pass until the top of a block that stood on the table is free again."""
     q, pose = joints(cell.robot, READY), from_rpy((0.55, 0.3, -0.06))
     top = apply(pose, np.array([0, 0, 0.015]))
@@ -113,7 +113,7 @@ def frames_to_forget(cell: Cell) -> int:
     return frames
 
 
-def gap_at_alarm(cell: Cell, speed: float, way: Sequence[float]) -> float:
+def gap_at_alarm(cell: CameraCell, speed: float, way: Sequence[float]) -> float:
     """How far from the still arm an 8 cm ball truly is when its approach is reported."""
     q, ball = joints(cell.robot, READY), Mesh.sphere(0.04)
     hand = cell.robot.link_poses(q)["panda_link7"][:3, 3]
@@ -135,14 +135,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=500)
     frames, camera = parser.parse_args().frames, Camera()
-    alarms = false_alarms(Cell(camera), frames)
-    to_block = hidden_block(Cell(camera), 60, rate=0.5)
-    to_ball = min(gap_at_alarm(Cell(camera), 0.5, way) for way in WAYS)
+    alarms = false_alarms(CameraCell(camera), frames)
+    to_block = hidden_block(CameraCell(camera), 60, rate=0.5)
+    to_ball = min(gap_at_alarm(CameraCell(camera), 0.5, way) for way in WAYS)
     rows = [
         ["False alarms", f"{alarms} of {frames:,}"],
         ["Least gap to a block hidden for a minute", f"{1000 * to_block:.0f} mm"],
         ["Least gap to a ball reported at 0.5 m/s", f"{1000 * to_ball:.0f} mm"],
-        ["Frames until a removed block is gone", frames_to_forget(Cell(camera))],
+        ["Frames until a removed block is gone", frames_to_forget(CameraCell(camera))],
     ]
     publish("sensor_accuracy", ["Flying pixels", "Result"], rows)
 

@@ -99,6 +99,12 @@ def always_colliding(scene: Scene, samples: int = 300) -> list[tuple[str, str]]:
     return [pair for pair, count in counts.items() if count >= 0.95 * samples]
 
 
+def among(name: str, around: list[Obstacle]) -> Workload:
+    """A robot among other obstacles than the six, without configurations."""
+    robot = robots.load(name)
+    return Workload(name, robot, around, always_colliding(Scene(robot)), np.empty(0))
+
+
 def make(name: str, count: int, detail: float = 1) -> Workload:
     robot = robots.load_quietly(robots.URDFS[name], use_visuals=False)  # as the peers load it
     around = obstacles(*PLACES[name], detail)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from support import SLIDER, cube, joint, link, urdf, written
+from support.urdfs import as_xacro
 
 from tools.monitor_rig import MonitorRig, root_frames
 from vertex_ray_collision import scene_from_params
@@ -168,8 +169,7 @@ def test_without_moveits_own_list_ros2_controls_is_taken():
 
 
 def test_xacro_with_arguments():
-    text = SLIDER.replace("0.02 0.02 0.02", "$(arg side) 1 1")
-    text = text.replace("<robot", '<robot xmlns:xacro="http://www.ros.org/wiki/xacro"')
+    text = as_xacro(SLIDER.replace("0.02 0.02 0.02", "$(arg side) 1 1"))
     given = init(written("my robot/slider.urdf.xacro", text), "side:=0.25")
     robot = load_scene(parameters.parse(given)).robot
     np.testing.assert_allclose(robot.elements["cube"][0].mesh.size, [0.25, 1, 1])

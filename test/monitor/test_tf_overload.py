@@ -91,10 +91,9 @@ def test_the_names_of_frames_that_have_gone_are_forgotten_without_a_trace():
 def test_static_frames_survive_12_000_new_moving_ones():
     rig = clear_cell()
     rig.send_tf({"spare": ("world", IN_WALL)}, topic="/tf_static")
-    still = (0, 0, 0, 0, 0, 0, 1)
     for first in range(0, 12_000, 500):
         rig.send(
-            "/tf", tf_message([("world", f"f{first + i}", rig.now, still) for i in range(500)])
+            "/tf", tf_message([("world", f"f{first + i}", rig.now, STILL) for i in range(500)])
         )
     rig.states(1.1)
     assert len(rig.monitor.context.buffer.frames) <= 10_001

@@ -28,6 +28,7 @@ from vertex_ray_collision.geometry.poses import from_quaternions
 @pytest.mark.parametrize("decoder", ["rclpy", "rosbags"])
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_the_monitor_has_moveits_poses_and_pairs(name, decoder):
+    """With `rosbags`, this also holds replay's own lists of MoveIt's fields to moveit_msgs."""
     pytest.importorskip("rosbags")
     from vertex_ray_collision.moveit import recorded
 

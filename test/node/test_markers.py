@@ -10,19 +10,14 @@ import pytest
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
 from std_msgs.msg import String
-from support import HERE, at, guarded, probe_scene, ring
+from support import HERE, at, guarded, probe_scene
 from support.markers import Screen, array, obstacle, points_of
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tools.rig import LATCHED
-from vertex_ray_collision import Mesh, distance
 from vertex_ray_collision.demo import scenes
-from vertex_ray_collision.display import budget, thinning
-from vertex_ray_collision.display.stream import MarkerStream
 from vertex_ray_collision.display.style import COLORS, NAMESPACES, OBSTACLE_COLORS
 from vertex_ray_collision.ros import rviz
-from vertex_ray_collision.scene.options import Options
-from vertex_ray_collision.wire import markers
 
 
 def namespaces(screen):
@@ -83,26 +78,6 @@ def test_the_demo_cubes_are_red_and_blue_then_both_magenta(rig):
             )
         )
     assert len(points_of(screen["hit_points"][0])) >= 8
-
-
-def test_unchanged_markers_are_repeated_before_they_expire_and_not_more():
-    stream, drawn = MarkerStream(), [markers.Marker(ns, 0, "world") for ns in ("bodies", "rays")]
-    sent = [(t, m) for t in np.arange(0, 9.9, 0.1) for m in stream.changes(drawn, t, 0.1, False)]
-    for ns, count in (("bodies", 10), ("rays", 2)):
-        times, lifetimes = zip(*[(t, m.lifetime / 1e9) for t, m in sent if m.ns == ns], strict=True)
-        assert len(times) == count
-        assert np.diff(times).max() < min(lifetimes) / 2
-
-
-def test_a_400_000_triangle_mesh_is_thinned_but_keeps_its_shape():
-    fine = ring(1, 0.2, 1000, 200)
-    corners = thinning.triangles(fine, 3000)
-    assert 1000 < len(corners) / 3 <= 3000
-    assert np.abs(np.hypot(np.hypot(*corners[:, :2].T) - 1, corners[:, 2]) - 0.2).max() < 0.01
-    thinned = Mesh(corners, np.arange(len(corners)).reshape(-1, 3))
-    assert distance(thinned, HERE, Mesh.box(0.01), HERE).distance == pytest.approx(0.79, abs=0.02)
-    assert 0 < len(thinning.rays(fine, Options(), 500)) / 2 <= 500
-    assert budget.shares([10, 1000, 5000], 310) == [10, 150, 150]
 
 
 def test_markers_outlive_a_fast_clock_and_go_at_ctrl_c_while_it_stands(rig):

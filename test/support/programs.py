@@ -32,29 +32,24 @@ sys.exit(main())
 
 def held_node(module, function):
     """The node's command, with one of its functions held up until a file named `go` exists."""
-    code = f"""
-import os, sys, time
-import vertex_ray_collision.{module} as module
-from vertex_ray_collision.ros.main import main
-def held(*arguments, real=module.{function}):
-    while not os.path.exists("go"):
-        time.sleep(0.01)
-    return real(*arguments)
-module.{function} = held
-sys.exit(main())
-"""
-    return [sys.executable, "-c", code]
+    return _node_with(module, function, 'while not os.path.exists("go"): time.sleep(0.01)')
 
 
 def failing_node(module, method):
     """The node's command, with a `Class.method` that raises while a file named `fail` exists."""
+    return _node_with(module, method, 'if os.path.exists("fail"): 1 / 0')
+
+
+def _node_with(module, function, statement):
+    """The node's command, with a statement that runs before each call of a function."""
     code = f"""
-import os, sys
+import os, sys, time
 import vertex_ray_collision.{module} as module
 from vertex_ray_collision.ros.main import main
-def failing(*arguments, real=module.{method}):
-    return 1 / 0 if os.path.exists("fail") else real(*arguments)
-module.{method} = failing
+def changed(*arguments, real=module.{function}):
+    {statement}
+    return real(*arguments)
+module.{function} = changed
 sys.exit(main())
 """
     return [sys.executable, "-c", code]

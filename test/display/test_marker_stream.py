@@ -69,6 +69,15 @@ def test_nothing_blinks_when_the_clock_speeds_up_stands_or_jumps(steps):
         assert shown == drawn
 
 
+def test_unchanged_markers_are_repeated_before_they_expire_and_not_more():
+    stream, drawn = MarkerStream(), [Marker(ns, 0, "world") for ns in ("bodies", "rays")]
+    sent = [(t, m) for t in np.arange(0, 9.9, 0.1) for m in stream.changes(drawn, t, 0.1, False)]
+    for ns, count in (("bodies", 10), ("rays", 2)):
+        times, lifetimes = zip(*[(t, m.lifetime / 1e9) for t, m in sent if m.ns == ns], strict=True)
+        assert len(times) == count
+        assert np.diff(times).max() < min(lifetimes) / 2
+
+
 def test_a_drawing_that_is_made_anew_but_equal_is_only_repeated():
     stream, colors = MarkerStream(), {("hit_rays", 0): (1,), ("labels", 0): (1,)}
     sent = [stream.changes(drawing(colors), t, PERIOD, False, t) for t in np.arange(0, 4.9, PERIOD)]
