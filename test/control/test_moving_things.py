@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import GANTRY, at, box, watched
 from support.driving import follow, unhurried_guard
-from support.servos import cells
+from support.servos import Teleoperation, cells, smooth
 from support.supervised import Supervised
 
 from vertex_ray_collision import Mesh, Robot, Scene, Sensor, VertexRayError
@@ -166,7 +166,7 @@ def test_a_base_that_carries_it_into_a_wall_is_told_of_until_it_backs_off():
 
     steps = drive(scene, [0, 0], 2.2, move).steps
     assert {step.state for step in steps[:40] + steps[-10:]} == {"free"}
-    assert {step.reason for step in steps[60:195]} == {"wall may run into cube"}
+    assert {step.reason for step in steps[60:195]} == {"cube may run into wall"}
     assert steps[60].directions[0] == pytest.approx([1, 0, 0])
 
 
@@ -195,7 +195,19 @@ def test_an_unguarded_joint_is_taken_to_go_on():
         x = step.position[1]
         reasons.add(step.reason)
         assert step.velocity[1] <= 0.01 or not scene.is_colliding([y, x])
-    assert "post may run into cube" in reasons
+    assert "cube may run into post" in reasons
+
+
+def test_unguarded_fingers_that_come_no_nearer_do_not_stop_an_arm_on_its_way_to_the_table():
+    arm = Teleoperation("Panda")
+    below = arm.shifted(arm.ready, [0.1, 0.1, -0.6])
+    for time in np.arange(200) * DT:
+        measured = arm.measure()
+        measured[arm.count :] = 0.02 * time
+        target = arm.ready + (below - arm.ready) * smooth(time / 1.5)
+        step = arm.take(arm.guard.follow(target, measured, DT))
+        assert "may run into" not in step.reason or step.state != "stopped"
+    assert 0.005 < arm.gap(measured) < 0.02
 
 
 @pytest.mark.parametrize("keys", [{}, {"max_speed": 1.0}])

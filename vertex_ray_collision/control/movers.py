@@ -1,6 +1,8 @@
 """What moves without the guard: obstacles, what sensors see, the base and unguarded joints."""
 
+import math
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 
@@ -89,6 +91,22 @@ class Movers:
             for name, speed in self._max_speeds.items()
             for index in range(len(self._scene.body(name).elements))
         }
+
+    def rank(self, name: str) -> float:
+        """Returns a number that is higher for the one of two bodies whose motion brings them near.
+
+        First comes what moves by itself, then what more of the moving joints carry, then the robot.
+        """
+        pieces = chain(self._positions.moving(self._now), self._axes.moving(self._now))
+        if name in self._max_speeds or any(body == name for (body, _), _ in pieces):
+            return math.inf
+        assert self._scene is not None
+        assert self._scene.robot is not None
+        kinematics, holder = self._scene.robot.kinematics, self._scene.body(name).holder
+        if holder not in kinematics.mounts:
+            return 0
+        joints = [kinematics.index[joint] for joint in kinematics.joints_moving([holder])]
+        return 1 + int(np.count_nonzero(self.joint_velocities()[joints]))
 
     def _follow_bodies(self, scene: Snapshot, before: Snapshot) -> None:
         pieces, poses, radii = scene.displaced(before)

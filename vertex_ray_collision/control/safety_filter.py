@@ -218,7 +218,7 @@ class SafetyFilter:
             state = LIMITED if _makes_progress(velocity.tolist(), asked.tolist()) else STOPPED
         names = [pair for pair in names if pair not in threats]
         causes = [fault] * bool(fault) + [f"{a} is near {b}" for a, b in names]
-        causes += [f"{b} may run into {a}" for a, b in threats]
+        causes += [threat.reason for threat in threats.values()]
         reason, directions = ", ".join(causes) or slowed or limit, self._search.directions(names)
         if threats:
             directions = np.vstack([directions, *(it.normal for it in threats.values())])

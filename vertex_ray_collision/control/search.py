@@ -105,6 +105,7 @@ class Search:
         return Choice(chosen, names, limit or "a joint is near its position limit")
 
     def _measure_here(self, now: Situation) -> Distances:
+        now.floors = self._lookout.floors
         near = now.measure(now.tracking.settled)
         if not near or near.distances[0] > 0:
             return near

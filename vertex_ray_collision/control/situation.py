@@ -27,6 +27,7 @@ class Situation(_native.Situation):
         grips: The sign of the way in which each finger presses on something, or 0.
         others: What the robot's other arms have reserved.
         views: Of the scene, once the search begins.
+        floors: Those of the proof, once the search has looked at the near pairs.
         deadline: Once `perf_counter` is past it, queries raise.
         is_in_contact: Whether bodies overlap. Only then are depths measured, which is slow.
     """
@@ -51,6 +52,7 @@ class Situation(_native.Situation):
         self.margin, self.dt, self.overrun = margin, dt, overrun
         self.was_held, self.grips, self.others = was_held, grips, others
         self.deadline, self.is_in_contact = math.inf, False
+        self.floors: _native.FloorPolicy | None = None
         self._way: tuple[Floats, Way] | None = None
         for other in others:
             self._add_doubt(other.doubt)

@@ -1,10 +1,12 @@
 """Keeps an arm slow enough to be at rest, or moving away, before a moving thing can reach it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..scene.encounters import Drifts, Encounter
+from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .course import Course
 from .floors import Pair
@@ -16,6 +18,13 @@ _AWAY = 0.5  # a cosine
 _WATCH = 0.5  # seconds for which an arm that stands looks ahead
 _GAIN = 0.6  # the share of the error in the time to rest that one step makes up
 _LEAD = 1.2  # it is steered to rest this many times as early as it must
+
+
+class Threat(NamedTuple):
+    """An encounter in words, and the way from its first body to its second."""
+
+    reason: str
+    normal: Floats
 
 
 class Yielding:
@@ -31,7 +40,7 @@ class Yielding:
 
     def forget(self) -> None:
         """Drops what is remembered of earlier steps."""
-        self.threats: dict[Pair, Encounter] = {}
+        self.threats: dict[Pair, Threat] = {}
         self._most_speed = math.inf
 
     def share(self, now: Situation, asked: Floats) -> float:
@@ -57,8 +66,13 @@ class Yielding:
         slowing = [it for it in ahead if it.time < it.rest or is_slowed]
         coming = [it for it in foreseen if it.time <= _WATCH and not (it.rest and it.away >= _AWAY)]
         threats = sorted(slowing, key=lambda it: it.time / _LEAD - it.rest)[:1] + coming
-        self.threats = {it.names: it for it in threats} or self._still_near(now, velocity)
+        described = {it.names: self._describe(it) for it in threats}
+        self.threats = described or self._still_near(now, velocity)
         return all(it.rest <= it.time for it in ahead)
+
+    def _describe(self, encounter: Encounter) -> Threat:
+        other, mover = sorted(encounter.names, key=self._movers.rank)
+        return Threat(f"{mover} may run into {other}", encounter.normal)
 
     def _encounters(
         self, now: Situation, velocity: Floats, course: Course | None
@@ -73,21 +87,32 @@ class Yielding:
         times = np.append(times, max(2 * times[-1], _WATCH))
         places = np.vstack([places, places[-1]])
         places = places + np.clip(times[:, None] * others, *now.limits.room(places[0]))
-        own_pairs = scene.focused(now.views.moved)
+        own_pairs, is_guarded = scene.focused(now.views.moved), now.limits.is_movable
 
-        def meet(drifts: Drifts, watch: float) -> list[Encounter]:
-            return own_pairs.encounters(
-                *(times, places, now.limits.is_movable, velocity, drifts),
-                padding=now.margin / 2 + now.error,
+        def search(pairs: Snapshot, drifts: Drifts, watch: float, kept: float) -> list[Encounter]:
+            return pairs.encounters(
+                *(times, places, is_guarded, velocity, drifts),
+                padding=kept,
                 rest_speed=_REST_SPEED,
                 watch=watch,
                 timeout=now.time_left(),
             )
 
+        def meet(drifts: Drifts, watch: float) -> list[Encounter]:
+            """A near pair keeps its floor. Against more, the arm's own proved way would count."""
+            found = search(own_pairs, drifts, watch, now.margin / 2 + now.error)
+            floors = now.floors.usual if found and now.floors else {}
+            for a, b in sorted(floors.keys() & {it.names for it in found}):
+                pair = scene.focused([a], [b])
+                near = pair.distances(places[0], math.inf, depths=False, timeout=now.time_left())
+                found = [it for it in found if it.names != (a, b)]
+                found += search(pair, drifts, watch, max(floors[a, b] - near.paddings[0], 0))
+            return found
+
         possible = meet(drifts._replace(pieces=roaming), 0) if roaming and velocity.any() else []
         return meet(drifts, _WATCH) if goes_on else [], possible
 
-    def _still_near(self, now: Situation, velocity: Floats) -> dict[Pair, Encounter]:
+    def _still_near(self, now: Situation, velocity: Floats) -> dict[Pair, Threat]:
         """What has run into an arm that stands is told of until it has left."""
         if velocity.any() or not self.threats:
             return {}
