@@ -1,5 +1,7 @@
 """How `Guard.follow` goes after a leader, on a robot that is at once where it is sent."""
 
+import copy
+
 import numpy as np
 import pytest
 from support import at, cube, joint, link, urdf
@@ -216,3 +218,10 @@ def test_a_lagging_joint_that_rests_at_its_very_limit_is_free():
         measured = measured + 0.15 * (step.position - measured)
     assert step.state == "free"
     assert step.position == pytest.approx(-1.6, abs=1e-9)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_the_limits_can_be_copied(duplicate):
+    limits = duplicate(unhurried_guard(over_table(), max_velocity={"to_y": 0}).limits)
+    assert limits.velocity.tolist() == [1, 0, 1, 1]
+    assert limits.braking_time(np.ones(4)) == 0.2

@@ -35,6 +35,7 @@ def test_speed_and_acceleration_limits_keep_the_direction_and_name_the_joint():
     speeds = np.minimum(0.1 * np.arange(1, 31), 1)
     assert run.velocities == pytest.approx(np.outer(speeds, [1, 0.1, 0, 0]))
     assert run.steps[-1].reason == "to_x is at its speed limit"
+    assert run.steps[5].reason == "to_x is at its acceleration limit"
     step = drive(guarded(over_table()), [0, 0, 0.5, 0], [0.1, 0.5, 0, 0], 0.01).steps[0]
     assert (step.state, step.reason) == ("limited", "to_y is at its acceleration limit")
 

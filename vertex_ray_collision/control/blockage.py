@@ -9,7 +9,7 @@ from .tracking import Tracking
 _MAX_DEVIATION = 0.05  # radians, beyond what lag and sag explain
 # These are shares of that.
 _PRESSED = 0.5  # a blocked servo is left this far behind, so that it moves when it is freed
-_FOLLOWS = 0.25
+FOLLOWS = 0.25  # a joint that is no further off follows its commands
 _FAR = 1.5
 _PATIENCE = 2.0  # seconds for which a robot must stand elsewhere to be taken over there
 _BLOCKED = "it is blocked or pushed, or its controller is not active"
@@ -54,7 +54,7 @@ class Blockage:
             return np.zeros(len(wanted))
 
         is_pressed = (off * wanted <= 0) | (self.is_far & ~is_finger)  # a gripper can always let go
-        is_held = self._is_blocked & (np.abs(off) >= _FOLLOWS) & is_pressed
+        is_held = self._is_blocked & (np.abs(off) >= FOLLOWS) & is_pressed
         way = self._relief - tracking.position
         back = self._limits.towards(way * (is_held & (way * off > 0)), dt)
         return np.where(is_held | (is_held & ~is_finger).any(), back, wanted)
@@ -67,7 +67,7 @@ class Blockage:
     def _update(self, off: Floats, tracking: Tracking) -> None:
         is_finger, sizes = self._limits.is_finger, np.abs(off)
         worst = np.where(is_finger, sizes, (sizes * ~is_finger).max())
-        before, blocked = self._is_blocked, (worst > 1) | (self._is_blocked & (worst >= _FOLLOWS))
+        before, blocked = self._is_blocked, (worst > 1) | (self._is_blocked & (worst >= FOLLOWS))
         place, most = tracking.nearest_command(), _PRESSED * self._tolerance * (not tracking.drifts)
         relief = place + np.clip(tracking.position - place, -most, most)
         self._is_blocked, self._relief = blocked, np.where(before, self._relief, relief)

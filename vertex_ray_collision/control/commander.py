@@ -98,5 +98,15 @@ class Commander:
 
     def is_silent(self, now: float) -> bool:
         """Returns whether there is nothing to follow."""
-        is_stale = now - self._cadence.last > self._cadence.timeout
+        is_stale = self.age(now) > self._cadence.timeout
         return self.newest is None or (is_stale and not self.lasts)
+
+    def explain_silence(self, now: float) -> str:
+        """Returns why there is nothing to follow."""
+        if now < self._deaf_until + self._cadence.timeout:
+            return "the guard has stalled, and awaits a fresh command; is the computer overloaded?"
+        return "no command has come lately"
+
+    def age(self, now: float) -> float:
+        """Returns the seconds since the newest command came."""
+        return now - self._cadence.last

@@ -18,9 +18,10 @@ _OLDEST, _EARLIEST = 0.5, 60.0  # seconds that a trajectory may be past its end,
 
 
 class Positions(NamedTuple):
-    """For the joints. One with NaN keeps its target."""
+    """For the joints. One with NaN keeps its target. `age` is the seconds since it came."""
 
     values: Floats
+    age: float = 0.0
 
 
 class Velocities(NamedTuple):
@@ -38,11 +39,12 @@ class Twist(NamedTuple):
 
 
 class Pose(NamedTuple):
-    """Of a link, in a frame."""
+    """Of a link, in a frame. `age` is the seconds since it came."""
 
     link: str
     values: Floats
     frame: str = ""
+    age: float = 0.0
 
 
 class WrongJointsError(VertexRayError):

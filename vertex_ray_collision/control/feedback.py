@@ -77,6 +77,10 @@ class Feedback:
             return f"joint_states is stale: it has stopped giving {listed(lost, 3)}"
         return ""
 
+    def is_overdue(self, now: float) -> bool:
+        """Returns whether there is an unusual gap in the messages."""
+        return self._cadence.is_overdue(now)
+
     def take(self) -> list[float] | None:
         """Returns the guarded joints' values if all are new. Ask only without a `problem`."""
         if not self._unread.issuperset(self._joints):

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,6 +52,10 @@ class JointLimits(_native.JointLimits):
         self.acceleration[~self.is_movable] = math.inf
         rows = self.lower, self.upper, self.velocity, self.acceleration, self.scale
         super().__init__(np.array([*rows, self.is_finger, self.turns_fully]))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        acceleration = np.where(self.is_movable, self.acceleration, 0.0)
+        return JointLimits, (self._robot, self.velocity, acceleration)
 
     def only(self, joints: Collection[str]) -> "JointLimits":
         """Returns the limits under which no other joints move."""

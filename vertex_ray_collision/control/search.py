@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..scene.body import Body
 from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
@@ -80,8 +82,7 @@ class Search:
         tracking, lookout = now.tracking, self._lookout
         if not (tracking.is_moving or any(wish.velocity.tolist())):
             return Choice(wish.velocity, [], "")
-        wanted, velocity, joint, kind = now.within_limits(wish.velocity)
-        limit = kind and f"{now.limits.names[joint]} is at its {kind} limit"
+        wanted, velocity, limit = _within_limits(now, wish.velocity)
         now.weigh_doubt(velocity)
 
         # In the open, one proof saves measuring the distances.
@@ -132,3 +133,11 @@ class Search:
             braked = now.limits.braked(now.tracking.velocity, now.dt)
             velocity = (velocity + braked) / 2 if attempt == _ATTEMPTS - 1 else None
         return None, names
+
+
+def _within_limits(now: Situation, asked: Floats) -> tuple[Floats, Floats, str]:
+    """Returns a velocity as the limits slow it, what one step reaches of that, and the cause."""
+    wanted, velocity, joint, kind = now.within_limits(asked)
+    if kind == "speed" and (short := np.abs(wanted - velocity) / now.limits.acceleration).any():
+        joint, kind = int(short.argmax()), "acceleration"  # it is not that fast yet
+    return wanted, velocity, kind and f"{now.limits.names[joint]} is at its {kind} limit"

@@ -17,6 +17,7 @@ from ..robot.robot import Robot
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .agreement import Agreement
+from .blockage import FOLLOWS
 from .commander import Commander
 from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities
 from .execution import Execution
@@ -26,6 +27,7 @@ from .goals.trajectory import TrajectoryGoal
 from .options import GuardOptions
 from .outputs import STALL, Point, output_for
 from .safety_filter import STOPPED, SafetyFilter, Step
+from .setpoint import SETTLING
 from .takeover import Takeover
 from .traffic import Traffic
 
@@ -123,6 +125,8 @@ class Supervisor:
         self._follows = False  # whether the last step was towards a command
         self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
         self._last_read = Observation(), 0.0  # the last observation, and when it was first read
+        self._last_gap = -math.inf  # when joint states were overdue, if none have counted since
+        self._is_behind = False  # whether the last reading after that was far off the prediction
         self._failure = "", -math.inf  # the reason, and until when it holds
 
     @property
@@ -260,7 +264,7 @@ class Supervisor:
         if not self._follows and (problem := self._check_takeover(observation, now)):
             return State.FAULT, problem
         if self.commander.is_silent(now):
-            return State.IDLE, "no command has come lately"
+            return State.IDLE, self.commander.explain_silence(now)
         command = self.commander.newest
         if isinstance(command, Twist | Pose) and (frame := command.frame):
             if frame not in observation.frames:
@@ -273,6 +277,8 @@ class Supervisor:
 
     def _read(self, observation: Observation, now: float) -> str:
         """Shows the guard where the robot is, or returns why that is not known."""
+        if self.feedback.is_overdue(now):
+            self._last_gap = now
         if problem := self.feedback.problem(now):
             return _STARTING if now < self._started + _WARM_UP else problem
         if observation.scene is None:
@@ -291,17 +297,34 @@ class Supervisor:
             return problem
         if (news := self.feedback.take()) is not None:
             self._q[self._guarded] = news
+            self._is_behind = self._is_catching_up(now)
         if observation is not self._last_read[0]:
             self._last_read = observation, now
         since = self._last_read[1]
         self._filter.watch(
             observation.scene, self._q, now, lambda name: since - observation.age_of(name)
         )
+        if self._is_behind:
+            return "the robot is behind its commands after a gap in joint_states"
         if self._guard and news is not None:
+            self._last_gap = -math.inf
             self._guard.tracking.observe(self._q)
         elif self._guard:
             self._guard.tracking.place_others(self._q)
         return ""
+
+    def _is_catching_up(self, now: float) -> bool:
+        """A controller may have stalled along with its joint states, and then jumps to its command.
+
+        Those readings would teach a wrong lag, sag and top speed, so the robot brakes meanwhile.
+        """
+        if self._guard is None or now > self._last_gap + SETTLING:
+            return False
+        tracking = self._guard.tracking
+        off = (
+            np.abs(self._q + math.tau * tracking.turns - tracking.estimate) / self._guard.tolerance
+        )
+        return bool(off[self._guarded].max() > FOLLOWS)
 
     def _prepare(self, scene: Snapshot) -> None:
         self.close()
@@ -378,16 +401,16 @@ class Supervisor:
 
     def _resolved(self, observation: Observation) -> Command:
         """Returns the newest command over all the robot's joints, and in the fixed frame."""
-        command = self.commander.newest
+        command, age = self.commander.newest, self.commander.age(self._last_cycle)
         assert command is not None
         if isinstance(command, Positions | Velocities):
             values = np.zeros(len(self._q))
             values[self._guarded] = command.values
-            return type(command)(values)
+            return Positions(values, age) if isinstance(command, Positions) else Velocities(values)
         if isinstance(command, Trajectory):
             return command
         frame = observation.frames[command.frame] if command.frame else IDENTITY
         assert frame is not None
         if isinstance(command, Pose):
-            return Pose(self._tip, frame @ command.values)
+            return Pose(self._tip, frame @ command.values, age=age)
         return Twist(self._tip, (command.values.reshape(2, 3) @ frame[:3, :3].T).ravel())

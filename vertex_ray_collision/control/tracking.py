@@ -19,6 +19,7 @@ class Tracking(_native.Tracking):
 
     Attributes:
         course: Where the last command is on a path, if its braking was proved along one.
+        time: The seconds that all commands so far have lasted, with the steps that were missed.
     """
 
     def __init__(
@@ -32,7 +33,7 @@ class Tracking(_native.Tracking):
     ) -> None:
         super().__init__(limits, latency)
         self.restart(position, commanded)
-        self.velocity, self.drifts = velocity, drifts
+        self.velocity, self.drifts, self.time = velocity, drifts, 0.0
 
     def restart(self, measured: Floats, commanded: Floats | None = None) -> None:
         """Takes the robot to stand at `measured`. The lags are kept.
@@ -46,6 +47,7 @@ class Tracking(_native.Tracking):
     def advance(self, velocity: Floats, dt: float, course: Course | None = None) -> None:
         """Takes note of a command that lasts for `dt`."""
         self._advance(velocity, dt)
+        self.time += dt
         self._course_before, self.course = self.course, course
 
     def retract(self) -> None:

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from ...geometry import poses
-from ...kernel._native import Leader
 from ...values import Floats
 from ..commands import Pose, Twist
 from ..joint_limits import JointLimits
 from ..situation import Situation
 from .goal import Wish
+from .leader import Leader, following
 from .reach import Reach
 
 _RIGHTING_TIME = 0.1  # seconds in which a link that a twist does not turn is turned back
@@ -75,20 +75,20 @@ class PoseGoal:
         self._command = command
 
     def wish(self, now: Situation) -> Wish:
-        (link, target, _), limits = self._command, self._limits
+        (link, target, _, age), limits = self._command, self._limits
         reach = Reach(now, link, now.tracking.sent_to)
         if self._target is None or (target != self._target).any():
             before = reach.pose if self._target is None else self._target
-            self._leader.move(poses.twist_between(before, target), now.dt)
+            self._leader.move(poses.twist_between(before, target), now)
             self._target = target
         offset, lead = self._leader.advance(
-            now.dt, lambda change: limits.braking_time(reach.joints_for(change))
+            now, age, lambda change: limits.braking_time(reach.joints_for(change))
         )
         error = poses.twist_between(reach.pose, target) + offset
         near = _at_most(error[:3], _FARTHEST * now.twists.size), _at_most(error[3:], _WIDEST)
         way = reach.joints_for(np.concatenate(near))
         way *= np.abs(way).max() > _THERE
-        velocity = reach.joints_for(lead) + limits.towards(_CAUTION * way, now.dt)
+        velocity = following(limits, _CAUTION * way, reach.joints_for(lead), now.dt)
         return reach.wish(velocity, keeps_direction=False)
 
 
