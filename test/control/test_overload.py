@@ -79,7 +79,7 @@ def test_a_controller_that_stalls_with_its_joint_states_teaches_no_wrong_lag(sec
     def before_each(time):
         cell.robot.is_blocked = 1 < time < 1 + seconds
         cell.sends_states = not 1 < time < 1 + seconds - DT
-        lags.append(cell.guard.measured().get("lag", np.zeros(3))[1])
+        lags.append(cell.guard.lag_and_sag().get("lag", np.zeros(3))[1])
         return True
 
     sweep(cell, before_each)

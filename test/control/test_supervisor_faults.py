@@ -8,8 +8,8 @@ from support.supervised import AWAY, DT, EACH_OUTPUT, Supervised
 
 from tools.monitor_rig import dotted
 from vertex_ray_collision import VertexRayError
+from vertex_ray_collision.control.cycle import State
 from vertex_ray_collision.control.goals.joints import VelocityGoal
-from vertex_ray_collision.control.supervisor import State
 from vertex_ray_collision.settings.parameters import parse
 
 

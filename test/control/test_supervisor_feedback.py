@@ -203,4 +203,4 @@ def test_a_robot_that_sags_is_not_sent_after_itself_in_pauses():
         assert cell.run(0.3, START).summary == "free"
         cell.run(0.7)
     assert {cycle.step.position[2] for cycle in cell.cycles if cycle.step} == {START[0]}
-    assert cell.guard.measured()["sag"] == pytest.approx([-0.007, 0, 0], abs=1e-4)
+    assert cell.guard.lag_and_sag()["sag"] == pytest.approx([-0.007, 0, 0], abs=1e-4)

@@ -6,8 +6,8 @@ from support.guarded import JOINTS, START
 from support.supervised import EACH_OUTPUT, Supervised
 
 from vertex_ray_collision.control.commands import Positions, Trajectory
+from vertex_ray_collision.control.cycle import State
 from vertex_ray_collision.control.execution import Code, Execution
-from vertex_ray_collision.control.supervisor import State
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.scene.trajectory import Spline
 

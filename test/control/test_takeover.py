@@ -5,7 +5,7 @@ import pytest
 from support.guarded import START
 from support.supervised import DT, Supervised
 
-from vertex_ray_collision.control.supervisor import State
+from vertex_ray_collision.control.cycle import State
 from vertex_ray_collision.demo.controller import SimulatedController
 
 SAG, ASIDE = np.array([-0.008, 0, 0]), np.array([0, 0.012, 0])

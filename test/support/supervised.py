@@ -8,7 +8,8 @@ from tools.trajectory_controller import TrajectoryController
 from vertex_ray_collision import VertexRayError
 from vertex_ray_collision.answers.observation import observation_of
 from vertex_ray_collision.control.commands import from_array
-from vertex_ray_collision.control.supervisor import Observation, Supervisor
+from vertex_ray_collision.control.cycle import Observation
+from vertex_ray_collision.control.supervisor import Supervisor
 from vertex_ray_collision.demo.controller import SimulatedController
 from vertex_ray_collision.robot.joint_states import JointState
 

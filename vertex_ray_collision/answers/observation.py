@@ -2,8 +2,8 @@
 
 from functools import lru_cache, partial
 
+from ..control.cycle import Observation
 from ..control.options import GuardOptions
-from ..control.supervisor import Observation
 from ..errors import explain
 from ..robot.description import Joint
 from ..robot.misfit import JointMisfit

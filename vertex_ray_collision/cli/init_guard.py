@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from ..control.joint_limits import StoredLimits, read_limits
+from ..control.stored_limits import StoredLimits, read_limits
 from ..errors import about
 from ..robot.arm_joints import arm_joints
 from ..robot.robot import Robot

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ..robot.robot import Robot
 from .feedback import Feedback
-from .twists import levers
+from .jacobians import levers
 
 
 class Agreement:

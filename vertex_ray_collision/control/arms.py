@@ -19,45 +19,45 @@ from .tracking import NOISE
 class Arm:
     """Joints that slow down and brake together."""
 
-    def __init__(self, guard: SafetyFilter) -> None:
-        self.filter, self.joints = guard, guard.limits.is_movable
+    def __init__(self, safety: SafetyFilter) -> None:
+        self.safety, self.joints = safety, safety.limits.is_movable
         self.reset(None)
 
     def reset(self, held: Floats | None) -> None:
         """Forgets what was commanded. `held` is what the servos were last sent, if known."""
         zeros = np.zeros(len(self.joints))
-        self.filter.start(zeros, zeros, drifts=False)
-        self.pursuit, self.runs, self._held = Pursuit(self.filter.limits), False, held
+        self.safety.start(zeros, zeros, drifts=False)
+        self.pursuit, self.runs, self._held = Pursuit(self.safety.limits), False, held
 
     def measure(self, reading: Floats) -> None:
         """Takes a reading of a robot that is sent positions."""
         if self.runs:
-            self.filter.tracking.drifts = False
-            self.filter.tracking.observe(reading)
+            self.safety.tracking.drifts = False
+            self.safety.tracking.observe(reading)
         else:
-            self.filter.start(reading, np.zeros(len(reading)), False, self._held)
+            self.safety.start(reading, np.zeros(len(reading)), False, self._held)
         self.runs = True
 
     def locate(self, base: Floats, q: Floats, velocity: Floats, dt: float) -> None:
         """Takes joint values that may be measured or commanded, and may have jumped."""
-        own = self.filter
+        safety = self.safety
         if self.runs:
-            before, was_off = own.tracking.measured, np.abs(own.tracking.deviation)
-            own.tracking.observe(q)
-            further_off = np.abs(own.tracking.deviation) - was_off
-            jump = np.minimum(np.abs(own.tracking.measured - before), further_off)
-            if (jump > own.tolerance).any():
+            before, was_off = safety.tracking.measured, np.abs(safety.tracking.deviation)
+            safety.tracking.observe(q)
+            further_off = np.abs(safety.tracking.deviation) - was_off
+            jump = np.minimum(np.abs(safety.tracking.measured - before), further_off)
+            if (jump > safety.tolerance).any():
                 self.reset(None)
         if not self.runs:
-            own.start(q, velocity * self.joints, True, self._held)
+            safety.start(q, velocity * self.joints, True, self._held)
         self.runs = True
-        if not own.tracking.shows_lag(dt):
-            own.twists.place(base, q)
-            own.tracking.guess(own.twists.likely_sag())
+        if not safety.tracking.shows_lag(dt):
+            safety.jacobians.place(base, q)
+            safety.tracking.guess(safety.jacobians.likely_sag())
 
     def steers(self, link: str) -> bool:
         """Returns whether a twist or pose of this link is for this arm."""
-        return self.filter.twists.moves(link)
+        return self.safety.jacobians.moves(link)
 
     def pursue(self, scene: Snapshot, commands: Sequence[Command], dt: float) -> Step:
         """Takes a step on what is meant for it, or stands if those are about other arms' links."""
@@ -65,18 +65,18 @@ class Arm:
         command = next(own, Velocities(np.zeros(len(self.joints))))
         if isinstance(command, Positions):
             command = Positions(np.where(self.joints, command.values, 0.0))
-        return self.filter.pursue(scene, self.pursuit.goal_for(command), dt)
+        return self.safety.pursue(scene, self.pursuit.goal_for(command), dt)
 
     def brake(self, dt: float, reason: str) -> Step:
         """Takes a step of braking."""
         self.pursuit.pause()
-        return self.filter.brake(dt, reason)
+        return self.safety.brake(dt, reason)
 
     @property
     def is_at_rest(self) -> bool:
         """Whether it has been told to stand, and has arrived."""
-        tracking = self.filter.tracking
-        left = np.abs(tracking.estimate - tracking.settled) / self.filter.limits.scale
+        tracking = self.safety.tracking
+        left = np.abs(tracking.estimate - tracking.settled) / self.safety.limits.scale
         return not tracking.is_moving and (left.max() < NOISE or tracking.still_time > 0.2)
 
 

@@ -61,11 +61,11 @@ class Commander:
         if self.lasts:
             self.drop()
 
-    def note_progress(self, guard: SafetyFilter, goal: TrajectoryGoal, now: float) -> None:
+    def note_progress(self, safety: SafetyFilter, goal: TrajectoryGoal, now: float) -> None:
         """Follows each step of a robot that has begun the newest trajectory."""
-        is_commanded = goal.progress(guard.tracking) == 1
+        is_commanded = goal.progress(safety.tracking) == 1
         if self.execution and self.execution.trajectory is self.newest:
-            self.execution.review(guard, goal.place, is_commanded, now)
+            self.execution.review(safety, goal.place, is_commanded, now)
         elif is_commanded:
             self.lasts = False
 

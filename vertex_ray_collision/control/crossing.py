@@ -15,6 +15,7 @@ from ..values import Floats
 from .course import Course
 from .floors import Pair
 from .lookout import Lookout
+from .proof import index_of
 from .situation import Situation
 from .traffic import Reservation
 from .way import Way
@@ -73,7 +74,7 @@ class _PartCheck:
     def run(self, part: Floats) -> tuple[Pair | None, list[Floats]]:
         """Returns the pair that fails, if one does, and any parts to try in place of this one."""
         now, path, joints = self._now, self._path, self._other.joints
-        first, second = _halves(part, now.twists.levers)
+        first, second = _halves(part, now.jacobians.levers)
         travels = self._scene.travels(second[0], part)
         longest = max(travels.values(), default=0.0)
         is_short = longest <= _SHORT * now.margin
@@ -88,7 +89,7 @@ class _PartCheck:
         if not (pair := motion.names):
             return None, []
         if pair not in self._floors and longest < self._padding:
-            self._look_at(_place(path, (motion.segment or 0) + (motion.fraction or 0)))
+            self._look_at(_place(path, index_of(motion)))
             if pair in self._floors:
                 return pair, [part]
         return pair, [] if is_short else [first, second]
@@ -102,7 +103,7 @@ class _PartCheck:
 def _unseparated(
     now: Situation, way: Way, other: Reservation, margin: float, floors: dict[Pair, float]
 ) -> list[Pair]:
-    paths = (_refined(path, now.twists.levers) for path in (way.places, _path_of(other, way)))
+    paths = (_refined(path, now.jacobians.levers) for path in (way.places, _path_of(other, way)))
     error = now.error + now.error_of(other)
     scene = now.views.across(other)
     return scene.unseparated(next(paths), next(paths), margin, floors, now.doubt, error)

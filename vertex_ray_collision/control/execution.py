@@ -108,13 +108,13 @@ class Execution:
         """Gives it its result, unless it has one."""
         self.result = self.result or Result(code, reason)
 
-    def review(self, guard: SafetyFilter, place: float, is_commanded: bool, now: float) -> None:
+    def review(self, safety: SafetyFilter, place: float, is_commanded: bool, now: float) -> None:
         """Reports on a step, and ends it if the robot has arrived or strayed.
 
         Args:
             is_commanded: Whether the commands have reached the last point.
         """
-        tracking, joints = guard.tracking, self._columns(guard.limits)
+        tracking, joints = safety.tracking, self._columns(safety.limits)
         position, measured = tracking.position[joints], tracking.measured[joints]
         self.status = ExecutionStatus(place, position, tracking.velocity[joints], measured)
         if not is_commanded:
@@ -123,11 +123,11 @@ class Execution:
             return
         self._commanded = min(self._commanded, now)
         still_time = min(tracking.still_time, now - self._commanded)
-        left = np.abs(tracking.measured - tracking.settled) / guard.limits.scale
-        if guard.blockage.holds_arm or not (still_time > _STILL_TIME or left.max() < NOISE):
+        left = np.abs(tracking.measured - tracking.settled) / safety.limits.scale
+        if safety.blockage.holds_arm or not (still_time > _STILL_TIME or left.max() < NOISE):
             return
         end = short_way(
-            self.trajectory.spline.last_position, position, guard.limits.turns_fully[joints]
+            self.trajectory.spline.last_position, position, safety.limits.turns_fully[joints]
         )
         if not (reason := self._violation(measured - end, self.goal_tolerance)):
             self.end(Code.SUCCESSFUL)

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from ..kernel._native import FloorPolicy
 from ..scene.snapshot import Snapshot
 from ..values import Bools
-from .twists import levers
+from .jacobians import levers
 
 Pair: TypeAlias = tuple[str, str]
 

@@ -21,11 +21,12 @@ from ..scene.trajectory import Spline
 from ..values import Floats
 from .arms import Arm, gathered, limits_of_parts, merged
 from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities, require_sane
-from .joint_limits import JointLimits, read_limits
+from .jacobians import levers
+from .joint_limits import JointLimits
 from .movers import Movers
 from .safety_filter import SafetyFilter, Step
+from .stored_limits import read_limits
 from .traffic import Traffic
-from .twists import levers
 
 Links = str | Sequence[str]
 
@@ -119,12 +120,12 @@ class Guard:
     @property
     def lag(self) -> Floats:
         """The seconds by which each joint has been found to follow its commands, (joints,)."""
-        return gathered(self._arms, [arm.filter.tracking.lag for arm in self._arms])
+        return gathered(self._arms, [arm.safety.tracking.lag for arm in self._arms])
 
     @property
     def sag(self) -> Floats:
         """Where each joint has been found to come to rest, less its command, (joints,)."""
-        return gathered(self._arms, [arm.filter.tracking.offset for arm in self._arms])
+        return gathered(self._arms, [arm.safety.tracking.offset for arm in self._arms])
 
     def follow(self, target: JointValues, measured: JointValues, dt: float) -> Step:
         """Returns the step towards a target that the scene and the joint limits allow.
@@ -188,7 +189,7 @@ class Guard:
             raise VertexRayError("there is no trajectory to follow; call start_trajectory first")
         step, arm = self._pursue([self._command], measured, dt), self._whole[0]
         goal = arm.pursuit.of_trajectory if self._arms is self._whole else None
-        return replace(step, progress=goal.progress(arm.filter.tracking) if goal else 0.0)
+        return replace(step, progress=goal.progress(arm.safety.tracking) if goal else 0.0)
 
     def step(self, q: JointValues, velocity: JointValues, wanted: JointValues, dt: float) -> Step:
         """Returns the velocity nearest to `wanted` that the scene and the joint limits allow.
@@ -258,8 +259,8 @@ class Guard:
         old, new = self._arms, self._whole if together else self._apart
         if new is old or not all(arm.is_at_rest for arm in old if arm.runs):
             return
-        position = gathered(old, [arm.filter.tracking.position for arm in old])
-        settled = gathered(old, [arm.filter.tracking.settled for arm in old])
+        position = gathered(old, [arm.safety.tracking.position for arm in old])
+        settled = gathered(old, [arm.safety.tracking.settled for arm in old])
         for arm in new:
             arm.reset(position if old[0].runs else self._held)
             if old[0].runs:
@@ -275,7 +276,7 @@ class Guard:
     def _per_link(
         self, links: Links, given: ArrayLike, name: str, shape: tuple[int, ...]
     ) -> list[tuple[str, Floats]]:
-        checked = self._whole[0].filter.twists.checked
+        checked = self._whole[0].safety.jacobians.checked
         if not (isinstance(links, list | tuple) and links):
             return [(checked(links), values.floats(given, name, shape))]
         names = [checked(link) for link in links]

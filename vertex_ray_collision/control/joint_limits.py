@@ -1,15 +1,13 @@
 """What the joints allow: positions, velocities, accelerations, and how long braking takes."""
 
 import math
-import os
 from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .. import values
-from ..errors import VertexRayError, about
-from ..geometry import files, resources
+from ..errors import VertexRayError
 from ..kernel import _native
 from ..robot.fingers import fingers
 from ..robot.kinematics import JointValues
@@ -62,38 +60,6 @@ class JointLimits(_native.JointLimits):
         moves = self.is_movable & np.isin(self.names, list(joints))
         velocity, acceleration = np.where(moves, [self.velocity, self.acceleration], 0.0)
         return JointLimits(self._robot, velocity, acceleration)
-
-
-class StoredLimits(NamedTuple):
-    """The limits that a file gives, by joint."""
-
-    velocity: dict[str, float]
-    acceleration: dict[str, float]
-
-
-def read_limits(
-    file: str | os.PathLike[str], package_paths: resources.PackagePaths = ()
-) -> StoredLimits:
-    """Reads MoveIt's joint_limits.yaml. Its scaling factors are for planners, and do not count."""
-    path = resources.resolve(file, package_paths)
-    with about(str(path)):
-        document = files.read_yaml(path)
-        joints = document.get("joint_limits") if isinstance(document, dict) else None
-        if not isinstance(joints, dict) or not all(isinstance(it, dict) for it in joints.values()):
-            raise VertexRayError("expected `joint_limits:` and the joints under it, as MoveIt has")
-        return StoredLimits(_stored(joints, "velocity"), _stored(joints, "acceleration"))
-
-
-def _stored(joints: Mapping[str, Mapping[str, object]], kind: str) -> dict[str, float]:
-    found = {}
-    for joint, keys in joints.items():
-        if keys.get(f"has_{kind}_limits") in ("true", "True", "TRUE", "yes", "on"):
-            name, text = f"max_{kind} of '{joint}'", keys.get(f"max_{kind}")
-            try:
-                found[joint] = values.number(float(text), name, 1e-6, 1e9)  # type: ignore[arg-type]
-            except (TypeError, ValueError):
-                raise VertexRayError(f"{name} must be a number") from None
-    return found
 
 
 def _per_joint(robot: Robot, given: JointValues, name: str, others: Floats, most: float) -> Floats:

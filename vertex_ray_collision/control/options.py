@@ -9,7 +9,8 @@ import numpy as np
 from .. import values
 from ..errors import VertexRayError, about, listed
 from ..robot.robot import Robot
-from .joint_limits import JointLimits, StoredLimits
+from .joint_limits import JointLimits
+from .stored_limits import StoredLimits
 
 POSITION, VELOCITY, TRAJECTORY, JOINT_STATE = "position", "velocity", "trajectory", "joint_state"
 INPUTS = POSITION, VELOCITY

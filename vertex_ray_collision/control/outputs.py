@@ -47,51 +47,51 @@ class Output:
         self.due, self._slack, self._repeats = now, max(self.period, tick), 0
         self.joints: Ints = np.zeros(0, int)
 
-    def catch_up(self, now: float, guard: SafetyFilter | None) -> None:
+    def catch_up(self, now: float, safety: SafetyFilter | None) -> None:
         """Gives up the steps for which it is too late, and tells the guard what came of that."""
         if (missed := now - self.due - self._slack) > 0:
             self.due += missed
-            if guard:
-                self._miss(missed, guard)
+            if safety:
+                self._miss(missed, safety)
 
     def is_too_late(self, now: float) -> bool:
         """Returns whether the step that was due must no longer be sent."""
         return now - self.due > self._slack + STALL
 
-    def take(self, guard: SafetyFilter | None, is_held: bool) -> list[Point]:
+    def take(self, safety: SafetyFilter | None, is_held: bool) -> list[Point]:
         """Returns what to send for the guard's last step, if anything, and goes on to the next."""
-        points = self._points(guard) if guard else []
+        points = self._points(safety) if safety else []
         self.due += self.period
-        if guard is None or guard.tracking.is_moving:
+        if safety is None or safety.tracking.is_moving:
             self._repeats = 0
             return points
         self._repeats = self._repeats + 1 if is_held else 0
-        return [] if self._is_mute(guard) else points
+        return [] if self._is_mute(safety) else points
 
     def idle(self) -> list[Point]:
         """Returns what to send while the guard has let the robot go."""
         return []
 
-    def _miss(self, seconds: float, guard: SafetyFilter) -> None:
-        tracking = guard.tracking
+    def _miss(self, seconds: float, safety: SafetyFilter) -> None:
+        tracking = safety.tracking
         velocity, course = tracking.velocity, tracking.course
         tracking.advance(np.zeros(len(velocity)), seconds, course and course.halted())
         if seconds < STALL:
             tracking.velocity, tracking.course = velocity, course
 
-    def _points(self, guard: SafetyFilter) -> list[Point]:
-        tracking = guard.tracking
+    def _points(self, safety: SafetyFilter) -> list[Point]:
+        tracking = safety.tracking
         return [Point(self.due, tracking.position[self.joints], tracking.velocity[self.joints])]
 
-    def _is_mute(self, guard: SafetyFilter) -> bool:
+    def _is_mute(self, safety: SafetyFilter) -> bool:
         """A controller that is switched back on would jump to a position that is still sent."""
-        return self._repeats > _LAST_REPEATS or guard.blockage.is_far
+        return self._repeats > _LAST_REPEATS or safety.blockage.is_far
 
 
 class JointStateOutput(Output):
     """Positions for a controller that takes silence for a fault."""
 
-    def _is_mute(self, guard: SafetyFilter) -> bool:
+    def _is_mute(self, safety: SafetyFilter) -> bool:
         return False
 
 
@@ -106,18 +106,18 @@ class VelocityOutput(Output):
         still = np.zeros(len(self.joints))
         return [Point(self.due, still, still)] if self._has_sent else []
 
-    def _points(self, guard: SafetyFilter) -> list[Point]:
+    def _points(self, safety: SafetyFilter) -> list[Point]:
         self._has_sent = True
-        return super()._points(guard)
+        return super()._points(safety)
 
     def is_too_late(self, now: float) -> bool:
         return False
 
-    def _miss(self, seconds: float, guard: SafetyFilter) -> None:
-        tracking, course = guard.tracking, guard.tracking.course
+    def _miss(self, seconds: float, safety: SafetyFilter) -> None:
+        tracking, course = safety.tracking, safety.tracking.course
         tracking.advance(tracking.velocity, seconds, course and course.coasted(seconds))
 
-    def _is_mute(self, guard: SafetyFilter) -> bool:
+    def _is_mute(self, safety: SafetyFilter) -> bool:
         return False
 
 
@@ -137,14 +137,14 @@ class TrajectoryOutput(Output):
         self._lead = self._slack + _DELIVERY + controller_period + self.period
         self._recent: deque[Point] = deque()
 
-    def catch_up(self, now: float, guard: SafetyFilter | None) -> None:
-        is_late = guard is not None and self.is_too_late(now)
-        while guard and guard.tracking.is_moving and self.is_too_late(now):
-            guard.brake(self.period, "")
-            self.take(guard, False)
+    def catch_up(self, now: float, safety: SafetyFilter | None) -> None:
+        is_late = safety is not None and self.is_too_late(now)
+        while safety and safety.tracking.is_moving and self.is_too_late(now):
+            safety.brake(self.period, "")
+            self.take(safety, False)
         if self.is_too_late(now):
-            if guard:
-                guard.brake(now - self.due, "")
+            if safety:
+                safety.brake(now - self.due, "")
             self.due = now
         slack = self._needed_slack * (2 if is_late else 1 - self.period / _CALMING_TIME)
         self._needed_slack = max(min(slack, STALL), self._least_slack)
@@ -154,9 +154,9 @@ class TrajectoryOutput(Output):
     def is_too_late(self, now: float) -> bool:
         return now - self.due > self._slack
 
-    def _points(self, guard: SafetyFilter) -> list[Point]:
+    def _points(self, safety: SafetyFilter) -> list[Point]:
         recent, half = self._recent, self.period / 2
-        ((due, end, velocity),) = super()._points(guard)
+        ((due, end, velocity),) = super()._points(safety)
         point = Point(due + self._lead, end - velocity * half, velocity)
         start, still = point.position - velocity * half, np.zeros(len(velocity))
         if (
@@ -170,19 +170,19 @@ class TrajectoryOutput(Output):
         recent.append(point)
         while recent[1].time < self.due - _OVERLAP:
             recent.popleft()
-        return [*recent, *self._braking(guard, point)]
+        return [*recent, *self._braking(safety, point)]
 
-    def _braking(self, guard: SafetyFilter, last: Point) -> list[Point]:
+    def _braking(self, safety: SafetyFilter, last: Point) -> list[Point]:
         """As the guard's own steps would brake, so that it can go on from there without a seam.
 
         On a path it takes a point for each step, and on a straight line only for the last.
         """
-        tracking, (time, position, velocity), points = guard.tracking, last, []
+        tracking, (time, position, velocity), points = safety.tracking, last, []
         if tracking.course:
             ramps = [(self.period, it) for it in tracking.course.braking_steps(self.period)]
         else:
-            even = guard.limits.braking_time(tracking.velocity) // self.period * self.period
-            ramps = [(even, guard.limits.braked(tracking.velocity, even))] if even else []
+            even = safety.limits.braking_time(tracking.velocity) // self.period * self.period
+            ramps = [(even, safety.limits.braked(tracking.velocity, even))] if even else []
         for duration, later in [*ramps, (self.period, 0 * tracking.velocity)]:
             time, position = (
                 time + duration,

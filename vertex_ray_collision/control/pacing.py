@@ -10,6 +10,7 @@ from .course import Course
 from .floors import Pair
 from .lookout import Lookout
 from .path import require_scipy
+from .proof import Choice
 from .situation import Situation
 from .way import on_path
 
@@ -18,14 +19,7 @@ _CLOSING_TIME = 0.1  # seconds in which the place of rest may use up its room
 _LOOK_AHEAD = 0.1  # radians beyond that
 _LEAST_ROOM = 1e-3  # radians; a robot that waits does not start for less
 _RECOVERY_TIME = 0.5  # seconds from a rate of 0 to 1, after one that the lags did not allow
-
-
-class Stride(NamedTuple):
-    """A proved step along the path, or None to brake, and the pairs that decide it."""
-
-    velocity: Floats | None
-    course: Course | None
-    names: list[Pair]
+_RECOVERING = "the trajectory speeds up again"
 
 
 class _Block(NamedTuple):
@@ -49,7 +43,7 @@ class Pacer:
         self._rate, self._slowed_by = 1.0, list[Pair]()
         self._blocked: tuple[Course, float] | None = None
 
-    def run(self, now: Situation, course: Course, later: Course, pace: float) -> Stride:
+    def run(self, now: Situation, course: Course, later: Course, pace: float) -> Choice:
         """Returns the step from `course` to `later`, or a shorter one, at no rate over `pace`."""
         dt = now.dt
         self._rate = min(self._rate + dt / _RECOVERY_TIME, 1.0)
@@ -64,17 +58,17 @@ class Pacer:
             if stop > min(allowed, block.last):
                 names = [block.pair]
                 if path.way_to(block.rest) - path.way_to(first) < _LEAST_ROOM:
-                    return Stride(None, None, names)
+                    return Choice(None, names)
                 share = (allowed - first) / (stop - first)
                 rate = slowest.rate + (later.rate - slowest.rate) * share
                 later = course.advanced(dt, max(rate, 1e-9), now.tracking.fastest)
                 if later.coasted(now.overrun).stop > min(block.last, stop):
-                    return Stride(None, None, names)
+                    return Choice(None, names)
         velocity, keeps_up = course.step_to(later, now.tracking, dt)
         if pair := self._first_endangered(now, course, later):
             self._rate, self._slowed_by = 0.9 * course.braked(dt).rate, [pair]
-            return Stride(None, None, [pair])
-        return Stride(velocity, later, names) if keeps_up else Stride(None, None, names)
+            return Choice(None, [pair])
+        return Choice(velocity, names, _RECOVERING, later) if keeps_up else Choice(None, names)
 
     def _look(self, now: Situation, course: Course, stop: float) -> _Block | None:
         """Proves the commands to well past `stop`, and to what was in the way a step ago."""

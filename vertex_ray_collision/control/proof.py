@@ -19,11 +19,25 @@ from ..scene.distances import Distances
 from ..scene.results import Motion
 from ..scene.snapshot import Snapshot
 from ..values import Floats
+from .course import Course
 from .floors import Pair
 from .situation import Situation
 
 _FINE, _COARSE = 1e-5, 1e-4  # resolutions, in metres
 _FIRST_SWAYED = 3  # of the predicted places; a command hardly moves those before it
+
+
+class Choice(NamedTuple):
+    """A proved velocity, or None to brake, and the pairs or else the joint limit that decide it.
+
+    Attributes:
+        course: Where the step ends, if it was proved along a path.
+    """
+
+    velocity: Floats | None
+    names: list[Pair]
+    limit: str = ""
+    course: Course | None = None
 
 
 class Failure(NamedTuple):
@@ -55,7 +69,7 @@ def prove_commands(
 ) -> tuple[Pair, float] | None:
     """Returns the first pair to sink below its floor on Bezier curves, and after how many."""
     motion = _check(now, points, floors.anchored, _FINE, escape=True, degree=degree)
-    return (motion.names, _index(motion)) if motion.names else None
+    return (motion.names, index_of(motion)) if motion.names else None
 
 
 def first_below(
@@ -64,7 +78,7 @@ def first_below(
     """Returns after how many of the curves one pair sinks below a level, or another its floor."""
     raised = floors.anchored | {pair: level}
     motion = _check(now, points, raised, _COARSE, escape=False, degree=degree)
-    return _index(motion) if motion.names else math.inf
+    return index_of(motion) if motion.names else math.inf
 
 
 def prove_lagging(
@@ -139,5 +153,6 @@ def _check(
     )
 
 
-def _index(motion: Motion) -> float:
+def index_of(motion: Motion) -> float:
+    """Returns after how many of its segments a motion is blocked."""
     return (motion.segment or 0) + (motion.fraction or 0.0)

@@ -13,14 +13,15 @@ from .blockage import Blockage, tolerance_of
 from .course import Course
 from .floors import Pair
 from .goals.goal import Goal, Wish
+from .jacobians import Jacobians
 from .joint_limits import JointLimits
 from .movers import Movers, SeenAt
-from .search import Choice, Search
+from .proof import Choice
+from .search import Search
 from .situation import Situation
 from .touch import touch_pace
 from .tracking import Tracking
 from .traffic import Reservation, Traffic
-from .twists import Twists
 from .unseen import Unseen
 from .views import Views
 from .way import way_of
@@ -86,15 +87,15 @@ class SafetyFilter:
     ) -> None:
         assert scene.robot is not None
         self.limits, self._latency, self._timeout = limits, latency, timeout
-        self.twists = Twists(scene.robot, limits)
+        self.jacobians = Jacobians(scene.robot, limits)
         self._search = Search(scene, limits, margin)
         self.tolerance = tolerance_of(limits, max_deviation)
         self._unseen = Unseen(margin)
         self._margin, self.overrun = margin, 0.0
-        self._movers = movers or Movers(self.twists.levers, limits.is_movable)
+        self._movers = movers or Movers(self.jacobians.levers, limits.is_movable)
         self._yielding = Yielding(self._movers)
         self._traffic, self._robot = traffic, scene.robot
-        self._views = Views(scene, self.twists)
+        self._views = Views(scene, self.jacobians)
         self._moved: list[str] = []  # the bodies, in the last step that saw the scene
 
     def start(
@@ -126,7 +127,7 @@ class SafetyFilter:
         """Takes the step that is nearest to a goal's wish. Only the goal may raise."""
         limits = self.limits
         now = Situation(
-            *(scene, self.tracking, limits, self.twists, self._margin, dt, self.overrun),
+            *(scene, self.tracking, limits, self.jacobians, self._margin, dt, self.overrun),
             *(self._was_held, self.blockage.grips, self._others()),
         )
         wish = goal.wish(now)
@@ -155,7 +156,7 @@ class SafetyFilter:
     def _show(self, scene: Snapshot, now: Situation) -> None:
         """Gives the search the scene with what is unseen, less the pairs of other arms alone."""
         if (whole := self._unseen.added_to(scene)) is not self._views.whole:
-            self._views = Views(whole, self.twists)
+            self._views = Views(whole, self.jacobians)
         now.views, now.scene = self._views, whole
         if self._traffic:
             now.scene, self._moved = self._views.own, self._views.moved
@@ -169,7 +170,7 @@ class SafetyFilter:
             is_arm = self.blockage.holds_arm
             if is_arm and self.tracking.course and self.tracking.is_moving:
                 self._yielding.forget()
-                return Choice(None, [], "")  # it stops on its path before it goes back
+                return Choice(None, [])  # it stops on its path before it goes back
             wish = Wish(allowed) if is_arm else wish._replace(velocity=allowed, stride=None)
         share, touching = touch_pace(now, allowed)
         yielded = self._yielding.share(now, allowed)

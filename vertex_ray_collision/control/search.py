@@ -16,24 +16,12 @@ from .goals.goal import Wish
 from .joint_limits import JointLimits
 from .lookout import Lookout
 from .pacing import Pacer
+from .proof import Choice
 from .situation import Situation
 from .steering import Steering
 
 _ATTEMPTS = 3
 _FRESH_WAY = 0.05  # radians for which the floors of a look are used
-
-
-class Choice(NamedTuple):
-    """A proved velocity, or None to brake, and the pairs or else the joint limit that decide it.
-
-    Attributes:
-        course: Where the step ends, if it was proved along a path.
-    """
-
-    velocity: Floats | None
-    names: list[Pair]
-    limit: str
-    course: Course | None = None
 
 
 class _Look(NamedTuple):
@@ -72,16 +60,16 @@ class Search:
         now.weigh_doubt(now.tracking.velocity)
         self._lookout.begin(now, self._measure_here(now))
         self._last_look = None
-        velocity, reached, names = self._pacer.run(now, course, later, pace)
+        velocity, _, _, reached = choice = self._pacer.run(now, course, later, pace)
         if velocity is not None and (pair := first_crossing(now, velocity, reached, self._lookout)):
-            return Choice(None, [pair], "")
-        return Choice(velocity, names, "the trajectory speeds up again", reached)
+            return Choice(None, [pair])
+        return choice
 
     def run(self, now: Situation, wish: Wish) -> Choice:
         """Returns what to command on a straight line. It raises once the time is up."""
         tracking, lookout = now.tracking, self._lookout
         if not (tracking.is_moving or any(wish.velocity.tolist())):
-            return Choice(wish.velocity, [], "")
+            return Choice(wish.velocity, [])
         wanted, velocity, limit = _within_limits(now, wish.velocity)
         now.weigh_doubt(velocity)
 

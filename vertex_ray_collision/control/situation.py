@@ -8,10 +8,10 @@ from ..scene.distances import Distances
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .course import Course
+from .jacobians import Jacobians
 from .joint_limits import JointLimits
 from .tracking import Tracking
 from .traffic import Reservation
-from .twists import Twists
 from .views import Views
 from .way import Way, way_of
 
@@ -39,7 +39,7 @@ class Situation(_native.Situation):
         scene: Snapshot,
         tracking: Tracking,
         limits: JointLimits,
-        twists: Twists,
+        jacobians: Jacobians,
         margin: float,
         dt: float,
         overrun: float,
@@ -47,8 +47,8 @@ class Situation(_native.Situation):
         grips: Floats,
         others: list[Reservation],
     ) -> None:
-        super().__init__(tracking, twists.levers, margin, dt, overrun)
-        self.scene, self.tracking, self.limits, self.twists = scene, tracking, limits, twists
+        super().__init__(tracking, jacobians.levers, margin, dt, overrun)
+        self.scene, self.tracking, self.limits, self.jacobians = scene, tracking, limits, jacobians
         self.margin, self.dt, self.overrun = margin, dt, overrun
         self.was_held, self.grips, self.others = was_held, grips, others
         self.deadline, self.is_in_contact = math.inf, False
@@ -65,7 +65,7 @@ class Situation(_native.Situation):
 
     def error_of(self, other: Reservation) -> float:
         """Returns the metres by which any point of another arm may be off its prediction."""
-        return float(self.twists.levers @ other.doubt)
+        return float(self.jacobians.levers @ other.doubt)
 
     def measure(self, q: Floats, other: Reservation | None = None) -> Distances:
         """Returns the pairs that are near enough at `q` to matter, or only those with an arm."""

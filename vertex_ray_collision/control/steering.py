@@ -20,12 +20,12 @@ class Steering(_native.Steering):
         Args:
             wanted: The wish's velocity, within the joints' limits.
         """
-        twists, last = now.twists, now.tracking.velocity
+        jacobians, last = now.jacobians, now.tracking.velocity
         speed = max(map(abs, wish.velocity.tolist()))
         way = speed * now.limits.braking_time(wish.velocity) / 2
-        twists.place(now.scene.base, now.tracking.position)
+        jacobians.place(now.scene.base, now.tracking.position)
         self._begin(
-            now, wanted, twists.metric_of(wish.link, way) if wish.link else twists.metric(way)
+            now, wanted, jacobians.metric_of(wish.link, way) if wish.link else jacobians.metric(way)
         )
         if wish.slides:
             sliding, holding = self._slide(wanted, dampers, of_joints=not wish.link)

@@ -3,15 +3,12 @@
 It knows no ROS, and its clock is handed in.
 """
 
-import enum
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from ..errors import VertexRayError, about, explain, listed
+from ..errors import VertexRayError, about, listed
 from ..geometry.poses import IDENTITY
 from ..robot.robot import Robot
 from ..scene.snapshot import Snapshot
@@ -20,13 +17,14 @@ from .agreement import Agreement
 from .blockage import FOLLOWS
 from .commander import Commander
 from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities
+from .cycle import STARTING, Cycle, Observation, State, explain_failure
 from .execution import Execution
 from .feedback import Feedback
 from .goals.pursuit import Pursuit
 from .goals.trajectory import TrajectoryGoal
 from .options import GuardOptions
-from .outputs import STALL, Point, output_for
-from .safety_filter import STOPPED, SafetyFilter, Step
+from .outputs import STALL, output_for
+from .safety_filter import SafetyFilter, Step
 from .setpoint import SETTLING
 from .takeover import Takeover
 from .traffic import Traffic
@@ -34,66 +32,6 @@ from .traffic import Traffic
 _COMPARISON_PERIOD = 0.2  # seconds; working out the joint values from TF is slow
 _TF_LAG = 0.02  # radians or metres by which TF may be behind a robot that is to be taken over
 _WARM_UP = 0.25  # seconds that it may take to get the first readings, and see that they stand
-_STARTING = "the guard has only just started"
-
-
-@dataclass(frozen=True, eq=False)
-class Observation:
-    """The scene for the guard, or why there is none.
-
-    Attributes:
-        scene: It is complete, and takes joint values.
-        expires: The steady time, in seconds, at which it goes stale.
-        others: The joints that are not guarded but move a body, with their values by TF if known.
-        by_tf: Works out the values of all joints that TF gives.
-        frames: The frames that commands have lately been given in, each with its pose if fresh.
-        age_of: Gives the seconds by which a body's pose was older than this observation.
-    """
-
-    scene: Snapshot | None = None
-    problem: str = "the scene is unknown: it has not been checked yet"
-    expires: float = -math.inf
-    others: Mapping[str, float | None] = field(default_factory=dict)
-    by_tf: Callable[[], Mapping[str, float]] = dict
-    frames: Mapping[str, Floats | None] = field(default_factory=dict)
-    age_of: Callable[[str], float] = lambda _: 0.0
-
-
-class State(enum.Enum):
-    """In all but the first, the robot brakes and is held."""
-
-    FOLLOWING = enum.auto()
-    IDLE = enum.auto()  # the commander is silent
-    HELD = enum.auto()  # by the operator
-    FAULT = enum.auto()
-    CUT_OFF = enum.auto()  # the controller would misread the output, so it is let go once at rest
-    IGNORED = enum.auto()  # it is inactive, and would jump to the braking if switched back on
-    CLOSING = enum.auto()
-
-
-class Cycle(NamedTuple):
-    """What one cycle gives.
-
-    Attributes:
-        points: What to send to the controller, over the guarded joints. It may be nothing.
-        step: What the guard did, over all the robot's joints, once it has taken the robot over.
-    """
-
-    state: State
-    reason: str
-    points: tuple[Point, ...] = ()
-    step: Step | None = None
-
-    @property
-    def summary(self) -> str:
-        """As `Step.state`."""
-        return self.step.state if self.step else STOPPED
-
-    @property
-    def is_fault(self) -> bool:
-        """Whether something other than silence, a pair or a joint's limit holds the robot."""
-        is_faulty = self.state in (State.FAULT, State.CUT_OFF, State.IGNORED)
-        return is_faulty or bool(self.step and self.step.is_fault)
 
 
 class Supervisor:
@@ -121,7 +59,7 @@ class Supervisor:
         self._started = self._last_cycle = clock()
         self._stall = STALL + tick + self.output.period
         self._robot: Robot | None = None
-        self._guard: SafetyFilter | None = None  # while it commands the robot
+        self._active: SafetyFilter | None = None  # `_safety`, while it commands the robot
         self._follows = False  # whether the last step was towards a command
         self._comparison = "", -math.inf  # the disagreement with TF, and when to look again
         self._last_read = Observation(), 0.0  # the last observation, and when it was first read
@@ -132,18 +70,18 @@ class Supervisor:
     @property
     def is_at_rest(self) -> bool:
         """Whether the last command was to stand still."""
-        return self._guard is None or not self._guard.tracking.is_moving
+        return self._active is None or not self._active.tracking.is_moving
 
     @property
     def is_commanded(self) -> bool:
         """Whether there is a command to follow."""
         return not self.commander.is_silent(self._clock())
 
-    def measured(self) -> dict[str, Floats]:
+    def lag_and_sag(self) -> dict[str, Floats]:
         """Returns the lag and sag of the guarded joints, once it has taken the robot over."""
-        if self._guard is None:
+        if self._active is None:
             return {}
-        tracking = self._guard.tracking
+        tracking = self._active.tracking
         return {"lag": tracking.lag[self._guarded], "sag": tracking.offset[self._guarded]}
 
     def receive(self, command: Command | None) -> None:
@@ -173,13 +111,12 @@ class Supervisor:
 
     def fail(self, error: Exception) -> None:
         """Stops the robot for a second, because of an exception here or in a layer around."""
-        reason = f"the guard failed ({explain(error)}); please report this"
-        self._failure = reason, self._clock() + 1
+        self._failure = explain_failure(error), self._clock() + 1
 
     def close(self) -> None:
         """Tells the other arms that it commands this one no longer."""
         if self._robot:
-            self._filter.let_go()
+            self._safety.let_go()
 
     def cycle(self, observation: Observation, order: tuple[State, str] | None = None) -> Cycle:
         """Takes one step. An `order` puts it in that state, for that reason."""
@@ -187,7 +124,7 @@ class Supervisor:
         if now - self._last_cycle > self._stall:  # the middleware now delivers what has piled up
             self.commander.expire(now + STALL)
         self._last_cycle = now
-        self.output.catch_up(now, self._guard)
+        self.output.catch_up(now, self._active)
         self._takeover.watch(self.is_at_rest, now)
         step = None
         try:
@@ -200,19 +137,19 @@ class Supervisor:
         if state in (State.CUT_OFF, State.IGNORED):
             self.commander.end_trajectory(reason)
             self.setpoint.forget(now)
-            self._guard = None if state is State.IGNORED or self.is_at_rest else self._guard
+            self._active = None if state is State.IGNORED or self.is_at_rest else self._active
         self._follows = step is not None
-        if step is None and self._guard:
+        if step is None and self._active:
             self._pursuit.pause()
-            step = self._guard.brake(self.output.period, reason)
+            step = self._active.brake(self.output.period, reason)
         reason, points = step.reason if step else reason, []
-        if self._guard and self.output.is_too_late(self._clock()):
-            self._guard.tracking.retract()
+        if self._active and self.output.is_too_late(self._clock()):
+            self._active.tracking.retract()
         else:
-            points = self.output.take(self._guard, is_held=state is not State.FOLLOWING)
-        if not self._guard and state is not State.CUT_OFF:
+            points = self.output.take(self._active, is_held=state is not State.FOLLOWING)
+        if not self._active and state is not State.CUT_OFF:
             points = self.output.idle()
-        if not self._guard:
+        if not self._active:
             self.close()
         self._review(reason, now)
         return Cycle(state, reason, tuple(points), step)
@@ -222,20 +159,20 @@ class Supervisor:
             raise VertexRayError(
                 "the guard does not know the robot yet; wait until its status has no fault"
             )
-        return self._filter
+        return self._safety
 
     def _check_start(self, execution: Execution) -> None:
         places = [self._q]
-        if guard := self._guard:
-            tracking, is_off = guard.tracking, guard.blockage.is_arm_off(guard.tracking)
+        if active := self._active:
+            tracking, is_off = active.tracking, active.blockage.is_arm_off(active.tracking)
             places = [tracking.measured] if is_off else [tracking.measured, tracking.sent_to]
-        execution.check_start(self._filter.limits, places, self._filter.tolerance)
+        execution.check_start(self._safety.limits, places, self._safety.tolerance)
 
     def _check_trajectory(self) -> None:
         """After a pause, a trajectory neither begins nor goes on from somewhere else."""
         if self._running_trajectory():
-            guard = self._guard
-            if guard is None or (self.is_at_rest and guard.blockage.is_arm_off(guard.tracking)):
+            active = self._active
+            if active is None or (self.is_at_rest and active.blockage.is_arm_off(active.tracking)):
                 self.commander.end_trajectory("something else has moved the robot")
         elif (execution := self.commander.execution) and not execution.is_cancelled:
             try:
@@ -244,8 +181,8 @@ class Supervisor:
                 self.commander.end_trajectory(str(error))
 
     def _review(self, reason: str, now: float) -> None:
-        if self._guard and (goal := self._running_trajectory()):
-            self.commander.note_progress(self._guard, goal, now)
+        if self._active and (goal := self._running_trajectory()):
+            self.commander.note_progress(self._active, goal, now)
         self.commander.review(reason, self.is_at_rest, now)
 
     def _running_trajectory(self) -> TrajectoryGoal | None:
@@ -280,7 +217,7 @@ class Supervisor:
         if self.feedback.is_overdue(now):
             self._last_gap = now
         if problem := self.feedback.problem(now):
-            return _STARTING if now < self._started + _WARM_UP else problem
+            return STARTING if now < self._started + _WARM_UP else problem
         if observation.scene is None:
             self.feedback.distrust()
             return observation.problem
@@ -301,16 +238,16 @@ class Supervisor:
         if observation is not self._last_read[0]:
             self._last_read = observation, now
         since = self._last_read[1]
-        self._filter.watch(
+        self._safety.watch(
             observation.scene, self._q, now, lambda name: since - observation.age_of(name)
         )
         if self._is_behind:
             return "the robot is behind its commands after a gap in joint_states"
-        if self._guard and news is not None:
+        if self._active and news is not None:
             self._last_gap = -math.inf
-            self._guard.tracking.observe(self._q)
-        elif self._guard:
-            self._guard.tracking.place_others(self._q)
+            self._active.tracking.observe(self._q)
+        elif self._active:
+            self._active.tracking.place_others(self._q)
         return ""
 
     def _is_catching_up(self, now: float) -> bool:
@@ -318,20 +255,20 @@ class Supervisor:
 
         Those readings would teach a wrong lag, sag and top speed, so the robot brakes meanwhile.
         """
-        if self._guard is None or now > self._last_gap + SETTLING:
+        if self._active is None or now > self._last_gap + SETTLING:
             return False
-        tracking = self._guard.tracking
+        tracking = self._active.tracking
         off = (
-            np.abs(self._q + math.tau * tracking.turns - tracking.estimate) / self._guard.tolerance
+            np.abs(self._q + math.tau * tracking.turns - tracking.estimate) / self._active.tolerance
         )
         return bool(off[self._guarded].max() > FOLLOWS)
 
     def _prepare(self, scene: Snapshot) -> None:
         self.close()
-        options, self._guard, self._robot = self.options, None, None
+        options, self._active, self._robot = self.options, None, None
         limits = options.limits_for(scene.robot)
         assert scene.robot is not None
-        self._filter = SafetyFilter(
+        self._safety = SafetyFilter(
             scene,
             limits,
             options.margin,
@@ -341,12 +278,14 @@ class Supervisor:
             self._traffic,
         )
         with about("guard.tip"):
-            twists = self._filter.twists
+            jacobians = self._safety.jacobians
             is_arm = (limits.is_movable & ~limits.is_finger).any()  # a gripper may inherit a tip
-            self._tip = twists.checked(options.tip) if options.tip and is_arm else twists.tip()
+            self._tip = (
+                jacobians.checked(options.tip) if options.tip and is_arm else jacobians.tip()
+            )
         self.commander.end_trajectory("the robot's description has changed")
         if self.output.drifts:  # a velocity stays in force until the next one is ready
-            self._filter.overrun = self.output.timeout + self.output.wait + self.output.period
+            self._safety.overrun = self.output.timeout + self.output.wait + self.output.period
         self._pursuit = Pursuit(limits)
         self._agreement = Agreement(scene.robot, self.feedback, options.margin / 2)
         self._guarded = np.array([limits.names.index(name) for name in options.joints])
@@ -373,16 +312,16 @@ class Supervisor:
 
     def _check_takeover(self, observation: Observation, now: float) -> str:
         """Returns why a robot that the guard does not command cannot be taken over yet."""
-        if self._guard and self._takeover.is_lost(self._guard, now):
-            self._guard = None
+        if self._active and self._takeover.is_lost(self._active, now):
+            self._active = None
         self._check_trajectory()
-        if self._guard:
+        if self._active:
             return ""
         if not self.feedback.is_still():
             moves = (
                 "the robot moves, or two publishers of joint_states disagree; it must stand still"
             )
-            return _STARTING if now < self._started + _WARM_UP else moves
+            return STARTING if now < self._started + _WARM_UP else moves
         if self.commander.is_silent(now):
             return ""
         if self.setpoint.is_awaited(now):
@@ -391,13 +330,13 @@ class Supervisor:
 
     def _follow(self, observation: Observation) -> Step:
         assert observation.scene is not None
-        if self._guard is None:
-            self._takeover.start(self._filter, self._q, self.output.drifts, self._clock())
-            self._guard, self._pursuit = self._filter, Pursuit(self._filter.limits)
+        if self._active is None:
+            self._takeover.start(self._safety, self._q, self.output.drifts, self._clock())
+            self._active, self._pursuit = self._safety, Pursuit(self._safety.limits)
         if not self._follows:
             self._takeover.end_hold()
         goal = self._pursuit.goal_for(self._resolved(observation))
-        return self._guard.pursue(observation.scene, goal, self.output.period)
+        return self._active.pursue(observation.scene, goal, self.output.period)
 
     def _resolved(self, observation: Observation) -> Command:
         """Returns the newest command over all the robot's joints, and in the fixed frame."""

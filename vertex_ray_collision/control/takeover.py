@@ -33,36 +33,36 @@ class Takeover:
         else:
             self._last_motion = now
 
-    def start(self, guard: SafetyFilter, q: Floats, drifts: bool, now: float) -> None:
+    def start(self, safety: SafetyFilter, q: Floats, drifts: bool, now: float) -> None:
         """Takes over a robot that stands at `q`, from what its controller holds."""
-        guard.start(q, np.zeros(len(q)), drifts, self._commanded(guard, now))
+        safety.start(q, np.zeros(len(q)), drifts, self._commanded(safety, now))
 
     def end_hold(self) -> None:
         """Takes note that the robot follows commands again."""
         self._has_arrived = False
 
-    def is_lost(self, guard: SafetyFilter, now: float) -> bool:
+    def is_lost(self, safety: SafetyFilter, now: float) -> bool:
         """Returns whether something else has moved or commanded a robot that the guard holds."""
-        return self._has_left(guard) or self._is_overruled(guard, now)
+        return self._has_left(safety) or self._is_overruled(safety, now)
 
-    def _has_left(self, guard: SafetyFilter) -> bool:
+    def _has_left(self, safety: SafetyFilter) -> bool:
         """A robot that had stood just where it was sent does not sag, so it must stay there."""
-        tracking = guard.tracking
+        tracking = safety.tracking
         if tracking.is_moving:
             return False
-        off = (np.abs(tracking.measured - tracking.position) / guard.limits.scale).max()
+        off = (np.abs(tracking.measured - tracking.position) / safety.limits.scale).max()
         self._has_arrived |= off < NOISE / 4 and self._feedback.is_still()
         return bool(self._has_arrived and off > NOISE)
 
-    def _is_overruled(self, guard: SafetyFilter, now: float) -> bool:
+    def _is_overruled(self, safety: SafetyFilter, now: float) -> bool:
         if now - self._last_motion <= SETTLING + self._period:
             return False
-        off = np.abs(self._commanded(guard, now) - guard.tracking.position)
-        return bool((off > NOISE / 4 * guard.limits.scale).any())
+        off = np.abs(self._commanded(safety, now) - safety.tracking.position)
+        return bool((off > NOISE / 4 * safety.limits.scale).any())
 
-    def _commanded(self, guard: SafetyFilter, now: float) -> Floats:
+    def _commanded(self, safety: SafetyFilter, now: float) -> Floats:
         """Returns what the controller holds, over all the robot's joints, with NaN if unknown."""
-        scale = guard.limits.scale
+        scale = safety.limits.scale
         commanded = np.full(len(scale), np.nan)
         commanded[self.joints] = self.setpoint.positions(now, scale[self.joints])
         return commanded

@@ -18,7 +18,7 @@ def touch_pace(now: Situation, asked: Floats) -> tuple[float, list[Pair]]:
     A touch link is down to `touch_speed` where any other link would have to stop. So are fingers
     that hold something.
     """
-    share, names, levers = 1.0, [], now.twists.levers
+    share, names, levers = 1.0, [], now.jacobians.levers
     for sensor, known in sensors_of(now.scene).items():
         options = known.options
         if not (asked.any() and (touching := options.touching(now.scene))):
@@ -49,8 +49,8 @@ def touch_pace(now: Situation, asked: Floats) -> tuple[float, list[Pair]]:
 def _fastest(now: Situation, name: str, velocity: Floats) -> float:
     """Returns the speed of the fastest corner of a body's box."""
     body = now.scene.body(name)
-    now.twists.place(now.scene.base, now.tracking.settled)
-    pose, jacobian = now.twists.of_link(body.holder)
+    now.jacobians.place(now.scene.base, now.tracking.settled)
+    pose, jacobian = now.jacobians.of_link(body.holder)
     linear, angular = np.split(jacobian @ velocity, 2)
     corners = np.vstack([it.corners(pose @ body.holder_from_body) for it in body.elements])
     return float(np.linalg.norm(linear + np.cross(angular, corners - pose[:3, 3]), axis=1).max())

@@ -4,21 +4,21 @@ from collections.abc import Collection
 from functools import cached_property
 
 from ..scene.snapshot import Snapshot
+from .jacobians import Jacobians
 from .traffic import Reservation
-from .twists import Twists
 
 
 class Views:
     """Builds each view once, for all the steps that see this scene."""
 
-    def __init__(self, whole: Snapshot, twists: Twists) -> None:
-        self.whole, self._twists = whole, twists
+    def __init__(self, whole: Snapshot, jacobians: Jacobians) -> None:
+        self.whole, self._jacobians = whole, jacobians
         self._across: dict[tuple[str, ...], Snapshot] = {}  # by the other arm's bodies
 
     @cached_property
     def moved(self) -> list[str]:
         """The names of the bodies that this arm moves."""
-        return [body.name for body in self.whole.robot_bodies if self._twists.moves(body.holder)]
+        return [body.name for body in self.whole.robot_bodies if self._jacobians.moves(body.holder)]
 
     @cached_property
     def own(self) -> Snapshot:

@@ -123,4 +123,4 @@ class Yielding:
 
 
 def _speed(now: Situation, velocity: Floats) -> float:
-    return float(now.twists.levers @ np.abs(velocity))
+    return float(now.jacobians.levers @ np.abs(velocity))

@@ -5,8 +5,8 @@ import textwrap
 import numpy as np
 
 from ..answers.verdict import CLEAR
+from ..control.cycle import Cycle, Observation, State
 from ..control.safety_filter import FREE, LIMITED, STOPPED
-from ..control.supervisor import Cycle, Observation, State
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from ..wire.markers import Kind, Marker

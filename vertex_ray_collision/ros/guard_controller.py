@@ -8,9 +8,10 @@ import numpy as np
 from rclpy.node import Node
 
 from ..answers.observation import observation_of
+from ..control.cycle import STARTING, Cycle, Observation, State
 from ..control.options import JOINT_STATE, TRAJECTORY, VELOCITY, GuardOptions
 from ..control.outputs import Point
-from ..control.supervisor import Cycle, Observation, State, Supervisor
+from ..control.supervisor import Supervisor
 from ..control.traffic import Traffic
 from ..errors import explain
 from ..inputs.source import Context
@@ -108,7 +109,7 @@ class GuardedController:
             if is_same or not old.is_at_rest:
                 return old
         if wiring.options:
-            self.commands.discard("the guard has only just started")  # of unknown age
+            self.commands.discard(STARTING)  # of unknown age
             take_states()  # likewise
             self._is_simulated = is_simulated
             self._start(wiring.options, "the controller or the clock has changed")
@@ -148,7 +149,7 @@ class GuardedController:
         try:
             if cycle.points:
                 wiring.publisher.publish(self._encode(supervisor.options, cycle.points))
-            self.status.report(cycle, observation, supervisor.measured, wiring.advice)
+            self.status.report(cycle, observation, supervisor.lag_and_sag, wiring.advice)
         except Exception as error:
             supervisor.fail(error)
 

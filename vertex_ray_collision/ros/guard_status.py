@@ -7,9 +7,9 @@ from concurrent.futures import Future
 
 from rclpy.node import Node
 
+from ..control.cycle import Cycle, Observation
 from ..control.options import GuardOptions
 from ..control.safety_filter import FREE, LIMITED, STOPPED
-from ..control.supervisor import Cycle, Observation
 from ..display.guard import guard_markers
 from ..errors import explain
 from ..inputs.source import Context
@@ -23,7 +23,7 @@ from .threads import Threads
 _STATUS_PERIOD = 0.05  # seconds; a change of state or a fault goes out at once
 _LOG_PERIOD = 1.0
 
-Measured = Callable[[], Mapping[str, Floats]]  # gives the joints' lag and sag
+LagAndSag = Callable[[], Mapping[str, Floats]]
 
 
 class Overview:
@@ -74,22 +74,22 @@ class GuardStatus:
         under = "~/guard/<name>" if options.name else "~/guard"
         self._status = topics.publisher(node, f"{under}/status", options.name)
         self._markers = MarkerTopic(node, f"{under}/markers", options.name)
-        self._last: tuple[Cycle, Observation, Measured, str] | None = None
+        self._last: tuple[Cycle, Observation, LagAndSag, str] | None = None
         self._logged, self._advised = "", ""
         self._status_due = self._markers_due = -math.inf
         self._log_due = time.monotonic() + _LOG_PERIOD  # it takes a moment to find the controller
         self._drawing: Future[None] | None = None
 
     def report(
-        self, cycle: Cycle, observation: Observation, measured: Measured, advice: str
+        self, cycle: Cycle, observation: Observation, lag_and_sag: LagAndSag, advice: str
     ) -> None:
         """Tell of a cycle, if it is time to or there is news."""
         now, last = time.monotonic(), self._last and self._last[0]
-        self._last = cycle, observation, measured, advice
+        self._last = cycle, observation, lag_and_sag, advice
         is_news = not last or (last.summary, _fault(last)) != (cycle.summary, _fault(cycle))
         if now >= self._status_due or is_news:
             self._status_due = now + _STATUS_PERIOD
-            entries = _entries(cycle, measured(), advice)
+            entries = _entries(cycle, lag_and_sag(), advice)
             self._status.publish(
                 diagnostics.encode(self._context.time.now, "", self._name, entries)
             )
@@ -136,11 +136,11 @@ def _fault(cycle: Cycle) -> str:
     return cycle.reason if cycle.is_fault else ""
 
 
-def _entries(cycle: Cycle, measured: Mapping[str, Floats], advice: str) -> list[Entry]:
+def _entries(cycle: Cycle, lag_and_sag: Mapping[str, Floats], advice: str) -> list[Entry]:
     level = Level.ERROR if cycle.is_fault else Level.OK if cycle.summary == FREE else Level.WARN
     names = cycle.step.names if cycle.step else []
     summary = {"reason": cycle.reason, "limiting_pairs": len(names)}
-    summary |= {key: _row(row) for key, row in measured.items()}
+    summary |= {key: _row(row) for key, row in lag_and_sag.items()}
     if advice:
         summary["advice"] = advice
     pairs = [

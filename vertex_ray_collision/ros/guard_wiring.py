@@ -9,8 +9,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
+from ..control.cycle import explain_failure
 from ..control.options import JOINT_STATE, POSITION, TRAJECTORY, VELOCITY, GuardOptions
-from ..errors import VertexRayError, explain, listed
+from ..errors import VertexRayError, listed
 from ..settings.robots import RobotSettings
 from . import topics
 from .guard_peers import InactiveError, Peers
@@ -112,8 +113,7 @@ class WiringWatch:
         try:
             self._look()
         except Exception as error:
-            hold = f"the guard failed ({explain(error)}); please report this"
-            self.wiring = self.wiring._replace(hold=hold)
+            self.wiring = self.wiring._replace(hold=explain_failure(error))
 
     def _look(self) -> None:
         try:

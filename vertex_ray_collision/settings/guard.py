@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from .. import values
-from ..control.joint_limits import read_limits
 from ..control.options import INPUTS, OUTPUTS, GuardOptions
+from ..control.stored_limits import read_limits
 from ..errors import VertexRayError, about, suggest
 from ..geometry.resources import PackagePaths
 

@@ -52,7 +52,7 @@ class TwistGoal:
         self._last, self._turning_time = pose, self._turning_time - now.dt
         if spin.any():
             self._turning_time = self._limits.braking_time(now.tracking.velocity) + 3 * now.dt
-        is_short = len(now.twists.carriers(self._command.link)) < 6  # it cannot hold them all
+        is_short = len(now.jacobians.carriers(self._command.link)) < 6  # it cannot hold them all
         if self._held is None or ((self._turning_time > 0 or is_short) and not now.was_held):
             self._held = pose
         elif spin.any():
@@ -85,7 +85,7 @@ class PoseGoal:
             now, age, lambda change: limits.braking_time(reach.joints_for(change))
         )
         error = poses.twist_between(reach.pose, target) + offset
-        near = _at_most(error[:3], _FARTHEST * now.twists.size), _at_most(error[3:], _WIDEST)
+        near = _at_most(error[:3], _FARTHEST * now.jacobians.size), _at_most(error[3:], _WIDEST)
         way = reach.joints_for(np.concatenate(near))
         way *= np.abs(way).max() > _THERE
         velocity = following(limits, _CAUTION * way, reach.joints_for(lead), now.dt)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ...kernel._native import project, unit_ball
 from ...values import Floats
-from ..projection import Projector
+from ..jacobians import TURN_WEIGHT, Jacobians
 from ..situation import Situation
-from ..twists import Twists
 from .goal import Wish
 
 # Singular values are in metres per radian, and these in shares of the robot's size.
@@ -14,8 +14,7 @@ _WEAK_GAIN = 0.25  # below it, a singular value is watched
 _WORTHWHILE = 0.1  # the gain that a twist must keep, for a spare joint to help it
 _DAMPING = 0.1  # of that least one
 _FLAT = 0.05  # per radian; a direction that changes its own singular value less leads to none
-_TURN_WEIGHT = 0.5  # what turning the link by 1 rad counts like
-_SHORT_TURN_WEIGHT = 0.03  # likewise, with under six joints, where the position goes first
+_SHORT_TURN_WEIGHT = 0.03  # with under six joints, where the position goes first
 _PROBE = 1e-6  # radians
 _AGILITY = 20.0  # rad/s along a singular direction, for each unit of its value
 # What the joints' own motion counts in a detour, against the link's, and what slowing down does.
@@ -31,16 +30,16 @@ class Reach:
     """
 
     def __init__(self, now: Situation, link: str, q: Floats) -> None:
-        twists = now.twists
-        self._now, self._link, self._q, self._size = now, link, q, twists.size
-        self._joints = twists.carriers(link)
-        self.pose, jacobian = self._jacobian_at(twists, q)
-        self._jacobian = jacobian * self._weights(_TURN_WEIGHT)[:, None]
-        weights = self._weights(_TURN_WEIGHT if len(self._joints) >= 6 else _SHORT_TURN_WEIGHT)
+        jacobians = now.jacobians
+        self._now, self._link, self._q, self._size = now, link, q, jacobians.size
+        self._joints = jacobians.carriers(link)
+        self.pose, jacobian = self._jacobian_at(jacobians, q)
+        self._jacobian = jacobian * self._weights(TURN_WEIGHT)[:, None]
+        weights = self._weights(TURN_WEIGHT if len(self._joints) >= 6 else _SHORT_TURN_WEIGHT)
         weighted = jacobian * weights[:, None]
         self._weighted, self._axis_weights, self._metric = weighted, weights, weighted.T @ weighted
         self._edge = f"{link} is at the edge of its reach, or near a singularity"
-        damping = _DAMPING * _LEAST_GAIN * weights[-1] / _TURN_WEIGHT
+        damping = _DAMPING * _LEAST_GAIN * weights[-1] / TURN_WEIGHT
         damped = self._metric + damping**2 * np.eye(len(self._joints))
         inverse = np.linalg.solve(damped, weighted.T)
         inverse = (2 * inverse - inverse @ weighted @ inverse) * weights  # refined once
@@ -76,7 +75,7 @@ class Reach:
             if found is None or self._gain(found[0]) < _WORTHWHILE * self._size:
                 found = _slowed(own, self._with_detour(_DETOUR), rows, bounds)
         else:
-            found = _nearest(own, self._with_detour(_DETOUR), rows, bounds)
+            found = project(own, unit_ball(self._with_detour(_DETOUR)), rows, bounds)
         velocity = np.zeros(len(wanted))
         velocity[self._joints], weights = found or (0.0, missing)
         lost = own - velocity[self._joints]
@@ -112,22 +111,18 @@ class Reach:
     def _gains_along(self, direction: Floats) -> Floats:
         q = self._q.copy()
         q[self._joints] += _PROBE * direction
-        jacobian = self._jacobian_at(self._now.twists, q)[1] * self._weights(_TURN_WEIGHT)[:, None]
+        jacobian = (
+            self._jacobian_at(self._now.jacobians, q)[1] * self._weights(TURN_WEIGHT)[:, None]
+        )
         return np.asarray(np.linalg.svd(jacobian, compute_uv=False))
 
-    def _jacobian_at(self, twists: Twists, q: Floats) -> tuple[Floats, Floats]:
-        twists.place(self._now.scene.base, q)
-        pose, jacobian = twists.of_link(self._link)
+    def _jacobian_at(self, jacobians: Jacobians, q: Floats) -> tuple[Floats, Floats]:
+        jacobians.place(self._now.scene.base, q)
+        pose, jacobian = jacobians.of_link(self._link)
         return pose, jacobian[:, self._joints]
 
     def _weights(self, turn: float) -> Floats:
         return np.array([1, 1, 1, *[turn * self._size] * 3])
-
-
-def _nearest(
-    wanted: Floats, metric: Floats, rows: Floats, bounds: Floats
-) -> tuple[Floats, Floats] | None:
-    return Projector.nearest(wanted, Projector.unit_ball(metric), rows, bounds)
 
 
 def _slowed(
@@ -138,5 +133,5 @@ def _slowed(
     both = np.zeros((count + 1, count + 1))
     both[:count, :count], both[count, count] = metric, _SLOWING**2 * (wanted @ metric @ wanted)
     to_velocity = np.column_stack([np.eye(count), wanted])
-    found = _nearest(np.eye(count + 1)[count], both, rows @ to_velocity, bounds)
+    found = project(np.eye(count + 1)[count], unit_ball(both), rows @ to_velocity, bounds)
     return found and (to_velocity @ found[0], found[1])

@@ -107,7 +107,7 @@ class TrajectoryGoal:
         later = (
             course.braked(dt) if is_left_behind else course.advanced(dt, 1.0, now.tracking.fastest)
         )
-        if now.twists.levers @ np.abs(error) <= _ON_PATH:
+        if now.jacobians.levers @ np.abs(error) <= _ON_PATH:
             velocity, keeps_up = course.step_to(later, tracking, dt)
             if keeps_up:
                 limit = _SLOWED * (later.rate < 0.999 and not later.is_over)
@@ -133,7 +133,7 @@ class TrajectoryGoal:
             spline = self._with_first_leg(spline, q, tracking.velocity * is_named, age)
         elif len(spline.times) == 1:
             spline = spline.starting_at(spline.last_position, 0 * q, spline.times[0] - 1)
-        path = Path(spline, limits, now.twists.levers)
+        path = Path(spline, limits, now.jacobians.levers)
         self._first = min(max(age, path.start), path.end)
         offset, stays = tracking.sent_to - tracking.position, np.full(len(q), np.nan)
         return Course(path, self._first, 0.0, offset, stays).matching(tracking.velocity)

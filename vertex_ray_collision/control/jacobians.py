@@ -10,7 +10,7 @@ from ..values import Floats, Ints
 from .joint_limits import JointLimits
 
 # In the metric, turning an end by 1 rad counts like moving it by this share of the robot's size.
-_TURN_WEIGHT = 0.5
+TURN_WEIGHT = 0.5
 _JOINT_WEIGHT = 0.1  # and so does turning any one joint, which decides where the ends do not
 _FINGER_WEIGHT = 100.0  # times its square, so that no gripper opens to help a slide
 _HELD_TURN_WEIGHT, _CARRIER_WEIGHT = 3.0, 0.02  # the first two, for a command about one link
@@ -23,8 +23,8 @@ _CROSS[[0, 1, 2], [1, 2, 0], [2, 0, 1]] = 1
 _CROSS[[1, 2, 0], [0, 1, 2], [2, 0, 1]] = -1
 
 
-class Twists:
-    """The frames of the kinematic chain, at the last `place`.
+class Jacobians:
+    """The frames of the kinematic chain and their Jacobians, at the last `place`.
 
     Attributes:
         levers: About how far a unit of each joint moves any point of the robot, (joints,).
@@ -46,7 +46,7 @@ class Twists:
         of_arms = is_movable & ~limits.is_finger
         moved = [frame for frame, drive in enumerate(drives) if of_arms[drive.variable]]
         self._ends = [frame for frame in moved if rates[moved, frame].any(axis=1).sum() <= 1]
-        self._weights = np.tile([1, 1, 1, *[_TURN_WEIGHT * size] * 3], len(self._ends))[:, None]
+        self._weights = np.tile([1, 1, 1, *[TURN_WEIGHT * size] * 3], len(self._ends))[:, None]
         self._joint_metric = np.diag(np.where(limits.is_finger, _FINGER_WEIGHT, 1.0)) * size**2
         self._carriers = rates.any(axis=1) & is_movable  # the joints that move each frame
         self._moved = {link for link, it in self._mounts.items() if self._carriers[it.frame].any()}
@@ -74,7 +74,7 @@ class Twists:
     def metric_of(self, link: str, way: float) -> Floats:
         """Returns the same matrix for a command that is about one link alone."""
         carriers = self.carriers(link)
-        turn = _HELD_TURN_WEIGHT if len(carriers) >= 6 else _TURN_WEIGHT
+        turn = _HELD_TURN_WEIGHT if len(carriers) >= 6 else TURN_WEIGHT
         rows = self.of_link(link)[1] * np.array([1, 1, 1, *[turn * self.size] * 3])[:, None]
         joints = np.diag(np.full(rows.shape[1], _FINGER_WEIGHT))
         idle = np.linalg.svd(rows[:, carriers])[2][6:]  # the motions that leave the link in place
