@@ -6,7 +6,7 @@ from support.monitor_cell import ANY_MIDDLEWARE, CELL, OBSTACLES, WIPE, clear_ce
 
 from tools.middleware import MIDDLEWARES
 from tools.monitor_rig import MonitorRig
-from vertex_ray_collision.inputs.messages import Loss, Message
+from vertex_ray_collision.inputs.messages import Loss, Message, Publisher, Publishers
 from vertex_ray_collision.wire import markers
 from vertex_ray_collision.wire.cdr import SECOND
 
@@ -149,6 +149,42 @@ def test_a_latched_history_that_is_cut_short_is_a_loss_unless_all_is_repeated(y,
     assert "no longer holds all" in reasons(rig.tick())
     rig.send_markers(crate(y=y), publisher="a")
     assert rig.tick().state == state
+
+
+def started_beside_latched():
+    rig = MonitorRig(CELL, live=True)
+    rig.frames = {"tool": ("world", HERE)}
+    rig.inputs.append(Publishers(OBSTACLES, (Publisher("a", "/a", latched=True),)))
+    return rig
+
+
+@pytest.mark.parametrize("publisher", ["a", ""])
+@pytest.mark.parametrize(("y", "state"), [(0, "collision"), (5, "clear")])
+def test_start_up_waits_for_what_was_latched(publisher, y, state):
+    rig = started_beside_latched()
+    assert set(rig.states(2)) == {"unknown"}
+    rig.inputs.append(latched(crate(y=y), publisher=publisher))
+    assert rig.states(0.5)[-1] == state
+
+
+def test_start_up_ends_beside_a_publisher_that_has_latched_nothing():
+    assert started_beside_latched().states(3.5)[-1] == "clear"
+
+
+def test_a_stall_in_start_up_is_no_wait_for_the_publishers():
+    rig = MonitorRig(CELL, live=True)
+    rig.frames = {"tool": ("world", HERE)}
+    assert [rig.tick().state, rig.tick(1.0).state] == ["unknown"] * 2
+    assert rig.states(0.3)[-1] == "clear"
+
+
+def test_start_up_waits_for_the_other_topics_of_a_peer_that_is_found_late():
+    rig = MonitorRig(CELL, live=True)
+    rig.states(4)
+    rig.set_publishers("/tf", "a")
+    rig.frames = {"tool": ("world", HERE)}
+    assert set(rig.states(0.3)) == {"unknown"}
+    assert rig.states(0.2)[-1] == "clear"
 
 
 def test_an_old_latched_deleteall_does_not_wipe_a_newer_obstacle():

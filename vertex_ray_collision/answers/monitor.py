@@ -87,7 +87,7 @@ class Monitor:
                     )
                 self.streams[stream.topic], self._by_topic[stream.topic] = stream, source
         self._read_clocks = read_clocks
-        self._discovery = Discovery(time) if live else None
+        self._discovery = Discovery(time, self.streams.values()) if live else None
         self._failures: dict[object, Cause] = {}  # they stay, since work may be half done
         self._tidied = 0
 
@@ -163,7 +163,7 @@ class Monitor:
             elif isinstance(item, Publishers):
                 source.publishers_changed(item.topic)
                 if self._discovery:
-                    self._discovery.publishers_changed()
+                    self._discovery.prolong()
             elif isinstance(item, LateStart):
                 source.start_late(item)
             elif isinstance(item, Loss):

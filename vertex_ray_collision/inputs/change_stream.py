@@ -37,6 +37,12 @@ class ChangeStream(Stream):
         self._seen: dict[tuple[int, int], None] = {}  # by time sent and content
         self._recent: deque[tuple[int, Message]] = deque()  # each with the time when it came
         self._forgotten = 0  # the time sent of the last one that has left `_recent`
+        self._unfetched: set[Publisher] = set()  # the latched ones, until something of theirs is
+
+    @property
+    def awaits_history(self) -> bool:
+        """Whether a publisher may have latched changes that have yet to be fetched."""
+        return bool(self._unfetched)
 
     def admit(self, inputs: Iterable[Input]) -> Iterator[Input]:
         """Yield what the topic's source is to get, given what has arrived."""
@@ -76,6 +82,8 @@ class ChangeStream(Stream):
         if self._age < _START:
             self._earlier.update(p for p in change.publishers if p.id not in before)
         self._earlier &= set(change.publishers)
+        self._unfetched.update(p for p in change.publishers if p.latched and p.id not in before)
+        self._unfetched &= set(change.publishers)
         yield change
         if self.mismatch:
             yield Loss(self.topic, self.mismatch)
@@ -86,6 +94,7 @@ class ChangeStream(Stream):
         """Yield what was latched earlier, and then again the live messages that it must precede."""
         history, is_too_late = [], False
         for message in fetched:
+            self._unfetched -= self.senders(message)
             is_first, is_new = message.publisher not in self._started, self._is_new(message)
             if is_first:
                 self._started.append(message.publisher)

@@ -35,6 +35,11 @@ class Stream:
         unheard = (p for p in self.publishers if p.mismatch)
         return next((f"the publisher {p.node} {p.mismatch}" for p in unheard), "")
 
+    @property
+    def awaits_history(self) -> bool:
+        """Whether a publisher may have latched changes that have yet to be fetched."""
+        return False
+
     def admit(self, inputs: Iterable[Input]) -> Iterator[Input]:
         """Yield what the topic's source is to get, given what has arrived."""
         for item in inputs:
