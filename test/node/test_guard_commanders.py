@@ -249,7 +249,7 @@ def test_the_manuals_recipes_move_the_arm_and_its_button_stops_it(rig):
     assert rig.call(SetBool, f"{GUARD}/hold", **recipes.pop("hold")[1]).success
     result = client.send(recipes.pop("follow_joint_trajectory")[1]["trajectory"])
     assert cell.reaches("stopped", "it is held").status[0].level == b"\1"
-    rig.wait(0.3)
+    cell.comes_to_rest()
     assert cell.robot.q[0] == pytest.approx(0, abs=1e-6)
     rig.call(SetBool, f"{GUARD}/hold", data=False)
     assert client.outcome(result)[0] == "succeeded"

@@ -171,5 +171,5 @@ def test_robots_in_namespaces_are_commanded_by_their_own_names_for_their_joints(
 def test_controllers_that_share_a_joint_stop_start_up(rig):
     own = {"a": {"joints": JOINTS[:2]}, "b": {"joints": JOINTS[1:]}}
     node = rig.launch(guarded.parameters() | {"guard": {"max_acceleration": 5, "controllers": own}})
-    assert node.popen.wait(30) == 2
+    assert node.wait() == 2
     assert "guard.controllers.b: to_x: guard.controllers.a commands that already" in node.log

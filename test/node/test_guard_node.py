@@ -178,5 +178,5 @@ def test_the_manuals_recipe_keeps_the_arm_off_the_table(rig):
 
 def test_a_misspelt_joint_stops_start_up(rig):
     node = rig.launch(guarded.parameters(joints=["to_zz"]))
-    assert node.popen.wait(30) == 2
+    assert node.wait() == 2
     assert "guard.joints: unknown joint 'to_zz'; did you mean 'to_z'?" in node.log

@@ -349,21 +349,6 @@ class Tracking:
 def curves_through(places: _Floats, /) -> _Floats:
     """The control points of quadratic Bezier curves, each through three of the rows."""
 
-class Leader:
-    def __init__(self, size: int, /) -> None: ...
-    def move(self, change: _Floats, dt: float, /) -> None:
-        """Takes note of a new target, which is this far from the last."""
-    def advance(
-        self, dt: float, time_for: Callable[[_Floats], float], /
-    ) -> tuple[_Floats, _Floats]:
-        """Where to be before the next step, less the target, and the velocity to have."""
-
-class Follower:
-    target: _Floats  # the last command that was taken up, unwrapped
-
-    def __init__(self, size: int, /) -> None: ...
-    def _velocity(self, newest: _Floats, tracking: Tracking, dt: float, /) -> _Floats: ...
-
 class Situation:
     """Its attributes cannot be set."""
 

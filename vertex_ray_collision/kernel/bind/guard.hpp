@@ -3,7 +3,6 @@
 
 #include <functional>
 
-#include "../control/follower.hpp"
 #include "../control/lookout.hpp"
 #include "../control/steering.hpp"
 #include "guard_types.hpp"
@@ -117,19 +116,6 @@ void bind_tracking(py::module_& module) {
   module.def("curves_through", curves_through);
 }
 
-void bind_goals(py::module_& module) {
-  py::class_<Leader>(module, "Leader")
-      .def(py::init<size_t>())
-      .def("move", checked(&Leader::move))
-      .def("advance", [](Leader& self, double dt, const py::function& time_for) {
-        return self.advance(dt, [&](const Vector& it) { return time_for(it).cast<double>(); });
-      });
-  py::class_<Follower>(module, "Follower")
-      .def(py::init<size_t>())
-      .def_readonly("target", &Follower::target)
-      .def("_velocity", checked(&Follower::velocity));
-}
-
 void bind_situation(py::module_& module) {
   py::class_<Situation>(module, "Situation")
       .def(py::init([](std::shared_ptr<Tracking> tracking, const Vector& levers, double margin,
@@ -207,7 +193,6 @@ void bind_all(py::module_& module) {
   numpy_empty = py::object(py::module_::import("numpy").attr("empty")).release();
   bind_limits(module);
   bind_tracking(module);
-  bind_goals(module);
   bind_situation(module);
   bind_lookout(module);
   bind_steering(module);
