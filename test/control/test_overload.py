@@ -85,3 +85,29 @@ def test_a_controller_that_stalls_with_its_joint_states_teaches_no_wrong_lag(sec
     sweep(cell, before_each)
     assert lags[100:] == pytest.approx(np.full(len(lags) - 100, 0.06), abs=0.03)
     assert not any(cycle.is_fault for cycle in cell.cycles[-250:])
+
+
+def test_gaps_in_joint_states_that_keep_coming_do_not_hold_an_arm_that_has_taken_a_load():
+    cell = weak_cell()
+    cell.run(0.5, START)
+    cell.robot = SimulatedController(START, sag=lambda _: np.array([0, 0, -0.005]))
+
+    def before_each(time):
+        cell.sends_states = round(time / DT) % 25 >= 12
+        return True
+
+    sweep(cell, before_each)
+
+
+def test_a_controller_that_stalls_twice_in_a_row_teaches_no_wrong_lag():
+    cell, lags = weak_cell(), []
+    cell.robot = SimulatedController(START, lag=0.06)
+
+    def before_each(time):
+        cell.robot.is_blocked = 1 < time < 1.3 or 1.32 < time < 1.7
+        cell.sends_states = not cell.robot.is_blocked
+        lags.append(cell.guard.lag_and_sag().get("lag", np.zeros(3))[1])
+        return True
+
+    sweep(cell, before_each)
+    assert lags[100:] == pytest.approx(np.full(len(lags) - 100, 0.06), abs=0.03)

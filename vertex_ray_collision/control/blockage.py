@@ -11,7 +11,7 @@ _MAX_DEVIATION = 0.05  # radians, beyond what lag and sag explain
 _PRESSED = 0.5  # a blocked servo is left this far behind, so that it moves when it is freed
 FOLLOWS = 0.25  # a joint that is no further off follows its commands
 _FAR = 1.5
-_PATIENCE = 2.0  # seconds for which a robot must stand elsewhere to be taken over there
+PATIENCE = 2.0  # seconds for which a robot must stand elsewhere to be taken over there
 _BLOCKED = "it is blocked or pushed, or its controller is not active"
 
 
@@ -32,7 +32,7 @@ class Blockage:
         self._limits, self._tolerance = limits, tolerance
         self._is_blocked = np.zeros(len(tolerance), np.bool_)  # an arm's joints are all or none
         self._relief = np.zeros(len(tolerance))  # where their commands go back to
-        self._patience, self._healthy_time = _PATIENCE, 0.0
+        self._patience, self._healthy_time = PATIENCE, 0.0
         self.reason, self.is_far, self.holds_arm = "", False, False
         self.grips = np.zeros(len(tolerance))
 
@@ -44,8 +44,8 @@ class Blockage:
             self._update(off, tracking)
         if not self.reason:
             self._healthy_time += dt
-            if self._healthy_time > _PATIENCE / 2:
-                self._patience = _PATIENCE
+            if self._healthy_time > PATIENCE / 2:
+                self._patience = PATIENCE
             return wanted
         self._healthy_time = 0.0
         if worst > 1 and tracking.still_time > self._patience and not tracking.is_moving:

@@ -14,7 +14,7 @@ from ..robot.robot import Robot
 from ..scene.snapshot import Snapshot
 from ..values import Floats
 from .agreement import Agreement
-from .blockage import FOLLOWS
+from .blockage import FOLLOWS, PATIENCE
 from .commander import Commander
 from .commands import Command, Pose, Positions, Trajectory, Twist, Velocities
 from .cycle import STARTING, Cycle, Observation, State, explain_failure
@@ -214,7 +214,8 @@ class Supervisor:
 
     def _read(self, observation: Observation, now: float) -> str:
         """Shows the guard where the robot is, or returns why that is not known."""
-        if self.feedback.is_overdue(now):
+        stays_behind = self._is_behind and self.feedback.is_still(PATIENCE)
+        if self.feedback.is_overdue(now) and not stays_behind:
             self._last_gap = now
         if problem := self.feedback.problem(now):
             return STARTING if now < self._started + _WARM_UP else problem
@@ -254,6 +255,7 @@ class Supervisor:
         """A controller may have stalled along with its joint states, and then jumps to its command.
 
         Those readings would teach a wrong lag, sag and top speed, so the robot brakes meanwhile.
+        One that stays where it is has nothing to catch up with, however often the gaps recur.
         """
         if self._active is None or now > self._last_gap + SETTLING:
             return False
