@@ -151,10 +151,11 @@ def test_a_latched_history_that_is_cut_short_is_a_loss_unless_all_is_repeated(y,
     assert rig.tick().state == state
 
 
-def started_beside_latched():
+def started_beside_latched(names="a"):
     rig = MonitorRig(CELL, live=True)
     rig.frames = {"tool": ("world", HERE)}
-    rig.inputs.append(Publishers(OBSTACLES, (Publisher("a", "/a", latched=True),)))
+    publishers = tuple(Publisher(name, f"/{name}", latched=True) for name in names)
+    rig.inputs.append(Publishers(OBSTACLES, publishers))
     return rig
 
 
@@ -165,6 +166,15 @@ def test_start_up_waits_for_what_was_latched(publisher, y, state):
     assert set(rig.states(2)) == {"unknown"}
     rig.inputs.append(latched(crate(y=y), publisher=publisher))
     assert rig.states(0.5)[-1] == state
+
+
+@pytest.mark.parametrize("senders", [("a", "b"), ("", "")])
+def test_what_one_publisher_has_latched_does_not_end_the_wait_for_another(senders):
+    rig = started_beside_latched("ab")
+    rig.inputs.append(latched(crate(y=5), publisher=senders[0]))
+    assert "clear" not in rig.states(1)
+    rig.inputs.append(latched(crate(y=0), publisher=senders[1], time=200))
+    assert rig.states(2.5)[-1] == "collision"
 
 
 def test_start_up_ends_beside_a_publisher_that_has_latched_nothing():

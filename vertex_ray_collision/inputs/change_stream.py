@@ -37,7 +37,7 @@ class ChangeStream(Stream):
         self._seen: dict[tuple[int, int], None] = {}  # by time sent and content
         self._recent: deque[tuple[int, Message]] = deque()  # each with the time when it came
         self._forgotten = 0  # the time sent of the last one that has left `_recent`
-        self._unfetched: set[Publisher] = set()  # the latched ones, until something of theirs is
+        self._unfetched: set[Publisher] = set()  # latched, until a message is surely theirs
 
     @property
     def awaits_history(self) -> bool:
@@ -94,7 +94,8 @@ class ChangeStream(Stream):
         """Yield what was latched earlier, and then again the live messages that it must precede."""
         history, is_too_late = [], False
         for message in fetched:
-            self._unfetched -= self.senders(message)
+            if len(senders := {it for it in self.senders(message) if it.latched}) == 1:
+                self._unfetched -= senders
             is_first, is_new = message.publisher not in self._started, self._is_new(message)
             if is_first:
                 self._started.append(message.publisher)
