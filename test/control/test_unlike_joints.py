@@ -38,6 +38,15 @@ def test_a_reach_along_the_table_does_not_dip_into_it(lags):
     assert arm.q == pytest.approx(places[1], abs=0.05)
 
 
+@pytest.mark.parametrize("lag", [0.6, 1.2])
+def test_a_lag_beyond_the_longest_that_is_modelled_is_not_taken_for_a_sag(lag):
+    guard, arm = guard_over_table(), SimulatedController([-0.6, 0.6], lag=lag)
+    for time in DT * np.arange(800):
+        assert height(arm.advance(time)) > 0.005
+        arm.command(guard.follow([0.45, 0.4], arm.q, DT).position, time)
+    assert height(arm.q) < 0.03
+
+
 @pytest.mark.parametrize("top_speed", [0.5, 0.8, 1.2])
 def test_a_joint_that_is_slower_than_its_urdf_says_is_waited_for(top_speed):
     guard, q, target = guard_over_table(), np.array([-0.9, 1.8]), [0.2, -0.1]

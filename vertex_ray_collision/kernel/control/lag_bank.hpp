@@ -32,6 +32,9 @@ class LagBank {
 
   double expected() const { return outputs[best]; }
 
+  // Whether the joint is seen to lag, and maybe by more than the longest lag.
+  bool is_too_short() const { return least > 0 && best + 1 == kLagCount; }
+
   // Each output closes its own share of the way to the command.
   void advance(double command, const PerLag& shares) {
     for (size_t i = 0; i < kLagCount; ++i) outputs[i] += (command - outputs[i]) * shares[i];

@@ -193,7 +193,9 @@ class Tracking {
     // At an even speed, a lag that has changed looks like an offset. Only a slow joint can tell.
     if (abs(velocity[j]) < kSlow * limits.scale[j]) it.slow_offset = offset[j];
     const double others = it.bank.offsets[it.bank.least] - it.bank.offsets[it.bank.most];
-    const double recent = max({it.error, abs(others) / 2, abs(offset[j] - it.slow_offset)});
+    // What a joint lags beyond the longest lag looks like one too, so none of its offset is sure.
+    const double sure_offset = it.bank.is_too_short() ? 0 : it.slow_offset;
+    const double recent = max({it.error, abs(others) / 2, abs(offset[j] - sure_offset)});
     doubt[j] = recent + (recent + it.peak_sag) * turn;
   }
 
