@@ -127,6 +127,16 @@ def test_success_waits_for_a_lagging_robot_and_never_comes_for_a_blocked_one():
     assert "does not follow" in execution.result.reason
 
 
+@pytest.mark.parametrize("slows_at", [2.8, 3.0, 3.1])
+def test_success_waits_for_a_robot_whose_lag_has_grown_on_the_way(slows_at):
+    cell, execution = running()
+    cell.run(slows_at)
+    cell.robot = SimulatedController(cell.robot.q, lag=0.06)
+    while execution.result is None:
+        cell.run(0.01)
+    assert cell.robot.q == pytest.approx(START, abs=0.0011)
+
+
 @pytest.mark.parametrize(
     ("kind", "code"),
     [("path", Code.PATH_TOLERANCE_VIOLATED), ("goal", Code.GOAL_TOLERANCE_VIOLATED)],

@@ -124,7 +124,7 @@ def test_a_goal_waits_for_an_obstacle_and_succeeds_when_that_has_gone(rig, outpu
 
     put_up_plate(rig, False)
     assert client.outcome(result) == ("succeeded", 0, "")
-    assert cell.robot.q == pytest.approx(end, abs=0.002)
+    rig.until(lambda: cell.robot.q == pytest.approx(end, abs=0.002))
     assert on_line(cell, end) < 1e-3
 
 

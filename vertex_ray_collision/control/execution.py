@@ -123,7 +123,8 @@ class Execution:
             return
         self._commanded = min(self._commanded, now)
         still_time = min(tracking.still_time, now - self._commanded)
-        left = np.abs(tracking.measured - tracking.settled) / safety.limits.scale
+        # While the robot moves, what seems to be its sag may be lag, so that is not allowed for.
+        left = np.abs(tracking.measured - tracking.sent_to) / safety.limits.scale
         if safety.blockage.holds_arm or not (still_time > _STILL_TIME or left.max() < NOISE):
             return
         end = short_way(
