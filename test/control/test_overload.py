@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from support.guarded import START
+from support.guarded import JOINTS, START
 from support.servos import smooth
 from support.supervised import DT, Supervised
 
 from vertex_ray_collision.demo.controller import SimulatedController
+from vertex_ray_collision.robot.joint_states import JointState
 
 ACCELERATION, WAY = 1.0, 1.2
 DURATION = np.pi * np.sqrt(WAY / 2 / (0.8 * ACCELERATION))  # it needs 80% of the acceleration
@@ -111,3 +112,21 @@ def test_a_controller_that_stalls_twice_in_a_row_teaches_no_wrong_lag():
 
     sweep(cell, before_each)
     assert lags[100:] == pytest.approx(np.full(len(lags) - 100, 0.06), abs=0.03)
+
+
+@pytest.mark.parametrize("size", [12, 20])
+def test_joint_states_that_come_in_bunches_stop_nothing_until_they_end(size):
+    cell, waiting = weak_cell(), []
+    cell.sends_states = False
+
+    def before_each(_):
+        waiting.append(JointState(0, JOINTS, cell.robot.q))
+        if len(waiting) == size:
+            for index, state in enumerate(waiting):
+                cell.guard.feedback.receive(state, cell.now - (size - index) * 1e-5)
+            waiting.clear()
+        return True
+
+    sweep(cell, before_each)
+    assert not any(cycle.is_fault for cycle in cell.cycles[100:])
+    assert "joint_states is stale" in cell.run(2 * size * DT, cell.robot.q).reason
