@@ -111,7 +111,7 @@ def test_each_controller_has_its_own_commander_output_faults_and_hold(rig):
 
     lift.command, slide.command = [-0.5], [1.0]
     slide.reaches("stopped", "it has 1 numbers")
-    rig.until(lambda: lift.servos.q[0] < 0.012)
+    rig.until(lambda: np.max(cell.setpoints[-60:], axis=0)[0] < 0.012)
     summary, *entries, pair = awaited(rig, overview, "stopped", "lift: tool is near table").status
     assert (summary.name, summary.level) == ("guard", b"\2")
     assert {it.name: it.level for it in entries} == {"lift": b"\1", "slide": b"\2", "late": b"\2"}

@@ -58,8 +58,8 @@ class Tracking {
       it.bank.outputs.fill(position[j]);
       it.bank.offsets.fill(offset[j]);
       it.top_speed = {measured[j], 1.3 * max(guessed_lag_, kGuessedLag), limits.scale[j]};
-      it.moved_at = measured[j];
-      it.expected_then = position[j];
+      it.last_move = {measured[j], position[j], position[j], 0};
+      it.is_stuck = false;
       it.residual = it.slow_offset = it.found_offset = offset[j];
       it.peak_sag = abs(offset[j]);
       it.error = doubt[j];
@@ -97,7 +97,8 @@ class Tracking {
     for (size_t j = 0; j < size(); ++j) {
       JointModel& it = joints_[j];
       it.top_speed.observe(measured[j], position[j] + it.slow_offset, dt);
-      it.bank.learn(measured[j], follows(j) ? min(dt / kOffsetTime, 0.5) : 0, limits.scale[j]);
+      watch_motion(j);
+      it.bank.learn(measured[j], it.is_stuck ? 0 : min(dt / kOffsetTime, 0.5), limits.scale[j]);
       read_offset(j);
       weigh_doubt(j, dt, turn);
       const double explained = measured[j] - offset[j];
@@ -133,7 +134,7 @@ class Tracking {
   Vector nearest_command() const {
     return each(size(), [&](size_t j) {
       const JointModel& it = joints_[j];
-      return it.bank.nearest(measured[j] - offset[j], kLagCount - 1, it.expected_then);
+      return it.bank.nearest(measured[j] - offset[j], kLagCount - 1, it.last_move.expected);
     });
   }
 
@@ -147,13 +148,19 @@ class Tracking {
   static constexpr double kFirstDoubt = 0.02, kLargestSag = 0.08;
   static constexpr double kSlow = 0.1;  // per second
 
+  // How things stood when a joint moved by more than noise.
+  struct Move {
+    double measured, position, expected, model_error;
+  };
+
   struct JointModel {
     LagBank bank;
     TopSpeed top_speed;
-    double moved_at, expected_then;  // the reading and the model when it last moved
-    double residual;                 // the reading less the model
-    double found_offset;             // before it is limited or guessed
-    double slow_offset;              // when it was last slow
+    Move last_move;
+    bool is_stuck;
+    double residual;      // the reading less the model
+    double found_offset;  // before it is limited or guessed
+    double slow_offset;   // when it was last slow
     double peak_sag, error;
   };
 
@@ -166,16 +173,27 @@ class Tracking {
     return reading + kTurn * turns;
   }
 
-  // Whether a joint moves when it should. One that is stuck teaches nothing.
-  bool follows(size_t j) {
+  // A stuck joint teaches nothing. One with dead time is not stuck: it arrives after its command,
+  // but before its model, by as much as that is wrong.
+  void watch_motion(size_t j) {
     JointModel& it = joints_[j];
+    Move& last = it.last_move;
     const double noise = kNoise * limits.scale[j];
-    if (abs(measured[j] - it.moved_at) > noise) {
-      it.moved_at = measured[j];
-      it.expected_then = it.bank.expected();
+    if (abs(measured[j] - last.measured) > noise) {
+      const double model_error = it.is_stuck ? 0 : it.error;  // a blocked joint may twitch
+      last = {measured[j], position[j], it.bank.expected(), model_error};
       if (limits.moves(j)) still_time = 0;
     }
-    return abs(it.bank.expected() - it.expected_then) <= 2 * noise;
+    const bool may_have_arrived = abs(position[j] - last.position) <= 2 * noise;
+    it.is_stuck = unfollowed(j) > (may_have_arrived ? last.model_error : 0);
+  }
+
+  // How far the model has gone on without a joint that is not just where it was sent.
+  double unfollowed(size_t j) const {
+    const JointModel& it = joints_[j];
+    const double noise = kNoise * limits.scale[j];
+    if (abs(measured[j] - position[j]) <= noise / 4) return 0;
+    return max(abs(it.bank.expected() - it.last_move.expected) - 2 * noise, 0.0);
   }
 
   void read_offset(size_t j) {
@@ -195,7 +213,8 @@ class Tracking {
     const double others = it.bank.offsets[it.bank.least] - it.bank.offsets[it.bank.most];
     // What a joint lags beyond the longest lag looks like one too, so none of its offset is sure.
     const double sure_offset = it.bank.is_too_short() ? 0 : it.slow_offset;
-    const double recent = max({it.error, abs(others) / 2, abs(offset[j] - sure_offset)});
+    const double offset_doubt = max(abs(others) / 2, abs(offset[j] - sure_offset));
+    const double recent = max({it.error, unfollowed(j), offset_doubt});
     doubt[j] = recent + (recent + it.peak_sag) * turn;
   }
 
