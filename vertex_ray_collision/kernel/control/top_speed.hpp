@@ -22,7 +22,9 @@ class TopSpeed {
     const bool is_behind = behind > longest_lag_ * fastest_ + kSlack * scale_;
     const bool is_flat_out = speed > max(kShare * fastest_, kLeast * scale_) &&
                              fastest_before_ > kShare * fastest_;  // it speeds up no more
-    const double recovered = min(allowed_ * (1 + kRecovery * dt), 1e9);
+    // One that lags looks flat out when its commands have just sped up, until it speeds up too.
+    const bool is_refuted = kShare * fastest_ > allowed_ / kShare;
+    const double recovered = is_refuted ? kInfinity : min(allowed_ * (1 + kRecovery * dt), 1e9);
     allowed_ = is_behind && is_flat_out ? kShare * fastest_ : recovered;
   }
 
