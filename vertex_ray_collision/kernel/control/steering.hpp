@@ -75,7 +75,7 @@ class Steering {
     Vector bounds(rows.size());
     for (size_t r = 0; r < count; ++r) {
       rows[r] = of_movable(dampers.rows[r].gradient);
-      bounds[r] = dampers.rows[r].bound;
+      bounds[r] = min(dampers.rows[r].bound, fastest_opening(dampers.rows[r].gradient));
     }
     for (size_t i = 0; i < width; ++i) {
       rows[count + i][i] = 1;
@@ -114,6 +114,12 @@ class Steering {
  private:
   Vector of_movable(const Vector& all) const {
     return each(movable_.size(), [&](size_t i) { return all[movable_[i]]; });
+  }
+
+  // A pair that no joint may open, as between closing fingers, must not brake the others.
+  double fastest_opening(const Vector& gradient) const {
+    const Vector low = gradient * allowed_.low, high = gradient * allowed_.high;
+    return each(size(), [&](size_t j) { return max(low[j], high[j]); }).sum();
   }
 
   // Bounds that `fallback` meets. The last rows are those of the joints' range.
