@@ -137,6 +137,18 @@ def test_success_waits_for_a_robot_whose_lag_has_grown_on_the_way(slows_at):
     assert cell.robot.q == pytest.approx(START, abs=0.0011)
 
 
+def test_success_waits_for_a_robot_that_swings_through_its_goal():
+    cell, execution = running()
+    cell.run(3)
+    for time in np.arange(0, 3, 0.01):
+        cell.error = np.array([0, 0.008 * np.exp(-2 * time) * np.sin(12 * time), 0])
+        if not execution.result:
+            cell.run(0.01)
+        else:
+            assert np.abs(cell.error).max() < 0.003
+    assert execution.result.code is Code.SUCCESSFUL
+
+
 @pytest.mark.parametrize(
     ("kind", "code"),
     [("path", Code.PATH_TOLERANCE_VIOLATED), ("goal", Code.GOAL_TOLERANCE_VIOLATED)],

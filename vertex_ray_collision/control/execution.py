@@ -16,6 +16,7 @@ from .joint_limits import JointLimits
 from .safety_filter import SafetyFilter
 from .tracking import NOISE
 
+_PASSING_TIME = 0.05  # seconds for which a robot that swings through its goal may seem to be there
 _STILL_TIME = 0.2  # seconds after which a robot that does not move has arrived
 _PATIENCE = 1.0  # and after which it is known to stay outside a tolerance
 
@@ -125,7 +126,8 @@ class Execution:
         still_time = min(tracking.still_time, now - self._commanded)
         # While the robot moves, what seems to be its sag may be lag, so that is not allowed for.
         left = np.abs(tracking.measured - tracking.sent_to) / safety.limits.scale
-        if safety.blockage.holds_arm or not (still_time > _STILL_TIME or left.max() < NOISE):
+        is_there = left.max() < NOISE and tracking.still_time > _PASSING_TIME
+        if safety.blockage.holds_arm or not (is_there or still_time > _STILL_TIME):
             return
         end = short_way(
             self.trajectory.spline.last_position, position, safety.limits.turns_fully[joints]
