@@ -24,7 +24,7 @@ def test_full_speed_at_a_thin_plate_ends_at_the_margin(latency, acceleration):
     guard = unhurried_guard(
         over_table(0.001, padding=0.02), latency=latency, max_acceleration=acceleration
     )
-    run = drive(guard, [0, 0, 0.5, 0], DOWN, 3, latency=latency)
+    run = drive(guard, [0, 0, 0.5, 0], DOWN, 4, latency=latency)
     assert heights(run.qs).min() > 0.025
     assert heights(run.qs)[-1] == pytest.approx(0.03, abs=2e-4)
     assert np.abs(np.diff(run.velocities, axis=0)).max() <= acceleration * 0.01 * (1 + 1e-6)

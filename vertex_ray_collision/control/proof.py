@@ -127,13 +127,18 @@ def refuse_if_enclosed(scene: Snapshot, near: Distances, moved: set[str]) -> Non
 def _endangered(now: Situation, places: Floats, floors: dict[Pair, float]) -> Pair | None:
     """Returns a pair below its floor that a wrong prediction could close, if there is one.
 
-    The joints that close a pair may all arrive before those that open it.
+    The joints that close a pair may all arrive before those that open it, and one that is stuck
+    may never open it.
     """
     near = now.measure(places[0])
     closing = np.maximum(-near.gradients * (places[-1] - places[0]), 0).sum(axis=1)
     risks = np.minimum(closing, 2 * np.abs(near.gradients) @ now.doubt)
-    room = np.maximum(near.distances - near.paddings, now.margin / 20)
-    for row in np.flatnonzero(risks > room).tolist():
+    room = near.distances - near.paddings - now.margin / 2
+    is_at_risk = risks > np.maximum(room, now.margin / 20)
+    if (may_be_stuck := now.tracking.unfollowed > 0).any():
+        sure_way = (places[-1] - now.tracking.settled) * ~may_be_stuck
+        is_at_risk |= -near.gradients @ sure_way > np.maximum(room, _FINE)
+    for row in np.flatnonzero(is_at_risk).tolist():
         if near.distances[row] < floors.get(near.names[row], np.inf) + _COARSE:
             return near.names[row]
     return None

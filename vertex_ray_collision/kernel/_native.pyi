@@ -323,6 +323,7 @@ class Tracking:
     has_lag: bool
     doubt: _Floats  # by how much the joints have lately been off the model
     deviation: _Floats  # of the last reading, from anything that lag and offset can explain
+    unfollowed: _Floats  # how far the model has gone on without a joint that may be stuck
     fastest: _Floats  # each joint's speed limit, or what it can do if that is less
     still_time: float  # the seconds for which no joint has been seen to move
 

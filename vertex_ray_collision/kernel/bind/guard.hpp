@@ -96,6 +96,7 @@ void bind_tracking(py::module_& module) {
       .def_property_readonly("settled", &Tracking::settled)
       .def_property_readonly("sent_to", &Tracking::sent_to)
       .def_property_readonly("estimate", &Tracking::estimate)
+      .def_property_readonly("unfollowed", &Tracking::unfollowed)
       .def_property_readonly("fastest", &Tracking::fastest)
       .def("_restart", checked(&Tracking::restart))
       .def("_advance", checked(&Tracking::advance))

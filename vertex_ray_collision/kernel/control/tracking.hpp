@@ -6,11 +6,10 @@
 
 #include "joint_limits.hpp"
 #include "lag_bank.hpp"
+#include "motion_watch.hpp"
 #include "top_speed.hpp"
 
 namespace vrc::control {
-
-constexpr double kNoise = 0.004;  // radians; a 12-bit encoder that flickers stays within this
 
 class Tracking {
  public:
@@ -36,6 +35,9 @@ class Tracking {
   Vector estimate() const {
     return each(size(), [&](size_t j) { return joints_[j].bank.expected() + joints_[j].residual; });
   }
+  Vector unfollowed() const {
+    return each(size(), [&](size_t j) { return joints_[j].motion.unfollowed(); });
+  }
   Vector fastest() const {
     return each(size(),
                 [&](size_t j) { return min(limits.velocity[j], joints_[j].top_speed.allowed()); });
@@ -58,8 +60,7 @@ class Tracking {
       it.bank.outputs.fill(position[j]);
       it.bank.offsets.fill(offset[j]);
       it.top_speed = {measured[j], 1.3 * max(guessed_lag_, kGuessedLag), limits.scale[j]};
-      it.last_move = {measured[j], position[j], position[j], 0};
-      it.is_stuck = false;
+      it.motion = {measured[j], position[j], limits.scale[j]};
       it.residual = it.slow_offset = it.found_offset = offset[j];
       it.peak_sag = abs(offset[j]);
       it.error = doubt[j];
@@ -97,8 +98,10 @@ class Tracking {
     for (size_t j = 0; j < size(); ++j) {
       JointModel& it = joints_[j];
       it.top_speed.observe(measured[j], position[j] + it.slow_offset, dt);
-      watch_motion(j);
-      it.bank.learn(measured[j], it.is_stuck ? 0 : min(dt / kOffsetTime, 0.5), limits.scale[j]);
+      const MotionWatch::Sample sample{measured[j], position[j], it.bank.expected(), it.error};
+      if (it.motion.observe(sample, dt) && limits.moves(j)) still_time = 0;
+      const double rate = it.motion.is_stuck() ? 0 : min(dt / kOffsetTime, 0.5);
+      it.bank.learn(measured[j], rate, limits.scale[j]);
       read_offset(j);
       weigh_doubt(j, dt, turn);
       const double explained = measured[j] - offset[j];
@@ -134,7 +137,7 @@ class Tracking {
   Vector nearest_command() const {
     return each(size(), [&](size_t j) {
       const JointModel& it = joints_[j];
-      return it.bank.nearest(measured[j] - offset[j], kLagCount - 1, it.last_move.expected);
+      return it.bank.nearest(measured[j] - offset[j], kLagCount - 1, it.motion.followed_to());
     });
   }
 
@@ -148,16 +151,10 @@ class Tracking {
   static constexpr double kFirstDoubt = 0.02, kLargestSag = 0.08;
   static constexpr double kSlow = 0.1;  // per second
 
-  // How things stood when a joint moved by more than noise.
-  struct Move {
-    double measured, position, expected, model_error;
-  };
-
   struct JointModel {
     LagBank bank;
     TopSpeed top_speed;
-    Move last_move;
-    bool is_stuck;
+    MotionWatch motion;
     double residual;      // the reading less the model
     double found_offset;  // before it is limited or guessed
     double slow_offset;   // when it was last slow
@@ -173,29 +170,6 @@ class Tracking {
     return reading + kTurn * turns;
   }
 
-  // A stuck joint teaches nothing. One with dead time is not stuck: it arrives after its command,
-  // but before its model, by as much as that is wrong.
-  void watch_motion(size_t j) {
-    JointModel& it = joints_[j];
-    Move& last = it.last_move;
-    const double noise = kNoise * limits.scale[j];
-    if (abs(measured[j] - last.measured) > noise) {
-      const double model_error = it.is_stuck ? 0 : it.error;  // a blocked joint may twitch
-      last = {measured[j], position[j], it.bank.expected(), model_error};
-      if (limits.moves(j)) still_time = 0;
-    }
-    const bool may_have_arrived = abs(position[j] - last.position) <= 2 * noise;
-    it.is_stuck = unfollowed(j) > (may_have_arrived ? last.model_error : 0);
-  }
-
-  // How far the model has gone on without a joint that is not just where it was sent.
-  double unfollowed(size_t j) const {
-    const JointModel& it = joints_[j];
-    const double noise = kNoise * limits.scale[j];
-    if (abs(measured[j] - position[j]) <= noise / 4) return 0;
-    return max(abs(it.bank.expected() - it.last_move.expected) - 2 * noise, 0.0);
-  }
-
   void read_offset(size_t j) {
     JointModel& it = joints_[j];
     const double largest = kLargestSag * limits.scale[j];
@@ -209,12 +183,14 @@ class Tracking {
     JointModel& it = joints_[j];
     it.error = max(abs(it.residual - offset[j]), it.error * std::exp(-dt / kDoubtTime));
     // At an even speed, a lag that has changed looks like an offset. Only a slow joint can tell.
-    if (abs(velocity[j]) < kSlow * limits.scale[j]) it.slow_offset = offset[j];
+    const bool is_slow = abs(velocity[j]) < kSlow * limits.scale[j];
+    // One that is still making up for the change may only be held back.
+    if (is_slow && !it.motion.moves_against(offset[j] - it.slow_offset)) it.slow_offset = offset[j];
     const double others = it.bank.offsets[it.bank.least] - it.bank.offsets[it.bank.most];
     // What a joint lags beyond the longest lag looks like one too, so none of its offset is sure.
     const double sure_offset = it.bank.is_too_short() ? 0 : it.slow_offset;
     const double offset_doubt = max(abs(others) / 2, abs(offset[j] - sure_offset));
-    const double recent = max({it.error, unfollowed(j), offset_doubt});
+    const double recent = max({it.error, it.motion.unfollowed(), offset_doubt});
     doubt[j] = recent + (recent + it.peak_sag) * turn;
   }
 
