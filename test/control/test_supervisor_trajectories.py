@@ -149,6 +149,14 @@ def test_success_waits_for_a_robot_that_swings_through_its_goal():
     assert execution.result.code is Code.SUCCESSFUL
 
 
+def test_success_comes_though_the_readings_never_stand():
+    (cell, execution), random = running(), np.random.default_rng(0)
+    for _ in range(450):
+        cell.error = random.normal(0, 8e-4, 3)
+        cell.run(0.01)
+    assert execution.result.code is Code.SUCCESSFUL
+
+
 @pytest.mark.parametrize(
     ("kind", "code"),
     [("path", Code.PATH_TOLERANCE_VIOLATED), ("goal", Code.GOAL_TOLERANCE_VIOLATED)],

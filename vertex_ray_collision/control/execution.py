@@ -126,7 +126,8 @@ class Execution:
         still_time = min(tracking.still_time, now - self._commanded)
         # While the robot moves, what seems to be its sag may be lag, so that is not allowed for.
         left = np.abs(tracking.measured - tracking.sent_to) / safety.limits.scale
-        is_there = left.max() < NOISE and tracking.still_time > _PASSING_TIME
+        has_swung_out = tracking.still_time > _PASSING_TIME or now - self._commanded > _PATIENCE
+        is_there = left.max() < NOISE and has_swung_out  # noisy joints never seem to stand
         if safety.blockage.holds_arm or not (is_there or still_time > _STILL_TIME):
             return
         end = short_way(

@@ -133,11 +133,11 @@ def _endangered(now: Situation, places: Floats, floors: dict[Pair, float]) -> Pa
     near = now.measure(places[0])
     closing = np.maximum(-near.gradients * (places[-1] - places[0]), 0).sum(axis=1)
     risks = np.minimum(closing, 2 * np.abs(near.gradients) @ now.doubt)
-    room = near.distances - near.paddings - now.margin / 2
+    room = near.distances - near.paddings
     is_at_risk = risks > np.maximum(room, now.margin / 20)
     if (may_be_stuck := now.tracking.unfollowed > 0).any():
         sure_way = (places[-1] - now.tracking.settled) * ~may_be_stuck
-        is_at_risk |= -near.gradients @ sure_way > np.maximum(room, _FINE)
+        is_at_risk |= -near.gradients @ sure_way > np.maximum(room - now.margin / 2, _FINE)
     for row in np.flatnonzero(is_at_risk).tolist():
         if near.distances[row] < floors.get(near.names[row], np.inf) + _COARSE:
             return near.names[row]

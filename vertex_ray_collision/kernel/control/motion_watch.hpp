@@ -33,7 +33,7 @@ class MotionWatch {
 
   bool is_stuck() const { return is_stuck_; }
 
-  // The place of the model up to which the joint has followed it, and how far it has gone since.
+  // Where the model was when the joint last moved, and how far it has gone on beyond noise.
   double followed_to() const { return last_.expected; }
   double unfollowed() const { return unfollowed_; }
 
@@ -42,15 +42,12 @@ class MotionWatch {
 
  private:
   static constexpr double kRestTime = 0.4;  // seconds
-  static constexpr double kCredit = 4;      // times its own way that a joint follows its model by
 
-  // A blocked joint may twitch or creep. That neither follows the model nor shows it to be wrong.
   void note_move(const Sample& now) {
     way_ = now.measured - last_.measured;
-    const double credit = kCredit * abs(way_);
-    const double followed = clamp(now.expected, last_.expected - credit, last_.expected + credit);
-    last_ = {now.measured, now.position, followed, is_stuck_ ? 0 : now.error};
     still_time_ = 0;
+    last_ = now;
+    if (is_stuck_) last_.error = 0;  // a blocked joint that twitches shows no error of the model
   }
 
   double noise_ = 0;
