@@ -70,18 +70,19 @@ class Surveyor:
                     seen.joint_states[message.topic].add(name, state.stamp, seen.now)
 
     def is_waiting(self) -> bool:
-        """Return whether a topic with publishers has yet to show its rate.
+        """Return whether no other node is found yet, or a topic has yet to show its rate.
 
-        A new subscription may take seconds to be matched.
+        Discovery, and the matching of a new subscription, may take seconds.
         """
-        return time.monotonic() - self._started < _MATCHING and any(
+        lacks_a_rate = any(
             self._node.count_publishers(topic) and min(map(len, it.stamps.values()), default=0) < 2
             for topic, it in (self._seen.tf | self._seen.joint_states).items()
         )
+        return time.monotonic() - self._started < _MATCHING and (lacks_a_rate or self._is_alone())
 
     def finish(self) -> Surroundings:
         """Add what the graph, the latched URDFs and the middleware tell."""
-        seen, node = self._seen, self._node
+        seen = self._seen
         seen.seconds = time.monotonic() - self._started
         for topic, inbox in self._urdfs.items():
             for message in inbox.take():
@@ -90,10 +91,12 @@ class Surveyor:
         for message in self._probes.take():
             seen.has_numbers, seen.has_ids = bool(message.number), bool(message.publisher)
         seen.middleware = get_rmw_implementation_identifier()
-        own = {node.get_fully_qualified_name(), self._name}
-        seen.is_alone = set(node_names(node)) <= own
+        seen.is_alone = self._is_alone()
         self._read_graph()
         return seen
+
+    def _is_alone(self) -> bool:
+        return set(node_names(self._node)) <= {self._node.get_fully_qualified_name(), self._name}
 
     def _read_graph(self) -> None:
         seen, node = self._seen, self._node
