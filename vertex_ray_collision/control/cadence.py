@@ -6,7 +6,6 @@ from collections import deque
 
 _SHORTEST, _FIRST, _LONGEST = 0.1, 0.25, 0.5  # timeouts, in seconds
 _GAPS = 8
-_BUNCH = _SHORTEST / 2  # seconds within which messages that were held up together arrive
 
 
 class Cadence:
@@ -22,14 +21,15 @@ class Cadence:
     def __init__(self, timeout: float | None) -> None:
         self._given, self.timeout = timeout, timeout or _FIRST
         self._gaps = deque([_FIRST / 2], _GAPS)
-        self._pause, self._pause_ended = 0.0, -math.inf  # outlasts a bunch, which fills `_gaps`
+        # The bunch after a pause fills `_gaps`, so a pause counts for as long as it has lasted.
+        self._pause, self._pause_ended = 0.0, -math.inf
         self.last = -math.inf
 
     def note(self, now: float) -> None:
         """Takes note of a message."""
         if 0 < (gap := now - self.last) <= _LONGEST:
             self._gaps.append(gap)
-            if gap >= self._pause or now - self._pause_ended > _BUNCH:
+            if gap >= self._pause or now - self._pause_ended > self._pause:
                 self._pause, self._pause_ended = gap, now
             longest = max(self._pause, *self._gaps)
             self.timeout = self._given or min(max(2 * longest, _SHORTEST), _LONGEST)
