@@ -84,7 +84,7 @@ void bind_tracking(py::module_& module) {
     tracking.def_readonly(name, field);
   tracking.def(py::init<const JointLimits&, std::optional<double>>())
       .def_readwrite("drifts", &Tracking::drifts)
-      .def_readonly("still_time", &Tracking::still_time)
+      .def_property_readonly("still_time", &Tracking::still_time)
       .def_property(
           "velocity", [](const Tracking& self) -> const Vector& { return self.velocity; },
           [](Tracking& self, const Vector& velocity) {

@@ -18,20 +18,19 @@ class MotionWatch {
   MotionWatch(double measured, double position, double scale)
       : noise_(kNoise * scale), last_{measured, position, position, 0} {}
 
-  // Takes the seconds since the last sample, and returns whether the joint has moved.
-  bool observe(const Sample& now, double dt) {
-    const bool has_moved = abs(now.measured - last_.measured) > noise_;
+  // Takes the seconds since the last sample.
+  void observe(const Sample& now, double dt) {
     still_time_ += dt;
-    if (has_moved) note_move(now);
+    if (abs(now.measured - last_.measured) > noise_) note_move(now);
     const bool is_where_sent = abs(now.measured - now.position) <= noise_ / 4;
     unfollowed_ = is_where_sent ? 0 : max(abs(now.expected - last_.expected) - 2 * noise_, 0.0);
     // With dead time, a joint arrives after its command but before its model, by the model's error.
     const bool may_have_arrived = abs(now.position - last_.position) <= 2 * noise_;
     is_stuck_ = unfollowed_ > (may_have_arrived ? last_.error : 0);
-    return has_moved;
   }
 
   bool is_stuck() const { return is_stuck_; }
+  double still_time() const { return still_time_; }
 
   // Where the model was when the joint last moved, and how far it has gone on beyond noise.
   double followed_to() const { return last_.expected; }

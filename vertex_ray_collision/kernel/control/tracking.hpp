@@ -26,7 +26,6 @@ class Tracking {
   const JointLimits limits;
   bool drifts = false;
   Vector position, velocity, measured, turns, offset, lag, least_lag, most_lag, doubt, deviation;
-  double still_time = 0;
 
   size_t size() const { return limits.size(); }
   bool is_moving() const { return any(velocity); }
@@ -37,6 +36,12 @@ class Tracking {
   }
   Vector unfollowed() const {
     return each(size(), [&](size_t j) { return joints_[j].motion.unfollowed(); });
+  }
+  double still_time() const {
+    double least = kInfinity;
+    for (size_t j = 0; j < size(); ++j)
+      if (limits.moves(j)) least = min(least, joints_[j].motion.still_time());
+    return least;
   }
   Vector fastest() const {
     return each(size(),
@@ -54,7 +59,7 @@ class Tracking {
     doubt = each(size(), [&](size_t j) { return kFirstDoubt * limits.scale[j] * limits.moves(j); });
     position_before_ = position;
     velocity_before_ = velocity;
-    still_time = unread_time_ = repeat_time_ = 0;
+    unread_time_ = repeat_time_ = 0;
     for (size_t j = 0; j < size(); ++j) {
       JointModel& it = joints_[j];
       it.bank.outputs.fill(position[j]);
@@ -94,12 +99,10 @@ class Tracking {
     const double dt = unread_time_, turn = turn_ahead();
     measured = reading;
     unread_time_ = 0;
-    still_time += dt;
     for (size_t j = 0; j < size(); ++j) {
       JointModel& it = joints_[j];
       it.top_speed.observe(measured[j], position[j] + it.slow_offset, dt);
-      const MotionWatch::Sample sample{measured[j], position[j], it.bank.expected(), it.error};
-      if (it.motion.observe(sample, dt) && limits.moves(j)) still_time = 0;
+      it.motion.observe({measured[j], position[j], it.bank.expected(), it.error}, dt);
       const double rate = it.motion.is_stuck() ? 0 : min(dt / kOffsetTime, 0.5);
       it.bank.learn(measured[j], rate, limits.scale[j]);
       read_offset(j);
