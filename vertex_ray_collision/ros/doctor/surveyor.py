@@ -74,11 +74,12 @@ class Surveyor:
 
         Discovery, and the matching of a new subscription, may take seconds.
         """
-        lacks_a_rate = any(
+        if time.monotonic() - self._started >= _MATCHING:
+            return False
+        return self._is_alone() or any(
             self._node.count_publishers(topic) and min(map(len, it.stamps.values()), default=0) < 2
             for topic, it in (self._seen.tf | self._seen.joint_states).items()
         )
-        return time.monotonic() - self._started < _MATCHING and (lacks_a_rate or self._is_alone())
 
     def finish(self) -> Surroundings:
         """Add what the graph, the latched URDFs and the middleware tell."""
