@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from support.cells import over_table
+from support.driving import unhurried_guard
 
-from vertex_ray_collision import Guard
 from vertex_ray_collision.demo.controller import SimulatedController
 
 DT = 0.025
@@ -13,7 +13,7 @@ X, _, Z, _ = np.eye(4)
 
 def run(start, leader, seconds, delay, lag, sag=0.0, blocked=(0, 0)):
     """Returns where the robot was in each step."""
-    guard = Guard(over_table(), max_acceleration=5.0, timeout=60)
+    guard = unhurried_guard(over_table(), latency=None)
     guard.reset(commanded=start)
     robot, qs = SimulatedController(start + sag * Z, "", delay, lag, lambda _: sag * Z), []
     for time in np.arange(0, seconds, DT):

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from support import cube, joint, link, urdf
 from support.dipping_arm import DT, guard_over_table, height
+from support.driving import unhurried_guard
 
-from vertex_ray_collision import Guard, Robot, Scene
+from vertex_ray_collision import Robot, Scene
 
 
 def least_height(start, target, seconds, top_speeds, **options):
@@ -50,7 +51,9 @@ def test_fingers_that_hold_something_thin_do_not_slow_the_arm():
 
     fingers = *finger("left", 1), *finger("right", -1, '<mimic joint="to_left"/>')
     robot = Robot.load(urdf(link("base"), link("hand"), joint("base", "hand"), *fingers))
-    guard = Guard(Scene(robot), max_velocity=[1, 0.1], max_acceleration=[5, 1], timeout=60)
+    guard = unhurried_guard(
+        Scene(robot), max_velocity=[1, 0.1], max_acceleration=[5, 1], latency=None
+    )
     q = np.array([0, 0.04])
     for time in np.arange(0, 3.5, DT):
         step = guard.follow([time > 2, 0], q, DT)

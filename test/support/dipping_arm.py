@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from vertex_ray_collision import Guard, Mesh, Robot, Scene
+from vertex_ray_collision import Mesh, Robot, Scene
 
 from . import at, cube, joint, link, urdf
+from .driving import unhurried_guard
 
 DT = 0.01
 ARM = urdf(
@@ -17,7 +18,7 @@ ARM = urdf(
 def guard_over_table(**options):
     scene = Scene(Robot.load(ARM))
     scene.add("table", Mesh.box((3, 3, 0.1)), at(z=-0.05))
-    return Guard(scene, max_acceleration=5.0, timeout=60, **options)
+    return unhurried_guard(scene, latency=None, **options)
 
 
 def height(q):
