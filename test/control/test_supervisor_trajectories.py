@@ -137,6 +137,25 @@ def test_success_waits_for_a_robot_whose_lag_has_grown_on_the_way(slows_at):
     assert cell.robot.q == pytest.approx(START, abs=0.0011)
 
 
+@pytest.mark.parametrize("held_at", [0.5, 0.6, 0.7, 0.8])
+@pytest.mark.parametrize("creep", [0, 0.015])
+def test_a_robot_that_is_held_back_late_goes_on_to_its_goal_before_it_succeeds(held_at, creep):
+    cell, end = Supervised(), np.add(START, [0, 0.5, 0])
+    cell.robot = SimulatedController(START, lag=0.15)
+    spline = Spline.through(np.array([0.8]), end[None], np.zeros((1, 3)), None)
+    assert cell.guard.execute(execution := Execution(Trajectory(tuple(JOINTS), spline)))
+    cell.run(held_at)
+    cell.robot.is_blocked = True
+    for _ in range(150):
+        cell.robot.q = cell.robot.q + np.array([0, creep * 0.01, 0])
+        cell.run(0.01)
+    assert execution.result is None
+    cell.robot.is_blocked = False
+    cell.run(4)
+    assert execution.result.code is Code.SUCCESSFUL
+    assert cell.robot.q == pytest.approx(end, abs=0.001)
+
+
 def test_success_waits_for_a_robot_that_swings_through_its_goal():
     cell, execution = running()
     cell.run(3)

@@ -13,7 +13,7 @@ from .commands import Command, Pose, Positions, Twist, Velocities
 from .goals.pursuit import Pursuit
 from .joint_limits import JointLimits
 from .safety_filter import FREE, LIMITED, STOPPED, SafetyFilter, Step
-from .tracking import NOISE
+from .tracking import NOISE, STILL_TIME
 
 
 class Arm:
@@ -77,7 +77,7 @@ class Arm:
         """Whether it has been told to stand, and has arrived."""
         tracking = self.safety.tracking
         left = np.abs(tracking.estimate - tracking.settled) / self.safety.limits.scale
-        return not tracking.is_moving and (left.max() < NOISE or tracking.still_time > 0.2)
+        return not tracking.is_moving and (left.max() < NOISE or tracking.still_time > STILL_TIME)
 
 
 def limits_of_parts(robot: Robot, limits: JointLimits) -> list[JointLimits]:

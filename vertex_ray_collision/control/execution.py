@@ -14,11 +14,11 @@ from ..values import Floats
 from .commands import Trajectory, WrongJointsError, WrongStampError
 from .joint_limits import JointLimits
 from .safety_filter import SafetyFilter
-from .tracking import NOISE
+from .tracking import NOISE, STILL_TIME
 
 _PASSING_TIME = 0.05  # seconds for which a robot that swings through its goal may seem to be there
-_STILL_TIME = 0.2  # seconds after which a robot that does not move has arrived
-_PATIENCE = 1.0  # and after which it is known to stay outside a tolerance
+_PATIENCE = 1.0  # seconds after which a still robot is known to stay outside a tolerance
+_STILL_TIME_PER_RADIAN = 10.0  # the further off an arm seems to stand, the likelier it creeps
 
 
 class Code(enum.IntEnum):
@@ -119,6 +119,7 @@ class Execution:
         position, measured = tracking.position[joints], tracking.measured[joints]
         self.status = ExecutionStatus(place, position, tracking.velocity[joints], measured)
         if not is_commanded:
+            self._commanded = math.inf
             if reason := self._violation(measured - tracking.sent_to[joints], self.path_tolerance):
                 self.end(Code.PATH_TOLERANCE_VIOLATED, reason)
             return
@@ -128,7 +129,9 @@ class Execution:
         left = np.abs(tracking.measured - tracking.sent_to) / safety.limits.scale
         has_swung_out = tracking.still_time > _PASSING_TIME or now - self._commanded > _PATIENCE
         is_there = left.max() < NOISE and has_swung_out  # noisy joints never seem to stand
-        if safety.blockage.holds_arm or not (is_there or still_time > _STILL_TIME):
+        arm_left = (left * ~safety.limits.is_finger).max()
+        has_stopped = still_time > max(STILL_TIME, _STILL_TIME_PER_RADIAN * arm_left)
+        if safety.blockage.holds_arm or not (is_there or has_stopped):
             return
         end = short_way(
             self.trajectory.spline.last_position, position, safety.limits.turns_fully[joints]

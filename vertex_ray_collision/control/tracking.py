@@ -8,6 +8,7 @@ from .course import Course
 from .joint_limits import JointLimits
 
 NOISE = _native.NOISE
+STILL_TIME = 0.2  # seconds after which a robot that does not move has arrived
 
 
 class Tracking(_native.Tracking):

@@ -64,7 +64,9 @@ class TrajectoryGoal:
         if end is not None:
             off = np.abs(end - tracking.sent_to) * self._limits.is_movable / self._limits.scale
             off *= self._grips * (end - tracking.sent_to) <= 0
-            self._is_done |= bool(off.max() <= (NOISE / 4 if tracking.drifts else _THERE))
+            # It is undone when the commands are taken back from a blockage, but not by noise.
+            near = (NOISE / 4 if tracking.drifts else _THERE) * (4 if self._is_done else 1)
+            self._is_done = bool(off.max() <= near)
         if course:
             share = (course.place - self._first) / max(course.path.end - self._first, 1e-9)
             self._progress = min(max(share, self._progress), 1 - 1e-9)
