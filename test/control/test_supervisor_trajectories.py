@@ -156,6 +156,26 @@ def test_a_robot_that_is_held_back_late_goes_on_to_its_goal_before_it_succeeds(h
     assert cell.robot.q == pytest.approx(end, abs=0.001)
 
 
+@pytest.mark.parametrize("loaded_at", [2.0, 3.1, 3.25])
+def test_the_goal_of_an_overloaded_robot_fails_before_it_has_sunk_again_and_again(loaded_at):
+    cell, execution = running()
+    cell.robot = SimulatedController(START, lag=0.05)
+    cell.run(loaded_at)
+    cell.robot = SimulatedController(cell.robot.q, lag=0.05, sag=lambda _: np.array([0, 0.2, 0]))
+    cell.run(6)
+    assert execution.result == (Code.INVALID_GOAL, "something else has moved the robot")
+    sunk = cell.robot.q
+    cell.run(10)
+    assert cell.robot.q == pytest.approx(sunk, abs=0.001)
+
+
+def test_a_robot_that_sags_succeeds_in_time():
+    cell, execution = running(time_tolerance=0.4)
+    cell.robot = SimulatedController(START, lag=0.03, sag=lambda _: np.array([-0.012, 0, 0]))
+    cell.run(4)
+    assert execution.result.code is Code.SUCCESSFUL
+
+
 def test_success_waits_for_a_robot_that_swings_through_its_goal():
     cell, execution = running()
     cell.run(3)

@@ -26,6 +26,7 @@ class Blockage:
         holds_arm: Whether that is more than a gripper that has closed on something.
         grips: For each joint of such a gripper, the sign of the way it presses; otherwise 0.
         is_far: Whether the robot is so far off that a controller would jump to the command.
+        has_restarted: Whether the last step has taken the arm over somewhere else.
     """
 
     def __init__(self, limits: JointLimits, tolerance: Floats) -> None:
@@ -34,12 +35,12 @@ class Blockage:
         self._relief = np.zeros(len(tolerance))  # where their commands go back to
         self._patience, self._healthy_time = PATIENCE, 0.0
         self.reason, self.is_far, self.holds_arm = "", False, False
-        self.grips = np.zeros(len(tolerance))
+        self.grips, self.has_restarted = np.zeros(len(tolerance)), False
 
     def allow(self, wanted: Floats, tracking: Tracking, dt: float) -> Floats:
         """Returns the velocity to ask for. It restarts `tracking` if the robot stays elsewhere."""
         off, is_finger = tracking.deviation / self._tolerance, self._limits.is_finger
-        worst = max(map(abs, off.tolist()))
+        worst, self.has_restarted = max(map(abs, off.tolist())), False
         if self.reason or worst > 1:
             self._update(off, tracking)
         if not self.reason:
@@ -51,6 +52,7 @@ class Blockage:
         if worst > 1 and tracking.still_time > self._patience and not tracking.is_moving:
             self._patience *= 4  # if it gives way again at once, it is pushed or overloaded
             tracking.restart(tracking.measured)
+            self.has_restarted = self.holds_arm
             return np.zeros(len(wanted))
 
         is_pressed = (off * wanted <= 0) | (self.is_far & ~is_finger)  # a gripper can always let go
@@ -61,8 +63,14 @@ class Blockage:
 
     def is_arm_off(self, tracking: Tracking) -> bool:
         """Returns whether the arm is further from its commands than lag and sag explain."""
-        is_off = np.abs(tracking.deviation) > self._tolerance
-        return bool((is_off & ~self._limits.is_finger).any())
+        return self._is_too_much(tracking.deviation)
+
+    def is_arm_away(self, tracking: Tracking) -> bool:
+        """Returns whether it is further than sag alone explains. It is blocked if it stays so."""
+        return self._is_too_much(tracking.measured - tracking.settled)
+
+    def _is_too_much(self, off: Floats) -> bool:
+        return bool(((np.abs(off) > self._tolerance) & ~self._limits.is_finger).any())
 
     def _update(self, off: Floats, tracking: Tracking) -> None:
         is_finger, sizes = self._limits.is_finger, np.abs(off)

@@ -18,7 +18,6 @@ from .tracking import NOISE, STILL_TIME
 
 _PASSING_TIME = 0.05  # seconds for which a robot that swings through its goal may seem to be there
 _PATIENCE = 1.0  # seconds after which a still robot is known to stay outside a tolerance
-_STILL_TIME_PER_RADIAN = 10.0  # the further off an arm seems to stand, the likelier it creeps
 
 
 class Code(enum.IntEnum):
@@ -129,8 +128,7 @@ class Execution:
         left = np.abs(tracking.measured - tracking.sent_to) / safety.limits.scale
         has_swung_out = tracking.still_time > _PASSING_TIME or now - self._commanded > _PATIENCE
         is_there = left.max() < NOISE and has_swung_out  # noisy joints never seem to stand
-        arm_left = (left * ~safety.limits.is_finger).max()
-        has_stopped = still_time > max(STILL_TIME, _STILL_TIME_PER_RADIAN * arm_left)
+        has_stopped = still_time > STILL_TIME and not safety.blockage.is_arm_away(tracking)
         if safety.blockage.holds_arm or not (is_there or has_stopped):
             return
         end = short_way(

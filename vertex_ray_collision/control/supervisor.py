@@ -30,6 +30,7 @@ from .takeover import Takeover
 from .traffic import Traffic
 
 _COMPARISON_PERIOD = 0.2  # seconds; working out the joint values from TF is slow
+_MOVED = "something else has moved the robot"
 _TF_LAG = 0.02  # radians or metres by which TF may be behind a robot that is to be taken over
 _WARM_UP = 0.25  # seconds that it may take to get the first readings, and see that they stand
 
@@ -173,7 +174,7 @@ class Supervisor:
         if self._running_trajectory():
             active = self._active
             if active is None or (self.is_at_rest and active.blockage.is_arm_off(active.tracking)):
-                self.commander.end_trajectory("something else has moved the robot")
+                self.commander.end_trajectory(_MOVED)
         elif (execution := self.commander.execution) and not execution.is_cancelled:
             try:
                 self._check_start(execution)
@@ -181,6 +182,9 @@ class Supervisor:
                 self.commander.end_trajectory(str(error))
 
     def _review(self, reason: str, now: float) -> None:
+        # An overloaded arm would sink further with each new attempt.
+        if self._follows and self._active and self._active.blockage.has_restarted:
+            self.commander.end_trajectory(_MOVED)
         if self._active and (goal := self._running_trajectory()):
             self.commander.note_progress(self._active, goal, now)
         self.commander.review(reason, self.is_at_rest, now)

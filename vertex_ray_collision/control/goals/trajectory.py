@@ -55,6 +55,10 @@ class TrajectoryGoal:
         """Takes note that the robot brakes."""
         self._point = None
 
+    def resume(self) -> None:
+        """Makes for the end again, if the commands have been there and left it."""
+        self._is_done = False
+
     def progress(self, tracking: Tracking) -> float:
         """Returns the share that is behind, after a step. Only the end itself gives 1."""
         course = self._catch_up_with(tracking)
@@ -64,9 +68,7 @@ class TrajectoryGoal:
         if end is not None:
             off = np.abs(end - tracking.sent_to) * self._limits.is_movable / self._limits.scale
             off *= self._grips * (end - tracking.sent_to) <= 0
-            # It is undone when the commands are taken back from a blockage, but not by noise.
-            near = (NOISE / 4 if tracking.drifts else _THERE) * (4 if self._is_done else 1)
-            self._is_done = bool(off.max() <= near)
+            self._is_done |= bool(off.max() <= (NOISE / 4 if tracking.drifts else _THERE))
         if course:
             share = (course.place - self._first) / max(course.path.end - self._first, 1e-9)
             self._progress = min(max(share, self._progress), 1 - 1e-9)
