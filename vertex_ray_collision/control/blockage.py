@@ -57,7 +57,8 @@ class Blockage:
 
         is_pressed = (off * wanted <= 0) | (self.is_far & ~is_finger)  # a gripper can always let go
         is_held = self._is_blocked & (np.abs(off) >= FOLLOWS) & is_pressed
-        way = self._relief - tracking.position
+        # A finger that takes velocities has no command to relieve, and would let go instead.
+        way = (self._relief - tracking.position) * ~(is_finger & tracking.drifts)
         back = self._limits.towards(way * (is_held & (way * off > 0)), dt)
         return np.where(is_held | (is_held & ~is_finger).any(), back, wanted)
 

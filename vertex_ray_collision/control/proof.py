@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import VertexRayError
-from ..kernel._native import FloorPolicy, curves_through
+from ..kernel._native import FloorPolicy
 from ..scene.body import Role
 from ..scene.distances import Distances
 from ..scene.results import Motion
@@ -89,7 +89,7 @@ def prove_lagging(
         return None
 
     # A robot that is below its usual floor gets no nearer, whatever has become of the commands.
-    curve, usual = curves_through(places), floors.usual
+    curve, usual = now.tracking.curves_through(places), floors.usual
     motion = _check(now, curve, usual, _COARSE, escape=False)
     if motion.names and not (motion.segment or motion.fraction):
         if pair := _endangered(now, places, usual):

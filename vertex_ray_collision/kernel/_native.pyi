@@ -343,12 +343,11 @@ class Tracking:
         """Times and places, if the velocity lasts for `step` seconds and then brakes."""
     def predict_along(self, times: _Floats, moves: _Floats, /) -> tuple[_Floats, _Floats]:
         """Likewise, for commands that are this far from the last one at times from 0."""
+    def curves_through(self, places: _Floats, /) -> _Floats:
+        """The control points of quadratic Bezier curves, each through three predicted places."""
     def _restart(self, measured: _Floats, commanded: _Floats, /) -> None: ...
     def _advance(self, velocity: _Floats, dt: float, /) -> None: ...
     def _retract(self) -> None: ...
-
-def curves_through(places: _Floats, /) -> _Floats:
-    """The control points of quadratic Bezier curves, each through three of the rows."""
 
 class Situation:
     """Its attributes cannot be set."""

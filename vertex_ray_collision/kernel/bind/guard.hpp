@@ -108,13 +108,13 @@ void bind_tracking(py::module_& module) {
       .def("nearest_command", &Tracking::nearest_command)
       .def("predict", checked(predict))
       .def("predict_braking", checked(predict_braking))
+      .def("curves_through", checked(curves_through))
       .def("predict_along", [](const Tracking& self, const Vector& times, const Rows& moves) {
         require_fit(self.size(), moves);
         require_fit(moves.size(), times);
         return predict_along(self, times, moves);
       });
   module.attr("NOISE") = kNoise;
-  module.def("curves_through", curves_through);
 }
 
 void bind_situation(py::module_& module) {

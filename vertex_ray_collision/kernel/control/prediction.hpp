@@ -88,10 +88,22 @@ inline std::pair<Vector, Rows> predict_braking(const Tracking& tracking, const V
   return predict_along(tracking, times, moves);
 }
 
-// The control points of quadratic Bezier curves, each through three of the places.
-inline Rows curves_through(Rows places) {
+// The control point of a parabola through three values. If they keep to one side of `settled`, so
+// does the curve: a joint that gets there at once would otherwise seem to swing an eighth further.
+inline double control_point(double first, double middle, double last, double settled) {
+  const double point = 2 * middle - (first + last) / 2, side = first < settled ? -1 : 1;
+  const auto left = [&](double value) { return side * (value - settled); };
+  if (min(left(middle), left(last)) < -1e-12) return point;
+  const double least = -std::sqrt(left(first) * max(left(last), 0.0));
+  return left(point) < least ? settled + side * least : point;
+}
+
+// The control points of quadratic Bezier curves, each through three predicted places.
+inline Rows curves_through(const Tracking& tracking, Rows places) {
+  const Vector settled = tracking.settled();
   for (size_t i = 1; i + 1 < places.size(); i += 2)
-    places[i] = 2.0 * places[i] - (places[i - 1] + places[i + 1]) / 2.0;
+    for (size_t j = 0; j < tracking.size(); ++j)
+      places[i][j] = control_point(places[i - 1][j], places[i][j], places[i + 1][j], settled[j]);
   return places;
 }
 

@@ -88,7 +88,7 @@ struct Situation {
   Rows round_trip(const Vector& velocity) const {
     const double time = duration(velocity);
     const Vector settled = tracking->settled(), further = settled + velocity * max(horizon(), time);
-    Rows path = curves_through(predict(*tracking, velocity, time).first);
+    Rows path = curves_through(*tracking, predict(*tracking, velocity, time).first);
     for (const Vector* end : {&further, &settled}) {
       path.push_back((path.back() + *end) / 2.0);
       path.push_back(*end);
