@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from support.guarded import JOINTS, START
-from support.supervised import EACH_OUTPUT, Supervised
+from support.supervised import AWAY, EACH_OUTPUT, Supervised
 
 from vertex_ray_collision.control.commands import Positions, Trajectory
 from vertex_ray_collision.control.cycle import State
@@ -22,6 +22,11 @@ def circle(seconds=3.2):
     positions = START + RADIUS * np.column_stack([0 * times, np.sin(angle), 1 - np.cos(angle)])
     velocities = RADIUS * rate[:, None] * np.column_stack([0 * times, np.cos(angle), np.sin(angle)])
     return Trajectory(tuple(JOINTS), Spline.through(times, positions, velocities, None))
+
+
+def towards(end):
+    spline = Spline.through(np.array([0.8]), end[None], np.zeros((1, 3)), None)
+    return Execution(Trajectory(tuple(JOINTS), spline))
 
 
 def off_circle(cell):
@@ -142,8 +147,7 @@ def test_success_waits_for_a_robot_whose_lag_has_grown_on_the_way(slows_at):
 def test_a_robot_that_is_held_back_late_goes_on_to_its_goal_before_it_succeeds(held_at, creep):
     cell, end = Supervised(), np.add(START, [0, 0.5, 0])
     cell.robot = SimulatedController(START, lag=0.15)
-    spline = Spline.through(np.array([0.8]), end[None], np.zeros((1, 3)), None)
-    assert cell.guard.execute(execution := Execution(Trajectory(tuple(JOINTS), spline)))
+    assert cell.guard.execute(execution := towards(end))
     cell.run(held_at)
     cell.robot.is_blocked = True
     for _ in range(150):
@@ -167,6 +171,28 @@ def test_the_goal_of_an_overloaded_robot_fails_before_it_has_sunk_again_and_agai
     sunk = cell.robot.q
     cell.run(10)
     assert cell.robot.q == pytest.approx(sunk, abs=0.001)
+
+
+def test_a_goal_from_where_the_robot_was_pushed_to_is_not_aborted():
+    cell = Supervised()
+    cell.robot = SimulatedController(START, sag=lambda _: np.array([-0.003, 0, 0]))
+    assert cell.guard.execute(towards(AWAY + START))
+    cell.run(3)
+    cell.robot = SimulatedController(cell.robot.q + np.array([0, 0.1, 0]))
+    cell.run(3)
+    assert cell.guard.execute(execution := towards(START))
+    cell.run(3)
+    assert execution.result.code is Code.SUCCESSFUL
+
+
+@pytest.mark.parametrize("delay", [0.1, 0.15])
+def test_velocities_that_turn_out_to_have_led_elsewhere_are_made_up_for(delay):
+    cell, end = Supervised(output="velocity"), np.add(START, [0, 0.5, 0])
+    cell.robot = SimulatedController(START, "velocity", delay)
+    assert cell.guard.execute(execution := towards(end))
+    cell.run(4)
+    assert execution.result.code is Code.SUCCESSFUL
+    assert cell.robot.q == pytest.approx(end, abs=0.004)
 
 
 def test_a_robot_that_sags_succeeds_in_time():

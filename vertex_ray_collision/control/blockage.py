@@ -26,7 +26,8 @@ class Blockage:
         holds_arm: Whether that is more than a gripper that has closed on something.
         grips: For each joint of such a gripper, the sign of the way it presses; otherwise 0.
         is_far: Whether the robot is so far off that a controller would jump to the command.
-        has_restarted: Whether the last step has taken the arm over somewhere else.
+        stood_for: The seconds for which the arm had stood, if the last step has taken it over
+            elsewhere. Otherwise infinite.
     """
 
     def __init__(self, limits: JointLimits, tolerance: Floats) -> None:
@@ -35,12 +36,12 @@ class Blockage:
         self._relief = np.zeros(len(tolerance))  # where their commands go back to
         self._patience, self._healthy_time = PATIENCE, 0.0
         self.reason, self.is_far, self.holds_arm = "", False, False
-        self.grips, self.has_restarted = np.zeros(len(tolerance)), False
+        self.grips, self.stood_for = np.zeros(len(tolerance)), np.inf
 
     def allow(self, wanted: Floats, tracking: Tracking, dt: float) -> Floats:
         """Returns the velocity to ask for. It restarts `tracking` if the robot stays elsewhere."""
         off, is_finger = tracking.deviation / self._tolerance, self._limits.is_finger
-        worst, self.has_restarted = max(map(abs, off.tolist())), False
+        worst, self.stood_for = max(map(abs, off.tolist())), np.inf
         if self.reason or worst > 1:
             self._update(off, tracking)
         if not self.reason:
@@ -51,8 +52,8 @@ class Blockage:
         self._healthy_time = 0.0
         if worst > 1 and tracking.still_time > self._patience and not tracking.is_moving:
             self._patience *= 4  # if it gives way again at once, it is pushed or overloaded
+            self.stood_for = tracking.still_time if self.holds_arm else np.inf
             tracking.restart(tracking.measured)
-            self.has_restarted = self.holds_arm
             return np.zeros(len(wanted))
 
         is_pressed = (off * wanted <= 0) | (self.is_far & ~is_finger)  # a gripper can always let go

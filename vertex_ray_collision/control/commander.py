@@ -63,9 +63,10 @@ class Commander:
 
     def note_progress(self, safety: SafetyFilter, goal: TrajectoryGoal, now: float) -> None:
         """Follows each step of a robot that has begun the newest trajectory."""
-        if self.execution and safety.blockage.holds_arm:  # which takes the commands back
-            goal.resume()
-        is_commanded = goal.progress(safety.tracking) == 1
+        # A blockage takes the commands back, and velocities may turn out to have led elsewhere.
+        may_have_left = safety.blockage.holds_arm or safety.tracking.drifts
+        resumes = self.execution is not None and may_have_left
+        is_commanded = goal.progress(safety.tracking, resumes) == 1
         if self.execution and self.execution.trajectory is self.newest:
             self.execution.review(safety, goal.place, is_commanded, now)
         elif is_commanded:

@@ -182,11 +182,12 @@ class Supervisor:
                 self.commander.end_trajectory(str(error))
 
     def _review(self, reason: str, now: float) -> None:
-        # An overloaded arm would sink further with each new attempt.
-        if self._follows and self._active and self._active.blockage.has_restarted:
+        # It was not planned from here, and an overloaded arm would sink with each new attempt.
+        active = self._active
+        if self._follows and active and self.commander.age(now) > active.blockage.stood_for:
             self.commander.end_trajectory(_MOVED)
-        if self._active and (goal := self._running_trajectory()):
-            self.commander.note_progress(self._active, goal, now)
+        if active and (goal := self._running_trajectory()):
+            self.commander.note_progress(active, goal, now)
         self.commander.review(reason, self.is_at_rest, now)
 
     def _running_trajectory(self) -> TrajectoryGoal | None:

@@ -55,12 +55,12 @@ class TrajectoryGoal:
         """Takes note that the robot brakes."""
         self._point = None
 
-    def resume(self) -> None:
-        """Makes for the end again, if the commands have been there and left it."""
-        self._is_done = False
+    def progress(self, tracking: Tracking, resumes: bool = False) -> float:
+        """Returns the share that is behind, after a step. Only the end itself gives 1.
 
-    def progress(self, tracking: Tracking) -> float:
-        """Returns the share that is behind, after a step. Only the end itself gives 1."""
+        Args:
+            resumes: Whether commands that have been at the end, and have left it, go back there.
+        """
         course = self._catch_up_with(tracking)
         end = course.position + course.offset if course and course.is_over else None
         if self._point and self._limits.braking_time(tracking.velocity) < _THERE:
@@ -68,6 +68,8 @@ class TrajectoryGoal:
         if end is not None:
             off = np.abs(end - tracking.sent_to) * self._limits.is_movable / self._limits.scale
             off *= self._grips * (end - tracking.sent_to) <= 0
+            if resumes and off.max() > NOISE:
+                self._is_done = False
             self._is_done |= bool(off.max() <= (NOISE / 4 if tracking.drifts else _THERE))
         if course:
             share = (course.place - self._first) / max(course.path.end - self._first, 1e-9)
