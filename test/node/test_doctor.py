@@ -6,8 +6,9 @@ import pytest
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed")
 
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from sensor_msgs.msg import JointState
-from std_msgs.msg import String
+from std_msgs.msg import Float64, String
 from support import GANTRY, HERE, guarded, written
 from tf2_msgs.msg import TFMessage
 from trajectory_msgs.msg import JointTrajectory
@@ -60,6 +61,25 @@ def test_each_robots_and_each_controllers_fault_is_named(rig):
         "FAULT guard 'second' the controller /second is not there",
     ):
         assert words in report
+
+
+def test_a_node_whose_topics_are_discovered_late_is_not_taken_for_dead(rig):
+    figures = [KeyValue(key=key, value="30") for key in ("achieved_rate", "check_time_mean_ms")]
+    entries = [
+        DiagnosticStatus(name="collision_check", message="clear"),
+        DiagnosticStatus(name=rig.node.get_fully_qualified_name(), values=figures),
+    ]
+    rig.node.create_publisher(Float64, "~/obstacle_clearance", 1)
+    late = []
+
+    def answer():
+        if not late and rig.node.count_subscribers("~/events"):
+            late.append(rig.node.create_publisher(DiagnosticArray, "~/status", 1))
+        for publisher in late:
+            publisher.publish(DiagnosticArray(status=entries))
+
+    rig.node.create_timer(0.1, answer)
+    assert "ok node /rig says clear" in examine(rig)[1]
 
 
 def test_without_the_node_a_trial_finds_its_causes(rig):

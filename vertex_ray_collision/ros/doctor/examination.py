@@ -17,6 +17,7 @@ from .trial import Trial
 _NAME = "vertex_ray_doctor"
 _PERIOD = 0.02  # seconds
 _SHORTEST_SEARCH, _LONGEST_SEARCH = 1.0, 3.0
+_LOOKS = 3  # discovery may show a node some seconds before all of its topics
 _PATIENCE = 20.0  # beyond the duration, for a robot that loads or a topic that has not spoken
 
 
@@ -41,8 +42,13 @@ class Examination:
                 seen = self._watch(trial, seconds)
             if not running_nodes(self._node):
                 return trial.answers, seen
-        listener = Listener(self._node, self._choose(wanted), self._spin)
-        return listener.answers, self._watch(listener, seconds)
+        name = self._choose(wanted)
+        for _ in range(_LOOKS):
+            listener = Listener(self._node, name, self._spin)
+            seen = self._watch(listener, seconds)
+            if not listener.is_outdated():
+                break
+        return listener.answers, seen
 
     def close(self) -> None:
         """Call this before ROS shuts down."""

@@ -39,7 +39,8 @@ class Listener:
         self._node, self._spin = node, spin
         self.answers = Answers(name, is_running=True)
         self.answers.parameters = self._parameters()
-        published = endpoints(node, name, published=True).get(DiagnosticArray, [])
+        self._topics = self._find_topics()
+        published = self._topics[0][DiagnosticArray]
         guards = (re.fullmatch(rf"{name}/guard/(?:(\w+)/)?status", it) for it in published)
         by_name = {match[1] or "": match[0] for match in guards if match}
         if len(by_name) > 1:
@@ -51,7 +52,7 @@ class Listener:
         self._others = [*map(self._inbox, others)]  # the status, also if remapped, and the health
 
     def update(self) -> bool:
-        """Take what has arrived, and return whether each topic has spoken."""
+        """Take what has arrived, and return whether there is no more to wait for."""
         answers = self.answers
         answers.events += _messages(self._events)
         for entries in (it for inbox in self._others for it in _messages(inbox) if it):
@@ -60,7 +61,15 @@ class Listener:
             answers.health = next((it for it in entries if it.name == answers.node), answers.health)
         for guard, inbox in self._guards.items():
             answers.guards[guard] += [entries[0] for entries in _messages(inbox)]
-        return all([answers.status, answers.health, *answers.guards.values()])
+        has_spoken = all([answers.status, answers.health, *answers.guards.values()])
+        return has_spoken or self.is_outdated()
+
+    def is_outdated(self) -> bool:
+        """Return whether the graph now gives the node other topics than it did at the start."""
+        return self._find_topics() != self._topics
+
+    def _find_topics(self) -> list[dict[Any, list[str]]]:
+        return [endpoints(self._node, self.answers.node, published) for published in (True, False)]
 
     def _inbox(self, topic: str, qos: Any = None) -> Inbox:
         return Inbox(self._node, DiagnosticArray, topic, qos or queue(100, reliable=False))
